@@ -1,0 +1,1 @@
+"""Races Sporule against PyTorch and JAX. Run `python -m benchmarks.race --help`."""
