@@ -1,0 +1,1 @@
+"""The CPU back end: nests become `@njit` kernels with explicit vectors."""

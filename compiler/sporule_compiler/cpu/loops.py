@@ -1,0 +1,292 @@
+"""The kernel for a loop nest: elementwise work, reductions, gathers and scatters.
+
+An element's arithmetic never depends on its place in a vector or a task. Tails are masked vectors
+of the same code, and the order of a reduction follows from the reduced axes alone.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from sporule_compiler.cpu import scalar
+from sporule_compiler.cpu.terms import Place, Terms
+from sporule_compiler.primitives.elementwise import Elementwise
+from sporule_compiler.primitives.reductions import Reduce, ReduceSum
+from sporule_compiler.schedule.nest import Store, Tile
+from sporule_compiler.schedule.structure import Step, Structure
+from sporule_runtime.code import Code, Register, Variable
+from sporule_runtime.dtypes import FLOAT32, FLOAT64, INT32, arithmetic_dtype
+from sporule_runtime.executor import Kernel
+from sporule_runtime.native import Routine
+
+# A float32 sum is carried over to float64 after this many terms in each lane.
+_ROW_RUN = 32
+_COLUMN_RUN = 8
+# A term this costly is kept in scratch memory for the later sweeps over its row.
+_WORTH_KEEPING = 10
+# Kept rows are written in whole vectors, which may overhang by this many bytes.
+_OVERHANG = 256
+
+
+def cost_of(structure: Structure) -> int:
+    operations = (instruction.operation for instruction in structure.instructions)
+    return sum(item.cost if isinstance(item, Elementwise) else 1 for item in operations)
+
+
+def scratch_bytes(structure: Structure, row: int) -> int:
+    """Enough for every term that could be kept."""
+    if structure.reduction != (True, None):
+        return 0
+    operations = (instruction.operation for instruction in structure.instructions)
+    costly = sum(isinstance(item, Elementwise) and item.cost >= _WORTH_KEEPING for item in operations)
+    return costly * (8 * row + _OVERHANG)
+
+
+@contextlib.contextmanager
+def _runs(
+    code: Code, sizes: Sequence[Register], span: tuple[Register, Register] | None
+) -> Iterator[tuple[list[Register], Register, Register]]:
+    """Walk a span of the row-major positions over `sizes`, or all of them.
+
+    Yields the positions on the outer axes, and the start and stop of a run along the last axis.
+    """
+    with contextlib.ExitStack() as loops:
+        if span is None:
+            outer = [loops.enter_context(code.loop(0, size)) for size in sizes[:-1]]
+            yield outer, code.constant(0), sizes[-1]
+            return
+        if len(sizes) == 1:
+            yield [], *span
+            return
+        rest, starts = span[0], list[Variable]()
+        for size in reversed(sizes[1:]):
+            starts.insert(0, Variable(rest % size))
+            rest = rest // size
+        starts.insert(0, Variable(rest))
+        remaining = Variable(span[1] - span[0])
+        done_if = loops.enter_context(code.block())
+        outer = []
+        for start, size in zip(starts[:-1], sizes):
+            begin = start.get()
+            start.set(0)
+            outer.append(loops.enter_context(code.loop(begin, size)))
+        begin = starts[-1].get()
+        starts[-1].set(0)
+        stop = code.lesser(sizes[-1], begin + remaining.get())
+        yield outer, begin, stop
+        remaining.set(remaining.get() - (stop - begin))
+        done_if(remaining.get() <= 0)
+
+
+class _Accumulator:
+    """The running result of one reduction, in `width` lanes."""
+
+    def __init__(self, code: Code, terms: Terms, number: int, width: int, exact: bool = False):
+        operation, self.dtype, (self.operand,), _ = terms.instructions[number]
+        assert isinstance(operation, Reduce)
+        if exact and isinstance(operation, ReduceSum) and self.dtype == FLOAT32:
+            self.dtype = FLOAT64
+        self.combine = partial(scalar.apply, operation.combine, self.dtype)
+        self.identity = code.constant(operation.identity(self.dtype), self.dtype)
+        self.width = width
+        self.value = Variable(self.identity.splat(width))
+
+    def take(self, term: Register, mask: Register | None = None) -> None:
+        if mask is not None:
+            term = term.code.select(mask, term, self.identity)
+        self.value.set(self.combine(self.value.get(), term.to(self.dtype)))
+
+    def absorb(self, other: _Accumulator) -> None:
+        self.take(other.value.get().fold(other.combine, self.width))
+
+
+class _Emitter:
+    def __init__(self, code: Code, structure: Structure, block: Register, frame: Register):
+        self.code, self.structure = code, structure
+        self.terms = terms = Terms(code, structure, block, frame)
+        self.stores = terms.numbers(Store)
+        self.reduced_axes = range(structure.parallel, len(terms.sizes))
+        # As many lanes as for float32, whatever the dtypes, so that fusion changes no sum's order.
+        self.lanes = code.target.lanes(FLOAT32)
+        self.top = Place()
+        terms.hoist(self.top, self.stores)
+
+    def vectors(
+        self,
+        place: Place,
+        start: Register,
+        stop: Register,
+        widths: Sequence[int],
+        body: Callable[[Place], None],
+    ) -> None:
+        """Cover a run along the lane axis with vectors of each width in turn, then a masked one."""
+        code, axis = self.code, self.structure.lane_axis
+        assert axis is not None
+        for width in widths:
+            end = start + (stop - start & -width)
+            with code.loop(start, end, width) as first:
+                body(place.in_lanes(axis, first, width, None))
+            start = end
+        with code.loop(start, stop, self.lanes) as first:
+            mask = code.lane_numbers(self.lanes, INT32) < (stop - first).to(INT32)
+            body(place.in_lanes(axis, first, self.lanes, mask))
+
+    def widths(self) -> list[int]:
+        """Two vectors at once hide latency, where the body is light enough to repeat."""
+        structure, axis = self.structure, self.structure.lane_axis
+        assert axis is not None
+        strided = any(item.steps and item.steps[axis] == Step.GIVEN for item in structure.instructions)
+        doubles = None in structure.reduced and not strided and cost_of(structure) < 40
+        return [2 * self.lanes] * doubles + [self.lanes]
+
+    def items(self, first: Register, last: Register, scratch: Register) -> None:
+        """Emit the work on a span of the parallel positions."""
+        code, parallel = self.code, self.structure.parallel
+        if not parallel:
+            self.row(self.top, scratch)
+            return
+        with _runs(code, self.terms.sizes[:parallel], (first, last)) as (outer, start, stop):
+            place = self.top.inside(dict(enumerate(outer)))
+            self.terms.hoist(place, self.stores)
+            if self.structure.lane_axis == parallel - 1:
+                self.vectors(place, start, stop, self.widths(), partial(self.row, scratch=scratch))
+            else:
+                with code.loop(start, stop) as position:
+                    self.row(place.inside({parallel - 1: position}), scratch)
+
+    def row(self, place: Place, scratch: Register) -> None:
+        """Emit the sweeps at one parallel position, or at one vector of them."""
+        terms = self.terms
+        per_element = [n for n in self.stores if not terms.axes[n].isdisjoint(self.reduced_axes)]
+        reductions = terms.numbers(Reduce)
+        kept: dict[int, Register] = {}
+        sweeps = [
+            (
+                [n for n in reductions if terms.level[n] == level + 1],
+                [n for n in per_element if terms.level[n] == level],
+            )
+            for level in range(max(terms.level) + 1)
+        ]
+        needs = [[*(terms.instructions[n].operands[0] for n in ns), *stores] for ns, stores in sweeps]
+        for level, (totals, _) in enumerate(sweeps):
+            if not needs[level]:
+                continue
+            terms.hoist(place, needs[level])
+            known = [*place.known, *kept]
+            later = terms.needed_by(itertools.chain(*needs[level + 1 :]), [*known, *reductions])
+            keep = {}
+            for number in set(terms.needed_by(needs[level], known)).intersection(later):
+                operation = terms.instructions[number].operation
+                costly = isinstance(operation, Elementwise) and operation.cost >= _WORTH_KEEPING
+                if costly and self.structure.reduction == (True, None):
+                    keep[number] = scratch
+                    scratch = scratch + (self.row_length() * 8 + _OVERHANG)
+            self.sweep(place, totals, partial(self.element, needs[level], dict(kept), keep))
+            kept |= keep
+        terms.compute(place, [n for n in self.stores if n not in per_element])
+
+    def row_length(self) -> Register:
+        sizes = self.terms.sizes[self.structure.parallel :]
+        return math.prod(sizes[1:], start=sizes[0])
+
+    def element(
+        self, needs: list[int], kept: dict[int, Register], keep: dict[int, Register], place: Place
+    ) -> None:
+        code, terms = self.code, self.terms
+        index = code.constant(0)
+        for axis in self.reduced_axes if kept or keep else ():
+            index = index * terms.sizes[axis] + place.positions[axis]
+        for number, address in kept.items():
+            dtype = arithmetic_dtype(terms.instructions[number].dtype)
+            varies = self.structure.lane_axis in terms.axes[number]
+            place.known[number] = code.load(address, index, dtype, place.width if varies else 1)
+        terms.compute(place, needs)
+        for number, address in keep.items():
+            code.store(address, index, place.known[number].splat(place.width))
+
+    def sweep(self, place: Place, numbers: list[int], element: Callable[[Place], None]) -> None:
+        """Visit the reduced positions, and leave the reductions `numbers` known at `place`."""
+        code, terms, structure = self.code, self.terms, self.structure
+        assert structure.reduction is not None
+        along_rows, block = structure.reduction
+        width = self.lanes if along_rows else place.width
+
+        def accumulators(width: int, exact: bool = False) -> list[_Accumulator]:
+            return [_Accumulator(code, terms, number, width, exact) for number in numbers]
+
+        def visit(into: list[_Accumulator], inner: Place) -> None:
+            element(inner)
+            for accumulator in into:
+                accumulator.take(inner.known[accumulator.operand], inner.mask if along_rows else None)
+
+        if None not in structure.reduced:
+            totals = accumulators(width)
+            for taps in itertools.product(*(range(size or 0) for size in structure.reduced)):
+                visit(totals, place.inside(dict(zip(self.reduced_axes, map(code.constant, taps)))))
+        else:
+            totals, span = accumulators(width, exact=True), None
+            if block is not None:
+                begin = place.positions[0] * block
+                span = begin, code.lesser(begin + block, self.row_length())
+            run = 2 * self.lanes * _ROW_RUN if along_rows else _COLUMN_RUN
+            with _runs(code, terms.sizes[structure.parallel :], span) as (outer, start, stop):
+                line = place.inside(dict(zip(self.reduced_axes, outer)))
+                with code.loop(start, stop, run) as first:
+                    last, partials = code.lesser(first + run, stop), accumulators(width)
+                    if along_rows:
+                        doubled = accumulators(2 * width)
+                        body = lambda at: visit(partials if at.width == width else doubled, at)  # noqa: E731
+                        self.vectors(line, first, last, [2 * width], body)
+                        for narrow, wide in zip(partials, doubled):
+                            narrow.absorb(wide)
+                    else:
+                        with code.loop(first, last) as position:
+                            visit(partials, line.inside({self.reduced_axes[-1]: position}))
+                    for total, part in zip(totals, partials):
+                        total.absorb(part)
+        for number, total in zip(numbers, totals):
+            result = total.value.get().fold(total.combine, 1 if along_rows else width)
+            place.known[number] = result.to(terms.instructions[number].dtype)
+
+
+@dataclass(frozen=True)
+class Loops(Kernel):
+    """Its work items are the parallel positions."""
+
+    structure: Structure
+
+    def emit(self, code: Code, *arguments: Register) -> None:
+        block, frame, first, last, scratch = arguments
+        _Emitter(code, self.structure, block, frame).items(first, last, scratch)
+
+
+@dataclass(frozen=True)
+class Epilogue(Routine):
+    """Finishes rows `first` to `last` and columns `start` to `stop` of a contraction.
+
+    They lie at `tile`, with rows `pitch` elements apart.
+    """
+
+    structure: Structure
+
+    parameters = ("block", "frame", "first", "last", "start", "stop", "tile", "pitch")
+
+    def emit(self, code: Code, *arguments: Register) -> None:
+        block, frame, first, last, start, stop, tile, pitch = arguments
+        emitter = _Emitter(code, self.structure, block, frame)
+        terms, columns = emitter.terms, self.structure.parallel - 1
+        dtype = terms.instructions[terms.numbers(Tile)[0]].dtype
+        row = Variable(-start)
+        terms.tile = lambda at: code.load(tile, row.get() + at.positions[columns], dtype, at.width)
+        sizes = terms.sizes[:columns] or [code.constant(1)]
+        with _runs(code, sizes, (first, last)) as (outer, begin, end), code.loop(begin, end) as inner:
+            place = emitter.top.inside(dict(zip(range(columns), [*outer, inner])))
+            terms.hoist(place, emitter.stores)
+            body = partial(terms.compute, targets=emitter.stores)
+            emitter.vectors(place, start, stop, [emitter.lanes], body)
+            row.set(row.get() + pitch)

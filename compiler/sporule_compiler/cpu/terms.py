@@ -1,0 +1,197 @@
+"""Emits the terms of a nest at one place in its loops."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from sporule_compiler.cpu import scalar
+from sporule_compiler.primitives.elementwise import Elementwise
+from sporule_compiler.primitives.reductions import Reduce
+from sporule_compiler.schedule.nest import Argument, Check, Load, Position, Store, Tile
+from sporule_compiler.schedule.structure import Step, Structure
+from sporule_runtime.code import Code, Register, Variable
+from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, arithmetic_dtype
+from sporule_runtime.executor import Frame
+
+
+@dataclass
+class Place:
+    """A point inside some of the loops, and the terms that have been computed on the way there."""
+
+    positions: dict[int, Register] = field(default_factory=dict)
+    known: dict[int, Register] = field(default_factory=dict)
+    # Once inside the loop over the lane axis: how many lanes there are, and which are in use.
+    width: int = 1
+    mask: Register | None = None
+
+    def inside(self, positions: dict[int, Register]) -> Place:
+        return Place(self.positions | positions, dict(self.known), self.width, self.mask)
+
+    def in_lanes(self, axis: int, first: Register, width: int, mask: Register | None) -> Place:
+        return Place(self.positions | {axis: first}, dict(self.known), width, mask)
+
+
+@dataclass
+class _Operands:
+    """An instruction's share of the argument block."""
+
+    address: Register
+    offset: Register
+    steps: dict[int, Register]
+    word: Register
+
+
+class Terms:
+    def __init__(self, code: Code, structure: Structure, block: Register, frame: Register):
+        self.code, self.frame = code, frame
+        self.instructions, self.lane_axis = structure.instructions, structure.lane_axis
+        # Gives the contraction's result at a place. Only an epilogue has one.
+        self.tile: Callable[[Place], Register] | None = None
+        words: Iterator[Register] = (code.load(block, index) for index in itertools.count())
+        self.sizes = [next(words) for _ in range(structure.parallel + len(structure.reduced))]
+        self._given: list[_Operands] = []
+        # For each instruction, the axes that it varies along and the sweeps that must precede it.
+        self.axes: list[set[int]] = []
+        self.level: list[int] = []
+        zero = code.constant(0)
+        for operation, _, operands, steps in self.instructions:
+            given = _Operands(zero, zero, {}, zero)
+            if isinstance(operation, Load | Store):
+                given.address = code.load(frame, next(words)) + next(words)
+            if steps is not None:
+                given.offset = next(words)
+                for axis, step in enumerate(steps):
+                    if step != Step.ZERO:
+                        given.steps[axis] = next(words) if step == Step.GIVEN else zero + 1
+            if isinstance(operation, Argument | Check):
+                given.word = next(words)
+            self._given.append(given)
+            whole_row = isinstance(operation, Reduce | Tile)
+            axes = set(given.steps).union(*(self.axes[operand] for operand in operands))
+            self.axes.append(set(range(structure.parallel)) if whole_row else axes)
+            level = max((self.level[operand] for operand in operands), default=0)
+            self.level.append(level + isinstance(operation, Reduce))
+
+    def numbers(self, kind: type) -> list[int]:
+        return [n for n, item in enumerate(self.instructions) if isinstance(item.operation, kind)]
+
+    def needed_by(self, targets: Iterable[int], known: Iterable[int] = ()) -> list[int]:
+        """`targets` and the instructions that they use, short of the `known` ones, in order."""
+        needed, stop = set(targets), set(known)
+        for number in reversed(range(len(self.instructions))):
+            if number in needed and number not in stop:
+                needed.update(self.instructions[number].operands)
+        return sorted(needed - stop)
+
+    def hoist(self, place: Place, targets: Iterable[int]) -> None:
+        """Compute what `targets` need that no loop inside `place` can change."""
+        for number in self.needed_by(targets, place.known):
+            operation, _, operands, _ = self.instructions[number]
+            if isinstance(operation, Reduce | Store) or not self.axes[number] <= set(place.positions):
+                continue
+            if all(operand in place.known for operand in operands):
+                place.known[number] = self._compute(place, number)
+
+    def compute(self, place: Place, targets: Iterable[int]) -> None:
+        """Compute `targets`. Stores come last, because one may overwrite what another reads."""
+        needed = self.needed_by(targets, place.known)
+        stores = [n for n in needed if isinstance(self.instructions[n].operation, Store)]
+        for number in needed:
+            if number not in stores:
+                place.known[number] = self._compute(place, number)
+        for number in stores:
+            self._store(place, number)
+
+    def _compute(self, place: Place, number: int) -> Register:
+        operation, dtype, operands, _ = self.instructions[number]
+        values, given = [place.known[operand] for operand in operands], self._given[number]
+        match operation:
+            case Elementwise():
+                return scalar.apply(operation, dtype, *values)
+            case Argument():
+                word = given.word.bits_as(FLOAT64) if dtype in FLOATS else given.word
+                return word.to(arithmetic_dtype(dtype))
+            case Position():
+                first = self._index(place, number).to(dtype)
+                if self.lane_axis not in given.steps:
+                    return first
+                step = given.steps[self.lane_axis].to(dtype)
+                return first + self.code.lane_numbers(place.width, dtype) * step
+            case Load(masked, shifted):
+                mask, shift = values[0] if masked else None, values[-1] if shifted else None
+                return scalar.from_storage(self._load(place, number, mask, shift), dtype)
+            case Check(wraps):
+                return self._check(place, given.word, wraps, *values)
+        assert isinstance(operation, Tile) and self.tile is not None, operation
+        return self.tile(place)
+
+    def _index(self, place: Place, number: int) -> Register:
+        index = self._given[number].offset
+        for axis, step in self._given[number].steps.items():
+            index = index + place.positions[axis] * step
+        return index
+
+    def _lane_step(self, number: int) -> tuple[Step, Register]:
+        steps = self.instructions[number].steps
+        if steps is None or self.lane_axis is None or steps[self.lane_axis] == Step.ZERO:
+            return Step.ZERO, self.code.constant(0)
+        return steps[self.lane_axis], self._given[number].steps[self.lane_axis]
+
+    def _load(
+        self, place: Place, number: int, mask: Register | None, shift: Register | None
+    ) -> Register:
+        code, address = self.code, self._given[number].address
+        dtype = scalar.storage_dtype(self.instructions[number].dtype)
+        index = self._index(place, number) if shift is None else self._index(place, number) + shift
+        if self.lane_axis not in self.axes[number] or place.width == 1:
+            return code.load(address, index, dtype, 1, mask)
+        width, (kind, step) = place.width, self._lane_step(number)
+        if place.mask is not None:
+            mask = place.mask if mask is None else mask & place.mask
+        if kind == Step.ONE and index.width == 1:
+            return code.load(address, index, dtype, width, mask)
+
+        def gather() -> Register:
+            return code.load(address, index + code.lane_numbers(width) * step, dtype, width, mask)
+
+        if kind == Step.ZERO or index.width > 1 or mask is not None:
+            return gather()
+        # A dynamic broadcast has a step of 0 or 1 that is known only now.
+        result = Variable(code.constant(0, dtype).splat(width))
+        with code.block() as done_if:
+            for special, lanes in ((1, width), (0, 1)):
+                with code.when(step.equals(special)):
+                    result.set(code.load(address, index, dtype, lanes))
+                    done_if(code.constant(True, BOOL))
+            result.set(gather())
+        return result.get()
+
+    def _store(self, place: Place, number: int) -> None:
+        operation, dtype, operands, _ = self.instructions[number]
+        assert isinstance(operation, Store)
+        code, address = self.code, self._given[number].address
+        value, *shift = (place.known[operand] for operand in operands)
+        index = sum(shift, self._index(place, number))
+        kind, step = self._lane_step(number)
+        width, mask = (1, None) if kind == Step.ZERO else (place.width, place.mask)
+        if kind == Step.GIVEN:
+            index = index + code.lane_numbers(width) * step
+        if operation.adds:
+            value = value + code.load(address, index, dtype, width, mask)
+        code.store(address, index, scalar.to_storage(value, dtype).splat(width), mask)
+
+    def _check(
+        self, place: Place, error: Register, wraps: bool, index: Register, size: Register
+    ) -> Register:
+        code = self.code
+        position = code.select(index < 0, index + size, index) if wraps else index
+        bad = (position < 0) | (position >= size)
+        if place.mask is not None and bad.width > 1:
+            bad = bad & place.mask
+        with code.when(bad.fold(lambda a, b: a | b)):
+            culprit = code.select(bad, index, 0).fold(lambda a, b: code.select(a.equals(0), b, a))
+            with code.when(code.replace(self.frame, Frame.ERROR, 0, error)):
+                code.store(self.frame, Frame.CULPRIT, culprit)
+        return position

@@ -1,0 +1,1 @@
+"""The intermediate representation: dimensions, values, graphs, and their printer and verifier."""

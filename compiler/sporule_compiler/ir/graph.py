@@ -1,0 +1,195 @@
+"""Values and graphs. A value is a primitive applied to other values, and it never changes."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
+
+from sporule_compiler.ir.dimensions import Atom, Dim, Expression, Shape, product, substitute
+from sporule_compiler.ir.scope import Origin, scope
+from sporule_runtime.dtypes import DType
+
+if TYPE_CHECKING:
+    from sporule_compiler.ir.constraints import Constraint
+
+Number: TypeAlias = bool | int | float
+Operand: TypeAlias = "Value | Number"
+Gradients: TypeAlias = "Sequence[Value | None]"
+Data: TypeAlias = NDArray[Any]
+
+_serials = itertools.count()
+
+
+class TensorType(NamedTuple):
+    shape: Shape
+    dtype: DType
+
+    def __str__(self) -> str:
+        return f"{self.dtype}[{', '.join(map(str, self.shape))}]"
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """An operation with its attributes. Subclasses name their operands in each method.
+
+    The functions in `primitives` check and convert what they are given. The methods here may
+    assume that, and only assert it.
+    """
+
+    def infer(self, *types: Any, **unused: Any) -> TensorType:
+        """The type of the result, given those of the operands."""
+        raise NotImplementedError
+
+    def evaluate(self, *operands: Any, **unused: Any) -> Any:
+        """The result in NumPy, for constant folding and for tests. No op runs this way."""
+        raise NotImplementedError
+
+    def vjp(self, *values: Any, **unused: Any) -> Gradients:
+        """Given the result's gradient, the result and the operands, give each operand's."""
+        return [None] * (len(values) - 2)
+
+    def expand(self, *operands: Any, **unused: Any) -> Value | None:
+        """The same result in simpler primitives, if the back ends do not know this one."""
+        return None
+
+    def __call__(self, *operands: Value) -> Value:
+        return Value(self, operands, self.infer(*(operand.type for operand in operands)))
+
+
+def _operator(name: str, reflected: bool = False) -> Callable[[Value, Operand], Value]:
+    def method(self: Value, other: Operand) -> Value:
+        from sporule_compiler import primitives
+
+        function: Callable[[Operand, Operand], Value] = getattr(primitives, name)
+        return function(other, self) if reflected else function(self, other)
+
+    return method
+
+
+class Value:
+    """A node of the graph, and the tensor that it gives. Operators broadcast but never promote."""
+
+    __slots__ = ("operands", "origin", "primitive", "serial", "type")
+    __match_args__ = ("primitive", "operands")
+
+    def __init__(
+        self,
+        primitive: Primitive,
+        operands: tuple[Value, ...],
+        type: TensorType,
+        origin: Origin | None = None,
+    ) -> None:
+        self.primitive = primitive
+        self.operands = operands
+        self.type = type
+        self.origin = origin or scope.origin
+        # Operands are older than their users, so sorting by age gives program order.
+        self.serial = next(_serials)
+
+    @property
+    def shape(self) -> Shape:
+        return self.type.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self.type.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.type.shape)
+
+    @property
+    def size(self) -> Dim:
+        return product(self.type.shape)
+
+    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
+    __lt__, __gt__ = _operator("less"), _operator("less", reflected=True)
+    __le__, __ge__ = _operator("less_equal"), _operator("less_equal", reflected=True)
+    __and__, __or__ = _operator("bitwise_and"), _operator("bitwise_or")
+
+    def __neg__(self) -> Value:
+        from sporule_compiler import primitives
+
+        return primitives.negate(self)
+
+    def __repr__(self) -> str:
+        return f"<{self.type} = {self.primitive}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Input(Primitive):
+    """An argument of a graph. Where `strides` is None its elements are in row-major order."""
+
+    type: TensorType
+    strides: tuple[int, ...] | None = None
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def infer(self) -> TensorType:
+        return self.type
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A pure function. Its last `len(updates)` outputs are the new contents of those inputs."""
+
+    inputs: tuple[Value, ...]
+    outputs: tuple[Value, ...]
+    updates: tuple[int, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+
+    @cached_property
+    def values(self) -> list[Value]:
+        """Everything that the outputs depend on, in program order."""
+        return ancestry(self.outputs)
+
+    @property
+    def results(self) -> tuple[Value, ...]:
+        return self.outputs[: len(self.outputs) - len(self.updates)]
+
+
+def ancestry(values: Iterable[Value], known: Container[Value] = ()) -> list[Value]:
+    """`values` and what they depend on, in program order, without looking past `known`."""
+    found: set[Value] = set()
+    pending = list(values)
+    while pending:
+        value = pending.pop()
+        if value not in found and value not in known:
+            found.add(value)
+            pending += value.operands
+    return sorted(found, key=lambda value: value.serial)
+
+
+def with_sizes(subject: Any, change: Callable[[Expression], Dim]) -> Any:
+    """A primitive, a type or a shape, with `change` applied to each symbolic size in it."""
+    if isinstance(subject, Expression):
+        return change(subject)
+    if isinstance(subject, tuple):
+        parts = [with_sizes(part, change) for part in subject]
+        return type(subject)(*parts) if hasattr(subject, "_fields") else tuple(parts)
+    if isinstance(subject, Primitive) and not isinstance(subject, Input):
+        parts = [getattr(subject, field.name) for field in dataclasses.fields(subject)]
+        return type(subject)(*with_sizes(tuple(parts), change))
+    return subject
+
+
+def transplant(outputs: Sequence[Value], replacements: Mapping[Value, Value]) -> list[Value]:
+    """Rebuild `outputs` on other values of the same types."""
+    rebuilt = dict(replacements)
+    for value in ancestry(outputs, rebuilt):
+        operands = tuple(rebuilt[operand] for operand in value.operands)
+        is_input = isinstance(value.primitive, Input)
+        rebuilt[value] = (
+            value if is_input else Value(value.primitive, operands, value.type, value.origin)
+        )
+    return [rebuilt[output] for output in outputs]

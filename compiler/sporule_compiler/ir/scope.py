@@ -1,0 +1,44 @@
+"""What the calling thread attaches to the values that it builds."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from sporule_compiler.ir.constraints import Constraint
+
+
+class Origin(NamedTuple):
+    """The op that made a value, and the user's line that called it."""
+
+    operator: str = ""
+    file: str = ""
+    line: int = 0
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    def blame(self, message: str) -> str:
+        """An error message for a fault that is found after the user's line has returned."""
+        return f"For '{self.operator}', {message}" + (f" (at {self.place})" if self.file else "")
+
+
+class _Scope(threading.local):
+    origin = Origin()
+    constraints: dict[Constraint, None] | None = None
+
+
+scope = _Scope()
+
+
+@contextmanager
+def originating(origin: Origin) -> Iterator[None]:
+    previous, scope.origin = scope.origin, origin
+    try:
+        yield
+    finally:
+        scope.origin = previous

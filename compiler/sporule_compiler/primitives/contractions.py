@@ -1,0 +1,273 @@
+"""Matrix products and convolutions. All of them expand to one contraction of two views."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sporule_compiler.ir.constraints import Complaint, require
+from sporule_compiler.ir.dimensions import Shape, always_ordered, product
+from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
+from sporule_compiler.primitives import markers, reductions, views
+from sporule_compiler.primitives.elementwise import cast
+from sporule_compiler.primitives.sources import concrete
+from sporule_compiler.primitives.views import replaced, reshape, swap_last_axes, transpose
+from sporule_compiler.primitives.windows import Fold, Sliding, Windows, require_fit
+from sporule_runtime.dtypes import FLOAT32, FLOAT64, FLOATS, INT32, INT64, DType
+
+# A weight gradient this small cannot keep the threads busy, so each sample gets a partial sum.
+_SMALL_WEIGHT = 1 << 15
+_PIXELS_WORTH_A_PARTIAL_SUM = 32
+
+
+def _accumulator(dtype: DType) -> DType:
+    if dtype in FLOATS:
+        return FLOAT64 if dtype == FLOAT64 else FLOAT32
+    return INT64 if dtype.itemsize == 8 else INT32
+
+
+def _exact(x: Data) -> Data:
+    return x.astype(np.float64) if x.dtype in FLOATS else x
+
+
+@dataclass(frozen=True)
+class Contract(Primitive):
+    """(*batch, *rows, *depth) times (*batch, *depth, *columns) gives (*batch, *rows, *columns).
+
+    The attributes count axes. It appears only after autodiff, so it has no gradient.
+    """
+
+    batch: int
+    depth: int
+
+    def infer(self, a: TensorType, b: TensorType) -> TensorType:
+        rows_end, depth_end = len(a.shape) - self.depth, self.batch + self.depth
+        assert a.dtype == b.dtype == _accumulator(a.dtype)
+        assert a.shape[: self.batch] + a.shape[rows_end:] == b.shape[:depth_end], (a, b)
+        return TensorType(a.shape[:rows_end] + b.shape[depth_end:], a.dtype)
+
+    def evaluate(self, a: Data, b: Data) -> Any:
+        rows_end, depth_end = a.ndim - self.depth, self.batch + self.depth
+        batch, depth = a.shape[: self.batch], math.prod(a.shape[rows_end:])
+        left = _exact(a).reshape(*batch, math.prod(a.shape[self.batch : rows_end]), depth)
+        right = _exact(b).reshape(*batch, depth, math.prod(b.shape[depth_end:]))
+        return (left @ right).reshape(a.shape[:rows_end] + b.shape[depth_end:])
+
+
+def _accumulating(*operands: Value) -> list[Value]:
+    return [cast(operand, _accumulator(operand.dtype)) for operand in operands]
+
+
+@dataclass(frozen=True)
+class MatMul(Primitive):
+    """The products of two stacks of matrices, with the same leading axes."""
+
+    def infer(self, a: TensorType, b: TensorType) -> TensorType:
+        assert a.dtype == b.dtype and a.shape[:-2] + a.shape[-1:] == b.shape[:-1]
+        return TensorType(a.shape[:-1] + b.shape[-1:], a.dtype)
+
+    def evaluate(self, a: Data, b: Data) -> Any:
+        return _exact(a) @ _exact(b)
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        def stored_like(operand: Value, left: Value, right: Value) -> Value:
+            # A transposed operand gets a transposed product, so that no copy turns it round.
+            if operand.primitive == swap_last_axes(operand).primitive:
+                return swap_last_axes(self(swap_last_axes(right), swap_last_axes(left)))
+            return self(left, right)
+
+        return stored_like(a, grad, swap_last_axes(b)), stored_like(b, swap_last_axes(a), grad)
+
+    def expand(self, a: Value, b: Value) -> Value:
+        return cast(Contract(a.ndim - 2, 1)(*_accumulating(a, b)), a.dtype)
+
+
+def matmul(a: Value, b: Value) -> Value:
+    """Multiply the last two axes, and broadcast the others."""
+    template = "the shapes {} and {} cannot be multiplied: {} columns meet {} rows."
+    complaint = Complaint(template, a.shape, b.shape, a.shape[-1], b.shape[-2])
+    a = views.conform(a, a.shape[:-1] + b.shape[-2:-1], complaint)
+    if b.ndim == 2:
+        rows = reshape(a, (product(a.shape[:-1]), a.shape[-1]))
+        return reshape(MatMul()(rows, b), a.shape[:-1] + b.shape[-1:])
+    batch = views.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    return MatMul()(*(views.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b)))
+
+
+class Geometry(NamedTuple):
+    """Relates an input (N, C, *sizes), a weight (O, C / groups, *taps) and an output."""
+
+    slidings: tuple[Sliding, ...]
+    lows: Shape
+    highs: Shape
+    groups: int
+
+    @property
+    def rank(self) -> int:
+        return len(self.slidings)
+
+    def padded(self, shape: Shape) -> Shape:
+        return (*shape[:2], *(a + b + c for a, b, c in zip(self.lows, shape[2:], self.highs)))
+
+    def by_group(self, x: Value, axis: int) -> Value:
+        """Cut an axis of channels into (groups, channels of a group)."""
+        return reshape(x, replaced(x.shape, axis, self.groups, x.shape[axis] // self.groups))
+
+    def patches(self, x: Value) -> Value:
+        """The input as (N, groups, channels, *positions, *taps)."""
+        padded = views.pad_to(x, (0, 0, *self.lows), self.padded(x.shape))
+        return Windows(self.slidings)(self.by_group(padded, 1))
+
+    def axes(self) -> tuple[range, range]:
+        """Where the positions and the taps are, in `patches`."""
+        return range(3, 3 + self.rank), range(3 + self.rank, 3 + 2 * self.rank)
+
+    def numpy_patches(self, x: Data) -> Data:
+        padding = views.Pad((0, 0, *self.lows), self.padded(x.shape))
+        patches = Windows(self.slidings).evaluate(padding.evaluate(_exact(x)))
+        return self.numpy_by_group(patches, 1)
+
+    def numpy_by_group(self, x: Data, axis: int) -> Data:
+        shape = replaced(x.shape, axis, self.groups, x.shape[axis] // self.groups)
+        return _exact(x).reshape(concrete(shape))
+
+    def subscripts(self) -> tuple[str, str, str]:
+        """The einsum labels of the patches, the weight and the output, each cut into groups."""
+        positions, taps = "xyz"[: self.rank], "uvw"[: self.rank]
+        return f"ngc{positions}{taps}", f"goc{taps}", f"ngo{positions}"
+
+
+def _merge_axes(x: Data, axis: int) -> Data:
+    return x.reshape(*x.shape[:axis], x.shape[axis] * x.shape[axis + 1], *x.shape[axis + 2 :])
+
+
+def _convolve(geometry: Geometry, x: Value, weight: Value) -> Value:
+    """`weight` is (groups, channels, *taps, outputs). The result lies channels-last in memory."""
+    positions, taps = geometry.axes()
+    patches = transpose(geometry.patches(x), [1, 0, *positions, 2, *taps])
+    out = Contract(1, 1 + geometry.rank)(patches, weight)
+    out = transpose(out, [1, 0, out.ndim - 1, *range(2, out.ndim - 1)])
+    return reshape(out, (out.shape[0], out.shape[1] * out.shape[2], *out.shape[3:]))
+
+
+@dataclass(frozen=True)
+class Convolution(Primitive):
+    geometry: Geometry
+
+    def infer(self, x: TensorType, weight: TensorType) -> TensorType:
+        geometry = self.geometry
+        assert x.dtype == weight.dtype and x.shape[1] == weight.shape[1] * geometry.groups
+        sizes = geometry.padded(x.shape)[2:]
+        positions = [item.positions(size) for item, size in zip(geometry.slidings, sizes)]
+        return TensorType((x.shape[0], weight.shape[0], *positions), x.dtype)
+
+    def evaluate(self, x: Data, weight: Data) -> Data:
+        geometry = self.geometry
+        operands = geometry.numpy_patches(x), geometry.numpy_by_group(weight, 0)
+        return _merge_axes(np.einsum("{},{}->{}".format(*geometry.subscripts()), *operands), 1)
+
+    def vjp(self, grad: Value, out: Value, x: Value, weight: Value) -> Gradients:
+        for_input = ConvolutionInputGradient(self.geometry, x.shape)(grad, weight)
+        return for_input, ConvolutionWeightGradient(self.geometry)(x, grad)
+
+    def expand(self, x: Value, weight: Value) -> Value:
+        wide_x, wide_weight = _accumulating(x, weight)
+        columns_last = views.move_axis(self.geometry.by_group(wide_weight, 0), 1, -1)
+        return cast(_convolve(self.geometry, wide_x, columns_last), x.dtype)
+
+
+@dataclass(frozen=True)
+class ConvolutionInputGradient(Primitive):
+    """Also the transposed convolution. `shape` is that of the result."""
+
+    geometry: Geometry
+    shape: Shape
+
+    def infer(self, grad: TensorType, weight: TensorType) -> TensorType:
+        assert grad == Convolution(self.geometry).infer(TensorType(self.shape, grad.dtype), weight)
+        return TensorType(self.shape, grad.dtype)
+
+    def evaluate(self, grad: Data, weight: Data) -> Data:
+        geometry = self.geometry
+        operands = geometry.numpy_by_group(weight, 0), geometry.numpy_by_group(grad, 1)
+        patches = np.einsum("{1},{2}->{0}".format(*geometry.subscripts()), *operands)
+        padded = Fold(geometry.slidings, geometry.padded(self.shape))
+        crop = views.Pad((0, 0, *(-low for low in geometry.lows)), self.shape)
+        return crop.evaluate(padded.evaluate(_merge_axes(patches, 1)))
+
+    def vjp(self, grad: Value, out: Value, output_grad: Value, weight: Value) -> Gradients:
+        for_weight = ConvolutionWeightGradient(self.geometry)(grad, output_grad)
+        return Convolution(self.geometry)(grad, weight), for_weight
+
+    def expand(self, grad: Value, weight: Value) -> Value:
+        wide_grad, wide_weight = _accumulating(grad, weight)
+        by_group = self.geometry.by_group(wide_weight, 0)
+        unit_strides = all(item.stride == 1 for item in self.geometry.slidings)
+        method = self._as_convolution if unit_strides else self._as_fold
+        return cast(views.relabel(method(wide_grad, by_group), self.shape), grad.dtype)
+
+    def _as_convolution(self, grad: Value, weight: Value) -> Value:
+        slidings, lows, highs, groups = self.geometry
+        lows, highs = (
+            tuple(item.reach - 1 - padding for item, padding in zip(slidings, side))
+            for side in (lows, highs)
+        )
+        flipped = views.move_axis(views.flip(weight, range(3, weight.ndim)), 2, -1)
+        return _convolve(Geometry(slidings, lows, highs, groups), grad, markers.materialize(flipped))
+
+    def _as_fold(self, grad: Value, weight: Value) -> Value:
+        """With a stride, a convolution would mostly multiply zeros."""
+        geometry, rank = self.geometry, self.geometry.rank
+        pixels = transpose(geometry.by_group(grad, 1), [1, 0, *geometry.axes()[0], 2])
+        patches = Contract(1, 1)(pixels, markers.materialize(views.move_axis(weight, 2, -1)))
+        patches = transpose(patches, [1, 0, patches.ndim - 1, *range(2, 2 + 2 * rank)])
+        padded = geometry.padded(self.shape)
+        folded = Fold(geometry.slidings, patches.shape[:3] + padded[2:])(patches)
+        lows = (0, 0, *(-low for low in geometry.lows))
+        return views.pad_to(reshape(folded, padded), lows, self.shape)
+
+
+@dataclass(frozen=True)
+class ConvolutionWeightGradient(Primitive):
+    geometry: Geometry
+
+    def infer(self, x: TensorType, grad: TensorType) -> TensorType:
+        taps = (item.taps for item in self.geometry.slidings)
+        return TensorType((grad.shape[1], x.shape[1] // self.geometry.groups, *taps), x.dtype)
+
+    def evaluate(self, x: Data, grad: Data) -> Data:
+        geometry = self.geometry
+        operands = geometry.numpy_patches(x), geometry.numpy_by_group(grad, 1)
+        return _merge_axes(np.einsum("{0},{2}->{1}".format(*geometry.subscripts()), *operands), 0)
+
+    def vjp(self, grad: Value, out: Value, x: Value, output_grad: Value) -> Gradients:
+        for_input = ConvolutionInputGradient(self.geometry, x.shape)(output_grad, grad)
+        return for_input, Convolution(self.geometry)(x, grad)
+
+    def expand(self, x: Value, grad: Value) -> Value:
+        geometry, rank = self.geometry, self.geometry.rank
+        shape = self.infer(x.type, grad.type).shape
+        positions, taps = geometry.axes()
+        wide_x, wide_grad = _accumulating(x, grad)
+        patches = geometry.patches(wide_x)
+        pixels = transpose(geometry.by_group(wide_grad, 1), [1, 0, *positions, 2])
+        few_pixels = always_ordered(product(grad.shape[2:]), _PIXELS_WORTH_A_PARTIAL_SUM)
+        if always_ordered(product(shape), _SMALL_WEIGHT) and not few_pixels:
+            partial = Contract(2, rank)(transpose(patches, [1, 0, *taps, 2, *positions]), pixels)
+            total = reductions.drop_axes(reductions.reduce_sum(partial, [1]), [1])
+        else:
+            total = Contract(1, 1 + rank)(transpose(patches, [1, *taps, 2, 0, *positions]), pixels)
+        total = transpose(total, [0, rank + 2, rank + 1, *range(1, rank + 1)])
+        return cast(reshape(total, shape), x.dtype)
+
+
+def convolution(x: Value, weight: Value, geometry: Geometry) -> Value:
+    template = f"an input of shape {{}} does not have the channels for {geometry.groups} group(s) "
+    complaint = Complaint(template + "of a weight of shape {}.", x.shape, weight.shape)
+    x = views.conform(x, replaced(x.shape, 1, weight.shape[1] * geometry.groups), complaint)
+    require(weight.shape[0] % geometry.groups, "==", complaint)
+    require_fit(geometry.padded(x.shape), geometry.slidings)
+    return Convolution(geometry)(x, weight)

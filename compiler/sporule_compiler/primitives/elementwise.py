@@ -1,0 +1,348 @@
+"""Scalar maths, applied to each element. A back end has one printer for each of these classes."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sporule_compiler.ir.graph import Data, Gradients, Operand, Primitive, TensorType, Value
+from sporule_compiler.primitives.sources import constant
+from sporule_compiler.primitives.views import broadcast_shapes, broadcast_to
+from sporule_runtime import dtypes
+from sporule_runtime.dtypes import BOOL, FLOATS, INTEGERS, NUMBERS, UINT32, UINT64, DType
+
+
+class Elementwise(Primitive):
+    """Operands have one shape and one dtype. Calling it broadcasts them and converts numbers."""
+
+    numpy: ClassVar[Any]
+    accepts: ClassVar[frozenset[DType]] = dtypes.ALL
+    # Roughly the instructions for one vector, for the choice between storing and recomputing.
+    cost: ClassVar[int] = 1
+
+    def result_dtype(self, operand: DType) -> DType:
+        return operand
+
+    def infer(self, *operands: TensorType) -> TensorType:
+        shape, dtype = operands[0]
+        assert dtype in self.accepts and len(set(operands)) == 1, (self, operands)
+        return TensorType(shape, self.result_dtype(dtype))
+
+    def evaluate(self, *operands: Data) -> Any:
+        return type(self).numpy(*(x.astype(dtypes.arithmetic_dtype(x.dtype)) for x in operands))
+
+    def __call__(self, *operands: Operand) -> Value:
+        return super().__call__(*_broadcast(*_values(*operands)))
+
+
+def _values(*operands: Operand) -> list[Value]:
+    dtype = next(operand.dtype for operand in operands if isinstance(operand, Value))
+    return [item if isinstance(item, Value) else constant(item, dtype) for item in operands]
+
+
+def _broadcast(*values: Value) -> list[Value]:
+    shape = broadcast_shapes(*(value.shape for value in values))
+    return [broadcast_to(value, shape) for value in values]
+
+
+class Add(Elementwise):
+    numpy = np.add
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        return grad, grad
+
+
+class Subtract(Elementwise):
+    numpy, accepts = np.subtract, NUMBERS
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        return grad, -grad
+
+
+class Multiply(Elementwise):
+    numpy = np.multiply
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        return grad * b, grad * a
+
+
+class Divide(Elementwise):
+    numpy, accepts, cost = np.divide, FLOATS, 4
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        return grad / b, -(grad / b) * out
+
+
+class FloorDivide(Elementwise):
+    """Rounds down. An integer divided by zero gives zero."""
+
+    numpy, accepts, cost = np.floor_divide, NUMBERS, 40
+
+
+class FloorModulo(Elementwise):
+    """The remainder with the sign of the divisor."""
+
+    numpy, accepts, cost = np.mod, NUMBERS, 40
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        return grad, -grad * floor_divide(a, b)
+
+
+class TruncatedModulo(Elementwise):
+    """The remainder with the sign of the dividend."""
+
+    numpy, accepts, cost = np.fmod, NUMBERS, 40
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        return grad, -grad * floor_divide(a - out + b * 0.5 if a.dtype in FLOATS else a - out, b)
+
+
+class Power(Elementwise):
+    """An integer to a negative power is rounded towards zero."""
+
+    accepts, cost = NUMBERS, 100
+
+    def evaluate(self, *operands: Data) -> Any:
+        base, exponent = operands
+        if base.dtype in FLOATS:
+            return np.power(base.astype(np.float64), exponent.astype(np.float64))
+        inverse = np.where((base == 1) | (base == -1), np.power(base, exponent & 1), 0)
+        return np.where(exponent < 0, inverse, np.power(base, np.maximum(exponent, 0)))
+
+    def vjp(self, grad: Value, out: Value, base: Value, exponent: Value) -> Gradients:
+        # The selects keep 0 * inf out of the gradients at a base of zero.
+        lowered = select(equal(exponent, 0), 0, exponent - 1)
+        for_base = grad * exponent * power(base, lowered)
+        if base.dtype not in FLOATS:
+            return for_base, None
+        return for_base, grad * out * log(select(base <= 0, 1, base))
+
+
+class Maximum(Elementwise):
+    """Propagates NaN. A tie shares the gradient."""
+
+    numpy = np.maximum
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        return _share_of_winner(grad, a, b), _share_of_winner(grad, b, a)
+
+
+class Minimum(Elementwise):
+    numpy = np.minimum
+
+    def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
+        return _share_of_winner(grad, b, a), _share_of_winner(grad, a, b)
+
+
+def _share_of_winner(grad: Value, larger: Value, smaller: Value) -> Value:
+    half = grad * 0.5 if grad.dtype in FLOATS else floor_divide(grad, 2)
+    return select(larger < smaller, 0, select(equal(larger, smaller), half, grad))
+
+
+class Negate(Elementwise):
+    numpy, accepts = np.negative, NUMBERS
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [-grad]
+
+
+class Absolute(Elementwise):
+    numpy = np.abs
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [select(x < 0, -grad, select(equal(x, 0), 0, grad))]
+
+
+class Floor(Elementwise):
+    numpy, accepts = np.floor, FLOATS
+
+
+class Transcendental(Elementwise):
+    accepts, cost = FLOATS, 16
+
+
+class SquareRoot(Transcendental):
+    numpy, cost = np.sqrt, 6
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad / (out + out)]
+
+
+class Exp(Transcendental):
+    numpy = np.exp
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad * out]
+
+
+class Log(Transcendental):
+    numpy = np.log
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad / x]
+
+
+class Tanh(Transcendental):
+    numpy = np.tanh
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad * (1 - out * out)]
+
+
+class Sigmoid(Transcendental):
+    @staticmethod
+    def numpy(x: Data) -> Any:
+        return 1 / (1 + np.exp(-x))
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad * (out * (1 - out))]
+
+
+class Erf(Transcendental):
+    numpy = np.vectorize(math.erf, otypes=[float])
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad * (exp(-x * x) * (2 / math.sqrt(math.pi)))]
+
+
+class Sin(Transcendental):
+    numpy = np.sin
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad * cos(x)]
+
+
+class Cos(Transcendental):
+    numpy = np.cos
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [-grad * sin(x)]
+
+
+class Tan(Transcendental):
+    numpy = np.tan
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad * (1 + out * out)]
+
+
+class Comparison(Elementwise):
+    def result_dtype(self, operand: DType) -> DType:
+        return BOOL
+
+
+class Equal(Comparison):
+    numpy = np.equal
+
+
+class NotEqual(Comparison):
+    numpy = np.not_equal
+
+
+class Less(Comparison):
+    numpy = np.less
+
+
+class LessEqual(Comparison):
+    numpy = np.less_equal
+
+
+class Bitwise(Elementwise):
+    accepts = INTEGERS | {BOOL}
+
+
+class BitwiseAnd(Bitwise):
+    numpy = np.bitwise_and
+
+
+class BitwiseOr(Bitwise):
+    numpy = np.bitwise_or
+
+
+class BitwiseXor(Bitwise):
+    numpy = np.bitwise_xor
+
+
+class BitwiseNot(Bitwise):
+    numpy = np.invert
+
+
+@dataclass(frozen=True)
+class Cast(Elementwise):
+    dtype: DType
+
+    def result_dtype(self, operand: DType) -> DType:
+        return self.dtype
+
+    def evaluate(self, *operands: Data) -> Any:
+        (x,) = operands
+        # A negative float reaches an unsigned type by wrapping around, on every processor.
+        return x.astype(np.int64) if x.dtype in FLOATS and self.dtype in INTEGERS - {UINT64} else x
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        rounds = x.dtype in FLOATS and self.dtype not in FLOATS
+        return [None if rounds else cast(grad, x.dtype)]
+
+
+class Select(Elementwise):
+    numpy = staticmethod(np.where)
+
+    def infer(self, *operands: TensorType) -> TensorType:
+        condition, if_true, if_false = operands
+        assert if_true == if_false and condition == (if_true.shape, BOOL)
+        return if_true
+
+    def vjp(self, grad: Value, out: Value, condition: Value, a: Value, b: Value) -> Gradients:
+        return None, select(condition, grad, 0), select(condition, 0, grad)
+
+    def __call__(self, *operands: Operand) -> Value:
+        (condition,), branches = _values(operands[0]), _values(*operands[1:])
+        return Primitive.__call__(self, *_broadcast(condition, *branches))
+
+
+class RandomBits(Elementwise):
+    """32 random bits from a 64-bit key and a 64-bit counter, the same on every device."""
+
+    accepts, cost = frozenset({UINT64}), 100
+
+    def result_dtype(self, operand: DType) -> DType:
+        return UINT32
+
+    @staticmethod
+    def numpy(key: Data, counter: Data) -> Any:
+        halves = (key, key >> 32, counter, counter >> 32)
+        return threefry(*(half.astype(np.uint32) for half in halves))[0]
+
+
+def threefry(key_low: Any, key_high: Any, low: Any, high: Any) -> tuple[Any, Any]:
+    """Threefry-2x32 with 20 rounds (Salmon et al., 2011), on anything that acts as a uint32."""
+    keys = (key_low, key_high, key_low ^ key_high ^ 0x1BD11BDA)
+    low, high = low + keys[0], high + keys[1]
+    for group in range(1, 6):
+        for rotation in (13, 15, 26, 6) if group % 2 else (17, 29, 16, 24):
+            low = low + high
+            high = (high << rotation | high >> 32 - rotation) ^ low
+        low, high = low + keys[group % 3], high + keys[(group + 1) % 3] + group
+    return low, high
+
+
+add, subtract, multiply, divide, power = Add(), Subtract(), Multiply(), Divide(), Power()
+floor_divide, floor_modulo, truncated_modulo = FloorDivide(), FloorModulo(), TruncatedModulo()
+maximum, minimum, negate, absolute, floor = Maximum(), Minimum(), Negate(), Absolute(), Floor()
+sqrt, exp, log, tanh, sigmoid, erf = SquareRoot(), Exp(), Log(), Tanh(), Sigmoid(), Erf()
+sin, cos, tan = Sin(), Cos(), Tan()
+equal, not_equal, less, less_equal = Equal(), NotEqual(), Less(), LessEqual()
+bitwise_and, bitwise_or, bitwise_xor = BitwiseAnd(), BitwiseOr(), BitwiseXor()
+bitwise_not, select, random_bits = BitwiseNot(), Select(), RandomBits()
+
+
+def cast(x: Value, dtype: DType) -> Value:
+    return x if x.dtype == dtype else Cast(dtype)(x)
+
+
+def widen(x: Value) -> Value:
+    """`x` in the type that its arithmetic is done in."""
+    return cast(x, dtypes.arithmetic_dtype(x.dtype))

@@ -1,0 +1,123 @@
+"""Reading and writing at positions that come from data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sporule_compiler.ir.dimensions import Dim, Shape
+from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
+from sporule_compiler.primitives import views
+from sporule_compiler.primitives.elementwise import cast, equal, minimum, select, widen
+from sporule_compiler.primitives.sources import iota
+from sporule_runtime.dtypes import HALVES, INT64, UINT64, extremes
+
+# For each axis of the indexed tensor: the axis of the result that it follows, or None if it takes
+# its position from the next index tensor. Index tensors have the shape of the result.
+Sources = tuple[int | None, ...]
+
+
+@dataclass(frozen=True)
+class CheckIndex(Primitive):
+    """Raise IndexError for a position outside an axis. With `wraps`, negatives count from the end.
+
+    Kernels work on raw memory, so every index of a Gather or a Scatter comes from one of these.
+    """
+
+    size: Dim
+    wraps: bool
+    what: str = "index"
+
+    def infer(self, index: TensorType) -> TensorType:
+        assert index.dtype == INT64
+        return index
+
+    def complaint(self, index: int, size: int) -> str:
+        return f"the {self.what} {index} is out of range for an axis of size {size}."
+
+    def evaluate(self, index: Data) -> Any:
+        assert isinstance(self.size, int)
+        bad = (index >= self.size) | (index < (-self.size if self.wraps else 0))
+        if bad.any():
+            raise IndexError(self.complaint(index[bad][0], self.size))
+        return np.where(index < 0, index + self.size, index)
+
+
+def _numpy_index(sources: Sources, shape: tuple[int, ...], indices: Sequence[Data]) -> Any:
+    grid, given = np.indices(shape), iter(indices)
+    return tuple(next(given) if source is None else grid[source] for source in sources)
+
+
+@dataclass(frozen=True)
+class Gather(Primitive):
+    sources: Sources
+
+    def infer(self, x: TensorType, *indices: TensorType) -> TensorType:
+        assert len(self.sources) == len(x.shape) and len(indices) == self.sources.count(None)
+        assert set(indices) == {(indices[0].shape, INT64)}
+        return TensorType(indices[0].shape, x.dtype)
+
+    def evaluate(self, x: Data, *indices: Data) -> Any:
+        return x[_numpy_index(self.sources, indices[0].shape, indices)]
+
+    def vjp(self, grad: Value, out: Value, x: Value, *indices: Value) -> Gradients:
+        wide = widen(grad)
+        total = Scatter(self.sources, adds=True)(views.full(x.shape, 0, wide.dtype), wide, *indices)
+        return cast(total, x.dtype), *[None] * len(indices)
+
+
+@dataclass(frozen=True)
+class Scatter(Primitive):
+    """`base` with `updates` added to it, or written into it, in row-major order."""
+
+    sources: Sources
+    adds: bool
+
+    def infer(self, base: TensorType, updates: TensorType, *indices: TensorType) -> TensorType:
+        assert Gather(self.sources).infer(base, *indices) == updates
+        assert not (self.adds and base.dtype in HALVES)
+        return base
+
+    def evaluate(self, base: Data, updates: Data, *indices: Data) -> Data:
+        result, index = base.copy(), _numpy_index(self.sources, updates.shape, indices)
+        if self.adds:
+            np.add.at(result, index, updates)
+        else:
+            result[index] = updates
+        return result
+
+    def vjp(self, grad: Value, out: Value, base: Value, updates: Value, *at: Value) -> Gradients:
+        gather, for_indices = Gather(self.sources), [None] * len(at)
+        if self.adds:
+            return grad, gather(grad, *at), *for_indices
+        # Of several updates to one place, only the last reaches the result.
+        order = iota(updates.shape, tuple(range(updates.ndim)))
+        last = self(views.full(base.shape, -1, INT64), order, *at)
+        for_updates = select(equal(gather(last, *at), order), gather(grad, *at), 0)
+        return select(last < 0, grad, 0), for_updates, *for_indices
+
+
+def check_index(index: Value, size: Dim, wraps: bool = True, what: str = "index") -> Value:
+    if index.dtype == UINT64:
+        index = minimum(index, extremes(INT64)[1])
+    return CheckIndex(size, wraps, what)(cast(index, INT64))
+
+
+def place_index(index: Value, shape: Shape, first_axis: int) -> Value:
+    """Broadcast `index` to `shape`, with its own axes starting at `first_axis`."""
+    trailing = (1,) * (len(shape) - first_axis - index.ndim)
+    return views.broadcast_to(views.reshape(index, index.shape + trailing), shape)
+
+
+def take(x: Value, index: Value, axis: int, batch_axes: int = 0) -> Value:
+    """Replace `axis` with the axes of `index`, whose first `batch_axes` are those of `x`."""
+    own = index.shape[batch_axes:]
+    shape = views.replaced(x.shape, axis, *own)
+    between = (1,) * (axis - batch_axes)
+    index = check_index(index, x.shape[axis])
+    index = views.reshape(index, index.shape[:batch_axes] + between + own)
+    sources = (*range(axis), None, *range(axis + len(own), len(shape)))
+    return Gather(sources)(x, place_index(index, shape, 0))

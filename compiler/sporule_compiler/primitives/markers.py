@@ -1,0 +1,81 @@
+"""Primitives that give their first operand unchanged, and only tell a pass something."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sporule_compiler.ir.dimensions import Shape, hint_of, new_symbol
+from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
+from sporule_compiler.primitives.views import relabel
+
+
+class Marker(Primitive):
+    def infer(self, x: TensorType, *others: TensorType) -> TensorType:
+        return x
+
+    def evaluate(self, x: Data, *others: Data) -> Data:
+        return x
+
+    def expand(self, x: Value, *others: Value) -> Value | None:
+        return x
+
+
+@dataclass(frozen=True)
+class Alias(Marker):
+    """A second name for a value, so that a gradient can be taken for some of its uses alone."""
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad]
+
+
+@dataclass(frozen=True)
+class StopGradient(Marker):
+    pass
+
+
+@dataclass(frozen=True)
+class CustomGradient(Marker):
+    """Sends the gradient of a result straight to the inputs that it was computed from.
+
+    `rule(grad, result, *inputs)` must use no value but those that it is given.
+    """
+
+    rule: Callable[..., Gradients]
+
+    def vjp(self, grad: Value, out: Value, result: Value, *inputs: Value) -> Gradients:
+        return [None, *self.rule(grad, out, *inputs)]
+
+
+@dataclass(frozen=True)
+class Materialize(Marker):
+    """Asks for the value in memory, in row-major order."""
+
+    def expand(self, x: Value, *others: Value) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class ToDynamic(Marker):
+    """Gives every axis a symbol of its own. The symbols are evaluated only at the call."""
+
+    shape: Shape
+
+    def infer(self, x: TensorType, *others: TensorType) -> TensorType:
+        return TensorType(self.shape, x.dtype)
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [relabel(grad, x.shape)]
+
+
+alias = Alias()
+stop_gradient = StopGradient()
+materialize = Materialize()
+
+
+def with_gradient(rule: Callable[..., Gradients], result: Value, *inputs: Value) -> Value:
+    return CustomGradient(rule)(stop_gradient(result), *inputs)
+
+
+def to_dynamic(x: Value) -> Value:
+    return ToDynamic(tuple(new_symbol(hint_of(size), size) for size in x.shape))(x)

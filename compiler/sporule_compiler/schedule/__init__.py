@@ -1,0 +1,4 @@
+"""From a graph to loop nests over buffers: layout, lowering, fusion and the memory plan.
+
+Nothing here knows the device.
+"""

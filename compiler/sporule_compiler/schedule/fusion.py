@@ -1,0 +1,176 @@
+"""Joins nests that walk the same elements, and puts the kernels in order."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import networkx
+
+from sporule_compiler.ir.dimensions import Dim, exact_quotient
+from sporule_compiler.schedule.lowering import Lowered
+from sporule_compiler.schedule.nest import Axis, Buffer, Check, Load, Nest, Role, Store
+
+# Past this, a kernel spills registers, streams from too many places, and is slow to compile.
+_MOST_TERMS = 160
+
+
+class _Alignment(NamedTuple):
+    axes: list[Axis]
+    host: list[tuple[int, Dim] | None]
+    guest: list[tuple[int, Dim] | None]
+
+
+def _align(host: Nest, guest: Nest, per_row: bool) -> _Alignment | None:
+    """Cut both nests' axes into common parts, from the innermost out.
+
+    With `per_row`, the guest spans only the parallel axes of the host.
+    """
+    result = _Alignment([], [], [])
+    # The guest's axes still to match: number, size left, and the size already matched.
+    pending: list[tuple[int, Dim, Dim]] = [(n, axis.size, 1) for n, axis in enumerate(guest.axes)]
+
+    def emit(axis: Axis, in_host: tuple[int, Dim], in_guest: tuple[int, Dim] | None) -> None:
+        result.axes.insert(0, axis)
+        result.host.insert(0, in_host)
+        result.guest.insert(0, in_guest)
+
+    for number, axis in reversed(list(enumerate(host.axes))):
+        if axis.size == 1 or (per_row and axis.is_reduced):
+            emit(axis, (number, 1), None)
+            continue
+        left: Dim = axis.size
+        done: Dim = 1
+        while left != 1:
+            if not pending:
+                return None
+            other, size, matched = pending.pop()
+            role = guest.axes[other].role if guest.reduction else axis.role
+            if host.reduction and role != axis.role:
+                return None
+            if (rest := exact_quotient(size, left)) is not None:
+                part, left = left, 1
+                pending += [(other, rest, matched * part)] * (rest != 1)
+            elif axis.role != Role.COLUMNS and (rest := exact_quotient(left, size)) is not None:
+                part, left = size, rest
+            else:
+                return None
+            emit(Axis(part, role), (number, done), (other, matched))
+            done = done * part
+    return None if pending else result
+
+
+def _merge(host: Nest, guest: Nest, alignment: _Alignment) -> Nest | None:
+    """One nest for both, in which the guest uses the host's terms instead of its buffers."""
+    merged = host.refined(alignment.axes, alignment.host)
+    merged.reduction = host.reduction or guest.reduction
+    merged.origins = host.origins + guest.origins
+    written, read = set(host.writes()), {(term.buffer, term.at, term.operation) for term in merged.having(Load)}
+    stored = {
+        (term.buffer, term.at): term.operands[0]
+        for term in merged.having(Store)
+        if term.operation == Store()
+    }
+    numbers: list[int] = []
+    for term in guest.refined(alignment.axes, alignment.guest).terms:
+        if isinstance(term.operation, Load) and term.buffer in written:
+            if term.operation != Load() or (term.buffer, term.at) not in stored:
+                return None
+            numbers.append(stored[term.buffer, term.at])
+            continue
+        # A buffer may be overwritten only by the very position that reads it.
+        if isinstance(term.operation, Store) and any(
+            buffer is term.buffer and (at, load) != (term.at, Load()) for buffer, at, load in read
+        ):
+            return None
+        numbers.append(merged.add(term._replace(operands=tuple(numbers[n] for n in term.operands))))
+    return merged
+
+
+def _join(host: Nest, guest: Nest, commits: bool) -> Nest | None:
+    if guest.factors or guest.scatters or host.scatters:
+        return None
+    if len(host.terms) + len(guest.terms) > _MOST_TERMS:
+        return None
+    if guest.reduction and (host.factors or host.reduction not in (None, guest.reduction)):
+        return None
+    # A bad index stops the program between kernels: before it is used, and before state changes.
+    uses_index = any(term.operation == Load(masked, True) for term in guest.terms for masked in (False, True))
+    if (uses_index or commits) and any(host.having(Check)):
+        return None
+    if any(factor.buffer in guest.writes() for factor in host.factors or ()):
+        return None
+    choices = [False]
+    if host.reduction and not guest.reduction:
+        # Later sweeps may read an element again, so state is written only after the last.
+        choices = [True] * (host.reduction.block is None) + [False] * (not commits)
+    for per_row in choices:
+        alignment = _align(host, guest, per_row)
+        if alignment and (merged := _merge(host, guest, alignment)):
+            return merged
+    return None
+
+
+class _Fuser:
+    """Kernels are numbered in order of creation. An edge says which must run first."""
+
+    def __init__(self) -> None:
+        self.kernels: list[Nest] = []
+        self.order: networkx.DiGraph[int] = networkx.DiGraph()
+        self.writers: defaultdict[Buffer, set[int]] = defaultdict(set)
+        self.readers: defaultdict[Buffer, set[int]] = defaultdict(set)
+
+    def place(self, nest: Nest, commits: bool = False, after: Iterable[int] = ()) -> None:
+        reads = nest.reads()
+        producers = {kernel for buffer in reads for kernel in self.writers[buffer]}
+        before = producers | set(after)
+        if commits or nest.scatters:
+            for buffer in nest.writes():
+                before |= self.readers[buffer] | self.writers[buffer]
+        hosts = sorted(producers, reverse=True)
+        if nest.reduction:
+            # Reductions of the same data share one pass over it.
+            siblings = {max(self.readers[buffer]) for buffer in reads if self.readers[buffer]}
+            hosts += sorted(n for n in siblings - producers if self.kernels[n].reduction)
+        for host in hosts:
+            merged = _join(self.kernels[host], nest, commits)
+            if merged and not self._precedes(host, before - {host}):
+                self.kernels[host] = merged
+                break
+        else:
+            host = len(self.kernels)
+            self.kernels.append(nest)
+            self.order.add_node(host)
+        self.order.add_edges_from((kernel, host) for kernel in before - {host})
+        for buffer in nest.writes():
+            self.writers[buffer].add(host)
+        for buffer in reads:
+            self.readers[buffer].add(host)
+
+    def _precedes(self, kernel: int, others: set[int]) -> bool:
+        unordered = (other for other in others if not self.order.has_edge(other, kernel))
+        return any(networkx.has_path(self.order, kernel, other) for other in unordered)
+
+
+def fuse(lowered: Lowered) -> list[Nest]:
+    fuser = _Fuser()
+    for nest in lowered.nests:
+        fuser.place(nest)
+    checking = [number for number, nest in enumerate(fuser.kernels) if any(nest.having(Check))]
+    for nest in lowered.commits:
+        fuser.place(nest, commits=True, after=checking)
+
+    kernels: list[Nest] = []
+    needed: set[Buffer | None] = set()
+    for number in reversed(list(networkx.lexicographical_topological_sort(fuser.order))):
+        nest = fuser.kernels[number]
+        stores = [
+            term
+            for term in nest.having(Store)
+            if term.buffer in needed or (term.buffer and term.buffer.slot is not None)
+        ]
+        if stores:
+            kernels.append(nest.keeping(stores))
+            needed.update(kernels[-1].reads())
+    return kernels[::-1]

@@ -1,0 +1,113 @@
+"""The order of each value's axes in memory, which is also the order of the loops over it.
+
+Layouts flow forwards. A convolution's result is channels-last, and what is computed from it stays
+so, because a transpose only renames axes.
+"""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from sporule_compiler.ir.dimensions import Dim, Shape, exact_quotient
+from sporule_compiler.ir.graph import Graph, Input, Value
+from sporule_compiler.primitives.elementwise import Elementwise
+from sporule_compiler.primitives.reductions import Reduce
+from sporule_compiler.primitives.views import Broadcast, Concatenate, Reshape, View
+from sporule_compiler.primitives.windows import Windows
+
+
+class Layout(NamedTuple):
+    # From the outermost axis to the innermost.
+    order: tuple[int, ...]
+    # How much it costs to read the value in another order: 1, or less for what is broadcast.
+    weight: float = 1
+
+    @property
+    def is_row_major(self) -> bool:
+        return self.order == tuple(range(len(self.order)))
+
+    def strides(self, shape: Shape) -> Shape:
+        strides: list[Dim] = [0] * len(shape)
+        stride: Dim = 1
+        for axis in reversed(self.order):
+            strides[axis] = 0 if shape[axis] == 1 else stride
+            stride = stride * shape[axis]
+        return tuple(strides)
+
+
+def row_major(rank: int, weight: float = 1) -> Layout:
+    return Layout(tuple(range(rank)), weight)
+
+
+def reshape_groups(source: Shape, target: Shape) -> list[tuple[list[int], list[int]]]:
+    """Pair the shortest runs of axes that hold the same elements. Unmatched 1s are left out."""
+    sides = list(range(len(source))), list(range(len(target)))
+    groups: list[tuple[list[int], list[int]]] = []
+    while sides[0] and sides[1]:
+        sizes = [source[sides[0][-1]], target[sides[1][-1]]]
+        if sizes.count(1) == 1:
+            sides[sizes.index(1)].pop()
+            continue
+        group = [sides[0].pop()], [sides[1].pop()]
+        while sizes[0] != sizes[1] and (sides[0] or sides[1]):
+            if isinstance(sizes[0], int) and isinstance(sizes[1], int):
+                short = int(sizes[1] < sizes[0])
+            else:
+                short = int(exact_quotient(sizes[0], sizes[1]) is not None)
+            short = short if sides[short] else 1 - short
+            group[short].insert(0, sides[short].pop())
+            sizes[short] *= (source, target)[short][group[short][0]]
+        groups.insert(0, group)
+    if any(source[axis] != 1 for axis in sides[0]) or any(target[axis] != 1 for axis in sides[1]):
+        # The sizes agree only by a constraint, so nothing finer can be said.
+        return [(list(range(len(source))), list(range(len(target))))]
+    return groups
+
+
+def _through_reshape(layout: Layout, source: Shape, target: Shape) -> Layout:
+    if layout.is_row_major:
+        return row_major(len(target), layout.weight)
+    places: dict[int, int] = {}
+    for source_axes, target_axes in reshape_groups(source, target):
+        places |= dict.fromkeys(target_axes, max(map(layout.order.index, source_axes)))
+    for axis in range(len(target)):
+        places.setdefault(axis, places.get(axis - 1, -1))
+    return Layout(tuple(sorted(places, key=lambda axis: (places[axis], axis))), layout.weight)
+
+
+def _through_view(layout: Layout, view: View, source: Shape, rank: int) -> Layout:
+    if isinstance(view, Broadcast):
+        spanned = sum(size != 1 for size in source) / (rank + 1)
+        return Layout(layout.order, min(layout.weight, spanned))
+    driven: dict[int, list[int]] = {axis: [] for axis in range(rank)}
+    for source_axis, item in enumerate(view.mapping(source)):
+        for axis, _ in item.terms:
+            driven[axis].append(layout.order.index(source_axis))
+    # The taps of a window are few, so they go outermost and leave the vectors to a longer axis.
+    taps = range(len(source), rank) if isinstance(view, Windows) else ()
+    places = {axis: -1 if axis in taps or len(at) != 1 else at[0] for axis, at in driven.items()}
+    return Layout(tuple(sorted(places, key=places.__getitem__)), layout.weight)
+
+
+def choose_layouts(graph: Graph, results: Container[Value]) -> dict[Value, Layout]:
+    """`results` leave the graph, so they are row-major."""
+    layouts: dict[Value, Layout] = {}
+    for value in graph.values:
+        operands = [layouts[operand] for operand in value.operands]
+        layout = row_major(value.ndim, 1 if operands else 0)
+        match value.primitive:
+            case Input(strides=None):
+                layout = row_major(value.ndim)
+            case Input(strides=tuple(strides)):
+                layout = Layout(tuple(sorted(layout.order, key=lambda axis: -abs(strides[axis]))))
+            case _ if value in results:
+                layout = row_major(value.ndim)
+            case Reshape(shape):
+                layout = _through_reshape(operands[0], value.operands[0].shape, shape)
+            case View() as view:
+                layout = _through_view(operands[0], view, value.operands[0].shape, value.ndim)
+            case Elementwise() | Concatenate():
+                layout = max(operands, key=lambda item: (item.weight, not item.is_row_major))
+            case Reduce():
+                layout = Layout(operands[0].order)
+        layouts[value] = layout
+    return layouts

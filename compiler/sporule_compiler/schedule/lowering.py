@@ -1,0 +1,265 @@
+"""Gives each root of a graph a buffer, and the nests that fill it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, ceiling_quotient, product
+from sporule_compiler.ir.graph import Graph, Input, TensorType, Value
+from sporule_compiler.primitives.contractions import Contract
+from sporule_compiler.primitives.indexing import CheckIndex, Scatter
+from sporule_compiler.primitives.markers import Materialize
+from sporule_compiler.primitives.reductions import Reduce
+from sporule_compiler.primitives.sources import Extent
+from sporule_compiler.primitives.views import Concatenate, Reshape
+from sporule_compiler.schedule.inlining import Inliner, Tangled
+from sporule_compiler.schedule.layout import Layout, choose_layouts, row_major
+from sporule_compiler.schedule.nest import Affine, Axis, Buffer, Check, Factor, Load, Nest, Reduction, Role, Store, Term, Tile
+from sporule_compiler.schedule.roots import choose_roots, is_view
+from sporule_runtime.dtypes import INT64
+
+Result = TypeVar("Result")
+
+# Long reductions are cut into blocks of a fixed size, so that threads can share them and the
+# result does not depend on how many threads there are.
+_ROW_BLOCK = 1 << 14
+_COLUMN_BLOCK = 64
+_MOST_TAPS = 32
+
+
+class Lowered(NamedTuple):
+    nests: list[Nest]
+    # Each copies an update's new contents into its input.
+    commits: list[Nest]
+
+
+def _without_reshapes(value: Value) -> Value:
+    while isinstance(value.primitive, Reshape):
+        (value,) = value.operands
+    return value
+
+
+def _row_major_buffer(type: TensorType, slot: int | None = None) -> Buffer:
+    return Buffer(type, row_major(len(type.shape)).strides(type.shape), slot)
+
+
+class _Lowering:
+    def __init__(self, graph: Graph) -> None:
+        bases = map(_without_reshapes, graph.outputs)
+        self.results = {base for base in bases if not is_view(base)}
+        self.layouts = choose_layouts(graph, self.results)
+        self.nests: list[Nest] = []
+        self.buffers: dict[Value, Buffer] = {}
+        for slot, value in enumerate(graph.inputs):
+            assert isinstance(value.primitive, Input)
+            buffer = self.buffers[value] = _row_major_buffer(value.type, slot)
+            if value.primitive.strides is not None:
+                pairs = zip(value.shape, value.primitive.strides)
+                buffer.strides = tuple(0 if size == 1 else stride for size, stride in pairs)
+
+    def inline(self, value: Value, order: Sequence[int], build: Callable[[Inliner], Result]) -> Result:
+        """Build over the axes of `value`, giving buffers to the reshapes that need them."""
+        while True:
+            try:
+                return Inliner.run(self.buffers, value.shape, order, build)
+            except Tangled as tangled:
+                reshape = tangled.reshape
+                if reshape is not value:
+                    self.lower(reshape)
+                    continue
+                # Even its own loops do not fit, so its operand is written out in row-major order.
+                (source,) = reshape.operands
+                buffer = _row_major_buffer(reshape.type)
+                self.copy(source, buffer, row_major(source.ndim))
+                self.buffers[reshape] = buffer
+
+    def store(self, inliner: Inliner, buffer: Buffer, strides: Shape, term: int, offset: Dim = 0) -> Nest:
+        at = inliner.address(strides, inliner.index, offset)
+        inliner.nest.add(Term(Store(), buffer.type.dtype, (term,), at, buffer))
+        return inliner.nest
+
+    def finish(self, nest: Nest, value: Value) -> None:
+        nest.origins.append(value.origin)
+        self.nests.append(nest.coalesced())
+
+    def copy(
+        self, value: Value, buffer: Buffer, layout: Layout, strides: Shape | None = None, offset: Dim = 0
+    ) -> None:
+        """Write `value` into `buffer`, densely in `layout` unless other strides are given."""
+        places = layout.strides(value.shape) if strides is None else strides
+
+        def build(inliner: Inliner) -> Nest:
+            return self.store(inliner, buffer, places, inliner.read(value, inliner.index), offset)
+
+        self.finish(self.inline(value, layout.order, build), value)
+
+    def lower(self, value: Value) -> None:
+        layout, operands = self.layouts[value], value.operands
+        buffer = Buffer(value.type, layout.strides(value.shape))
+        match value.primitive:
+            case Reduce() as reduce:
+                self.reduce(value, reduce, buffer)
+            case Contract() as contract:
+                self.contract(value, contract, buffer)
+            case Materialize():
+                self.copy(operands[0], buffer, layout)
+            case Concatenate(axis):
+                start: Dim = 0
+                for part in operands:
+                    self.copy(part, buffer, layout, buffer.strides, start * buffer.strides[axis])
+                    start = start + part.shape[axis]
+            case Scatter() as scatter:
+                self.copy(operands[0], buffer, layout)
+                self.scatter(value, scatter, buffer)
+            case CheckIndex() as check:
+                self.check(value, check, buffer)
+            case _:
+                self.copy(value, buffer, layout)
+        self.buffers[value] = buffer
+
+    def check(self, value: Value, check: CheckIndex, buffer: Buffer) -> None:
+        def build(inliner: Inliner) -> Nest:
+            index = inliner.read(value.operands[0], inliner.index)
+            size = inliner.argument(Extent(check.size), INT64)
+            term = inliner.nest.add(Term(Check(check.wraps), INT64, (index, size), subject=value))
+            return self.store(inliner, buffer, buffer.strides, term)
+
+        self.finish(self.inline(value, self.layouts[value].order, build), value)
+
+    def scatter(self, value: Value, scatter: Scatter, buffer: Buffer) -> None:
+        _, updates, *positions = value.operands
+
+        def build(inliner: Inliner) -> Nest:
+            at, shift = inliner.indirect(buffer, scatter.sources, positions, inliner.index, None)
+            operands = inliner.read(updates, inliner.index), shift
+            inliner.nest.add(Term(Store(scatter.adds), value.dtype, operands, at, buffer))
+            return inliner.nest
+
+        self.finish(self.inline(updates, range(updates.ndim), build), value)
+
+    def reduce(self, value: Value, reduce: Reduce, buffer: Buffer) -> None:
+        (source,), axes = value.operands, reduce.axes
+        order = self.layouts[source].order
+        count = product(source.shape[axis] for axis in axes)
+        # A parallel axis counts even where its size is 1: a lone sample is summed as in a batch.
+        innermost = [axis for axis in order if axis not in axes or source.shape[axis] != 1][-1]
+        along_rows = innermost in axes
+        block: int | None = _ROW_BLOCK if along_rows else _COLUMN_BLOCK
+        if (along_rows and len(axes) < source.ndim) or always_ordered(count, block or 0):
+            block = None
+        blocks = 1 if block is None else ceiling_quotient(count, block)
+        partials = _row_major_buffer(TensorType((blocks, value.size), value.dtype))
+        dense = Layout(order).strides(value.shape)
+
+        def build(inliner: Inliner) -> Nest:
+            nest = inliner.nest
+            total = inliner.add(type(reduce)(()), value.dtype, inliner.read(source, inliner.index))
+            few = inliner.reads_windows and not along_rows and always_ordered(count, _MOST_TAPS)
+            role = Role.TAPS if few and isinstance(count, int) else Role.REDUCED
+            nest.axes = [Axis(n, role if a in axes else Role.PARALLEL) for a, n in inliner.loops]
+            nest.reduction = Reduction(along_rows, block)
+            if block is None:
+                return self.store(inliner, buffer, buffer.strides, total)
+            at = inliner.address(dense, inliner.index)
+            nest.add(Term(Store(partial=True), value.dtype, (total,), at, partials))
+            return nest
+
+        def build_total(inliner: Inliner) -> Nest:
+            at = inliner.address((*dense, value.size), inliner.index)
+            total = inliner.add(type(reduce)(()), value.dtype, inliner.load(partials, at, None))
+            inliner.nest.axes[0] = Axis(blocks, Role.REDUCED)
+            inliner.nest.reduction = Reduction(along_rows)
+            return self.store(inliner, buffer, (*buffer.strides, 0), total)
+
+        self.finish(self.inline(source, order, build), value)
+        if block is not None:
+            shape = (*value.shape, blocks)
+            self.finish(Inliner.run({}, shape, (value.ndim, *order), build_total), value)
+
+    def strided(self, value: Value) -> tuple[Term, list[tuple[int, Dim]]]:
+        """The one load that `value` is, with the axis and size of each of its loops."""
+
+        def build(inliner: Inliner) -> tuple[Term, list[tuple[int, Dim]]]:
+            return inliner.nest.terms[inliner.read(value, inliner.index)], inliner.loops
+
+        return self.inline(value, range(value.ndim), build)
+
+    def factor(self, value: Value, batch: int, depth: range) -> Factor:
+        term, loops = self.strided(value)
+        assert term.operation == Load() and term.at is not None and term.buffer is not None
+        factor = Factor(term.buffer, term.at.offset, [], [], [])
+        for (axis, size), step in zip(loops, term.at.steps):
+            group = factor.batch if axis < batch else factor.depth if axis in depth else factor.free
+            if group and group[-1][1] == step * size:
+                size = group.pop()[0] * size
+            group.append((size, step))
+        return factor
+
+    def contract(self, value: Value, contract: Contract, buffer: Buffer) -> None:
+        (a, b), batch, depth = value.operands, contract.batch, contract.depth
+        left = self.factor(a, batch, range(a.ndim - depth, a.ndim))
+        right = self.factor(b, batch, range(batch, batch + depth))
+        rows, columns = product(a.shape[: a.ndim - depth]), product(b.shape[batch + depth :])
+        axes = [Axis(rows)] * (rows != 1) + [Axis(columns, Role.COLUMNS)]
+        steps = (columns,) * (rows != 1) + (int(columns != 1),)
+        nest = Nest(axes, [], factors=(left, right))
+        tile = nest.add(Term(Tile(), value.dtype))
+        nest.add(Term(Store(), value.dtype, (tile,), Affine(steps), buffer))
+        self.finish(nest, value)
+
+    def fresh(self, value: Value, slot: int | None) -> Buffer:
+        """A row-major buffer of `value` that is not an input. With a slot, it is that output."""
+        base = _without_reshapes(value)
+        buffer = self.buffers[base] if base in self.results else None
+        if buffer is None or isinstance(base.primitive, Input) or None not in (slot, buffer.slot):
+            buffer = _row_major_buffer(value.type)
+            self.copy(value, buffer, row_major(value.ndim))
+        buffer.slot = buffer.slot if slot is None else slot
+        return buffer
+
+    def commit(self, value: Value, target: Buffer) -> Nest:
+        source, layout = self.fresh(value, None), row_major(value.ndim)
+
+        def build(inliner: Inliner) -> Nest:
+            at = inliner.address(layout.strides(value.shape), inliner.index)
+            return self.store(inliner, target, target.strides, inliner.load(source, at, None))
+
+        return Inliner.run({}, value.shape, layout.order, build).coalesced()
+
+
+def lower(graph: Graph) -> Lowered:
+    lowering = _Lowering(graph)
+    roots = choose_roots(graph, lowering.results)
+    for value in graph.values:
+        if value in roots and value not in lowering.buffers:
+            lowering.lower(value)
+    for slot, value in enumerate(graph.results, len(graph.inputs)):
+        lowering.fresh(value, slot)
+    commits = [
+        lowering.commit(value, lowering.buffers[graph.inputs[position]])
+        for position, value in zip(graph.updates, graph.outputs[len(graph.results) :])
+    ]
+    return Lowered(lowering.nests, commits)
+
+
+class StridedView(NamedTuple):
+    slot: int
+    offset: Dim
+    strides: Shape
+
+
+def as_strided_view(graph: Graph, value: Value) -> StridedView | None:
+    """Where in an input the elements of `value` already lie, if strides can say so."""
+    if not all(is_view(item) or isinstance(item.primitive, Input) for item in graph.values):
+        return None
+    term, loops = _Lowering(graph).strided(value)
+    if term.operation != Load() or term.at is None or term.buffer is None or term.buffer.slot is None:
+        return None
+    strides: list[Dim] = [0] * value.ndim
+    previous = None
+    for (axis, size), step in zip(loops, term.at.steps):
+        if axis == previous and strides[axis] != step * size:
+            return None
+        previous, strides[axis] = axis, step
+    return StridedView(term.buffer.slot, term.at.offset, tuple(strides))

@@ -1,0 +1,213 @@
+"""The loop nest: the one form of every kernel.
+
+A nest has parallel axes and reduced axes, scalar terms whose addresses are affine in those axes,
+and stores. A term that depends on a reduction is computed in a later sweep over the reduced axes,
+so softmax and layer norm are single nests without being recognised as such.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sporule_compiler.ir.dimensions import Dim, Shape, product
+from sporule_compiler.ir.graph import Primitive, TensorType, Value
+from sporule_compiler.ir.scope import Origin
+from sporule_runtime.dtypes import DType
+
+
+@dataclass(eq=False)
+class Buffer:
+    type: TensorType
+    strides: Shape
+    # Its place among the program's inputs and then outputs. A temporary has none.
+    slot: int | None = None
+
+
+class Affine(NamedTuple):
+    """`offset` plus each axis's position times its step."""
+
+    steps: Shape
+    offset: Dim = 0
+
+    def scaled(self, factor: Dim) -> Affine:
+        return Affine(tuple(step * factor for step in self.steps), self.offset * factor)
+
+
+def combine(terms: Sequence[tuple[Affine, Dim]], rank: int, offset: Dim = 0) -> Affine:
+    """The sum of some affine functions, each times a factor."""
+    steps: list[Dim] = [0] * rank
+    for affine, factor in terms:
+        if factor != 0:
+            offset = offset + affine.offset * factor
+            for axis, step in enumerate(affine.steps):
+                if step != 0:
+                    steps[axis] += step * factor
+    return Affine(tuple(steps), offset)
+
+
+class Role(enum.Enum):
+    PARALLEL = enum.auto()
+    REDUCED = enum.auto()
+    # The few reduced positions of a window. Their count is part of the kernel, which unrolls them.
+    TAPS = enum.auto()
+    # The columns of a contraction, which arrive a tile at a time.
+    COLUMNS = enum.auto()
+
+
+class Axis(NamedTuple):
+    size: Dim
+    role: Role = Role.PARALLEL
+
+    @property
+    def is_reduced(self) -> bool:
+        return self.role in (Role.REDUCED, Role.TAPS)
+
+
+@dataclass(frozen=True)
+class Load(Primitive):
+    """Read a buffer. The operands are a condition if `masked`, then an offset if `shifted`."""
+
+    masked: bool = False
+    shifted: bool = False
+
+
+@dataclass(frozen=True)
+class Store(Primitive):
+    """Write the first operand. A second one is an offset that comes from data."""
+
+    adds: bool = False
+    # Writes the result of one block of a long reduction. The blocks' results follow each other.
+    partial: bool = False
+
+
+class Position(Primitive):
+    """The value of the term's affine function."""
+
+
+class Argument(Primitive):
+    """A number that the kernel is given."""
+
+
+class Tile(Primitive):
+    """The contraction's result."""
+
+
+@dataclass(frozen=True)
+class Check(Primitive):
+    """`CheckIndex` of the first operand against the second."""
+
+    wraps: bool
+
+
+class Term(NamedTuple):
+    operation: Primitive
+    dtype: DType
+    # Earlier terms of the nest, by number.
+    operands: tuple[int, ...] = ()
+    at: Affine | None = None
+    buffer: Buffer | None = None
+    # An Argument's Constant or Extent, or the value whose CheckIndex a Check stands for.
+    subject: Primitive | Value | None = None
+
+
+class Factor(NamedTuple):
+    """One side of a contraction. Each group of axes is a list of (size, step), outermost first."""
+
+    buffer: Buffer
+    offset: Dim
+    batch: list[tuple[Dim, Dim]]
+    free: list[tuple[Dim, Dim]]
+    depth: list[tuple[Dim, Dim]]
+
+
+class Reduction(NamedTuple):
+    """The order in which a nest reduces. It never depends on the size of a parallel axis."""
+
+    # Whether neighbours in memory are combined, rather than kept apart in their own lanes.
+    along_rows: bool
+    # The elements that go into each partial result, or None where the nest reduces them all.
+    block: int | None = None
+
+
+# For each new axis: the old axis that it is a part of, if any, and the size of the parts inside it.
+Refinement = Sequence[tuple[int, Dim] | None]
+
+
+@dataclass(eq=False)
+class Nest:
+    axes: list[Axis]
+    origins: list[Origin]
+    reduction: Reduction | None = None
+    factors: tuple[Factor, Factor] | None = None
+    terms: list[Term] = field(default_factory=list)
+    _numbers: dict[Term, int] = field(default_factory=dict)
+
+    def add(self, term: Term) -> int:
+        if term not in self._numbers:
+            self._numbers[term] = len(self.terms)
+            self.terms.append(term)
+        return self._numbers[term]
+
+    def having(self, kind: type[Primitive]) -> Iterator[Term]:
+        return (term for term in self.terms if isinstance(term.operation, kind))
+
+    def reads(self) -> list[Buffer]:
+        loaded = [term.buffer for term in self.having(Load) if term.buffer]
+        return [factor.buffer for factor in self.factors or ()] + loaded
+
+    def writes(self) -> list[Buffer]:
+        return [term.buffer for term in self.having(Store) if term.buffer]
+
+    @property
+    def scatters(self) -> bool:
+        """Whether two positions may write one place, so that they must be visited in order."""
+        return any(len(term.operands) > 1 for term in self.having(Store))
+
+    def count(self, reduced: bool) -> Dim:
+        return product(axis.size for axis in self.axes if axis.is_reduced == reduced)
+
+    def emptied(self, axes: Sequence[Axis]) -> Nest:
+        return dataclasses.replace(self, axes=list(axes), terms=[], _numbers={})
+
+    def refined(self, axes: Sequence[Axis], refinement: Refinement) -> Nest:
+        """The same computation over other axes."""
+        nest = self.emptied(axes)
+        for term in self.terms:
+            if term.at is not None:
+                old = term.at.steps
+                steps = tuple(0 if part is None else old[part[0]] * part[1] for part in refinement)
+                term = term._replace(at=Affine(steps, term.at.offset))
+            nest._numbers[term] = len(nest.terms)
+            nest.terms.append(term)
+        return nest
+
+    def coalesced(self) -> Nest:
+        """Merge the neighbouring axes that every term walks as one."""
+        affines = [term.at.steps for term in self.terms if term.at is not None]
+        axes: list[Axis] = []
+        refinement: list[tuple[int, Dim]] = []
+        for number, (size, role) in enumerate(self.axes):
+            joins = bool(axes) and axes[-1].role == role != Role.TAPS
+            if joins and all(steps[number - 1] == steps[number] * size for steps in affines):
+                size = axes.pop().size * size
+                refinement.pop()
+            axes.append(Axis(size, role))
+            refinement.append((number, 1))
+        return self if len(axes) == len(self.axes) else self.refined(axes, refinement)
+
+    def keeping(self, stores: Sequence[Term]) -> Nest:
+        """Only these stores, and what they need."""
+        needed = {self._numbers[store] for store in stores}
+        for number in reversed(range(len(self.terms))):
+            if number in needed:
+                needed.update(self.terms[number].operands)
+        nest, numbers = self.emptied(self.axes), dict[int, int]()
+        for number in sorted(needed):
+            term = self.terms[number]
+            operands = tuple(numbers[operand] for operand in term.operands)
+            numbers[number] = nest.add(term._replace(operands=operands))
+        return nest

@@ -1,0 +1,124 @@
+"""Separates a nest into its structure, which is compiled, and the numbers that it is given.
+
+Sizes, steps, addresses and constants are all arguments, so layers that differ only in those share
+one kernel, and a new shape compiles nothing.
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sporule_compiler.ir.dimensions import Dim, ceiling_quotient
+from sporule_compiler.ir.graph import Primitive, Value
+from sporule_compiler.primitives.sources import Constant, Extent
+from sporule_compiler.schedule.nest import Affine, Axis, Buffer, Nest, Reduction, Role, Store
+from sporule_runtime.dtypes import FLOAT64, FLOATS, INT64, DType, convert_number
+
+
+class Step(enum.IntEnum):
+    """What a kernel knows about a term's step along an axis."""
+
+    ZERO = 0
+    ONE = 1
+    GIVEN = 2
+
+
+class Instruction(NamedTuple):
+    operation: Primitive
+    dtype: DType
+    operands: tuple[int, ...]
+    steps: tuple[Step, ...] | None
+
+
+class Structure(NamedTuple):
+    """The axes are the parallel ones, then the reduced ones.
+
+    The words of the argument block are each axis's size and then, for each instruction in turn:
+    its buffer's slot and byte offset, its affine offset and its given steps, its number, or the
+    code of its error. A blocked reduction has the blocks as its first parallel axis.
+    """
+
+    parallel: int
+    # The size of each reduced axis if it is unrolled, else None.
+    reduced: tuple[int | None, ...]
+    reduction: Reduction | None
+    # The axis along which neighbouring elements are computed together, if any.
+    lane_axis: int | None
+    instructions: tuple[Instruction, ...]
+
+
+def _as_word(subject: Primitive) -> Dim:
+    if isinstance(subject, Extent):
+        return subject.dim
+    assert isinstance(subject, Constant)
+    if subject.dtype in FLOATS:
+        return int(np.array(subject.number, FLOAT64).view(INT64))
+    return int(convert_number(subject.number, INT64))
+
+
+def _in_loop_order(nest: Nest) -> Nest:
+    order = sorted(range(len(nest.axes)), key=lambda axis: nest.axes[axis].is_reduced)
+    nest = nest.refined([nest.axes[axis] for axis in order], [(axis, 1) for axis in order])
+    nest = nest.coalesced()
+    if nest.reduction is None or nest.reduction.block is None:
+        return nest
+    rows, blocks = nest.count(False), ceiling_quotient(nest.count(True), nest.reduction.block)
+    kept = [(axis, 1) for axis in range(len(nest.axes))]
+    nest = nest.refined([Axis(blocks), *nest.axes], [None, *kept])
+    for number, term in enumerate(nest.terms):
+        if term.operation == Store(partial=True) and term.at is not None:
+            nest.terms[number] = term._replace(at=Affine((rows, *term.at.steps[1:])))
+    return nest
+
+
+def _lane_axis(nest: Nest, parallel: int) -> int | None:
+    if nest.reduction and nest.reduction.along_rows:
+        return len(nest.axes) - 1
+    if parallel == int(nest.reduction is not None and nest.reduction.block is not None):
+        return None
+    if nest.scatters:
+        # Lanes must write different places, which is certain only where the index is not data.
+        shifts = {term.operands[1] for term in nest.having(Store)}
+        for number in reversed(range(len(nest.terms))):
+            term = nest.terms[number]
+            if number in shifts:
+                shifts.update(term.operands)
+                if term.at is not None and term.at.steps[-1] != 0:
+                    return None
+        if any(term.at is None or term.at.steps[-1] == 0 for term in nest.having(Store)):
+            return None
+    return parallel - 1
+
+
+def separate(
+    nest: Nest, error_code: Callable[[Value], int]
+) -> tuple[Structure, list[Dim | Buffer]]:
+    """A buffer among the arguments stands for its two words."""
+    nest = _in_loop_order(nest)
+    parallel = sum(not axis.is_reduced for axis in nest.axes)
+    lane_axis = _lane_axis(nest, parallel)
+    arguments: list[Dim | Buffer] = [axis.size for axis in nest.axes]
+    instructions = []
+    for operation, dtype, operands, at, buffer, subject in nest.terms:
+        steps = None
+        arguments += [buffer] if buffer else []
+        if at is not None:
+            steps = tuple(
+                Step.ONE
+                if axis == lane_axis and (step == 1 or nest.axes[axis].size == 1)
+                else (Step.ZERO if step == 0 else Step.GIVEN)
+                for axis, step in enumerate(at.steps)
+            )
+            arguments += [at.offset, *(s for s, kind in zip(at.steps, steps) if kind == Step.GIVEN)]
+        if subject is not None:
+            arguments.append(error_code(subject) if isinstance(subject, Value) else _as_word(subject))
+        instructions.append(Instruction(operation, dtype, operands, steps))
+    reduced = tuple(
+        size if role == Role.TAPS and isinstance(size, int) else None
+        for size, role in nest.axes[parallel:]
+    )
+    return Structure(parallel, reduced, nest.reduction, lane_axis, tuple(instructions)), arguments

@@ -1,0 +1,1 @@
+"""What compiled code needs to run: memory, the kernel cache, the thread pool and the executor."""

@@ -1,0 +1,53 @@
+"""The disk cache of compiled kernels. Any entry may be lost: it is then compiled again."""
+
+import contextlib
+import hashlib
+import os
+import stat
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+_CHECKSUM_BYTES = 32
+
+
+def folder() -> Path:
+    if chosen := os.environ.get("SPORULE_CACHE_DIR"):
+        return Path(chosen)
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual)) / "sporule"
+
+
+def _trusted_folder() -> Path:
+    """Entries are machine code, so whoever can write to the folder could run code as the user."""
+    path = folder() / "kernels"
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = path.stat()
+    if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+        warnings.warn(f"Others can write to {path}, so kernels are not cached.", stacklevel=1)
+        raise PermissionError(path)
+    return path
+
+
+def _checksum(key: str, entry: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + entry).digest()
+
+
+def read(key: str) -> bytes | None:
+    try:
+        content = (_trusted_folder() / key).read_bytes()
+    except OSError:
+        return None
+    checksum, entry = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+    return entry if checksum == _checksum(key, entry) else None
+
+
+def write(key: str, entry: bytes) -> None:
+    """Store an entry atomically. A full or read-only disk only costs a later compile."""
+    with contextlib.suppress(OSError):
+        path = _trusted_folder()
+        with tempfile.TemporaryDirectory(dir=path) as staging:
+            staged = Path(staging, key)
+            staged.write_bytes(_checksum(key, entry) + entry)
+            staged.replace(path / key)

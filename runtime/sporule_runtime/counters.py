@@ -1,0 +1,27 @@
+"""Process-wide counts of the work that users want to see stay flat."""
+
+import os
+import threading
+
+_counts = dict.fromkeys(
+    ("graphs_traced", "kernels_compiled", "eager_fallbacks", "cuda_launches"), 0
+)
+_lock = threading.Lock()
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
+
+
+def count(name: str) -> None:
+    with _lock:
+        _counts[name] += 1
+
+
+def stats() -> dict[str, int]:
+    """Count what this process has done so far.
+
+    `graphs_traced` counts traces of a Cell or of a `jit` function, `kernels_compiled` the kernels
+    that were not in the cache, `eager_fallbacks` the calls that ran eagerly because they could
+    not be captured, and `cuda_launches` the kernels launched on a GPU.
+    """
+    return dict(_counts)

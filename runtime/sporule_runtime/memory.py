@@ -1,0 +1,152 @@
+"""Storages, the strided arrays that view them, and the allocator."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import weakref
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sporule_runtime.dtypes import DType
+
+ALIGNMENT = 64
+# Smaller blocks come from malloc, which reuses them without page faults.
+_POOLED_FROM = 4096
+_POOL_LIMIT = 1 << 30
+
+_idle_blocks: dict[int, list[tuple[NDArray[np.uint8], int]]] = {}
+
+
+def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class Form:
+    """A shape, a dtype and strides in elements. Equal forms are one object, so they hash fast."""
+
+    __slots__ = ("__weakref__", "dtype", "is_dense", "nbytes", "shape", "strides")
+    _known: ClassVar[weakref.WeakValueDictionary[object, Form]] = weakref.WeakValueDictionary()
+
+    def __init__(self, shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None):
+        self.shape = shape
+        self.dtype = dtype
+        self.is_dense = strides is None
+        self.strides = row_major_strides(shape) if strides is None else strides
+        self.nbytes = math.prod(shape) * dtype.itemsize
+
+    @staticmethod
+    def of(shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None = None) -> Form:
+        if strides is not None:
+            pairs = zip(shape, strides, row_major_strides(shape))
+            if 0 in shape or all(size == 1 or given == dense for size, given, dense in pairs):
+                strides = None
+        key = (shape, dtype, strides)
+        return Form._known.get(key) or Form._known.setdefault(key, Form(shape, dtype, strides))
+
+
+class Storage:
+    """Memory at a fixed address, which `owner` keeps alive."""
+
+    __slots__ = ("address", "owner")
+
+    def __init__(self, owner: Any, address: int) -> None:
+        self.owner = owner
+        self.address = address
+
+
+class _PooledStorage(Storage):
+    """A block that is kept for reuse, because fresh pages cost more than most kernels."""
+
+    __slots__ = ()
+
+    # The pool is bound early: module globals are gone while the interpreter exits.
+    def __del__(self, pool: Any = _idle_blocks) -> None:
+        pool.setdefault(self.owner.size, []).append((self.owner, self.address))
+
+
+def allocate(nbytes: int) -> Storage:
+    if nbytes < _POOLED_FROM:
+        small = (ctypes.c_int64 * (nbytes + 7 >> 3))()
+        return Storage(small, ctypes.addressof(small))
+    # Eight size classes to each doubling let changing shapes share blocks.
+    step = 1 << nbytes.bit_length() - 4
+    size = -(-nbytes // step) * step + ALIGNMENT
+    try:
+        return _PooledStorage(*_idle_blocks[size].pop())
+    except (KeyError, IndexError):
+        idle = sum(size * len(blocks) for size, blocks in _idle_blocks.copy().items())
+        if idle > _POOL_LIMIT:
+            _idle_blocks.clear()
+    block = np.empty(size, np.uint8)
+    return _PooledStorage(block, -(-block.ctypes.data // ALIGNMENT) * ALIGNMENT)
+
+
+class _Export:
+    """Lends an Array's memory to NumPy, and keeps its block out of the pool meanwhile."""
+
+    def __init__(self, array: Array) -> None:
+        form, itemsize = array.form, array.form.dtype.itemsize
+        self.storage = array.storage
+        self.__array_interface__ = {
+            "version": 3,
+            "data": (array.address, False),
+            "shape": form.shape,
+            "strides": None if form.is_dense else tuple(s * itemsize for s in form.strides),
+            "typestr": f"|V{itemsize}",
+        }
+
+
+class Array:
+    """A strided view of a storage. It never changes, though the memory behind it may."""
+
+    __slots__ = ("address", "form", "storage")
+
+    def __init__(self, storage: Storage, address: int, form: Form) -> None:
+        self.storage = storage
+        self.address = address
+        self.form = form
+
+    @staticmethod
+    def empty(form: Form) -> Array:
+        try:
+            storage = allocate(form.nbytes)
+        except (MemoryError, ValueError):
+            raise MemoryError(
+                f"Cannot allocate {form.nbytes:,} bytes for a {form.dtype} tensor of shape "
+                f"{form.shape}."
+            ) from None
+        return Array(storage, storage.address, form)
+
+    @staticmethod
+    def copy_of(values: NDArray[Any], dtype: DType) -> Array:
+        array = Array.empty(Form.of(values.shape, dtype))
+        np.copyto(array.numpy(), values, casting="unsafe")
+        return array
+
+    @staticmethod
+    def sharing(values: NDArray[Any]) -> Array:
+        """View the memory of `values`, which must be aligned and in native byte order."""
+        strides = tuple(stride // values.itemsize for stride in values.strides)
+        form = Form.of(values.shape, values.dtype, strides)
+        return Array(Storage(values, values.ctypes.data), values.ctypes.data, form)
+
+    def numpy(self) -> NDArray[Any]:
+        """A NumPy array that shares this memory."""
+        form, storage = self.form, self.storage
+        if form.is_dense and isinstance(storage.owner, ctypes.Array):
+            return np.ndarray(form.shape, form.dtype, storage.owner, self.address - storage.address)
+        return np.asarray(_Export(self)).view(form.dtype)
+
+    def span(self) -> tuple[int, int]:
+        """The range of addresses that holds every element."""
+        form = self.form
+        if form.is_dense:
+            return self.address, self.address + form.nbytes
+        itemsize = form.dtype.itemsize
+        reaches = [(size - 1) * stride * itemsize for size, stride in zip(form.shape, form.strides)]
+        low = self.address + sum(reach for reach in reaches if reach < 0)
+        return low, low + sum(map(abs, reaches)) + itemsize

@@ -1,0 +1,117 @@
+"""Turns routines into machine code with Numba, and loads that code without it."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import importlib.util
+import inspect
+import os
+import threading
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from sporule_runtime import cache, counters, host
+from sporule_runtime.code import Code, Register
+from sporule_runtime.dtypes import INT64
+
+
+class Routine(ABC):
+    """A native function of 64-bit words. Subclasses are frozen dataclasses: the repr is the key."""
+
+    parameters: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def emit(self, code: Code, *arguments: Register) -> None:
+        """Emit the function's body."""
+
+
+_addresses: dict[Routine, int] = {}
+_lock = threading.RLock()
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
+
+
+def address_of(routine: Routine) -> int:
+    """The entry point of `routine`, from memory, else from the disk cache, else compiled."""
+    with _lock:
+        if routine not in _addresses:
+            folder = Path(inspect.getfile(type(routine))).parent
+            facts = f"{routine!r} {host.target()} {_toolchain_digest(folder)}"
+            key = hashlib.sha256(facts.encode()).hexdigest()[:40]
+            entry = cache.read(key)
+            if entry is None:
+                entry = _compile(routine, f"{type(routine).__name__}_{key}")
+                counters.count("kernels_compiled")
+                cache.write(key, entry)
+            _addresses[routine] = _load(entry)
+        return _addresses[routine]
+
+
+@functools.cache
+def _toolchain_digest(generator_folder: Path) -> str:
+    """Changes with the libraries and with the generators' source, so no stale code is loaded."""
+    numba = importlib.util.find_spec("numba")
+    assert numba is not None and numba.origin is not None
+    digest = hashlib.sha256(llvmlite.__version__.encode())
+    sources = [*generator_folder.glob("*.py"), *Path(__file__).parent.glob("*.py")]
+    for path in [Path(numba.origin).with_name("_version.py"), *sorted(sources)]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _compile(routine: Routine, name: str) -> bytes:
+    """Build an `@njit` function around the routine's body. Returns its symbol and object code."""
+    # Importing Numba takes longer than a warm start does in all.
+    import numba
+    from numba.extending import intrinsic
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code = Code(builder, host.target())
+        routine.emit(code, *(Register(code, argument, INT64) for argument in arguments))
+        return context.get_dummy_value()
+
+    signature = numba.void(*[numba.int64] * len(routine.parameters))
+    names = ", ".join(routine.parameters)
+    scope: dict[str, Any] = {
+        "__name__": __name__,
+        "intrinsic": intrinsic,
+        "typed": (signature, lower),
+        "njit": numba.njit(signature, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True),
+    }
+    exec(
+        f"@intrinsic\ndef body(context, {names}):\n    return typed\n"
+        f"@njit\ndef {name}({names}):\n    body({names})\n",
+        scope,
+    )
+    if numba.config.DISABLE_JIT:
+        raise RuntimeError("Sporule cannot compile kernels while NUMBA_DISABLE_JIT is set.")
+    (result,) = scope[name].overloads.values()
+    _, _, (object_code, _) = result.library.serialize_using_object_code()
+    return bytes(result.fndesc.mangled_name.encode() + b"\0" + object_code)
+
+
+@functools.cache
+def _engine() -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    # Never disposed of: workers may still be spinning in its code when the interpreter exits.
+    engine.detach = engine.close = lambda: None
+    return engine
+
+
+def _load(entry: bytes) -> int:
+    symbol, _, object_code = entry.partition(b"\0")
+    engine = _engine()
+    engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
+    engine.finalize_object()
+    address = int(engine.get_function_address(symbol.decode()))
+    assert address
+    return address

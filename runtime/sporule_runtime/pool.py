@@ -1,0 +1,93 @@
+"""The process's one pool of worker threads."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from sporule_runtime import host
+from sporule_runtime.executor import LINE, Pool, Run, Seat, Serve
+from sporule_runtime.native import Routine, address_of
+
+MOST_THREADS = 512
+
+
+def _callable(routine: Routine) -> Callable[..., int]:
+    """Calls release the GIL. The first two arguments are Numba's pointers for results."""
+    kind = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * (2 + len(routine.parameters)))
+    return kind(address_of(routine))
+
+
+def _address(function: Any) -> int:
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
+class ThreadPool:
+    """The caller and `threads - 1` workers, which live in native code and never hold the GIL."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self.run = _callable(Run())
+        self._serve = _callable(Serve())
+        # Python's own locks serve as semaphores that native code can wait on. The shared words are
+        # never freed, because a worker may outlive the interpreter's objects.
+        python, size = ctypes.pythonapi, Pool.SEATS + threads * LINE
+        allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)
+        new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", python))
+        self.address: int = allocate(("PyMem_RawCalloc", python))(size, 8)
+        words = (ctypes.c_int64 * size).from_address(self.address)
+        words[Pool.THREADS] = threads
+        words[Pool.ACQUIRE_LOCK] = _address(python.PyThread_acquire_lock)
+        words[Pool.RELEASE_LOCK] = _address(python.PyThread_release_lock)
+        words[Pool.YIELD] = _address(ctypes.CDLL(None).sched_yield)
+        for thread in range(1, threads):
+            lock = words[Pool.SEATS + thread * LINE + Seat.LOCK] = new_lock()
+            python.PyThread_acquire_lock(ctypes.c_void_p(lock), 1)
+            threading.Thread(target=self._enter, args=(thread,), daemon=True).start()
+
+    def _enter(self, thread: int) -> None:
+        result = ctypes.c_int64()
+        self._serve(ctypes.addressof(result), None, self.address, thread)
+
+    def close(self) -> None:
+        """End the workers. A call that is under way finishes on its own thread."""
+        self._enter(0)
+
+
+_threads = min(host.usable_cores(), MOST_THREADS)
+_pool: ThreadPool | None = None
+_lock = threading.Lock()
+
+
+def current() -> ThreadPool:
+    global _pool
+    pool = _pool
+    if pool is None:
+        with _lock:
+            pool = _pool = _pool or ThreadPool(_threads)
+    return pool
+
+
+def thread_count() -> int:
+    return _threads
+
+
+def set_thread_count(threads: int) -> None:
+    global _threads, _pool
+    with _lock:
+        if threads != _threads and _pool is not None:
+            _pool.close()
+            _pool = None
+        _threads = threads
+
+
+def _forget() -> None:
+    """A forked child has none of its parent's threads."""
+    global _pool, _lock
+    _pool, _lock = None, threading.Lock()
+
+
+os.register_at_fork(after_in_child=_forget)
