@@ -1,0 +1,1 @@
+"""From Python functions on Tensors to graphs, and from graphs to cached, runnable plans."""

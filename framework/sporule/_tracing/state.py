@@ -1,0 +1,80 @@
+"""What the calling thread is in the middle of, and what all threads share."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+import threading
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import sporule_compiler
+import sporule_runtime
+
+if TYPE_CHECKING:
+    from sporule._tracing.tape import Tape
+    from sporule._tracing.trace import Trace
+
+GRAPH_MODE = 0
+PYNATIVE_MODE = 1
+
+settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": "CPU"}
+
+
+class _State(threading.local):
+    trace: Trace | None = None
+    # The eager gradients that are being recorded, outermost first.
+    tapes: tuple[Tape, ...] = ()
+    # Set while a call that could not be captured runs, so that its Cells do not each try again.
+    falling_back = False
+
+
+state = _State()
+
+# Moves whenever a Cell, a Parameter or an op changes, so that calls need not look at each of them.
+mutations = [0]
+_ticks = itertools.count(1)
+
+
+def note_mutation() -> None:
+    mutations[0] = next(_ticks)
+
+
+def wants_graph() -> bool:
+    return settings["mode"] == GRAPH_MODE and state.trace is None and not state.falling_back
+
+
+class Symbolic:
+    """The base of the stand-in for a Python number that is known only when the graph runs."""
+
+
+_FOLDERS = [
+    os.path.dirname(os.path.dirname(__file__)),
+    *(os.path.dirname(package.__file__ or "") for package in (sporule_compiler, sporule_runtime, np)),
+]
+_OURS = tuple(folder + os.sep for folder in _FOLDERS)
+_PYTHON = os.path.dirname(os.__file__) + os.sep
+
+
+def is_library_file(path: str) -> bool:
+    """Whether code from `path` is Sporule's, NumPy's or Python's, rather than the user's."""
+    is_standard = path.startswith((_PYTHON, "<frozen")) and "-packages" not in path
+    return is_standard or path.startswith(_OURS)
+
+
+def users_line() -> tuple[str, int]:
+    frame: Any = sys._getframe(1)
+    while frame.f_back is not None and is_library_file(frame.f_code.co_filename):
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+class Uncapturable(BaseException):
+    """The function must run eagerly. It is no Exception, so that users' handlers let it pass."""
+
+    def __init__(self, reason: str, place: tuple[str, int] | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.place = place or users_line()

@@ -1,0 +1,155 @@
+"""Nested arguments and results, as a hashable structure and a flat list of leaves."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import functools
+import struct
+import types
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
+
+import numpy as np
+
+from sporule._tracing.scalar import DTYPES, Scalar
+from sporule.common._tensor import Tensor, wrap
+from sporule_runtime.dtypes import convert_number
+from sporule_runtime.memory import Array
+
+# A leaf is Tensor, bool, int or float. Anything else is a tuple that starts with its kind.
+Structure = Hashable
+
+MOST_DEPTH = 100
+_PLAIN = frozenset({type(None), bool, int, str, bytes, type(Ellipsis), range, complex})
+
+
+class MutableInt(int):
+    """An int that a graph takes as an input, rather than being traced for."""
+
+
+class MutableFloat(float):
+    pass
+
+
+class MutableBool(int):
+    """Python's bool has no subclasses."""
+
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+MUTABLE: dict[type, type] = {bool: MutableBool, int: MutableInt, float: MutableFloat}
+_KINDS = {mutable: kind for kind, mutable in MUTABLE.items()}
+
+
+class Fixed:
+    """An object that a trace is tied to. It is compared by identity unless it cannot change."""
+
+    __slots__ = ("_key", "subject")
+
+    def __init__(self, subject: Any) -> None:
+        self.subject = subject
+        self._key: Hashable = id(subject)
+        if isinstance(subject, float | np.generic):
+            self._key = type(subject), repr(subject)
+        elif isinstance(subject, types.MethodType):
+            self._key = id(subject.__self__), id(subject.__func__)
+        elif isinstance(subject, np.dtype | frozenset | enum.Enum):
+            self._key = type(subject), subject
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fixed) and self._key == other._key
+
+
+def flatten(
+    tree: Any, leaves: list[Any], pinned: type | tuple[()] = (), depth: int = 0
+) -> Structure:
+    """Append the tensors and run-time numbers in `tree`. Tensors of class `pinned` stay Fixed."""
+    kind = type(tree)
+    if kind in _PLAIN:
+        return kind, tree
+    if isinstance(tree, Tensor):
+        if isinstance(tree, pinned):
+            return Fixed, Fixed(tree)
+        leaves.append(tree)
+        return Tensor
+    label: Any = None
+    if isinstance(tree, tuple) or kind is list:
+        children = tree
+    elif kind is Scalar or kind in _KINDS:
+        leaves.append(tree)
+        number_kind: type = tree.kind if kind is Scalar else _KINDS[kind]
+        return number_kind
+    elif kind is dict or kind is OrderedDict:
+        label, children = tuple(tree), tree.values()
+    elif kind is slice:
+        children = tree.start, tree.stop, tree.step
+    elif dataclasses.is_dataclass(kind) and hasattr(tree, "__dict__"):
+        label, children = tuple(vars(tree)), vars(tree).values()
+    else:
+        return Fixed, Fixed(tree)
+    if depth > MOST_DEPTH:
+        raise ValueError(f"Containers may be nested {MOST_DEPTH} deep, and may not hold themselves.")
+    return kind, label, *[flatten(child, leaves, pinned, depth + 1) for child in children]
+
+
+def unflatten(structure: Any, leaves: Iterator[Any]) -> Any:
+    if not isinstance(structure, tuple):
+        return next(leaves)
+    kind, label, *parts = structure
+    if kind in _PLAIN:
+        return label
+    if kind is Fixed:
+        return label.subject
+    children = [unflatten(part, leaves) for part in parts]
+    if label is None:
+        return kind(*children) if kind is slice or hasattr(kind, "_fields") else kind(children)
+    if issubclass(kind, dict):
+        return kind(zip(label, children))
+    instance = object.__new__(kind)
+    vars(instance).update(zip(label, children))
+    return instance
+
+
+def parts_of(structure: Any) -> Iterator[Any]:
+    """Each leaf's kind and each Fixed, in order."""
+    if not isinstance(structure, tuple):
+        yield structure
+    elif structure[0] is Fixed:
+        yield structure[1]
+    elif structure[0] not in _PLAIN:
+        for part in structure[2:]:
+            yield from parts_of(part)
+
+
+def map_tensors(function: Callable[[Tensor], Any], tree: Any) -> Any:
+    leaves: list[Any] = []
+    structure = flatten(tree, leaves)
+    return unflatten(structure, (function(x) if isinstance(x, Tensor) else x for x in leaves))
+
+
+def tensors_in(tree: Any) -> list[Tensor]:
+    leaves: list[Any] = []
+    flatten(tree, leaves)
+    return [leaf for leaf in leaves if isinstance(leaf, Tensor)]
+
+
+def number_input(number: Any, kind: type) -> Tensor:
+    """A Python number as the input of a graph. Nothing writes to it, so it can be shared."""
+    return _number_input(struct.pack("d", number) if kind is float else int(number), kind)
+
+
+@functools.lru_cache(maxsize=1024)
+def _number_input(key: Any, kind: type) -> Tensor:
+    dtype = DTYPES[kind]
+    number = struct.unpack("d", key)[0] if kind is float else convert_number(key, dtype)
+    return wrap(Array.copy_of(np.array(number, dtype), dtype))
+
+
+def as_input(leaf: Any) -> Tensor:
+    return leaf if isinstance(leaf, Tensor) else number_input(leaf, _KINDS[type(leaf)])

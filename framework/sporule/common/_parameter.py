@@ -1,0 +1,108 @@
+"""Tensors that a network owns and updates."""
+
+from __future__ import annotations
+
+import copy
+import numbers
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from sporule._tracing.state import note_mutation, state
+from sporule.common import dtype as dtypes
+from sporule.common._tensor import Tensor, memory_of
+from sporule.common.initializer import initializer
+from sporule_runtime.memory import Array
+
+UNNAMED = "Parameter"
+
+
+class Parameter(Tensor):
+    """A tensor with a name. Assigning to it, and `+=` and its kin, change it in place."""
+
+    def __init__(
+        self,
+        default_input: Any,
+        name: str | None = None,
+        requires_grad: bool = True,
+        layerwise_parallel: bool = False,
+        parallel_optimizer: bool = True,
+    ) -> None:
+        # MindSpore gives a Python int 32 bits here, and 64 in a Tensor.
+        dtype = dtypes.int32 if type(default_input) is int else None
+        values = Tensor(default_input, dtype).asnumpy()
+        self._hold(Array.copy_of(values, values.dtype))
+        self.name = UNNAMED if name is None else name
+        self.requires_grad = requires_grad
+        self.layerwise_parallel = layerwise_parallel
+        self.parallel_optimizer = parallel_optimizer
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        kind = {"name": str, "requires_grad": bool}.get(name, object)
+        if not isinstance(value, kind):
+            raise TypeError(f"For 'Parameter', '{name}' must be a {kind.__name__}, but got {value!r}.")
+        super().__setattr__(name, value)
+        note_mutation()
+
+    @property
+    def data(self) -> Self:
+        return self
+
+    def value(self) -> Tensor:
+        """The present contents, as a Tensor that later updates leave alone."""
+        result: Tensor = self.copy()
+        return result
+
+    def set_data(self, data: Any, slice_shape: bool = False) -> Self:
+        """Overwrite the contents. With `slice_shape`, the shape may change."""
+        if isinstance(data, numbers.Number):
+            self[...] = data
+            return self
+        if isinstance(data, np.ndarray):
+            data = Tensor(data)
+        if not isinstance(data, Tensor):
+            raise TypeError(f"For 'set_data', 'data' must be a Tensor or a number, but got {data!r}.")
+        if data.shape == self.shape:
+            self.assign_value(data)
+        elif slice_shape and state.trace is None:
+            self._array = memory_of(data.astype(self.dtype))
+        else:
+            raise ValueError(
+                f"For 'set_data', 'data' must have the shape {self.shape} of the Parameter "
+                f"'{self.name}', but got {data.shape}."
+            )
+        return self
+
+    def clone(self, init: Any = "same") -> Self:
+        twin = copy.copy(self)
+        if not (isinstance(init, str) and init == "same"):
+            twin._hold(memory_of(initializer(init, self.shape, self.dtype)))
+        return twin
+
+    def __repr__(self) -> str:
+        return (
+            f"Parameter (name={self.name}, shape={self.shape}, dtype={self.dtype}, "
+            f"requires_grad={self.requires_grad})"
+        )
+
+    __str__ = __repr__
+
+
+class ParameterTuple(tuple[Parameter, ...]):
+    """A tuple of Parameters. A Cell that holds one owns its members."""
+
+    def __new__(cls, iterable: Iterable[Parameter]) -> Self:
+        members = super().__new__(cls, iterable)
+        for member in members:
+            if not isinstance(member, Parameter):
+                raise TypeError(
+                    f"For 'ParameterTuple', each item must be a Parameter, but got {member!r}."
+                )
+        return members
+
+    def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
+        twins = ParameterTuple(member.clone(init) for member in self)
+        for twin in twins:
+            twin.name = f"{prefix}.{twin.name}"
+        return twins

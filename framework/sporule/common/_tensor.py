@@ -1,0 +1,291 @@
+"""The Tensor. Its arithmetic, indexing and methods are the ops' own, and are attached by them."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sporule._tracing import state as tracing
+from sporule._tracing.state import state
+from sporule.common import dtype as dtypes
+from sporule_compiler.ir.dimensions import product
+from sporule_runtime.dtypes import FLOAT32, DType
+from sporule_runtime.memory import Array
+
+if TYPE_CHECKING:
+    from sporule._tracing.trace import Slot
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# NumPy's own limit, which `asnumpy` has to meet.
+MOST_AXES = 64
+
+
+class Declaration(NamedTuple):
+    """What `Tensor(shape=..., dtype=...)` says about an input. None stands for any size or rank."""
+
+    shape: tuple[int | None, ...] | None
+    dtype: DType
+
+
+def _refuse(name: str, need: str, got: object, error: type[Exception] = TypeError) -> Exception:
+    return error(f"For 'Tensor', '{name}' must be {need}, but got {got}.")
+
+
+def _as_numpy(data: Any) -> tuple[NDArray[Any], DType]:
+    """The data, and the type that it has unless one is asked for."""
+    need = "a number, a NumPy array, a Tensor or a nested list of those"
+    if not isinstance(data, np.ndarray | np.generic | bool | int | float | list | tuple):
+        raise _refuse("input_data", need, type(data).__name__)
+    try:
+        values = np.asarray(data)
+    except ValueError as error:
+        raise _refuse("input_data", "rectangular", f"a ragged list ({error})") from None
+    found = dtypes.recognize(values.dtype)
+    if found is None:
+        raise _refuse("input_data", need, f"elements of type {values.dtype}")
+    from_python = not isinstance(data, np.ndarray | np.generic)
+    return values, FLOAT32 if from_python and found is dtypes.float64 else found.numpy
+
+
+def _holds_tensors(data: Any) -> bool:
+    if isinstance(data, list | tuple):
+        return any(map(_holds_tensors, data))
+    return isinstance(data, Tensor | tracing.Symbolic)
+
+
+class Tensor:
+    """An n-dimensional array. `Tensor(array)` copies; `from_numpy` and `asnumpy` share memory.
+
+    Given only a `shape` and a `dtype`, it holds no data and describes an input for `set_inputs`.
+    """
+
+    # One of these is set: the memory, the place in a trace, or the description.
+    _array: Array | None = None
+    _slot: Slot | None = None
+    _declaration: Declaration | None = None
+
+    # NumPy leaves `array + tensor` to our operators.
+    __array_ufunc__ = None
+
+    def __init__(
+        self,
+        input_data: Any = None,
+        dtype: Any = None,
+        shape: Sequence[int | None] | None = None,
+        init: Any = None,
+        const_arg: bool = False,
+    ) -> None:
+        wanted = dtypes.recognize(dtype)
+        if dtype is not None and wanted is None:
+            raise _refuse("dtype", "a dtype", repr(dtype))
+        if input_data is None:
+            if wanted is None:
+                raise _refuse("input_data", "given, or else a 'dtype' and a 'shape'", None)
+            self._declare(shape, wanted, init)
+        elif shape is not None or init is not None:
+            raise _refuse("input_data", "None where 'shape' or 'init' is given", "data", ValueError)
+        elif isinstance(input_data, Tensor) or (state.trace and _holds_tensors(input_data)):
+            from sporule.ops._arrays import assemble
+
+            source = assemble(input_data, wanted)
+            self._array, self._slot = source._array, source._slot
+        else:
+            values, natural = _as_numpy(input_data)
+            self._hold(Array.copy_of(values, wanted.numpy if wanted else natural))
+
+    def _hold(self, array: Array) -> None:
+        self._array = array
+        if state.trace is not None:
+            state.trace.add_literal(self)
+
+    def _declare(self, shape: Any, dtype: dtypes.Type, init: Any) -> None:
+        if shape is not None:
+            sizes = shape if isinstance(shape, tuple | list) else (shape,)
+            shape = tuple(None if size is None else operator.index(size) for size in sizes)
+            shape = None if shape == (-2,) else tuple(None if n == -1 else n for n in shape)
+        if any(size is not None and size < 0 for size in shape or ()):
+            raise _refuse("shape", "made of sizes and None", shape, ValueError)
+        if init is None:
+            self._declaration = Declaration(shape, dtype.numpy)
+        elif shape is None or None in shape:
+            raise _refuse("shape", "fully known where 'init' is given", shape, ValueError)
+        else:
+            from sporule.common.initializer import _initial_values
+
+            self._hold(Array.copy_of(_initial_values(init, shape, dtype.numpy), dtype.numpy))
+
+    @staticmethod
+    def from_numpy(array: NDArray[Any]) -> Tensor:
+        """A tensor that shares the array's memory, or a copy where kernels could not use that."""
+        if not isinstance(array, np.ndarray):
+            raise _refuse("array", "a NumPy array", type(array).__name__)
+        values, dtype = _as_numpy(array)
+        usable = values.flags.writeable and values.flags.aligned and values.dtype.isnative
+        repeats = any(step == 0 and size > 1 for step, size in zip(values.strides, values.shape))
+        if state.trace is not None or repeats or not usable:
+            return Tensor(values, dtype)
+        return wrap(Array.sharing(values))
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        if self._array is not None:
+            return self._array.form.shape
+        if self._slot is not None:
+            return tuple(map(self._slot.trace.number, self._slot.value.shape))
+        assert self._declaration is not None
+        shape = self._declaration.shape
+        return (-2,) if shape is None else tuple(-1 if size is None else size for size in shape)
+
+    @property
+    def dtype(self) -> dtypes.Type:
+        source = self._array.form if self._array else self._slot.value if self._slot else None
+        described = source or self._declaration
+        assert described is not None
+        return dtypes._BY_NUMPY[described.dtype]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Any:
+        return product(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.numpy.itemsize
+
+    @property
+    def nbytes(self) -> Any:
+        return self.size * self.itemsize
+
+    def numel(self) -> Any:
+        return self.size
+
+    def dim(self) -> int:
+        return self.ndim
+
+    def init_data(self) -> Tensor:
+        """The tensor itself: an initializer runs as soon as it is given a shape."""
+        return self
+
+    def asnumpy(self) -> NDArray[Any]:
+        """A NumPy array that shares this tensor's memory."""
+        if state.trace is not None:
+            return state.trace.known_data(self)
+        return memory_of(self).numpy()
+
+    numpy = asnumpy
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.asnumpy(), dtype, copy=copy)
+
+    def tolist(self) -> Any:
+        return self.asnumpy().tolist()
+
+    def item(self) -> Any:
+        """The one element, as a Python number."""
+        if self.size != 1:
+            raise ValueError(f"A Tensor of shape {self.shape} does not hold exactly one number.")
+        if state.trace is not None:
+            return state.trace.number(state.trace.read(self))
+        return self.asnumpy().item()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __index__(self) -> int:
+        if self.dtype.numpy.kind not in "iub":
+            raise TypeError(f"Only an integer Tensor can be an index, but got {self.dtype}.")
+        return int(self.item())
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("A Tensor of rank 0 has no length.")
+        return int(self.shape[0])
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[position] for position in range(len(self)))
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __str__(self) -> str:
+        return repr(self) if self._declaration else str(self.asnumpy())
+
+    def __format__(self, specification: str) -> str:
+        return format(self.item() if specification else str(self), specification)
+
+    def __repr__(self) -> str:
+        head = f"Tensor(shape={list(self.shape)}, dtype={self.dtype}"
+        if self._array is None:
+            return f"{head})"
+        values = np.array2string(self._array.numpy(), separator=", ")
+        return f"{head}, value={chr(10) if self.ndim > 1 else ' '}{values})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_array": None if self._declaration else self.asnumpy().copy()}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved, _array=None, _slot=None)
+        if (values := saved["_array"]) is not None:
+            self._hold(Array.copy_of(values, values.dtype))
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __getitem__(self, index: Any) -> Tensor: ...
+        def __setitem__(self, index: Any, value: Any) -> None: ...
+        def __neg__(self) -> Tensor: ...
+        def __add__(self, other: Any) -> Tensor: ...
+
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+        __pow__ = __rpow__ = __matmul__ = __floordiv__ = __mod__ = __and__ = __or__ = __add__
+        __lt__ = __le__ = __gt__ = __ge__ = __add__
+
+
+def tensor(
+    input_data: Any = None,
+    dtype: Any = None,
+    shape: Sequence[int | None] | None = None,
+    init: Any = None,
+    const_arg: bool = False,
+) -> Tensor:
+    """The same as `Tensor(...)`."""
+    return Tensor(input_data, dtype, shape, init, const_arg)
+
+
+def wrap(array: Array) -> Tensor:
+    result = object.__new__(Tensor)
+    result._array = array
+    return result
+
+
+def memory_of(tensor: Tensor) -> Array:
+    if tensor._array is not None:
+        return tensor._array
+    if tensor._declaration is not None:
+        raise ValueError(f"{tensor!r} only describes an input, and holds no data.")
+    raise RuntimeError(f"{tensor!r} was made while a graph was traced, and has no data outside it.")
+
+
+def method(*names: str) -> Callable[[Function], Function]:
+    """Make a function a method of Tensor too, under its own name or under these."""
+
+    def attach(function: Function) -> Function:
+        for name in names or (function.__name__,):
+            setattr(Tensor, name, function)
+        return function
+
+    return attach

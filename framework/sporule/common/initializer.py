@@ -1,0 +1,190 @@
+"""Initial values for Parameters. They are drawn from NumPy's global state, which `set_seed` sets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sporule import _check as check
+from sporule._check import Real
+from sporule.common import dtype as dtypes
+from sporule.common._tensor import Tensor
+from sporule_runtime.dtypes import DType
+
+__all__ = [
+    *("Constant", "HeNormal", "HeUniform", "Initializer", "Normal", "One", "TruncatedNormal"),
+    *("Uniform", "XavierNormal", "XavierUniform", "Zero", "initializer"),
+]
+
+_Spread = Annotated[Real, check.NOT_NEGATIVE]
+_GAINS = {"tanh": 5 / 3, "relu": math.sqrt(2)} | dict.fromkeys(
+    ("linear", "sigmoid", *(f"conv{t}{n}d" for t in ("", "_transpose") for n in (1, 2, 3))), 1.0
+)
+
+
+def _assignment(arr: NDArray[Any], num: Any) -> NDArray[Any]:
+    """Fill `arr` in place. Users' own initializers import this."""
+    arr[...] = num
+    return arr
+
+
+def _calculate_fan_in_and_fan_out(shape: Sequence[int]) -> tuple[int, int]:
+    if len(shape) < 2:
+        raise ValueError(f"Fans are defined for a shape of rank 2 or more, but got {shape}.")
+    window = math.prod(shape[2:])
+    return shape[1] * window, shape[0] * window
+
+
+class Initializer:
+    """The base class. A subclass fills the array that `_initialize` is given."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        self._kwargs = kwargs
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define '_initialize'.")
+
+    def __call__(self, arr: NDArray[Any]) -> None:
+        self._initialize(arr)
+
+
+class Constant(Initializer):
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        _assignment(arr, self.value)
+
+
+class Zero(Constant):
+    def __init__(self) -> None:
+        super().__init__(0)
+
+
+class One(Constant):
+    def __init__(self) -> None:
+        super().__init__(1)
+
+
+class Uniform(Initializer):
+    """Uniform in [-scale, scale)."""
+
+    @check.arguments
+    def __init__(self, scale: _Spread = 0.07) -> None:
+        self.scale = scale
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        _assignment(arr, np.random.uniform(-self.scale, self.scale, arr.shape))
+
+
+class Normal(Initializer):
+    @check.arguments
+    def __init__(self, sigma: _Spread = 0.01, mean: Real = 0.0) -> None:
+        self.sigma, self.mean = sigma, mean
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        _assignment(arr, np.random.normal(self.mean, self.sigma, arr.shape))
+
+
+class TruncatedNormal(Initializer):
+    """Normal, drawn again wherever it is not between `a` and `b` deviations from the mean."""
+
+    @check.arguments
+    def __init__(
+        self, sigma: _Spread = 0.01, mean: Real = 0.0, a: Real = -2.0, b: Real = 2.0
+    ) -> None:
+        if not math.erf(b / math.sqrt(2)) - math.erf(a / math.sqrt(2)) > 1e-3:
+            check.refuse("b", f"far enough above 'a' ({a}) for draws to fall between them", b)
+        self.sigma, self.mean, self.a, self.b = sigma, mean, a, b
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        draws, missing = np.empty(arr.size), np.arange(arr.size)
+        while missing.size:
+            fresh = draws[missing] = np.random.standard_normal(missing.size)
+            missing = missing[(fresh < self.a) | (fresh > self.b)]
+        _assignment(arr, self.mean + self.sigma * draws.reshape(arr.shape))
+
+
+class _Scaled(Initializer):
+    """Has a mean of zero, and a deviation that follows from the shape."""
+
+    _is_uniform = False
+
+    def _deviation(self, fan_in: int, fan_out: int) -> float:
+        raise NotImplementedError
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        fans = _calculate_fan_in_and_fan_out(arr.shape)
+        deviation = self._deviation(*fans) if arr.size else 0.0
+        (Uniform(math.sqrt(3) * deviation) if self._is_uniform else Normal(deviation))(arr)
+
+
+class XavierNormal(_Scaled):
+    @check.arguments
+    def __init__(self, gain: _Spread = 1) -> None:
+        self.gain = gain
+
+    def _deviation(self, fan_in: int, fan_out: int) -> float:
+        return self.gain * math.sqrt(2 / (fan_in + fan_out))
+
+
+class XavierUniform(XavierNormal):
+    _is_uniform = True
+
+
+class HeNormal(_Scaled):
+    @check.arguments
+    def __init__(
+        self,
+        negative_slope: Real = 0,
+        mode: Literal["fan_in", "fan_out"] = "fan_in",
+        nonlinearity: str = "leaky_relu",
+    ) -> None:
+        if nonlinearity != "leaky_relu" and nonlinearity not in _GAINS:
+            check.refuse("nonlinearity", f"one of {['leaky_relu', *_GAINS]}", repr(nonlinearity))
+        self.negative_slope, self.mode, self.nonlinearity = negative_slope, mode, nonlinearity
+
+    def _deviation(self, fan_in: int, fan_out: int) -> float:
+        gain = _GAINS.get(self.nonlinearity, math.sqrt(2 / (1 + self.negative_slope**2)))
+        return gain / math.sqrt(fan_in if self.mode == "fan_in" else fan_out)
+
+
+class HeUniform(HeNormal):
+    _is_uniform = True
+
+
+_NAMED: dict[str, type[Initializer]] = {"zeros": Zero, "ones": One} | {
+    name.lower(): globals()[name] for name in __all__[1:-1] if name != "Initializer"
+}
+
+
+def _initial_values(init: Any, shape: tuple[int, ...], dtype: DType) -> NDArray[Any]:
+    if isinstance(init, str):
+        kind = _NAMED.get(init.lower().replace("_", ""))
+        if kind is None:
+            raise ValueError(f"An initializer's name must be one of {list(_NAMED)}, not {init!r}.")
+        init = kind()
+    elif isinstance(init, int | float | np.number):
+        init = Constant(init)
+    if not isinstance(init, Initializer):
+        raise TypeError(f"'init' must be an Initializer, a name or a number, but got {init!r}.")
+    values = np.zeros(shape, dtype)
+    init(values)
+    return values
+
+
+@check.arguments
+def initializer(
+    init: Any, shape: check.Paddings | None = None, dtype: dtypes.Type = dtypes.float32
+) -> Tensor:
+    """A tensor filled by an Initializer, the name of one, or a number. A Tensor is returned as is."""
+    sizes = (shape,) if isinstance(shape, int) else shape
+    if not isinstance(init, Tensor):
+        return Tensor(dtype=dtype, shape=sizes or (), init=init)
+    if sizes is not None and sizes != init.shape:
+        check.refuse("init", f"of shape {sizes}", init.shape)
+    return init

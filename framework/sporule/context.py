@@ -1,0 +1,71 @@
+"""Process-wide settings: the mode, the device and the number of threads."""
+
+import warnings
+from typing import Annotated, Any, Literal
+
+from sporule import _check as check
+from sporule._tracing.state import GRAPH_MODE, PYNATIVE_MODE, note_mutation, settings
+from sporule_compiler.ir.scope import Origin, originating
+from sporule_compiler.pipeline import BACKENDS
+from sporule_runtime import pool
+
+__all__ = ["GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context"]
+
+_MODE = check.Limit("GRAPH_MODE or PYNATIVE_MODE", lambda mode: mode in (GRAPH_MODE, PYNATIVE_MODE))
+_THREADS = check.Limit(f"in [1, {pool.MOST_THREADS}]", lambda count: 0 < count <= pool.MOST_THREADS)
+
+_KEYS: dict[str, Any] = {
+    "mode": Annotated[int, _MODE],
+    "device_target": Literal["CPU", "GPU", "Ascend"],
+    "runtime_num_threads": Annotated[int, _THREADS],
+}
+# Accepted so that programs run, and read back as set. None of them changes a result.
+_WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
+    "device_id": (Annotated[int, check.NOT_NEGATIVE], 0),
+    "save_graphs": (bool | int, False),
+    "save_graphs_path": (str, "."),
+    "enable_graph_kernel": (bool, False),
+    "graph_kernel_flags": (str, ""),
+    "check_bprop": (bool, False),
+    "reserve_class_name_in_scope": (bool, True),
+    "pynative_synchronize": (bool, False),
+    "max_call_depth": (check.Count, 1000),
+    "max_device_memory": (str, "1024GB"),
+    "mempool_block_size": (str, "1GB"),
+    "variable_memory_max_size": (str, "0"),
+    "enable_reduce_precision": (bool, True),
+    "op_timeout": (int, 900),
+}
+_KEYS |= {key: annotation for key, (annotation, _) in _WITHOUT_EFFECT.items()}
+settings.update({key: default for key, (_, default) in _WITHOUT_EFFECT.items()})
+
+_missing_devices: set[str] = set()
+
+
+def _require_known(function: str, key: str) -> None:
+    if key not in _KEYS:
+        raise ValueError(f"For '{function}', the key must be one of {list(_KEYS)}, but got {key!r}.")
+
+
+def set_context(**kwargs: Any) -> None:
+    """Set `mode`, `device_target` or `runtime_num_threads`. A refused call changes nothing."""
+    changes = {}
+    with originating(Origin("set_context")):
+        for key, value in kwargs.items():
+            _require_known("set_context", key)
+            changes[key] = check.convert(key, value, _KEYS[key])
+        device = changes.get("device_target", "CPU")
+        if device == "Ascend":
+            check.refuse("device_target", "'CPU' or 'GPU', as Sporule has no Ascend code", device)
+    if device not in BACKENDS and device not in _missing_devices:
+        _missing_devices.add(device)
+        warnings.warn(f"No {device} is usable, so Sporule runs on the CPU.", stacklevel=2)
+    if "runtime_num_threads" in changes:
+        pool.set_thread_count(changes.pop("runtime_num_threads"))
+    settings.update(changes)
+    note_mutation()
+
+
+def get_context(attr_key: str) -> Any:
+    _require_known("get_context", attr_key)
+    return pool.thread_count() if attr_key == "runtime_num_threads" else settings[attr_key]
