@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from sporule_compiler.cpu.backend import CpuBackend
-from sporule_compiler.ir.constraints import ShapeError
 from sporule_compiler.ir.dimensions import Sizes
 from sporule_compiler.ir.graph import Graph, TensorType
 from sporule_compiler.ir.interpreter import bind_sizes
@@ -43,5 +42,6 @@ class Executable:
             if not constraint.holds(sizes):
                 if constraint.complaint is None:
                     return None
-                raise ShapeError(constraint.origin.blame(constraint.complaint.text(sizes)))
+                complaint = constraint.complaint
+                raise complaint.error(constraint.origin.blame(complaint.text(sizes)))
         return self._backend.bind(sizes, pool.thread_count())

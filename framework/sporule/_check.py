@@ -16,6 +16,7 @@ import numpy as np
 from sporule._tracing.scalar import Scalar
 from sporule.common import dtype as public_dtypes
 from sporule.common._tensor import Tensor
+from sporule_compiler.ir.constraints import Complaint, require
 from sporule_compiler.ir.dimensions import Expression
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating, scope
@@ -37,9 +38,14 @@ NOT_NEGATIVE = Limit("zero or more", lambda number: number >= 0)
 Count = Annotated[int, POSITIVE]
 Real = int | float
 Axes = int | tuple[int, ...]
+Size = int | Expression
+Sizes = tuple[Size, ...]
 Counts = Annotated[int | tuple[int, ...], POSITIVE]
 Paddings = Annotated[int | tuple[int, ...], NOT_NEGATIVE]
 KeepRate = Annotated[float, Limit("in (0, 1]", lambda number: 0 < number <= 1)]
+
+# NumPy's own limit, which `asnumpy` has to meet.
+MOST_AXES = 64
 
 _MISFIT = object()
 
@@ -113,7 +119,11 @@ def _fit_number(value: Any, kind: type) -> Any:
         value = value.concrete() if value.kind is kind else None
     elif isinstance(value, np.generic) or (isinstance(value, Tensor) and value.ndim == 0):
         value = value.item()
-    return kind(value) if isinstance(value, kind) and (kind is bool) == (type(value) is bool) else _MISFIT
+    return (
+        kind(value)
+        if isinstance(value, kind) and (kind is bool) == (type(value) is bool)
+        else _MISFIT
+    )
 
 
 def convert(name: str, value: Any, annotation: Any) -> Any:
@@ -159,7 +169,14 @@ def axes(name: str, value: Axes | None, rank: int) -> tuple[int, ...]:
     return tuple(sorted({axis(name, item, rank) for item in given})) if rank or given else ()
 
 
-def rank(name: str, x: Value, least: int, most: int | None = None) -> None:
+def sizes(name: str, shape: Sizes) -> None:
+    if len(shape) > MOST_AXES:
+        refuse(name, f"of at most {MOST_AXES} axes", len(shape))
+    for size in shape:
+        require(size, ">=", Complaint(f"'{name}' must hold no negative size, but got {{}}.", shape))
+
+
+def rank(name: str, x: Value | Tensor, least: int, most: int | None = None) -> None:
     if x.ndim < least or (most is not None and x.ndim > most):
         need = f"{least} or more" if most is None else " to ".join(map(str, sorted({least, most})))
         refuse(name, f"of rank {need}", f"the shape {x.shape}")

@@ -44,7 +44,9 @@ _missing_devices: set[str] = set()
 
 def _require_known(function: str, key: str) -> None:
     if key not in _KEYS:
-        raise ValueError(f"For '{function}', the key must be one of {list(_KEYS)}, but got {key!r}.")
+        raise ValueError(
+            f"For '{function}', the key must be one of {list(_KEYS)}, but got {key!r}."
+        )
 
 
 def set_context(**kwargs: Any) -> None:

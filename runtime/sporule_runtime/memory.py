@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
 import ctypes
+import itertools
 import math
 import weakref
 from collections.abc import Sequence
@@ -150,3 +152,30 @@ class Array:
         reaches = [(size - 1) * stride * itemsize for size, stride in zip(form.shape, form.strides)]
         low = self.address + sum(reach for reach in reaches if reach < 0)
         return low, low + sum(map(abs, reaches)) + itemsize
+
+
+def overlap(a: Array, b: Array) -> bool:
+    """Whether the spans meet. Interleaved views that share no element count as meeting."""
+    (a_start, a_end), (b_start, b_end) = a.span(), b.span()
+    return max(a_start, b_start) < min(a_end, b_end)
+
+
+class Footprint:
+    """The addresses that some arrays span."""
+
+    def __init__(self, arrays: Sequence[Array]) -> None:
+        self.arrays = arrays
+        spans = sorted(array.span() for array in arrays if array.form.nbytes)
+        self._starts = [start for start, _ in spans]
+        self._reaches = list(itertools.accumulate((end for _, end in spans), max))
+
+    def meets(self, array: Array) -> bool:
+        start, end = array.span()
+        before = bisect.bisect_left(self._starts, end)
+        return before > 0 and self._reaches[before - 1] > start < end
+
+    def meets_more_than_itself(self, arrays: Sequence[Array]) -> bool:
+        """Whether its own arrays meet each other, or any other of `arrays`."""
+        own = set(self.arrays)
+        crossing = any(start < reach for start, reach in zip(self._starts[1:], self._reaches))
+        return crossing or any(self.meets(array) for array in arrays if array not in own)

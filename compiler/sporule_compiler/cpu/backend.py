@@ -32,15 +32,24 @@ class _Kernel:
         if nest.factors:
             self.contraction = address_of(Contraction(nest.factors[0].buffer.type.dtype))
 
-    def launch(self, sizes: Sizes, locate: Callable[[Buffer], tuple[int, int]], threads: int) -> Launch:
+    def launch(
+        self, sizes: Sizes, locate: Callable[[Buffer], tuple[int, int]], threads: int
+    ) -> Launch:
         structure, words = self.structure, list[int]()
         for argument in self.arguments:
-            words += locate(argument) if isinstance(argument, Buffer) else [evaluate(argument, sizes)]
+            words += (
+                locate(argument) if isinstance(argument, Buffer) else [evaluate(argument, sizes)]
+            )
         if self.factors:
             epilogue = [self.address, *words]
-            return plan_contraction(self.factors, self.contraction, epilogue, sizes, locate, threads)
+            return plan_contraction(
+                self.factors, self.contraction, epilogue, sizes, locate, threads
+            )
         parallel = words[: structure.parallel]
-        items, row = math.prod(parallel), math.prod(words[len(parallel) :][: len(structure.reduced)])
+        items, row = (
+            math.prod(parallel),
+            math.prod(words[len(parallel) :][: len(structure.reduced)]),
+        )
         visited = row
         if structure.reduction and structure.reduction.block:
             visited = min(row, structure.reduction.block)

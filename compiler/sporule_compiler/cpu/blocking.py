@@ -5,7 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule_compiler.cpu.contraction import NARROW_ROWS, WIDE_ROWS, Arguments, Packing, wide_vectors
+from sporule_compiler.cpu.contraction import (
+    NARROW_ROWS,
+    WIDE_ROWS,
+    Arguments,
+    Packing,
+    wide_vectors,
+)
 from sporule_compiler.ir.dimensions import Dim, Sizes, evaluate, evaluate_all
 from sporule_compiler.schedule.nest import Buffer, Factor
 from sporule_runtime import host
@@ -79,7 +85,9 @@ def plan_contraction(
         block_rows = _block(rows.size, row_blocks, height)
         block_columns = _block(columns.size, column_blocks, width)
         items = batch.size * _ceiling(rows.size, block_rows) * _ceiling(columns.size, block_columns)
-        enough = items >= tasks or (items % threads == 0 and min(block_rows, block_columns) < 256 and items >= 2 * threads)
+        enough = items >= tasks or (
+            items % threads == 0 and min(block_rows, block_columns) < 256 and items >= 2 * threads
+        )
         if enough or items == 0 or (block_rows, block_columns) == (height, width):
             break
         # More blocks of rows pack the right factor again. More of columns read the left again.

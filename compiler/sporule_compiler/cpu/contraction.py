@@ -104,7 +104,12 @@ class _Block:
         return self.code.lane_numbers(width, INT32) < self.code.lesser(count, width).to(INT32)
 
     def pack_right(
-        self, right: Register, column_table: Register, columns: Register, depth_table: Register, depth: Register
+        self,
+        right: Register,
+        column_table: Register,
+        columns: Register,
+        depth_table: Register,
+        depth: Register,
     ) -> None:
         """Copy the block into panels of (depth, a tile's columns)."""
         code, dtype, lanes, pitch = self.code, self.dtype, self.lanes, self.panel_width
@@ -122,7 +127,10 @@ class _Block:
                     picks = [code.lesser(column + lane, columns - 1) for lane in range(lanes)]
                     sources = [self.advance(right, code.load(column_table, pick)) for pick in picks]
                     with code.loop(0, depth, lanes) as step:
-                        offset, inside = code.load(depth_table, step), self.first_lanes(depth - step, lanes)
+                        offset, inside = (
+                            code.load(depth_table, step),
+                            self.first_lanes(depth - step, lanes),
+                        )
                         square = [code.load(at, offset, dtype, lanes, inside) for at in sources]
                         for lane, row in enumerate(_transposed(square)):
                             code.store(target, (step + lane) * pitch, row)
@@ -159,7 +167,13 @@ class _Block:
                                 self._store(sums, self.advance(tile, column), adds)
 
     def _rows(
-        self, left: Register, first: Register, last: Register, height: int, table: Register, depth: Register
+        self,
+        left: Register,
+        first: Register,
+        last: Register,
+        height: int,
+        table: Register,
+        depth: Register,
     ) -> tuple[list[Register], Register]:
         """The addresses of a tile's rows, and their depth table. The last row fills a short tile."""
         code, given = self.code, self.given
@@ -174,7 +188,13 @@ class _Block:
         return rows, code.select(packs, given.packed_depth, table)
 
     def _tile(
-        self, rows: list[Register], table: Register, depth: Register, panel: Register, used: int, vectors: int
+        self,
+        rows: list[Register],
+        table: Register,
+        depth: Register,
+        panel: Register,
+        used: int,
+        vectors: int,
     ) -> list[list[Register]]:
         code, dtype, lanes = self.code, self.dtype, self.lanes
         zero = code.constant(0, dtype).splat(lanes)
@@ -234,7 +254,9 @@ class Contraction(Kernel):
             right = block.advance(right, code.load(given.right_batch, batch))
 
             # With no depth at all, one pass still has to write the zeros.
-            done = loops.enter_context(code.loop(0, code.greater(given.depth, 1), given.block_depth))
+            done = loops.enter_context(
+                code.loop(0, code.greater(given.depth, 1), given.block_depth)
+            )
             depth = code.lesser(given.block_depth, given.depth - done)
             column_table = given.right_columns + start * 8
             block.pack_right(right, column_table, columns, given.right_depth + done * 8, depth)

@@ -43,7 +43,9 @@ def scratch_bytes(structure: Structure, row: int) -> int:
     if structure.reduction != (True, None):
         return 0
     operations = (instruction.operation for instruction in structure.instructions)
-    costly = sum(isinstance(item, Elementwise) and item.cost >= _WORTH_KEEPING for item in operations)
+    costly = sum(
+        isinstance(item, Elementwise) and item.cost >= _WORTH_KEEPING for item in operations
+    )
     return costly * (8 * row + _OVERHANG)
 
 
@@ -140,7 +142,9 @@ class _Emitter:
         """Two vectors at once hide latency, where the body is light enough to repeat."""
         structure, axis = self.structure, self.structure.lane_axis
         assert axis is not None
-        strided = any(item.steps and item.steps[axis] == Step.GIVEN for item in structure.instructions)
+        strided = any(
+            item.steps and item.steps[axis] == Step.GIVEN for item in structure.instructions
+        )
         doubles = None in structure.reduced and not strided and cost_of(structure) < 40
         return [2 * self.lanes] * doubles + [self.lanes]
 
@@ -172,7 +176,9 @@ class _Emitter:
             )
             for level in range(max(terms.level) + 1)
         ]
-        needs = [[*(terms.instructions[n].operands[0] for n in ns), *stores] for ns, stores in sweeps]
+        needs = [
+            [*(terms.instructions[n].operands[0] for n in ns), *stores] for ns, stores in sweeps
+        ]
         for level, (totals, _) in enumerate(sweeps):
             if not needs[level]:
                 continue
@@ -222,7 +228,9 @@ class _Emitter:
         def visit(into: list[_Accumulator], inner: Place) -> None:
             element(inner)
             for accumulator in into:
-                accumulator.take(inner.known[accumulator.operand], inner.mask if along_rows else None)
+                accumulator.take(
+                    inner.known[accumulator.operand], inner.mask if along_rows else None
+                )
 
         if None not in structure.reduced:
             totals = accumulators(width)
@@ -284,7 +292,10 @@ class Epilogue(Routine):
         row = Variable(-start)
         terms.tile = lambda at: code.load(tile, row.get() + at.positions[columns], dtype, at.width)
         sizes = terms.sizes[:columns] or [code.constant(1)]
-        with _runs(code, sizes, (first, last)) as (outer, begin, end), code.loop(begin, end) as inner:
+        with (
+            _runs(code, sizes, (first, last)) as (outer, begin, end),
+            code.loop(begin, end) as inner,
+        ):
             place = emitter.top.inside(dict(zip(range(columns), [*outer, inner])))
             terms.hoist(place, emitter.stores)
             body = partial(terms.compute, targets=emitter.stores)

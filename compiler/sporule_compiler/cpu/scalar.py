@@ -10,7 +10,26 @@ from collections.abc import Callable
 from sporule_compiler.cpu import maths
 from sporule_compiler.primitives import elementwise as primitive
 from sporule_runtime.code import Register, Variable
-from sporule_runtime.dtypes import BFLOAT16, BOOL, FLOAT16, FLOAT32, FLOATS, INT8, INT16, INT32, INT64, INTEGERS, SIGNED, UINT8, UINT16, UINT32, UINT64, DType, arithmetic_dtype, extremes
+from sporule_runtime.dtypes import (
+    BFLOAT16,
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    FLOATS,
+    INT8,
+    INT16,
+    INT32,
+    INT64,
+    INTEGERS,
+    SIGNED,
+    UINT8,
+    UINT16,
+    UINT32,
+    UINT64,
+    DType,
+    arithmetic_dtype,
+    extremes,
+)
 
 Printer = Callable[..., Register]
 

@@ -89,7 +89,9 @@ class Terms:
         """Compute what `targets` need that no loop inside `place` can change."""
         for number in self.needed_by(targets, place.known):
             operation, _, operands, _ = self.instructions[number]
-            if isinstance(operation, Reduce | Store) or not self.axes[number] <= set(place.positions):
+            if isinstance(operation, Reduce | Store) or not self.axes[number] <= set(
+                place.positions
+            ):
                 continue
             if all(operand in place.known for operand in operands):
                 place.known[number] = self._compute(place, number)

@@ -20,7 +20,10 @@ class ShapeError(ValueError):
 class Complaint:
     """What to say if a requirement fails: a template, with a `{}` for each shape or size."""
 
-    def __init__(self, template: str, *subjects: Shape | Dim) -> None:
+    def __init__(
+        self, template: str, *subjects: Shape | Dim, error: type[Exception] = ShapeError
+    ) -> None:
+        self.error = error
         self.template = template
         self.subjects = subjects
 
@@ -53,6 +56,11 @@ class Constraint:
     def holds(self, sizes: Sizes) -> bool:
         return bool(decide(evaluate(self.dim, sizes), self.relation))
 
+    def negated(self) -> Constraint:
+        if self.relation == ">=":
+            return Constraint(-self.dim - 1, ">=")
+        return Constraint(self.dim, "==" if self.relation == "!=" else "!=")
+
 
 def decide(dim: Dim, relation: Relation) -> bool | None:
     """Whether `dim` stands in `relation` to zero, or None if that depends on the call."""
@@ -74,7 +82,7 @@ def require(dim: Dim, relation: Relation, complaint: Complaint) -> None:
     if verdict is None:
         record(Constraint(dim, relation, complaint, scope.origin))
     elif not verdict:
-        raise ShapeError(f"For '{scope.origin.operator}', {complaint.text()}")
+        raise complaint.error(f"For '{scope.origin.operator}', {complaint.text()}")
 
 
 @contextmanager

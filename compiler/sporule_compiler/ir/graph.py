@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
-from sporule_compiler.ir.dimensions import Atom, Dim, Expression, Shape, product, substitute
+from sporule_compiler.ir.dimensions import Atom, Dim, Expression, Shape, product, symbols_in
 from sporule_compiler.ir.scope import Origin, scope
 from sporule_runtime.dtypes import DType
 
@@ -183,13 +183,31 @@ def with_sizes(subject: Any, change: Callable[[Expression], Dim]) -> Any:
     return subject
 
 
-def transplant(outputs: Sequence[Value], replacements: Mapping[Value, Value]) -> list[Value]:
-    """Rebuild `outputs` on other values of the same types."""
+def symbols_of(values: Iterable[Value]) -> set[Atom]:
+    """The symbols in the types and the attributes of `values`."""
+    found: set[Atom] = set()
+
+    def note(dim: Expression) -> Dim:
+        found.update(symbols_in(dim))
+        return dim
+
+    for value in values:
+        with_sizes((value.primitive, value.type), note)
+    return found
+
+
+def transplant(
+    outputs: Sequence[Value],
+    replacements: Mapping[Value, Value],
+    resize: Callable[[Expression], Dim] | None = None,
+) -> list[Value]:
+    """Rebuild `outputs` on other values, whose types are the same once `resize` is applied."""
     rebuilt = dict(replacements)
     for value in ancestry(outputs, rebuilt):
         operands = tuple(rebuilt[operand] for operand in value.operands)
-        is_input = isinstance(value.primitive, Input)
-        rebuilt[value] = (
-            value if is_input else Value(value.primitive, operands, value.type, value.origin)
-        )
+        primitive, type = value.primitive, value.type
+        if resize is not None:
+            primitive, type = with_sizes((primitive, type), resize)
+        is_input = isinstance(primitive, Input)
+        rebuilt[value] = value if is_input else Value(primitive, operands, type, value.origin)
     return [rebuilt[output] for output in outputs]

@@ -1,10 +1,12 @@
 """Runs a graph in NumPy. It is the oracle that tests hold the generated kernels against."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
 
-from sporule_compiler.ir.dimensions import Atom, as_atom, evaluate
+from sporule_compiler.ir.dimensions import Atom, Sizes, as_atom, evaluate
 from sporule_compiler.ir.graph import Data, Graph, Primitive, Value, with_sizes
 from sporule_runtime.dtypes import DType
 
@@ -24,8 +26,9 @@ def evaluate_primitive(primitive: Primitive, operands: Sequence[Data], dtype: DT
         return np.asarray(primitive.evaluate(*operands)).astype(dtype)
 
 
-def interpret(graph: Graph, inputs: Sequence[Data]) -> list[Data]:
-    sizes = bind_sizes(graph, [data.shape for data in inputs])
+def interpret(graph: Graph, inputs: Sequence[Data], given: Sizes | None = None) -> list[Data]:
+    """`given` holds the sizes of the symbols that no input binds."""
+    sizes = {**(given or {}), **bind_sizes(graph, [data.shape for data in inputs])}
     known: dict[Value, Data] = dict(zip(graph.inputs, inputs))
     for value in graph.values:
         if value not in known:

@@ -18,7 +18,9 @@ def _equalities(graph: Graph) -> dict[Atom, Dim]:
         for atom in sorted(symbols_in(difference), reverse=True):
             symbol = Expression({(atom,): 1})
             others = (symbol - difference, symbol + difference)
-            size = next((d for d in others if isinstance(d, int) or as_atom(d) not in (None, atom)), None)
+            size = next(
+                (d for d in others if isinstance(d, int) or as_atom(d) not in (None, atom)), None
+            )
             if size is not None and atom not in symbols_in(size):
                 solved = {key: substitute(dim, {atom: size}) for key, dim in solved.items()}
                 solved[atom] = size

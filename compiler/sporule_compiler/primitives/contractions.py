@@ -216,7 +216,9 @@ class ConvolutionInputGradient(Primitive):
             for side in (lows, highs)
         )
         flipped = views.move_axis(views.flip(weight, range(3, weight.ndim)), 2, -1)
-        return _convolve(Geometry(slidings, lows, highs, groups), grad, markers.materialize(flipped))
+        return _convolve(
+            Geometry(slidings, lows, highs, groups), grad, markers.materialize(flipped)
+        )
 
     def _as_fold(self, grad: Value, weight: Value) -> Value:
         """With a stride, a convolution would mostly multiply zeros."""

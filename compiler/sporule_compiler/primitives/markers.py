@@ -22,14 +22,6 @@ class Marker(Primitive):
 
 
 @dataclass(frozen=True)
-class Alias(Marker):
-    """A second name for a value, so that a gradient can be taken for some of its uses alone."""
-
-    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
-        return [grad]
-
-
-@dataclass(frozen=True)
 class StopGradient(Marker):
     pass
 
@@ -68,7 +60,6 @@ class ToDynamic(Marker):
         return [relabel(grad, x.shape)]
 
 
-alias = Alias()
 stop_gradient = StopGradient()
 materialize = Materialize()
 

@@ -268,6 +268,11 @@ def relabel(x: Value, shape: Shape) -> Value:
     return x if x.shape == shape else Slice((0,) * x.ndim, (1,) * x.ndim, shape)(x)
 
 
+def alias(x: Value) -> Value:
+    """A second name for a value, so that a gradient can be taken for some of its uses alone."""
+    return Slice((0,) * x.ndim, (1,) * x.ndim, x.shape)(x)
+
+
 def slice_axis(x: Value, axis: int, start: Dim, count: Dim, step: int = 1) -> Value:
     steps = tuple(step if other == axis else 1 for other in range(x.ndim))
     return Slice(replaced((0,) * x.ndim, axis, start), steps, replaced(x.shape, axis, count))(x)

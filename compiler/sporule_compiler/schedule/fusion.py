@@ -66,7 +66,10 @@ def _merge(host: Nest, guest: Nest, alignment: _Alignment) -> Nest | None:
     merged = host.refined(alignment.axes, alignment.host)
     merged.reduction = host.reduction or guest.reduction
     merged.origins = host.origins + guest.origins
-    written, read = set(host.writes()), {(term.buffer, term.at, term.operation) for term in merged.having(Load)}
+    written, read = (
+        set(host.writes()),
+        {(term.buffer, term.at, term.operation) for term in merged.having(Load)},
+    )
     stored = {
         (term.buffer, term.at): term.operands[0]
         for term in merged.having(Store)
@@ -96,7 +99,9 @@ def _join(host: Nest, guest: Nest, commits: bool) -> Nest | None:
     if guest.reduction and (host.factors or host.reduction not in (None, guest.reduction)):
         return None
     # A bad index stops the program between kernels: before it is used, and before state changes.
-    uses_index = any(term.operation == Load(masked, True) for term in guest.terms for masked in (False, True))
+    uses_index = any(
+        term.operation == Load(masked, True) for term in guest.terms for masked in (False, True)
+    )
     if (uses_index or commits) and any(host.having(Check)):
         return None
     if any(factor.buffer in guest.writes() for factor in host.factors or ()):

@@ -13,7 +13,17 @@ from sporule_compiler.primitives.sources import Constant, Extent, Iota
 from sporule_compiler.primitives.views import Remap, Reshape, View
 from sporule_compiler.primitives.windows import Windows
 from sporule_compiler.schedule.layout import reshape_groups
-from sporule_compiler.schedule.nest import Affine, Argument, Axis, Buffer, Load, Nest, Position, Term, combine
+from sporule_compiler.schedule.nest import (
+    Affine,
+    Argument,
+    Axis,
+    Buffer,
+    Load,
+    Nest,
+    Position,
+    Term,
+    combine,
+)
 from sporule_runtime.dtypes import BOOL, INT64, UINT64, DType
 
 Index = tuple[Affine, ...]
@@ -138,7 +148,9 @@ class Inliner:
             if guarded:
                 # As an unsigned number, a negative position is also past the end.
                 position = self.nest.add(Term(Position(), UINT64, at=at))
-                fits = self.add(elementwise.less, BOOL, position, self.argument(Extent(size), UINT64))
+                fits = self.add(
+                    elementwise.less, BOOL, position, self.argument(Extent(size), UINT64)
+                )
                 inside = self._both(inside, fits)
         if inside is None:
             return self.read(source, tuple(inner), mask)
@@ -150,7 +162,9 @@ class Inliner:
         return second if first is None else self.add(elementwise.bitwise_and, BOOL, first, second)
 
     def _flatten(self, shape: Sequence[Dim], index: Sequence[Affine]) -> Affine:
-        strides = [0 if size == 1 else product(shape[axis + 1 :]) for axis, size in enumerate(shape)]
+        strides = [
+            0 if size == 1 else product(shape[axis + 1 :]) for axis, size in enumerate(shape)
+        ]
         return self.address(strides, index)
 
     def _read_reshaped(self, value: Value, index: Index, mask: int | None) -> int:

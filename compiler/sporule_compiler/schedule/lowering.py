@@ -15,7 +15,20 @@ from sporule_compiler.primitives.sources import Extent
 from sporule_compiler.primitives.views import Concatenate, Reshape
 from sporule_compiler.schedule.inlining import Inliner, Tangled
 from sporule_compiler.schedule.layout import Layout, choose_layouts, row_major
-from sporule_compiler.schedule.nest import Affine, Axis, Buffer, Check, Factor, Load, Nest, Reduction, Role, Store, Term, Tile
+from sporule_compiler.schedule.nest import (
+    Affine,
+    Axis,
+    Buffer,
+    Check,
+    Factor,
+    Load,
+    Nest,
+    Reduction,
+    Role,
+    Store,
+    Term,
+    Tile,
+)
 from sporule_compiler.schedule.roots import choose_roots, is_view
 from sporule_runtime.dtypes import INT64
 
@@ -58,7 +71,9 @@ class _Lowering:
                 pairs = zip(value.shape, value.primitive.strides)
                 buffer.strides = tuple(0 if size == 1 else stride for size, stride in pairs)
 
-    def inline(self, value: Value, order: Sequence[int], build: Callable[[Inliner], Result]) -> Result:
+    def inline(
+        self, value: Value, order: Sequence[int], build: Callable[[Inliner], Result]
+    ) -> Result:
         """Build over the axes of `value`, giving buffers to the reshapes that need them."""
         while True:
             try:
@@ -74,7 +89,9 @@ class _Lowering:
                 self.copy(source, buffer, row_major(source.ndim))
                 self.buffers[reshape] = buffer
 
-    def store(self, inliner: Inliner, buffer: Buffer, strides: Shape, term: int, offset: Dim = 0) -> Nest:
+    def store(
+        self, inliner: Inliner, buffer: Buffer, strides: Shape, term: int, offset: Dim = 0
+    ) -> Nest:
         at = inliner.address(strides, inliner.index, offset)
         inliner.nest.add(Term(Store(), buffer.type.dtype, (term,), at, buffer))
         return inliner.nest
@@ -84,7 +101,12 @@ class _Lowering:
         self.nests.append(nest.coalesced())
 
     def copy(
-        self, value: Value, buffer: Buffer, layout: Layout, strides: Shape | None = None, offset: Dim = 0
+        self,
+        value: Value,
+        buffer: Buffer,
+        layout: Layout,
+        strides: Shape | None = None,
+        offset: Dim = 0,
     ) -> None:
         """Write `value` into `buffer`, densely in `layout` unless other strides are given."""
         places = layout.strides(value.shape) if strides is None else strides
@@ -254,7 +276,12 @@ def as_strided_view(graph: Graph, value: Value) -> StridedView | None:
     if not all(is_view(item) or isinstance(item.primitive, Input) for item in graph.values):
         return None
     term, loops = _Lowering(graph).strided(value)
-    if term.operation != Load() or term.at is None or term.buffer is None or term.buffer.slot is None:
+    if (
+        term.operation != Load()
+        or term.at is None
+        or term.buffer is None
+        or term.buffer.slot is None
+    ):
         return None
     strides: list[Dim] = [0] * value.ndim
     previous = None

@@ -65,7 +65,9 @@ def choose_roots(graph: Graph, required: Iterable[Value]) -> set[Value]:
     inlined: dict[Value, _Inlined] = {}
     for value in graph.values:
         own = _inline(value, [inlined[operand] for operand in set(value.operands)])
-        if isinstance(value.primitive, Input) or _deserves_buffer(value, own, uses[value], value in repeated):
+        if isinstance(value.primitive, Input) or _deserves_buffer(
+            value, own, uses[value], value in repeated
+        ):
             roots.add(value)
         inlined[value] = _Inlined(reads=frozenset({(value, True)})) if value in roots else own
     return roots
@@ -76,7 +78,9 @@ def _inline(value: Value, operands: list[_Inlined]) -> _Inlined:
     reads = frozenset[tuple[Value, bool]]().union(*(operand.reads for operand in operands))
     if isinstance(primitive, Broadcast):
         reads = frozenset((source, False) for source, _ in reads)
-    cost = primitive.cost if isinstance(primitive, Elementwise) else 2 * isinstance(primitive, Gather)
+    cost = (
+        primitive.cost if isinstance(primitive, Elementwise) else 2 * isinstance(primitive, Gather)
+    )
     return _Inlined(
         cost + sum(operand.cost for operand in operands),
         1 + sum(operand.operations for operand in operands),

@@ -115,7 +115,9 @@ def separate(
             )
             arguments += [at.offset, *(s for s, kind in zip(at.steps, steps) if kind == Step.GIVEN)]
         if subject is not None:
-            arguments.append(error_code(subject) if isinstance(subject, Value) else _as_word(subject))
+            arguments.append(
+                error_code(subject) if isinstance(subject, Value) else _as_word(subject)
+            )
         instructions.append(Instruction(operation, dtype, operands, steps))
     reduced = tuple(
         size if role == Role.TAPS and isinstance(size, int) else None

@@ -16,16 +16,34 @@ from sporule_compiler.ir.constraints import Constraint, Relation
 from sporule_compiler.ir.dimensions import Dim, Expression
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives.sources import Extent
-from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT64, INTEGERS, DType
+from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT64, INTEGERS, DType, arithmetic_dtype
 
 DTYPES: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT64}
+
+
+class MutableInt(int):
+    """An int that a graph takes as an input, rather than being traced for."""
+
+
+class MutableFloat(float):
+    pass
+
+
+class MutableBool(int):
+    """Python's bool has no subclasses."""
+
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+MUTABLE: dict[type, type] = {bool: MutableBool, int: MutableInt, float: MutableFloat}
 
 
 def kind_of(number: Any) -> type | None:
     """Which of bool, int and float something is, in the eyes of arithmetic."""
     if isinstance(number, Scalar):
         return number.kind
-    if isinstance(number, bool | np.bool_):
+    if isinstance(number, bool | np.bool_ | MutableBool):
         return bool
     if isinstance(number, int | np.integer):
         return int
@@ -35,7 +53,8 @@ def kind_of(number: Any) -> type | None:
 def value_of(number: Any, dtype: DType) -> Value:
     if isinstance(number, Scalar):
         return primitives.cast(number.value, dtype)
-    return primitives.constant(number, dtype)
+    # A 16-bit float is rounded twice, as it is when the number comes at run time.
+    return primitives.cast(primitives.constant(number, arithmetic_dtype(dtype)), dtype)
 
 
 def as_number(content: Dim | Value) -> Any:
@@ -119,6 +138,11 @@ class Scalar(Symbolic):
             state.trace.guard(Constraint(dim - size, "=="))
             return size
         return state.trace.evaluate(self.value).item()
+
+    @property
+    def is_size(self) -> bool:
+        """Whether it follows from the inputs' sizes, rather than from their contents."""
+        return _known_dim(self) is not None
 
     def dim(self) -> Dim:
         """The number as a size."""

@@ -42,6 +42,17 @@ def note_mutation() -> None:
     mutations[0] = next(_ticks)
 
 
+class Observed:
+    """A class that calls `note_mutation` whenever one of its attributes is set."""
+
+    # The attributes that Sporule itself reads when the object is called.
+    _always_read: tuple[str, ...] = ()
+
+
+class Unwatched:
+    """A class whose contents never change what a trace computes."""
+
+
 def wants_graph() -> bool:
     return settings["mode"] == GRAPH_MODE and state.trace is None and not state.falling_back
 
@@ -52,7 +63,10 @@ class Symbolic:
 
 _FOLDERS = [
     os.path.dirname(os.path.dirname(__file__)),
-    *(os.path.dirname(package.__file__ or "") for package in (sporule_compiler, sporule_runtime, np)),
+    *(
+        os.path.dirname(package.__file__ or "")
+        for package in (sporule_compiler, sporule_runtime, np)
+    ),
 ]
 _OURS = tuple(folder + os.sep for folder in _FOLDERS)
 _PYTHON = os.path.dirname(os.__file__) + os.sep

@@ -59,6 +59,8 @@ class Trace:
         self.captured: list[Tensor] = []
         self.constraints: dict[Constraint, None] = {}
         self.writes_through_views = False
+        # The user's line that called the first op, for faults that have no line of their own.
+        self.first_line: tuple[str, int] | None = None
         self._slots: dict[Array, Slot] = {}
         self._visible: list[Slot] = []
         self._literals: dict[Array, None] = {}

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from sporule._tracing.scalar import DTYPES, Scalar
+from sporule._tracing.scalar import DTYPES, MUTABLE, Scalar
 from sporule.common._tensor import Tensor, wrap
+from sporule.common.dtype import Type
 from sporule_runtime.dtypes import convert_number
 from sporule_runtime.memory import Array
 
@@ -25,22 +26,6 @@ MOST_DEPTH = 100
 _PLAIN = frozenset({type(None), bool, int, str, bytes, type(Ellipsis), range, complex})
 
 
-class MutableInt(int):
-    """An int that a graph takes as an input, rather than being traced for."""
-
-
-class MutableFloat(float):
-    pass
-
-
-class MutableBool(int):
-    """Python's bool has no subclasses."""
-
-    def __repr__(self) -> str:
-        return repr(bool(self))
-
-
-MUTABLE: dict[type, type] = {bool: MutableBool, int: MutableInt, float: MutableFloat}
 _KINDS = {mutable: kind for kind, mutable in MUTABLE.items()}
 
 
@@ -58,6 +43,11 @@ class Fixed:
             self._key = id(subject.__self__), id(subject.__func__)
         elif isinstance(subject, np.dtype | frozenset | enum.Enum):
             self._key = type(subject), subject
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether every call may be given the same object."""
+        return self._key != id(self.subject) or isinstance(self.subject, type | Type)
 
     def __hash__(self) -> int:
         return hash(self._key)
@@ -94,7 +84,9 @@ def flatten(
     else:
         return Fixed, Fixed(tree)
     if depth > MOST_DEPTH:
-        raise ValueError(f"Containers may be nested {MOST_DEPTH} deep, and may not hold themselves.")
+        raise ValueError(
+            f"Containers may be nested {MOST_DEPTH} deep, and may not hold themselves."
+        )
     return kind, label, *[flatten(child, leaves, pinned, depth + 1) for child in children]
 
 
@@ -127,10 +119,26 @@ def parts_of(structure: Any) -> Iterator[Any]:
             yield from parts_of(part)
 
 
+def identities(tree: Any) -> Hashable:
+    """Differs once any container in `tree` has been changed."""
+    leaves: list[Any] = []
+    return flatten(tree, leaves), *map(id, leaves)
+
+
 def map_tensors(function: Callable[[Tensor], Any], tree: Any) -> Any:
     leaves: list[Any] = []
     structure = flatten(tree, leaves)
     return unflatten(structure, (function(x) if isinstance(x, Tensor) else x for x in leaves))
+
+
+def as_plain(tree: Any) -> Any:
+    """`tree` with the contents of each tensor and run-time number in its place."""
+    if type(tree) in _PLAIN:
+        return tree
+    leaves: list[Any] = []
+    structure = flatten(tree, leaves)
+    contents = (x.tolist() if isinstance(x, Tensor) else _KINDS[type(x)](x) for x in leaves)
+    return unflatten(structure, contents) if leaves else tree
 
 
 def tensors_in(tree: Any) -> list[Tensor]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sporule._tracing.state import note_mutation, state
+from sporule._tracing.state import Observed, note_mutation, state
 from sporule.common import dtype as dtypes
 from sporule.common._tensor import Tensor, memory_of
 from sporule.common.initializer import initializer
@@ -18,7 +18,7 @@ from sporule_runtime.memory import Array
 UNNAMED = "Parameter"
 
 
-class Parameter(Tensor):
+class Parameter(Tensor, Observed):
     """A tensor with a name. Assigning to it, and `+=` and its kin, change it in place."""
 
     def __init__(
@@ -41,7 +41,9 @@ class Parameter(Tensor):
     def __setattr__(self, name: str, value: Any) -> None:
         kind = {"name": str, "requires_grad": bool}.get(name, object)
         if not isinstance(value, kind):
-            raise TypeError(f"For 'Parameter', '{name}' must be a {kind.__name__}, but got {value!r}.")
+            raise TypeError(
+                f"For 'Parameter', '{name}' must be a {kind.__name__}, but got {value!r}."
+            )
         super().__setattr__(name, value)
         note_mutation()
 
@@ -62,7 +64,9 @@ class Parameter(Tensor):
         if isinstance(data, np.ndarray):
             data = Tensor(data)
         if not isinstance(data, Tensor):
-            raise TypeError(f"For 'set_data', 'data' must be a Tensor or a number, but got {data!r}.")
+            raise TypeError(
+                f"For 'set_data', 'data' must be a Tensor or a number, but got {data!r}."
+            )
         if data.shape == self.shape:
             self.assign_value(data)
         elif slice_shape and state.trace is None:

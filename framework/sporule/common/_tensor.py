@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# NumPy's own limit, which `asnumpy` has to meet.
-MOST_AXES = 64
-
 
 class Declaration(NamedTuple):
     """What `Tensor(shape=..., dtype=...)` says about an input. None stands for any size or rank."""
@@ -90,9 +87,9 @@ class Tensor:
         elif shape is not None or init is not None:
             raise _refuse("input_data", "None where 'shape' or 'init' is given", "data", ValueError)
         elif isinstance(input_data, Tensor) or (state.trace and _holds_tensors(input_data)):
-            from sporule.ops._arrays import assemble
+            from sporule.ops._arrays import _assemble
 
-            source = assemble(input_data, wanted)
+            source = _assemble(input_data, wanted)
             self._array, self._slot = source._array, source._slot
         else:
             values, natural = _as_numpy(input_data)

@@ -1,0 +1,259 @@
+"""Calls through a cache of traces. What cannot be captured runs eagerly, with a warning."""
+
+from __future__ import annotations
+
+import os
+import threading
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sporule._tracing import trees
+from sporule._tracing.plan import Plan
+from sporule._tracing.scalar import as_number
+from sporule._tracing.signatures import Pattern, declared_patterns, fits, widened
+from sporule._tracing.state import Uncapturable, Unwatched, mutations, settings, state
+from sporule._tracing.trace import Trace
+from sporule._tracing.watch import Watch
+from sporule.common._parameter import Parameter
+from sporule.common._tensor import Tensor, memory_of
+from sporule_compiler.ir.dimensions import new_symbol
+from sporule_compiler.ir.graph import TensorType
+from sporule_runtime import counters
+from sporule_runtime.memory import Array, Footprint
+
+# Traces kept for one function and one structure of arguments, and such structures for one owner.
+_MOST_TRACES = 16
+_MOST_FAMILIES = 128
+_MOST_SHAPES = 1024
+# A function that has been uncapturable this often in a row is no longer tried.
+_MOST_FAILURES = 3
+
+_warned: set[tuple[str, int]] = set()
+_lock = threading.RLock()
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
+
+
+class _Entry:
+    """One trace, and what it depends on."""
+
+    def __init__(self, plan: Plan, patterns: list[Pattern], watch: Watch) -> None:
+        self.plan, self.patterns, self.watch = plan, patterns, watch
+        self.arrays = list(map(memory_of, plan.captured))
+        self.stamp = mutations[0]
+        count, updates = len(patterns), plan.graph.updates
+        self.written_arguments = [position for position in updates if position < count]
+        self.written = Footprint([self.arrays[n - count] for n in updates if n >= count])
+        self.read = Footprint(self.arrays)
+        self.writes_through_views = False
+
+    def is_current(self) -> bool:
+        if self.stamp != mutations[0]:
+            if any(x._array is not array for x, array in zip(self.plan.captured, self.arrays)):
+                return False
+            self.stamp = mutations[0]
+        return self.watch.holds()
+
+    def is_tangled_with(self, arrays: Sequence[Array]) -> bool:
+        """Whether a write reaches an input that the graph takes to be separate."""
+        for position in self.written_arguments:
+            others = Footprint([*arrays[:position], *arrays[position + 1 :]])
+            if self.read.meets(arrays[position]) or others.meets(arrays[position]):
+                return True
+        return any(map(self.written.meets, arrays))
+
+
+class _Family:
+    """The traces of one function for arguments of one structure, newest first."""
+
+    def __init__(self) -> None:
+        self.entries: list[_Entry] = []
+        self.latest: list[Pattern] | None = None
+        self.failures: list[Uncapturable] = []
+
+
+class Traces(Unwatched):
+    """The traces that a Cell or a function owns. A copy of the owner starts with none."""
+
+    def __init__(self) -> None:
+        self.families: dict[object, _Family] = {}
+        self.by_forms: dict[object, _Entry] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Traces, ()
+
+    def plans(self) -> list[Plan]:
+        return [entry.plan for family in self.families.values() for entry in family.entries]
+
+    @staticmethod
+    def of(owner: Any) -> Traces:
+        owner = getattr(owner, "__self__", owner)
+        attributes = getattr(owner, "__dict__", None)
+        if not isinstance(attributes, dict):
+            return _homeless
+        found: Traces = attributes.get("_traces") or attributes.setdefault("_traces", Traces())
+        return found
+
+
+_homeless = Traces()
+
+
+def call_compiled(
+    traces: Traces,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    declared: Mapping[int | str, Any] | None = None,
+) -> Any:
+    """Call `function` as a graph. `declared` describes some arguments, by position or by name."""
+    if state.trace is not None or state.falling_back:
+        return function(*args, **kwargs)
+    try:
+        # A Parameter is one particular piece of state, so a trace is tied to it. Other tensors
+        # are tied too if they share memory with something that the graph writes.
+        for pinned in (Parameter, Tensor):
+            leaves: list[Any] = []
+            structure = trees.flatten((args, kwargs) if kwargs else args, leaves, pinned)
+            tensors = [x if type(x) is Tensor else trees.as_input(x) for x in leaves]
+            arrays = [tensor._array or memory_of(tensor) for tensor in tensors]
+            key = (function, structure, not kwargs, id(declared), *[a.form for a in arrays])
+            entry = traces.by_forms.get(key)
+            if entry is None or not entry.is_current():
+                call = _Call(function, structure, bool(kwargs), leaves, arrays)
+                given = declared_patterns(declared, args, kwargs, leaves) if declared else None
+                with _lock:
+                    entry = call.entry_in(traces, given)
+                    if len(traces.by_forms) >= _MOST_SHAPES:
+                        traces.by_forms.clear()
+                    traces.by_forms[key] = entry
+            if not (entry.plan.graph.updates and entry.is_tangled_with(arrays)):
+                break
+        dense = [x if a.form.is_dense else x.copy() for x, a in zip(tensors, arrays)]
+        copied = [n for n in entry.written_arguments if dense[n] is not tensors[n]]
+        if copied and entry.writes_through_views:
+            raise Uncapturable("it writes through a view of an argument that is itself a view")
+    except Uncapturable as caught:
+        refusal = caught
+    else:
+        result = entry.plan(dense + entry.plan.captured)
+        for position in copied:
+            tensors[position].assign_value(dense[position])
+        return result
+    return _fall_back(refusal, function, args, kwargs)
+
+
+def _fall_back(
+    refusal: Uncapturable, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]
+) -> Any:
+    file, line = refusal.place
+    message = f"The code at {file}:{line} cannot be captured in a graph: {refusal.reason}."
+    if os.environ.get("SPORULE_STRICT", "0") not in ("", "0"):
+        raise RuntimeError(f"{message} SPORULE_STRICT forbids running it eagerly.")
+    if refusal.place not in _warned:
+        _warned.add(refusal.place)
+        warnings.warn_explicit(f"{message} It runs eagerly.", RuntimeWarning, file, line)
+    counters.count("eager_fallbacks")
+    state.falling_back = True
+    try:
+        return function(*args, **kwargs)
+    finally:
+        state.falling_back = False
+
+
+class _Call:
+    """A call that no remembered set of forms answers."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        structure: trees.Structure,
+        has_keywords: bool,
+        leaves: list[Any],
+        arrays: list[Array],
+    ) -> None:
+        self.function, self.structure, self.has_keywords = function, structure, has_keywords
+        self.leaves, self.arrays = leaves, arrays
+        self.shapes: list[Pattern] = [array.form.shape for array in arrays]
+
+    def entry_in(self, traces: Traces, declared: list[Pattern] | None) -> _Entry:
+        kinds = tuple((len(array.form.shape), array.form.dtype) for array in self.arrays)
+        key = (self.function, self.structure, self.has_keywords, kinds)
+        family = traces.families[key] = traces.families.pop(key, None) or _Family()
+        if len(traces.families) > _MOST_FAMILIES:
+            del traces.families[next(iter(traces.families))]
+            traces.by_forms.clear()
+        # The oldest comes first, because it has the fewest symbols.
+        for entry in reversed(family.entries):
+            if all(map(fits, self.shapes, entry.patterns)) and entry.is_current():
+                if entry.plan.program([*self.arrays, *entry.arrays]) is not None:
+                    return entry
+        if len(family.failures) >= _MOST_FAILURES:
+            raise family.failures[-1].with_traceback(None)
+        try:
+            entry = self._trace_widely(family, declared)
+        except Uncapturable as refusal:
+            family.failures.append(Uncapturable(refusal.reason, refusal.place))
+            raise
+        family.failures.clear()
+        family.entries = [entry, *family.entries[: _MOST_TRACES - 1]]
+        # Any complaint about these sizes comes now, before the entry is remembered for them.
+        entry.plan.program([*self.arrays, *entry.arrays])
+        return entry
+
+    def _trace_widely(self, family: _Family, declared: list[Pattern] | None) -> _Entry:
+        """Trace with a symbol for each size that is declared dynamic or was seen to change."""
+        exact = declared or self.shapes
+        wide = list(map(widened, exact, family.latest or exact))
+        if wide != exact:
+            try:
+                entry = self._trace(wide)
+            except (Exception, Uncapturable):
+                # The user did not ask for symbols, so code that cannot take them gets sizes.
+                pass
+            else:
+                family.latest = wide
+                return entry
+        entry = self._trace(exact)
+        family.latest = exact
+        return entry
+
+    def _trace(self, patterns: list[Pattern]) -> _Entry:
+        fixed = [x.subject for x in trees.parts_of(self.structure) if isinstance(x, trees.Fixed)]
+        watch, trace = Watch([self.function, *fixed, settings]), Trace()
+        try:
+            with trace.active():
+                stand_ins = [self._stand_in(trace, *item) for item in enumerate(patterns)]
+                arguments = trees.unflatten(self.structure, iter(stand_ins))
+                before = trees.identities(arguments)
+                args, kwargs = arguments if self.has_keywords else (arguments, {})
+                plan = Plan(trace, self.function(*args, **kwargs))
+        finally:
+            change = watch.undo()
+        counters.count("graphs_traced")
+        place = trace.first_line
+        if change or trees.identities(arguments) != before:
+            raise Uncapturable(
+                f"it changes {change or 'an argument'}, which is Python state", place
+            )
+        known = watch.reached
+        for part in trees.parts_of(plan.structure):
+            if (
+                isinstance(part, trees.Fixed)
+                and not part.is_constant
+                and id(part.subject) not in known
+            ):
+                raise Uncapturable(f"it returns a new {type(part.subject).__name__}", place)
+        entry = _Entry(plan, patterns, watch)
+        entry.writes_through_views = trace.writes_through_views
+        if entry.written.meets_more_than_itself(entry.arrays):
+            raise Uncapturable("it writes to a tensor that shares memory with another", place)
+        return entry
+
+    def _stand_in(self, trace: Trace, position: int, pattern: Pattern) -> Any:
+        form = self.arrays[position].form
+        shape = tuple(new_symbol(n) if size is None else n for size, n in zip(pattern, form.shape))
+        tensor = trace.add_input(TensorType(shape, form.dtype))
+        is_tensor = isinstance(self.leaves[position], Tensor)
+        return tensor if is_tensor else as_number(trace.read(tensor))

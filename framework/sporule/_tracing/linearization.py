@@ -1,0 +1,72 @@
+"""A call whose gradients can be asked for afterwards, in a trace or eagerly."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from sporule._tracing import trees
+from sporule._tracing.state import state
+from sporule._tracing.tape import Tape
+from sporule._tracing.trace import Trace
+from sporule.common._tensor import Tensor, memory_of
+from sporule_compiler import primitives
+from sporule_compiler.autodiff import gradients
+from sporule_compiler.ir.graph import Value
+
+
+class Linearization:
+    """Calls `function(primals)`, to be differentiated for the primals' tensors, then the weights.
+
+    Each primal gets a name of its own, so a tensor that is passed twice has two gradients.
+    """
+
+    def __init__(
+        self, function: Callable[[Any], Any], primals: Any, weights: Sequence[Tensor] = ()
+    ) -> None:
+        self._trace = trace = state.trace
+        if trace is None:
+            self._tape = tape = Tape()
+            with tape.recording():
+                numbers = [tape.number(memory_of(weight)) for weight in weights]
+                named = trees.map_tensors(Tensor, primals)
+                self._numbers = [tape.number(memory_of(x)) for x in trees.tensors_in(named)]
+                self._numbers += numbers
+                self.result = function(named)
+        else:
+            with _renamed(trace, weights) as values:
+                named = trees.map_tensors(Tensor, primals)
+                self._values = [*map(trace.read, trees.tensors_in(named)), *values]
+                self.result = function(named)
+            self._ends = {id(x): trace.read(x) for x in trees.tensors_in(self.result)}
+
+    def pull_back(self, outputs: Sequence[Tensor], seeds: Sequence[Tensor | None]) -> list[Tensor]:
+        """`outputs` are tensors of the result. A seed of None stands for ones."""
+        trace = self._trace
+        if trace is None:
+            numbers = [self._tape.number(memory_of(output)) for output in outputs]
+            return self._tape.backward(numbers, seeds, self._numbers)
+        ends = [self._ends[id(output)] for output in outputs]
+        weights = [
+            primitives.full(end.shape, 1, end.dtype)
+            if seed is None
+            else primitives.relabel(trace.read(seed), end.shape)
+            for end, seed in zip(ends, seeds)
+        ]
+        return list(map(trace.tensor, gradients(ends, weights, self._values)))
+
+
+@contextlib.contextmanager
+def _renamed(trace: Trace, weights: Sequence[Tensor]) -> Iterator[list[Value]]:
+    """Give each weight a new value for a while, so that its earlier uses are not differentiated."""
+    slots = [trace.slot_of(weight) for weight in weights]
+    aliases = {slot: primitives.alias(slot.read()) for slot in slots}
+    for slot, alias in aliases.items():
+        slot.value = alias
+    try:
+        yield [aliases[slot] for slot in slots]
+    finally:
+        for slot, alias in aliases.items():
+            if slot.value is alias:
+                (slot.value,) = alias.operands

@@ -1,0 +1,124 @@
+"""Eager gradients. A tape notes which plans ran on which memory, and nothing else.
+
+To differentiate, it is replayed into a graph and given to the one autodiff. The backward plan is
+fused like any other, reads the results that the forward run left, and is kept for the next tape
+with the same entries.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from sporule._tracing.plan import Plan, live_tapes
+from sporule._tracing.state import state
+from sporule._tracing.trace import Trace
+from sporule.common._tensor import Tensor, memory_of, wrap
+from sporule_compiler import primitives
+from sporule_compiler.autodiff import gradients
+from sporule_compiler.ir.graph import Value, ancestry, transplant
+from sporule_runtime.memory import Array, overlap
+
+_MOST_BACKWARDS = 256
+_backwards: dict[object, tuple[Plan, list[int]]] = {}
+
+
+class Tape:
+    """Arrays are numbered as they are met. An entry is a plan, its inputs and its first output."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Array, int] = {}
+        # What each array held when it was met, and the array that it is a view of.
+        self._contents: list[Array] = []
+        self._roots: list[int] = []
+        self._entries: list[tuple[Plan, tuple[int, ...], int]] = []
+        self._leaves: list[int] = []
+        live_tapes.add(self)
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        previous = state.tapes
+        state.tapes = (*previous, self)
+        try:
+            yield
+        finally:
+            state.tapes = previous
+
+    def _add(self, array: Array, root: int | None = None) -> int:
+        number = self._numbers[array] = len(self._contents)
+        self._contents.append(array)
+        self._roots.append(number if root is None else root)
+        return number
+
+    def number(self, array: Array) -> int:
+        number = self._numbers.get(array)
+        if number is None:
+            number = self._add(array)
+            self._leaves.append(number)
+        return number
+
+    def record(self, plan: Plan, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
+        numbers = tuple(map(self.number, inputs))
+        self._entries.append((plan, numbers, len(self._contents)))
+        for array in outputs:
+            self._add(array, None if plan.views is None else self._roots[numbers[0]])
+
+    def preserve(self, written: Sequence[Array]) -> None:
+        """Copy whatever a write to these arrays is about to destroy."""
+        roots = {self._roots[self.number(array)] for array in written if self in state.tapes}
+        for array, number in list(self._numbers.items()):
+            if any(overlap(array, target) for target in written):
+                if self._roots[number] == number and self._contents[number] is array:
+                    self._contents[number] = memory_of(wrap(array).copy())
+                if self._roots[number] not in roots:
+                    # It shares memory in a way that a replay cannot see, so it starts afresh.
+                    del self._numbers[array]
+
+    def backward(
+        self, outputs: Sequence[int], seeds: Sequence[Tensor | None], inputs: Sequence[int]
+    ) -> list[Tensor]:
+        """The gradients of the arrays with these numbers. A seed of None stands for ones."""
+        key = (
+            tuple(self._entries),
+            tuple(self._contents[number].form for number in self._leaves),
+            (tuple(outputs), tuple(seed is None for seed in seeds), tuple(inputs)),
+        )
+        found = _backwards.get(key)
+        if found is None:
+            if len(_backwards) >= _MOST_BACKWARDS:
+                _backwards.clear()
+            found = _backwards[key] = self._differentiate(outputs, seeds, inputs)
+        plan, saved = found
+        given = [seed.contiguous() for seed in seeds if seed is not None]
+        result: list[Tensor] = plan([*given, *(wrap(self._contents[number]) for number in saved)])
+        return result
+
+    def _differentiate(
+        self, outputs: Sequence[int], seeds: Sequence[Tensor | None], inputs: Sequence[int]
+    ) -> tuple[Plan, list[int]]:
+        forward, backward = Trace(), Trace()
+        with forward.active():
+            tensors = {n: forward.add_input(self._contents[n].form) for n in self._leaves}
+            first = {number: forward.read(tensor) for number, tensor in tensors.items()}
+            for plan, numbers, start in self._entries:
+                made = plan.inline(forward, [tensors[number] for number in numbers])
+                for number, tensor in enumerate(made, start):
+                    tensors[number], first[number] = tensor, forward.read(tensor)
+            ends = [forward.read(tensors[number]) for number in outputs]
+            weights = [
+                primitives.full(end.shape, 1, end.dtype)
+                if seed is None
+                else backward.read(backward.add_input(end.type))
+                for end, seed in zip(ends, seeds)
+            ]
+            grads = gradients(ends, weights, [first[number] for number in inputs])
+
+        stored = {first[n]: n for n in sorted(first, reverse=True) if self._roots[n] == n}
+        computed = ancestry(grads, stored)
+        used = dict.fromkeys([*grads, *(x for value in computed for x in value.operands)])
+        saved = [stored[value] for value in used if value in stored]
+        replacements: dict[Value, Value] = {}
+        for number in saved:
+            value, given = first[number], backward.add_input(self._contents[number].form)
+            replacements[value] = primitives.relabel(backward.read(given), value.shape)
+        return Plan(backward, list(map(backward.tensor, transplant(grads, replacements)))), saved

@@ -1,0 +1,73 @@
+"""`jit`, and the marks that arguments of a graph can carry."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from sporule import _check as check
+from sporule._tracing.jit import Traces, call_compiled
+from sporule._tracing.state import Observed
+from sporule.common._tensor import Tensor
+
+
+class JitConfig:
+    """Accepted so that programs run. There is one level of optimisation."""
+
+    def __init__(self, jit_level: str = "", exc_mode: str = "auto", **kwargs: Any) -> None:
+        self.jit_config_dict = {"jit_level": jit_level, "exc_mode": exc_mode, **kwargs}
+
+
+def jit(
+    fn: Callable[..., Any] | None = None,
+    input_signature: Any = None,
+    hash_args: Any = None,
+    jit_config: JitConfig | None = None,
+    *,
+    function: Callable[..., Any] | None = None,
+    capture_mode: str = "ast",
+    jit_level: str = "O0",
+    dynamic: int = 0,
+    fullgraph: bool = False,
+    backend: str = "",
+) -> Any:
+    """Run a function or a method as a graph, in either mode. Works with or without parentheses.
+
+    `input_signature` describes the arguments, as `Cell.set_inputs` does. The other options choose
+    among MindSpore's compilers, and mean nothing here.
+    """
+    target = function if fn is None else fn
+    if target is None:
+        return functools.partial(jit, input_signature=input_signature)
+    if not callable(target):
+        raise TypeError(f"For 'jit', 'fn' must be callable, but got {check.describe(target)}.")
+    declared: dict[int | str, Any] | None = None
+    if input_signature is not None:
+        names = list(inspect.signature(target).parameters)
+        described = [input_signature] if isinstance(input_signature, Tensor) else input_signature
+        if not isinstance(described, dict):
+            described = dict(enumerate(described, int(names[:1] == ["self"])))
+        declared = by_position_and_name(described, names)
+
+    @functools.wraps(target, updated=())
+    def compiled(*args: Any, **kwargs: Any) -> Any:
+        # A Cell owns the traces of its methods, so that they do not keep it alive.
+        is_method = args and isinstance(args[0], Observed) and not isinstance(args[0], Tensor)
+        traces = Traces.of(args[0] if is_method else target)
+        return call_compiled(traces, target, args, kwargs, declared)
+
+    return compiled
+
+
+ms_function = jit
+
+
+def by_position_and_name(described: dict[Any, Any], names: list[str]) -> dict[int | str, Any]:
+    """Declarations under both of the ways in which a call can pass each argument."""
+    declared = dict(described)
+    for position, name in enumerate(names):
+        if position in described or name in described:
+            declared[position] = declared[name] = described.get(position, described.get(name))
+    return declared

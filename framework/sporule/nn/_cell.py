@@ -1,0 +1,229 @@
+"""The Cell: a network or a layer, which owns Parameters and other Cells."""
+
+from __future__ import annotations
+
+import sys
+from collections import OrderedDict
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from sporule import _check as check
+from sporule._tracing.jit import Traces, call_compiled
+from sporule._tracing.state import Observed, note_mutation, wants_graph
+from sporule.common._parameter import UNNAMED, Parameter, ParameterTuple
+
+
+def _is_constructing() -> bool:
+    frame: Any = sys._getframe()
+    while frame is not None and frame.f_code is not Cell._run.__code__:
+        frame = frame.f_back
+    return frame is not None
+
+
+class Cell(Observed):
+    """Subclasses define `construct`. In GRAPH_MODE a call traces it once and then runs the graph.
+
+    With `auto_prefix`, a child's Parameters are renamed after the attribute that it is given to.
+    """
+
+    training = False
+    requires_grad = False
+    _auto_prefix: bool
+    _flags: dict[str, Any]
+    _member_names: dict[str, tuple[str, ...]]
+    _declared_inputs: dict[int | str, Any] | None = None
+
+    def __init__(self, auto_prefix: bool = True, flags: dict[str, Any] | None = None) -> None:
+        vars(self).update(_auto_prefix=auto_prefix, _flags={}, _member_names={})
+        self.add_flags(**flags or {})
+
+    def construct(self, *args: Any, **kwargs: Any) -> Any:
+        raise AttributeError(f"{self.cls_name} must define the method 'construct'.")
+
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
+        return self.construct(*args, **kwargs)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not wants_graph():
+            return self._run(*args, **kwargs)
+        for argument in args:
+            if isinstance(argument, np.ndarray):
+                raise TypeError(
+                    f"For '{self.cls_name}', an input must be a Tensor, a number or a container of "
+                    f"them, but got {check.describe(argument)}. Wrap it in Tensor()."
+                )
+        traces = Traces.of(self)
+        return call_compiled(traces, Cell._run, (self, *args), kwargs, self._declared_inputs)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        attributes = vars(self)
+        old = attributes.get(name)
+        if isinstance(old, Parameter) and value is not None:
+            if value is old:
+                return
+            if not isinstance(value, Parameter) or _is_constructing():
+                old.set_data(value)
+                return
+        if isinstance(value, Cell | Parameter | ParameterTuple):
+            if "_auto_prefix" not in attributes:
+                raise AttributeError(
+                    f"{self.cls_name} must call Cell.__init__ before it sets '{name}'."
+                )
+            self._adopt(name, value)
+        super().__setattr__(name, value)
+        note_mutation()
+
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(name)
+        note_mutation()
+
+    def _adopt(self, name: str, part: Cell | Parameter | ParameterTuple) -> None:
+        if isinstance(part, Cell):
+            if self._auto_prefix:
+                part.update_parameters_name(f"{name}.")
+        elif isinstance(part, Parameter):
+            if part.name == UNNAMED:
+                part.name = name
+        else:
+            taken = sum(key.startswith(f"{UNNAMED}$") for key in self._params)
+            for number, member in enumerate((x for x in part if x.name == UNNAMED), taken):
+                member.name = f"{UNNAMED}${number}"
+            # Members are known here by the names that they have now, whatever a parent adds.
+            others = {
+                key: x
+                for key, x in self._params.items()
+                if key not in self._member_names.get(name, ())
+            }
+            for member in part:
+                if others.setdefault(member.name, member) is not member:
+                    raise ValueError(f"{self.cls_name} has two Parameters named '{member.name}'.")
+            self._member_names = self._member_names | {name: tuple(x.name for x in part)}
+
+    @property
+    def cls_name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def _cells(self) -> OrderedDict[str, Cell]:
+        return OrderedDict((name, x) for name, x in vars(self).items() if isinstance(x, Cell))
+
+    @property
+    def _params(self) -> OrderedDict[str, Parameter]:
+        found: OrderedDict[str, Parameter] = OrderedDict()
+        for name, part in vars(self).items():
+            if isinstance(part, Parameter):
+                found[name] = part
+            elif isinstance(part, ParameterTuple):
+                found.update(zip(self._member_names[name], part))
+        return found
+
+    def insert_child_to_cell(self, child_name: str, child_cell: Cell) -> None:
+        """Add a child, whose Parameters keep their names."""
+        if not isinstance(child_cell, Cell):
+            raise TypeError(f"'child_cell' must be a Cell, but got {check.describe(child_cell)}.")
+        if not child_name or "." in child_name:
+            raise KeyError(
+                f"A child's name must not be empty or hold a dot, but got {child_name!r}."
+            )
+        vars(self)[child_name] = child_cell
+        note_mutation()
+
+    def name_cells(self) -> OrderedDict[str, Cell]:
+        """The children, each under its first name."""
+        names = {id(cell): name for name, cell in reversed(self._cells.items())}
+        return OrderedDict((name, x) for name, x in self._cells.items() if names[id(x)] == name)
+
+    def cells(self) -> list[Cell]:
+        return list(self.name_cells().values())
+
+    def cells_and_names(
+        self, cells: set[Cell] | None = None, name_prefix: str = ""
+    ) -> Iterator[tuple[str, Cell]]:
+        """This Cell and every Cell inside it, once each, with the path to it."""
+        seen = set() if cells is None else cells
+        if self not in seen:
+            seen.add(self)
+            yield name_prefix, self
+            for name, cell in self._cells.items():
+                yield from cell.cells_and_names(
+                    seen, f"{name_prefix}.{name}" if name_prefix else name
+                )
+
+    def parameters_and_names(
+        self, name_prefix: str = "", expand: bool = True
+    ) -> Iterator[tuple[str, Parameter]]:
+        """Each Parameter once, with the path to it, which need not be its own name."""
+        seen: set[int] = set()
+        for path, cell in (
+            self.cells_and_names(None, name_prefix) if expand else [(name_prefix, self)]
+        ):
+            for name, parameter in cell._params.items():
+                if id(parameter) not in seen:
+                    seen.add(id(parameter))
+                    yield f"{path}.{name}" if path else name, parameter
+
+    def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
+        return (parameter for _, parameter in self.parameters_and_names(expand=expand))
+
+    def trainable_params(self, recurse: bool = True) -> list[Parameter]:
+        return [parameter for parameter in self.get_parameters(recurse) if parameter.requires_grad]
+
+    def untrainable_params(self, recurse: bool = True) -> list[Parameter]:
+        return [x for x in self.get_parameters(recurse) if not x.requires_grad]
+
+    def parameters_dict(self, recurse: bool = True) -> OrderedDict[str, Parameter]:
+        return OrderedDict(
+            (parameter.name, parameter) for parameter in self.get_parameters(recurse)
+        )
+
+    def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        for path, parameter in list(self.parameters_and_names(expand=recurse)):
+            parameter.name = prefix + path
+
+    def init_parameters_data(self, auto_parallel_mode: bool = False) -> dict[Parameter, Parameter]:
+        """Parameters get their values when they are made, so there is nothing left to do."""
+        return {}
+
+    @check.arguments
+    def set_train(self, mode: bool = True) -> Self:
+        for _, cell in self.cells_and_names():
+            cell.training = mode
+        return self
+
+    def set_grad(self, requires_grad: bool = True) -> Self:
+        """Only recorded: a gradient needs no announcement."""
+        self.requires_grad = requires_grad
+        return self
+
+    def add_flags(self, **flags: Any) -> Self:
+        """Set attributes. MindSpore's compiler hints among them mean nothing here."""
+        self._flags = self._flags | flags
+        for name, flag in flags.items():
+            setattr(self, name, flag)
+        return self
+
+    def add_flags_recursive(self, **flags: Any) -> Self:
+        for _, cell in self.cells_and_names():
+            cell.add_flags(**flags)
+        return self
+
+    def get_flags(self) -> dict[str, Any]:
+        return self._flags
+
+    @property
+    def compile_cache(self) -> set[int]:
+        """One entry for each graph that this Cell holds."""
+        return set(map(id, Traces.of(self).plans()))
+
+    def extend_repr(self) -> str:
+        return ""
+
+    def __repr__(self) -> str:
+        lines = [self.extend_repr()] * bool(self.extend_repr())
+        children = [f"({name}): {cell!r}" for name, cell in self._cells.items()]
+        if not children:
+            return f"{self.cls_name}({''.join(lines)})"
+        body = "\n".join(lines + children).replace("\n", "\n  ")
+        return f"{self.cls_name}(\n  {body}\n)"

@@ -1,0 +1,143 @@
+"""Cells that hold other Cells in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self
+
+from sporule import _check as check
+from sporule.common._tensor import Tensor
+from sporule.nn._cell import Cell
+from sporule.ops._arrays import stack
+from sporule.ops._operator import Operator
+
+
+class _Ordered(Cell):
+    """The children are attributes named by their positions, unless they were given names."""
+
+    # A child's Parameters are named after the path to it, once this Cell has a parent.
+    _prefix = ""
+
+    def _add(self, name: str, cell: Any) -> None:
+        if not isinstance(cell, Cell):
+            raise TypeError(
+                f"For '{self.cls_name}', each item must be a Cell, but got {check.describe(cell)}."
+            )
+        self.insert_child_to_cell(name, cell)
+        if self._auto_prefix:
+            cell.update_parameters_name(f"{self._prefix}{name}.")
+
+    def _renumber(self, cells: Iterable[Cell]) -> None:
+        for name in self._cells:
+            delattr(self, name)
+        for position, cell in enumerate(cells):
+            self._add(str(position), cell)
+
+    def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        self._prefix = prefix
+        super().update_parameters_name(prefix, recurse)
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __iter__(self) -> Iterator[Cell]:
+        return iter(self._cells.values())
+
+    def __setitem__(self, index: int, cell: Cell) -> None:
+        self._add(list(self._cells)[index], cell)
+
+    def __delitem__(self, index: int | slice) -> None:
+        cells = list(self)
+        del cells[index]
+        self._renumber(cells)
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return list(self)[index]
+        # A slice borrows the children, so their Parameters keep their names.
+        part = type(self).__new__(type(self))
+        Cell.__init__(part, auto_prefix=False)
+        part._renumber(list(self)[index])
+        return part
+
+    def append(self, cell: Cell) -> Self:
+        self._add(str(len(self)), cell)
+        return self
+
+
+class SequentialCell(_Ordered):
+    """Calls its Cells one after another. Takes them singly, in a list or in an OrderedDict."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__()
+        cells = args[0] if len(args) == 1 and isinstance(args[0], list | tuple | Mapping) else args
+        for name, cell in cells.items() if isinstance(cells, Mapping) else enumerate(cells):
+            self._add(str(name), cell)
+
+    def construct(self, input_data: Any) -> Any:
+        for cell in self._cells.values():
+            input_data = cell(input_data)
+        return input_data
+
+
+class CellList(_Ordered):
+    """A list whose Cells' Parameters belong to its owner."""
+
+    def __init__(self, cells: Iterable[Cell] = (), auto_prefix: bool = True) -> None:
+        super().__init__(auto_prefix)
+        self.extend(cells)
+
+    def extend(self, cells: Iterable[Cell]) -> Self:
+        for cell in list(cells):
+            self.append(cell)
+        return self
+
+    __iadd__ = extend
+
+    def insert(self, index: int, cell: Cell) -> None:
+        cells = list(self)
+        cells.insert(index, cell)
+        self._renumber(cells)
+
+
+class TimeDistributed(Cell):
+    """Applies `layer` to each step along `time_axis`.
+
+    With `reshape_with_axis`, the steps are merged into that axis and the layer is called once.
+    """
+
+    @check.arguments
+    def __init__(self, layer: Any, time_axis: int, reshape_with_axis: int | None = None) -> None:
+        if not isinstance(layer, Cell | Operator):
+            check.refuse("layer", "a Cell or an op", check.describe(layer), TypeError)
+        super().__init__()
+        self.layer, self.time_axis, self.reshape_with_axis = layer, time_axis, reshape_with_axis
+
+    @check.arguments
+    def _axes(self, inputs: Tensor) -> tuple[int, int | None]:
+        time = check.axis("time_axis", self.time_axis, inputs.ndim)
+        if self.reshape_with_axis is None:
+            return time, None
+        other = check.axis("reshape_with_axis", self.reshape_with_axis, inputs.ndim)
+        if other == time:
+            check.refuse("reshape_with_axis", "another axis than 'time_axis'", other)
+        return time, other
+
+    def construct(self, inputs: Tensor) -> Tensor:
+        time, other = self._axes(inputs)
+        if other is None:
+            before = (slice(None),) * time
+            steps = range(inputs.shape[time])
+            return stack([self.layer(inputs[(*before, step)]) for step in steps], time)
+        # Time moves to just after the other axis, and back again afterwards.
+        order = [axis for axis in range(inputs.ndim) if axis != time]
+        merged = order.index(other)
+        order.insert(merged + 1, time)
+        x = inputs.permute(order)
+        pair = x.shape[merged : merged + 2]
+        y = self.layer(x.reshape(*x.shape[:merged], pair[0] * pair[1], *x.shape[merged + 2 :]))
+        y = y.reshape(*y.shape[:merged], *pair, *y.shape[merged + 1 :])
+        back = [axis for axis in range(y.ndim) if axis != merged + 1]
+        back.insert(time, merged + 1)
+        result: Tensor = y.permute(back)
+        return result

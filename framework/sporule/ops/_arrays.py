@@ -1,0 +1,331 @@
+"""Ops that change a tensor's shape or type, cut it up, or join it to others."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from sporule import _check as check
+from sporule._check import Axes, Count, Size, Sizes
+from sporule._tracing.scalar import kind_of
+from sporule._tracing.state import state
+from sporule.common import dtype as public
+from sporule.common._tensor import Tensor, method
+from sporule.ops._operator import Operand, Operator, function_of
+from sporule.ops._promotion import exact_dtype, promote
+from sporule_compiler import primitives
+from sporule_compiler.ir.constraints import Complaint, require
+from sporule_compiler.ir.dimensions import product
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives import replaced
+from sporule_runtime.dtypes import FLOAT32, DType
+
+
+class Cast(Operator):
+    def __call__(self, x: Any, dst_type: Any) -> Any:
+        return fill(dst_type, (), x) if kind_of(x) else super().__call__(x, dst_type)
+
+    def compute(self, x: Value, dst_type: DType) -> Value:
+        return primitives.cast(x, dst_type)
+
+
+class Identity(Operator):
+    """A copy, in row-major order."""
+
+    def compute(self, input_x: Value) -> Value:
+        return input_x
+
+
+class _Alias(Operator, views=True):
+    def compute(self, x: Value) -> Value:
+        return primitives.alias(x)
+
+
+class Reshape(Operator, views=True):
+    """One size may be -1, for whatever is left."""
+
+    def compute(self, input: Value, shape: Sizes) -> Value:
+        if any(isinstance(size, int) and size < -1 for size in shape) or shape.count(-1) > 1:
+            check.refuse("shape", "made of sizes, with at most one -1", shape)
+        if -1 in shape:
+            known = -product(shape)
+            template = "the shape {} cannot be cut into {}."
+            require(known, "!=", complaint := Complaint(template, input.shape, shape))
+            require(input.size % known, "==", complaint)
+            shape = replaced(shape, shape.index(-1), input.size // known)
+        check.sizes("shape", shape)
+        return primitives.reshape(input, shape)
+
+
+class Flatten(Operator, views=True):
+    """Keeps the first axis, and merges the others."""
+
+    def compute(self, x: Value) -> Value:
+        check.rank("x", x, 1)
+        return primitives.reshape(x, (x.shape[0], product(x.shape[1:])))
+
+
+class ExpandDims(Operator, views=True):
+    def compute(self, input_x: Value, axis: int) -> Value:
+        shape, axis = input_x.shape, check.axis("axis", axis, input_x.ndim + 1)
+        return primitives.reshape(input_x, (*shape[:axis], 1, *shape[axis:]))
+
+
+class Squeeze(Operator, views=True):
+    """Drops these axes, or every axis of size 1."""
+
+    axis: Axes = ()
+
+    def compute(self, x: Value) -> Value:
+        if self.axis == ():
+            assert state.trace is not None
+            axes = [axis for axis, size in enumerate(x.shape) if state.trace.number(size) == 1]
+            return primitives.drop_axes(x, axes)
+        chosen = check.axes("axis", self.axis, x.ndim)[: x.ndim]
+        for axis in chosen:
+            require(x.shape[axis] - 1, "==", Complaint(f"axis {axis} of {{}} is not 1.", x.shape))
+        return primitives.drop_axes(x, chosen)
+
+
+class Transpose(Operator, views=True):
+    def compute(self, x: Value, perm: tuple[int, ...]) -> Value:
+        order = [check.axis("perm", axis, x.ndim) for axis in perm]
+        if sorted(order) != list(range(x.ndim)):
+            check.refuse("perm", f"an order of all {x.ndim} axes", perm)
+        return primitives.transpose(x, order)
+
+
+class BroadcastTo(Operator):
+    """A size of -1 keeps that of the input."""
+
+    shape: Sizes
+
+    def compute(self, x: Value) -> Value:
+        extra = len(self.shape) - x.ndim
+        shape = tuple(
+            x.shape[axis - extra] if size == -1 and axis >= extra >= 0 else size
+            for axis, size in enumerate(self.shape)
+        )
+        check.sizes("shape", shape)
+        return primitives.broadcast_to(x, shape)
+
+
+class Split(Operator, views=True):
+    """Cuts an axis into `output_num` equal parts."""
+
+    axis: int = 0
+    output_num: Count = 1
+
+    def compute(self, x: Value) -> list[Value]:
+        check.rank("x", x, 1)
+        axis, count = check.axis("axis", self.axis, x.ndim), self.output_num
+        template = f"axis {axis} of the shape {{}} cannot be cut into {count} equal parts."
+        require(x.shape[axis] % count, "==", Complaint(template, x.shape))
+        return primitives.split(x, axis, [x.shape[axis] // count] * count)
+
+
+class _SplitWithSizes(Operator, views=True):
+    def compute(self, tensor: Value, sections: Sizes, axis: int) -> list[Value]:
+        check.rank("tensor", tensor, 1)
+        check.sizes("split_size_or_sections", sections)
+        axis = check.axis("axis", axis, tensor.ndim)
+        template = f"the sizes {{}} do not add up to axis {axis} of the shape {{}}."
+        complaint = Complaint(template, sections, tensor.shape)
+        require(tensor.shape[axis] - sum(sections), "==", complaint)
+        return primitives.split(tensor, axis, sections)
+
+
+class Concat(Operator):
+    axis: int = 0
+
+    def compute(self, tensors: Sequence[Value]) -> Value:
+        check.rank("tensors", tensors[0], 1)
+        for tensor in tensors:
+            check.same_dtype(**{"tensors[0]": tensors[0], "tensors": tensor})
+        return primitives.concatenate(tensors, check.axis("axis", self.axis, tensors[0].ndim))
+
+
+class Stack(Concat):
+    def compute(self, tensors: Sequence[Value]) -> Value:
+        return super().compute([ExpandDims().compute(tensor, self.axis) for tensor in tensors])
+
+
+class Fill(Operator):
+    def compute(self, type: DType, shape: Sizes | Size, value: Operand) -> Value:
+        shape = shape if isinstance(shape, tuple) else (shape,)
+        check.sizes("shape", shape)
+        return primitives.broadcast_to(primitives.cast(value, type), shape)
+
+    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
+        return exact_dtype(operands["value"])
+
+
+class Zeros(Operator):
+    def compute(self, size: Sizes | Size, dtype: DType | None = None) -> Value:
+        return Fill().compute(dtype or FLOAT32, size, primitives.constant(0, FLOAT32))
+
+
+class Ones(Operator):
+    def compute(self, shape: Sizes | Size, dtype: DType | None = None) -> Value:
+        return Fill().compute(dtype or FLOAT32, shape, primitives.constant(1, FLOAT32))
+
+
+class ZerosLike(Operator):
+    def compute(self, input: Value, dtype: DType | None = None) -> Value:
+        return primitives.full(input.shape, 0, dtype or input.dtype)
+
+
+class OnesLike(Operator):
+    def compute(self, input: Value, dtype: DType | None = None) -> Value:
+        return primitives.full(input.shape, 1, dtype or input.dtype)
+
+
+class Shape(Operator):
+    def __call__(self, input_x: Tensor) -> tuple[Any, ...]:
+        return shape(input_x)
+
+
+@check.arguments
+def shape(input_x: Tensor) -> tuple[Any, ...]:
+    return input_x.shape
+
+
+cast = function_of(Cast())
+identity = function_of(Identity(), "copy", "clone")
+reshape = function_of(Reshape())
+transpose = permute = function_of(Transpose())
+expand_dims = unsqueeze = function_of(ExpandDims(), "expand_dims", "unsqueeze")
+fill = function_of(Fill())
+zeros = function_of(Zeros())
+ones = function_of(Ones())
+zeros_like = function_of(ZerosLike())
+ones_like = function_of(OnesLike())
+_alias = function_of(_Alias())
+
+
+@method("astype")
+def _astype(self: Tensor, dtype: Any, copy: bool = True) -> Tensor:
+    return self if not copy and public.recognize(dtype) is self.dtype else cast(self, dtype)
+
+
+@method("to")
+def _to(self: Tensor, dtype: Any) -> Tensor:
+    return _astype(self, dtype, copy=False)
+
+
+@method("contiguous")
+def _contiguous(self: Tensor) -> Tensor:
+    return self if self._array is not None and self._array.form.is_dense else identity(self)
+
+
+def _unpacked(given: tuple[Any, ...]) -> Any:
+    """`f(2, 3)` and `f((2, 3))` mean the same."""
+    is_packed = len(given) == 1 and not kind_of(given[0]) and getattr(given[0], "ndim", 1)
+    return given[0] if is_packed else given
+
+
+@method("reshape", "view")
+def _reshape(self: Tensor, *shape: Any) -> Tensor:
+    return reshape(self, _unpacked(shape))
+
+
+@method("permute")
+def _permute(self: Tensor, *axis: Any) -> Tensor:
+    return transpose(self, _unpacked(axis))
+
+
+@method("transpose")
+def _transpose(self: Tensor, *axes: Any) -> Tensor:
+    """No axes reverse the order, two ints are swapped, and anything else is a permutation."""
+    if len(axes) == 2:
+        return swapaxes(self, *axes)
+    return transpose(self, _unpacked(axes) or tuple(reversed(range(self.ndim))))
+
+
+Tensor.T = property(_transpose)  # type: ignore[attr-defined]
+
+
+@method()
+@check.arguments
+def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
+    order = list(range(input.ndim))
+    first, second = check.axis("axis0", axis0, input.ndim), check.axis("axis1", axis1, input.ndim)
+    if order:
+        order[first], order[second] = second, first
+    return transpose(input, tuple(order))
+
+
+@method()
+def squeeze(input: Tensor, axis: Axes | None = None) -> Tensor:
+    result: Tensor = Squeeze(() if axis is None else axis)(input)
+    return result
+
+
+@method()
+def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
+    result: Tensor = BroadcastTo(shape)(input)  # type: ignore[arg-type]
+    return result
+
+
+@check.arguments
+def flatten(
+    input: Tensor, order: Literal["C", "F"] = "C", *, start_dim: int = 1, end_dim: int = -1
+) -> Tensor:
+    """Merges the axes from `start_dim` to `end_dim`. By default the first axis stays."""
+    input = input.T if order == "F" else input
+    if input.ndim <= 1 and start_dim in (-1, 0, 1):
+        return reshape(input, (input.size,))
+    sizes = input.shape
+    first, last = (
+        check.axis("start_dim", start_dim, len(sizes)),
+        check.axis("end_dim", end_dim, len(sizes)),
+    )
+    if first > last:
+        check.refuse("start_dim", f"no later than 'end_dim' ({end_dim})", start_dim)
+    return reshape(input, (*sizes[:first], product(sizes[first : last + 1]), *sizes[last + 1 :]))
+
+
+@method("flatten")
+def _flatten(self: Tensor, order: Any = "C", *, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    return flatten(self, order, start_dim=start_dim, end_dim=end_dim)
+
+
+@method()
+@check.arguments
+def split(tensor: Tensor, split_size_or_sections: Any, axis: int = 0) -> tuple[Tensor, ...]:
+    """Parts of one size, of which the last may be shorter, or parts of each of several sizes."""
+    sections = split_size_or_sections
+    if not isinstance(sections, tuple | list):
+        check.rank("tensor", tensor, 1)
+        step = check.convert("split_size_or_sections", sections, Count)
+        total = int(tensor.shape[check.axis("axis", axis, tensor.ndim)])
+        sections = [min(step, total - start) for start in range(0, max(total, 1), step)]
+    parts: tuple[Tensor, ...] = _SplitWithSizes()(tensor, sections, axis)
+    return parts
+
+
+def concat(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
+    result: Tensor = Concat(axis)(tensors)
+    return result
+
+
+cat = concat
+
+
+def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
+    result: Tensor = Stack(axis)(tensors)
+    return result
+
+
+def _assemble(data: Any, dtype: public.Type | None) -> Tensor:
+    """`Tensor(data)`, for a tensor or for nested lists that hold traced values."""
+    if isinstance(data, Tensor):
+        return _alias(data) if dtype in (None, data.dtype) else cast(data, dtype)
+    if kind := kind_of(data):
+        return fill(dtype or kind, (), data)
+    if not isinstance(data, list | tuple):
+        return Tensor(data, dtype)
+    parts = [_assemble(item, dtype) for item in data]
+    common = functools.reduce(promote, (part.dtype.numpy for part in parts))
+    return stack([part.to(common) for part in parts])

@@ -1,0 +1,212 @@
+"""Indexing as in NumPy, to read and to write. Ints and slices give views; tensors give copies."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sporule import _check as check
+from sporule._tracing.scalar import Scalar, kind_of
+from sporule.common._tensor import Tensor, method
+from sporule.ops._assignment import _stored, assign
+from sporule.ops._operator import Indices, Operand, Operator, Tree, Variable
+from sporule.ops._promotion import exact_dtype
+from sporule_compiler import primitives
+from sporule_compiler.ir.constraints import Complaint, require
+from sporule_compiler.ir.dimensions import Dim, Shape, ceiling_quotient, larger, smaller
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives.indexing import Sources
+from sporule_runtime.dtypes import INT64, INTEGERS, DType
+
+
+class Gather(Operator):
+    """`numpy.take`. The first `batch_dims` axes of the indices are those of the input."""
+
+    batch_dims: int = 0
+
+    def compute(self, params: Value, indices: Indices, axis: int = 0) -> Value:
+        check.rank("params", params, 1)
+        axis = check.axis("axis", axis, params.ndim)
+        shared = self.batch_dims + indices.ndim * (self.batch_dims < 0)
+        if not 0 <= shared <= min(axis, indices.ndim):
+            check.refuse("batch_dims", "at most 'axis' and the rank of 'indices'", self.batch_dims)
+        template = f"the shapes {{}} and {{}} must agree on their first {shared} axes."
+        complaint = Complaint(template, params.shape, indices.shape)
+        indices = primitives.conform(
+            indices, params.shape[:shared] + indices.shape[shared:], complaint
+        )
+        return primitives.take(params, indices, axis, shared)
+
+
+GatherV2 = Gather
+
+
+@method()
+def gather(input_params: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> Tensor:
+    result: Tensor = Gather(batch_dims)(input_params, input_indices, axis)
+    return result
+
+
+def _from_end(position: Dim, size: Dim) -> Dim:
+    """Add `size` to a position that is negative."""
+    return position + size * smaller(larger(-position, 0), 1)
+
+
+def _as_dim(number: Any) -> Dim:
+    return number.dim() if type(number) is Scalar else int(number)
+
+
+def _slice_axis(x: Value, axis: int, cut: slice) -> Value:
+    size, step = x.shape[axis], 1 if cut.step is None else int(cut.step)
+    if step == 0:
+        raise ValueError("The step of a slice must not be zero.")
+    low, high = (0, size) if step > 0 else (-1, size - 1)
+    start, stop = (
+        default if given is None else smaller(larger(_from_end(_as_dim(given), size), low), high)
+        for given, default in zip((cut.start, cut.stop), (low, high) if step > 0 else (high, low))
+    )
+    count = ceiling_quotient(larger(stop - start if step > 0 else start - stop, 0), abs(step))
+    is_whole = (start, count, step) == (0, size, 1)
+    return x if is_whole else primitives.slice_axis(x, axis, start, count, step)
+
+
+def _pick(x: Value, axis: int, position: Any) -> Value:
+    if type(position) is Scalar and not position.is_size:
+        return primitives.take(x, position.value, axis)
+    size, position = x.shape[axis], _as_dim(position)
+    template = "the index {} is out of range for an axis of size {}."
+    complaint = Complaint(template, position, size, error=IndexError)
+    require(position + size, ">=", complaint)
+    require(size - 1 - position, ">=", complaint)
+    return primitives.drop_axes(
+        primitives.slice_axis(x, axis, _from_end(position, size), 1), [axis]
+    )
+
+
+def _spelled_out(index: tuple[Any, ...], rank: int) -> list[Any]:
+    """The index with a slice for each axis that it leaves out."""
+    used = sum(item is not None and item is not ... for item in index)
+    ellipses = [place for place, item in enumerate(index) if item is ...] or [len(index)]
+    if len(ellipses) > 1:
+        raise IndexError("An index can have only one ellipsis.")
+    if used > rank:
+        raise IndexError(f"{used} indices are too many for a tensor of rank {rank}.")
+    return [*index[: ellipses[0]], ..., *[slice(None)] * (rank - used), *index[ellipses[0] + 1 :]]
+
+
+def _basic(x: Value, items: list[Any]) -> Value:
+    """Apply everything but the tensors, whose axes are left whole."""
+    axis = 0
+    for item in items:
+        if item is None:
+            x = primitives.reshape(x, (*x.shape[:axis], 1, *x.shape[axis:]))
+        elif isinstance(item, slice):
+            x = _slice_axis(x, axis, item)
+        elif item is ...:
+            continue
+        elif not isinstance(item, Value):
+            x, axis = _pick(x, axis, item), axis - 1
+        axis += 1
+    return x
+
+
+class _Index(Operator, views=True):
+    def compute(self, x: Value, index: Tree) -> Value:
+        return primitives.alias(_basic(x, _spelled_out(index, x.ndim)))
+
+
+def _addressed(x: Value, items: list[Any]) -> tuple[Sources, Shape, list[Value]]:
+    """Where the tensors among `items` point in `x`, which `_basic` has already been applied to."""
+    # As in NumPy, an int counts as a tensor in deciding whether the tensors are side by side.
+    places = [n for n, item in enumerate(items) if isinstance(item, Value) or kind_of(item)]
+    kept = [item for item in items if item is not ... and not kind_of(item)]
+    axes = [axis for axis, item in enumerate(kept) if isinstance(item, Value)]
+    first = axes[0] if places[-1] - places[0] < len(places) else 0
+    try:
+        common = primitives.broadcast_shapes(*(kept[axis].shape for axis in axes))
+    except ValueError as error:
+        raise IndexError(*error.args) from None
+    others = [axis for axis in range(x.ndim) if axis not in axes]
+    sizes = [x.shape[axis] for axis in others]
+    shape = (*sizes[:first], *common, *sizes[first:])
+    follows = {axis: n + len(common) * (n >= first) for n, axis in enumerate(others)}
+    positions = [
+        primitives.place_index(
+            primitives.check_index(kept[axis], x.shape[axis]),
+            shape,
+            first + len(common) - kept[axis].ndim,
+        )
+        for axis in axes
+    ]
+    return tuple(map(follows.get, range(x.ndim))), shape, positions
+
+
+class _IndexByTensors(Operator):
+    def compute(self, x: Value, index: Tree) -> Value:
+        items = _spelled_out(index, x.ndim)
+        x = _basic(x, items)
+        sources, _, positions = _addressed(x, items)
+        return primitives.Gather(sources)(x, *positions)
+
+
+class _AssignByTensors(Operator):
+    """`x` is already cut by the slices, so `index` has only whole axes beside its tensors."""
+
+    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
+        return exact_dtype(operands["value"])
+
+    def compute(self, x: Variable, index: Tree, value: Operand) -> None:
+        sources, shape, positions = _addressed(x.value, list(index))
+        updates = _stored(value, shape, x.value.dtype)
+        x.assign(primitives.Scatter(sources, adds=False)(x.value, updates, *positions))
+
+
+def _bound(number: Any) -> Any:
+    number = number.item() if isinstance(number, Tensor) else number
+    if number is not None and kind_of(number) not in (int, bool):
+        raise TypeError(f"A slice must be made of ints and None, but got {check.describe(number)}.")
+    return number if number is None or type(number) is Scalar else int(number)
+
+
+def _items_of(index: Any) -> tuple[Any, ...]:
+    """The index as ints, slices, None, an ellipsis and tensors of integers."""
+    items: list[Any] = []
+    for item in index if isinstance(index, tuple) else (index,):
+        if isinstance(item, list | tuple | np.ndarray | range):
+            item = Tensor(list(item) if isinstance(item, range) else item)
+            item = item if item.size else item.to(INT64)
+        if isinstance(item, slice):
+            item = slice(*map(_bound, (item.start, item.stop, item.step)))
+        elif isinstance(item, Tensor):
+            if item.dtype.numpy not in INTEGERS:
+                raise IndexError(f"A tensor index must hold integers, but got {item.dtype}.")
+        elif kind_of(item) is int:
+            item = _bound(item)
+        elif item is not None and item is not ...:
+            raise IndexError(f"{check.describe(item)} cannot be an index.")
+        items.append(item)
+    return tuple(items)
+
+
+@method("__getitem__")
+def _get_item(self: Tensor, index: Any) -> Tensor:
+    items = _items_of(index)
+    has_tensors = any(isinstance(item, Tensor) for item in items)
+    result: Tensor = (_IndexByTensors if has_tensors else _Index)()(self, items)
+    return result
+
+
+@method("__setitem__")
+def _set_item(self: Tensor, index: Any, value: Any) -> None:
+    items = _items_of(index)
+    if isinstance(value, list | tuple | np.ndarray):
+        value = Tensor(value, self.dtype)
+    whole = slice(None)
+    view = _Index()(self, tuple(whole if isinstance(item, Tensor) else item for item in items))
+    if not any(isinstance(item, Tensor) for item in items):
+        assign(view, value)
+        return
+    spelled = _spelled_out(items, self.ndim)
+    rest = [whole if item is None or isinstance(item, slice) else item for item in spelled]
+    _AssignByTensors()(view, tuple(0 if kind_of(item) else item for item in rest), value)

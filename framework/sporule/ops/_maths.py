@@ -1,0 +1,348 @@
+"""Elementwise arithmetic, comparison and logic."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from sporule import _check as check
+from sporule._tracing.scalar import kind_of
+from sporule.common._tensor import Tensor, method
+from sporule.ops._operator import Operand, Operator, function_of
+from sporule.ops._promotion import common_dtype
+from sporule_compiler import primitives
+from sporule_compiler.ir.constraints import Complaint
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives import cast
+from sporule_runtime.dtypes import BOOL, FLOAT32, FLOATS, INT64, INTEGERS, NUMBERS, UINT64, DType
+
+
+def _as_float(x: Value) -> Value:
+    return x if x.dtype in FLOATS else cast(x, FLOAT32)
+
+
+class _Binary(Operator):
+    _body: ClassVar[Callable[[Value, Value], Value]]
+
+    def compute(self, input: Operand, other: Operand) -> Value:
+        return type(self)._body(input, other)
+
+
+class _Unary(Operator):
+    _body: ClassVar[Callable[[Value], Value]]
+
+    def compute(self, input: Value) -> Value:
+        return type(self)._body(input)
+
+
+class _FloatUnary(_Unary):
+    """An integer or a bool gives a float32."""
+
+    def compute(self, input: Value) -> Value:
+        return type(self)._body(_as_float(input))
+
+
+class Add(_Binary):
+    _body = primitives.add
+
+
+class Sub(_Binary, dtypes=NUMBERS):
+    _body = primitives.subtract
+
+
+class Mul(_Binary):
+    _body = primitives.multiply
+
+
+class Div(Operator):
+    """True division. Integers give a float32."""
+
+    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
+        return common_dtype({"quotient": float, **operands})
+
+    def compute(self, input: Operand, other: Operand) -> Value:
+        return input / other
+
+
+class TruncateDiv(Operator, dtypes=NUMBERS):
+    """Division that rounds towards zero."""
+
+    def compute(self, input: Operand, other: Operand) -> Value:
+        if input.dtype not in FLOATS:
+            return primitives.floor_divide(input - primitives.truncated_modulo(input, other), other)
+        quotient = input / other
+        size = primitives.floor(primitives.absolute(quotient))
+        return primitives.select(quotient < 0, -size, size)
+
+
+class RealDiv(TruncateDiv):
+    """Division that keeps the type, so integers round towards zero."""
+
+    def compute(self, input: Operand, other: Operand) -> Value:
+        return input / other if input.dtype in FLOATS else super().compute(input, other)
+
+
+class FloorDiv(_Binary, dtypes=NUMBERS):
+    _body = primitives.floor_divide
+
+
+class FloorMod(_Binary, dtypes=NUMBERS):
+    _body = primitives.floor_modulo
+
+
+class Mod(_Binary, dtypes=NUMBERS):
+    _body = primitives.truncated_modulo
+
+
+class Maximum(_Binary):
+    _body = primitives.maximum
+
+
+class Minimum(_Binary):
+    _body = primitives.minimum
+
+
+class Pow(Operator, dtypes=NUMBERS):
+    def __call__(self, input: Any, exponent: Any) -> Any:
+        # Products are exact for the usual small powers, and many times as fast.
+        if type(exponent) in (int, float) and exponent in (2, 3, 4) and isinstance(input, Tensor):
+            if input.dtype.numpy in FLOATS:
+                return _SmallPower(int(exponent))(input)
+        return super().__call__(input, exponent)
+
+    def compute(self, input: Operand, exponent: Operand) -> Value:
+        return primitives.power(input, exponent)
+
+
+class _SmallPower(Operator):
+    exponent: int
+
+    def compute(self, input: Value) -> Value:
+        wide = primitives.widen(input)
+        return cast(functools.reduce(primitives.multiply, [wide] * self.exponent), input.dtype)
+
+
+class AddN(Operator):
+    """The sum of tensors of one shape and type."""
+
+    def compute(self, x: Sequence[Value]) -> Value:
+        total = primitives.widen(x[0])
+        for term in x[1:]:
+            check.same_dtype(**{"x[0]": x[0], "x": term})
+            complaint = Complaint("the shapes {} and {} must be the same.", x[0].shape, term.shape)
+            total = total + primitives.conform(primitives.widen(term), total.shape, complaint)
+        return cast(total, x[0].dtype)
+
+
+class Neg(_Unary, dtypes=NUMBERS):
+    _body = primitives.negate
+
+
+class Abs(_Unary):
+    _body = primitives.absolute
+
+
+class Square(Operator):
+    def compute(self, input: Value) -> Value:
+        return input * input
+
+
+class Floor(Operator, dtypes=NUMBERS):
+    def compute(self, input: Value) -> Value:
+        return primitives.floor(input) if input.dtype in FLOATS else input
+
+
+class Reciprocal(Operator):
+    def compute(self, input: Value) -> Value:
+        return 1 / _as_float(input)
+
+
+class Rsqrt(Operator):
+    def compute(self, input: Value) -> Value:
+        x = _as_float(input)
+        return cast(1 / primitives.sqrt(primitives.widen(x)), x.dtype)
+
+
+class Sqrt(_FloatUnary):
+    _body = primitives.sqrt
+
+
+class Exp(_FloatUnary):
+    _body = primitives.exp
+
+
+class Log(_FloatUnary):
+    _body = primitives.log
+
+
+class Erf(_FloatUnary):
+    _body = primitives.erf
+
+
+class Sin(_FloatUnary):
+    _body = primitives.sin
+
+
+class Cos(_FloatUnary):
+    _body = primitives.cos
+
+
+class Tan(_FloatUnary):
+    _body = primitives.tan
+
+
+class Tanh(_FloatUnary):
+    _body = primitives.tanh
+
+
+class Sigmoid(_FloatUnary):
+    _body = primitives.sigmoid
+
+
+class _Comparison(_Binary):
+    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
+        # A Python int must not wrap around: every uint8 is less than 300.
+        dtype = common_dtype(operands)
+        has_int = any(kind is int for kind in operands.values())
+        return INT64 if has_int and dtype in INTEGERS - {UINT64} else dtype
+
+
+class Equal(_Comparison):
+    _body = primitives.equal
+
+
+class NotEqual(_Comparison):
+    _body = primitives.not_equal
+
+
+class Less(_Comparison):
+    _body = primitives.less
+
+
+class LessEqual(_Comparison):
+    _body = primitives.less_equal
+
+
+class Greater(_Comparison):
+    _body = Value.__gt__
+
+
+class GreaterEqual(_Comparison):
+    _body = Value.__ge__
+
+
+class BitwiseAnd(_Binary, dtypes=INTEGERS | {BOOL}):
+    _body = primitives.bitwise_and
+
+
+class BitwiseOr(_Binary, dtypes=INTEGERS | {BOOL}):
+    _body = primitives.bitwise_or
+
+
+class BitwiseXor(_Binary, dtypes=INTEGERS | {BOOL}):
+    _body = primitives.bitwise_xor
+
+
+class _Invert(_Unary, dtypes=INTEGERS | {BOOL}):
+    _body = primitives.bitwise_not
+
+
+class LogicalAnd(Operator):
+    def compute(self, input: Operand, other: Operand) -> Value:
+        return cast(input, BOOL) & cast(other, BOOL)
+
+
+class LogicalOr(Operator):
+    def compute(self, input: Operand, other: Operand) -> Value:
+        return cast(input, BOOL) | cast(other, BOOL)
+
+
+class LogicalNot(Operator):
+    def compute(self, input: Value) -> Value:
+        return primitives.bitwise_not(cast(input, BOOL))
+
+
+class Select(Operator):
+    """`input` where `condition` holds, and `other` elsewhere."""
+
+    def compute(self, condition: Value, input: Operand, other: Operand) -> Value:
+        check.dtype("condition", condition.dtype, {BOOL})
+        return primitives.select(condition, input, other)
+
+
+def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]:
+    """`function_of`, which also serves Python's `__symbol__` and its reflection."""
+
+    def operand(other: Any) -> Any:
+        if isinstance(other, Tensor) or kind_of(other):
+            return other
+        return Tensor(other) if isinstance(other, list | tuple | np.ndarray) else None
+
+    def forward(self: Tensor, other: Any) -> Any:
+        other = other if isinstance(other, Tensor) else operand(other)
+        return NotImplemented if other is None else op(self, other)
+
+    def reflected(self: Tensor, other: Any) -> Any:
+        return NotImplemented if (other := operand(other)) is None else op(other, self)
+
+    method(f"__{symbol}__")(forward)
+    if not isinstance(op, _Comparison):
+        method(f"__r{symbol}__")(reflected)
+    return function_of(op, *methods)
+
+
+TensorAdd = Add
+add = tensor_add = _operator(Add(), "add", "add")
+sub = subtract = _operator(Sub(), "sub", "sub", "subtract")
+mul = multiply = _operator(Mul(), "mul", "mul", "multiply")
+true_divide = _operator(Div(), "truediv", "true_divide")
+floor_div = floor_divide = _operator(FloorDiv(), "floordiv", "floor_divide")
+floor_mod = remainder = _operator(FloorMod(), "mod", "remainder")
+pow = pows = _operator(Pow(), "pow", "pow")
+bitwise_and = _operator(BitwiseAnd(), "and", "bitwise_and")
+bitwise_or = _operator(BitwiseOr(), "or", "bitwise_or")
+bitwise_xor = _operator(BitwiseXor(), "xor", "bitwise_xor")
+equal = eq = _operator(Equal(), "eq", "equal", "eq")
+not_equal = ne = _operator(NotEqual(), "ne", "not_equal", "ne")
+less = lt = _operator(Less(), "lt", "less", "lt")
+less_equal = le = _operator(LessEqual(), "le", "less_equal", "le")
+greater = gt = _operator(Greater(), "gt", "greater", "gt")
+greater_equal = ge = _operator(GreaterEqual(), "ge", "greater_equal", "ge")
+maximum = function_of(Maximum(), "maximum")
+minimum = function_of(Minimum(), "minimum")
+logical_and = function_of(LogicalAnd(), "logical_and")
+logical_or = function_of(LogicalOr(), "logical_or")
+logical_not = function_of(LogicalNot(), "logical_not")
+select = where = function_of(Select())
+addn = function_of(AddN())
+neg = function_of(Neg(), "neg", "__neg__")
+abs = absolute = function_of(Abs(), "abs", "__abs__")
+square = function_of(Square(), "square")
+floor = function_of(Floor(), "floor")
+reciprocal = function_of(Reciprocal(), "reciprocal")
+sqrt = function_of(Sqrt(), "sqrt")
+rsqrt = function_of(Rsqrt(), "rsqrt")
+exp = function_of(Exp(), "exp")
+log = function_of(Log(), "log")
+erf = function_of(Erf(), "erf")
+sin = function_of(Sin(), "sin")
+cos = function_of(Cos(), "cos")
+tan = function_of(Tan(), "tan")
+tanh = function_of(Tanh(), "tanh")
+sigmoid = function_of(Sigmoid(), "sigmoid")
+function_of(_Invert(), "__invert__")
+method("__pos__")(lambda self: self)
+
+
+@method("div", "divide")
+@check.arguments
+def div(
+    input: Any, other: Any, *, rounding_mode: Literal["trunc", "floor"] | None = None
+) -> Tensor:
+    result: Tensor = {None: Div, "trunc": TruncateDiv, "floor": FloorDiv}[rounding_mode]()(
+        input, other
+    )
+    return result

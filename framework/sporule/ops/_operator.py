@@ -1,0 +1,314 @@
+"""The entry of the op table. Both modes run its one body: a trace inlines it, and an eager call
+compiles it alone and keeps the plan.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+import inspect
+import typing
+from collections.abc import Callable, Collection, Sequence
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+
+from sporule import _check as check
+from sporule._tracing import trees
+from sporule._tracing.plan import Plan, stand_in
+from sporule._tracing.scalar import MUTABLE, kind_of, value_of
+from sporule._tracing.state import Observed, note_mutation, state, users_line
+from sporule._tracing.trace import Trace
+from sporule.common._tensor import Tensor, memory_of, method
+from sporule.ops._promotion import common_dtype
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.scope import Origin, originating
+from sporule_compiler.primitives import cast
+from sporule_runtime import dtypes as element_types
+from sporule_runtime.dtypes import DType
+from sporule_runtime.memory import overlap
+
+_MOST_PLANS = 20_000
+_plans: dict[tuple[Any, ...], Plan] = {}
+
+
+class Role(enum.Enum):
+    """How an input reaches the body."""
+
+    TENSOR = enum.auto()
+    OPERAND = enum.auto()
+    INDICES = enum.auto()
+    TENSORS = enum.auto()
+    VARIABLE = enum.auto()
+    # Nested tuples and slices, in which tensors become values and all else stays as it is.
+    TREE = enum.auto()
+    # Plain Python, checked by its annotation. The plan is for this value alone.
+    STATIC = enum.auto()
+
+
+# A tensor or a number. An op's operands are converted to one dtype.
+Operand = Annotated[Value, Role.OPERAND]
+# A tensor of integers, whatever the op's other dtypes.
+Indices = Annotated[Value, Role.INDICES]
+Tree = Annotated[Any, Role.TREE]
+
+
+class Variable:
+    """An input that the op may overwrite."""
+
+    def __init__(self, trace: Trace, tensor: Tensor) -> None:
+        self._trace, self._tensor = trace, tensor
+
+    @property
+    def value(self) -> Value:
+        return self._trace.read(self._tensor)
+
+    def assign(self, value: Value) -> None:
+        self._trace.write(self._tensor, value)
+
+
+class _Input(NamedTuple):
+    name: str
+    role: Role
+    annotation: Any
+    default: Any
+
+
+def _role_of(annotation: Any) -> Role:
+    parts = typing.get_args(annotation)
+    if typing.get_origin(annotation) is Annotated and isinstance(parts[-1], Role):
+        return parts[-1]
+    roles = {Value: Role.TENSOR, Value | None: Role.TENSOR, Sequence[Value]: Role.TENSORS}
+    return Role.VARIABLE if annotation is Variable else roles.get(annotation, Role.STATIC)
+
+
+@typing.dataclass_transform(eq_default=False)
+class Operator(Observed):
+    """Annotated attributes are the constructor's arguments, and `compute` is the body.
+
+    `dtypes` limits the tensors that the op takes. With `views`, its results share the memory of
+    its first input.
+    """
+
+    _dtypes: ClassVar[Collection[DType]] = element_types.ALL
+    _views: ClassVar[bool] = False
+    _always_read = ("_key",)
+
+    def __init_subclass__(cls, dtypes: Collection[DType] | None = None, views: bool = False):
+        cls._dtypes, cls._views = dtypes or cls._dtypes, views or cls._views
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        structure = trees.flatten((args, kwargs), leaves := [])
+        if leaves:
+            vars(self).update(self._settle(args, kwargs))
+        else:
+            vars(self).update(_settled(type(self), structure))
+
+    @classmethod
+    def _settle(cls, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+        signature, annotations = _attributes_of(cls)
+        with originating(Origin(cls.__name__)):
+            bound = _bind(signature, cls.__name__, args, kwargs)
+            settings = {
+                name: check.convert(name, x, annotations[name]) for name, x in bound.items()
+            }
+            draft = object.__new__(cls)
+            vars(draft).update(settings)
+            draft._validate()
+        # A string remembers its hash, so a call need not walk the settings.
+        return settings | {"_key": f"{cls.__qualname__}#{id(cls)}{settings}"}
+
+    def _validate(self) -> None:
+        """Check what the annotations of the attributes cannot say."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        fields = _attributes_of(type(self))[1]
+        if name in fields:
+            current = {field: getattr(self, field) for field in fields}
+            vars(self).update(self._settle((), current | {name: value}))
+        else:
+            super().__setattr__(name, value)
+        note_mutation()
+
+    def add_prim_attr(self, name: str, value: Any) -> Self:
+        setattr(self, name, value)
+        return self
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lstrip("_")
+
+    def __repr__(self) -> str:
+        fields = _attributes_of(type(self))[1]
+        return f"{self.name}({', '.join(f'{name}={getattr(self, name)!r}' for name in fields)})"
+
+    compute: ClassVar[Callable[..., Any]]
+
+    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
+        return common_dtype(operands)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        inputs = _inputs_of(type(self))
+        if kwargs or len(args) != len(inputs):
+            args = self._complete(inputs, args, kwargs)
+        trace = state.trace
+        if trace is not None:
+            place = users_line()
+            trace.first_line = trace.first_line or place
+            return self._apply(trace, args, Origin(self.name, *place))
+        key, tensors = [vars(self)["_key"]], list[Tensor]()
+        for described, argument in zip(inputs, args):
+            if isinstance(argument, Tensor) and described.role is not Role.STATIC:
+                key.append((argument._array or memory_of(argument)).form)
+                tensors.append(argument)
+            else:
+                leaves: list[Any] = []
+                key.append(trees.flatten(_lifted(described.role, argument), leaves))
+                for tensor in map(trees.as_input, leaves):
+                    key.append(memory_of(tensor).form)
+                    tensors.append(tensor)
+        plan = _plans.get(tuple(key))
+        if plan is None:
+            if len(_plans) >= _MOST_PLANS:
+                _plans.clear()
+            plan = _plans[tuple(key)] = self._plan(inputs, args)
+        if plan.graph.updates and _writes_reach_reads(tensors, plan.graph.updates):
+            copies = [
+                x if described.role is Role.VARIABLE else trees.map_tensors(Tensor.copy, x)
+                for described, x in zip(inputs, args)
+            ]
+            return Operator.__call__(self, *copies)
+        return plan(tensors)
+
+    def _complete(
+        self, inputs: Sequence[_Input], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Any, ...]:
+        defaults = [described.default for described in inputs[len(args) :]]
+        if defaults and not kwargs and defaults[0] is not inspect.Parameter.empty:
+            return (*args, *defaults)
+        return tuple(_bind(inspect.signature(self.compute), self.name, args, kwargs).values())
+
+    def _plan(self, inputs: Sequence[_Input], args: Sequence[Any]) -> Plan:
+        leaves: list[Any] = []
+        lifted = [_lifted(described.role, argument) for described, argument in zip(inputs, args)]
+        structure, trace = trees.flatten(lifted, leaves), Trace()
+        with trace.active():
+            stand_ins = trees.unflatten(structure, iter([stand_in(trace, x) for x in leaves]))
+            return Plan(trace, self._apply(trace, stand_ins, Origin(self.name)), self._views)
+
+    def _apply(self, trace: Trace, args: Sequence[Any], origin: Origin) -> Any:
+        inputs = _inputs_of(type(self))
+        with originating(origin):
+            operands = {
+                described.name: _kind_of_operand(described.name, argument)
+                for described, argument in zip(inputs, args)
+                if described.role is Role.OPERAND
+            }
+            dtype = self._common_dtype(operands) if operands else element_types.BOOL
+            values = [self._convert(trace, *pair, dtype) for pair in zip(inputs, args)]
+            wrap = functools.partial(trace.view, args[0]) if self._views else trace.tensor
+            return _map_values(wrap, self.compute(*values))
+
+    def _convert(self, trace: Trace, described: _Input, argument: Any, dtype: DType) -> Any:
+        name, role, annotation, default = described
+
+        def read(tensor: Any, allowed: Collection[DType] = self._dtypes) -> Value:
+            value = trace.read(check.convert(name, tensor, Tensor))
+            check.dtype(name, value.dtype, allowed)
+            return value
+
+        match role:
+            case Role.TENSOR:
+                return None if argument is None is default else read(argument)
+            case Role.INDICES:
+                return read(argument, element_types.INTEGERS)
+            case Role.TENSORS:
+                tensors = check.convert(name, argument, Sequence[Tensor])
+                return [read(tensor) for tensor in tensors or check.refuse(name, "not empty", "()")]
+            case Role.VARIABLE:
+                read(argument, element_types.ALL)
+                return Variable(trace, argument)
+            case Role.OPERAND:
+                check.dtype(name, dtype, self._dtypes)
+                if isinstance(argument, Tensor):
+                    return cast(trace.read(argument), dtype)
+                return value_of(argument, dtype)
+            case Role.TREE:
+                return trees.map_tensors(trace.read, argument)
+        return check.convert(name, argument, annotation)
+
+
+def _kind_of_operand(name: str, argument: Any) -> DType | type:
+    if isinstance(argument, Tensor):
+        return argument.dtype.numpy
+    return kind_of(argument) or check.refuse(
+        name, "a Tensor or a number", check.describe(argument), TypeError
+    )
+
+
+def _lifted(role: Role, argument: Any) -> Any:
+    """An eager argument as its plan takes it: numbers are inputs, and static tensors are data."""
+    if role is Role.OPERAND:
+        kind = kind_of(argument)
+        return argument if kind is None else MUTABLE[kind](argument)
+    return trees.as_plain(argument) if role is Role.STATIC else argument
+
+
+def _writes_reach_reads(tensors: list[Tensor], updates: Sequence[int]) -> bool:
+    read = [memory_of(x) for position, x in enumerate(tensors) if position not in updates]
+    return any(overlap(memory_of(tensors[position]), x) for position in updates for x in read)
+
+
+def _map_values(function: Callable[[Value], Tensor], result: Any) -> Any:
+    if isinstance(result, tuple | list):
+        return tuple(_map_values(function, part) for part in result)
+    return function(result) if isinstance(result, Value) else result
+
+
+def _bind(
+    signature: inspect.Signature, owner: str, args: Sequence[Any], kwargs: dict[str, Any]
+) -> dict[str, Any]:
+    try:
+        bound = signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise TypeError(f"For '{owner}', {error}. It takes {list(signature.parameters)}.") from None
+    bound.apply_defaults()
+    return dict(bound.arguments)
+
+
+@functools.cache
+def _attributes_of(kind: type) -> tuple[inspect.Signature, dict[str, Any]]:
+    annotations = {
+        name: annotation
+        for name, annotation in typing.get_type_hints(kind, include_extras=True).items()
+        if not name.startswith("_") and typing.get_origin(annotation) is not ClassVar
+    }
+    manner, missing = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
+    fields = [inspect.Parameter(x, manner, default=getattr(kind, x, missing)) for x in annotations]
+    return inspect.Signature(fields), annotations
+
+
+@functools.cache
+def _inputs_of(kind: type[Operator]) -> list[_Input]:
+    annotations = typing.get_type_hints(kind.compute, include_extras=True)
+    _, *parameters = inspect.signature(kind.compute).parameters.values()
+    return [
+        _Input(x.name, _role_of(annotations[x.name]), annotations[x.name], x.default)
+        for x in parameters
+    ]
+
+
+@functools.lru_cache(maxsize=4096)
+def _settled(kind: type[Operator], structure: trees.Structure) -> dict[str, Any]:
+    """Programs make their ops anew on each call, so checked attributes are remembered."""
+    return kind._settle(*trees.unflatten(structure, iter(())))
+
+
+def function_of(operator: Operator, *methods: str) -> Callable[..., Tensor]:
+    """The op as a plain function, which is also each of these methods of Tensor."""
+
+    def function(*args: Any, **kwargs: Any) -> Tensor:
+        result: Tensor = operator(*args, **kwargs)
+        return result
+
+    function.__module__ = type(operator).__module__
+    function.__doc__, function.__name__ = operator.__doc__, operator.name
+    return method(*methods)(function) if methods else function

@@ -1,0 +1,198 @@
+"""Sums, means and extremes along axes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from sporule import _check as check
+from sporule._check import Axes
+from sporule.common import dtype as public
+from sporule.common._tensor import Tensor, method
+from sporule.ops._maths import TruncateDiv
+from sporule.ops._operator import Operator
+from sporule_compiler import primitives
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives import cast
+from sporule_runtime.dtypes import BOOL, FLOATS, INT32, INT64, NUMBERS
+
+
+class _Reduction(Operator):
+    """The empty tuple of axes, like None, means all of them."""
+
+    keep_dims: bool = False
+
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        raise NotImplementedError
+
+    def compute(self, x: Value, axis: Axes | None = ()) -> Value:
+        axes = check.axes("axis", axis, x.ndim)[: x.ndim]
+        reduced = self.reduce(x, axes)
+        return reduced if self.keep_dims else primitives.drop_axes(reduced, axes)
+
+
+class ReduceSum(_Reduction):
+    """With `skip_mode`, the empty tuple of axes means none of them."""
+
+    skip_mode: bool = False
+
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        return primitives.reduce_sum(x, axes)
+
+    def compute(self, x: Value, axis: Axes | None = ()) -> Value:
+        return x if self.skip_mode and axis == () else super().compute(x, axis)
+
+
+class ReduceMean(_Reduction, dtypes=NUMBERS):
+    """The mean of integers is rounded towards zero."""
+
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        if x.dtype in FLOATS:
+            return primitives.reduce_mean(x, axes)
+        total = primitives.reduce_sum(cast(x, INT64), axes)
+        count = primitives.constant(primitives.reduced_count(x, axes), INT64)
+        return cast(TruncateDiv().compute(total, count), x.dtype)
+
+
+class ReduceMax(_Reduction):
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        primitives.require_elements(x, axes)
+        return primitives.reduce_max(x, axes)
+
+
+class ReduceMin(_Reduction):
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        primitives.require_elements(x, axes)
+        return primitives.reduce_min(x, axes)
+
+
+class ReduceAny(_Reduction):
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        return primitives.reduce_max(cast(x, BOOL), axes)
+
+
+class ReduceAll(_Reduction):
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        return primitives.reduce_min(cast(x, BOOL), axes)
+
+
+class Argmax(Operator):
+    """The position of the first NaN, or else of the first largest element."""
+
+    axis: int = -1
+    output_type: public.Type = public.int32
+
+    _largest: ClassVar[bool] = True
+
+    def _validate(self) -> None:
+        check.dtype("output_type", self.output_type.numpy, {INT32, INT64})
+
+    def compute(self, x: Value) -> Value:
+        x = x if x.ndim else primitives.reshape(x, (1,))
+        axes = [check.axis("axis", self.axis, x.ndim)]
+        found = primitives.arg_extreme(x, axes, self._largest, self.output_type.numpy)
+        return primitives.drop_axes(found, axes)
+
+
+class Argmin(Argmax):
+    _largest = False
+
+
+def _either(first: Any, second: Any) -> Any:
+    """MindSpore has two spellings for many arguments."""
+    return first if second is None else second
+
+
+def _spelling(kind: type[_Reduction], *methods: str) -> Callable[..., Tensor]:
+    def reduce(
+        input: Tensor,
+        axis: Any = None,
+        keep_dims: bool = False,
+        *,
+        keepdims: bool | None = None,
+        dim: Any = None,
+        keepdim: bool | None = None,
+    ) -> Tensor:
+        keeps = _either(_either(keep_dims, keepdims), keepdim)
+        result: Tensor = kind(keeps)(input, _either(axis, dim))
+        return result
+
+    return method(*methods)(reduce) if methods else reduce
+
+
+reduce_sum = _spelling(ReduceSum)
+mean = reduce_mean = _spelling(ReduceMean, "mean")
+amax = reduce_max = _spelling(ReduceMax, "amax")
+amin = reduce_min = _spelling(ReduceMin, "amin")
+any = _spelling(ReduceAny, "any")
+all = _spelling(ReduceAll, "all")
+
+
+def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
+    """Integers and bools are summed in int64, unless `dtype` says otherwise."""
+    if dtype is None and isinstance(input, Tensor) and input.dtype.numpy not in FLOATS:
+        dtype = public.uint64 if input.dtype is public.uint64 else public.int64
+    result: Tensor = ReduceSum(keepdim)(input if dtype is None else input.to(dtype), dim)
+    return result
+
+
+@method("sum")
+def _sum(
+    self: Tensor,
+    axis: Any = None,
+    dtype: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    *,
+    dim: Any = None,
+    keepdim: bool | None = None,
+) -> Tensor:
+    if isinstance(dtype, bool):
+        dtype, keepdims = None, dtype
+    total = sum(self, _either(axis, dim), _either(keepdims, keepdim), dtype=dtype)
+    return total if initial is None else total + initial
+
+
+def _position(kind: type[Argmax], name: str) -> Callable[..., Tensor]:
+    @method(name)
+    def position(
+        input: Tensor,
+        dim: int | None = None,
+        keepdim: bool = False,
+        *,
+        axis: int | None = None,
+        keepdims: bool | None = None,
+    ) -> Tensor:
+        axis, keeps = _either(dim, axis), _either(keepdim, keepdims)
+        if axis is None:
+            found: Tensor = kind(0, public.int64)(input.reshape(input.size))
+            return found.reshape((1,) * input.ndim) if keeps else found
+        found = kind(axis, public.int64)(input)
+        return found.expand_dims(axis) if keeps and input.ndim else found
+
+    return position
+
+
+argmax = _position(Argmax, "argmax")
+argmin = _position(Argmin, "argmin")
+
+
+def _extreme(name: str, values: Callable[..., Tensor], positions: Callable[..., Tensor]) -> None:
+    @method(name)
+    def extreme(
+        self: Tensor,
+        axis: Any = None,
+        keepdims: bool = False,
+        *,
+        return_indices: bool = False,
+        dim: int | None = None,
+        keepdim: bool | None = None,
+    ) -> Any:
+        """The values. With `dim` or `return_indices`, also where they are."""
+        arguments = self, _either(axis, dim), _either(keepdims, keepdim)
+        found = values(*arguments)
+        return (found, positions(*arguments)) if return_indices or dim is not None else found
+
+
+_extreme("max", amax, argmax)
+_extreme("min", amin, argmin)
