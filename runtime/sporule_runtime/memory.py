@@ -140,7 +140,8 @@ class Array:
         """A NumPy array that shares this memory."""
         form, storage = self.form, self.storage
         if form.is_dense and isinstance(storage.owner, ctypes.Array):
-            return np.ndarray(form.shape, form.dtype, storage.owner, self.address - storage.address)
+            owner: Any = storage.owner
+            return np.ndarray(form.shape, form.dtype, owner, self.address - storage.address)
         return np.asarray(_Export(self)).view(form.dtype)
 
     def span(self) -> tuple[int, int]:

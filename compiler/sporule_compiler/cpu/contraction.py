@@ -175,7 +175,7 @@ class _Block:
         table: Register,
         depth: Register,
     ) -> tuple[list[Register], Register]:
-        """The addresses of a tile's rows, and their depth table. The last row fills a short tile."""
+        """A tile's row addresses, and their depth table. The last row fills a short tile."""
         code, given = self.code, self.given
         picks = [code.lesser(first + row, last - 1) for row in range(height)]
         rows = [self.advance(left, code.load(given.left_rows, pick)) for pick in picks]

@@ -1,4 +1,4 @@
-"""Expansion into the primitives that back ends know, and rules that never change a result's bits."""
+"""Expansion into the primitives that back ends know, and rules that keep a result's bits."""
 
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Graph, Number, Value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
@@ -178,7 +179,7 @@ class Inliner:
                 last = source_axes[-1]
                 if buffer and all(
                     buffer.strides[a] == buffer.strides[b] * source.shape[b]
-                    for a, b in zip(source_axes, source_axes[1:])
+                    for a, b in itertools.pairwise(source_axes)
                 ):
                     # These axes are one run of memory, so the last can count past its end.
                     source_axes = [last]
@@ -202,9 +203,9 @@ class Inliner:
             if quotient is not None:
                 continue
             inner = exact_quotient(divisor, step)
-            if inner is not None and always_ordered(0, inner):
-                if exact_quotient(size, inner) not in (None, 1):
-                    raise _Split(loop, inner)
+            rounds = None if inner is None else exact_quotient(size, inner)
+            if inner is not None and always_ordered(0, inner) and rounds not in (None, 1):
+                raise _Split(loop, inner)
             if always_ordered(0, step):
                 most += step * (size - 1)
             elif always_ordered(step, 0):

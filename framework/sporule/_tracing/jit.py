@@ -93,8 +93,7 @@ class Traces(Unwatched):
         attributes = getattr(owner, "__dict__", None)
         if not isinstance(attributes, dict):
             return _homeless
-        found: Traces = attributes.get("_traces") or attributes.setdefault("_traces", Traces())
-        return found
+        return attributes.get("_traces") or attributes.setdefault("_traces", Traces())
 
 
 _homeless = Traces()
@@ -130,6 +129,7 @@ def call_compiled(
                     traces.by_forms[key] = entry
             if not (entry.plan.graph.updates and entry.is_tangled_with(arrays)):
                 break
+        assert entry is not None
         dense = [x if a.form.is_dense else x.copy() for x, a in zip(tensors, arrays)]
         copied = [n for n in entry.written_arguments if dense[n] is not tensors[n]]
         if copied and entry.writes_through_views:
@@ -180,15 +180,15 @@ class _Call:
     def entry_in(self, traces: Traces, declared: list[Pattern] | None) -> _Entry:
         kinds = tuple((len(array.form.shape), array.form.dtype) for array in self.arrays)
         key = (self.function, self.structure, self.has_keywords, kinds)
-        family = traces.families[key] = traces.families.pop(key, None) or _Family()
+        family = traces.families[key] = traces.families.pop(key, _Family())
         if len(traces.families) > _MOST_FAMILIES:
             del traces.families[next(iter(traces.families))]
             traces.by_forms.clear()
         # The oldest comes first, because it has the fewest symbols.
         for entry in reversed(family.entries):
-            if all(map(fits, self.shapes, entry.patterns)) and entry.is_current():
-                if entry.plan.program([*self.arrays, *entry.arrays]) is not None:
-                    return entry
+            usable = all(map(fits, self.shapes, entry.patterns)) and entry.is_current()
+            if usable and entry.plan.program([*self.arrays, *entry.arrays]) is not None:
+                return entry
         if len(family.failures) >= _MOST_FAILURES:
             raise family.failures[-1].with_traceback(None)
         try:

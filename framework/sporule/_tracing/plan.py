@@ -138,5 +138,4 @@ def _views_of(graph: Graph) -> list[View] | None:
 def stand_in(trace: Trace, leaf: Any) -> Tensor | Scalar:
     """A new input of `trace`, for a tensor or a run-time number with exactly this form."""
     tensor = trace.add_input(memory_of(trees.as_input(leaf)).form)
-    result: Tensor | Scalar = tensor if isinstance(leaf, Tensor) else as_number(trace.read(tensor))
-    return result
+    return tensor if isinstance(leaf, Tensor) else as_number(trace.read(tensor))

@@ -90,8 +90,7 @@ class Tape:
             found = _backwards[key] = self._differentiate(outputs, seeds, inputs)
         plan, saved = found
         given = [seed.contiguous() for seed in seeds if seed is not None]
-        result: list[Tensor] = plan([*given, *(wrap(self._contents[number]) for number in saved)])
-        return result
+        return plan([*given, *(wrap(self._contents[number]) for number in saved)])
 
     def _differentiate(
         self, outputs: Sequence[int], seeds: Sequence[Tensor | None], inputs: Sequence[int]

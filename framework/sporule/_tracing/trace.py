@@ -55,7 +55,7 @@ def _follow(steps: Sequence[Value], start: Value) -> list[Value]:
 class Trace:
     def __init__(self) -> None:
         self.inputs: list[Value] = []
-        # The tensors that were read from attributes, globals and closures. They follow the arguments.
+        # What was read from attributes, globals and closures. These inputs follow the arguments.
         self.captured: list[Tensor] = []
         self.constraints: dict[Constraint, None] = {}
         self.writes_through_views = False
@@ -127,14 +127,12 @@ class Trace:
             # A view's gradient puts each element where it came from, and zeros elsewhere.
             covered = primitives.full(value.shape, 1, value.dtype)
             for step in reversed(slot.steps):
-                value, covered = (
-                    step.primitive.vjp(part, step, *step.operands)[0] for part in (value, covered)
-                )  # type: ignore[assignment]
+                value, covered = _undo_view(step, value), _undo_view(step, covered)
             value = primitives.select(primitives.equal(covered, 0), slot.root.value, value)
         slot.root.value = value
 
     def view(self, tensor: Tensor, value: Value) -> Tensor:
-        """The tensor for `value`, a view of `tensor`. It shares memory wherever it would eagerly."""
+        """The tensor for `value`, a view of `tensor`. It shares memory where it would eagerly."""
         base, result = self.slot_of(tensor), self.tensor(value)
         steps: list[Value] = []
         source = base.read()
@@ -196,3 +194,9 @@ def _has_strides(root: Slot, steps: list[Value]) -> bool:
     start = Input(root.value.type, strides)()
     end = _follow(steps, start)[-1]
     return as_strided_view(Graph((start,), (end,)), end) is not None
+
+
+def _undo_view(step: Value, part: Value) -> Value:
+    whole = step.primitive.vjp(part, step, *step.operands)[0]
+    assert whole is not None
+    return whole

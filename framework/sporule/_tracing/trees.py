@@ -8,7 +8,7 @@ import functools
 import struct
 import types
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from sporule_runtime.dtypes import convert_number
 from sporule_runtime.memory import Array
 
 # A leaf is Tensor, bool, int or float. Anything else is a tuple that starts with its kind.
-Structure = Hashable
+Structure = Any
 
 MOST_DEPTH = 100
 _PLAIN = frozenset({type(None), bool, int, str, bytes, type(Ellipsis), range, complex})
@@ -36,7 +36,7 @@ class Fixed:
 
     def __init__(self, subject: Any) -> None:
         self.subject = subject
-        self._key: Hashable = id(subject)
+        self._key: Any = id(subject)
         if isinstance(subject, float | np.generic):
             self._key = type(subject), repr(subject)
         elif isinstance(subject, types.MethodType):
@@ -119,7 +119,7 @@ def parts_of(structure: Any) -> Iterator[Any]:
             yield from parts_of(part)
 
 
-def identities(tree: Any) -> Hashable:
+def identities(tree: Any) -> Structure:
     """Differs once any container in `tree` has been changed."""
     leaves: list[Any] = []
     return flatten(tree, leaves), *map(id, leaves)

@@ -53,8 +53,7 @@ class Parameter(Tensor, Observed):
 
     def value(self) -> Tensor:
         """The present contents, as a Tensor that later updates leave alone."""
-        result: Tensor = self.copy()
-        return result
+        return self.copy()
 
     def set_data(self, data: Any, slice_shape: bool = False) -> Self:
         """Overwrite the contents. With `slice_shape`, the shape may change."""

@@ -1,4 +1,4 @@
-"""Initial values for Parameters. They are drawn from NumPy's global state, which `set_seed` sets."""
+"""Initial values for Parameters. They come from NumPy's global state, which `set_seed` sets."""
 
 from __future__ import annotations
 
@@ -181,7 +181,7 @@ def _initial_values(init: Any, shape: tuple[int, ...], dtype: DType) -> NDArray[
 def initializer(
     init: Any, shape: check.Paddings | None = None, dtype: dtypes.Type = dtypes.float32
 ) -> Tensor:
-    """A tensor filled by an Initializer, the name of one, or a number. A Tensor is returned as is."""
+    """A tensor filled by an Initializer, its name, or a number. A Tensor stays as it is."""
     sizes = (shape,) if isinstance(shape, int) else shape
     if not isinstance(init, Tensor):
         return Tensor(dtype=dtype, shape=sizes or (), init=init)

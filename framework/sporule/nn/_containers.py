@@ -139,5 +139,4 @@ class TimeDistributed(Cell):
         y = y.reshape(*y.shape[:merged], *pair, *y.shape[merged + 1 :])
         back = [axis for axis in range(y.ndim) if axis != merged + 1]
         back.insert(time, merged + 1)
-        result: Tensor = y.permute(back)
-        return result
+        return y.permute(back)

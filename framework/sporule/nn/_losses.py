@@ -25,8 +25,7 @@ class LossBase(Cell):
         loss = x.to(dtypes.float64 if x.dtype is dtypes.float64 else dtypes.float32) * weights
         if self.reduction != "none":
             loss = loss.mean() if self.reduction == "mean" else loss.sum()
-        result: Tensor = loss.to(x.dtype)
-        return result
+        return loss.to(x.dtype)
 
 
 class SoftmaxCrossEntropyWithLogits(LossBase):

@@ -221,7 +221,7 @@ def _contiguous(self: Tensor) -> Tensor:
 
 def _unpacked(given: tuple[Any, ...]) -> Any:
     """`f(2, 3)` and `f((2, 3))` mean the same."""
-    is_packed = len(given) == 1 and not kind_of(given[0]) and getattr(given[0], "ndim", 1)
+    is_packed = len(given) == 1 and not kind_of(given[0]) and getattr(given[0], "ndim", True)
     return given[0] if is_packed else given
 
 
@@ -258,14 +258,12 @@ def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
 
 @method()
 def squeeze(input: Tensor, axis: Axes | None = None) -> Tensor:
-    result: Tensor = Squeeze(() if axis is None else axis)(input)
-    return result
+    return Squeeze(() if axis is None else axis)(input)
 
 
 @method()
 def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
-    result: Tensor = BroadcastTo(shape)(input)  # type: ignore[arg-type]
-    return result
+    return BroadcastTo(shape)(input)  # type: ignore[arg-type]
 
 
 @check.arguments
@@ -301,21 +299,18 @@ def split(tensor: Tensor, split_size_or_sections: Any, axis: int = 0) -> tuple[T
         step = check.convert("split_size_or_sections", sections, Count)
         total = int(tensor.shape[check.axis("axis", axis, tensor.ndim)])
         sections = [min(step, total - start) for start in range(0, max(total, 1), step)]
-    parts: tuple[Tensor, ...] = _SplitWithSizes()(tensor, sections, axis)
-    return parts
+    return _SplitWithSizes()(tensor, sections, axis)
 
 
 def concat(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
-    result: Tensor = Concat(axis)(tensors)
-    return result
+    return Concat(axis)(tensors)
 
 
 cat = concat
 
 
 def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
-    result: Tensor = Stack(axis)(tensors)
-    return result
+    return Stack(axis)(tensors)
 
 
 def _assemble(data: Any, dtype: public.Type | None) -> Tensor:

@@ -29,8 +29,7 @@ def stop_gradient(value: Any) -> Any:
 
 def _weights_of(weights: Any) -> tuple[Parameter, ...]:
     given = [weights] if isinstance(weights, Tensor) else [] if weights is None else weights
-    found: tuple[Parameter, ...] = check.convert("weights", given, Sequence[Parameter])
-    return found
+    return check.convert("weights", given, Sequence[Parameter])
 
 
 def _shaped_like(tree: Any, tensors: Any) -> Any:

@@ -44,8 +44,7 @@ GatherV2 = Gather
 
 @method()
 def gather(input_params: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> Tensor:
-    result: Tensor = Gather(batch_dims)(input_params, input_indices, axis)
-    return result
+    return Gather(batch_dims)(input_params, input_indices, axis)
 
 
 def _from_end(position: Dim, size: Dim) -> Dim:
@@ -193,8 +192,7 @@ def _items_of(index: Any) -> tuple[Any, ...]:
 def _get_item(self: Tensor, index: Any) -> Tensor:
     items = _items_of(index)
     has_tensors = any(isinstance(item, Tensor) for item in items)
-    result: Tensor = (_IndexByTensors if has_tensors else _Index)()(self, items)
-    return result
+    return (_IndexByTensors if has_tensors else _Index)()(self, items)
 
 
 @method("__setitem__")

@@ -108,9 +108,9 @@ class Minimum(_Binary):
 class Pow(Operator, dtypes=NUMBERS):
     def __call__(self, input: Any, exponent: Any) -> Any:
         # Products are exact for the usual small powers, and many times as fast.
-        if type(exponent) in (int, float) and exponent in (2, 3, 4) and isinstance(input, Tensor):
-            if input.dtype.numpy in FLOATS:
-                return _SmallPower(int(exponent))(input)
+        is_small = type(exponent) in (int, float) and exponent in (2, 3, 4)
+        if is_small and isinstance(input, Tensor) and input.dtype.numpy in FLOATS:
+            return _SmallPower(int(exponent))(input)
         return super().__call__(input, exponent)
 
     def compute(self, input: Operand, exponent: Operand) -> Value:

@@ -17,7 +17,7 @@ from sporule._tracing.plan import Plan, stand_in
 from sporule._tracing.scalar import MUTABLE, kind_of, value_of
 from sporule._tracing.state import Observed, note_mutation, state, users_line
 from sporule._tracing.trace import Trace
-from sporule.common._tensor import Tensor, memory_of, method
+from sporule.common._tensor import Function, Tensor, memory_of, method
 from sporule.ops._promotion import common_dtype
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
@@ -25,6 +25,9 @@ from sporule_compiler.primitives import cast
 from sporule_runtime import dtypes as element_types
 from sporule_runtime.dtypes import DType
 from sporule_runtime.memory import overlap
+
+# Type checkers do not see that a class can be hashed.
+_once_per_class: Callable[[Function], Function] = functools.cache  # type: ignore[assignment]
 
 _MOST_PLANS = 20_000
 _plans: dict[tuple[Any, ...], Plan] = {}
@@ -96,11 +99,12 @@ class Operator(Observed):
         cls._dtypes, cls._views = dtypes or cls._dtypes, views or cls._views
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        structure = trees.flatten((args, kwargs), leaves := [])
+        leaves: list[Any] = []
+        structure = trees.flatten((args, kwargs), leaves)
         if leaves:
             vars(self).update(self._settle(args, kwargs))
         else:
-            vars(self).update(_settled(type(self), structure))
+            vars(self).update(_settled((type(self), structure)))
 
     @classmethod
     def _settle(cls, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -172,7 +176,9 @@ class Operator(Observed):
             plan = _plans[tuple(key)] = self._plan(inputs, args)
         if plan.graph.updates and _writes_reach_reads(tensors, plan.graph.updates):
             copies = [
-                x if described.role is Role.VARIABLE else trees.map_tensors(Tensor.copy, x)
+                x
+                if described.role is Role.VARIABLE
+                else trees.map_tensors(lambda item: item.copy(), x)
                 for described, x in zip(inputs, args)
             ]
             return Operator.__call__(self, *copies)
@@ -274,7 +280,7 @@ def _bind(
     return dict(bound.arguments)
 
 
-@functools.cache
+@_once_per_class
 def _attributes_of(kind: type) -> tuple[inspect.Signature, dict[str, Any]]:
     annotations = {
         name: annotation
@@ -286,7 +292,7 @@ def _attributes_of(kind: type) -> tuple[inspect.Signature, dict[str, Any]]:
     return inspect.Signature(fields), annotations
 
 
-@functools.cache
+@_once_per_class
 def _inputs_of(kind: type[Operator]) -> list[_Input]:
     annotations = typing.get_type_hints(kind.compute, include_extras=True)
     _, *parameters = inspect.signature(kind.compute).parameters.values()
@@ -297,8 +303,9 @@ def _inputs_of(kind: type[Operator]) -> list[_Input]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _settled(kind: type[Operator], structure: trees.Structure) -> dict[str, Any]:
+def _settled(request: tuple[Any, trees.Structure]) -> dict[str, Any]:
     """Programs make their ops anew on each call, so checked attributes are remembered."""
+    kind, structure = request
     return kind._settle(*trees.unflatten(structure, iter(())))
 
 
@@ -306,8 +313,7 @@ def function_of(operator: Operator, *methods: str) -> Callable[..., Tensor]:
     """The op as a plain function, which is also each of these methods of Tensor."""
 
     def function(*args: Any, **kwargs: Any) -> Tensor:
-        result: Tensor = operator(*args, **kwargs)
-        return result
+        return operator(*args, **kwargs)
 
     function.__module__ = type(operator).__module__
     function.__doc__, function.__name__ = operator.__doc__, operator.name

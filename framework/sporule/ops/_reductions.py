@@ -114,8 +114,7 @@ def _spelling(kind: type[_Reduction], *methods: str) -> Callable[..., Tensor]:
         keepdim: bool | None = None,
     ) -> Tensor:
         keeps = _either(_either(keep_dims, keepdims), keepdim)
-        result: Tensor = kind(keeps)(input, _either(axis, dim))
-        return result
+        return kind(keeps)(input, _either(axis, dim))
 
     return method(*methods)(reduce) if methods else reduce
 
@@ -132,8 +131,7 @@ def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = N
     """Integers and bools are summed in int64, unless `dtype` says otherwise."""
     if dtype is None and isinstance(input, Tensor) and input.dtype.numpy not in FLOATS:
         dtype = public.uint64 if input.dtype is public.uint64 else public.int64
-    result: Tensor = ReduceSum(keepdim)(input if dtype is None else input.to(dtype), dim)
-    return result
+    return ReduceSum(keepdim)(input if dtype is None else input.to(dtype), dim)
 
 
 @method("sum")
