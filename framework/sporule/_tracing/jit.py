@@ -105,8 +105,12 @@ def call_compiled(
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
     declared: Mapping[int | str, Any] | None = None,
+    first: int = 0,
 ) -> Any:
-    """Call `function` as a graph. `declared` describes some arguments, by position or by name."""
+    """Call `function` as a graph.
+
+    `declared` describes some arguments, by name or by position counted from `args[first]`.
+    """
     if state.trace is not None or state.falling_back:
         return function(*args, **kwargs)
     try:
@@ -121,7 +125,9 @@ def call_compiled(
             entry = traces.by_forms.get(key)
             if entry is None or not entry.is_current():
                 call = _Call(function, structure, bool(kwargs), leaves, arrays)
-                given = declared_patterns(declared, args, kwargs, leaves) if declared else None
+                given = (
+                    declared_patterns(declared, args[first:], kwargs, leaves) if declared else None
+                )
                 with _lock:
                     entry = call.entry_in(traces, given)
                     if len(traces.by_forms) >= _MOST_SHAPES:

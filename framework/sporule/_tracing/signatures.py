@@ -46,3 +46,12 @@ def declared_patterns(
             # One tensor may be passed for several inputs.
             found[id(tensor)] = widened(pattern, found.get(id(tensor), pattern))
     return [found.get(id(leaf), memory_of(trees.as_input(leaf)).form.shape) for leaf in leaves]
+
+
+def by_position_and_name(described: dict[Any, Any], names: list[str]) -> dict[int | str, Any]:
+    """Declarations under both of the ways in which a call can pass each argument."""
+    declared = dict(described)
+    for position, name in enumerate(names):
+        if position in described or name in described:
+            declared[position] = declared[name] = described.get(position, described.get(name))
+    return declared

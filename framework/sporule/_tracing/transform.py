@@ -28,4 +28,4 @@ class Transform:
         while isinstance(owner, Transform):
             owner = owner.fn
         declared = getattr(owner, "_declared_inputs", None)
-        return call_compiled(Traces.of(owner), type(self).apply, (self, *args), kwargs, declared)
+        return call_compiled(Traces.of(owner), type(self).apply, (self, *args), kwargs, declared, 1)

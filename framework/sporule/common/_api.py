@@ -9,6 +9,7 @@ from typing import Any
 
 from sporule import _check as check
 from sporule._tracing.jit import Traces, call_compiled
+from sporule._tracing.signatures import by_position_and_name
 from sporule._tracing.state import Observed
 from sporule.common._tensor import Tensor
 
@@ -62,12 +63,3 @@ def jit(
 
 
 ms_function = jit
-
-
-def by_position_and_name(described: dict[Any, Any], names: list[str]) -> dict[int | str, Any]:
-    """Declarations under both of the ways in which a call can pass each argument."""
-    declared = dict(described)
-    for position, name in enumerate(names):
-        if position in described or name in described:
-            declared[position] = declared[name] = described.get(position, described.get(name))
-    return declared

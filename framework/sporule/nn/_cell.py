@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import numpy as np
 
 from sporule import _check as check
 from sporule._tracing.jit import Traces, call_compiled
+from sporule._tracing.signatures import by_position_and_name
 from sporule._tracing.state import Observed, note_mutation, wants_graph
 from sporule.common._parameter import UNNAMED, Parameter, ParameterTuple
 
@@ -33,6 +35,7 @@ class Cell(Observed):
     _auto_prefix: bool
     _flags: dict[str, Any]
     _member_names: dict[str, tuple[str, ...]]
+    _described_inputs: tuple[Any, ...] | None = None
     _declared_inputs: dict[int | str, Any] | None = None
 
     def __init__(self, auto_prefix: bool = True, flags: dict[str, Any] | None = None) -> None:
@@ -55,7 +58,7 @@ class Cell(Observed):
                     f"them, but got {check.describe(argument)}. Wrap it in Tensor()."
                 )
         traces = Traces.of(self)
-        return call_compiled(traces, Cell._run, (self, *args), kwargs, self._declared_inputs)
+        return call_compiled(traces, Cell._run, (self, *args), kwargs, self._declared_inputs, 1)
 
     def __setattr__(self, name: str, value: Any) -> None:
         attributes = vars(self)
@@ -211,6 +214,18 @@ class Cell(Observed):
 
     def get_flags(self) -> dict[str, Any]:
         return self._flags
+
+    def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
+        """Describe the arguments. One graph then serves any size where a shape has None."""
+        names = list(inspect.signature(self.construct).parameters)
+        if unknown := set(kwargs) - set(names):
+            raise ValueError(f"For 'set_inputs', 'construct' has no argument {min(unknown)!r}.")
+        self._described_inputs = (*inputs, *kwargs.values())
+        self._declared_inputs = by_position_and_name(dict(enumerate(inputs)) | kwargs, names)
+        vars(self).pop("_traces", None)
+
+    def get_inputs(self) -> tuple[Any, ...] | None:
+        return self._described_inputs
 
     @property
     def compile_cache(self) -> set[int]:

@@ -104,7 +104,8 @@ class Operator(Observed):
         if leaves:
             vars(self).update(self._settle(args, kwargs))
         else:
-            vars(self).update(_settled((type(self), structure)))
+            request: Any = type(self), structure
+            vars(self).update(_settled(request))
 
     @classmethod
     def _settle(cls, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -303,7 +304,7 @@ def _inputs_of(kind: type[Operator]) -> list[_Input]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _settled(request: tuple[Any, trees.Structure]) -> dict[str, Any]:
+def _settled(request: Any) -> dict[str, Any]:
     """Programs make their ops anew on each call, so checked attributes are remembered."""
     kind, structure = request
     return kind._settle(*trees.unflatten(structure, iter(())))
