@@ -32,4 +32,10 @@ class _Alias(MetaPathFinder, Loader):
 
 
 sys.meta_path.insert(0, _Alias())
-sys.modules[__name__] = sporule
+# Loading a path binds it in its parent, where it could replace a function such as `common.tensor`.
+# A path that is already listed is never loaded.
+sys.modules.update(
+    ("mindspore" + name.removeprefix("sporule"), module)
+    for name, module in sys.modules.copy().items()
+    if name.partition(".")[0] == sporule.__name__
+)
