@@ -80,7 +80,8 @@ class Parameter(Tensor, Observed):
     def clone(self, init: Any = "same") -> Self:
         twin = copy.copy(self)
         if not (isinstance(init, str) and init == "same"):
-            twin._hold(memory_of(initializer(init, self.shape, self.dtype)))
+            values = initializer(init, self.shape, self.dtype).asnumpy()
+            twin._hold(Array.copy_of(values, self.dtype.numpy))
         return twin
 
     def __repr__(self) -> str:
@@ -105,6 +106,8 @@ class ParameterTuple(tuple[Parameter, ...]):
         return members
 
     def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
+        if not isinstance(prefix, str):
+            raise TypeError(f"For 'clone', 'prefix' must be a str, but got {prefix!r}.")
         twins = ParameterTuple(member.clone(init) for member in self)
         for twin in twins:
             twin.name = f"{prefix}.{twin.name}"

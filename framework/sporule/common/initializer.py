@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -91,22 +92,32 @@ class Normal(Initializer):
 
 
 class TruncatedNormal(Initializer):
-    """Normal, drawn again wherever it is not between `a` and `b` deviations from the mean."""
+    """Normal, within [a, b]. The bounds are values, and not counts of deviations."""
 
     @check.arguments
     def __init__(
         self, sigma: _Spread = 0.01, mean: Real = 0.0, a: Real = -2.0, b: Real = 2.0
     ) -> None:
-        if not math.erf(b / math.sqrt(2)) - math.erf(a / math.sqrt(2)) > 1e-3:
-            check.refuse("b", f"far enough above 'a' ({a}) for draws to fall between them", b)
+        if not a < b:
+            check.refuse("b", f"greater than 'a' ({a})", b)
         self.sigma, self.mean, self.a, self.b = sigma, mean, a, b
 
     def _initialize(self, arr: NDArray[Any]) -> None:
-        draws, missing = np.empty(arr.size), np.arange(arr.size)
-        while missing.size:
-            fresh = draws[missing] = np.random.standard_normal(missing.size)
-            missing = missing[(fresh < self.a) | (fresh > self.b)]
-        _assignment(arr, self.mean + self.sigma * draws.reshape(arr.shape))
+        draws = np.random.normal(self.mean, self.sigma, arr.size)
+        outside = np.flatnonzero((draws < self.a) | (draws > self.b))
+        if self.sigma:
+            draws[outside] = self._draw_inside(outside.size)
+        _assignment(arr, draws.clip(self.a, self.b).reshape(arr.shape))
+
+    def _draw_inside(self, count: int) -> NDArray[Any]:
+        """Inverts the distribution, because drawing again might never hit a distant interval."""
+        # Probabilities near zero keep their digits and those near one do not, so the interval is
+        # mirrored into the lower tail.
+        scale = -self.sigma if self.a > self.mean else self.sigma
+        ends = ((bound - self.mean) / scale for bound in (self.a, self.b))
+        low, high = sorted(math.erfc(-end / math.sqrt(2)) / 2 for end in ends)
+        chances = np.random.uniform(low, high, count).clip(math.ulp(0), math.nextafter(1, 0))
+        return self.mean + scale * np.fromiter(map(NormalDist().inv_cdf, chances), float, count)
 
 
 class _Scaled(Initializer):
