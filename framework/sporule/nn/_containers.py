@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
@@ -15,23 +17,44 @@ from sporule.ops._operator import Operator
 class _Ordered(Cell):
     """The children are attributes named by their positions, unless they were given names."""
 
-    # A child's Parameters are named after the path to it, once this Cell has a parent.
+    # What a parent put before the names of the Parameters here.
     _prefix = ""
 
-    def _add(self, name: str, cell: Any) -> None:
+    def _checked(self, cell: Any) -> Cell:
         if not isinstance(cell, Cell):
             raise TypeError(
                 f"For '{self.cls_name}', each item must be a Cell, but got {check.describe(cell)}."
             )
-        self.insert_child_to_cell(name, cell)
+        return cell
+
+    def _note_prefix(self) -> None:
+        """A grandparent renames the Parameters without telling this Cell, so ask one of them."""
+        path, first = next(self.parameters_and_names(), ("", None))
+        if first is not None and first.name.endswith(f".{path}"):
+            self._prefix = first.name.removesuffix(path)
+
+    def _add(self, name: str, cell: Any) -> None:
+        self._note_prefix()
+        self.insert_child_to_cell(name, self._checked(cell))
         if self._auto_prefix:
             cell.update_parameters_name(f"{self._prefix}{name}.")
 
-    def _renumber(self, cells: Iterable[Cell]) -> None:
+    def _arrange(self, children: list[tuple[str, Cell]]) -> None:
+        """Hold these children. Those that were named by position get their new one."""
+        self._note_prefix()
         for name in self._cells:
             delattr(self, name)
-        for position, cell in enumerate(cells):
-            self._add(str(position), cell)
+        for position, (name, cell) in enumerate(children):
+            self._add(str(position) if name.isdecimal() else name, cell)
+
+    def _position(self, index: Any, past_end: bool = False) -> int:
+        index, count = operator.index(index), len(self)
+        if not -count <= index < count + past_end:
+            raise IndexError(
+                f"For '{self.cls_name}', the index must be in [{-count}, {count + past_end}), "
+                f"but got {index}."
+            )
+        return index
 
     def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
         self._prefix = prefix
@@ -44,24 +67,26 @@ class _Ordered(Cell):
         return iter(self._cells.values())
 
     def __setitem__(self, index: int, cell: Cell) -> None:
-        self._add(list(self._cells)[index], cell)
+        self._add(list(self._cells)[self._position(index)], cell)
 
     def __delitem__(self, index: int | slice) -> None:
-        cells = list(self)
-        del cells[index]
-        self._renumber(cells)
+        children = list(self._cells.items())
+        del children[index if isinstance(index, slice) else self._position(index)]
+        self._arrange(children)
 
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
-            return list(self)[index]
+            return list(self)[self._position(index)]
         # A slice borrows the children, so their Parameters keep their names.
         part = type(self).__new__(type(self))
         Cell.__init__(part, auto_prefix=False)
-        part._renumber(list(self)[index])
+        part._arrange(list(self._cells.items())[index])
         return part
 
     def append(self, cell: Cell) -> Self:
-        self._add(str(len(self)), cell)
+        # A name that was given may be the very number that comes next.
+        names = map(str, itertools.count(len(self)))
+        self._add(next(name for name in names if name not in vars(self)), cell)
         return self
 
 
@@ -88,16 +113,16 @@ class CellList(_Ordered):
         self.extend(cells)
 
     def extend(self, cells: Iterable[Cell]) -> Self:
-        for cell in list(cells):
+        for cell in list(map(self._checked, cells)):
             self.append(cell)
         return self
 
     __iadd__ = extend
 
     def insert(self, index: int, cell: Cell) -> None:
-        cells = list(self)
-        cells.insert(index, cell)
-        self._renumber(cells)
+        children = list(self._cells.items())
+        children.insert(self._position(index, past_end=True), (str(len(self)), self._checked(cell)))
+        self._arrange(children)
 
 
 class TimeDistributed(Cell):
