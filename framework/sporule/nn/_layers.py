@@ -168,11 +168,11 @@ class LayerNorm(Cell):
         begin_params_axis: int = -1,
         gamma_init: Any = "ones",
         beta_init: Any = "zeros",
-        epsilon: float = 1e-7,
+        epsilon: Annotated[check.Real, check.NOT_NEGATIVE] = 1e-7,
         dtype: dtypes.Type = dtypes.float32,
     ) -> None:
         super().__init__()
-        self.normalized_shape, self.epsilon = normalized_shape, epsilon
+        self.normalized_shape, self.epsilon = normalized_shape, float(epsilon)
         self.begin_norm_axis, self.begin_params_axis = begin_norm_axis, begin_params_axis
         self.gamma = _parameter("gamma", gamma_init, normalized_shape, dtype)
         self.beta = _parameter("beta", beta_init, normalized_shape, dtype)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -45,6 +46,9 @@ class Optimizer(Cell):
         members = check.convert("parameters", listed, Sequence[Parameter])
         if not members:
             check.refuse("parameters", "at least one Parameter", "none")
+        for member, count in Counter(members).items():
+            if count > 1:
+                check.refuse("parameters", "distinct", f"'{member.name}' {count} times")
         # A plain tuple: the Parameters belong to the network, and their names may repeat.
         self._weights: tuple[Parameter, ...] = members
         self.weight_decay, self.loss_scale = weight_decay, loss_scale
@@ -161,7 +165,6 @@ class SGD(Optimizer):
         if nesterov and (dampening or not momentum):
             check.refuse("nesterov", "False without momentum or with dampening", nesterov)
         super().__init__(learning_rate, params, weight_decay, loss_scale)
-        self.decay_flags = (True,) * len(self._weights)
         self.momentum = _state("momentum", momentum)
         self.dampening, self.nesterov = dampening, nesterov
         self.accum = self._slots("accum")

@@ -43,7 +43,7 @@ class TrainOneStepCell(Cell):
         return_grad: bool = False,
     ) -> None:
         super().__init__(auto_prefix=False)
-        self.network, self.optimizer = network, optimizer
+        self.network, self.optimizer = network.set_grad(), optimizer
         self.sens, self.return_grad = 1.0 if sens is None else sens, return_grad
 
     @property
