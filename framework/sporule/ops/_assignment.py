@@ -10,6 +10,7 @@ from sporule.common._tensor import Tensor
 from sporule.ops._operator import Operand, Operator, Variable, function_of
 from sporule.ops._promotion import exact_dtype
 from sporule_compiler import primitives
+from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.dimensions import Shape
 from sporule_compiler.ir.graph import Value
 from sporule_runtime.dtypes import NUMBERS, DType
@@ -17,8 +18,10 @@ from sporule_runtime.dtypes import NUMBERS, DType
 
 def _stored(value: Value, shape: Shape, dtype: DType) -> Value:
     """`value` as it is written to a place of this shape and type."""
-    while value.ndim > len(shape) and value.shape[0] == 1:
-        value = primitives.drop_axes(value, [0])
+    if (extra := value.ndim - len(shape)) > 0:
+        complaint = Complaint("the shape {} cannot be broadcast to {}.", value.shape, shape)
+        value = primitives.conform(value, (1,) * extra + value.shape[extra:], complaint)
+        value = primitives.drop_axes(value, range(extra))
     return primitives.broadcast_to(primitives.cast(value, dtype), shape)
 
 

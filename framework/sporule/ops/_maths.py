@@ -73,9 +73,10 @@ class TruncateDiv(Operator, dtypes=NUMBERS):
     def compute(self, input: Operand, other: Operand) -> Value:
         if input.dtype not in FLOATS:
             return primitives.floor_divide(input - primitives.truncated_modulo(input, other), other)
-        quotient = input / other
+        # A quotient that was first rounded to 16 bits could have reached the next whole number.
+        quotient = primitives.widen(input) / primitives.widen(other)
         size = primitives.floor(primitives.absolute(quotient))
-        return primitives.select(quotient < 0, -size, size)
+        return cast(primitives.select(quotient < 0, -size, size), input.dtype)
 
 
 class RealDiv(TruncateDiv):
