@@ -1,0 +1,24 @@
+"""Settings and fixtures for the whole suite."""
+
+import os
+
+import pytest
+
+import sporule
+
+# A test of a graph must not pass by running eagerly.
+os.environ.setdefault("SPORULE_STRICT", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--exhaustive", action="store_true", help="run every sample of an op in every dtype"
+    )
+
+
+@pytest.fixture(params=[sporule.GRAPH_MODE, sporule.PYNATIVE_MODE], ids=["graph", "pynative"])
+def mode(request):
+    previous = sporule.get_context("mode")
+    sporule.set_context(mode=request.param)
+    yield request.param
+    sporule.set_context(mode=previous)

@@ -1,0 +1,97 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from sporule_runtime import cache
+from tests.fresh_process import run_code
+
+PROGRAM = """
+    import json
+    import sys
+
+    import sporule
+
+    x = sporule.Tensor([[1.0, -2.0]])
+    for mode in (sporule.GRAPH_MODE, sporule.PYNATIVE_MODE):
+        sporule.set_context(mode=mode)
+        assert sporule.nn.Dense(2, 1, -2, 1, activation="relu")(x).item() == 3
+    print(json.dumps([sporule.stats()["kernels_compiled"], "numba" in sys.modules]))
+"""
+
+
+def start(folder):
+    """How many kernels a new process compiles, and whether it imports Numba."""
+    return tuple(json.loads(run_code(PROGRAM, SPORULE_CACHE_DIR=folder)))
+
+
+def entries(folder):
+    return sorted((folder / "kernels").iterdir())
+
+
+@pytest.fixture(scope="module")
+def first_start(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first") / "not" / "there"
+    return folder, start(folder)
+
+
+@pytest.fixture
+def warm_folder(first_start, tmp_path):
+    return shutil.copytree(first_start[0], tmp_path / "copy")
+
+
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPORULE_CACHE_DIR", str(tmp_path))
+    return tmp_path
+
+
+def test_the_first_process_fills_the_chosen_folder(first_start):
+    folder, (compiled, imported_numba) = first_start
+    assert len(entries(folder)) == compiled > 0 and imported_numba
+
+
+def test_a_second_process_compiles_nothing_and_needs_no_numba(warm_folder):
+    assert start(warm_folder) == (0, False)
+
+
+def test_damaged_entries_are_compiled_again_and_replaced(warm_folder):
+    flipped, cut, emptied, misplaced, whole, *_ = entries(warm_folder)
+    content = bytearray(flipped.read_bytes())
+    content[len(content) // 2] ^= 1
+    flipped.write_bytes(content)
+    cut.write_bytes(cut.read_bytes()[:100])
+    emptied.write_bytes(b"")
+    shutil.copy(whole, misplaced)
+    assert start(warm_folder) == (4, True)
+    assert start(warm_folder) == (0, False)
+
+
+def test_the_usual_folder(monkeypatch, tmp_path):
+    monkeypatch.delenv("SPORULE_CACHE_DIR", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert cache.folder() == tmp_path / "sporule"
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    assert cache.folder().is_relative_to(Path.home())
+
+
+def test_a_write_leaves_only_its_entry(empty_folder):
+    assert cache.read("key") is None
+    cache.write("key", b"old")
+    cache.write("key", b"new")
+    assert cache.read("key") == b"new"
+    assert [path.name for path in entries(empty_folder)] == ["key"]
+
+
+def test_a_folder_that_cannot_be_made_is_no_error(empty_folder):
+    (empty_folder / "kernels").write_text("a file is in the way")
+    cache.write("key", b"code")
+    assert cache.read("key") is None
+
+
+def test_a_folder_that_others_can_write_to_is_not_read(empty_folder):
+    cache.write("key", b"code")
+    (empty_folder / "kernels").chmod(0o777)
+    with pytest.warns(UserWarning, match="Others can write"):
+        assert cache.read("key") is None
