@@ -1,0 +1,29 @@
+# Each target first sets up what it needs in .venv. Pass arguments as in: make test ARGS="-k conv"
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: train test lint
+.DEFAULT_GOAL := train
+
+train: .venv/installed-examples
+	$(BIN)/python examples/train_digits.py $(ARGS)
+
+test: .venv/installed-test
+	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# pip is the last thing that venv makes, so an attempt that failed is made again.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Sporule needs Python 3.11 or later. Name one with PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+
+# One stamp for each of the extras in pyproject.toml.
+.venv/installed-%: pyproject.toml $(BIN)/pip
+	$(BIN)/python -m pip install --disable-pip-version-check --editable ".[$*]"
+	@touch $@
