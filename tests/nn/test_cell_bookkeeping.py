@@ -206,6 +206,7 @@ def test_a_cell_must_be_initialised_before_it_owns_anything():
         (lambda block: block.insert_child_to_cell("a.b", nn.ReLU()), KeyError),
         (lambda block: block.insert_child_to_cell("", nn.ReLU()), KeyError),
         (lambda block: block.insert_child_to_cell("child", 3), TypeError),
+        (lambda block: block.insert_child_to_cell(3, nn.ReLU()), TypeError),
         (lambda block: block.update_parameters_name(1), TypeError),
         (lambda block: block.set_inputs(y=Tensor(shape=[None], dtype=sporule.float32)), ValueError),
         (lambda block: setattr(block, "scale", "text"), TypeError),

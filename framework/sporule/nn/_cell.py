@@ -126,6 +126,10 @@ class Cell(Observed):
         """Add a child, whose Parameters keep their names."""
         if not isinstance(child_cell, Cell):
             raise TypeError(f"'child_cell' must be a Cell, but got {check.describe(child_cell)}.")
+        if not isinstance(child_name, str):
+            raise TypeError(f"'child_name' must be a str, but got {check.describe(child_name)}.")
+        if not isinstance(getattr(self, child_name, child_cell), Cell):
+            raise KeyError(f"{child_name!r} is already an attribute that is not a Cell.")
         if not child_name or "." in child_name:
             raise KeyError(
                 f"A child's name must not be empty or hold a dot, but got {child_name!r}."
