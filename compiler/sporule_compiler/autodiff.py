@@ -5,28 +5,19 @@ from collections.abc import Sequence
 from functools import reduce
 
 from sporule_compiler import primitives
-from sporule_compiler.ir.graph import Value, ancestry
+from sporule_compiler.ir.graph import Moment, Value, ancestry
+from sporule_compiler.ir.regions import Compound, Extract
 from sporule_compiler.ir.scope import originating
 from sporule_compiler.primitives.markers import StopGradient
 from sporule_compiler.primitives.views import Pad
 from sporule_runtime.dtypes import BOOL
 
 
-class _OlderThan:
-    """The values made before `serial`. They cannot depend on anything made since."""
-
-    def __init__(self, serial: int) -> None:
-        self.serial = serial
-
-    def __contains__(self, value: object) -> bool:
-        return isinstance(value, Value) and value.serial < self.serial
-
-
 def gradients(
     outputs: Sequence[Value], seeds: Sequence[Value], inputs: Sequence[Value]
 ) -> list[Value]:
     """The gradient, for each input, of the sum of `output * seed` over all the outputs."""
-    values = ancestry(outputs, _OlderThan(min((value.serial for value in inputs), default=0)))
+    values = ancestry(outputs, Moment(min((value.serial for value in inputs), default=0), 0))
     wanted = set(inputs)
     affected = set(inputs)
     for value in values:
@@ -39,16 +30,31 @@ def gradients(
         if output in affected and output.dtype != BOOL:
             terms[output].append(seed)
     found: dict[Value, Value] = {}
+    extracted: defaultdict[Value, defaultdict[int, list[Value]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for value in reversed(values):
-        if value not in terms:
+        primitive = value.primitive
+        if value not in terms and value not in extracted:
             continue
         with originating(value.origin):
-            grad = _total(terms.pop(value))
-            if value in wanted:
-                found[value] = grad
-            if affected.isdisjoint(value.operands):
-                continue
-            parts = value.primitive.vjp(grad, value, *value.operands)
+            if isinstance(primitive, Compound):
+                given = extracted.pop(value)
+                grads = [
+                    _total(given[n]) if n in given else None for n in range(len(primitive.results))
+                ]
+                flags = [x in affected and x.dtype != BOOL for x in value.operands]
+                parts = primitive.vjp_of_all(grads, flags, *value.operands)
+            else:
+                grad = _total(terms.pop(value))
+                if value in wanted:
+                    found[value] = grad
+                if affected.isdisjoint(value.operands):
+                    continue
+                if isinstance(primitive, Extract):
+                    extracted[value.operands[0]][primitive.position].append(grad)
+                    continue
+                parts = primitive.vjp(grad, value, *value.operands)
         for operand, part in zip(value.operands, parts, strict=True):
             if part is not None and operand in affected and operand.dtype != BOOL:
                 assert part.type == operand.type, (value, operand, part)

@@ -1,20 +1,28 @@
-"""The way from a graph to a program."""
+"""The way from a graph to something that runs."""
 
+from __future__ import annotations
+
+import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from sporule_compiler.cpu.backend import CpuBackend
-from sporule_compiler.ir.dimensions import Sizes
-from sporule_compiler.ir.graph import Graph, TensorType
-from sporule_compiler.ir.interpreter import bind_sizes
+from sporule_compiler.effects import Assume, Mispredicted
+from sporule_compiler.ir.dimensions import Atom, Sizes
+from sporule_compiler.ir.graph import Data, Graph, TensorType, Value
+from sporule_compiler.ir.regions import Extract, HostCall, bind, driver_of
 from sporule_compiler.ir.verifier import verify
-from sporule_compiler.passes.dynamic_shapes import resolve_dynamic_shapes
+from sporule_compiler.passes.dynamic_shapes import likely_sizes, resolve_dynamic_shapes
 from sporule_compiler.passes.simplify import simplify
+from sporule_compiler.passes.staging import Stage, split_into_stages
 from sporule_compiler.schedule.fusion import fuse
 from sporule_compiler.schedule.lowering import lower
 from sporule_compiler.schedule.nest import Nest
 from sporule_runtime import pool
+from sporule_runtime.memory import Array
 from sporule_runtime.program import Program
+
+_MOST_PROGRAMS = 256
 
 
 class Backend(Protocol):
@@ -23,25 +31,178 @@ class Backend(Protocol):
     def bind(self, sizes: Sizes, threads: int) -> Program: ...
 
 
+class Runnable(Protocol):
+    def run(self, inputs: Sequence[Array]) -> list[Array]: ...
+
+
 BACKENDS: dict[str, Callable[[Sequence[Nest], Sequence[TensorType]], Backend]] = {"CPU": CpuBackend}
 
 
+class _Segment:
+    """A graph with no host calls, compiled for any sizes of its symbols.
+
+    Sizes that could broadcast seldom do, and a slice is seldom cut short. So where the graph has
+    such doubts, a second version is compiled without them, and serves the calls that it fits.
+    """
+
+    def __init__(self, graph: Graph, device: str) -> None:
+        self.symbols = sorted(graph.symbols)
+        self.likely = likely_sizes(graph)
+        self.backends: list[Backend] = []
+        for assumed in [{}, self.likely.replacements] if self.likely else [{}]:
+            self.optimized = verify(simplify(resolve_dynamic_shapes(graph, assumed)))
+            self.kernels = fuse(lower(self.optimized))
+            results = [value.type for value in graph.results]
+            self.backends.append(BACKENDS[device](self.kernels, results))
+        self._programs: dict[tuple[int | None, ...], Program] = {}
+
+    def bind(self, sizes: Sizes) -> Program:
+        key = pool.thread_count(), *map(sizes.get, self.symbols)
+        program = self._programs.get(key)
+        if program is None:
+            if len(self._programs) >= _MOST_PROGRAMS:
+                self._programs.clear()
+            backend = self.backends[bool(self.likely and self.likely.hold(sizes))]
+            program = self._programs[key] = backend.bind(dict(sizes), pool.thread_count())
+        return program
+
+
 class Executable:
-    """A graph, compiled for any sizes of its symbols."""
+    """A graph and its regions, compiled."""
 
     def __init__(self, graph: Graph, device: str = "CPU") -> None:
-        self.graph = graph
-        self.optimized = verify(simplify(resolve_dynamic_shapes(graph)))
-        self.kernels = fuse(lower(self.optimized))
-        self._backend = BACKENDS[device](self.kernels, [value.type for value in graph.results])
+        self.graph, self.device = graph, device
+        self._stages = split_into_stages(graph)
+        self._segments = [_Segment(x.segment, device) if x.segment else None for x in self._stages]
+        drivers = [driver_of(stage.call) for stage in self._stages if stage.call]
+        self._may_start_over = any(isinstance(driver, Assume) for driver in drivers)
+        for driver in drivers:
+            for region in driver.regions:
+                Executable.of(region, device)
+        self._last_reader = {
+            value: stage
+            for stage in self._stages
+            for value in (*stage.reads, *(stage.call.operands if stage.call else ()))
+        }
+        self._bound: dict[object, Runnable | None] = {}
+        self._is_static = all(isinstance(dim, int) for x in graph.inputs for dim in x.shape)
 
-    def bind(self, shapes: Sequence[tuple[int, ...]]) -> Program | None:
-        """The program for inputs of these shapes, or None if they break a guard."""
-        sizes = bind_sizes(self.graph, shapes)
-        for constraint in self.graph.constraints:
-            if not constraint.holds(sizes):
-                if constraint.complaint is None:
-                    return None
-                complaint = constraint.complaint
-                raise complaint.error(constraint.origin.blame(complaint.text(sizes)))
-        return self._backend.bind(sizes, pool.thread_count())
+    @staticmethod
+    def of(graph: Graph, device: str = "CPU") -> Executable:
+        return graph.derived.get(device) or graph.derived.setdefault(
+            device, Executable(graph, device)
+        )
+
+    @property
+    def kernels(self) -> list[Nest]:
+        return [kernel for segment in self._segments if segment for kernel in segment.kernels]
+
+    @property
+    def optimized(self) -> Graph:
+        """The last segment, as the back end gets it."""
+        segment = self._segments[-1]
+        return segment.optimized if segment else self.graph
+
+    def bind(self, shapes: Sequence[tuple[int, ...]]) -> Runnable | None:
+        """What to run for inputs of these shapes, or None if they break a guard."""
+        sizes: dict[Atom, int] = {}
+        bind((value.type for value in self.graph.inputs), shapes, sizes)
+        if not _check(self._stages[0], sizes):
+            return None
+        (first, *others) = self._segments
+        return first.bind(sizes) if first and not others else _Staged(self, sizes)
+
+    def bound_for(self, arrays: Sequence[Array]) -> Runnable | None:
+        """`bind`, remembered."""
+        key: object = pool.thread_count()
+        if not self._is_static:
+            key = key, *[array.form for array in arrays]
+        try:
+            return self._bound[key]
+        except KeyError:
+            if len(self._bound) >= _MOST_PROGRAMS:
+                self._bound.clear()
+        bound = self._bound[key] = self.bind([array.form.shape for array in arrays])
+        return bound
+
+    def run_stages(
+        self, inputs: Sequence[Array], sizes: dict[Atom, int], runner: _Runner
+    ) -> list[Array]:
+        known: dict[Value, Array] = dict(zip(self.graph.inputs, inputs))
+        for stage, segment in zip(self._stages, self._segments):
+            if stage is not self._stages[0]:
+                _check(stage, sizes)
+            outputs = segment.bind(sizes).run([known[x] for x in stage.reads]) if segment else []
+            if stage.call is None:
+                break
+            given = dict(zip(stage.gives, outputs))
+            operands = [given.get(value) or known[value] for value in stage.call.operands]
+            known = {
+                x: a
+                for x, a in (given | known).items()
+                if self._last_reader.get(x, stage) is not stage
+            }
+            call = stage.call.primitive
+            assert isinstance(call, HostCall)
+            # Drivers tell tensors apart by identity, so one that is passed twice must be two.
+            results = call.driver.run(
+                runner, [Array(a.storage, a.address, a.form) for a in operands]
+            )
+            bind(call.results, (array.form.shape for array in results), sizes)
+            for value in stage.extracts:
+                assert isinstance(value.primitive, Extract)
+                known[value] = results[value.primitive.position]
+        return outputs
+
+
+def _check(stage: Stage, sizes: Sizes) -> bool:
+    for constraint in stage.constraints:
+        if not constraint.holds(sizes):
+            if (complaint := constraint.complaint) is None:
+                return False
+            raise complaint.error(constraint.origin.blame(complaint.text(sizes)))
+    return True
+
+
+@dataclasses.dataclass
+class _Runner:
+    device: str
+    say: Callable[[Callable[[], None]], None] = lambda action: action()
+
+    def __call__(self, region: Graph, tensors: Sequence[Array]) -> list[Array]:
+        bound = Executable.of(region, self.device).bound_for(tensors)
+        if isinstance(bound, _Staged):
+            return bound.executable.run_stages(tensors, dict(bound.sizes), self)
+        assert bound is not None, "guards belong to the outermost graph"
+        return bound.run(tensors)
+
+    read = staticmethod(Array.numpy)
+
+    def write(self, data: Data) -> Array:
+        return Array.copy_of(data, data.dtype)
+
+    def kind(self, tensor: Array) -> tuple[int, Any]:
+        return len(tensor.form.shape), tensor.form.dtype
+
+    def quiet(self) -> _Runner:
+        return _Runner(self.device, lambda action: None)
+
+
+@dataclasses.dataclass
+class _Staged:
+    executable: Executable
+    sizes: dict[Atom, int]
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        executable, held = self.executable, list[Callable[[], None]]()
+        runner = _Runner(executable.device)
+        if executable._may_start_over:
+            runner.say = held.append
+        try:
+            return executable.run_stages(inputs, dict(self.sizes), runner)
+        except Mispredicted:
+            held.clear()
+            raise
+        finally:
+            for action in held:
+                action()

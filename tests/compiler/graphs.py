@@ -16,7 +16,7 @@ def argument(*shape, dtype=FLOAT32):
 
 def build(function, *shapes, dtype=FLOAT32):
     inputs = tuple(argument(*shape, dtype=dtype) for shape in shapes)
-    with collecting() as constraints:
+    with collecting() as (constraints, _):
         result = function(*inputs)
     outputs = (result,) if isinstance(result, Value) else tuple(result)
     return Graph(inputs, outputs, (), tuple(constraints))

@@ -7,6 +7,7 @@ from functools import partial
 from sporule_compiler.cpu.blocking import plan_contraction
 from sporule_compiler.cpu.contraction import Contraction
 from sporule_compiler.cpu.loops import Epilogue, Loops, cost_of, scratch_bytes
+from sporule_compiler.cpu.rows import SCRATCH_BYTES_PER_ELEMENT, Rows
 from sporule_compiler.ir.dimensions import Sizes, evaluate, evaluate_all
 from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.primitives.indexing import CheckIndex
@@ -28,7 +29,9 @@ class _Kernel:
     def __init__(self, nest: Nest, error_code: Callable[[Value], int]) -> None:
         self.factors, self.is_serial = nest.factors, nest.scatters
         self.structure, self.arguments = separate(nest, error_code)
-        self.address = address_of((Epilogue if nest.factors else Loops)(self.structure))
+        self.walks_rows = nest.walks_rows
+        kind = Epilogue if nest.factors else Rows if nest.walks_rows else Loops
+        self.address = address_of(kind(self.structure))
         if nest.factors:
             self.contraction = address_of(Contraction(nest.factors[0].buffer.type.dtype))
 
@@ -60,7 +63,10 @@ class _Kernel:
             if structure.lane_axis == len(parallel) - 1:
                 multiple = parallel[-1] if parallel[-1] <= grain else _TASK_ALIGNMENT
                 grain = -(-grain // multiple) * multiple
-        return Launch(self.address, words, items, grain, scratch_bytes(structure, row))
+        scratch = (
+            row * SCRATCH_BYTES_PER_ELEMENT if self.walks_rows else scratch_bytes(structure, row)
+        )
+        return Launch(self.address, words, items, grain, scratch)
 
 
 def _index_error(value: Value, sizes: Sizes, index: int) -> IndexError:

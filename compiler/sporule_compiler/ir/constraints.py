@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sporule_compiler.ir.dimensions import Dim, Shape, Sizes, bounds, evaluate, evaluate_all
+from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, scope
 
 Relation = Literal["==", "!=", ">="]
@@ -86,11 +87,11 @@ def require(dim: Dim, relation: Relation, complaint: Complaint) -> None:
 
 
 @contextmanager
-def collecting() -> Iterator[dict[Constraint, None]]:
-    """Gather, in order and without repeats, the constraints recorded inside the block."""
-    previous = scope.constraints
-    scope.constraints = {}
+def collecting() -> Iterator[tuple[dict[Constraint, None], list[Value]]]:
+    """Gather, in order, the constraints and the host calls that are recorded inside the block."""
+    previous = scope.constraints, scope.calls
+    scope.constraints, scope.calls = {}, []
     try:
-        yield scope.constraints
+        yield scope.constraints, scope.calls
     finally:
-        scope.constraints = previous
+        scope.constraints, scope.calls = previous

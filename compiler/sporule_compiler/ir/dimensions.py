@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 Dim: TypeAlias = "int | Expression"
@@ -24,7 +24,7 @@ _FUNCTIONS: dict[str, Callable[[int, int], int]] = {
     "max": max,
     "broadcast": lambda a, b: b if a == 1 else a,
 }
-_serials = itertools.count()
+next_serial = itertools.count().__next__
 
 
 class Atom(str):
@@ -37,6 +37,7 @@ class Atom(str):
     hint: int | None = None
     # The size that a symbol takes at a call, if no input binds it. No pass may look at it.
     definition: Dim | None = None
+    serial = 0
 
 
 class Expression:
@@ -114,8 +115,8 @@ def _polynomial(terms: Iterable[tuple[_Monomial, int]]) -> Dim:
 
 def new_symbol(hint: int | None = None, definition: Dim | None = None) -> Expression:
     """A size that is known only when the graph is called. It may be 0 or 1."""
-    atom = Atom(f"s{next(_serials)}")
-    atom.hint, atom.definition = hint, definition
+    atom = Atom(f"s{(serial := next_serial())}")
+    atom.hint, atom.definition, atom.serial = hint, definition, serial
     return Expression({(atom,): 1})
 
 
@@ -265,13 +266,13 @@ def evaluate_all(dims: Iterable[Dim], sizes: Sizes) -> tuple[int, ...]:
 
 
 def substitute(dim: Dim, replacements: Mapping[Atom, Dim]) -> Dim:
-    """Replace symbols by other dimensions."""
+    """Replace atoms by other dimensions."""
     if isinstance(dim, int):
         return dim
     functions = {"floordiv": operator.floordiv, "min": smaller, "max": larger}
 
     def leaf(atom: Atom) -> Any:
-        if atom.function is None:
+        if atom.function is None or atom in replacements:
             return replacements.get(atom, Expression({(atom,): 1}))
         a, b = (substitute(argument, replacements) for argument in atom.arguments)
         if isinstance(a, int) and isinstance(b, int):
@@ -287,6 +288,26 @@ def symbols_in(dim: Dim) -> set[Atom]:
     for atom in itertools.chain.from_iterable(_terms(dim)):
         found.update(*map(symbols_in, atom.arguments), [] if atom.function else [atom])
     return found
+
+
+def free_symbols(dim: Dim, known: Container[Atom | None] = ()) -> set[Atom]:
+    """The symbols whose sizes are needed to evaluate `dim`, looking through definitions."""
+    found: set[Atom] = set()
+    for atom in symbols_in(dim):
+        if atom.definition is None or atom in known:
+            found.add(atom)
+        else:
+            found |= free_symbols(atom.definition, known)
+    return found
+
+
+def calls_in(dim: Dim) -> Iterator[Atom]:
+    """The function calls in `dim`, each after those in its arguments."""
+    for atom in itertools.chain.from_iterable(_terms(dim)):
+        for argument in atom.arguments:
+            yield from calls_in(argument)
+        if atom.function is not None:
+            yield atom
 
 
 def hint_of(dim: Dim) -> int | None:

@@ -7,11 +7,20 @@ import itertools
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
-from sporule_compiler.ir.dimensions import Atom, Dim, Expression, Shape, product, symbols_in
+from sporule_compiler.ir.dimensions import (
+    Atom,
+    Dim,
+    Expression,
+    Shape,
+    free_symbols,
+    next_serial,
+    product,
+    symbols_in,
+)
 from sporule_compiler.ir.scope import Origin, scope
 from sporule_runtime.dtypes import DType
 
@@ -42,6 +51,8 @@ class Primitive:
     assume that, and only assert it.
     """
 
+    moves_no_data: ClassVar[bool] = False
+
     def infer(self, *types: Any, **unused: Any) -> TensorType:
         """The type of the result, given those of the operands."""
         raise NotImplementedError
@@ -57,6 +68,17 @@ class Primitive:
     def expand(self, *operands: Any, **unused: Any) -> Value | None:
         """The same result in simpler primitives, if the back ends do not know this one."""
         return None
+
+    def batched(self, size: Dim, shared: Gradients, *operands: Value) -> Value:
+        """The result for operands with one more leading axis, of `size`.
+
+        `shared` has the plain form of each operand that is the same all along that axis.
+        """
+        return self.one_axis_further(size)(*operands)
+
+    def one_axis_further(self, size: Dim) -> Primitive:
+        """This primitive for operands with one more leading axis. Most count from the end."""
+        return self
 
     def __call__(self, *operands: Value) -> Value:
         return Value(self, operands, self.infer(*(operand.type for operand in operands)))
@@ -139,19 +161,34 @@ class Input(Primitive):
         return self.type
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Graph:
-    """A pure function. Its last `len(updates)` outputs are the new contents of those inputs."""
+    """A pure function. Its last `len(updates)` outputs are the new contents of those inputs.
+
+    `calls` lists its host calls in program order. No output need depend on one that prints.
+    """
 
     inputs: tuple[Value, ...]
     outputs: tuple[Value, ...]
     updates: tuple[int, ...] = ()
     constraints: tuple[Constraint, ...] = ()
+    calls: tuple[Value, ...] = ()
 
     @cached_property
     def values(self) -> list[Value]:
-        """Everything that the outputs depend on, in program order."""
-        return ancestry(self.outputs)
+        """Everything that the outputs and the host calls depend on, in program order."""
+        return ancestry([*self.outputs, *self.calls])
+
+    @cached_property
+    def symbols(self) -> set[Atom]:
+        dims = [item.dim for item in self.constraints]
+        complaints = [item.complaint.subjects for item in self.constraints if item.complaint]
+        return symbols_of([*self.inputs, *self.values], tuple(dims), tuple(complaints))
+
+    @cached_property
+    def derived(self) -> dict[object, Any]:
+        """What has been made from this graph, and lives as long: its gradients and its code."""
+        return {}
 
     @property
     def results(self) -> tuple[Value, ...]:
@@ -183,17 +220,46 @@ def with_sizes(subject: Any, change: Callable[[Expression], Dim]) -> Any:
     return subject
 
 
-def symbols_of(values: Iterable[Value]) -> set[Atom]:
-    """The symbols in the types and the attributes of `values`."""
-    found: set[Atom] = set()
+@dataclass(frozen=True)
+class Moment:
+    """A point in the building of a graph. It contains the values that were made before it."""
+
+    value: int
+    symbol: int
+
+    @staticmethod
+    def now() -> Moment:
+        return Moment(next(_serials), next_serial())
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, Value) and value.serial < self.value
+
+
+def is_free_to_repeat(value: Value) -> bool:
+    """Whether `value` is a constant or the like, which is cheaper to make again than to pass."""
+    for _ in range(4):
+        if len(value.operands) != 1 or not value.primitive.moves_no_data:
+            break
+        (value,) = value.operands
+    return not value.operands and value.primitive.moves_no_data
+
+
+def dims_of(values: Iterable[Value], *others: Any) -> set[Expression]:
+    """The symbolic sizes in the types and the attributes of `values`, and in `others`."""
+    found: set[Expression] = set()
 
     def note(dim: Expression) -> Dim:
-        found.update(symbols_in(dim))
+        found.add(dim)
         return dim
 
-    for value in values:
-        with_sizes((value.primitive, value.type), note)
+    with_sizes((*others, *((value.primitive, value.type) for value in values)), note)
     return found
+
+
+def symbols_of(values: Iterable[Value], *others: Any) -> set[Atom]:
+    """The symbols in those sizes, and the ones that they are defined by."""
+    dims = dims_of(values, *others)
+    return set[Atom]().union(*map(symbols_in, dims), *map(free_symbols, dims))
 
 
 def transplant(

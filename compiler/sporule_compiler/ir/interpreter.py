@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from sporule_compiler.ir.dimensions import Atom, Sizes, as_atom, evaluate
+from sporule_compiler.ir.dimensions import Sizes, evaluate
 from sporule_compiler.ir.graph import Data, Graph, Primitive, Value, with_sizes
+from sporule_compiler.ir.regions import Compound, Extract, HostCall, bind
 from sporule_runtime.dtypes import DType
-
-
-def bind_sizes(graph: Graph, shapes: Sequence[tuple[int, ...]]) -> dict[Atom, int]:
-    """The size of each input symbol, in a call with inputs of these shapes."""
-    sizes: dict[Atom, int] = {}
-    for value, shape in zip(graph.inputs, shapes):
-        for dim, size in zip(value.shape, shape):
-            if atom := as_atom(dim):
-                sizes[atom] = size
-    return sizes
 
 
 def evaluate_primitive(primitive: Primitive, operands: Sequence[Data], dtype: DType) -> Data:
@@ -26,13 +18,46 @@ def evaluate_primitive(primitive: Primitive, operands: Sequence[Data], dtype: DT
         return np.asarray(primitive.evaluate(*operands)).astype(dtype)
 
 
+class _Runner:
+    def __init__(self, speaks: bool = True) -> None:
+        self.speaks = speaks
+
+    def __call__(
+        self, region: Graph, tensors: Sequence[Data], given: Sizes | None = None
+    ) -> list[Data]:
+        sizes = dict(given or {})
+        bind((value.type for value in region.inputs), (data.shape for data in tensors), sizes)
+        known: dict[Value, Any] = dict(zip(region.inputs, tensors))
+        for value in region.values:
+            primitive = value.primitive
+            operands = [known[operand] for operand in value.operands]
+            if isinstance(primitive, HostCall):
+                known[value] = primitive.driver.run(self, [x.view() for x in operands])
+                bind(primitive.results, (data.shape for data in known[value]), sizes)
+            elif isinstance(primitive, Compound | Extract):
+                known[value] = primitive.evaluate(*operands)
+            elif value not in known:
+                primitive = with_sizes(primitive, lambda dim: evaluate(dim, sizes))
+                known[value] = evaluate_primitive(primitive, operands, value.dtype)
+        return [known[output].copy() for output in region.outputs]
+
+    def read(self, tensor: Data) -> Data:
+        return tensor
+
+    def write(self, data: Data) -> Data:
+        return data.copy()
+
+    def kind(self, tensor: Data) -> tuple[int, Any]:
+        return tensor.ndim, tensor.dtype
+
+    def say(self, action: Callable[[], None]) -> None:
+        if self.speaks:
+            action()
+
+    def quiet(self) -> _Runner:
+        return _Runner(speaks=False)
+
+
 def interpret(graph: Graph, inputs: Sequence[Data], given: Sizes | None = None) -> list[Data]:
     """`given` holds the sizes of the symbols that no input binds."""
-    sizes = {**(given or {}), **bind_sizes(graph, [data.shape for data in inputs])}
-    known: dict[Value, Data] = dict(zip(graph.inputs, inputs))
-    for value in graph.values:
-        if value not in known:
-            operands = [known[operand] for operand in value.operands]
-            primitive = with_sizes(value.primitive, lambda dim: evaluate(dim, sizes))
-            known[value] = evaluate_primitive(primitive, operands, value.dtype)
-    return [known[output] for output in graph.outputs]
+    return _Runner()(graph, inputs, given)

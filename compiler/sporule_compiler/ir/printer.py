@@ -2,8 +2,10 @@
 
 import dataclasses
 import os
+import textwrap
 
 from sporule_compiler.ir.graph import Graph, Input, Primitive
+from sporule_compiler.ir.regions import HostCall
 
 
 def _describe(primitive: Primitive) -> str:
@@ -29,6 +31,10 @@ def format_graph(graph: Graph) -> str:
         if value.origin.file:
             line += f"  # {value.origin.operator} at {os.path.basename(value.origin.place)}"
         lines.append(line)
+        for region in (
+            value.primitive.driver.regions if isinstance(value.primitive, HostCall) else ()
+        ):
+            lines.append(textwrap.indent(format_graph(region), "    "))
     for position, value in zip(graph.updates, graph.outputs[len(graph.results) :]):
         lines.append(f"  update {names[graph.inputs[position]]} = {names[value]}")
     lines.append(f"  return {', '.join(names[value] for value in graph.results)}")

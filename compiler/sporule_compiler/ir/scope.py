@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from sporule_compiler.ir.constraints import Constraint
+    from sporule_compiler.ir.graph import Value
 
 
 class Origin(NamedTuple):
@@ -30,6 +31,7 @@ class Origin(NamedTuple):
 class _Scope(threading.local):
     origin = Origin()
     constraints: dict[Constraint, None] | None = None
+    calls: list[Value] | None = None
 
 
 scope = _Scope()

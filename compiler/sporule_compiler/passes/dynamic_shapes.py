@@ -1,40 +1,84 @@
 """The dynamic-shape pass."""
 
 import dataclasses
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from sporule_compiler.ir.dimensions import Atom, Dim, Expression, as_atom, substitute, symbols_in
-from sporule_compiler.ir.graph import Graph, Value, with_sizes
+from sporule_compiler.ir.dimensions import (
+    Atom,
+    Dim,
+    Expression,
+    Sizes,
+    as_atom,
+    calls_in,
+    evaluate,
+    substitute,
+    symbols_in,
+)
+from sporule_compiler.ir.graph import Graph, Value, dims_of, with_sizes
 from sporule_compiler.primitives import relabel
 from sporule_compiler.primitives.markers import ToDynamic
 
+# The size that a symbol is expected to have if the traced call says nothing, or says 0 or 1.
+_TYPICAL_SIZE = 8
 
-def _equalities(graph: Graph) -> dict[Atom, Dim]:
-    """Solve the constraints of the forms `a == b` and `a == 3`, which hold in every call."""
-    solved: dict[Atom, Dim] = {}
-    for constraint in graph.constraints:
-        difference = substitute(constraint.dim, solved)
-        if constraint.relation != "==":
-            continue
-        for atom in sorted(symbols_in(difference), reverse=True):
-            symbol = Expression({(atom,): 1})
-            others = (symbol - difference, symbol + difference)
-            size = next(
-                (d for d in others if isinstance(d, int) or as_atom(d) not in (None, atom)), None
-            )
-            if size is not None and atom not in symbols_in(size):
-                solved = {key: substitute(dim, {atom: size}) for key, dim in solved.items()}
+
+def _solve(difference: Dim, solved: dict[Atom, Dim]) -> None:
+    """Add what follows from `difference == 0`, if that is of the form `a == b` or `a == 3`."""
+    difference = substitute(difference, solved)
+    for atom in sorted(symbols_in(difference), key=lambda atom: -atom.serial):
+        symbol = Expression({(atom,): 1})
+        for size in (symbol - difference, symbol + difference):
+            if (isinstance(size, int) or as_atom(size)) and atom not in symbols_in(size):
+                solved.update({key: substitute(dim, {atom: size}) for key, dim in solved.items()})
                 solved[atom] = size
-                break
+                return
+
+
+def _equalities(graph: Graph, assumed: Mapping[Atom, Dim]) -> dict[Atom, Dim]:
+    solved = dict(assumed)
+    for constraint in graph.constraints:
+        if constraint.relation == "==":
+            _solve(constraint.dim, solved)
     return solved
 
 
-def resolve_dynamic_shapes(graph: Graph) -> Graph:
+class Likely(NamedTuple):
+    """Simpler expressions for some sizes, which are right in most calls."""
+
+    replacements: dict[Atom, Dim]
+
+    def hold(self, sizes: Sizes) -> bool:
+        pairs = self.replacements.items()
+        return all(evaluate(Expression({(atom,): 1}) - dim, sizes) == 0 for atom, dim in pairs)
+
+
+def likely_sizes(graph: Graph) -> Likely | None:
+    """Settle each `min`, `max` and `broadcast` as it falls in a call like the traced one."""
+    dims = sorted(dims_of(graph.values), key=str)
+    doubts = [x for dim in dims for x in calls_in(dim) if x.function != "floordiv"]
+    if not doubts:
+        return None
+    traced = {atom: _TYPICAL_SIZE if atom.hint is None else atom.hint for atom in graph.symbols}
+    typical = {atom: size if size > 1 else _TYPICAL_SIZE for atom, size in traced.items()}
+    solved: dict[Atom, Dim] = {}
+    for atom in dict.fromkeys(doubts):
+        a, b = (substitute(argument, solved) for argument in atom.arguments)
+        sizes = traced if atom.function == "broadcast" else typical
+        wanted = evaluate(Expression({(atom,): 1}), sizes)
+        solved[atom] = a if evaluate(a, sizes) == wanted else b
+        if atom.function == "broadcast" and evaluate(a - b, sizes) == 0:
+            _solve(a - b, solved)
+    return Likely(solved)
+
+
+def resolve_dynamic_shapes(graph: Graph, assumed: Mapping[Atom, Dim] | None = None) -> Graph:
     """Make each conversion to a dynamic shape a view, and give sizes that must agree one name.
 
     What follows a conversion is compiled for any extents, except as far as its own ops fix them.
     Shapes with one name can share a kernel. The inputs keep theirs, to be bound and checked.
     """
-    solved = _equalities(graph)
+    solved = _equalities(graph, assumed or {})
     if not solved and not any(isinstance(value.primitive, ToDynamic) for value in graph.values):
         return graph
 

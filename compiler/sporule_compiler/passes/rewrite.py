@@ -31,4 +31,5 @@ def rewrite(graph: Graph, rules: Sequence[Rule]) -> Graph:
         final[value] = value
         return value
 
-    return dataclasses.replace(graph, outputs=tuple(settle(graph.outputs)))
+    roots, count = tuple(settle([*graph.outputs, *graph.calls])), len(graph.outputs)
+    return dataclasses.replace(graph, outputs=roots[:count], calls=roots[count:])

@@ -53,6 +53,7 @@ from sporule_compiler.primitives.reductions import (
     require_elements,
     sum_to,
 )
+from sporule_compiler.primitives.rows import running_sum, sorting_order
 from sporule_compiler.primitives.sources import constant, iota
 from sporule_compiler.primitives.views import (
     alias,

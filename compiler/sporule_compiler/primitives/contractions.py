@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sporule_compiler.ir.constraints import Complaint, require
-from sporule_compiler.ir.dimensions import Shape, always_ordered, product
+from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, product
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.primitives import markers, reductions, views
 from sporule_compiler.primitives.elementwise import cast
@@ -81,6 +81,9 @@ class MatMul(Primitive):
 
         return stored_like(a, grad, swap_last_axes(b)), stored_like(b, swap_last_axes(a), grad)
 
+    def batched(self, size: Dim, shared: Gradients, *operands: Value) -> Value:
+        return matmul(operands[0], shared[1] or operands[1])
+
     def expand(self, a: Value, b: Value) -> Value:
         return cast(Contract(a.ndim - 2, 1)(*_accumulating(a, b)), a.dtype)
 
@@ -103,7 +106,7 @@ class Geometry(NamedTuple):
     slidings: tuple[Sliding, ...]
     lows: Shape
     highs: Shape
-    groups: int
+    groups: Dim
 
     @property
     def rank(self) -> int:
@@ -115,6 +118,9 @@ class Geometry(NamedTuple):
     def by_group(self, x: Value, axis: int) -> Value:
         """Cut an axis of channels into (groups, channels of a group)."""
         return reshape(x, replaced(x.shape, axis, self.groups, x.shape[axis] // self.groups))
+
+    def times(self, size: Dim) -> Geometry:
+        return self._replace(groups=self.groups * size)
 
     def patches(self, x: Value) -> Value:
         """The input as (N, groups, channels, *positions, *taps)."""
@@ -138,6 +144,16 @@ class Geometry(NamedTuple):
         """The einsum labels of the patches, the weight and the output, each cut into groups."""
         positions, taps = "xyz"[: self.rank], "uvw"[: self.rank]
         return f"ngc{positions}{taps}", f"goc{taps}", f"ngo{positions}"
+
+
+def _rows_as_groups(x: Value, axis: int) -> Value:
+    """Merge a new leading axis into an axis of channels, so that each row has its own groups."""
+    x = views.move_axis(x, 0, axis)
+    return reshape(x, (*x.shape[:axis], x.shape[axis] * x.shape[axis + 1], *x.shape[axis + 2 :]))
+
+
+def _groups_as_rows(x: Value, axis: int, size: Dim, channels: Dim) -> Value:
+    return views.move_axis(reshape(x, replaced(x.shape, axis, size, channels)), axis, 0)
 
 
 def _merge_axes(x: Data, axis: int) -> Data:
@@ -173,6 +189,14 @@ class Convolution(Primitive):
         for_input = ConvolutionInputGradient(self.geometry, x.shape)(grad, weight)
         return for_input, ConvolutionWeightGradient(self.geometry)(x, grad)
 
+    def batched(self, size: Dim, shared: Gradients, *operands: Value) -> Value:
+        x, weight = operands
+        if shared[1] is not None:
+            return _groups_as_rows(self(_rows_as_groups(x, 0), shared[1]), 0, size, x.shape[1])
+        wide = Convolution(self.geometry.times(size))
+        result = wide(_rows_as_groups(x, 1), _rows_as_groups(weight, 0))
+        return _groups_as_rows(result, 1, size, weight.shape[1])
+
     def expand(self, x: Value, weight: Value) -> Value:
         wide_x, wide_weight = _accumulating(x, weight)
         columns_last = views.move_axis(self.geometry.by_group(wide_weight, 0), 1, -1)
@@ -201,6 +225,13 @@ class ConvolutionInputGradient(Primitive):
     def vjp(self, grad: Value, out: Value, output_grad: Value, weight: Value) -> Gradients:
         for_weight = ConvolutionWeightGradient(self.geometry)(grad, output_grad)
         return Convolution(self.geometry)(grad, weight), for_weight
+
+    def batched(self, size: Dim, shared: Gradients, *operands: Value) -> Value:
+        (grad, weight), channels = operands, self.shape[1]
+        shape = replaced(self.shape, 1, size * channels)
+        wide = ConvolutionInputGradient(self.geometry.times(size), shape)
+        result = wide(_rows_as_groups(grad, 1), _rows_as_groups(weight, 0))
+        return _groups_as_rows(result, 1, size, channels)
 
     def expand(self, grad: Value, weight: Value) -> Value:
         wide_grad, wide_weight = _accumulating(grad, weight)
@@ -248,6 +279,12 @@ class ConvolutionWeightGradient(Primitive):
     def vjp(self, grad: Value, out: Value, x: Value, output_grad: Value) -> Gradients:
         for_input = ConvolutionInputGradient(self.geometry, x.shape)(output_grad, grad)
         return for_input, Convolution(self.geometry)(x, grad)
+
+    def batched(self, size: Dim, shared: Gradients, *operands: Value) -> Value:
+        x, grad = operands
+        wide = ConvolutionWeightGradient(self.geometry.times(size))
+        result = wide(_rows_as_groups(x, 1), _rows_as_groups(grad, 1))
+        return _groups_as_rows(result, 0, size, grad.shape[2])
 
     def expand(self, x: Value, grad: Value) -> Value:
         geometry, rank = self.geometry, self.geometry.rank

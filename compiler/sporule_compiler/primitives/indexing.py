@@ -46,6 +46,10 @@ class CheckIndex(Primitive):
         return np.where(index < 0, index + self.size, index)
 
 
+def _one_axis_further(sources: Sources) -> Sources:
+    return (0, *(None if source is None else source + 1 for source in sources))
+
+
 def _numpy_index(sources: Sources, shape: tuple[int, ...], indices: Sequence[Data]) -> Any:
     grid, given = np.indices(shape), iter(indices)
     return tuple(next(given) if source is None else grid[source] for source in sources)
@@ -67,6 +71,9 @@ class Gather(Primitive):
         wide = widen(grad)
         total = Scatter(self.sources, adds=True)(views.full(x.shape, 0, wide.dtype), wide, *indices)
         return cast(total, x.dtype), *[None] * len(indices)
+
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Gather(_one_axis_further(self.sources))
 
 
 @dataclass(frozen=True)
@@ -98,6 +105,9 @@ class Scatter(Primitive):
         last = self(views.full(base.shape, -1, INT64), order, *at)
         for_updates = select(equal(gather(last, *at), order), gather(grad, *at), 0)
         return select(last < 0, grad, 0), for_updates, *for_indices
+
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Scatter(_one_axis_further(self.sources), self.adds)
 
 
 def check_index(index: Value, size: Dim, wraps: bool = True, what: str = "index") -> Value:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sporule_compiler.ir.dimensions import Shape, hint_of, new_symbol
+from sporule_compiler.ir.dimensions import Dim, Shape, hint_of, new_symbol
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
-from sporule_compiler.primitives.views import relabel
+from sporule_compiler.ir.regions import Compound
+from sporule_compiler.primitives.views import full, relabel
 
 
 class Marker(Primitive):
@@ -40,6 +41,24 @@ class CustomGradient(Marker):
 
 
 @dataclass(frozen=True)
+class Bundle(Compound):
+    """Gives its first operands unchanged, and has one rule for all their gradients together.
+
+    `rule(*grads, *results, *others)` gives a gradient, or None, for each operand.
+    """
+
+    rule: Callable[..., Gradients]
+
+    def evaluate(self, *operands: Data) -> Sequence[Data]:
+        return operands
+
+    def vjp_of_all(self, grads: Gradients, wanted: Sequence[bool], *operands: Value) -> Gradients:
+        seeds = [grad or full(type.shape, 0, type.dtype) for grad, type in zip(grads, self.results)]
+        # The rule sees the results as they leave, so that its own gradient uses the rule again.
+        return self.rule(*seeds, *self.apply(*operands), *operands[len(seeds) :])
+
+
+@dataclass(frozen=True)
 class Materialize(Marker):
     """Asks for the value in memory, in row-major order."""
 
@@ -58,6 +77,9 @@ class ToDynamic(Marker):
 
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [relabel(grad, x.shape)]
+
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return ToDynamic((size, *self.shape))
 
 
 stop_gradient = StopGradient()

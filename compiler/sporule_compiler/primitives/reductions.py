@@ -42,6 +42,9 @@ class Reduce(Primitive):
         initial = self.identity(x.dtype)
         return self.combine.numpy.reduce(exact, self.axes, keepdims=True, initial=initial)
 
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return type(self)(views.shifted(self.axes))
+
 
 class ReduceSum(Reduce):
     combine = elementwise.add
@@ -108,6 +111,9 @@ class ArgExtreme(Primitive):
         beyond = extremes(self.dtype)[1]
         return ReduceMin(self.axes)(select(_is_winner(x, extreme), positions, beyond))
 
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return ArgExtreme(views.shifted(self.axes), self.largest, self.dtype)
+
 
 @dataclass(frozen=True)
 class SumTo(Primitive):
@@ -138,6 +144,9 @@ class SumTo(Primitive):
             maps.append(views.AxisMap(terms))
         paired = views.Remap(tuple(shape), tuple(maps))(x)
         return views.reshape(reduce_sum(paired, summed), self.shape)
+
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return SumTo((size, *self.shape))
 
 
 def _reduce(kind: type[Reduce], x: Value, axes: Sequence[int]) -> Value:

@@ -12,8 +12,12 @@ from sporule_compiler.ir.graph import Data, Number, Primitive, TensorType, Value
 from sporule_runtime.dtypes import INT64, DType, convert_number
 
 
+class Source(Primitive):
+    moves_no_data = True
+
+
 @dataclass(frozen=True, eq=False)
-class Constant(Primitive):
+class Constant(Source):
     """A scalar. It reaches kernels as an argument, so other numbers share their code."""
 
     number: Number
@@ -37,7 +41,7 @@ class Constant(Primitive):
 
 
 @dataclass(frozen=True)
-class Extent(Primitive):
+class Extent(Source):
     """A size that is known at the call, as an int64 scalar."""
 
     dim: Dim
@@ -50,7 +54,7 @@ class Extent(Primitive):
 
 
 @dataclass(frozen=True)
-class Iota(Primitive):
+class Iota(Source):
     """Each element's position, counted in row-major order over `axes` alone."""
 
     shape: Shape

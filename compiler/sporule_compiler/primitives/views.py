@@ -28,6 +28,8 @@ class AxisMap(NamedTuple):
 class View(Primitive):
     """Reads its operand at an affine function of the result's index."""
 
+    moves_no_data = True
+
     def mapping(self, source: Shape) -> Sequence[AxisMap]:
         raise NotImplementedError
 
@@ -83,6 +85,9 @@ class Transpose(View):
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [transpose(grad, [self.order.index(axis) for axis in range(x.ndim)])]
 
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Transpose((0, *shifted(self.order)))
+
 
 @dataclass(frozen=True)
 class Broadcast(View):
@@ -105,6 +110,9 @@ class Broadcast(View):
         from sporule_compiler.primitives.reductions import sum_to
 
         return [sum_to(grad, x.shape)]
+
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Broadcast((size, *self.shape))
 
 
 def broadcast_step(size: Dim, target: Dim) -> Dim:
@@ -136,6 +144,9 @@ class Slice(View):
             lows.append(start if step > 0 else start + (size - 1) * step)
         return [pad_to(grad, tuple(lows), x.shape)]
 
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Slice((0, *self.starts), (1, *self.steps), (size, *self.shape))
+
 
 @dataclass(frozen=True)
 class Pad(View):
@@ -163,12 +174,17 @@ class Pad(View):
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [pad_to(grad, tuple(-low for low in self.lows), x.shape)]
 
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Pad((0, *self.lows), (size, *self.shape), self.fill)
+
 
 @dataclass(frozen=True)
 class Reshape(Primitive):
     """The same elements in the same row-major order."""
 
     shape: Shape
+
+    moves_no_data = True
 
     def infer(self, x: TensorType) -> TensorType:
         return TensorType(self.shape, x.dtype)
@@ -178,6 +194,9 @@ class Reshape(Primitive):
 
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [reshape(grad, x.shape)]
+
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Reshape((size, *self.shape))
 
 
 @dataclass(frozen=True)
@@ -194,6 +213,13 @@ class Concatenate(Primitive):
 
     def vjp(self, grad: Value, out: Value, *parts: Value) -> Gradients:
         return split(grad, self.axis, [part.shape[self.axis] for part in parts])
+
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Concatenate(self.axis + 1)
+
+
+def shifted(axes: Sequence[int]) -> tuple[int, ...]:
+    return tuple(axis + 1 for axis in axes)
 
 
 def replaced(shape: Sequence[Dim], axis: int, *dims: Dim) -> Shape:

@@ -100,6 +100,9 @@ class Fold(Primitive):
         total = reductions.reduce_sum(terms, range(len(shape), terms.ndim))
         return views.pad_to(views.reshape(total, merged), (0,) * len(merged), self.shape)
 
+    def one_axis_further(self, size: Dim) -> Primitive:
+        return Fold(self.slidings, (size, *self.shape))
+
 
 def require_fit(shape: Shape, slidings: Sequence[Sliding]) -> None:
     reach, sizes = tuple(item.reach for item in slidings), shape[len(shape) - len(slidings) :]

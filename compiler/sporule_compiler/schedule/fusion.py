@@ -92,7 +92,7 @@ def _merge(host: Nest, guest: Nest, alignment: _Alignment) -> Nest | None:
 
 
 def _join(host: Nest, guest: Nest, commits: bool) -> Nest | None:
-    if guest.factors or guest.scatters or host.scatters:
+    if guest.factors or any(nest.scatters or nest.walks_rows for nest in (host, guest)):
         return None
     if len(host.terms) + len(guest.terms) > _MOST_TERMS:
         return None

@@ -11,6 +11,7 @@ from sporule_compiler.primitives.contractions import Contract
 from sporule_compiler.primitives.indexing import CheckIndex, Scatter
 from sporule_compiler.primitives.markers import Materialize
 from sporule_compiler.primitives.reductions import Reduce
+from sporule_compiler.primitives.rows import RowWise
 from sporule_compiler.primitives.sources import Extent
 from sporule_compiler.primitives.views import Concatenate, Reshape
 from sporule_compiler.schedule.inlining import Inliner, Tangled
@@ -134,11 +135,24 @@ class _Lowering:
             case Scatter() as scatter:
                 self.copy(operands[0], buffer, layout)
                 self.scatter(value, scatter, buffer)
+            case RowWise():
+                self.walk_rows(value, buffer)
             case CheckIndex() as check:
                 self.check(value, check, buffer)
             case _:
                 self.copy(value, buffer, layout)
         self.buffers[value] = buffer
+
+    def walk_rows(self, value: Value, buffer: Buffer) -> None:
+        (operand,), count = value.operands, value.shape[-1]
+        source = _row_major_buffer(operand.type)
+        self.copy(operand, source, row_major(value.ndim))
+        axes = [Axis(product(value.shape[:-1])), Axis(count, Role.REDUCED)]
+        nest, at = Nest(axes, []), Affine((count, 1))
+        element = nest.add(Term(Load(), operand.dtype, (), at, source))
+        result = nest.add(Term(value.primitive, value.dtype, (element,)))
+        nest.add(Term(Store(), value.dtype, (result,), at, buffer))
+        self.finish(nest, value)
 
     def check(self, value: Value, check: CheckIndex, buffer: Buffer) -> None:
         def build(inliner: Inliner) -> Nest:

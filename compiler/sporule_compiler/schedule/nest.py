@@ -16,6 +16,7 @@ from typing import NamedTuple
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Primitive, TensorType, Value
 from sporule_compiler.ir.scope import Origin
+from sporule_compiler.primitives.rows import RowWise
 from sporule_runtime.dtypes import DType
 
 
@@ -166,6 +167,10 @@ class Nest:
     def scatters(self) -> bool:
         """Whether two positions may write one place, so that they must be visited in order."""
         return any(len(term.operands) > 1 for term in self.having(Store))
+
+    @property
+    def walks_rows(self) -> bool:
+        return any(self.having(RowWise))
 
     def count(self, reduced: bool) -> Dim:
         return product(axis.size for axis in self.axes if axis.is_reduced == reduced)

@@ -76,6 +76,8 @@ def _in_loop_order(nest: Nest) -> Nest:
 
 
 def _lane_axis(nest: Nest, parallel: int) -> int | None:
+    if nest.walks_rows:
+        return None
     if nest.reduction and nest.reduction.along_rows:
         return len(nest.axes) - 1
     if parallel == int(nest.reduction is not None and nest.reduction.block is not None):

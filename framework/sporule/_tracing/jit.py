@@ -193,7 +193,10 @@ class _Call:
         # The oldest comes first, because it has the fewest symbols.
         for entry in reversed(family.entries):
             usable = all(map(fits, self.shapes, entry.patterns)) and entry.is_current()
-            if usable and entry.plan.program([*self.arrays, *entry.arrays]) is not None:
+            if (
+                usable
+                and entry.plan.executable.bound_for([*self.arrays, *entry.arrays]) is not None
+            ):
                 return entry
         if len(family.failures) >= _MOST_FAILURES:
             raise family.failures[-1].with_traceback(None)
@@ -205,7 +208,7 @@ class _Call:
         family.failures.clear()
         family.entries = [entry, *family.entries[: _MOST_TRACES - 1]]
         # Any complaint about these sizes comes now, before the entry is remembered for them.
-        entry.plan.program([*self.arrays, *entry.arrays])
+        entry.plan.executable.bound_for([*self.arrays, *entry.arrays])
         return entry
 
     def _trace_widely(self, family: _Family, declared: list[Pattern] | None) -> _Entry:

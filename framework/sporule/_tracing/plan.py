@@ -12,21 +12,18 @@ from sporule._tracing.scalar import DTYPES, Scalar, as_number, kind_of, value_of
 from sporule._tracing.state import state
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, memory_of, wrap
-from sporule_compiler.ir.dimensions import as_atom, evaluate, evaluate_all, substitute
-from sporule_compiler.ir.graph import Graph, Value, transplant
+from sporule_compiler.ir import regions
+from sporule_compiler.ir.dimensions import evaluate, evaluate_all
+from sporule_compiler.ir.graph import Graph, Value
 from sporule_compiler.pipeline import Executable
 from sporule_compiler.schedule.lowering import as_strided_view
-from sporule_runtime import pool
 from sporule_runtime.memory import Array, Form
-from sporule_runtime.program import Program
 
 if TYPE_CHECKING:
     from sporule._tracing.tape import Tape
 
 # The tapes whose saved tensors must survive a write, whether or not they still record.
 live_tapes: weakref.WeakSet[Tape] = weakref.WeakSet()
-
-_MOST_PROGRAMS = 256
 
 
 class View(NamedTuple):
@@ -45,28 +42,10 @@ class Plan:
         self.graph = trace.graph([_value_of_leaf(trace, leaf) for leaf in leaves])
         self.captured = trace.captured
         self.views = _views_of(self.graph) if views else None
-        self._is_static = all(
-            isinstance(size, int) for value in self.graph.inputs for size in value.shape
-        )
-        self._programs: dict[object, Program | None] = {}
 
     @functools.cached_property
     def executable(self) -> Executable:
-        return Executable(self.graph)
-
-    def program(self, arrays: Sequence[Array]) -> Program | None:
-        """None where the sizes break a guard."""
-        key: object = pool.thread_count()
-        if not self._is_static:
-            key = key, *[array.form for array in arrays]
-        try:
-            return self._programs[key]
-        except KeyError:
-            if len(self._programs) >= _MOST_PROGRAMS:
-                self._programs.clear()
-        program = self.executable.bind([array.form.shape for array in arrays])
-        self._programs[key] = program
-        return program
+        return Executable.of(self.graph)
 
     def __call__(self, tensors: Sequence[Tensor]) -> Any:
         """Run on the inputs: the arguments, followed by what the trace captured."""
@@ -80,7 +59,7 @@ class Plan:
             if self.graph.updates and live_tapes:
                 for tape in list(live_tapes):
                     tape.preserve([arrays[position] for position in self.graph.updates])
-            program = self.program(arrays)
+            program = self.executable.bound_for(arrays)
             assert program is not None
             outputs = program.run(arrays)
         for tape in state.tapes:
@@ -95,15 +74,8 @@ class Plan:
 
     def inline(self, trace: Trace, tensors: Sequence[Tensor]) -> list[Tensor]:
         """Copy the graph into `trace`. The tensors' sizes must be known to meet its constraints."""
-        graph, given = self.graph, [trace.read(tensor) for tensor in tensors]
-        sizes = {
-            atom: size
-            for value, operand in zip(graph.inputs, given)
-            for dim, size in zip(value.shape, operand.shape)
-            if (atom := as_atom(dim))
-        }
-        resize = functools.partial(substitute, replacements=sizes) if sizes else None
-        outputs = transplant(graph.outputs, dict(zip(graph.inputs, given)), resize)
+        graph = self.graph
+        outputs = regions.inline(graph, [trace.read(tensor) for tensor in tensors])
         results = outputs[: len(graph.results)]
         for position, value in zip(graph.updates, outputs[len(results) :]):
             trace.write(tensors[position], value)

@@ -58,6 +58,7 @@ class Trace:
         # What was read from attributes, globals and closures. These inputs follow the arguments.
         self.captured: list[Tensor] = []
         self.constraints: dict[Constraint, None] = {}
+        self.calls: list[Value] = []
         self.writes_through_views = False
         # The user's line that called the first op, for faults that have no line of their own.
         self.first_line: tuple[str, int] | None = None
@@ -70,7 +71,7 @@ class Trace:
     def active(self) -> Iterator[None]:
         previous, state.trace = state.trace, self
         try:
-            with constraints.collecting() as self.constraints:
+            with constraints.collecting() as (self.constraints, self.calls):
                 yield
         finally:
             state.trace = previous
@@ -179,6 +180,7 @@ class Trace:
             (*results, *(slot.value for slot in written)),
             tuple(positions[slot.source] for slot in written if slot.source),
             tuple(self.constraints),
+            tuple(self.calls),
         )
 
 

@@ -1,0 +1,88 @@
+"""The host calls that have no regions: they read a tensor, or run Python on some."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from sporule_compiler.ir.dimensions import Dim, new_symbol
+from sporule_compiler.ir.graph import Data, TensorType, Value
+from sporule_compiler.ir.regions import Driver, HostCall, Runner
+from sporule_runtime.dtypes import BOOL
+
+# A size from data may be negative, and a symbol may not, so it is the difference of two.
+_SIGNS = (1, -1)
+
+
+class _Measure(Driver):
+    def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
+        size = int(runner.read(tensors[0]))
+        return [runner.write(np.empty((max(sign * size, 0), 0), BOOL)) for sign in _SIGNS]
+
+
+def size_from(value: Value, is_count: bool = False) -> Dim:
+    """A size that is the content of an integer scalar. A count is known not to be negative."""
+    positive, negative = new_symbol(), new_symbol()
+    results = tuple(TensorType((size, 0), BOOL) for size in (positive, negative))
+    HostCall(results, _Measure()).apply(value)
+    return positive if is_count else positive - negative
+
+
+class Say(Driver):
+    """Shows tensors to the outside world, once for each time that the program gets here."""
+
+    is_effect = True
+
+    def __init__(self, action: Callable[[list[Data]], None]) -> None:
+        self.action = action
+
+    def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
+        data = list(map(runner.read, tensors))
+        runner.say(lambda: self.action(data))
+        return []
+
+
+class Raise(Driver):
+    is_effect = True
+
+    def __init__(self, error: Exception) -> None:
+        self.error, self.traceback = error, error.__traceback__
+
+    def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
+        raise self.error.with_traceback(self.traceback)
+
+
+class Mispredicted(BaseException):
+    """The graph was traced for the other outcome of its decision with this number."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+class Assume(Driver):
+    """Stops the program, before it has changed any state, unless the operand is as expected."""
+
+    is_effect = True
+
+    def __init__(self, number: int, expected: bool) -> None:
+        self.number, self.expected = number, expected
+
+    def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
+        if bool(runner.read(tensors[0])) != self.expected:
+            raise Mispredicted(self.number)
+        return []
+
+
+class Callback(Driver):
+    """Any Python function on arrays. `name` says what it is, for errors."""
+
+    def __init__(self, function: Callable[[list[Data]], Sequence[Data]], name: str) -> None:
+        self.function, self.name = function, name
+
+    def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
+        return list(map(runner.write, self.function(list(map(runner.read, tensors)))))
+
+    def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
+        raise NotImplementedError(f"{self.name} runs as plain Python, so it has no gradient.")
