@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sporule_compiler.ir import dimensions
-from sporule_compiler.ir.constraints import Complaint, require
+from sporule_compiler.ir.constraints import Complaint, ShapeError, require
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Data, Gradients, Number, Primitive, TensorType, Value
 from sporule_compiler.primitives.sources import concrete, constant
@@ -248,14 +248,14 @@ def swap_last_axes(x: Value) -> Value:
     return move_axis(x, -1, -2)
 
 
-def broadcast_shapes(*shapes: Shape) -> Shape:
+def broadcast_shapes(*shapes: Shape, error: type[Exception] = ShapeError) -> Shape:
     template = f"the shapes {' and '.join(['{}'] * len(shapes))} cannot be broadcast together."
     result: list[Dim] = [1] * max(map(len, shapes))
     for shape in shapes:
         for axis, size in enumerate(shape, len(result) - len(shape)):
             if size != result[axis]:
                 mismatch = (size - result[axis]) * (size - 1) * (result[axis] - 1)
-                require(mismatch, "==", Complaint(template, *shapes))
+                require(mismatch, "==", Complaint(template, *shapes, error=error))
                 result[axis] = dimensions.broadcast_of(result[axis], size)
     return tuple(result)
 

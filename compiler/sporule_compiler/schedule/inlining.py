@@ -172,7 +172,9 @@ class Inliner:
         (source,) = value.operands
         buffer = self.buffers.get(source)
         inner = [self.address((), ())] * source.ndim
-        for source_axes, axes in reshape_groups(source.shape, value.shape):
+        # An empty source is never read, and its index arithmetic would divide by zero.
+        groups = () if 0 in source.shape else reshape_groups(source.shape, value.shape)
+        for source_axes, axes in groups:
             flat = self._flatten([value.shape[a] for a in axes], [index[a] for a in axes])
             source_axes = [axis for axis in source_axes if source.shape[axis] != 1]
             while len(source_axes) > 1:

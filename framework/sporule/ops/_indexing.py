@@ -59,7 +59,7 @@ def _as_dim(number: Any) -> Dim:
 def _slice_axis(x: Value, axis: int, cut: slice) -> Value:
     size, step = x.shape[axis], 1 if cut.step is None else int(cut.step)
     if step == 0:
-        raise ValueError("The step of a slice must not be zero.")
+        raise ValueError("For 'Index', the step of a slice must not be zero.")
     low, high = (0, size) if step > 0 else (-1, size - 1)
     start, stop = (
         default if given is None else smaller(larger(_from_end(_as_dim(given), size), low), high)
@@ -88,9 +88,9 @@ def _spelled_out(index: tuple[Any, ...], rank: int) -> list[Any]:
     used = sum(item is not None and item is not ... for item in index)
     ellipses = [place for place, item in enumerate(index) if item is ...] or [len(index)]
     if len(ellipses) > 1:
-        raise IndexError("An index can have only one ellipsis.")
+        raise IndexError("For 'Index', an index can have only one ellipsis.")
     if used > rank:
-        raise IndexError(f"{used} indices are too many for a tensor of rank {rank}.")
+        raise IndexError(f"For 'Index', {used} indices are too many for rank {rank}.")
     return [*index[: ellipses[0]], ..., *[slice(None)] * (rank - used), *index[ellipses[0] + 1 :]]
 
 
@@ -122,10 +122,7 @@ def _addressed(x: Value, items: list[Any]) -> tuple[Sources, Shape, list[Value]]
     kept = [item for item in items if item is not ... and not kind_of(item)]
     axes = [axis for axis, item in enumerate(kept) if isinstance(item, Value)]
     first = axes[0] if places[-1] - places[0] < len(places) else 0
-    try:
-        common = primitives.broadcast_shapes(*(kept[axis].shape for axis in axes))
-    except ValueError as error:
-        raise IndexError(*error.args) from None
+    common = primitives.broadcast_shapes(*(kept[axis].shape for axis in axes), error=IndexError)
     others = [axis for axis in range(x.ndim) if axis not in axes]
     sizes = [x.shape[axis] for axis in others]
     shape = (*sizes[:first], *common, *sizes[first:])
@@ -164,7 +161,9 @@ class _AssignByTensors(Operator):
 def _bound(number: Any) -> Any:
     number = number.item() if isinstance(number, Tensor) else number
     if number is not None and kind_of(number) not in (int, bool):
-        raise TypeError(f"A slice must be made of ints and None, but got {check.describe(number)}.")
+        raise TypeError(
+            f"For 'Index', a slice takes ints and None, but got {check.describe(number)}."
+        )
     return number if number is None or type(number) is Scalar else int(number)
 
 
@@ -179,11 +178,11 @@ def _items_of(index: Any) -> tuple[Any, ...]:
             item = slice(*map(_bound, (item.start, item.stop, item.step)))
         elif isinstance(item, Tensor):
             if item.dtype.numpy not in INTEGERS:
-                raise IndexError(f"A tensor index must hold integers, but got {item.dtype}.")
+                raise IndexError(f"For 'Index', a tensor must hold integers, but got {item.dtype}.")
         elif kind_of(item) is int:
             item = _bound(item)
         elif item is not None and item is not ...:
-            raise IndexError(f"{check.describe(item)} cannot be an index.")
+            raise IndexError(f"For 'Index', {check.describe(item)} cannot be an index.")
         items.append(item)
     return tuple(items)
 

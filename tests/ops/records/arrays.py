@@ -27,6 +27,7 @@ def split(x, sizes, axis=0):
 
 
 record("Identity", np.copy, UNARY, ALL, "identity .copy .clone .contiguous", BAD_UNARY)
+record("ops._arrays._alias", np.copy, UNARY)
 record("Shape", np.shape, UNARY, ALL, "shape")
 record("StopGradient", np.copy, UNARY, ALL, "stop_gradient", differentiable=False)
 record("ops._inner.GpuConvertToDynamicShape", np.copy, UNARY)
