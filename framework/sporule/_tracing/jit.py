@@ -12,13 +12,24 @@ from sporule._tracing import trees
 from sporule._tracing.plan import Plan
 from sporule._tracing.scalar import as_number
 from sporule._tracing.signatures import Pattern, declared_patterns, fits, widened
-from sporule._tracing.state import Uncapturable, Unwatched, mutations, settings, state
-from sporule._tracing.trace import Trace
+from sporule._tracing.state import (
+    Setbacks,
+    Uncapturable,
+    Unmergeable,
+    Unwatched,
+    mutations,
+    settings,
+    state,
+)
+from sporule._tracing.statements import capturing
+from sporule._tracing.trace import Decisions, Trace
 from sporule._tracing.watch import Watch
 from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor, memory_of
+from sporule_compiler.effects import Mispredicted, Raise
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.graph import TensorType
+from sporule_compiler.ir.regions import HostCall
 from sporule_runtime import counters
 from sporule_runtime.memory import Array, Footprint
 
@@ -28,6 +39,8 @@ _MOST_FAMILIES = 128
 _MOST_SHAPES = 1024
 # A function that has been uncapturable this often in a row is no longer tried.
 _MOST_FAILURES = 3
+# Where a graph has to assume the outcomes of tests, each path through them is one more trace.
+_MOST_PATHS = 15
 
 _warned: set[tuple[str, int]] = set()
 _lock = threading.RLock()
@@ -48,6 +61,7 @@ class _Entry:
         self.written = Footprint([self.arrays[n - count] for n in updates if n >= count])
         self.read = Footprint(self.arrays)
         self.writes_through_views = False
+        self.decisions: Decisions = {}
 
     def is_current(self) -> bool:
         if self.stamp != mutations[0]:
@@ -55,6 +69,14 @@ class _Entry:
                 return False
             self.stamp = mutations[0]
         return self.watch.holds()
+
+    def run(self, tensors: list[Tensor]) -> Any:
+        dense = [x if memory_of(x).form.is_dense else x.copy() for x in tensors]
+        result = self.plan(dense + self.plan.captured)
+        for position in self.written_arguments:
+            if dense[position] is not tensors[position]:
+                tensors[position].assign_value(dense[position])
+        return result
 
     def is_tangled_with(self, arrays: Sequence[Array]) -> bool:
         """Whether a write reaches an input that the graph takes to be separate."""
@@ -72,6 +94,9 @@ class _Family:
         self.entries: list[_Entry] = []
         self.latest: list[Pattern] | None = None
         self.failures: list[Uncapturable] = []
+        self.rewrites = False
+        self.setbacks = Setbacks()
+        self.mispredictions = 0
 
 
 class Traces(Unwatched):
@@ -112,42 +137,57 @@ def call_compiled(
     `declared` describes some arguments, by name or by position counted from `args[first]`.
     """
     if state.trace is not None or state.falling_back:
-        return function(*args, **kwargs)
-    try:
-        # A Parameter is one particular piece of state, so a trace is tied to it. Other tensors
-        # are tied too if they share memory with something that the graph writes.
-        for pinned in (Parameter, Tensor):
-            leaves: list[Any] = []
-            structure = trees.flatten((args, kwargs) if kwargs else args, leaves, pinned)
-            tensors = [x if type(x) is Tensor else trees.as_input(x) for x in leaves]
-            arrays = [tensor._array or memory_of(tensor) for tensor in tensors]
-            key = (function, structure, not kwargs, id(declared), *[a.form for a in arrays])
-            entry = traces.by_forms.get(key)
-            if entry is None or not entry.is_current():
-                call = _Call(function, structure, bool(kwargs), leaves, arrays)
-                given = (
-                    declared_patterns(declared, args[first:], kwargs, leaves) if declared else None
-                )
-                with _lock:
-                    entry = call.entry_in(traces, given)
-                    if len(traces.by_forms) >= _MOST_SHAPES:
-                        traces.by_forms.clear()
-                    traces.by_forms[key] = entry
-            if not (entry.plan.graph.updates and entry.is_tangled_with(arrays)):
-                break
-        assert entry is not None
-        dense = [x if a.form.is_dense else x.copy() for x, a in zip(tensors, arrays)]
-        copied = [n for n in entry.written_arguments if dense[n] is not tensors[n]]
-        if copied and entry.writes_through_views:
-            raise Uncapturable("it writes through a view of an argument that is itself a view")
-    except Uncapturable as caught:
-        refusal = caught
-    else:
-        result = entry.plan(dense + entry.plan.captured)
-        for position in copied:
-            tensors[position].assign_value(dense[position])
-        return result
+        return capturing(function)(*args, **kwargs)
+    expected: Decisions = {}
+    for _ in range(2 * _MOST_PATHS):
+        try:
+            entry, tensors = _prepare(traces, function, args, kwargs, declared, first, expected)
+        except Uncapturable as caught:
+            refusal = caught
+            break
+        try:
+            return entry.run(tensors)
+        except Mispredicted as miss:
+            *right, (occasion, wrong) = list(entry.decisions.items())[: miss.number + 1]
+            expected |= dict([*right, (occasion, not wrong)])
+            refusal = Uncapturable("too many of its paths cannot be merged", occasion[0].place)
     return _fall_back(refusal, function, args, kwargs)
+
+
+def _prepare(
+    traces: Traces,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    declared: Mapping[int | str, Any] | None,
+    first: int,
+    expected: Decisions,
+) -> tuple[_Entry, list[Tensor]]:
+    # A Parameter is one particular piece of state, so a trace is tied to it. Other tensors are
+    # tied too if they share memory with something that the graph writes.
+    for pinned in (Parameter, Tensor):
+        leaves: list[Any] = []
+        structure = trees.flatten((args, kwargs) if kwargs else args, leaves, pinned)
+        tensors = [x if type(x) is Tensor else trees.as_input(x) for x in leaves]
+        arrays = [tensor._array or memory_of(tensor) for tensor in tensors]
+        key = (function, structure, not kwargs, id(declared), *[a.form for a in arrays])
+        entry = traces.by_forms.get(key)
+        if entry is None or expected or not entry.is_current():
+            call = _Call(function, structure, bool(kwargs), leaves, arrays, expected)
+            given = declared_patterns(declared, args[first:], kwargs, leaves) if declared else None
+            with _lock:
+                entry = call.entry_in(traces, given)
+                if len(traces.by_forms) >= _MOST_SHAPES:
+                    traces.by_forms.clear()
+                traces.by_forms[key] = entry
+        if not (entry.plan.graph.updates and entry.is_tangled_with(arrays)):
+            break
+    assert entry is not None
+    if entry.writes_through_views and not all(
+        arrays[position].form.is_dense for position in entry.written_arguments
+    ):
+        raise Uncapturable("it writes through a view of an argument that is itself a view")
+    return entry, tensors
 
 
 def _fall_back(
@@ -178,9 +218,10 @@ class _Call:
         has_keywords: bool,
         leaves: list[Any],
         arrays: list[Array],
+        expected: Decisions,
     ) -> None:
         self.function, self.structure, self.has_keywords = function, structure, has_keywords
-        self.leaves, self.arrays = leaves, arrays
+        self.leaves, self.arrays, self.expected = leaves, arrays, expected
         self.shapes: list[Pattern] = [array.form.shape for array in arrays]
 
     def entry_in(self, traces: Traces, declared: list[Pattern] | None) -> _Entry:
@@ -192,7 +233,8 @@ class _Call:
             traces.by_forms.clear()
         # The oldest comes first, because it has the fewest symbols.
         for entry in reversed(family.entries):
-            usable = all(map(fits, self.shapes, entry.patterns)) and entry.is_current()
+            agrees = all(self.expected.get(x, said) == said for x, said in entry.decisions.items())
+            usable = agrees and all(map(fits, self.shapes, entry.patterns)) and entry.is_current()
             if (
                 usable
                 and entry.plan.executable.bound_for([*self.arrays, *entry.arrays]) is not None
@@ -200,6 +242,13 @@ class _Call:
                 return entry
         if len(family.failures) >= _MOST_FAILURES:
             raise family.failures[-1].with_traceback(None)
+        if self.expected:
+            family.mispredictions += 1
+            if family.mispredictions > _MOST_PATHS:
+                site, _ = next(reversed(self.expected))
+                raise Uncapturable("too many of its paths cannot be merged", site.place)
+        else:
+            family.mispredictions = 0
         try:
             entry = self._trace_widely(family, declared)
         except Uncapturable as refusal:
@@ -217,30 +266,53 @@ class _Call:
         wide = list(map(widened, exact, family.latest or exact))
         if wide != exact:
             try:
-                entry = self._trace(wide)
+                entry = self._trace(family, wide)
             except (Exception, Uncapturable):
                 # The user did not ask for symbols, so code that cannot take them gets sizes.
                 pass
             else:
                 family.latest = wide
                 return entry
-        entry = self._trace(exact)
+        entry = self._trace(family, exact)
         family.latest = exact
         return entry
 
-    def _trace(self, patterns: list[Pattern]) -> _Entry:
+    def _trace(self, family: _Family, patterns: list[Pattern]) -> _Entry:
+        """Most code needs no rewriting, so it is first tried as it stands."""
         fixed = [x.subject for x in trees.parts_of(self.structure) if isinstance(x, trees.Fixed)]
-        watch, trace = Watch([self.function, *fixed, settings]), Trace()
+        watch = Watch([self.function, *fixed, settings])
+        family.rewrites |= watch.may_print or any(None in pattern for pattern in patterns)
+        while True:
+            trace = Trace()
+            trace.rewrites, trace.setbacks = family.rewrites, family.setbacks
+            trace.expected = self.expected
+            try:
+                return self._attempt(trace, watch, patterns)
+            except Unmergeable as error:
+                family.setbacks.add(error)
+            except Uncapturable:
+                if family.rewrites:
+                    raise
+                family.rewrites = True
+
+    def _attempt(self, trace: Trace, watch: Watch, patterns: list[Pattern]) -> _Entry:
         try:
             with trace.active():
                 stand_ins = [self._stand_in(trace, *item) for item in enumerate(patterns)]
                 arguments = trees.unflatten(self.structure, iter(stand_ins))
                 before = trees.identities(arguments)
                 args, kwargs = arguments if self.has_keywords else (arguments, {})
-                plan = Plan(trace, self.function(*args, **kwargs))
+                result = None
+                try:
+                    result = capturing(self.function)(*args, **kwargs)
+                except Exception as error:
+                    if not trace.decisions:
+                        raise
+                    # It is the user's only if the assumptions that led here prove right.
+                    HostCall((), Raise(error)).apply()
+                plan = Plan(trace, result)
         finally:
             change = watch.undo()
-        counters.count("graphs_traced")
         place = trace.first_line
         if change or trees.identities(arguments) != before:
             raise Uncapturable(
@@ -255,9 +327,10 @@ class _Call:
             ):
                 raise Uncapturable(f"it returns a new {type(part.subject).__name__}", place)
         entry = _Entry(plan, patterns, watch)
-        entry.writes_through_views = trace.writes_through_views
+        entry.writes_through_views, entry.decisions = trace.writes_through_views, trace.decisions
         if entry.written.meets_more_than_itself(entry.arrays):
             raise Uncapturable("it writes to a tensor that shares memory with another", place)
+        counters.count("graphs_traced")
         return entry
 
     def _stand_in(self, trace: Trace, position: int, pattern: Pattern) -> Any:

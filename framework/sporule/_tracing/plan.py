@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sporule._tracing import trees
-from sporule._tracing.scalar import DTYPES, Scalar, as_number, kind_of, value_of
+from sporule._tracing.scalar import Scalar, as_number
 from sporule._tracing.state import state
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, memory_of, wrap
 from sporule_compiler.ir import regions
 from sporule_compiler.ir.dimensions import evaluate, evaluate_all
-from sporule_compiler.ir.graph import Graph, Value
+from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline import Executable
 from sporule_compiler.schedule.lowering import as_strided_view
 from sporule_runtime.memory import Array, Form
@@ -39,7 +39,7 @@ class Plan:
         leaves: list[Any] = []
         self.structure = trees.flatten(result, leaves)
         self._is_number = [not isinstance(leaf, Tensor) for leaf in leaves]
-        self.graph = trace.graph([_value_of_leaf(trace, leaf) for leaf in leaves])
+        self.graph = trace.graph(list(map(trace.value_of_leaf, leaves)))
         self.captured = trace.captured
         self.views = _views_of(self.graph) if views else None
 
@@ -82,14 +82,6 @@ class Plan:
         if self.views is not None:
             return [trace.view(tensors[0], value) for value in results]
         return list(map(trace.tensor, results))
-
-
-def _value_of_leaf(trace: Trace, leaf: Any) -> Value:
-    if isinstance(leaf, Tensor):
-        return trace.read(leaf)
-    kind = kind_of(leaf)
-    assert kind is not None
-    return value_of(leaf, DTYPES[kind])
 
 
 def _views_of(graph: Graph) -> list[View] | None:

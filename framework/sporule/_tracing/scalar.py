@@ -20,6 +20,14 @@ from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT64, INTEGERS, DType
 
 DTYPES: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT64}
 
+_UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.divide: operator.truediv,
+    np.sqrt: lambda number: number**0.5,
+}
+
 
 class MutableInt(int):
     """An int that a graph takes as an input, rather than being traced for."""
@@ -94,6 +102,10 @@ def binary(
     return forward, lambda b, a: forward(a, b)
 
 
+def _larger(a: Dim, b: Dim) -> Dim:
+    return max(a, b) if isinstance(a, int) and isinstance(b, int) else dimensions.larger(a, b)
+
+
 def _comparison(
     primitive: Callable[[Value, Value], Value], relation: Relation, margin: int = 0
 ) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
@@ -108,7 +120,11 @@ def _comparison(
 class Scalar(Symbolic):
     """Does arithmetic in the graph. Asking for its value ties the graph to the sizes behind it."""
 
-    __array_ufunc__ = None
+    def __array_ufunc__(self, ufunc: np.ufunc, manner: str, *args: Any, **kwargs: Any) -> Any:
+        if ufunc in _UFUNCS and manner == "__call__" and all(map(kind_of, args)):
+            return _UFUNCS[ufunc](*(x.item() if isinstance(x, np.generic) else x for x in args))
+        plain = (x.concrete() if type(x) is Scalar else x for x in args)
+        return getattr(ufunc, manner)(*plain, **kwargs)
 
     def __init__(self, value: Value, test: Constraint | None = None) -> None:
         self.value = value
@@ -209,6 +225,7 @@ class Scalar(Symbolic):
     __ne__ = _comparison(primitives.not_equal, "!=")[0]
     __mul__, __rmul__ = binary(primitives.multiply, operator.mul)
     _power = binary(primitives.power)[0]
+    larger = staticmethod(binary(primitives.maximum, _larger)[0])
 
     def __pow__(self, exponent: Any) -> Any:
         if kind_of(exponent) is int and exponent < 0:

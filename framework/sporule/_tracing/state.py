@@ -6,7 +6,7 @@ import itertools
 import os
 import sys
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -57,7 +57,7 @@ def wants_graph() -> bool:
     return settings["mode"] == GRAPH_MODE and state.trace is None and not state.falling_back
 
 
-class Symbolic:
+class Symbolic(Unwatched):
     """The base of the stand-in for a Python number that is known only when the graph runs."""
 
 
@@ -78,11 +78,29 @@ def is_library_file(path: str) -> bool:
     return is_standard or path.startswith(_OURS)
 
 
-def users_line() -> tuple[str, int]:
+def _users_frame() -> Any:
     frame: Any = sys._getframe(1)
     while frame.f_back is not None and is_library_file(frame.f_code.co_filename):
         frame = frame.f_back
+    return frame
+
+
+def users_line() -> tuple[str, int]:
+    frame = _users_frame()
     return frame.f_code.co_filename, frame.f_lineno
+
+
+class Site(NamedTuple):
+    """A branch or a loop in the user's code. One line may have several."""
+
+    place: tuple[str, int]
+    instruction: tuple[int, int]
+    role: str
+
+
+def users_site(role: str = "") -> Site:
+    frame = _users_frame()
+    return Site(users_line(), (id(frame.f_code), frame.f_lasti), role)
 
 
 class Uncapturable(BaseException):
@@ -92,3 +110,38 @@ class Uncapturable(BaseException):
         super().__init__(reason)
         self.reason = reason
         self.place = place or users_line()
+
+
+class Unmergeable(Uncapturable):
+    """The paths from `site` cannot be joined, but tracing them apart may work."""
+
+    def __init__(self, reason: str, site: Site, place: tuple[str, int] | None = None) -> None:
+        super().__init__(reason, place or site.place)
+        self.site = site
+
+
+class Setbacks:
+    """How often each site has been unmergeable, and why."""
+
+    _MOST = 2
+
+    def __init__(self) -> None:
+        self._errors: dict[Site, list[tuple[str, tuple[str, int]]]] = {}
+
+    def __getitem__(self, site: Site) -> int:
+        return len(self._errors.get(site, ()))
+
+    def add(self, error: Unmergeable) -> None:
+        if self[error.site] >= self._MOST:
+            raise Uncapturable(error.reason, error.place)
+        self._errors.setdefault(error.site, []).append((error.reason, error.place))
+
+    def reason(self, site: Site) -> str:
+        return self._errors[site][-1][0]
+
+    def insist(self, site: Site, test: Any) -> bool:
+        """Decide a test now, or give up for the reason that made this necessary."""
+        try:
+            return bool(test)
+        except Uncapturable:
+            raise Uncapturable(*self._errors[site][-1]) from None

@@ -12,18 +12,30 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from sporule._tracing.scalar import as_number
-from sporule._tracing.state import Uncapturable, state
+from sporule._tracing import trees
+from sporule._tracing.scalar import DTYPES, as_number, kind_of, value_of
+from sporule._tracing.state import Setbacks, Site, Uncapturable, Unmergeable, state
 from sporule.common._tensor import Tensor, memory_of
-from sporule_compiler import primitives
+from sporule_compiler import effects, primitives
 from sporule_compiler.ir import constraints
 from sporule_compiler.ir.constraints import Constraint
 from sporule_compiler.ir.dimensions import Dim, Expression, hint_of
-from sporule_compiler.ir.graph import Graph, Input, TensorType, Value, ancestry, symbols_of
+from sporule_compiler.ir.graph import Graph, Input, Moment, TensorType, Value, ancestry, symbols_of
 from sporule_compiler.ir.interpreter import interpret
+from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.primitives.views import Reshape
 from sporule_compiler.schedule.lowering import as_strided_view
 from sporule_runtime.memory import Array, Form
+
+# The outcome of each test that is assumed, by its site and by how often that was passed before.
+Decisions = dict[tuple[Site, int], bool]
+
+# Past this, a loop on literal tensors is better as a region than unrolled.
+_MOST_EVALUATIONS = 64
+
+
+def tick() -> int:
+    return Moment.now().value
 
 
 class Slot:
@@ -36,8 +48,18 @@ class Slot:
         self.steps: list[Value] = []
         # The input that it started as, if the caller can see it.
         self.source: Value | None = None
+        self.born = self.synchronized = tick()
+        # What the paths from `site` left may be any of these. A write to one outdates the others.
+        self.origins: tuple[Slot, ...] = (self,)
+        self.site: Site | None = None
+        self.last_write: tuple[int, Site | None] = (0, None)
 
     def read(self) -> Value:
+        root = self.root
+        for origin in root.origins:
+            when, writer = origin.last_write
+            if when > root.synchronized and (site := root.site or writer):
+                raise Unmergeable("it writes to memory that is shared on only some paths", site)
         if self.steps and self.steps[0].operands[0] is not self.root.value:
             self.steps = _follow(self.steps, self.root.value)
         self.value = self.steps[-1] if self.steps else self.root.value
@@ -64,8 +86,21 @@ class Trace:
         self.first_line: tuple[str, int] | None = None
         self._slots: dict[Array, Slot] = {}
         self._visible: list[Slot] = []
-        self._literals: dict[Array, None] = {}
+        self._literals: dict[Array, int] = {}
         self._literal_data: dict[Value, NDArray[Any]] = {}
+        self._evaluations = 0
+        # Whether the user's functions are called in their rewritten form.
+        self.rewrites = False
+        # The regions that are being traced, outermost first, and the innermost one's old values.
+        self.sites: list[Site] = []
+        self._journal: dict[Slot, Value] = {}
+        self._frozen: list[tuple[Any, tuple[Any, ...], Site]] = []
+        # How many `try` statements are open.
+        self.handlers = 0
+        self.setbacks = Setbacks()
+        # The outcomes that tests are thought to have, and those that this trace has assumed.
+        self.expected: Decisions = {}
+        self.decisions: Decisions = {}
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
@@ -75,6 +110,25 @@ class Trace:
                 yield
         finally:
             state.trace = previous
+
+    @contextlib.contextmanager
+    def region(self, site: Site, start: Moment) -> Iterator[dict[Slot, Value]]:
+        """Undo the block's writes to tensors older than `start`, and collect them."""
+        writes: dict[Slot, Value] = {}
+        outer, self._journal = self._journal, {}
+        self.sites.append(site)
+        try:
+            yield writes
+        finally:
+            for slot, old in self._journal.items():
+                if slot.born < start.value and slot.value is not old:
+                    writes[slot], slot.value = slot.value, old
+            self._journal = outer
+            self.sites.pop()
+
+    def freeze(self, container: Any, site: Site) -> None:
+        """Note a container that `site` copied or made as a copy. Neither would see a change."""
+        self._frozen.append((container, tuple(trees.opened(container)[1]), site))
 
     number = staticmethod(as_number)
 
@@ -95,14 +149,15 @@ class Trace:
 
     def add_literal(self, tensor: Tensor) -> None:
         """Note a tensor that the traced function made from Python data, anew on each call."""
-        self._literals[memory_of(tensor)] = None
+        self._literals[memory_of(tensor)] = tick()
 
     def slot_of(self, tensor: Tensor) -> Slot:
         if tensor._slot is not None and tensor._slot.trace is self:
             return tensor._slot
         array = memory_of(tensor)
         if array not in self._slots:
-            self._slots[array] = self._capture(tensor, array)
+            slot = self._slots[array] = self._capture(tensor, array)
+            slot.born = self._literals.get(array, -1)
         return self._slots[array]
 
     def _capture(self, tensor: Tensor, array: Array) -> Slot:
@@ -130,7 +185,23 @@ class Trace:
             for step in reversed(slot.steps):
                 value, covered = _undo_view(step, value), _undo_view(step, covered)
             value = primitives.select(primitives.equal(covered, 0), slot.root.value, value)
-        slot.root.value = value
+        self.overwrite(slot.root, value)
+
+    def overwrite(self, root: Slot, value: Value) -> None:
+        self.rename(root, value)
+        root.synchronized = tick()
+        for origin in root.origins:
+            origin.last_write = root.synchronized, root.site
+
+    def rename(self, root: Slot, value: Value) -> None:
+        """Give a slot another value with the same contents."""
+        self._journal.setdefault(root, root.read())
+        root.value = value
+
+    def value_of_leaf(self, leaf: Any) -> Value:
+        if isinstance(leaf, Tensor):
+            return self.read(leaf)
+        return value_of(leaf, DTYPES[kind_of(leaf) or float])
 
     def view(self, tensor: Tensor, value: Value) -> Tensor:
         """The tensor for `value`, a view of `tensor`. It shares memory where it would eagerly."""
@@ -151,15 +222,21 @@ class Trace:
             self.constraints.setdefault(constraint)
 
     def size_from(self, value: Value) -> Dim:
-        return int(self.evaluate(value))
+        if not symbols_of(ancestry([value])):
+            with contextlib.suppress(Uncapturable):
+                return int(self.evaluate(value))
+        return effects.size_from(value)
 
     def evaluate(self, value: Value) -> NDArray[Any]:
         """The contents of a value that follows from literals and from this call's sizes."""
         values = ancestry([value])
-        inputs = [item for item in values if isinstance(item.primitive, Input)]
+        inputs = [item for item in values if isinstance(item.primitive, Input | HostCall)]
         sizes = {atom: hint_of(Expression({(atom,): 1})) for atom in symbols_of(values)}
         if None in sizes.values() or any(item not in self._literal_data for item in inputs):
             raise Uncapturable("Python reads the value of a tensor")
+        self._evaluations += 1
+        if self._evaluations > _MOST_EVALUATIONS and not self.rewrites:
+            raise Uncapturable("it seems to loop on a tensor")
         known = {atom: size for atom, size in sizes.items() if size is not None}
         for atom, size in known.items():
             self.guard(Constraint(Expression({(atom,): 1}) - size, "=="))
@@ -173,15 +250,21 @@ class Trace:
         return data
 
     def graph(self, results: Sequence[Value]) -> Graph:
-        written = [slot for slot in self._visible if slot.value is not slot.source]
+        written = [slot for slot in self._visible if slot.read() is not slot.source]
+        for container, children, site in self._frozen:
+            if list(map(id, trees.opened(container)[1])) != list(map(id, children)):
+                raise Unmergeable("it changes a container that differs between paths", site)
         positions = {value: position for position, value in enumerate(self.inputs)}
-        return Graph(
+        graph = Graph(
             tuple(self.inputs),
             (*results, *(slot.value for slot in written)),
             tuple(positions[slot.source] for slot in written if slot.source),
             tuple(self.constraints),
             tuple(self.calls),
         )
+        if any(isinstance(x.primitive, Input) and x not in positions for x in graph.values):
+            raise Uncapturable("a tensor gets out of a loop or a transform", self.first_line)
+        return graph
 
 
 def _has_strides(root: Slot, steps: list[Value]) -> bool:

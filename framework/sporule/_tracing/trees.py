@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
 import enum
 import functools
 import struct
 import types
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from sporule_runtime.memory import Array
 Structure = Any
 
 MOST_DEPTH = 100
-_PLAIN = frozenset({type(None), bool, int, str, bytes, type(Ellipsis), range, complex})
+PLAIN = frozenset({type(None), bool, int, str, bytes, type(Ellipsis), range, complex})
 
 
 _KINDS = {mutable: kind for kind, mutable in MUTABLE.items()}
@@ -56,31 +55,53 @@ class Fixed:
         return isinstance(other, Fixed) and self._key == other._key
 
 
+def is_container(thing: Any) -> bool:
+    kind = type(thing)
+    if kind in (list, dict, OrderedDict, slice) or isinstance(thing, tuple):
+        return True
+    return hasattr(kind, "__dataclass_fields__") and hasattr(thing, "__dict__")
+
+
+def opened(container: Any) -> tuple[Any, Collection[Any]]:
+    """The names of the children, if they have any, and the children."""
+    if isinstance(container, tuple | list):
+        return None, container
+    if isinstance(container, slice):
+        return None, (container.start, container.stop, container.step)
+    entries = container if isinstance(container, dict) else vars(container)
+    return tuple(entries), entries.values()
+
+
+def closed(kind: Any, label: Any, children: list[Any]) -> Any:
+    if label is None:
+        return kind(*children) if kind is slice or hasattr(kind, "_fields") else kind(children)
+    if issubclass(kind, dict):
+        return kind(zip(label, children))
+    instance = object.__new__(kind)
+    vars(instance).update(zip(label, children))
+    return instance
+
+
 def flatten(
     tree: Any, leaves: list[Any], pinned: type | tuple[()] = (), depth: int = 0
 ) -> Structure:
     """Append the tensors and run-time numbers in `tree`. Tensors of class `pinned` stay Fixed."""
     kind = type(tree)
-    if kind in _PLAIN:
+    if kind in PLAIN:
         return kind, tree
     if isinstance(tree, Tensor):
         if isinstance(tree, pinned):
             return Fixed, Fixed(tree)
         leaves.append(tree)
         return Tensor
-    label: Any = None
-    if isinstance(tree, tuple) or kind is list:
-        children = tree
+    if kind is tuple:
+        label, children = None, tree
     elif kind is Scalar or kind in _KINDS:
         leaves.append(tree)
         number_kind: type = tree.kind if kind is Scalar else _KINDS[kind]
         return number_kind
-    elif kind is dict or kind is OrderedDict:
-        label, children = tuple(tree), tree.values()
-    elif kind is slice:
-        children = tree.start, tree.stop, tree.step
-    elif dataclasses.is_dataclass(kind) and hasattr(tree, "__dict__"):
-        label, children = tuple(vars(tree)), vars(tree).values()
+    elif is_container(tree):
+        label, children = opened(tree)
     else:
         return Fixed, Fixed(tree)
     if depth > MOST_DEPTH:
@@ -94,18 +115,11 @@ def unflatten(structure: Any, leaves: Iterator[Any]) -> Any:
     if not isinstance(structure, tuple):
         return next(leaves)
     kind, label, *parts = structure
-    if kind in _PLAIN:
+    if kind in PLAIN:
         return label
     if kind is Fixed:
         return label.subject
-    children = [unflatten(part, leaves) for part in parts]
-    if label is None:
-        return kind(*children) if kind is slice or hasattr(kind, "_fields") else kind(children)
-    if issubclass(kind, dict):
-        return kind(zip(label, children))
-    instance = object.__new__(kind)
-    vars(instance).update(zip(label, children))
-    return instance
+    return closed(kind, label, [unflatten(part, leaves) for part in parts])
 
 
 def parts_of(structure: Any) -> Iterator[Any]:
@@ -114,7 +128,7 @@ def parts_of(structure: Any) -> Iterator[Any]:
         yield structure
     elif structure[0] is Fixed:
         yield structure[1]
-    elif structure[0] not in _PLAIN:
+    elif structure[0] not in PLAIN:
         for part in structure[2:]:
             yield from parts_of(part)
 
@@ -133,7 +147,7 @@ def map_tensors(function: Callable[[Tensor], Any], tree: Any) -> Any:
 
 def as_plain(tree: Any) -> Any:
     """`tree` with the contents of each tensor and run-time number in its place."""
-    if type(tree) in _PLAIN:
+    if type(tree) in PLAIN:
         return tree
     leaves: list[Any] = []
     structure = flatten(tree, leaves)

@@ -10,18 +10,19 @@ from __future__ import annotations
 
 import collections
 import functools
+import pickle
 import random
 import sys
 import types
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from sporule._tracing.state import Observed, Uncapturable, Unwatched, is_library_file, mutations
 from sporule.common._tensor import Tensor
 
-_MISSING = object()
+MISSING = object()
 _PLAIN = (int, float, bool, str, bytes, complex, type(None), range)
 _CONTAINERS = (list, dict, set, collections.deque, bytearray)
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
@@ -30,24 +31,35 @@ _REFLECTION = frozenset({"getattr", "setattr", "vars", "__dict__", "attrgetter",
 _MOST_OBJECTS = 1_000_000
 
 
-def _same(old: Any, new: Any) -> bool:
+def is_same(old: Any, new: Any) -> bool:
     if old is new:
         return True
     if type(old) is not type(new):
         return False
     if type(old) is tuple:
-        return len(old) == len(new) and all(map(_same, old, new))
+        return len(old) == len(new) and all(map(is_same, old, new))
     return type(old) in _PLAIN and repr(old) == repr(new)
 
 
-class _Fact(Protocol):
+class Fact:
+    """A piece of Python state, and what it held when it was first seen."""
+
+    saved: Any
+    title: str
+    is_variable = False
+
+    def read(self) -> Any:
+        raise NotImplementedError
+
+    def write(self, contents: Any) -> None:
+        raise NotImplementedError
+
     def change(self) -> str | None:
         """What is no longer as it was, in words."""
+        return None if is_same(self.saved, self.read()) else self.title
 
-    def restore(self) -> None: ...
 
-
-class _Namespace:
+class _Namespace(Fact):
     """The attributes of an object, a class or a module that have one of `names`."""
 
     def __init__(self, owner: Any, entries: Mapping[str, Any], names: set[str]) -> None:
@@ -58,8 +70,8 @@ class _Namespace:
     def change(self) -> str | None:
         entries = self.entries
         for name, old in self.saved.items():
-            new = entries.get(name, _MISSING)
-            if new is not old and not _same(old, new):
+            new = entries.get(name, MISSING)
+            if new is not old and not is_same(old, new):
                 return f"'{name}'"
         if len(entries) != self.count:
             for name in self._added():
@@ -78,97 +90,101 @@ class _Namespace:
         is_part = isinstance(self.owner, Observed) and isinstance(value, Observed)
         return is_part or name in self.names
 
-    def restore(self) -> None:
-        for name, old in (dict.fromkeys(self._added(), _MISSING) | self.saved).items():
+    def read(self) -> dict[str, Any]:
+        names = [*self.saved, *self._added()]
+        return {name: self.entries[name] for name in names if name in self.entries}
+
+    def write(self, contents: dict[str, Any]) -> None:
+        for name, value in (dict.fromkeys(self.read(), MISSING) | contents).items():
             if isinstance(self.entries, dict):
-                self.entries[name] = old
-                if old is _MISSING:
+                self.entries[name] = value
+                if value is MISSING:
                     del self.entries[name]
-            elif old is _MISSING:
+            elif value is MISSING:
                 delattr(self.owner, name)
-            elif self.entries.get(name, _MISSING) is not old:
-                setattr(self.owner, name, old)
+            elif self.entries.get(name, MISSING) is not value:
+                setattr(self.owner, name, value)
 
 
-class _Attribute:
+class _Attribute(Fact):
     """A closure's cell, or a slot."""
 
     def __init__(self, owner: Any, name: str, title: str) -> None:
-        self.owner, self.name, self.title = owner, name, title
-        self.saved = self._read()
+        self.owner, self.name, self.title = owner, name, f"'{title}'"
+        self.saved, self.is_variable = self.read(), isinstance(owner, types.CellType)
 
-    def _read(self) -> Any:
+    def read(self) -> Any:
         try:
-            return getattr(self.owner, self.name, _MISSING)
+            return getattr(self.owner, self.name, MISSING)
         except ValueError:
-            return _MISSING
+            return MISSING
 
-    def change(self) -> str | None:
-        return None if _same(self.saved, self._read()) else f"'{self.title}'"
-
-    def restore(self) -> None:
-        if self.saved is _MISSING:
+    def write(self, contents: Any) -> None:
+        if contents is not MISSING:
+            setattr(self.owner, self.name, contents)
+        elif self.read() is not MISSING:
             delattr(self.owner, self.name)
-        else:
-            setattr(self.owner, self.name, self.saved)
 
 
-class _Contents:
+class _Contents(Fact):
     def __init__(self, container: Any) -> None:
-        self.container = container
-        self.saved = self._read()
+        self.container, self.title = container, f"a {type(container).__name__}"
+        self.saved, self.members = self.read(), self._members()
 
-    def _read(self) -> tuple[Any, ...]:
+    def _members(self) -> tuple[Any, ...]:
         container = self.container
         return (*container, *container.values()) if isinstance(container, dict) else (*container,)
 
     def change(self) -> str | None:
-        return None if _same(self.saved, self._read()) else f"a {type(self.container).__name__}"
+        return None if is_same(self.members, self._members()) else self.title
 
-    def restore(self) -> None:
-        container, half = self.container, len(self.saved) // 2
-        container.clear()
+    def read(self) -> Any:
+        container = self.container
         if isinstance(container, dict):
-            container.update(dict(zip(self.saved[:half], self.saved[half:])))
-        else:
-            (container.update if isinstance(container, set) else container.extend)(self.saved)
+            return dict(container)
+        return frozenset(container) if isinstance(container, set) else tuple(container)
+
+    def write(self, contents: Any) -> None:
+        container = self.container
+        container.clear()
+        (container.update if isinstance(container, set | dict) else container.extend)(contents)
 
 
-class _Elements:
+class _Elements(Fact):
+    title = "a NumPy array"
+
     def __init__(self, array: Any) -> None:
         self.array, self.saved = array, array.tobytes()
 
     def change(self) -> str | None:
-        return None if self.array.tobytes() == self.saved else "a NumPy array"
+        return None if self.read() == self.saved else self.title
 
-    def restore(self) -> None:
-        self.array[...] = np.ndarray(self.array.shape, self.array.dtype, self.saved)
+    def read(self) -> Any:
+        return self.array.tobytes()
+
+    def write(self, contents: bytes) -> None:
+        self.array[...] = np.ndarray(self.array.shape, self.array.dtype, contents)
 
 
-class _RandomState:
+class _RandomState(Fact):
+    title = "a random generator's state"
+
     def __init__(self, generator: Any) -> None:
         self.generator = generator
-        self.saved = self._read()
+        self.saved = self.read()
 
-    def _read(self) -> Any:
+    def read(self) -> bytes:
         generator = self.generator
         if isinstance(generator, np.random.Generator):
-            return generator.bit_generator.state
-        return (getattr(generator, "get_state", None) or generator.getstate)()
+            return pickle.dumps(generator.bit_generator.state)
+        return pickle.dumps((getattr(generator, "get_state", None) or generator.getstate)())
 
-    def change(self) -> str | None:
-        try:
-            np.testing.assert_equal(self._read(), self.saved)
-        except AssertionError:
-            return "a random generator's state"
-        return None
-
-    def restore(self) -> None:
-        generator = self.generator
+    def write(self, contents: bytes) -> None:
+        generator, saved = self.generator, pickle.loads(contents)
         if isinstance(generator, np.random.Generator):
-            generator.bit_generator.state = self.saved
+            generator.bit_generator.state = saved
         else:
-            (getattr(generator, "set_state", None) or generator.setstate)(self.saved)
+            (getattr(generator, "set_state", None) or generator.setstate)(saved)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -190,11 +206,11 @@ class Watch:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self._stamp = mutations[0]
-        self._each_call: list[_Fact] = []
+        self._each_call: list[Fact] = []
         # These can change only when the count of mutations does.
-        self._observed: list[_Fact] = []
+        self._observed: list[Fact] = []
         # Drawing makes a function uncapturable, so these matter only while tracing.
-        self._while_tracing: list[_Fact] = []
+        self._while_tracing: list[Fact] = []
         self._names = {"construct", "bprop"}
         self._reflects = False
         self.reached: dict[int, Any] = {}
@@ -225,14 +241,28 @@ class Watch:
             self._stamp = stamp
         return True
 
+    def _facts(self) -> list[Fact]:
+        return [*self._each_call, *self._observed, *self._while_tracing]
+
     def undo(self) -> str | None:
         """Put back whatever has changed, and say what the first such thing was."""
-        first = None
-        for fact in (*self._each_call, *self._observed, *self._while_tracing):
-            if change := fact.change():
-                first = first or change
-                fact.restore()
+        first = next(filter(None, (fact.change() for fact in self._facts())), None)
+        if first:
+            self.take_changes()
         return first
+
+    def take_changes(self) -> dict[Fact, Any]:
+        """Put back whatever has changed, and give what it had become."""
+        changes = {}
+        for fact in self._facts():
+            if fact.change():
+                changes[fact] = fact.read()
+                fact.write(fact.saved)
+        return changes
+
+    @property
+    def may_print(self) -> bool:
+        return any("print" in scope.names for scope in self._globals.values())
 
     def _follow(self, namespace: _Namespace) -> None:
         is_instance = not isinstance(namespace.owner, type | types.ModuleType | None)
@@ -278,7 +308,7 @@ class Watch:
     def _instance(self, subject: Any) -> Iterator[Any]:
         if isinstance(subject, _CONTAINERS):
             self._each_call.append(contents := _Contents(subject))
-            yield from contents.saved
+            yield from contents.members
         elif isinstance(subject, tuple | frozenset):
             yield from subject
         elif isinstance(subject, Iterator):
@@ -295,7 +325,7 @@ class Watch:
                     yield slot.saved
         yield from self._class(type(subject))
 
-    def _attributes(self, owner: Any, facts: list[_Fact]) -> None:
+    def _attributes(self, owner: Any, facts: list[Fact]) -> None:
         self._objects.append(namespace := _Namespace(owner, vars(owner), self._names))
         facts.append(namespace)
 

@@ -14,6 +14,7 @@ from sporule import _check as check
 from sporule._tracing.jit import Traces, call_compiled
 from sporule._tracing.signatures import by_position_and_name
 from sporule._tracing.state import Observed, note_mutation, wants_graph
+from sporule._tracing.statements import capturing
 from sporule.common._parameter import UNNAMED, Parameter, ParameterTuple
 
 
@@ -46,7 +47,7 @@ class Cell(Observed):
         raise AttributeError(f"{self.cls_name} must define the method 'construct'.")
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
-        return self.construct(*args, **kwargs)
+        return capturing(self.construct)(*args, **kwargs)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not wants_graph():

@@ -9,6 +9,7 @@ from typing import Any
 from sporule import _check as check
 from sporule._tracing import trees
 from sporule._tracing.linearization import Linearization
+from sporule._tracing.statements import capturing
 from sporule._tracing.transform import Transform
 from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor
@@ -45,7 +46,9 @@ def _linearize(
     weights: Sequence[Parameter],
 ) -> Linearization:
     def call(chosen: dict[int, Any]) -> Any:
-        return fn(*(chosen.get(position, x) for position, x in enumerate(args)), **kwargs)
+        return capturing(fn)(
+            *(chosen.get(position, x) for position, x in enumerate(args)), **kwargs
+        )
 
     return Linearization(call, {position: args[position] for position in positions}, weights)
 
