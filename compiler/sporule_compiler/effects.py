@@ -78,6 +78,8 @@ class Assume(Driver):
 class Callback(Driver):
     """Any Python function on arrays. `name` says what it is, for errors."""
 
+    is_effect = True
+
     def __init__(self, function: Callable[[list[Data]], Sequence[Data]], name: str) -> None:
         self.function, self.name = function, name
 

@@ -1,11 +1,12 @@
 """Gathers a package's public names from its private modules."""
 
-from types import ModuleType
+import importlib
 from typing import Any
 
 
-def gather(package: dict[str, Any], *modules: ModuleType) -> None:
+def gather(package: dict[str, Any], families: str) -> None:
     """Export the classes and functions that each module defines under a public name."""
+    modules = [importlib.import_module(f"{package['__name__']}._{x}") for x in families.split()]
     exported = {
         name: member
         for module in modules

@@ -283,7 +283,7 @@ def test_third_derivatives(program):
     compiled = ms.jit(third)
     for values in INPUTS[:3]:
         expected = third(Tensor(values)).asnumpy()
-        np.testing.assert_allclose(compiled(Tensor(values)).asnumpy(), expected, rtol=1e-3)
+        np.testing.assert_allclose(compiled(Tensor(values)).asnumpy(), expected, 1e-4, 1e-9)
 
 
 class Accumulator(nn.Cell):
@@ -365,7 +365,8 @@ def test_printing_keeps_program_order_and_happens_once(mode, capsys):
     gradient = ms.grad(Net())
     for _ in range(2):
         assert gradient(Tensor(1.0)).item() == 4
-        lines = ["start ()", "x is 1.0|1|1.0 1", "x is 2.0|2|2.0 1", "end", "4.0"]
+        lines = ["start ()", "x is 1.0|1|1.0 1", "x is 2.0|2|2.0 1", "end"]
+        lines.append("Tensor(shape=[], dtype=Float32, value= 4.)")
         assert capsys.readouterr().out.splitlines() == lines
 
 

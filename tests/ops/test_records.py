@@ -73,9 +73,13 @@ def exhaustive(request):
 def test_every_public_op_has_a_record():
     names = {name for record in RECORDS for name in (record.name, *record.spellings.split())}
     recorded = [look_up(name) for name in names if name.split(".")[0].isidentifier()]
-    transforms = [ops.grad, ops.value_and_grad]
+    # These work on functions and containers, and are tested in tests/capture.
+    families = ("gradients", "transforms", "composites")
+    elsewhere = [f"sporule.ops._{family}" for family in families]
     public = [(name, getattr(home, name)) for home in (ops, _inner) for name in home.__all__]
-    assert [name for name, op in public if op not in recorded + transforms] == []
+    assert [
+        name for name, op in public if op not in recorded and op.__module__ not in elsewhere
+    ] == []
 
 
 def test_every_entry_of_the_table_is_reached_by_a_record(monkeypatch):

@@ -266,12 +266,13 @@ def transplant(
     outputs: Sequence[Value],
     replacements: Mapping[Value, Value],
     resize: Callable[[Expression], Dim] | None = None,
+    adapt: Callable[[Primitive], Primitive] = lambda primitive: primitive,
 ) -> list[Value]:
     """Rebuild `outputs` on other values, whose types are the same once `resize` is applied."""
     rebuilt = dict(replacements)
     for value in ancestry(outputs, rebuilt):
         operands = tuple(rebuilt[operand] for operand in value.operands)
-        primitive, type = value.primitive, value.type
+        primitive, type = adapt(value.primitive), value.type
         if resize is not None:
             primitive, type = with_sizes((primitive, type), resize)
         is_input = isinstance(primitive, Input)

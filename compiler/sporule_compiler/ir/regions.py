@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from sporule_compiler.ir.constraints import Complaint, require
 from sporule_compiler.ir.dimensions import Atom, Dim, as_atom, new_symbol, substitute
 from sporule_compiler.ir.graph import (
     Data,
@@ -23,8 +24,9 @@ from sporule_compiler.ir.graph import (
     TensorType,
     Value,
     transplant,
+    with_sizes,
 )
-from sporule_compiler.ir.scope import scope
+from sporule_compiler.ir.scope import originating, scope
 
 SEVERAL = TensorType((), np.dtype(object))
 
@@ -138,8 +140,34 @@ def bind(
                 sizes.setdefault(atom, size)
 
 
-def inline(graph: Graph, operands: Sequence[Value]) -> list[Value]:
-    """Copy a graph into the one under construction. The operands must meet its guards."""
+class _Again(Driver):
+    """A driver that has run once already, and is now needed only for its results."""
+
+    has_effects = False
+
+    def __init__(self, first: Driver) -> None:
+        self.first, self.regions = first, first.regions
+
+    def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
+        return self.first.run(runner.quiet(), tensors)
+
+    def gradient(
+        self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]
+    ) -> Driver | None:
+        return self.first.gradient(count, seeded, wanted)
+
+
+def inline(graph: Graph, operands: Sequence[Value], has_run: bool = False) -> list[Value]:
+    """Copy a graph into the one under construction. The operands must meet its guards.
+
+    If it `has_run` on these very operands, its effects and its requirements are left out.
+    """
+
+    def adapt(primitive: Primitive) -> Primitive:
+        if has_run and isinstance(primitive, HostCall):
+            return HostCall(primitive.results, _Again(primitive.driver))
+        return primitive
+
     sizes: dict[Atom, Dim] = {}
     bind((value.type for value in graph.inputs), (value.shape for value in operands), sizes)
     resize = functools.partial(substitute, replacements=sizes)
@@ -147,7 +175,12 @@ def inline(graph: Graph, operands: Sequence[Value]) -> list[Value]:
         definition = None if atom.definition is None else resize(atom.definition)
         sizes[atom] = new_symbol(definition=definition)
     roots = [*graph.outputs, *graph.calls]
-    copies = transplant(roots, dict(zip(graph.inputs, operands)), resize if sizes else None)
+    copies = transplant(roots, dict(zip(graph.inputs, operands)), resize if sizes else None, adapt)
+    for item in () if has_run else graph.constraints:
+        if old := item.complaint:
+            complaint = Complaint(old.template, *with_sizes(old.subjects, resize), error=old.error)
+            with originating(item.origin):
+                require(resize(item.dim), item.relation, complaint)
     if scope.calls is not None:
         scope.calls += copies[len(graph.outputs) :]
     return copies[: len(graph.outputs)]

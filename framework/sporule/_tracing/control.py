@@ -152,6 +152,14 @@ def branch(
     return then() if test else otherwise()
 
 
+def apart(function: Callable[[], Any]) -> Any:
+    """Call a function as a region, so that a gradient computes it again and keeps nothing of it."""
+    trace, site = state.trace, users_site("apart")
+    if trace is None or trace.setbacks[site]:
+        return function()
+    return _switch(Explorer(trace, site, [function]), Scalar(value_of(False, BOOL)), function)
+
+
 def require(test: Any, error: Exception) -> None:
     def fail() -> None:
         raise error
@@ -187,7 +195,7 @@ def _switch(explorer: Explorer, test: Scalar, *paths: Callable[[], Any]) -> Any:
             blanks = [carrier.blank() for carrier in result.carriers()]
             given = blanks if outcome.error else result.lower(outcome.result)
         sketches.append(outcome.sketch(traffic.lower(outcome) + given))
-    if all(_is_trifling(sketch, explorer.start) for sketch in sketches):
+    if len(paths) == 2 and all(_is_trifling(sketch, explorer.start) for sketch in sketches):
         pairs = zip(*(sketch.outputs for sketch in sketches))
         values = iter([primitives.select(test.value, yes, no) for no, yes in pairs])
     else:

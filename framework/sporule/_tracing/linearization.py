@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from sporule._tracing import trees
-from sporule._tracing.state import state
+from sporule._tracing.state import Unwatched, state
 from sporule._tracing.tape import Tape
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, memory_of
@@ -16,7 +16,7 @@ from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.graph import Value
 
 
-class Linearization:
+class Linearization(Unwatched):
     """Calls `function(primals)`, to be differentiated for the primals' tensors, then the weights.
 
     Each primal gets a name of its own, so a tensor that is passed twice has two gradients.
@@ -34,6 +34,9 @@ class Linearization:
                 self._numbers = [tape.number(memory_of(x)) for x in trees.tensors_in(named)]
                 self._numbers += numbers
                 self.result = function(named)
+            self._outputs = {
+                id(x): tape.number(memory_of(x)) for x in trees.tensors_in(self.result)
+            }
         else:
             with _renamed(trace, weights) as values:
                 named = trees.map_tensors(Tensor, primals)
@@ -45,7 +48,7 @@ class Linearization:
         """`outputs` are tensors of the result. A seed of None stands for ones."""
         trace = self._trace
         if trace is None:
-            numbers = [self._tape.number(memory_of(output)) for output in outputs]
+            numbers = [self._outputs[id(output)] for output in outputs]
             return self._tape.backward(numbers, seeds, self._numbers)
         ends = [self._ends[id(output)] for output in outputs]
         weights = [

@@ -72,10 +72,12 @@ class Plan:
         pairs = zip(outputs, self._is_number)
         return trees.unflatten(self.structure, (x.item() if number else x for x, number in pairs))
 
-    def inline(self, trace: Trace, tensors: Sequence[Tensor]) -> list[Tensor]:
+    def inline(
+        self, trace: Trace, tensors: Sequence[Tensor], has_run: bool = False
+    ) -> list[Tensor]:
         """Copy the graph into `trace`. The tensors' sizes must be known to meet its constraints."""
         graph = self.graph
-        outputs = regions.inline(graph, [trace.read(tensor) for tensor in tensors])
+        outputs = regions.inline(graph, [trace.read(tensor) for tensor in tensors], has_run)
         results = outputs[: len(graph.results)]
         for position, value in zip(graph.updates, outputs[len(results) :]):
             trace.write(tensors[position], value)

@@ -49,6 +49,10 @@ class Observed:
     _always_read: tuple[str, ...] = ()
 
 
+class Transparent:
+    """A class of ours whose every attribute may change what a trace computes."""
+
+
 class Unwatched:
     """A class whose contents never change what a trace computes."""
 

@@ -80,7 +80,7 @@ class Tape:
         """The gradients of the arrays with these numbers. A seed of None stands for ones."""
         key = (
             tuple(self._entries),
-            tuple(self._contents[number].form for number in self._leaves),
+            tuple(array.form for array in self._contents),
             (tuple(outputs), tuple(seed is None for seed in seeds), tuple(inputs)),
         )
         found = _backwards.get(key)
@@ -100,8 +100,12 @@ class Tape:
             tensors = {n: forward.add_input(self._contents[n].form) for n in self._leaves}
             first = {number: forward.read(tensor) for number, tensor in tensors.items()}
             for plan, numbers, start in self._entries:
-                made = plan.inline(forward, [tensors[number] for number in numbers])
+                made = plan.inline(forward, [tensors[number] for number in numbers], True)
                 for number, tensor in enumerate(made, start):
+                    if plan.graph.calls:
+                        # The sizes that came from data are known by now.
+                        shape = self._contents[number].form.shape
+                        tensor = forward.tensor(primitives.relabel(forward.read(tensor), shape))
                     tensors[number], first[number] = tensor, forward.read(tensor)
             ends = [forward.read(tensors[number]) for number in outputs]
             weights = [
@@ -113,11 +117,14 @@ class Tape:
             grads = gradients(ends, weights, [first[number] for number in inputs])
 
         stored = {first[n]: n for n in sorted(first, reverse=True) if self._roots[n] == n}
-        computed = ancestry(grads, stored)
+        roots = [*grads, *forward.calls]
+        computed = ancestry(roots, stored)
         used = dict.fromkeys([*grads, *(x for value in computed for x in value.operands)])
         saved = [stored[value] for value in used if value in stored]
         replacements: dict[Value, Value] = {}
         for number in saved:
             value, given = first[number], backward.add_input(self._contents[number].form)
             replacements[value] = primitives.relabel(backward.read(given), value.shape)
-        return Plan(backward, list(map(backward.tensor, transplant(grads, replacements)))), saved
+        copies = transplant(roots, replacements)
+        backward.calls, backward.constraints = copies[len(grads) :], forward.constraints
+        return Plan(backward, list(map(backward.tensor, copies[: len(grads)]))), saved

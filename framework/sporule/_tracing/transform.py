@@ -4,25 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from sporule._tracing.jit import Traces, call_compiled
-from sporule._tracing.state import wants_graph
+from sporule._tracing.state import Transparent, state, wants_graph
 
 
 @dataclass(eq=False)
-class Transform:
+class Transform(Transparent):
     """In GRAPH_MODE it is a graph. Its fields are arguments of that graph, and the trace belongs
     to the innermost function, so `grad(net)(x)` may be written anew for each call.
     """
 
     fn: Callable[..., Any]
 
-    def apply(self, *args: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError
+    apply: ClassVar[Callable[..., Any]]
+    # For what would be a slow loop if it ran eagerly.
+    is_always_compiled: ClassVar[bool] = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if not wants_graph():
+        if not (wants_graph() or (self.is_always_compiled and state.trace is None)):
             return self.apply(*args, **kwargs)
         owner = self.fn
         while isinstance(owner, Transform):

@@ -155,10 +155,14 @@ def as_plain(tree: Any) -> Any:
     return unflatten(structure, contents) if leaves else tree
 
 
-def tensors_in(tree: Any) -> list[Tensor]:
+def leaves_in(tree: Any) -> list[Any]:
     leaves: list[Any] = []
     flatten(tree, leaves)
-    return [leaf for leaf in leaves if isinstance(leaf, Tensor)]
+    return leaves
+
+
+def tensors_in(tree: Any) -> list[Tensor]:
+    return [leaf for leaf in leaves_in(tree) if isinstance(leaf, Tensor)]
 
 
 def number_input(number: Any, kind: type) -> Tensor:

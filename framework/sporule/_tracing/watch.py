@@ -19,7 +19,14 @@ from typing import Any
 
 import numpy as np
 
-from sporule._tracing.state import Observed, Uncapturable, Unwatched, is_library_file, mutations
+from sporule._tracing.state import (
+    Observed,
+    Transparent,
+    Uncapturable,
+    Unwatched,
+    is_library_file,
+    mutations,
+)
 from sporule.common._tensor import Tensor
 
 MISSING = object()
@@ -88,7 +95,8 @@ class _Namespace(Fact):
     def wants(self, name: str, value: Any) -> bool:
         # A Cell's children and Parameters are found by walking, and not by name.
         is_part = isinstance(self.owner, Observed) and isinstance(value, Observed)
-        return is_part or name in self.names
+        is_all = isinstance(self.owner, Transparent) and name != "_traces"
+        return is_part or is_all or name in self.names
 
     def read(self) -> dict[str, Any]:
         names = [*self.saved, *self._added()]
@@ -190,7 +198,8 @@ class _RandomState(Fact):
 @functools.lru_cache(maxsize=4096)
 def _names_in(code: types.CodeType) -> frozenset[str]:
     inner = (_names_in(item) for item in code.co_consts if isinstance(item, types.CodeType))
-    return frozenset(code.co_names).union(*inner)
+    # pytest gives its own helpers names that no program could use.
+    return frozenset(filter(str.isidentifier, code.co_names)).union(*inner)
 
 
 def _is_library(subject: type | types.ModuleType) -> bool:

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from sporule import _check as check
+from sporule._tracing import trees
 from sporule._tracing.jit import Traces, call_compiled
+from sporule._tracing.scalar import MUTABLE, Scalar, kind_of
 from sporule._tracing.signatures import by_position_and_name
 from sporule._tracing.state import Observed
 from sporule.common._tensor import Tensor
@@ -63,3 +65,25 @@ def jit(
 
 
 ms_function = jit
+
+
+def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
+    """The same data, with numbers that a graph takes as inputs rather than being traced for.
+
+    Each length of a sequence still has its own graph.
+    """
+    if not isinstance(dynamic_len, bool):
+        found = check.describe(dynamic_len)
+        raise TypeError(f"For 'mutable', 'dynamic_len' must be a bool, but got {found}.")
+    if isinstance(input_data, Tensor) or type(input_data) is Scalar:
+        return input_data
+    if kind := kind_of(input_data):
+        return MUTABLE[kind](input_data)
+    if not isinstance(input_data, tuple | list | dict):
+        raise TypeError(
+            "For 'mutable', 'input_data' must be made of Tensors, numbers, tuples, lists and "
+            f"dicts, but got {check.describe(input_data)}."
+        )
+    trees.leaves_in(input_data)  # Refuses a container that holds itself.
+    label, children = trees.opened(input_data)
+    return trees.closed(type(input_data), label, list(map(mutable, children)))

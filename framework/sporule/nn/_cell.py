@@ -16,6 +16,7 @@ from sporule._tracing.signatures import by_position_and_name
 from sporule._tracing.state import Observed, note_mutation, wants_graph
 from sporule._tracing.statements import capturing
 from sporule.common._parameter import UNNAMED, Parameter, ParameterTuple
+from sporule.nn._hooks import Hook, HookHandle, run_surrounded
 
 
 def _is_constructing() -> bool:
@@ -33,6 +34,9 @@ class Cell(Observed):
 
     training = False
     requires_grad = False
+    _hooks: tuple[Hook, ...] = ()
+    _recomputes = False
+    _always_read = ("_hooks", "_recomputes")
     _auto_prefix: bool
     _flags: dict[str, Any]
     _member_names: dict[str, tuple[str, ...]]
@@ -47,6 +51,8 @@ class Cell(Observed):
         raise AttributeError(f"{self.cls_name} must define the method 'construct'.")
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
+        if self._hooks or self._recomputes or hasattr(self, "bprop"):
+            return run_surrounded(self, args, kwargs)
         return capturing(self.construct)(*args, **kwargs)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -219,6 +225,31 @@ class Cell(Observed):
 
     def get_flags(self) -> dict[str, Any]:
         return self._flags
+
+    def recompute(self, **kwargs: Any) -> None:
+        """Save memory: a gradient keeps this Cell's inputs, and computes the rest again."""
+        self._recomputes = True
+
+    def register_forward_pre_hook(
+        self, hook_fn: Any, *, prepend: bool = False, with_kwargs: bool = False
+    ) -> HookHandle:
+        """`hook_fn(cell, inputs)` runs before `construct`, and may return other inputs."""
+        return HookHandle(self, Hook("before", hook_fn, with_kwargs), prepend)
+
+    def register_forward_hook(
+        self,
+        hook_fn: Any,
+        *,
+        prepend: bool = False,
+        with_kwargs: bool = False,
+        always_call: bool = False,
+    ) -> HookHandle:
+        """`hook_fn(cell, inputs, output)` runs after `construct`, and may return another output."""
+        return HookHandle(self, Hook("after", hook_fn, with_kwargs, always_call), prepend)
+
+    def register_backward_hook(self, hook_fn: Any) -> HookHandle:
+        """`hook_fn(cell, grad_input, grad_output)` may return other gradients for the inputs."""
+        return HookHandle(self, Hook("backward", hook_fn), prepend=False)
 
     def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
         """Describe the arguments. One graph then serves any size where a shape has None."""

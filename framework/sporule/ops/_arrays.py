@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from sporule import _check as check
 from sporule._check import Axes, Count, Size, Sizes
@@ -19,7 +19,7 @@ from sporule_compiler.ir.constraints import Complaint, require
 from sporule_compiler.ir.dimensions import product
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import replaced
-from sporule_runtime.dtypes import FLOAT32, DType
+from sporule_runtime.dtypes import FLOAT32, INT64, DType
 
 
 class Cast(Operator):
@@ -179,6 +179,20 @@ class ZerosLike(Operator):
 class OnesLike(Operator):
     def compute(self, input: Value, dtype: DType | None = None) -> Value:
         return primitives.full(input.shape, 1, dtype or input.dtype)
+
+
+class TensorShape(Operator):
+    """The shape, as a tensor."""
+
+    def compute(self, input_x: Value) -> Value:
+        sizes = [primitives.reshape(primitives.constant(n, INT64), (1,)) for n in input_x.shape]
+        return primitives.concatenate(sizes, 0) if sizes else primitives.full((0,), 0, INT64)
+
+
+class DynamicShape(TensorShape):
+    """An older name. The only `dtype` is 9, which is MindSpore's number for int64."""
+
+    dtype: Annotated[int, check.Limit("9", lambda number: number == 9)] = 9
 
 
 class Shape(Operator):

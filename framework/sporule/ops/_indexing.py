@@ -12,12 +12,13 @@ from sporule.common._tensor import Tensor, method
 from sporule.ops._assignment import _stored, assign
 from sporule.ops._operator import Indices, Operand, Operator, Tree, Variable
 from sporule.ops._promotion import exact_dtype
+from sporule.ops._selection import _fitted_mask, _MaskAsIndices
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint, require
 from sporule_compiler.ir.dimensions import Dim, Shape, ceiling_quotient, larger, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives.indexing import Sources
-from sporule_runtime.dtypes import INT64, INTEGERS, DType
+from sporule_runtime.dtypes import BOOL, INT64, INTEGERS, DType
 
 
 class Gather(Operator):
@@ -158,6 +159,15 @@ class _AssignByTensors(Operator):
         x.assign(primitives.Scatter(sources, adds=False)(x.value, updates, *positions))
 
 
+class _FillMasked(_AssignByTensors):
+    """One value for all the places needs no count of them."""
+
+    def compute(self, x: Variable, index: Tree, value: Operand) -> None:
+        old = x.value
+        mask = primitives.place_index(_fitted_mask(old, index, 0), old.shape, 0)
+        x.assign(primitives.select(mask, primitives.cast(value, old.dtype), old))
+
+
 def _bound(number: Any) -> Any:
     number = number.item() if isinstance(number, Tensor) else number
     if number is not None and kind_of(number) not in (int, bool):
@@ -168,17 +178,19 @@ def _bound(number: Any) -> Any:
 
 
 def _items_of(index: Any) -> tuple[Any, ...]:
-    """The index as ints, slices, None, an ellipsis and tensors of integers."""
+    """The index as ints, slices, None, an ellipsis, and tensors of integers or bools."""
     items: list[Any] = []
     for item in index if isinstance(index, tuple) else (index,):
-        if isinstance(item, list | tuple | np.ndarray | range):
-            item = Tensor(list(item) if isinstance(item, range) else item)
-            item = item if item.size else item.to(INT64)
+        if isinstance(item, list | tuple | np.ndarray | range) or kind_of(item) is bool:
+            is_empty = isinstance(item, list | tuple | range) and not len(item)
+            item = Tensor(
+                list(item) if isinstance(item, range) else item, INT64 if is_empty else None
+            )
         if isinstance(item, slice):
             item = slice(*map(_bound, (item.start, item.stop, item.step)))
         elif isinstance(item, Tensor):
-            if item.dtype.numpy not in INTEGERS:
-                raise IndexError(f"For 'Index', a tensor must hold integers, but got {item.dtype}.")
+            if item.dtype.numpy not in (*INTEGERS, BOOL):
+                raise IndexError(f"For 'Index', got {item.dtype}, not integers or bools.")
         elif kind_of(item) is int:
             item = _bound(item)
         elif item is not None and item is not ...:
@@ -187,9 +199,29 @@ def _items_of(index: Any) -> tuple[Any, ...]:
     return tuple(items)
 
 
+def _is_mask(item: Any) -> bool:
+    return isinstance(item, Tensor) and item.dtype.numpy == BOOL
+
+
+def _without_masks(x: Tensor, items: tuple[Any, ...]) -> tuple[Tensor, tuple[Any, ...]]:
+    """Put the coordinates of its true elements in place of each mask."""
+    if not any(map(_is_mask, items)):
+        return x, items
+    widths = [x.ndim if _is_mask(x) else int(x is not None and x is not ...) for x in items]
+    if sum(widths) > x.ndim:
+        raise IndexError(f"For 'Index', {sum(widths)} indices are too many for rank {x.ndim}.")
+    spare, axis, plain = x.ndim - sum(widths), 0, list[Any]()
+    for item, width in zip(items, widths):
+        if _is_mask(item) and not width:
+            x, item, width = x[(*[slice(None)] * axis, None)], item[None], 1
+        plain += _MaskAsIndices()(x, item, axis) if _is_mask(item) else [item]
+        axis += spare if item is ... else width
+    return x, tuple(plain)
+
+
 @method("__getitem__")
 def _get_item(self: Tensor, index: Any) -> Tensor:
-    items = _items_of(index)
+    self, items = _without_masks(self, _items_of(index))
     has_tensors = any(isinstance(item, Tensor) for item in items)
     return (_IndexByTensors if has_tensors else _Index)()(self, items)
 
@@ -199,6 +231,9 @@ def _set_item(self: Tensor, index: Any, value: Any) -> None:
     items = _items_of(index)
     if isinstance(value, list | tuple | np.ndarray):
         value = Tensor(value, self.dtype)
+    if len(items) == 1 and _is_mask(items[0]) and not getattr(value, "ndim", 0):
+        return _FillMasked()(self, items[0], value)
+    self, items = _without_masks(self, items)
     whole = slice(None)
     view = _Index()(self, tuple(whole if isinstance(item, Tensor) else item for item in items))
     if not any(isinstance(item, Tensor) for item in items):

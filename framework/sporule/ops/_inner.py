@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from sporule._tracing.state import state
 from sporule.ops._arrays import identity
 from sporule.ops._operator import Operator
 from sporule_compiler import primitives
+from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
 
-__all__ = ["GpuConvertToDynamicShape"]
+__all__ = ["ConvertToDynamic", "ErrorOnDynamicShapeInput", "GpuConvertToDynamicShape"]
 
 
 class GpuConvertToDynamicShape(Operator):
@@ -21,3 +23,22 @@ class GpuConvertToDynamicShape(Operator):
 
     def compute(self, input: Value) -> Value:
         return primitives.to_dynamic(input)
+
+
+class ConvertToDynamic(GpuConvertToDynamicShape):
+    """The same. A graph is traced for one rank, so `is_dynamic_rank` hides only the sizes."""
+
+    is_dynamic_rank: bool = False
+
+
+class ErrorOnDynamicShapeInput(Operator):
+    """The input, if all its sizes are known while the graph is traced."""
+
+    def infer_shape(self, input_shape: Sequence[Dim]) -> Sequence[Dim]:
+        if not all(isinstance(size, int) and size >= 0 for size in input_shape):
+            raise ValueError(f"For '{self.name}': Input is dynamically shaped, {input_shape}.")
+        return input_shape
+
+    def compute(self, input: Value) -> Value:
+        self.infer_shape(input.shape)
+        return input

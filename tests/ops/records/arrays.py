@@ -31,6 +31,14 @@ record("ops._arrays._alias", np.copy, UNARY)
 record("Shape", np.shape, UNARY, ALL, "shape")
 record("StopGradient", np.copy, UNARY, ALL, "stop_gradient", differentiable=False)
 record("ops._inner.GpuConvertToDynamicShape", np.copy, UNARY)
+record("ops._inner.ConvertToDynamic", np.copy, UNARY)
+record("ops._inner.ErrorOnDynamicShapeInput", np.copy, [Sample([])])
+record("TensorShape", lambda x: np.int64(x.shape), UNARY, ALL, "DynamicShape")
+record(
+    "ops._transforms._basis",
+    lambda x: np.eye(x.size, dtype=x.dtype).reshape(x.size, *x.shape),
+    [Sample([3, 5]), Sample([]), Sample([0, 2])],
+)
 record(
     "Cast",
     cast,

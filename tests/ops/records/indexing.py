@@ -86,10 +86,16 @@ record(
         Sample([3, 5, 7], 1, s_[:], np.int32([4, 1])),
         Sample([3, 5], ..., np.array(2), None),
         Sample([3, 5], np.int32([])),
+        Sample([3, 5, 2], np.arange(15).reshape(3, 5) % 4 == 1),
+        Sample([3, 5, 2], np.int32([2, 0]), ..., np.array([True, True])),
+        Sample([3, 5], s_[1:], np.zeros(5, bool)),
+        Sample([3, 5], s_[:], True),
+        Sample([3, 5], np.array(False)),
     ],
     bad=[
         Bad(IndexError, "3", [3], np.int32([0, 3])),
         Bad(IndexError, "(2,) (3,) broadcast", [3, 3], np.int32([0, 1]), np.int32([0, 1, 2])),
+        Bad(IndexError, "mask (2,) (3,)", [3], np.array([True, False])),
         Bad(IndexError, "integers Float32", [3], np.float32([0])),
     ],
 )
@@ -101,6 +107,8 @@ WRITES = [
     Sample([3, 5, 7], [5], np.int32([2, 0]), s_[:], np.int64([6, 6])),
     Sample([], [], ...),
     Sample([3, 5], [5], s_[2:2]),
+    Sample([3, 5], [], np.array([True, False, True])),
+    Sample([3, 5], [3, 2], s_[:], np.arange(5) % 3 == 0),
 ]
 BAD_WRITES = [
     Bad(ValueError, "(2,) (5,) broadcast", [3, 5], [2], 0),

@@ -1,0 +1,127 @@
+"""Gradients that users write: a Cell's `bprop`, and backward hooks."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sporule._tracing import trees
+from sporule._tracing.control import Explorer
+from sporule._tracing.jit import Traces, call_compiled
+from sporule._tracing.state import Uncapturable, Unwatched, state, users_site
+from sporule._tracing.trace import Trace
+from sporule.common._tensor import Tensor, wrap
+from sporule_compiler import primitives
+from sporule_compiler.control import close
+from sporule_compiler.effects import Callback
+from sporule_compiler.ir.graph import Data, Gradients, Input, Value
+from sporule_compiler.ir.regions import HostCall, inline
+from sporule_compiler.primitives.markers import Bundle
+from sporule_runtime.memory import Array
+
+# From a result, what it was made from and the result's gradient, to a gradient or None for each
+# tensor in the first two.
+Rule = Callable[[Any, Any, Any], Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Untraced(Unwatched):
+    """A rule that must run as Python in every backward pass."""
+
+    rule: Callable[..., Any]
+
+    def __call__(self, *args: Any) -> Any:
+        return self.rule(*args)
+
+
+def with_rule(owner: Any, rule: Rule, result: Any, sources: Any) -> Any:
+    """`result`, with its gradient given by `rule`."""
+    if not (state.trace or state.tapes) or not trees.tensors_in(result):
+        return result
+    # A Parameter is passed as its present value, so that the rule gets the same in either mode.
+    arguments = trees.map_tensors(Tensor, (result, sources))
+    with _eagerly(state.tapes, falling_back=False):
+        tensors = iter(call_compiled(Traces.of(owner), _attach, (rule, *arguments), {}))
+    return trees.map_tensors(lambda _: next(tensors), result)
+
+
+@contextlib.contextmanager
+def _eagerly(tapes: Any, falling_back: bool) -> Iterator[None]:
+    previous = state.tapes, state.falling_back
+    state.tapes, state.falling_back = tapes, falling_back
+    try:
+        yield
+    finally:
+        state.tapes, state.falling_back = previous
+
+
+def _attach(rule: Rule, result: Any, sources: Any) -> list[Tensor]:
+    trace = state.trace
+    if trace is None:
+        assert not isinstance(rule, Untraced)
+        return trees.tensors_in(with_rule(None, Untraced(rule), result, sources))
+    leaves: list[Any] = []
+    structure = trees.flatten((result, result, sources), leaves)
+    are_tensors = [isinstance(leaf, Tensor) for leaf in leaves]
+    count = len(trees.leaves_in(result))
+    values = list(map(trace.value_of_leaf, leaves))
+
+    def run(tensors: Sequence[Tensor]) -> list[Tensor]:
+        things = (x if is_tensor else x.item() for x, is_tensor in zip(tensors, are_tensors))
+        seeds, *others = trees.unflatten(structure, things)
+        found = iter(rule(others[0], others[1], seeds))
+        pairs = zip(tensors[count:], are_tensors[count:])
+        return [_like(x, next(found) if is_tensor else None) for x, is_tensor in pairs]
+
+    def call_back(data: list[Data]) -> list[Data]:
+        with _eagerly((), falling_back=True):
+            return [x.asnumpy() for x in run([wrap(Array.copy_of(x, x.dtype)) for x in data])]
+
+    def in_python(*given: Value) -> Gradients:
+        driver = Callback(call_back, "A backward hook, or a 'bprop' that cannot be captured,")
+        return HostCall(tuple(x.type for x in given[count:]), driver).apply(*given)
+
+    traced = None if isinstance(rule, Untraced) else _as_region(trace, run, values, rule)
+    backward, captured = traced or (in_python, [])
+    types = tuple(value.type for value in values[:count])
+    outputs = Bundle(types, backward).apply(*values[count:], *captured)
+    return [trace.tensor(x) for x, is_tensor in zip(outputs, are_tensors) if is_tensor]
+
+
+def _like(tensor: Tensor, gradient: Any) -> Tensor:
+    from sporule.ops._arrays import broadcast_to, zeros_like
+
+    if gradient is None:
+        return zeros_like(tensor)
+    gradient = gradient if isinstance(gradient, Tensor) else Tensor(gradient)
+    return broadcast_to(gradient.to(tensor.dtype), tensor.shape)
+
+
+def _as_region(
+    trace: Trace, run: Callable[[list[Tensor]], list[Tensor]], like: list[Value], rule: Rule
+) -> tuple[Callable[..., Gradients], list[Value]] | None:
+    """The rule in primitives and the outer values that it reads, unless it has to stay Python."""
+    rewrites, trace.rewrites = trace.rewrites, True
+    try:
+        explorer = Explorer(trace, users_site("rule"), [rule])
+        parameters = [Input(value.type)() for value in like]
+        outcome = explorer.explore(
+            lambda: list(map(trace.read, run(list(map(trace.tensor, parameters)))))
+        )
+    except Uncapturable:
+        return None
+    finally:
+        trace.rewrites = rewrites
+    if outcome.error or outcome.changes or outcome.writes:
+        return None
+    (region,), captured = close([outcome.sketch(outcome.result)], explorer.start, parameters)
+
+    def backward(*given: Value) -> Gradients:
+        found = inline(region, given)
+        targets = given[len(parameters) - len(found) :]
+        grads = [primitives.relabel(x, target.shape) for x, target in zip(found, targets)]
+        return [*grads, *[None] * len(captured)]
+
+    return backward, captured

@@ -1,0 +1,114 @@
+"""What can surround a Cell's `construct`: hooks, its own `bprop`, and recomputation."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sporule import _check as check
+from sporule._tracing import trees
+from sporule._tracing.backward_rules import Untraced, with_rule
+from sporule._tracing.control import apart
+from sporule._tracing.jit import Traces, call_compiled
+from sporule._tracing.state import Unwatched, state
+from sporule._tracing.statements import capturing
+from sporule.ops._gradients import _with_bprop
+
+if TYPE_CHECKING:
+    from sporule.nn._cell import Cell
+
+
+class Hook(NamedTuple):
+    kind: str
+    function: Callable[..., Any]
+    with_kwargs: bool = False
+    always_call: bool = False
+
+
+class HookHandle:
+    """Registers a hook, until `remove` is called."""
+
+    def __init__(self, cell: Cell, hook: Hook, prepend: bool) -> None:
+        if not callable(hook.function):
+            found = check.describe(hook.function)
+            raise TypeError(f"For '{cell.cls_name}', 'hook_fn' must be callable, but got {found}.")
+        if hook.kind == "backward":
+            hook = hook._replace(function=Untraced(hook.function))
+        self._cell, self._hook = cell, hook
+        cell._hooks = (hook, *cell._hooks) if prepend else (*cell._hooks, hook)
+
+    def remove(self) -> None:
+        self._cell._hooks = tuple(hook for hook in self._cell._hooks if hook is not self._hook)
+
+
+def run_surrounded(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    before, after, backward = (
+        [hook for hook in cell._hooks if hook.kind == kind]
+        for kind in ("before", "after", "backward")
+    )
+
+    def call(hook: Hook, *result: Any) -> Any:
+        return capturing(hook.function)(cell, args, *[kwargs] * hook.with_kwargs, *result)
+
+    try:
+        for hook in before:
+            if (new := call(hook)) is not None:
+                new, kwargs = new if hook.with_kwargs else (new, kwargs)
+                args = new if isinstance(new, tuple) else (new,)
+        if backward:
+            relay = vars(cell).setdefault("_relay", _Relay())
+            # The weights make a gradient come this far even if no input needs one.
+            sources = cell, cell.trainable_params()
+            args = with_rule(cell, Untraced(relay.at_inputs), args, sources)
+        result = _differentiable(cell, args, kwargs)
+    except Exception:
+        for hook in after:
+            if hook.always_call:
+                call(hook, None)
+        raise
+    for hook in after:
+        new = call(hook, result)
+        result = result if new is None else new
+    return with_rule(cell, Untraced(relay.at_outputs), result, ()) if backward else result
+
+
+class _Relay(Unwatched):
+    """Keeps the outputs' gradients until the backward pass gets to the inputs."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[int, tuple[Any, ...]] = {}
+
+    def at_outputs(self, result: Any, sources: Any, grads: Any) -> Any:
+        self._waiting[threading.get_ident()] = tuple(trees.tensors_in(grads))
+        return trees.tensors_in(grads)
+
+    def at_inputs(self, args: Any, sources: Any, grads: Any) -> Any:
+        cell, weights = sources
+        grads, for_outputs = trees.tensors_in(grads), self._waiting.pop(threading.get_ident(), ())
+        for hook in cell._hooks:
+            new = (
+                hook.function(cell, tuple(grads), for_outputs) if hook.kind == "backward" else None
+            )
+            if new is not None and len(trees.tensors_in(new)) != len(grads):
+                raise TypeError(f"A backward hook must return None or {len(grads)} gradients.")
+            grads = grads if new is None else trees.tensors_in(new)
+        return [*grads, *[None] * len(weights)]
+
+
+def _differentiable(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if cell._recomputes and state.tapes and state.trace is None:
+        result = call_compiled(Traces.of(cell), _construct, (cell, args, kwargs), {})
+    else:
+        result = _construct(cell, args, kwargs)
+    bprop = getattr(cell, "bprop", None)
+    if bprop is None:
+        return result
+    return _with_bprop(cell, bprop, result, (*args, *kwargs.values()), cell.trainable_params())
+
+
+def _construct(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def call() -> Any:
+        return capturing(cell.construct)(*args, **kwargs)
+
+    return apart(call) if cell._recomputes else call()
