@@ -1,4 +1,4 @@
-"""Runs examples/train_digits.py as a user would."""
+"""Runs the examples as a user would."""
 
 import gzip
 import re
@@ -102,3 +102,9 @@ def test_flag_out_of_range_is_named(flag, value):
     result = run_example(flag, value)
     assert result.returncode == 2
     assert f"{flag} must be at least" in result.stderr
+
+
+def test_the_oscillator_is_solved_within_one_percent():
+    command = [sys.executable, SCRIPT.with_name("solve_oscillator.py")]
+    output = subprocess.check_output(command, encoding="utf-8", timeout=600)
+    assert float(re.search(r"([\d.]+)%", output)[1]) < 1

@@ -18,7 +18,7 @@ _SIGNS = (1, -1)
 
 class _Measure(Driver):
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        size = int(runner.read(tensors[0]))
+        size = runner.read(tensors[0]).item()
         return [runner.write(np.empty((max(sign * size, 0), 0), BOOL)) for sign in _SIGNS]
 
 

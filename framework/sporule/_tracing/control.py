@@ -14,10 +14,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sporule._tracing.merging import Carrier, Layout, Merger
+from sporule._tracing.merging import Carrier, Conflict, Layout, Merger, PartlySet
 from sporule._tracing.scalar import Scalar, value_of
 from sporule._tracing.state import Site, Uncapturable, Unmergeable, state, users_site
-from sporule._tracing.trace import Slot, Trace
+from sporule._tracing.trace import Journal, Slot, Trace, exchange, outdated_error
 from sporule._tracing.watch import Fact, Watch
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
@@ -51,21 +51,29 @@ class Outcome:
 
     result: Any = None
     changes: dict[Fact, Any] = field(default_factory=dict)
-    writes: dict[Slot, Value] = field(default_factory=dict)
+    slots: Journal = field(default_factory=dict)
+    # The slots from before the path that it wrote to.
+    writes: Sequence[Slot] = ()
     calls: Sequence[Value] = ()
     constraints: Sequence[Constraint] = ()
     error: Exception | None = None
 
     @contextlib.contextmanager
     def installed(self) -> Iterator[None]:
-        before = {slot: slot.value for slot in self.writes}
+        before = exchange(self.slots)
         try:
-            for slot, value in self.writes.items():
-                slot.value = value
             yield
         finally:
-            for slot, value in before.items():
-                slot.value = value
+            exchange(before)
+
+    def final(self, fact: Fact, before: Any) -> Any:
+        thing = self.changes.get(fact, before)
+        held = thing.value if type(thing) is PartlySet else thing
+        if isinstance(held, Tensor) and held._slot is not None:
+            root = held._slot.root
+            if site := self.slots[root][1] if root in self.slots else root.outdated:
+                return Conflict(outdated_error(site))
+        return thing
 
     def sketch(self, outputs: Sequence[Value]) -> Sketch:
         return Sketch(outputs, self.calls, self.constraints)
@@ -83,7 +91,7 @@ class Explorer:
 
     def explore(self, function: Callable[[], Any]) -> Outcome:
         trace, outcome = self.trace, Outcome()
-        with trace.region(self.site, self.start) as outcome.writes, collecting() as (facts, calls):
+        with trace.region(self.site) as outcome.slots, collecting() as (facts, calls):
             try:
                 outcome.result = function()
             except RecursionError:
@@ -96,6 +104,8 @@ class Explorer:
             finally:
                 outcome.changes = self._watch.take_changes()
         outcome.calls, outcome.constraints = calls, list(facts)
+        older = (slot for slot in outcome.slots if slot.born < self.start.value)
+        outcome.writes = [slot for slot in older if outcome.slots[slot][0] is not slot.value]
         return outcome
 
 
@@ -105,6 +115,7 @@ class _Traffic:
 
     trace: Trace = field(compare=False)
     slots: list[Slot]
+    outdated: dict[Slot, Site]
     layouts: dict[Fact, Layout]
     before: dict[Fact, Any] = field(compare=False)
 
@@ -113,10 +124,16 @@ class _Traffic:
         before = {fact: fact.read() for outcome in outcomes for fact in outcome.changes}
         merger, layouts = explorer.merger, {}
         for fact, old in before.items():
-            alternatives = [outcome.changes.get(fact, old) for outcome in outcomes]
+            alternatives = [outcome.final(fact, old) for outcome in outcomes]
             layouts[fact] = (merger.of_variable if fact.is_variable else merger.of)(alternatives)
         slots = dict.fromkeys(slot for outcome in outcomes for slot in outcome.writes)
-        return _Traffic(explorer.trace, list(slots), layouts, before)
+        outdated = {
+            slot: site
+            for outcome in outcomes
+            for slot, (_, site) in outcome.slots.items()
+            if site and slot.born < explorer.start.value
+        }
+        return _Traffic(explorer.trace, list(slots), outdated, layouts, before)
 
     def carriers(self) -> list[Carrier]:
         written = [Carrier(*slot.value.type) for slot in self.slots]
@@ -126,14 +143,16 @@ class _Traffic:
         if outcome.error:
             return [carrier.blank() for carrier in self.carriers()]
         with outcome.installed():
-            values = [slot.read() for slot in self.slots]
+            values = [slot.value for slot in self.slots]
             for fact, layout in self.layouts.items():
                 values += layout.lower(outcome.changes.get(fact, self.before[fact]))
         return values
 
     def install(self, values: Iterator[Value]) -> None:
         for slot in self.slots:
-            self.trace.overwrite(slot, next(values))
+            self.trace.set(slot, next(values))
+        for slot, site in self.outdated.items():
+            self.trace.set(slot, slot.value, site)
         for fact, layout in self.layouts.items():
             fact.write(layout.build(values))
 

@@ -66,7 +66,7 @@ def _renamed(trace: Trace, weights: Sequence[Tensor]) -> Iterator[list[Value]]:
     slots = [trace.slot_of(weight) for weight in weights]
     aliases = {slot: primitives.alias(slot.read()) for slot in slots}
     for slot, alias in aliases.items():
-        trace.rename(slot, alias)
+        trace.set(slot, alias)
     try:
         yield [aliases[slot] for slot in slots]
     finally:

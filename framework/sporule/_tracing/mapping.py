@@ -35,13 +35,14 @@ def map_rows(function: Callable[[list[Tensor]], Any], stacks: Sequence[Tensor]) 
         raise Unmergeable(refusal.reason, site, refusal.place) from None
     if outcome.error:
         raise outcome.error
-    if outcome.writes or outcome.changes:
+    if outcome.changes or outcome.writes:
         raise Unmergeable("its rows share state that they change", site)
     for constraint in outcome.constraints:
         constraints.record(constraint)
     leaves: list[Any] = []
     structure = trees.flatten(outcome.result, leaves)
-    results, ends = list(map(trace.value_of_leaf, leaves)), list(map(trace.read, rows))
+    with outcome.installed():
+        results, ends = list(map(trace.value_of_leaf, leaves)), list(map(trace.read, rows))
     stacked = batch([*results, *ends], outcome.calls, dict(zip(inputs, values)), size)
     for stack, start, end in zip(stacks, inputs, ends):
         if end is not start:

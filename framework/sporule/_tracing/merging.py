@@ -121,7 +121,7 @@ class _Tensor(Layout):
     def build(self, values: Iterator[Value]) -> Any:
         result = object.__new__(MaybeParameter if self.is_ever_parameter else Tensor)
         slot = result._slot = Slot(self.merger.trace, next(values))
-        slot.origins, slot.site = (slot, *self.origins), self.merger.site
+        slot.share(self.origins, self.merger.site)
         return result
 
 
@@ -234,7 +234,7 @@ class Merger:
         # A number such as the 0 that a sum starts from becomes a tensor full of it.
         if numbers and (None in pattern or _WIDTH[numbers[-1]] > _WIDTH[widest]):
             return None
-        origins = {origin for slot in slots for origin in slot.root.origins}
+        origins = {origin for slot in slots for origin in (slot.root, *slot.root.origins)}
         older = {slot for slot in origins if slot.born < self.start.value}
         is_parameter = any(isinstance(x, Parameter | MaybeParameter) for x in tensors)
         return _Tensor(self, Carrier(pattern, dtype), is_parameter, older, origins)

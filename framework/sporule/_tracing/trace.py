@@ -7,7 +7,7 @@ is a slot that follows another, and a write through it becomes a new value for t
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -34,6 +34,10 @@ Decisions = dict[tuple[Site, int], bool]
 _MOST_EVALUATIONS = 64
 
 
+def outdated_error(site: Site) -> Unmergeable:
+    return Unmergeable("it writes to memory that is shared on only some paths", site)
+
+
 def tick() -> int:
     return Moment.now().value
 
@@ -48,22 +52,37 @@ class Slot:
         self.steps: list[Value] = []
         # The input that it started as, if the caller can see it.
         self.source: Value | None = None
-        self.born = self.synchronized = tick()
-        # What the paths from `site` left may be any of these. A write to one outdates the others.
-        self.origins: tuple[Slot, ...] = (self,)
+        self.born = tick()
+        # What the paths from `site` left may be any of its `origins`, each of which lists it among
+        # its `sharers`. So a write to one of these outdates the others, and reading them is refused.
         self.site: Site | None = None
-        self.last_write: tuple[int, Site | None] = (0, None)
+        self.origins: tuple[Slot, ...] = ()
+        self.sharers: tuple[Slot, ...] = ()
+        self.outdated: Site | None = None
+
+    def share(self, origins: Iterable[Slot], site: Site) -> None:
+        self.origins, self.site = tuple(origins), site
+        for origin in self.origins:
+            origin.sharers += (self,)
 
     def read(self) -> Value:
-        root = self.root
-        for origin in root.origins:
-            when, writer = origin.last_write
-            if when > root.synchronized and (site := root.site or writer):
-                raise Unmergeable("it writes to memory that is shared on only some paths", site)
+        if self.root.outdated:
+            raise outdated_error(self.root.outdated)
         if self.steps and self.steps[0].operands[0] is not self.root.value:
             self.steps = _follow(self.steps, self.root.value)
         self.value = self.steps[-1] if self.steps else self.root.value
         return self.value
+
+
+Journal = dict[Slot, tuple[Value, Site | None]]
+
+
+def exchange(states: Journal) -> Journal:
+    """Give slots these values and marks, and return the ones that they had."""
+    before = {slot: (slot.value, slot.outdated) for slot in states}
+    for slot, state_of_slot in states.items():
+        slot.value, slot.outdated = state_of_slot
+    return before
 
 
 def _follow(steps: Sequence[Value], start: Value) -> list[Value]:
@@ -93,7 +112,7 @@ class Trace:
         self.rewrites = False
         # The regions that are being traced, outermost first, and the innermost one's old values.
         self.sites: list[Site] = []
-        self._journal: dict[Slot, Value] = {}
+        self._journal: Journal = {}
         self._frozen: list[tuple[Any, tuple[Any, ...], Site]] = []
         # How many `try` statements are open.
         self.handlers = 0
@@ -112,17 +131,15 @@ class Trace:
             state.trace = previous
 
     @contextlib.contextmanager
-    def region(self, site: Site, start: Moment) -> Iterator[dict[Slot, Value]]:
-        """Undo the block's writes to tensors older than `start`, and collect them."""
-        writes: dict[Slot, Value] = {}
+    def region(self, site: Site) -> Iterator[Journal]:
+        """Undo what the block does to slots, and collect it."""
+        effects: Journal = {}
         outer, self._journal = self._journal, {}
         self.sites.append(site)
         try:
-            yield writes
+            yield effects
         finally:
-            for slot, old in self._journal.items():
-                if slot.born < start.value and slot.value is not old:
-                    writes[slot], slot.value = slot.value, old
+            effects |= exchange(self._journal)
             self._journal = outer
             self.sites.pop()
 
@@ -185,18 +202,16 @@ class Trace:
             for step in reversed(slot.steps):
                 value, covered = _undo_view(step, value), _undo_view(step, covered)
             value = primitives.select(primitives.equal(covered, 0), slot.root.value, value)
-        self.overwrite(slot.root, value)
+        root = slot.root
+        self.set(root, value)
+        for origin in (root, *root.origins):
+            for other in (origin, *origin.sharers):
+                if other is not root:
+                    self.set(other, other.value, root.site or other.site)
 
-    def overwrite(self, root: Slot, value: Value) -> None:
-        self.rename(root, value)
-        root.synchronized = tick()
-        for origin in root.origins:
-            origin.last_write = root.synchronized, root.site
-
-    def rename(self, root: Slot, value: Value) -> None:
-        """Give a slot another value with the same contents."""
-        self._journal.setdefault(root, root.read())
-        root.value = value
+    def set(self, root: Slot, value: Value, outdated: Site | None = None) -> None:
+        self._journal.setdefault(root, (root.value, root.outdated))
+        root.value, root.outdated = value, root.outdated or outdated
 
     def value_of_leaf(self, leaf: Any) -> Value:
         if isinstance(leaf, Tensor):

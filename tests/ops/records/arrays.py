@@ -33,7 +33,8 @@ record("StopGradient", np.copy, UNARY, ALL, "stop_gradient", differentiable=Fals
 record("ops._inner.GpuConvertToDynamicShape", np.copy, UNARY)
 record("ops._inner.ConvertToDynamic", np.copy, UNARY)
 record("ops._inner.ErrorOnDynamicShapeInput", np.copy, [Sample([])])
-record("TensorShape", lambda x: np.int64(x.shape), UNARY, ALL, "DynamicShape")
+record("TensorShape", lambda x: np.int64(x.shape), UNARY)
+record("DynamicShape", lambda x: np.int64(x.shape), UNARY)
 record(
     "ops._transforms._basis",
     lambda x: np.eye(x.size, dtype=x.dtype).reshape(x.size, *x.shape),

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.ops.records import ALL, Bad, Sample, record
+from . import ALL, Bad, Sample, record
 
 MASK = np.arange(67) % 3 == 1
 
