@@ -2,7 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: train test lint
+CONFORMANCE ?= ../shared/conformance
+
+.PHONY: train test lint gpu-check
 .DEFAULT_GOAL := train
 
 train: .venv/installed-examples
@@ -16,6 +18,10 @@ lint: .venv/installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Installs nothing, so that it works with no network. See docs/gpu.md.
+gpu-check:
+	$(PYTHON) tests/cuda/check_card.py "$(CONFORMANCE)" $(ARGS)
 
 # pip is the last thing that venv makes, so an attempt that failed is made again.
 $(BIN)/pip:

@@ -14,6 +14,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--exhaustive", action="store_true", help="run every sample of an op in every dtype"
     )
+    parser.addoption("--device", default="CPU", help="the device_target that tests start with")
+
+
+def pytest_configure(config):
+    sporule.set_context(device_target=config.getoption("device"))
 
 
 @pytest.fixture(params=[sporule.GRAPH_MODE, sporule.PYNATIVE_MODE], ids=["graph", "pynative"])

@@ -4,38 +4,28 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from sporule_compiler.cpu.backend import CpuBackend
+from sporule_compiler.cuda.backend import CudaBackend
 from sporule_compiler.effects import Assume, Mispredicted
+from sporule_compiler.emission.backend import Backend, Runnable
 from sporule_compiler.ir.dimensions import Atom, Sizes
-from sporule_compiler.ir.graph import Data, Graph, TensorType, Value
+from sporule_compiler.ir.graph import Data, Graph, Value
 from sporule_compiler.ir.regions import Extract, HostCall, bind, driver_of
 from sporule_compiler.ir.verifier import verify
 from sporule_compiler.passes.dynamic_shapes import likely_sizes, resolve_dynamic_shapes
+from sporule_compiler.passes.halves import keep_halves
 from sporule_compiler.passes.simplify import simplify
 from sporule_compiler.passes.staging import Stage, split_into_stages
 from sporule_compiler.schedule.fusion import fuse
 from sporule_compiler.schedule.lowering import lower
 from sporule_compiler.schedule.nest import Nest
 from sporule_runtime import pool
+from sporule_runtime.cuda.device import Device
 from sporule_runtime.memory import Array
-from sporule_runtime.program import Program
 
 _MOST_PROGRAMS = 256
-
-
-class Backend(Protocol):
-    """A device's kernels for one schedule."""
-
-    def bind(self, sizes: Sizes, threads: int) -> Program: ...
-
-
-class Runnable(Protocol):
-    def run(self, inputs: Sequence[Array]) -> list[Array]: ...
-
-
-BACKENDS: dict[str, Callable[[Sequence[Nest], Sequence[TensorType]], Backend]] = {"CPU": CpuBackend}
 
 
 class _Segment:
@@ -45,18 +35,20 @@ class _Segment:
     such doubts, a second version is compiled without them, and serves the calls that it fits.
     """
 
-    def __init__(self, graph: Graph, device: str) -> None:
+    def __init__(self, graph: Graph, device: Device | None) -> None:
         self.symbols = sorted(graph.symbols)
         self.likely = likely_sizes(graph)
         self.backends: list[Backend] = []
         for assumed in [{}, self.likely.replacements] if self.likely else [{}]:
-            self.optimized = verify(simplify(resolve_dynamic_shapes(graph, assumed)))
-            self.kernels = fuse(lower(self.optimized))
-            results = [value.type for value in graph.results]
-            self.backends.append(BACKENDS[device](self.kernels, results))
-        self._programs: dict[tuple[int | None, ...], Program] = {}
+            simple = simplify(resolve_dynamic_shapes(graph, assumed))
+            self.optimized = verify(keep_halves(simple) if device else simple)
+            self.kernels = kernels = fuse(lower(self.optimized))
+            self.backends.append(
+                CudaBackend(kernels, graph, device) if device else CpuBackend(kernels, graph)
+            )
+        self._programs: dict[tuple[int | None, ...], Runnable] = {}
 
-    def bind(self, sizes: Sizes) -> Program:
+    def bind(self, sizes: Sizes) -> Runnable:
         key = pool.thread_count(), *map(sizes.get, self.symbols)
         program = self._programs.get(key)
         if program is None:
@@ -68,9 +60,9 @@ class _Segment:
 
 
 class Executable:
-    """A graph and its regions, compiled."""
+    """A graph and its regions, compiled for a GPU, or else for the CPU."""
 
-    def __init__(self, graph: Graph, device: str = "CPU") -> None:
+    def __init__(self, graph: Graph, device: Device | None = None) -> None:
         self.graph, self.device = graph, device
         self._stages = split_into_stages(graph)
         self._segments = [_Segment(x.segment, device) if x.segment else None for x in self._stages]
@@ -88,7 +80,7 @@ class Executable:
         self._is_static = all(isinstance(dim, int) for x in graph.inputs for dim in x.shape)
 
     @staticmethod
-    def of(graph: Graph, device: str = "CPU") -> Executable:
+    def of(graph: Graph, device: Device | None = None) -> Executable:
         return graph.derived.get(device) or graph.derived.setdefault(
             device, Executable(graph, device)
         )
@@ -166,7 +158,7 @@ def _check(stage: Stage, sizes: Sizes) -> bool:
 
 @dataclasses.dataclass
 class _Runner:
-    device: str
+    device: Device | None
     say: Callable[[Callable[[], None]], None] = lambda action: action()
 
     def __call__(self, region: Graph, tensors: Sequence[Array]) -> list[Array]:

@@ -1,13 +1,12 @@
 """Process-wide settings: the mode, the device and the number of threads."""
 
-import warnings
 from typing import Annotated, Any, Literal
 
 from sporule import _check as check
-from sporule._tracing.state import GRAPH_MODE, PYNATIVE_MODE, note_mutation, settings
+from sporule._tracing.state import GRAPH_MODE, PYNATIVE_MODE, gpu, note_mutation, settings
 from sporule_compiler.ir.scope import Origin, originating
-from sporule_compiler.pipeline import BACKENDS
 from sporule_runtime import pool
+from sporule_runtime.cuda.choice import choose_gpu
 
 __all__ = ["GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context"]
 
@@ -17,11 +16,11 @@ _THREADS = check.Limit(f"in [1, {pool.MOST_THREADS}]", lambda count: 0 < count <
 _KEYS: dict[str, Any] = {
     "mode": Annotated[int, _MODE],
     "device_target": Literal["CPU", "GPU", "Ascend"],
+    "device_id": Annotated[int, check.NOT_NEGATIVE],
     "runtime_num_threads": Annotated[int, _THREADS],
 }
 # Accepted so that programs run, and read back as set. None of them changes a result.
 _WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
-    "device_id": (Annotated[int, check.NOT_NEGATIVE], 0),
     "save_graphs": (bool | int, False),
     "save_graphs_path": (str, "."),
     "enable_graph_kernel": (bool, False),
@@ -39,8 +38,6 @@ _WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
 _KEYS |= {key: annotation for key, (annotation, _) in _WITHOUT_EFFECT.items()}
 settings.update({key: default for key, (_, default) in _WITHOUT_EFFECT.items()})
 
-_missing_devices: set[str] = set()
-
 
 def _require_known(function: str, key: str) -> None:
     if key not in _KEYS:
@@ -50,7 +47,7 @@ def _require_known(function: str, key: str) -> None:
 
 
 def set_context(**kwargs: Any) -> None:
-    """Set `mode`, `device_target` or `runtime_num_threads`. A refused call changes nothing."""
+    """Set the mode, the device or the number of threads. A refused call changes nothing."""
     changes = {}
     with originating(Origin("set_context")):
         for key, value in kwargs.items():
@@ -59,9 +56,9 @@ def set_context(**kwargs: Any) -> None:
         device = changes.get("device_target", "CPU")
         if device == "Ascend":
             check.refuse("device_target", "'CPU' or 'GPU', as Sporule has no Ascend code", device)
-    if device not in BACKENDS and device not in _missing_devices:
-        _missing_devices.add(device)
-        warnings.warn(f"No {device} is usable, so Sporule runs on the CPU.", stacklevel=2)
+    chosen = settings | changes
+    if changes.keys() & {"device_target", "device_id"}:
+        gpu[0] = choose_gpu(chosen["device_id"]) if chosen["device_target"] == "GPU" else None
     if "runtime_num_threads" in changes:
         pool.set_thread_count(changes.pop("runtime_num_threads"))
     settings.update(changes)

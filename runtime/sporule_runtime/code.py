@@ -13,7 +13,19 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 
-from sporule_runtime.dtypes import BOOL, FLOATS, INT32, INT64, SIGNED, UINT8, DType, convert_number
+from sporule_runtime.dtypes import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    FLOATS,
+    INT32,
+    INT64,
+    SIGNED,
+    UINT8,
+    UINT16,
+    DType,
+    convert_number,
+)
 from sporule_runtime.host import Target
 
 Operand: TypeAlias = "Register | bool | int | float"
@@ -22,7 +34,7 @@ _POINTER = ir.PointerType()
 _FLOAT_TYPES = {2: ir.HalfType(), 4: ir.FloatType(), 8: ir.DoubleType()}
 
 
-def _llvm_type(dtype: DType, width: int = 1) -> Any:
+def llvm_type(dtype: DType, width: int = 1) -> Any:
     if dtype in FLOATS:
         element = _FLOAT_TYPES[dtype.itemsize]
     else:
@@ -41,7 +53,7 @@ def _arithmetic(
     def method(self: Register, other: Operand) -> Register:
         a, b = self.code.alike(other, self) if reflected else self.code.alike(self, other)
         name = floating if a.dtype in FLOATS else signed if a.dtype in SIGNED else unsigned
-        return a.holding(getattr(a.code.builder, name or signed)(a.llvm, b.llvm))
+        return a.code.binary(name or signed, a, b)
 
     return method
 
@@ -89,7 +101,7 @@ class Register:
     differs = _comparison("!=")
 
     def __neg__(self) -> Register:
-        return self.holding(self.code.builder.fneg(self.llvm)) if self.dtype in FLOATS else 0 - self
+        return self.code.negate(self) if self.dtype in FLOATS else 0 - self
 
     def __invert__(self) -> Register:
         return self ^ -1
@@ -116,18 +128,18 @@ class Register:
             name = "sitofp" if self.dtype in SIGNED else "uitofp"
         else:
             name = ("sext" if self.dtype in SIGNED else "zext") if wider else "trunc"
-        converted = getattr(self.code.builder, name)(self.llvm, _llvm_type(dtype, self.width))
+        converted = getattr(self.code.builder, name)(self.llvm, llvm_type(dtype, self.width))
         return Register(self.code, converted, dtype, self.width)
 
     def bits_as(self, dtype: DType) -> Register:
-        bits = self.code.builder.bitcast(self.llvm, _llvm_type(dtype, self.width))
+        bits = self.code.builder.bitcast(self.llvm, llvm_type(dtype, self.width))
         return Register(self.code, bits, dtype, self.width)
 
     def splat(self, width: int) -> Register:
         if width == self.width:
             return self
         assert self.width == 1
-        builder, kind = self.code.builder, _llvm_type(self.dtype, width)
+        builder, kind = self.code.builder, llvm_type(self.dtype, width)
         first = builder.insert_element(kind(None), self.llvm, ir.IntType(32)(0))
         return Register(self.code, first, self.dtype, width).shuffle([0] * width)
 
@@ -138,9 +150,12 @@ class Register:
             lane = builder.extract_element(self.llvm, ir.IntType(32)(lanes[0]))
             return Register(self.code, lane, self.dtype)
         second = self if other is None else other
-        picks = _llvm_type(INT32, len(lanes))(list(lanes))
+        picks = llvm_type(INT32, len(lanes))(list(lanes))
         picked = builder.shuffle_vector(self.llvm, second.llvm, picks)
         return Register(self.code, picked, self.dtype, len(lanes))
+
+    def lanes(self) -> list[Register]:
+        return [self.shuffle([lane]) for lane in range(self.width)] if self.width > 1 else [self]
 
     def fold(self, combine: Callable[[Register, Register], Register], width: int = 1) -> Register:
         """Combine the halves of this vector, as a tree, until `width` lanes are left."""
@@ -180,12 +195,12 @@ class Code:
         self.target = target
 
     def constant(self, number: bool | int | float, dtype: DType = INT64) -> Register:
-        return Register(self, _llvm_type(dtype)(convert_number(number, dtype)), dtype)
+        return Register(self, llvm_type(dtype)(convert_number(number, dtype)), dtype)
 
     def lane_numbers(self, width: int, dtype: DType = INT64) -> Register:
         if width == 1:
             return self.constant(0, dtype)
-        return Register(self, _llvm_type(dtype, width)(list(range(width))), dtype, width)
+        return Register(self, llvm_type(dtype, width)(list(range(width))), dtype, width)
 
     def alike(self, *operands: Operand, width: int = 1) -> list[Register]:
         """Give the operands one dtype and width. Python numbers take those of the registers."""
@@ -197,6 +212,37 @@ class Code:
             (item if isinstance(item, Register) else self.constant(item, dtype)).splat(width)
             for item in operands
         ]
+
+    def binary(self, instruction: str, a: Register, b: Register) -> Register:
+        return a.holding(getattr(self.builder, instruction)(a.llvm, b.llvm))
+
+    def negate(self, x: Register) -> Register:
+        return x.holding(self.builder.fneg(x.llvm))
+
+    def from_float16(self, bits: Register) -> Register:
+        self._require_float16()
+        return bits.bits_as(FLOAT16).to(FLOAT32)
+
+    def to_float16(self, x: Register) -> Register:
+        self._require_float16()
+        return x.to(FLOAT16).bits_as(UINT16)
+
+    def _require_float16(self) -> None:
+        if self.target.is_x86 and "f16c" not in self.target.features:
+            raise RuntimeError("float16 needs a processor with the F16C instructions.")
+
+    def vector(self, lanes: Sequence[Register]) -> Register:
+        first = lanes[0]
+        if len(lanes) == 1:
+            return first
+        result = llvm_type(first.dtype, len(lanes))(None)
+        for number, lane in enumerate(lanes):
+            result = self.builder.insert_element(result, lane.llvm, ir.IntType(32)(number))
+        return Register(self, result, first.dtype, len(lanes))
+
+    def by_lane(self, function: Callable[..., Register], *operands: Register) -> Register:
+        lanes = zip(*(operand.lanes() for operand in self.alike(*operands)))
+        return self.vector([function(*scalars) for scalars in lanes])
 
     def select(self, condition: Register, if_true: Operand, if_false: Operand) -> Register:
         a, b = self.alike(if_true, if_false, width=condition.width)
@@ -226,15 +272,12 @@ class Code:
 
     def library_call(self, name: str, *operands: Register) -> Register:
         """Call a scalar function of the C library on each lane."""
-        alike = self.alike(*operands)
-        first = alike[0]
-        if first.width == 1:
-            return first.holding(self.declared(name, first.llvm.type, [x.llvm for x in alike]))
-        result = first.llvm
-        for lane in range(first.width):
-            scalar = self.library_call(name, *(item.shuffle([lane]) for item in alike))
-            result = self.builder.insert_element(result, scalar.llvm, ir.IntType(32)(lane))
-        return first.holding(result)
+
+        def call(*scalars: Register) -> Register:
+            first = scalars[0]
+            return first.holding(self.declared(name, first.llvm.type, [x.llvm for x in scalars]))
+
+        return self.by_lane(call, *operands)
 
     def declared(self, name: str, result: Any, arguments: Sequence[Any]) -> Any:
         module = self.builder.module
@@ -256,7 +299,7 @@ class Code:
 
     def _pointer(self, address: Register, index: Operand, dtype: DType) -> Any:
         base = self.builder.inttoptr(address.llvm, _POINTER)
-        return self.builder.gep(base, [self.alike(index)[0].llvm], source_etype=_llvm_type(dtype))
+        return self.builder.gep(base, [self.alike(index)[0].llvm], source_etype=llvm_type(dtype))
 
     def load(
         self,
@@ -272,7 +315,7 @@ class Code:
         """
         if dtype == BOOL:
             return self.load(address, index, UINT8, width, mask).to(BOOL)
-        kind = _llvm_type(dtype, width)
+        kind = llvm_type(dtype, width)
         alignment = ir.IntType(32)(dtype.itemsize)
         if isinstance(index, Register) and index.width > 1:
             lanes = (self.constant(True, BOOL) if mask is None else mask).splat(width)
@@ -369,7 +412,7 @@ class Code:
         yield leave_if
         jump = builder.branch(start if repeat else after)
         if repeat:
-            jump.set_metadata("llvm.loop", self._as_written())
+            self._keep_as_written(jump)
         builder.position_at_end(after)
 
     @contextmanager
@@ -381,11 +424,11 @@ class Code:
             yield position
             counter.set(position + step)
 
-    def _as_written(self) -> Any:
+    def _keep_as_written(self, jump: Any) -> None:
         """Keep LLVM from unrolling and vectorising a loop again, which only costs compile time."""
         module = self.builder.module
         hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.disable_nonforced")])
         # A loop's metadata must begin with a reference to itself.
         node = ir.MDValue(module, [], name=str(len(module.metadata)))
         node.operands = (node, hint)
-        return node
+        jump.set_metadata("llvm.loop", node)

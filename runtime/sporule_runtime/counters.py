@@ -12,9 +12,9 @@ os.register_at_fork(
 )
 
 
-def count(name: str) -> None:
+def count(name: str, times: int = 1) -> None:
     with _lock:
-        _counts[name] += 1
+        _counts[name] += times
 
 
 def stats() -> dict[str, int]:
@@ -22,6 +22,6 @@ def stats() -> dict[str, int]:
 
     `graphs_traced` counts traces of a Cell or of a `jit` function, `kernels_compiled` the kernels
     that were not in the cache, `eager_fallbacks` the calls that ran eagerly because they could
-    not be captured, and `cuda_launches` the kernels launched on a GPU.
+    not be captured, and `cuda_launches` the kernels launched on a GPU or on its simulator.
     """
     return dict(_counts)

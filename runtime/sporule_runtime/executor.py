@@ -5,6 +5,8 @@ a run of tasks, so that it meets the same rows in one step after another, and st
 when its own are done. A step therefore never waits for a thread that holds no task.
 """
 
+import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
@@ -64,6 +66,24 @@ class Seat(IntEnum):
     TASKS = 0
     ASLEEP = auto()
     LOCK = auto()
+
+
+class Words:
+    """Reads a kernel's arguments in turn."""
+
+    def __init__(self, words: Iterable[Register], frame: Register) -> None:
+        self._words, self.frame = iter(words), frame
+
+    @staticmethod
+    def at(block: Register, frame: Register) -> "Words":
+        return Words((block.code.load(block, index) for index in itertools.count()), frame)
+
+    def take(self) -> Register:
+        return next(self._words)
+
+    def address(self) -> Register:
+        """A buffer is two words: its slot in the frame, and an offset in bytes."""
+        return self.frame.code.load(self.frame, self.take()) + self.take()
 
 
 class Kernel(Routine):

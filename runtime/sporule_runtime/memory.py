@@ -8,7 +8,7 @@ import itertools
 import math
 import weakref
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,14 +50,39 @@ class Form:
         return Form._known.get(key) or Form._known.setdefault(key, Form(shape, dtype, strides))
 
 
+class Mirror(Protocol):
+    """A storage's copy on a device."""
+
+    def bring_home(self, storage: Storage) -> None:
+        """Make the host's memory the only copy."""
+
+
 class Storage:
-    """Memory at a fixed address, which `owner` keeps alive."""
+    """Memory at a fixed address, which `owner` keeps alive.
 
-    __slots__ = ("address", "owner")
+    What a device computes has host memory too, which gives it an identity and is not touched
+    until it is read.
+    """
 
-    def __init__(self, owner: Any, address: int) -> None:
+    __slots__ = ("address", "loans", "mirror", "nbytes", "owner")
+
+    def __init__(self, owner: Any, address: int, nbytes: int) -> None:
         self.owner = owner
         self.address = address
+        self.nbytes = nbytes
+        self.mirror: Mirror | None = None
+        self.loans: list[weakref.ref[NDArray[Any]]] = []
+
+    def lend(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Note an array over this memory. NumPy's views of it keep it alive."""
+        if self.loans:
+            self.loans = [loan for loan in self.loans if loan() is not None]
+        self.loans.append(weakref.ref(values))
+        return values
+
+    def is_lent(self) -> bool:
+        """Whether NumPy can read or change the memory unseen."""
+        return any(loan() is not None for loan in self.loans)
 
 
 class _PooledStorage(Storage):
@@ -73,18 +98,18 @@ class _PooledStorage(Storage):
 def allocate(nbytes: int) -> Storage:
     if nbytes < _POOLED_FROM:
         small = (ctypes.c_int64 * (nbytes + 7 >> 3))()
-        return Storage(small, ctypes.addressof(small))
+        return Storage(small, ctypes.addressof(small), nbytes)
     # Eight size classes to each doubling let changing shapes share blocks.
     step = 1 << nbytes.bit_length() - 4
     size = -(-nbytes // step) * step + ALIGNMENT
     try:
-        return _PooledStorage(*_idle_blocks[size].pop())
+        return _PooledStorage(*_idle_blocks[size].pop(), nbytes)
     except (KeyError, IndexError):
         idle = sum(size * len(blocks) for size, blocks in _idle_blocks.copy().items())
         if idle > _POOL_LIMIT:
             _idle_blocks.clear()
     block = np.empty(size, np.uint8)
-    return _PooledStorage(block, -(-block.ctypes.data // ALIGNMENT) * ALIGNMENT)
+    return _PooledStorage(block, -(-block.ctypes.data // ALIGNMENT) * ALIGNMENT, nbytes)
 
 
 class _Export:
@@ -134,15 +159,20 @@ class Array:
         """View the memory of `values`, which must be aligned and in native byte order."""
         strides = tuple(stride // values.itemsize for stride in values.strides)
         form = Form.of(values.shape, values.dtype, strides)
-        return Array(Storage(values, values.ctypes.data), values.ctypes.data, form)
+        low, high = np.lib.array_utils.byte_bounds(values)
+        storage = Storage(values, low, high - low if values.size else 0)
+        return Array(storage, storage.lend(values).ctypes.data, form)
 
     def numpy(self) -> NDArray[Any]:
         """A NumPy array that shares this memory."""
         form, storage = self.form, self.storage
+        if mirror := storage.mirror:
+            mirror.bring_home(storage)
         if form.is_dense and isinstance(storage.owner, ctypes.Array):
             owner: Any = storage.owner
-            return np.ndarray(form.shape, form.dtype, owner, self.address - storage.address)
-        return np.asarray(_Export(self)).view(form.dtype)
+            offset = self.address - storage.address
+            return storage.lend(np.ndarray(form.shape, form.dtype, owner, offset))
+        return storage.lend(np.asarray(_Export(self))).view(form.dtype)
 
     def span(self) -> tuple[int, int]:
         """The range of addresses that holds every element."""

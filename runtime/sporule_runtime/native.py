@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 import hashlib
 import importlib.util
-import inspect
 import os
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -41,28 +41,37 @@ def address_of(routine: Routine) -> int:
     """The entry point of `routine`, from memory, else from the disk cache, else compiled."""
     with _lock:
         if routine not in _addresses:
-            folder = Path(inspect.getfile(type(routine))).parent
-            facts = f"{routine!r} {host.target()} {_toolchain_digest(folder)}"
-            key = hashlib.sha256(facts.encode()).hexdigest()[:40]
-            entry = cache.read(key)
-            if entry is None:
-                entry = _compile(routine, f"{type(routine).__name__}_{key}")
-                counters.count("kernels_compiled")
-                cache.write(key, entry)
+            entry = cached(routine, str(host.target()), functools.partial(_compile, routine))
             _addresses[routine] = _load(entry)
         return _addresses[routine]
 
 
+def cached(description: object, target: str, build: Callable[[str], bytes]) -> bytes:
+    """What `build` makes for this description and target. It is given a unique name."""
+    facts = f"{description!r} {target} {_toolchain_digest()}"
+    key = hashlib.sha256(facts.encode()).hexdigest()[:40]
+    entry = cache.read(key)
+    if entry is None:
+        entry = build(f"{type(description).__name__}_{key}")
+        counters.count("kernels_compiled")
+        cache.write(key, entry)
+    return entry
+
+
 @functools.cache
-def _toolchain_digest(generator_folder: Path) -> str:
+def _toolchain_digest() -> str:
     """Changes with the libraries and with the generators' source, so no stale code is loaded."""
-    numba = importlib.util.find_spec("numba")
-    assert numba is not None and numba.origin is not None
+    numba, *ours = map(_folder_of, ("numba", "sporule_compiler", "sporule_runtime"))
     digest = hashlib.sha256(llvmlite.__version__.encode())
-    sources = [*generator_folder.glob("*.py"), *Path(__file__).parent.glob("*.py")]
-    for path in [Path(numba.origin).with_name("_version.py"), *sorted(sources)]:
+    for path in [numba / "_version.py", *(x for at in ours for x in sorted(at.rglob("*.py")))]:
         digest.update(path.read_bytes())
     return digest.hexdigest()
+
+
+def _folder_of(package: str) -> Path:
+    found = importlib.util.find_spec(package)
+    assert found is not None and found.origin is not None
+    return Path(found.origin).parent
 
 
 def _compile(routine: Routine, name: str) -> bytes:

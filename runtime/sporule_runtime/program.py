@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,13 @@ FIRST_TENSOR_SLOT = TEMPORARY_SLOT + 1
 
 _ARENA = int(Frame.ARENA)
 _ERROR = int(Frame.ERROR)
+
+
+class Address(NamedTuple):
+    """Where a buffer is: a slot of the frame, and bytes from there."""
+
+    slot: int
+    offset: int
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,8 @@ class Program:
             words[_ARENA:] = arena.address, arena.address + scratch_bytes
         outputs = list(map(Array.empty, self.outputs))
         for tensor in (*inputs, *outputs):
+            if mirror := tensor.storage.mirror:
+                mirror.bring_home(tensor.storage)
             words.append(tensor.address)
         frame = array.array("q", words)
         address = frame.buffer_info()[0]

@@ -54,7 +54,7 @@ def test_a_missing_gpu_warns_once_and_the_cpu_computes():
         assert sporule.get_context("device_target") == "GPU"
         assert sporule.stats()["cuda_launches"] == 0
     """
-    run_code(code, CUDA_VISIBLE_DEVICES="")
+    run_code(code, CUDA_VISIBLE_DEVICES="", SPORULE_GPU="auto")
 
 
 @pytest.mark.parametrize(

@@ -2,21 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from sporule_compiler.cpu.blocking import plan_contraction
 from sporule_compiler.cpu.contraction import Contraction
 from sporule_compiler.cpu.loops import Epilogue, Loops, cost_of, scratch_bytes
 from sporule_compiler.cpu.rows import SCRATCH_BYTES_PER_ELEMENT, Rows
-from sporule_compiler.ir.dimensions import Sizes, evaluate, evaluate_all
-from sporule_compiler.ir.graph import TensorType, Value
-from sporule_compiler.primitives.indexing import CheckIndex
-from sporule_compiler.schedule.memory import MemoryPlan
-from sporule_compiler.schedule.nest import Buffer, Nest
+from sporule_compiler.emission.backend import Backend, Binding
+from sporule_compiler.ir.graph import Graph, Value
+from sporule_compiler.schedule.nest import Nest
 from sporule_compiler.schedule.structure import separate
-from sporule_runtime.memory import Form
 from sporule_runtime.native import address_of
-from sporule_runtime.program import FIRST_TENSOR_SLOT, TEMPORARY_SLOT, Launch, Program
+from sporule_runtime.program import Address, Launch, Program
 
 # Operations on elements that repay handing a task to another thread.
 _TASK_WORK = 1 << 16
@@ -35,18 +31,14 @@ class _Kernel:
         if nest.factors:
             self.contraction = address_of(Contraction(nest.factors[0].buffer.type.dtype))
 
-    def launch(
-        self, sizes: Sizes, locate: Callable[[Buffer], tuple[int, int]], threads: int
-    ) -> Launch:
+    def launch(self, binding: Binding, threads: int) -> Launch:
         structure, words = self.structure, list[int]()
-        for argument in self.arguments:
-            words += (
-                locate(argument) if isinstance(argument, Buffer) else [evaluate(argument, sizes)]
-            )
+        for word in map(binding.word, self.arguments):
+            words += word if isinstance(word, Address) else [word]
         if self.factors:
             epilogue = [self.address, *words]
             return plan_contraction(
-                self.factors, self.contraction, epilogue, sizes, locate, threads
+                self.factors, self.contraction, epilogue, binding.sizes, binding.locate, threads
             )
         parallel = words[: structure.parallel]
         items, row = (
@@ -69,34 +61,11 @@ class _Kernel:
         return Launch(self.address, words, items, grain, scratch)
 
 
-def _index_error(value: Value, sizes: Sizes, index: int) -> IndexError:
-    check = value.primitive
-    assert isinstance(check, CheckIndex)
-    return IndexError(value.origin.blame(check.complaint(index, evaluate(check.size, sizes))))
+class CpuBackend(Backend):
+    def __init__(self, kernels: Sequence[Nest], graph: Graph) -> None:
+        super().__init__(kernels, graph)
+        self._kernels = [_Kernel(nest, self.error_code) for nest in kernels]
 
-
-class CpuBackend:
-    def __init__(self, kernels: Sequence[Nest], results: Sequence[TensorType]) -> None:
-        self._checks: list[Value] = []
-        self._kernels = [_Kernel(nest, self._error_code) for nest in kernels]
-        self._memory = MemoryPlan(kernels)
-        self._results = results
-
-    def _error_code(self, check: Value) -> int:
-        self._checks.append(check)
-        return len(self._checks)
-
-    def bind(self, sizes: Sizes, threads: int) -> Program:
-        offsets, temporary_bytes = self._memory.place(sizes)
-
-        def locate(buffer: Buffer) -> tuple[int, int]:
-            if buffer.slot is None:
-                return TEMPORARY_SLOT, offsets[buffer]
-            return FIRST_TENSOR_SLOT + buffer.slot, 0
-
-        return Program(
-            [kernel.launch(sizes, locate, threads) for kernel in self._kernels],
-            [Form.of(evaluate_all(shape, sizes), dtype) for shape, dtype in self._results],
-            temporary_bytes,
-            [partial(_index_error, check, sizes) for check in self._checks],
-        )
+    def program(self, binding: Binding, threads: int) -> Program:
+        launches = [kernel.launch(binding, threads) for kernel in self._kernels]
+        return Program(launches, binding.outputs, binding.temporary_bytes, binding.faults)

@@ -13,15 +13,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from sporule_compiler.cpu import scalar
-from sporule_compiler.cpu.terms import Place, Terms
+from sporule_compiler.emission import scalar
+from sporule_compiler.emission.terms import Place, Terms
 from sporule_compiler.primitives.elementwise import Elementwise
 from sporule_compiler.primitives.reductions import Reduce, ReduceSum
 from sporule_compiler.schedule.nest import Store, Tile
 from sporule_compiler.schedule.structure import Step, Structure
 from sporule_runtime.code import Code, Register, Variable
 from sporule_runtime.dtypes import FLOAT32, FLOAT64, INT32, arithmetic_dtype
-from sporule_runtime.executor import Kernel
+from sporule_runtime.executor import Kernel, Words
 from sporule_runtime.native import Routine
 
 # A float32 sum is carried over to float64 after this many terms in each lane.
@@ -110,7 +110,7 @@ class _Accumulator:
 class _Emitter:
     def __init__(self, code: Code, structure: Structure, block: Register, frame: Register):
         self.code, self.structure = code, structure
-        self.terms = terms = Terms(code, structure, block, frame)
+        self.terms = terms = Terms(code, structure, Words.at(block, frame))
         self.stores = terms.numbers(Store)
         self.reduced_axes = range(structure.parallel, len(terms.sizes))
         # As many lanes as for float32, whatever the dtypes, so that fusion changes no sum's order.
@@ -166,35 +166,24 @@ class _Emitter:
     def row(self, place: Place, scratch: Register) -> None:
         """Emit the sweeps at one parallel position, or at one vector of them."""
         terms = self.terms
-        per_element = [n for n in self.stores if not terms.axes[n].isdisjoint(self.reduced_axes)]
+        sweeps, per_row = terms.sweeps(self.reduced_axes)
         reductions = terms.numbers(Reduce)
         kept: dict[int, Register] = {}
-        sweeps = [
-            (
-                [n for n in reductions if terms.level[n] == level + 1],
-                [n for n in per_element if terms.level[n] == level],
-            )
-            for level in range(max(terms.level) + 1)
-        ]
-        needs = [
-            [*(terms.instructions[n].operands[0] for n in ns), *stores] for ns, stores in sweeps
-        ]
-        for level, (totals, _) in enumerate(sweeps):
-            if not needs[level]:
-                continue
-            terms.hoist(place, needs[level])
+        for level, (totals, needs) in enumerate(sweeps):
+            terms.hoist(place, needs)
             known = [*place.known, *kept]
-            later = terms.needed_by(itertools.chain(*needs[level + 1 :]), [*known, *reductions])
+            still_needed = (n for sweep in sweeps[level + 1 :] for n in sweep.needs)
+            later = terms.needed_by(still_needed, [*known, *reductions])
             keep = {}
-            for number in set(terms.needed_by(needs[level], known)).intersection(later):
+            for number in set(terms.needed_by(needs, known)).intersection(later):
                 operation = terms.instructions[number].operation
                 costly = isinstance(operation, Elementwise) and operation.cost >= _WORTH_KEEPING
                 if costly and self.structure.reduction == (True, None):
                     keep[number] = scratch
                     scratch = scratch + (self.row_length() * 8 + _OVERHANG)
-            self.sweep(place, totals, partial(self.element, needs[level], dict(kept), keep))
+            self.sweep(place, totals, partial(self.element, needs, dict(kept), keep))
             kept |= keep
-        terms.compute(place, [n for n in self.stores if n not in per_element])
+        terms.compute(place, per_row)
 
     def row_length(self) -> Register:
         sizes = self.terms.sizes[self.structure.parallel :]

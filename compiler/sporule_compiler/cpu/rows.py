@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sporule_compiler.cpu.terms import Place, Terms
+from sporule_compiler.emission.terms import Place, Terms
 from sporule_compiler.primitives.rows import RowWise, RunningSum
 from sporule_compiler.schedule.nest import Store
 from sporule_compiler.schedule.structure import Structure
 from sporule_runtime.code import Code, Register, Variable
 from sporule_runtime.dtypes import FLOAT64, FLOATS, DType
-from sporule_runtime.executor import Kernel
+from sporule_runtime.executor import Kernel, Words
 
 # For each element: its key, and its position before and after a round of merges.
 SCRATCH_BYTES_PER_ELEMENT = 24
@@ -49,7 +49,7 @@ class Rows(Kernel):
 
     def emit(self, code: Code, *arguments: Register) -> None:
         block, frame, first, last, scratch = arguments
-        terms = Terms(code, self.structure, block, frame)
+        terms = Terms(code, self.structure, Words.at(block, frame))
         (number,) = terms.numbers(RowWise)
         operation, dtype, (operand,), _ = terms.instructions[number]
         count, element_dtype = terms.sizes[1], terms.instructions[operand].dtype

@@ -16,7 +16,7 @@ from sporule_compiler.primitives.elementwise import cast
 from sporule_compiler.primitives.sources import concrete
 from sporule_compiler.primitives.views import replaced, reshape, swap_last_axes, transpose
 from sporule_compiler.primitives.windows import Fold, Sliding, Windows, require_fit
-from sporule_runtime.dtypes import FLOAT32, FLOAT64, FLOATS, INT32, INT64, DType
+from sporule_runtime.dtypes import FLOAT32, FLOAT64, FLOATS, INT32, INT64, DType, arithmetic_dtype
 
 # A weight gradient this small cannot keep the threads busy, so each sample gets a partial sum.
 _SMALL_WEIGHT = 1 << 15
@@ -45,9 +45,9 @@ class Contract(Primitive):
 
     def infer(self, a: TensorType, b: TensorType) -> TensorType:
         rows_end, depth_end = len(a.shape) - self.depth, self.batch + self.depth
-        assert a.dtype == b.dtype == _accumulator(a.dtype)
+        assert a.dtype == b.dtype and arithmetic_dtype(a.dtype) == _accumulator(a.dtype)
         assert a.shape[: self.batch] + a.shape[rows_end:] == b.shape[:depth_end], (a, b)
-        return TensorType(a.shape[:rows_end] + b.shape[depth_end:], a.dtype)
+        return TensorType(a.shape[:rows_end] + b.shape[depth_end:], _accumulator(a.dtype))
 
     def evaluate(self, a: Data, b: Data) -> Any:
         rows_end, depth_end = a.ndim - self.depth, self.batch + self.depth

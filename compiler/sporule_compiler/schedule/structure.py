@@ -16,7 +16,7 @@ from sporule_compiler.ir.dimensions import Dim, ceiling_quotient
 from sporule_compiler.ir.graph import Primitive, Value
 from sporule_compiler.primitives.sources import Constant, Extent
 from sporule_compiler.schedule.nest import Affine, Axis, Buffer, Nest, Reduction, Role, Store
-from sporule_runtime.dtypes import FLOAT64, FLOATS, INT64, DType, convert_number
+from sporule_runtime.dtypes import FLOATS, INT64, DType, arithmetic_dtype, convert_number
 
 
 class Step(enum.IntEnum):
@@ -56,7 +56,8 @@ def _as_word(subject: Primitive) -> Dim:
         return subject.dim
     assert isinstance(subject, Constant)
     if subject.dtype in FLOATS:
-        return int(np.array(subject.number, FLOAT64).view(INT64))
+        number = np.array(subject.number, arithmetic_dtype(subject.dtype))
+        return int(number.view(f"i{number.itemsize}"))
     return int(convert_number(subject.number, INT64))
 
 

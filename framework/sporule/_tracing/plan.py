@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import weakref
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sporule._tracing import trees
 from sporule._tracing.scalar import Scalar, as_number
-from sporule._tracing.state import state
+from sporule._tracing.state import gpu, state
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, memory_of, wrap
 from sporule_compiler.ir import regions
@@ -43,9 +42,9 @@ class Plan:
         self.captured = trace.captured
         self.views = _views_of(self.graph) if views else None
 
-    @functools.cached_property
+    @property
     def executable(self) -> Executable:
-        return Executable.of(self.graph)
+        return Executable.of(self.graph, gpu[0])
 
     def __call__(self, tensors: Sequence[Tensor]) -> Any:
         """Run on the inputs: the arguments, followed by what the trace captured."""

@@ -16,11 +16,14 @@ import sporule_runtime
 if TYPE_CHECKING:
     from sporule._tracing.tape import Tape
     from sporule._tracing.trace import Trace
+    from sporule_runtime.cuda.device import Device
 
 GRAPH_MODE = 0
 PYNATIVE_MODE = 1
 
-settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": "CPU"}
+settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": "CPU", "device_id": 0}
+# The device that `device_target` came to, or None for the CPU.
+gpu: list[Device | None] = [None]
 
 
 class _State(threading.local):

@@ -1,4 +1,4 @@
-"""The CPU's printer for scalar maths. Every function works on scalars and on vectors alike.
+"""The printer for scalar maths. Every function works on scalars and on vectors alike.
 
 In registers the 16-bit floats are float32. Each result is rounded to its own type, so it has the
 same bits whether or not it passes through memory.
@@ -7,7 +7,7 @@ same bits whether or not it passes through memory.
 import operator
 from collections.abc import Callable
 
-from sporule_compiler.cpu import maths
+from sporule_compiler.emission import maths
 from sporule_compiler.primitives import elementwise as primitive
 from sporule_runtime.code import Register, Variable
 from sporule_runtime.dtypes import (
@@ -16,6 +16,7 @@ from sporule_runtime.dtypes import (
     FLOAT16,
     FLOAT32,
     FLOATS,
+    HALVES,
     INT8,
     INT16,
     INT32,
@@ -35,14 +36,13 @@ Printer = Callable[..., Register]
 
 
 def storage_dtype(dtype: DType) -> DType:
-    return UINT16 if dtype == BFLOAT16 else dtype
+    return UINT16 if dtype in HALVES else dtype
 
 
 def from_storage(stored: Register, dtype: DType) -> Register:
     if dtype == BFLOAT16:
         return (stored.to(UINT32) << 16).bits_as(FLOAT32)
-    _require_support(stored, dtype)
-    return stored.to(arithmetic_dtype(dtype))
+    return stored.code.from_float16(stored) if dtype == FLOAT16 else stored
 
 
 def to_storage(value: Register, dtype: DType) -> Register:
@@ -50,14 +50,7 @@ def to_storage(value: Register, dtype: DType) -> Register:
         bits = value.bits_as(UINT32)
         nearest_even = bits + (bits >> 16 & 1) + 0x7FFF >> 16
         return value.code.select(value.differs(value), 0x7FC0, nearest_even).to(UINT16)
-    _require_support(value, dtype)
-    return value.to(dtype)
-
-
-def _require_support(value: Register, dtype: DType) -> None:
-    target = value.code.target
-    if dtype == FLOAT16 and target.is_x86 and "f16c" not in target.features:
-        raise RuntimeError("float16 needs a processor with the F16C instructions.")
+    return value.code.to_float16(value) if dtype == FLOAT16 else value.to(dtype)
 
 
 def _cast(x: Register, dtype: DType) -> Register:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from sporule_compiler.cpu import scalar
+from sporule_compiler.emission import scalar
 from sporule_compiler.primitives.elementwise import Elementwise
 from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.schedule.nest import Argument, Check, Load, Position, Store, Tile
 from sporule_compiler.schedule.structure import Step, Structure
 from sporule_runtime.code import Code, Register, Variable
-from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, arithmetic_dtype
-from sporule_runtime.executor import Frame
+from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT32, arithmetic_dtype
+from sporule_runtime.executor import Frame, Words
 
 
 @dataclass
@@ -43,14 +43,20 @@ class _Operands:
     word: Register
 
 
+class Sweep(NamedTuple):
+    """The reductions that one pass finishes, and what it computes at each element."""
+
+    totals: list[int]
+    needs: list[int]
+
+
 class Terms:
-    def __init__(self, code: Code, structure: Structure, block: Register, frame: Register):
-        self.code, self.frame = code, frame
+    def __init__(self, code: Code, structure: Structure, words: Words):
+        self.code, self.frame = code, words.frame
         self.instructions, self.lane_axis = structure.instructions, structure.lane_axis
         # Gives the contraction's result at a place. Only an epilogue has one.
         self.tile: Callable[[Place], Register] | None = None
-        words: Iterator[Register] = (code.load(block, index) for index in itertools.count())
-        self.sizes = [next(words) for _ in range(structure.parallel + len(structure.reduced))]
+        self.sizes = [words.take() for _ in range(structure.parallel + len(structure.reduced))]
         self._given: list[_Operands] = []
         # For each instruction, the axes that it varies along and the sweeps that must precede it.
         self.axes: list[set[int]] = []
@@ -59,14 +65,14 @@ class Terms:
         for operation, _, operands, steps in self.instructions:
             given = _Operands(zero, zero, {}, zero)
             if isinstance(operation, Load | Store):
-                given.address = code.load(frame, next(words)) + next(words)
+                given.address = words.address()
             if steps is not None:
-                given.offset = next(words)
+                given.offset = words.take()
                 for axis, step in enumerate(steps):
                     if step != Step.ZERO:
-                        given.steps[axis] = next(words) if step == Step.GIVEN else zero + 1
+                        given.steps[axis] = words.take() if step == Step.GIVEN else zero + 1
             if isinstance(operation, Argument | Check):
-                given.word = next(words)
+                given.word = words.take()
             self._given.append(given)
             whole_row = isinstance(operation, Reduce | Tile)
             axes = set(given.steps).union(*(self.axes[operand] for operand in operands))
@@ -76,6 +82,18 @@ class Terms:
 
     def numbers(self, kind: type) -> list[int]:
         return [n for n, item in enumerate(self.instructions) if isinstance(item.operation, kind)]
+
+    def sweeps(self, reduced_axes: range) -> tuple[list[Sweep], list[int]]:
+        """The passes over the reduced axes, in order, and the stores that follow the last."""
+        stores = self.numbers(Store)
+        per_element = [n for n in stores if not self.axes[n].isdisjoint(reduced_axes)]
+        sweeps = []
+        for level in range(max(self.level) + 1):
+            totals = [n for n in self.numbers(Reduce) if self.level[n] == level + 1]
+            needs = [self.instructions[n].operands[0] for n in totals]
+            needs += [n for n in per_element if self.level[n] == level]
+            sweeps += [Sweep(totals, needs)] * bool(needs)
+        return sweeps, [n for n in stores if n not in per_element]
 
     def needed_by(self, targets: Iterable[int], known: Iterable[int] = ()) -> list[int]:
         """`targets` and the instructions that they use, short of the `known` ones, in order."""
@@ -113,8 +131,10 @@ class Terms:
             case Elementwise():
                 return scalar.apply(operation, dtype, *values)
             case Argument():
-                word = given.word.bits_as(FLOAT64) if dtype in FLOATS else given.word
-                return word.to(arithmetic_dtype(dtype))
+                if dtype not in FLOATS:
+                    return given.word.to(dtype)
+                bits = given.word if dtype == FLOAT64 else given.word.to(INT32)
+                return bits.bits_as(arithmetic_dtype(dtype))
             case Position():
                 first = self._index(place, number).to(dtype)
                 if self.lane_axis not in given.steps:

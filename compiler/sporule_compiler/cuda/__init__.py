@@ -1,0 +1,1 @@
+"""The CUDA back end: which threads do which part of a nest."""

@@ -1,0 +1,66 @@
+"""What every back end does to bind its kernels to one set of sizes."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from sporule_compiler.ir.dimensions import Dim, Sizes, evaluate, evaluate_all
+from sporule_compiler.ir.graph import Graph, Value
+from sporule_compiler.primitives.indexing import CheckIndex
+from sporule_compiler.schedule.memory import MemoryPlan
+from sporule_compiler.schedule.nest import Buffer, Nest
+from sporule_runtime.memory import Array, Form
+from sporule_runtime.program import FIRST_TENSOR_SLOT, TEMPORARY_SLOT, Address
+
+
+class Runnable(Protocol):
+    def run(self, inputs: Sequence[Array]) -> list[Array]: ...
+
+
+class Binding(NamedTuple):
+    sizes: Sizes
+    offsets: dict[Buffer, int]
+    temporary_bytes: int
+    outputs: list[Form]
+    faults: list[Callable[[int], Exception]]
+
+    def locate(self, buffer: Buffer) -> Address:
+        if buffer.slot is None:
+            return Address(TEMPORARY_SLOT, self.offsets[buffer])
+        return Address(FIRST_TENSOR_SLOT + buffer.slot, 0)
+
+    def word(self, argument: Dim | Buffer) -> int | Address:
+        if isinstance(argument, Buffer):
+            return self.locate(argument)
+        return evaluate(argument, self.sizes)
+
+
+def _index_error(value: Value, sizes: Sizes, index: int) -> IndexError:
+    check = value.primitive
+    assert isinstance(check, CheckIndex)
+    return IndexError(value.origin.blame(check.complaint(index, evaluate(check.size, sizes))))
+
+
+class Backend(ABC):
+    """A device's kernels for one schedule of `graph`."""
+
+    def __init__(self, kernels: Sequence[Nest], graph: Graph) -> None:
+        self._checks: list[Value] = []
+        self._memory = MemoryPlan(kernels)
+        self._results = [value.type for value in graph.results]
+
+    def error_code(self, check: Value) -> int:
+        self._checks.append(check)
+        return len(self._checks)
+
+    def bind(self, sizes: Sizes, threads: int) -> Runnable:
+        outputs = [Form.of(evaluate_all(shape, sizes), dtype) for shape, dtype in self._results]
+        binding = Binding(sizes, *self._memory.place(sizes), outputs, [])
+        binding.faults.extend(partial(_index_error, check, sizes) for check in self._checks)
+        return self.program(binding, threads)
+
+    @abstractmethod
+    def program(self, binding: Binding, threads: int) -> Runnable: ...

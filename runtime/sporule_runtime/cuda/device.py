@@ -1,0 +1,117 @@
+"""What programs need of a GPU, and the copies of storages that it holds."""
+
+from __future__ import annotations
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from sporule_runtime.cuda.code import DeviceKernel
+from sporule_runtime.memory import Storage
+
+# Held while work is queued, and while a storage moves.
+lock = threading.RLock()
+os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+
+
+class Call(NamedTuple):
+    """A launch. `arguments` is the address of a pointer to each of the kernel's words."""
+
+    function: Any
+    blocks: int
+    arguments: int
+
+
+class Device(ABC):
+    """One stream: work is done in the order that it is asked for, perhaps later."""
+
+    multiprocessors: int
+
+    def __init__(self) -> None:
+        self._functions: dict[DeviceKernel, Any] = {}
+        # A finaliser can run on any thread, and during a capture, so it only leaves a note.
+        self.unwanted: list[tuple[Callable[[Any], None], Any]] = []
+
+    def enter(self) -> None:
+        """Get ready for calls from this thread."""
+        while self.unwanted:
+            release, handle = self.unwanted.pop()
+            release(handle)
+
+    def function(self, kernel: DeviceKernel, words: int) -> Any:
+        with lock:
+            if kernel not in self._functions:
+                self.enter()
+                self._functions[kernel] = self.load(kernel, words)
+            return self._functions[kernel]
+
+    def mirror_of(self, storage: Storage) -> Allocation:
+        """The storage's copy here. One that NumPy can change is copied for each use."""
+        mirror = storage.mirror
+        if isinstance(mirror, Allocation) and mirror.device is self:
+            return mirror
+        if mirror is not None:
+            mirror.bring_home(storage)
+            self.enter()
+        copy = Allocation(self, storage.nbytes)
+        if storage.nbytes:
+            self.upload(copy.pointer, storage.address, storage.nbytes)
+        storage.mirror = None if storage.is_lent() else copy
+        return copy
+
+    @abstractmethod
+    def allocate(self, nbytes: int) -> int:
+        """Raises MemoryError if there is no room."""
+
+    @abstractmethod
+    def free(self, pointer: int) -> None: ...
+
+    @abstractmethod
+    def upload(self, pointer: int, address: int, nbytes: int) -> None:
+        """The host's memory may be changed as soon as this returns."""
+
+    @abstractmethod
+    def download(self, address: int, pointer: int, nbytes: int) -> None:
+        """Returns when the data has arrived."""
+
+    @abstractmethod
+    def load(self, kernel: DeviceKernel, words: int) -> Any: ...
+
+    @abstractmethod
+    def launch(self, call: Call) -> None: ...
+
+    @abstractmethod
+    def capture(self, calls: Sequence[Call]) -> Any:
+        """A graph of these launches, with the arguments that they have now. None of them runs."""
+
+    @abstractmethod
+    def replay(self, graph: Any) -> None: ...
+
+    @abstractmethod
+    def discard(self, graph: Any) -> None: ...
+
+
+class Allocation:
+    """Memory on a device. As a storage's mirror, it `is_ahead` once a kernel has written to it."""
+
+    __slots__ = ("device", "is_ahead", "pointer")
+
+    def __init__(self, device: Device, nbytes: int, is_ahead: bool = False) -> None:
+        self.device, self.is_ahead, self.pointer = device, is_ahead, 0
+        if nbytes:
+            self.pointer = device.allocate(nbytes)
+
+    def bring_home(self, storage: Storage) -> None:
+        with lock:
+            if self.is_ahead and storage.nbytes:
+                self.device.enter()
+                self.device.download(storage.address, self.pointer, storage.nbytes)
+            self.is_ahead = False
+            if storage.mirror is self:
+                storage.mirror = None
+
+    def __del__(self) -> None:
+        if self.pointer:
+            self.device.unwanted.append((self.device.free, self.pointer))

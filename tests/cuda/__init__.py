@@ -1,0 +1,1 @@
+"""The CUDA back end, proved as far as it can be without a card."""

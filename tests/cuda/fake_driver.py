@@ -1,0 +1,192 @@
+"""A stand-in for `cuda.bindings.driver` that is as strict as a driver, and runs on the simulator.
+
+Work waits in the stream until it is synchronised. Each call's arguments first go through NVIDIA's
+own binding, and the count of its results is held against that binding's documentation.
+"""
+
+import ctypes
+import functools
+import itertools
+import re
+import threading
+
+from cuda.bindings import driver as real
+from sporule_runtime.cuda.code import THREADS
+from sporule_runtime.cuda.device import Call
+from sporule_runtime.cuda.simulator import Simulator
+
+
+@functools.cache
+def has_real_driver():
+    try:
+        real.cuDriverGetVersion()
+    except RuntimeError:
+        return False
+    return True
+
+
+def check_arguments(name, arguments):
+    """A binding converts its arguments before it looks for the driver, which must not get ours."""
+    if has_real_driver():
+        return
+    try:
+        getattr(real, name)(*arguments)
+    except RuntimeError:
+        return
+    raise AssertionError(f"{name} did not ask for the driver")
+
+
+def documented_results(name):
+    section = re.search(r"Returns\n-+\n(.*?)(\n\n|$)", getattr(real, name).__doc__, re.DOTALL)
+    return len(re.findall(r"^\S", section[1], re.MULTILINE))
+
+
+class FakeDriver:
+    def __init__(self, kernels):
+        """`kernels` maps each symbol that was compiled to its kernel and its count of words."""
+        self.kernels, self.simulator = kernels, Simulator()
+        self.version, self.cards, self.capability, self.room = 13_000, 1, (9, 0), 1 << 30
+        # The name of a call, and the errors that its next uses give. None is a success.
+        self.failures = {}
+        self.calls, self.memory, self.objects = [], {}, {}
+        self._stream, self._capture = [], None
+        self._numbers, self._threads, self._checked = itertools.count(1), set(), set()
+
+    def __getattr__(self, name):
+        if not re.match(r"cu[A-Z]", name):
+            return getattr(real, name)
+
+        def call(*arguments):
+            if name not in self._checked:
+                check_arguments(name, arguments)
+                self._checked.add(name)
+            self.calls.append(name)
+            count, pending = documented_results(name), self.failures.get(name)
+            outcome = (pending and pending.pop(0)) or self._run(name, arguments)
+            if isinstance(outcome, str):
+                return real.CUresult[f"CUDA_ERROR_{outcome}"], *[None] * (count - 1)
+            results = real.CUresult.CUDA_SUCCESS, *[outcome] * (outcome is not None)
+            assert len(results) == count, name
+            return results
+
+        return call
+
+    def _run(self, name, arguments):
+        if re.match("cu(Mem[^P]|Stream|Module|Launch|Graph)", name):
+            assert threading.get_ident() in self._threads, f"{name} has no context"
+        if self._capture is not None:
+            assert name in ("cuLaunchKernel", "cuStreamEndCapture"), f"{name} during a capture"
+        return object.__getattribute__(self, f"_{name}")(*arguments)
+
+    def _new(self, kind, content=None):
+        number = next(self._numbers)
+        self.objects[number] = kind, content
+        return kind(number)
+
+    def _content(self, handle, kind):
+        assert self.objects[int(handle)][0] is type(handle) is kind
+        return self.objects[int(handle)][1]
+
+    def _queue(self, stream, function, *arguments):
+        self._content(stream, real.CUstream)
+        self._stream.append(functools.partial(function, *arguments))
+
+    def _require_allocated(self, pointer, nbytes):
+        assert 0 < nbytes <= self.memory[int(pointer)]
+
+    def _cuInit(self, flags):
+        return None if self.cards else "NO_DEVICE"
+
+    def _cuDriverGetVersion(self):
+        return self.version
+
+    def _cuDeviceGetCount(self):
+        return self.cards
+
+    def _cuDeviceGet(self, ordinal):
+        return real.CUdevice(ordinal)
+
+    def _cuDeviceGetAttribute(self, attribute, device):
+        major, minor = self.capability
+        return {"MAJOR": major, "MINOR": minor, "COUNT": 132}[attribute.name.split("_")[-1]]
+
+    def _cuDevicePrimaryCtxRetain(self, device):
+        return self._new(real.CUcontext)
+
+    def _cuCtxSetCurrent(self, context):
+        self._content(context, real.CUcontext)
+        self._threads.add(threading.get_ident())
+
+    def _cuStreamCreate(self, flags):
+        return self._new(real.CUstream)
+
+    def _cuDeviceGetDefaultMemPool(self, device):
+        return self._new(real.CUmemoryPool)
+
+    def _cuMemPoolSetAttribute(self, pool, attribute, value):
+        self._content(pool, real.CUmemoryPool)
+
+    def _cuMemAllocAsync(self, nbytes, stream):
+        assert nbytes > 0
+        if sum(self.memory.values()) + nbytes > self.room:
+            return "OUT_OF_MEMORY"
+        pointer = self.simulator.allocate(nbytes)
+        self.memory[pointer] = nbytes
+        return real.CUdeviceptr(pointer)
+
+    def _cuMemFreeAsync(self, pointer, stream):
+        del self.memory[int(pointer)]
+        self._queue(stream, self.simulator.free, int(pointer))
+
+    def _cuMemcpyHtoDAsync(self, pointer, address, nbytes, stream):
+        self._require_allocated(pointer, nbytes)
+        self._queue(
+            stream, self.simulator.upload, pointer, ctypes.string_at(address, nbytes), nbytes
+        )
+
+    def _cuMemcpyDtoHAsync(self, address, pointer, nbytes, stream):
+        self._require_allocated(pointer, nbytes)
+        self._queue(stream, self.simulator.download, address, pointer, nbytes)
+
+    def _cuStreamSynchronize(self, stream):
+        while self._stream:
+            self._stream.pop(0)()
+
+    def _cuModuleLoadData(self, image):
+        assert image.startswith(b"\x7fELF")
+        return self._new(real.CUmodule, image)
+
+    def _cuModuleGetFunction(self, module, symbol):
+        assert symbol + b"\0" in self._content(module, real.CUmodule)
+        return self._new(real.CUfunction, self.simulator.function(*self.kernels[symbol]))
+
+    def _cuLaunchKernel(self, function, blocks, *others):
+        *shape, stream, arguments, extra = others
+        assert 0 < blocks < 1 << 31 and (shape, extra) == ([1, 1, THREADS, 1, 1, 0], 0)
+        call = Call(self._content(function, real.CUfunction), blocks, arguments)
+        frozen = self.simulator.capture([call])
+        if self._capture is None:
+            self._queue(stream, self.simulator.replay, frozen)
+        else:
+            self._capture += frozen
+
+    def _cuStreamBeginCapture(self, stream, mode):
+        self._capture = []
+
+    def _cuStreamEndCapture(self, stream):
+        captured, self._capture = self._capture, None
+        return self._new(real.CUgraph, captured)
+
+    def _cuGraphInstantiate(self, graph, flags):
+        return self._new(real.CUgraphExec, self._content(graph, real.CUgraph))
+
+    def _cuGraphLaunch(self, graph, stream):
+        self._queue(stream, self.simulator.replay, self._content(graph, real.CUgraphExec))
+
+    def _cuGraphDestroy(self, graph):
+        self._content(graph, real.CUgraph)
+        del self.objects[int(graph)]
+
+    def _cuGraphExecDestroy(self, graph):
+        self._content(graph, real.CUgraphExec)
+        del self.objects[int(graph)]

@@ -1,0 +1,112 @@
+"""Whole programs on the GPU, and memory that moves between it and the host."""
+
+import numpy as np
+import pytest
+
+import sporule
+from sporule import Parameter, Tensor, nn, ops
+from tests.fresh_process import run_code
+from tests.runtime.networks import IMAGES, LABELS, make_body, make_network, predict
+
+from .conftest import targeting
+
+
+def losses():
+    network = make_body()
+    loss = nn.SoftmaxCrossEntropyWithLogits(sparse=True, reduction="mean")
+    optimizer = nn.Momentum(network.trainable_params(), 0.01, 0.9)
+    step = nn.TrainOneStepCell(nn.WithLossCell(network, loss), optimizer).set_train()
+    return [float(step(Tensor(IMAGES[:8]), Tensor(LABELS[:8]))) for _ in range(4)]
+
+
+def test_a_convolutional_network_trains_with_the_losses_of_the_cpu(device, mode):
+    before = sporule.stats()["cuda_launches"]
+    found = losses()
+    assert sporule.stats()["cuda_launches"] > before + 40
+    with targeting("CPU"):
+        np.testing.assert_allclose(found, losses(), 1e-4)
+
+
+def test_a_sample_has_the_same_bits_in_any_batch(device):
+    network = make_network()
+    np.testing.assert_array_equal(predict(network, 3, 2), predict(network, 0, 9)[3:5])
+
+
+def test_control_flow_and_sizes_from_data(device, mode):
+    class Halve(nn.Cell):
+        def construct(self, x):
+            while x.sum() > 3:
+                x = x[x > 1] / 2
+            return x.sum()
+
+    network = Halve()
+    network.set_inputs(Tensor(shape=[None], dtype=sporule.float32))
+    for count in (3, 9):
+        value, gradient = sporule.value_and_grad(network)(Tensor(np.arange(count, dtype="f")))
+        with targeting("CPU"):
+            expected = sporule.value_and_grad(network)(Tensor(np.arange(count, dtype="f")))
+        assert (value.item(), gradient.tolist()) == tuple(x.tolist() for x in expected)
+
+
+def test_a_new_shape_compiles_nothing(device):
+    function = sporule.jit(
+        lambda x: ops.softmax(x @ x.T), Tensor(shape=[None, None], dtype=sporule.float32)
+    )
+    function(Tensor(np.ones((2, 3), np.float32)))
+    before = sporule.stats()["kernels_compiled"]
+    assert function(Tensor(np.ones((64, 600), np.float32))).asnumpy().max() == 1 / 64
+    assert sporule.stats()["kernels_compiled"] == before
+
+
+def test_data_follows_the_device_target(device):
+    weight = Parameter(np.ones(5, np.float32))
+    tail = weight[2:]
+    for target in ("GPU", "CPU", "GPU", "GPU", "CPU"):
+        with targeting(target):
+            weight += weight
+    assert tail.tolist() == [32] * 3
+
+
+@pytest.mark.parametrize("is_borrowed", [False, True])
+def test_numpy_goes_on_sharing_memory(device, is_borrowed):
+    array = np.ones(6, np.float32)
+    tensor = Tensor.from_numpy(array) if is_borrowed else Tensor(array) * 1
+    view = (array if is_borrowed else tensor.asnumpy())[::2]
+    assert tensor.sum().item() == 6
+    view[0] = 5
+    assert tensor.sum().item() == 10
+    tensor[2] = 7
+    assert view.tolist() == [5, 7, 1]
+    view[2] = 0
+    del view, array
+    assert tensor.sum().item() == 15
+
+
+def test_a_plain_install_neither_needs_nor_imports_the_extra():
+    code = """
+        import sys
+        import pytest
+        import sporule
+
+        assert sporule.ops.relu(sporule.Tensor([1.0])).item() == 1
+        assert not [name for name in sys.modules if name.split(".")[0] == "cuda"]
+        sys.modules["cuda"] = None
+        with pytest.raises(RuntimeError, match="^No usable GPU: the 'cuda' extra"):
+            sporule.set_context(device_target="GPU")
+    """
+    run_code(code, SPORULE_GPU="require")
+
+
+def test_no_driver_or_no_card_is_refused():
+    code = """
+        import os
+        import pytest
+        import sporule
+
+        with pytest.raises(RuntimeError, match="^No usable GPU: .*driver"):
+            sporule.set_context(device_target="GPU")
+        os.environ["SPORULE_GPU"] = "yes"
+        with pytest.raises(ValueError, match="auto, require or simulate"):
+            sporule.set_context(device_target="GPU")
+    """
+    run_code(code, SPORULE_GPU="require", CUDA_VISIBLE_DEVICES="")
