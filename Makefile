@@ -21,7 +21,7 @@ lint: .venv/installed-lint
 
 # Installs nothing, so that it works with no network. See docs/gpu.md.
 gpu-check:
-	$(PYTHON) tests/cuda/check_card.py "$(CONFORMANCE)" $(ARGS)
+	$(PYTHON) tests/gpu/check_card.py "$(CONFORMANCE)" $(ARGS)
 
 # pip is the last thing that venv makes, so an attempt that failed is made again.
 $(BIN)/pip:

@@ -17,8 +17,8 @@ def parts(conformance: Path) -> dict[str, list[str]]:
     parallel = [*pytest, "-n", str(min(os.cpu_count() or 1, 16)), "--dist", "worksteal"]
     return {
         "conformance": [*pytest, str(conformance)],
-        "kernels": [*parallel, "tests/cuda/test_kernels.py", "tests/cuda/test_programs.py"],
-        "records": [*parallel, "tests/cuda/test_records.py"],
+        "kernels": [*parallel, "tests/gpu/test_kernels.py", "tests/gpu/test_programs.py"],
+        "records": [*parallel, "tests/gpu/test_records.py"],
         "capture": [*parallel, "--device=GPU", "tests/capture"],
         "benchmarks": ["-m", "benchmarks.race", "--device=GPU", "--rounds=5", "mlp", "gpt"],
     }
