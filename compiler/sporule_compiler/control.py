@@ -78,7 +78,8 @@ def backward_region(region: Graph, seeded: Sequence[int], wanted: Sequence[int])
         given = [_any_sizes(value.ndim, value.dtype) for value in outputs]
         with collecting() as (requirements, calls):
             seeds = [primitives.relabel(x, value.shape) for x, value in zip(given, outputs)]
-            grads = gradients(outputs, seeds, [region.inputs[position] for position in wanted])
+            sources = [region.inputs[position] for position in wanted]
+            grads = gradients(outputs, seeds, sources, in_region=True)
         region.derived[key] = Graph(
             (*region.inputs, *given),
             tuple(grads),

@@ -16,7 +16,7 @@ from sporule_runtime.dtypes import BOOL
 _SIGNS = (1, -1)
 
 
-class _Measure(Driver):
+class Measure(Driver):
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         size = runner.read(tensors[0]).item()
         return [runner.write(np.empty((max(sign * size, 0), 0), BOOL)) for sign in _SIGNS]
@@ -26,14 +26,14 @@ def size_from(value: Value, is_count: bool = False) -> Dim:
     """A size that is the content of an integer scalar. A count is known not to be negative."""
     positive, negative = new_symbol(), new_symbol()
     results = tuple(TensorType((size, 0), BOOL) for size in (positive, negative))
-    HostCall(results, _Measure()).apply(value)
+    HostCall(results, Measure()).apply(value)
     return positive if is_count else positive - negative
 
 
 class Say(Driver):
     """Shows tensors to the outside world, once for each time that the program gets here."""
 
-    is_effect = True
+    is_effect = speaks = True
 
     def __init__(self, action: Callable[[list[Data]], None]) -> None:
         self.action = action

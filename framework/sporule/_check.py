@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal, NamedTuple, NoReturn, ParamSpec, Typ
 import numpy as np
 
 from sporule._tracing.scalar import Scalar
+from sporule._tracing.state import state
 from sporule.common import dtype as public_dtypes
 from sporule.common._tensor import Tensor
 from sporule_compiler.ir.constraints import Complaint, require
@@ -115,10 +116,11 @@ def _fit(name: str, value: Any, annotation: Any) -> Any:
 
 
 def _fit_number(value: Any, kind: type) -> Any:
-    if isinstance(value, Scalar):
-        value = value.concrete() if value.kind is kind else None
-    elif isinstance(value, np.generic) or (isinstance(value, Tensor) and value.ndim == 0):
+    if isinstance(value, np.generic) or (isinstance(value, Tensor) and value.ndim == 0):
         value = value.item()
+    if isinstance(value, Scalar):
+        assert state.trace is not None
+        value = state.trace.pinned_number(value) if value.kind is kind else None
     return (
         kind(value)
         if isinstance(value, kind) and (kind is bool) == (type(value) is bool)

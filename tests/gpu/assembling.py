@@ -25,7 +25,7 @@ def check_builds(kernel, words):
         text = ptx.ptx_of(kernel, words, capability)
         assert ptx.assemble(text, capability).startswith(b"\x7fELF")
         assert text.count(".param .u64") >= words
-        assert may_use_float64(kernel) or "f64" not in text, kernel
+        assert may_use_float64(kernel) or ".f64" not in text, kernel
         assert not re.search(r"\b(atom|red)\.\S*f(16|32|64)", text), kernel
 
 

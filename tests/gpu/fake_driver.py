@@ -11,6 +11,7 @@ import re
 import threading
 
 from cuda.bindings import driver as real
+
 from sporule_runtime.cuda.code import THREADS
 from sporule_runtime.cuda.device import Call
 from sporule_runtime.cuda.simulator import Simulator
@@ -37,8 +38,8 @@ def check_arguments(name, arguments):
 
 
 def documented_results(name):
-    section = re.search(r"Returns\n-+\n(.*?)(\n\n|$)", getattr(real, name).__doc__, re.DOTALL)
-    return len(re.findall(r"^\S", section[1], re.MULTILINE))
+    section = re.search(r"( *)Returns\n *-+\n(.*?)(\n\n|$)", getattr(real, name).__doc__, re.DOTALL)
+    return len(re.findall(rf"^{section[1]}\S", section[2], re.MULTILINE))
 
 
 class FakeDriver:
@@ -64,7 +65,7 @@ class FakeDriver:
             count, pending = documented_results(name), self.failures.get(name)
             outcome = (pending and pending.pop(0)) or self._run(name, arguments)
             if isinstance(outcome, str):
-                return real.CUresult[f"CUDA_ERROR_{outcome}"], *[None] * (count - 1)
+                return getattr(real.CUresult, f"CUDA_ERROR_{outcome}"), *[None] * (count - 1)
             results = real.CUresult.CUDA_SUCCESS, *[outcome] * (outcome is not None)
             assert len(results) == count, name
             return results

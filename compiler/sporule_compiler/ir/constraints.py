@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sporule_compiler.ir.dimensions import Dim, Shape, Sizes, bounds, evaluate, evaluate_all
-from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.graph import Moment, Value
 from sporule_compiler.ir.scope import Origin, scope
 
 Relation = Literal["==", "!=", ">="]
@@ -53,6 +53,8 @@ class Constraint:
     relation: Relation
     complaint: Complaint | None = field(default=None, compare=False)
     origin: Origin = field(default=Origin(), compare=False)
+    # It follows the values that were made before it.
+    moment: Moment = field(default_factory=Moment.now, compare=False)
 
     def holds(self, sizes: Sizes) -> bool:
         return bool(decide(evaluate(self.dim, sizes), self.relation))
@@ -82,6 +84,7 @@ def require(dim: Dim, relation: Relation, complaint: Complaint) -> None:
     verdict = decide(dim, relation)
     if verdict is None:
         record(Constraint(dim, relation, complaint, scope.origin))
+        scope.late_errors.append(complaint.error)
     elif not verdict:
         raise complaint.error(f"For '{scope.origin.operator}', {complaint.text()}")
 

@@ -89,6 +89,10 @@ class Driver:
     def has_effects(self) -> bool:
         return self.is_effect or any(any(effects_of(region.calls)) for region in self.regions)
 
+    @functools.cached_property
+    def speaks(self) -> bool:
+        return any(driver_of(call).speaks for region in self.regions for call in region.calls)
+
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         raise NotImplementedError
 

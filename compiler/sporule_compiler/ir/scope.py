@@ -33,6 +33,10 @@ class _Scope(threading.local):
     constraints: dict[Constraint, None] | None = None
     calls: list[Value] | None = None
 
+    def __init__(self) -> None:
+        # The kinds of error that the trace under way has left for its graph to find.
+        self.late_errors: list[type[Exception]] = []
+
 
 scope = _Scope()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
+from sporule_compiler.effects import Assume
 from sporule_compiler.ir.constraints import Constraint
 from sporule_compiler.ir.dimensions import Atom, as_atom, free_symbols
 from sporule_compiler.ir.graph import (
@@ -16,7 +17,7 @@ from sporule_compiler.ir.graph import (
     symbols_of,
     transplant,
 )
-from sporule_compiler.ir.regions import Extract, HostCall, effects_of
+from sporule_compiler.ir.regions import Extract, HostCall, driver_of, effects_of
 from sporule_compiler.passes.rewrite import rewrite
 from sporule_compiler.primitives.markers import Bundle
 from sporule_compiler.primitives.views import Reshape, View
@@ -98,7 +99,13 @@ def split_into_stages(graph: Graph) -> list[Stage]:
             later = (x for each in reads[number + 1 :] for x in each if stored[x] == number)
             fresh = (x for x in call.operands if x not in needed or _is_strided(x))
             gives = list(dict.fromkeys([*fresh, *later]))
-        facts = _decidable(graph, known)
+        # What a path requires is not required until the path is known to be the right one.
+        doubts = [x for x in calls[number:] if isinstance(driver_of(x), Assume)][:1]
+        facts = [
+            fact
+            for fact in _decidable(graph, known)
+            if not (fact.complaint and doubts and doubts[0] in fact.moment)
+        ]
         stand_ins = {x: x if isinstance(x.primitive, Input) else Input(x.type)() for x in needed}
         outputs = tuple(transplant(gives, stand_ins))
         segment = Graph(

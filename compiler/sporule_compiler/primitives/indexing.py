@@ -10,6 +10,7 @@ import numpy as np
 
 from sporule_compiler.ir.dimensions import Dim, Shape
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
+from sporule_compiler.ir.scope import scope
 from sporule_compiler.primitives import views
 from sporule_compiler.primitives.elementwise import cast, equal, minimum, select, widen
 from sporule_compiler.primitives.sources import iota
@@ -113,6 +114,7 @@ class Scatter(Primitive):
 def check_index(index: Value, size: Dim, wraps: bool = True, what: str = "index") -> Value:
     if index.dtype == UINT64:
         index = minimum(index, extremes(INT64)[1])
+    scope.late_errors.append(IndexError)
     return CheckIndex(size, wraps, what)(cast(index, INT64))
 
 

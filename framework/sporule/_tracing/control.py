@@ -87,7 +87,7 @@ class Explorer:
             raise Uncapturable(f"control flow on tensors recurs, or is over {MOST_NESTING} deep")
         self.trace, self.site, self.start = trace, site, Moment.now()
         self._watch = Watch(functions)
-        self.merger = Merger(trace, site, self.start, self._watch.reached)
+        self.merger = Merger(trace, site, self.start, self._watch.reached, trace.loops > 0)
 
     def explore(self, function: Callable[[], Any]) -> Outcome:
         trace, outcome = self.trace, Outcome()
@@ -186,6 +186,13 @@ def require(test: Any, error: Exception) -> None:
     branch(test, lambda: None, fail, users_site("require"))
 
 
+def assumed(test: Any) -> bool:
+    """The truth of a test whose outcomes cannot share a graph."""
+    if type(test) is not Scalar or state.trace is None:
+        return bool(test)
+    return _assume(state.trace, users_site("assume"), test)
+
+
 def _assume(trace: Trace, site: Site, test: Scalar) -> bool:
     """Decide a test now. The graph checks the decision, and another is run if it was wrong."""
     with contextlib.suppress(Uncapturable):
@@ -235,6 +242,19 @@ def _is_trifling(sketch: Sketch, start: Moment) -> bool:
     )
 
 
+@contextlib.contextmanager
+def looping() -> Iterator[None]:
+    trace = state.trace
+    if trace is not None:
+        trace.loops += 1
+    try:
+        yield
+    finally:
+        if trace is not None:
+            trace.loops -= 1
+
+
+@looping()
 def loop(test: Callable[[], Any], body: Callable[[], Any], site: Site | None = None) -> None:
     """`while test(): body()`. It is a region from the first test that Python cannot answer."""
     trace, is_peeled = state.trace, False

@@ -16,6 +16,7 @@ from sporule._tracing.state import (
     Setbacks,
     Uncapturable,
     Unmergeable,
+    Unspoken,
     Unwatched,
     mutations,
     settings,
@@ -62,8 +63,12 @@ class _Entry:
         self.read = Footprint(self.arrays)
         self.writes_through_views = False
         self.decisions: Decisions = {}
+        self.pinned: dict[int, bytes] = {}
 
-    def is_current(self) -> bool:
+    def is_current(self, arguments: Sequence[Array]) -> bool:
+        for position, contents in self.pinned.items():
+            if (*arguments, *self.arrays)[position].numpy().tobytes() != contents:
+                return False
         if self.stamp != mutations[0]:
             if any(x._array is not array for x, array in zip(self.plan.captured, self.arrays)):
                 return False
@@ -75,7 +80,7 @@ class _Entry:
         result = self.plan(dense + self.plan.captured)
         for position in self.written_arguments:
             if dense[position] is not tensors[position]:
-                tensors[position].assign_value(dense[position])
+                tensors[position][...] = dense[position]
         return result
 
     def is_tangled_with(self, arrays: Sequence[Array]) -> bool:
@@ -147,6 +152,8 @@ def call_compiled(
             break
         try:
             return entry.run(tensors)
+        except Unspoken:
+            return _eagerly(function, args, kwargs)
         except Mispredicted as miss:
             *right, (occasion, wrong) = list(entry.decisions.items())[: miss.number + 1]
             expected |= dict([*right, (occasion, not wrong)])
@@ -172,7 +179,7 @@ def _prepare(
         arrays = [tensor._array or memory_of(tensor) for tensor in tensors]
         key = (function, structure, not kwargs, id(declared), *[a.form for a in arrays])
         entry = traces.by_forms.get(key)
-        if entry is None or expected or not entry.is_current():
+        if entry is None or expected or not entry.is_current(arrays):
             call = _Call(function, structure, bool(kwargs), leaves, arrays, expected)
             given = declared_patterns(declared, args[first:], kwargs, leaves) if declared else None
             with _lock:
@@ -201,6 +208,10 @@ def _fall_back(
         _warned.add(refusal.place)
         warnings.warn_explicit(f"{message} It runs eagerly.", RuntimeWarning, file, line)
     counters.count("eager_fallbacks")
+    return _eagerly(function, args, kwargs)
+
+
+def _eagerly(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
     state.falling_back = True
     try:
         return function(*args, **kwargs)
@@ -234,11 +245,9 @@ class _Call:
         # The oldest comes first, because it has the fewest symbols.
         for entry in reversed(family.entries):
             agrees = all(self.expected.get(x, said) == said for x, said in entry.decisions.items())
-            usable = agrees and all(map(fits, self.shapes, entry.patterns)) and entry.is_current()
-            if (
-                usable
-                and entry.plan.executable.bound_for([*self.arrays, *entry.arrays]) is not None
-            ):
+            usable = agrees and all(map(fits, self.shapes, entry.patterns))
+            inputs = [*self.arrays, *entry.arrays]
+            if usable and entry.is_current(self.arrays) and entry.plan.executable.bound_for(inputs):
                 return entry
         if len(family.failures) >= _MOST_FAILURES:
             raise family.failures[-1].with_traceback(None)
@@ -281,7 +290,7 @@ class _Call:
         """Most code needs no rewriting, so it is first tried as it stands."""
         fixed = [x.subject for x in trees.parts_of(self.structure) if isinstance(x, trees.Fixed)]
         watch = Watch([self.function, *fixed, settings])
-        family.rewrites |= watch.may_print or any(None in pattern for pattern in patterns)
+        family.rewrites |= watch.needs_rewriting or any(None in pattern for pattern in patterns)
         while True:
             trace = Trace()
             trace.rewrites, trace.setbacks = family.rewrites, family.setbacks
@@ -306,7 +315,7 @@ class _Call:
                 try:
                     result = capturing(self.function)(*args, **kwargs)
                 except Exception as error:
-                    if not trace.decisions:
+                    if not trace.decisions and not isinstance(error, Unspoken):
                         raise
                     # It is the user's only if the assumptions that led here prove right.
                     HostCall((), Raise(error)).apply()
@@ -328,6 +337,7 @@ class _Call:
                 raise Uncapturable(f"it returns a new {type(part.subject).__name__}", place)
         entry = _Entry(plan, patterns, watch)
         entry.writes_through_views, entry.decisions = trace.writes_through_views, trace.decisions
+        entry.pinned = trace.pinned
         if entry.written.meets_more_than_itself(entry.arrays):
             raise Uncapturable("it writes to a tensor that shares memory with another", place)
         counters.count("graphs_traced")
@@ -336,6 +346,6 @@ class _Call:
     def _stand_in(self, trace: Trace, position: int, pattern: Pattern) -> Any:
         form = self.arrays[position].form
         shape = tuple(new_symbol(n) if size is None else n for size, n in zip(pattern, form.shape))
-        tensor = trace.add_input(TensorType(shape, form.dtype))
+        tensor = trace.add_input(TensorType(shape, form.dtype), self.arrays[position])
         is_tensor = isinstance(self.leaves[position], Tensor)
         return tensor if is_tensor else as_number(trace.read(tensor))

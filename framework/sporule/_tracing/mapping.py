@@ -11,9 +11,11 @@ from sporule._tracing.state import Uncapturable, Unmergeable, state, users_site
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
 from sporule_compiler.batching import batch, repeated
+from sporule_compiler.effects import Measure
 from sporule_compiler.ir import constraints
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Input, TensorType
+from sporule_compiler.ir.regions import driver_of
 
 
 def map_rows(function: Callable[[list[Tensor]], Any], stacks: Sequence[Tensor]) -> Any:
@@ -37,6 +39,9 @@ def map_rows(function: Callable[[list[Tensor]], Any], stacks: Sequence[Tensor]) 
         raise outcome.error
     if outcome.changes or outcome.writes:
         raise Unmergeable("its rows share state that they change", site)
+    drivers = list(map(driver_of, outcome.calls))
+    if any(isinstance(driver, Measure) or driver.speaks for driver in drivers):
+        raise Unmergeable("its rows print, or have sizes that come from data", site)
     for constraint in outcome.constraints:
         constraints.record(constraint)
     leaves: list[Any] = []

@@ -181,6 +181,8 @@ class Merger:
     site: Site
     start: Moment
     older: Container[int]
+    # A loop cannot have a graph for each path, so there a number widens to fit the others.
+    widens: bool
 
     def of_variable(self, alternatives: Sequence[Any]) -> Layout:
         given = [x.value if type(x) is PartlySet else x for x in alternatives if x is not MISSING]
@@ -206,8 +208,10 @@ class Merger:
         layout: Layout | None
         if len(tensors) + len(numbers) < len(alternatives):
             layout = self._of_groups(alternatives, depth)
+        elif tensors:
+            layout = self._of_tensors(tensors, numbers)
         else:
-            layout = self._of_tensors(tensors, numbers) if tensors else _Number(numbers[-1])
+            layout = _Number(numbers[-1]) if self.widens or len(set(numbers)) == 1 else None
         if layout is None:
             found = list(dict.fromkeys(map(_describe, alternatives)))
             text = (
@@ -232,6 +236,8 @@ class Merger:
         pattern = tuple(map(self._common_size, columns))
         widest = float if dtype in FLOATS else bool if dtype == BOOL else int
         # A number such as the 0 that a sum starts from becomes a tensor full of it.
+        if numbers and pattern and not self.widens:
+            return None
         if numbers and (None in pattern or _WIDTH[numbers[-1]] > _WIDTH[widest]):
             return None
         origins = {origin for slot in slots for origin in (slot.root, *slot.root.origins)}

@@ -6,6 +6,7 @@ A block becomes a nested function that shares the variables around it.
 from __future__ import annotations
 
 import ast
+import copy
 import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -17,6 +18,12 @@ Definition = ast.FunctionDef | ast.Lambda
 
 _SUSPENDS = (ast.Yield, ast.YieldFrom, ast.Await)
 _HOLDERS = (ast.Starred, ast.keyword)
+_RELATIONS: dict[type, tuple[str, bool]] = {
+    ast.Is: ("identical", True),
+    ast.IsNot: ("identical", False),
+    ast.In: ("among", True),
+    ast.NotIn: ("among", False),
+}
 _SEES_FRAME = frozenset({"locals", "vars", "eval", "exec"})
 
 
@@ -170,7 +177,9 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Try(self, node: ast.Try) -> ast.AST:
         self.generic_visit(node)
         if node.handlers:
-            node.body = [ast.With([ast.withitem(_helper("handling"))], node.body)]
+            kinds = [copy.deepcopy(x.type) or _name("BaseException") for x in node.handlers]
+            marker = _helper("handling", _lambda(ast.Tuple(kinds, ast.Load())))
+            node.body = [ast.With([ast.withitem(marker)], node.body)]
         return node
 
     def visit_If(self, node: ast.If) -> Any:
@@ -243,7 +252,19 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         is_chain = len(node.ops) > 1 and _can_move(node)
         self.generic_visit(node)
+        match node:
+            case ast.Compare(left, [relation], [right]) if type(relation) in _RELATIONS:
+                name, holds = _RELATIONS[type(relation)]
+                result = _helper(name, left, right)
+                return result if holds else _helper("negation", result)
         return _chain(node.left, node.ops, node.comparators) if is_chain else node
+
+    def visit_Raise(self, node: ast.Raise) -> ast.AST:
+        can_move = node.exc is not None and _can_move(node.exc)
+        self.generic_visit(node)
+        if can_move and node.exc is not None:
+            node.exc = _helper("error_from", _lambda(node.exc))
+        return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return _helper("load", node) if isinstance(node.ctx, ast.Load) else node

@@ -127,6 +127,10 @@ class Unmergeable(Uncapturable):
         self.site = site
 
 
+class Unspoken(Exception):
+    """Stands for an error whose message needs a tensor's value. An eager run gives the real one."""
+
+
 class Setbacks:
     """How often each site has been unmergeable, and why."""
 
@@ -144,7 +148,8 @@ class Setbacks:
         self._errors.setdefault(error.site, []).append((error.reason, error.place))
 
     def reason(self, site: Site) -> str:
-        return self._errors[site][-1][0]
+        errors = self._errors.get(site)
+        return errors[-1][0] if errors else "a rank depends on the contents of a tensor"
 
     def insist(self, site: Site, test: Any) -> bool:
         """Decide a test now, or give up for the reason that made this necessary."""

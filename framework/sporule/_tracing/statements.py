@@ -12,13 +12,24 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sporule._tracing import printing, source
-from sporule._tracing.control import UNROLLED, branch, loop, require, truth
+from sporule._tracing.control import UNROLLED, branch, loop, looping, require, truth
 from sporule._tracing.merging import Conflict, PartlySet
 from sporule._tracing.scalar import Scalar, kind_of, value_of
-from sporule._tracing.state import Observed, Site, Unmergeable, is_library_file, state, users_site
+from sporule._tracing.state import (
+    Observed,
+    Site,
+    Uncapturable,
+    Unmergeable,
+    Unspoken,
+    is_library_file,
+    state,
+    users_line,
+    users_site,
+)
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.scope import scope
 from sporule_runtime.dtypes import FLOAT64, INT64
 
 later = printing.later
@@ -57,17 +68,40 @@ def either(first: Any, second: Callable[[], Any]) -> Any:
     return branch(first, lambda: first, second)
 
 
+def identical(a: Any, b: Any) -> Any:
+    is_flags = Scalar in (type(a), type(b)) and kind_of(a) is kind_of(b) is bool
+    return a == b if is_flags else a is b
+
+
+def among(thing: Any, options: Any) -> Any:
+    if _is_traced(thing) and type(options) in (tuple, list) and all(map(kind_of, options)):
+        return _any(thing == option for option in options)
+    return thing in options
+
+
+def error_from(make: Callable[[], Any]) -> Any:
+    """What a `raise` raises. Its message may show a tensor, whose value is not known yet."""
+    try:
+        return make()
+    except Uncapturable:
+        return Unspoken()
+
+
 @contextlib.contextmanager
-def handling() -> Iterator[None]:
+def handling(kinds: Callable[[], tuple[Any, ...]]) -> Iterator[None]:
     """Marks the body of a `try`, whose handlers could not catch an error from a running graph."""
     trace = state.trace
-    if trace is not None:
-        trace.handlers += 1
+    if trace is None:
+        yield
+        return
+    first, place = len(scope.late_errors), users_line()
+    trace.handlers += 1
     try:
         yield
     finally:
-        if trace is not None:
-            trace.handlers -= 1
+        trace.handlers -= 1
+        if any(issubclass(error, kinds()) for error in scope.late_errors[first:]):
+            raise Uncapturable("its 'try' would catch an error that depends on the inputs", place)
 
 
 def _is_traced(thing: Any) -> bool:
@@ -118,6 +152,7 @@ def iterable(function: Any, *args: Any) -> Any:
     return capturing(function)(*map(_listed, args))
 
 
+@looping()
 def for_each(
     items: Any, body: Callable[[Any], None], is_stopped: Callable[[], Any], is_temporary: bool
 ) -> None:
@@ -232,13 +267,32 @@ def _are_ints(a: Any, b: Any) -> bool:
     return kind_of(a) is kind_of(b) is int
 
 
+def _any(things: Any, wanted: bool = True) -> Any:
+    """Whether the truth of one of `things` is `wanted`."""
+    found: Any = False
+    for verdict in map(truth if wanted else negation, things):
+        if verdict is True:
+            return True
+        found = found if verdict is False else verdict | found
+    return found
+
+
+def _reducing(builtin: Any, combine: Callable[[Any, Any], Any]) -> tuple[int, Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        items = args[0] if len(args) == 1 and type(args[0]) in (tuple, list) else args
+        applies = len(items) > 1 and not kwargs and any(map(_is_traced, items))
+        return functools.reduce(combine, items) if applies else builtin(*args, **kwargs)
+
+    return id(builtin), call
+
+
 def _length(thing: Any) -> Any:
     return thing.shape[0] if isinstance(thing, Tensor) and thing.ndim else len(thing)
 
 
-def _lifted(builtin: Any, traced: Callable[..., Any], count: int = 1) -> tuple[int, Any]:
+def _lifted(builtin: Any, traced: Callable[..., Any]) -> tuple[int, Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        applies = len(args) == count and not kwargs and any(map(_is_traced, args))
+        applies = len(args) == 1 and not kwargs and _is_traced(args[0])
         return traced(*args) if applies else builtin(*args, **kwargs)
 
     return id(builtin), call
@@ -252,11 +306,17 @@ _BUILTINS = dict(
         _lifted(int, _int),
         _lifted(float, _on_floats(lambda value: value)),
         _lifted(len, _length),
-        _lifted(min, _smaller, 2),
-        _lifted(max, _larger, 2),
+        _lifted(type, lambda thing: thing.__class__),
+        (id(any), lambda things: _any(things)),
+        (id(all), lambda things: negation(_any(things, False))),
+        _reducing(min, _smaller),
+        _reducing(max, _larger),
         _lifted(math.floor, _floor),
         _lifted(math.ceil, lambda thing: -_floor(-thing)),
-        _lifted(math.sqrt, _on_floats(primitives.sqrt)),
+        *(
+            _lifted(getattr(math, name), _on_floats(getattr(primitives, name)))
+            for name in ("sqrt", "exp", "log", "sin", "cos", "tanh")
+        ),
     ]
 )
 

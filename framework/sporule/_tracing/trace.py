@@ -13,7 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from sporule._tracing import trees
-from sporule._tracing.scalar import DTYPES, as_number, kind_of, value_of
+from sporule._tracing.scalar import DTYPES, Scalar, as_number, kind_of, value_of
 from sporule._tracing.state import Setbacks, Site, Uncapturable, Unmergeable, state
 from sporule.common._tensor import Tensor, memory_of
 from sporule_compiler import effects, primitives
@@ -23,6 +23,7 @@ from sporule_compiler.ir.dimensions import Dim, Expression, hint_of
 from sporule_compiler.ir.graph import Graph, Input, Moment, TensorType, Value, ancestry, symbols_of
 from sporule_compiler.ir.interpreter import interpret
 from sporule_compiler.ir.regions import HostCall
+from sporule_compiler.ir.scope import scope
 from sporule_compiler.primitives.views import Reshape
 from sporule_compiler.schedule.lowering import as_strided_view
 from sporule_runtime.memory import Array, Form
@@ -32,6 +33,7 @@ Decisions = dict[tuple[Site, int], bool]
 
 # Past this, a loop on literal tensors is better as a region than unrolled.
 _MOST_EVALUATIONS = 64
+_MOST_PINNED_BYTES = 128
 
 
 def outdated_error(site: Site) -> Unmergeable:
@@ -108,14 +110,18 @@ class Trace:
         self._literals: dict[Array, int] = {}
         self._literal_data: dict[Value, NDArray[Any]] = {}
         self._evaluations = 0
+        # An op's static argument, such as an axis, may come from a small input. The graph then
+        # serves only those contents, which are noted by the input's position.
+        self.pinned: dict[int, bytes] = {}
+        self._pinnable: dict[Value, tuple[int, Array]] = {}
         # Whether the user's functions are called in their rewritten form.
         self.rewrites = False
         # The regions that are being traced, outermost first, and the innermost one's old values.
         self.sites: list[Site] = []
         self._journal: Journal = {}
         self._frozen: list[tuple[Any, tuple[Any, ...], Site]] = []
-        # How many `try` statements are open.
-        self.handlers = 0
+        # How many `try` statements and loops are open.
+        self.handlers = self.loops = 0
         self.setbacks = Setbacks()
         # The outcomes that tests are thought to have, and those that this trace has assumed.
         self.expected: Decisions = {}
@@ -129,6 +135,8 @@ class Trace:
                 yield
         finally:
             state.trace = previous
+            if previous is None:
+                scope.late_errors.clear()
 
     @contextlib.contextmanager
     def region(self, site: Site) -> Iterator[Journal]:
@@ -154,9 +162,11 @@ class Trace:
         result._slot = Slot(self, value)
         return result
 
-    def add_input(self, type: TensorType | Form) -> Tensor:
+    def add_input(self, type: TensorType | Form, memory: Array | None = None) -> Tensor:
         strides = type.strides if isinstance(type, Form) and not type.is_dense else None
         value = Input(TensorType(type.shape, type.dtype), strides)()
+        if memory and memory.form.nbytes <= _MOST_PINNED_BYTES:
+            self._pinnable[value] = len(self.inputs), memory
         self.inputs.append(value)
         result = self.tensor(value)
         assert result._slot is not None
@@ -182,7 +192,7 @@ class Trace:
         if is_literal and form.nbytes == form.dtype.itemsize:
             return Slot(self, primitives.full(form.shape, array.numpy().item(), form.dtype))
         self.captured.append(tensor)
-        slot = self.slot_of(self.add_input(form))
+        slot = self.slot_of(self.add_input(form, None if is_literal else array))
         if is_literal:
             self._literal_data[slot.value] = array.numpy()
             self._visible.remove(slot)
@@ -241,6 +251,21 @@ class Trace:
             with contextlib.suppress(Uncapturable):
                 return int(self.evaluate(value))
         return effects.size_from(value)
+
+    def pinned_number(self, number: Scalar) -> Any:
+        """The value of a number that an op needs now, tying the graph to the inputs behind it."""
+        found = [self._pinnable[x] for x in ancestry([number.value]) if x in self._pinnable]
+        if not found:
+            return number.concrete()
+        literals = self._literal_data
+        given = {self.inputs[position]: memory.numpy().copy() for position, memory in found}
+        self._literal_data = literals | given
+        try:
+            result = number.concrete()
+        finally:
+            self._literal_data = literals
+        self.pinned |= {position: memory.numpy().tobytes() for position, memory in found}
+        return result
 
     def evaluate(self, value: Value) -> NDArray[Any]:
         """The contents of a value that follows from literals and from this call's sizes."""

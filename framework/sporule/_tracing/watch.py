@@ -9,12 +9,15 @@ tracing, shows whether the function changed Python state, and can put that state
 from __future__ import annotations
 
 import collections
+import dis
 import functools
+import os
 import pickle
 import random
 import sys
 import types
-from collections.abc import Iterable, Iterator, Mapping
+import weakref
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -31,10 +34,13 @@ from sporule.common._tensor import Tensor
 
 MISSING = object()
 _PLAIN = (int, float, bool, str, bytes, complex, type(None), range)
-_CONTAINERS = (list, dict, set, collections.deque, bytearray)
+_MAPPINGS = (dict, types.MappingProxyType)
+_CONTAINERS = (*_MAPPINGS, list, set, collections.deque, bytearray)
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 # Code that uses one of these can read an attribute whose name it does not mention.
-_REFLECTION = frozenset({"getattr", "setattr", "vars", "__dict__", "attrgetter", "globals"})
+_REFLECTION = frozenset(
+    {"getattr", "hasattr", "setattr", "vars", "__dict__", "attrgetter", "globals"}
+)
 _MOST_OBJECTS = 1_000_000
 
 
@@ -72,6 +78,7 @@ class _Namespace(Fact):
     def __init__(self, owner: Any, entries: Mapping[str, Any], names: set[str]) -> None:
         self.owner, self.entries, self.names = owner, entries, names
         self.saved: dict[str, Any] = {}
+        self.wants_all = isinstance(owner, Transparent)
         self.count = len(entries)
 
     def change(self) -> str | None:
@@ -95,8 +102,8 @@ class _Namespace(Fact):
     def wants(self, name: str, value: Any) -> bool:
         # A Cell's children and Parameters are found by walking, and not by name.
         is_part = isinstance(self.owner, Observed) and isinstance(value, Observed)
-        is_all = isinstance(self.owner, Transparent) and name != "_traces"
-        return is_part or is_all or name in self.names
+        is_hidden = name == "_traces" or name.startswith("__")
+        return is_part or (self.wants_all and not is_hidden) or name in self.names
 
     def read(self) -> dict[str, Any]:
         names = [*self.saved, *self._added()]
@@ -141,14 +148,16 @@ class _Contents(Fact):
 
     def _members(self) -> tuple[Any, ...]:
         container = self.container
-        return (*container, *container.values()) if isinstance(container, dict) else (*container,)
+        return (
+            (*container, *container.values()) if isinstance(container, _MAPPINGS) else (*container,)
+        )
 
     def change(self) -> str | None:
         return None if is_same(self.members, self._members()) else self.title
 
     def read(self) -> Any:
         container = self.container
-        if isinstance(container, dict):
+        if isinstance(container, _MAPPINGS):
             return dict(container)
         return frozenset(container) if isinstance(container, set) else tuple(container)
 
@@ -202,6 +211,17 @@ def _names_in(code: types.CodeType) -> frozenset[str]:
     return frozenset(filter(str.isidentifier, code.co_names)).union(*inner)
 
 
+@functools.lru_cache(maxsize=4096)
+def _imports_and_handlers(code: types.CodeType) -> tuple[frozenset[str], bool]:
+    """The modules that the code imports by their full names, and whether it has a `try`."""
+    steps = list(dis.get_instructions(code))
+    counts = collections.Counter(step.opname for step in steps)
+    modules = frozenset(step.argval for step in steps if step.opname == "IMPORT_NAME")
+    inner = [_imports_and_handlers(x) for x in code.co_consts if isinstance(x, types.CodeType)]
+    catches = counts["PUSH_EXC_INFO"] > counts["WITH_EXCEPT_START"]
+    return modules.union(*(x for x, _ in inner)), catches or any(x for _, x in inner)
+
+
 def _is_library(subject: type | types.ModuleType) -> bool:
     module = sys.modules.get(subject.__module__) if isinstance(subject, type) else subject
     if module is None or module.__name__ == "__main__":
@@ -221,7 +241,9 @@ class Watch:
         # Drawing makes a function uncapturable, so these matter only while tracing.
         self._while_tracing: list[Fact] = []
         self._names = {"construct", "bprop"}
-        self._reflects = False
+        self._reflects = self._catches = False
+        # Modules that the code imports, and that cannot be watched until it has.
+        self._unloaded: list[str] = []
         self.reached: dict[int, Any] = {}
         self._objects: list[_Namespace] = []
         self._globals: dict[int, _Namespace] = {}
@@ -240,6 +262,8 @@ class Watch:
         self._while_tracing += map(_RandomState, (np.random, random))
 
     def holds(self) -> bool:
+        if self._unloaded and any(name in sys.modules for name in self._unloaded):
+            return False
         for fact in self._each_call:
             if fact.change():
                 return False
@@ -270,14 +294,18 @@ class Watch:
         return changes
 
     @property
-    def may_print(self) -> bool:
-        return any("print" in scope.names for scope in self._globals.values())
+    def needs_rewriting(self) -> bool:
+        """Whether the code may do what a plain trace would miss: print, or catch an error."""
+        return self._catches or any("print" in scope.names for scope in self._globals.values())
 
     def _follow(self, namespace: _Namespace) -> None:
-        is_instance = not isinstance(namespace.owner, type | types.ModuleType | None)
+        owner = namespace.owner
+        if self._reflects and owner is not None:
+            namespace.wants_all = not (isinstance(owner, type) and _is_library(owner))
+        # Python's own collections keep their members in attributes that users never name.
+        namespace.wants_all |= isinstance(owner, Collection) and not isinstance(owner, Observed)
         for name, value in list(namespace.entries.items()):
-            wanted = (self._reflects and is_instance) or namespace.wants(name, value)
-            if wanted and name not in namespace.saved:
+            if name not in namespace.saved and namespace.wants(name, value):
                 namespace.saved[name] = value
                 self._pending.append(value)
 
@@ -296,6 +324,8 @@ class Watch:
             yield from (subject.__self__, getattr(subject, "__func__", None))
         elif isinstance(subject, functools.partial):
             yield from (subject.func, subject.args, subject.keywords)
+        elif isinstance(subject, weakref.ref):
+            yield subject()
         elif isinstance(subject, property):
             yield from (subject.fget, subject.fset)
         elif isinstance(subject, staticmethod | classmethod):
@@ -365,6 +395,12 @@ class Watch:
                 self._globals[id(scope)] = _Namespace(None, scope, set())
                 self._each_call.append(self._globals[id(scope)])
             self._globals[id(scope)].names.update(names)
+            if not names.isdisjoint({"environ", "getenv"}):
+                yield os.environ
+            imported, catches = _imports_and_handlers(code)
+            self._catches |= catches
+            self._unloaded += [name for name in imported if name not in sys.modules]
+            yield from map(sys.modules.get, imported)
             if any(not name.startswith("_") for name in vars(function)):
                 self._attributes(function, self._each_call)
         for name, cell in zip(code.co_freevars, function.__closure__ or ()):

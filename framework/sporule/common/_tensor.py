@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -275,6 +276,12 @@ def memory_of(tensor: Tensor) -> Array:
         return tensor._array
     if tensor._declaration is not None:
         raise ValueError(f"{tensor!r} only describes an input, and holds no data.")
+    # A cache of the user's may have kept a table that depends on no input.
+    assert tensor._slot is not None
+    with contextlib.suppress(tracing.Uncapturable):
+        data = tensor._slot.trace.evaluate(tensor._slot.read())
+        tensor._array, tensor._slot = Array.copy_of(data, data.dtype), None
+        return tensor._array
     raise RuntimeError(f"{tensor!r} was made while a graph was traced, and has no data outside it.")
 
 

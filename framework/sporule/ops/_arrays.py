@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from sporule import _check as check
 from sporule._check import Axes, Count, Size, Sizes
+from sporule._tracing.control import assumed
 from sporule._tracing.scalar import kind_of
 from sporule._tracing.state import state
 from sporule.common import dtype as public
@@ -15,8 +16,8 @@ from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operand, Operator, function_of
 from sporule.ops._promotion import exact_dtype, promote
 from sporule_compiler import primitives
-from sporule_compiler.ir.constraints import Complaint, require
-from sporule_compiler.ir.dimensions import product
+from sporule_compiler.ir.constraints import Complaint, decide, require
+from sporule_compiler.ir.dimensions import hint_of, larger, product, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import replaced
 from sporule_runtime.dtypes import FLOAT32, INT64, DType
@@ -54,8 +55,17 @@ class Reshape(Operator, views=True):
             require(known, "!=", complaint := Complaint(template, input.shape, shape))
             require(input.size % known, "==", complaint)
             shape = replaced(shape, shape.index(-1), input.size // known)
+        elif any(decide(size, ">=") is None and hint_of(size) is None for size in shape):
+            # A size that comes from data may turn out to be the -1.
+            require(1 + sum(smaller(size, 0) for size in shape), ">=", _bad_shape(shape))
+            rest = input.size // larger(product(larger(size, -size) for size in shape), 1)
+            shape = tuple(larger(larger(size, 0) - smaller(size, 0) * rest, 0) for size in shape)
         check.sizes("shape", shape)
         return primitives.reshape(input, shape)
+
+
+def _bad_shape(shape: Sizes) -> Complaint:
+    return Complaint("'shape' must be made of sizes, with at most one -1, but got {}.", shape)
 
 
 class Flatten(Operator, views=True):
@@ -80,7 +90,8 @@ class Squeeze(Operator, views=True):
     def compute(self, x: Value) -> Value:
         if self.axis == ():
             assert state.trace is not None
-            axes = [axis for axis, size in enumerate(x.shape) if state.trace.number(size) == 1]
+            sizes = map(state.trace.number, x.shape)
+            axes = [axis for axis, size in enumerate(sizes) if assumed(size == 1)]
             return primitives.drop_axes(x, axes)
         chosen = check.axes("axis", self.axis, x.ndim)[: x.ndim]
         for axis in chosen:

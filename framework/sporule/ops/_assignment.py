@@ -25,8 +25,8 @@ def _stored(value: Value, shape: Shape, dtype: DType) -> Value:
     return primitives.broadcast_to(primitives.cast(value, dtype), shape)
 
 
-class Assign(Operator):
-    """Overwrites `variable`, and returns it."""
+class _Overwrite(Operator):
+    """Item assignment, whose gradient goes to `value`."""
 
     def __call__(self, variable: Any, value: Any) -> Any:
         super().__call__(variable, value)
@@ -35,13 +35,23 @@ class Assign(Operator):
     def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
         return exact_dtype(operands["value"])
 
+    def compute(self, variable: Variable, value: Operand) -> None:
+        variable.assign(_stored(value, *variable.value.type))
+
+
+class Assign(_Overwrite):
+    """Overwrites `variable`, and returns it.
+
+    As in MindSpore, no gradient reaches `value`, and later reads still count as the variable's.
+    """
+
     def combine(self, old: Value, value: Value) -> Value:
         return value
 
     def compute(self, variable: Variable, value: Operand) -> None:
         old = variable.value
         check.dtype("variable", old.dtype, self._dtypes)
-        variable.assign(self.combine(old, _stored(value, old.shape, old.dtype)))
+        variable.update(self.combine(old, _stored(value, old.shape, old.dtype)))
 
 
 class AssignAdd(Assign, dtypes=NUMBERS):

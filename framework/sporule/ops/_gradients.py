@@ -43,6 +43,16 @@ def _shaped_like(tree: Any, tensors: Any) -> Any:
     return trees.map_tensors(lambda _: next(tensors), tree)
 
 
+def _gradient_of(argument: Any, tensors: Any) -> Any:
+    """As in MindSpore, what holds no tensor has the empty tuple."""
+    if not trees.tensors_in(argument):
+        return ()
+    if isinstance(argument, Tensor):
+        return next(tensors)
+    label, children = trees.opened(argument)
+    return trees.closed(type(argument), label, [_gradient_of(x, tensors) for x in children])
+
+
 def _linearize(
     fn: Callable[..., Any],
     args: Sequence[Any],
@@ -108,7 +118,7 @@ class _Gradient(Transform):
         outputs = trees.tensors_in(result[0] if self.has_aux else result)
         found = iter(call.pull_back(outputs, [None] * len(outputs)))
         by_position = {
-            position: _shaped_like(args[position], found) for position in dict.fromkeys(positions)
+            position: _gradient_of(args[position], found) for position in dict.fromkeys(positions)
         }
         for_inputs: Any = tuple(by_position[position] for position in positions)
         for_weights: Any = tuple(found)
@@ -208,9 +218,12 @@ class _FlaggedGradient(Transform):
         outputs = trees.tensors_in(call.result)
         seeds: Sequence[Tensor | None] = [None] * len(outputs)
         if self.sens_param:
+            given_seeds, results = _items_in(sens), _items_in(call.result)
+            if len(given_seeds) == len(results):
+                sens = [x for x, result in zip(given_seeds, results) if isinstance(result, Tensor)]
             seeds = _matched("GradOperation", "sens", sens, outputs)
         found = iter(call.pull_back(outputs, seeds))
-        grads: Any = tuple(_shaped_like(x, found) for x in chosen if trees.tensors_in(x))
+        grads: Any = tuple(_gradient_of(x, found) for x in chosen if trees.tensors_in(x))
         if self.weights is not None:
             for_weights = next(found) if isinstance(self.weights, Tensor) else tuple(found)
             grads = (grads, for_weights) if self.get_all else for_weights

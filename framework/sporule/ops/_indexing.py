@@ -9,7 +9,7 @@ import numpy as np
 from sporule import _check as check
 from sporule._tracing.scalar import Scalar, kind_of
 from sporule.common._tensor import Tensor, method
-from sporule.ops._assignment import _stored, assign
+from sporule.ops._assignment import _Overwrite, _stored
 from sporule.ops._operator import Indices, Operand, Operator, Tree, Variable
 from sporule.ops._promotion import exact_dtype
 from sporule.ops._selection import _fitted_mask, _MaskAsIndices
@@ -237,7 +237,7 @@ def _set_item(self: Tensor, index: Any, value: Any) -> None:
     whole = slice(None)
     view = _Index()(self, tuple(whole if isinstance(item, Tensor) else item for item in items))
     if not any(isinstance(item, Tensor) for item in items):
-        assign(view, value)
+        _Overwrite()(view, value)
         return
     spelled = _spelled_out(items, self.ndim)
     rest = [whole if item is None or isinstance(item, slice) else item for item in spelled]

@@ -21,7 +21,7 @@ from sporule.common._tensor import Function, Tensor, memory_of, method
 from sporule.ops._promotion import common_dtype
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
-from sporule_compiler.primitives import cast
+from sporule_compiler.primitives import cast, with_gradient
 from sporule_runtime import dtypes as element_types
 from sporule_runtime.dtypes import DType
 from sporule_runtime.memory import overlap
@@ -66,6 +66,14 @@ class Variable:
 
     def assign(self, value: Value) -> None:
         self._trace.write(self._tensor, value)
+
+    def update(self, value: Value) -> None:
+        """Assign as state is assigned: a gradient passes on to the old contents."""
+        self.assign(with_gradient(_unchanged, value, self.value))
+
+
+def _unchanged(grad: Value, *others: Value) -> list[Value]:
+    return [grad]
 
 
 class _Input(NamedTuple):

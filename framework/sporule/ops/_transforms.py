@@ -18,6 +18,7 @@ from sporule.common._tensor import Tensor
 from sporule.ops._arrays import ones_like, stack, transpose, zeros, zeros_like
 from sporule.ops._gradients import (
     _function,
+    _gradient_of,
     _linearize,
     _matched,
     _positions_in,
@@ -54,7 +55,7 @@ def vjp(fn: Any, *inputs: Any, weights: Any = None, has_aux: bool = False) -> tu
     def pull_back(*seeds: Any) -> Any:
         outputs = trees.tensors_in(result)
         found = iter(call.pull_back(outputs, _matched("vjp", "v", seeds, outputs)))
-        for_inputs = _shaped_like(inputs, found)
+        for_inputs = tuple(_gradient_of(x, found) for x in inputs)
         if weights is None:
             return for_inputs
         return for_inputs, next(found) if isinstance(weights, Tensor) else tuple(found)

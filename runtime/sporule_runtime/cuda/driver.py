@@ -74,7 +74,7 @@ class Card(Device):
         return self._call("cuDeviceGet", ordinal)
 
     def _attribute(self, name: str) -> int:
-        attribute = self._api.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"]
+        attribute = getattr(self._api.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
         return self._call("cuDeviceGetAttribute", attribute, self._device)
 
     def _call(self, name: str, *arguments: Any) -> Any:
