@@ -1,4 +1,4 @@
-"""Race Sporule against PyTorch and JAX on the CPU, and print the results as Markdown.
+"""Race Sporule against PyTorch, JAX and ONNX Runtime, and print the results as Markdown.
 
 Each contender has a process of its own for each workload. Once their results are seen to agree,
 they take turns, so that a change in the machine's speed affects them all alike.
@@ -18,16 +18,19 @@ from pathlib import Path
 from benchmarks import worker
 from benchmarks.check import MismatchError, check_agreement
 from benchmarks.contenders import CONTENDERS, Contender
+from benchmarks.peak import multiply_adds_per_second
 from benchmarks.report import Report, Result
-from benchmarks.workloads import WORKLOADS, Workload
+from benchmarks.workloads import WORKLOADS
 
 # OpenMP's threads can spin for 0.2 seconds after their last job, taking cores from the next turn.
 PAUSE_SECONDS = 0.25
 
 
 def race(
-    workload: Workload, contenders: list[Contender], rounds: int, threads: int
+    name: str, contenders: list[Contender], rounds: int, threads: int, device: str
 ) -> list[Result]:
+    workload = WORKLOADS[name]
+    contenders = [x for x in contenders if x.mode != "inference" or not workload.classes]
     spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         processes, preparations = {}, {}
@@ -35,7 +38,7 @@ def race(
             log(f"{workload.title}: preparing {contender.name}")
             cache = stack.enter_context(tempfile.TemporaryDirectory())
             process = processes[contender] = stack.enter_context(ProcessPoolExecutor(1, spawn))
-            task = process.submit(worker.prepare, contender, workload, threads, cache)
+            task = process.submit(worker.prepare, contender, name, threads, device, cache)
             preparations[contender] = task.result()
             time.sleep(PAUSE_SECONDS)
 
@@ -52,9 +55,7 @@ def race(
         results = []
         for contender, preparation in preparations.items():
             variant = processes[contender].submit(worker.fastest_variant).result()
-            results.append(
-                Result(contender, preparation.version, variant, preparation.first_step_seconds)
-            )
+            results.append(Result(contender, variant, *preparation[:-1]))
             time.sleep(PAUSE_SECONDS)
 
         for round_number in range(rounds):
@@ -92,9 +93,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=9, metavar="N", help="default: %(default)s")
     parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every round's time")
-    parser.add_argument(
-        "--torch-compile", action="store_true", help="add torch.compile, which is slow to start"
-    )
+    parser.add_argument("--device", choices=["CPU", "GPU"], default="CPU")
+    parser.add_argument("--docs", action="store_true", help="rewrite docs/performance.md's figures")
     parser.add_argument(
         "--skip", action="append", default=[], choices=CONTENDERS, help="leave out a contender"
     )
@@ -111,8 +111,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    skipped = arguments.skip + ([] if arguments.torch_compile else ["torch-compile"])
-    report = Report(limit_cores(arguments.threads), arguments.rounds, missing=[], results={})
+    skipped = arguments.skip + (["jax", "onnxruntime"] if arguments.device == "GPU" else [])
+    threads = limit_cores(arguments.threads)
+    peak = multiply_adds_per_second() * threads if arguments.device == "CPU" else None
+    report = Report(threads, arguments.rounds, peak, missing=[], results={})
     contenders = []
     for contender in (CONTENDERS[key] for key in CONTENDERS if key not in skipped):
         if importlib.util.find_spec(contender.package):
@@ -124,15 +126,18 @@ def main() -> None:
     if not contenders:
         sys.exit("error: every contender is skipped or not installed")
 
-    for workload in (WORKLOADS[name] for name in arguments.workloads or WORKLOADS):
+    for name in arguments.workloads or WORKLOADS:
         try:
-            results = race(workload, contenders, report.rounds, report.threads)
+            results = race(name, contenders, report.rounds, threads, arguments.device)
         except MismatchError as error:
-            sys.exit(f"error: {workload.title}: {error}")
-        report.results[workload.title] = results
+            sys.exit(f"error: {name}: {error}")
+        report.results[name] = results
+        log(", ".join(f"{x.contender.name} {x.median_seconds * 1000:.4g} ms" for x in results))
     print(report.as_markdown())
     if arguments.json:
         arguments.json.write_text(report.as_json())
+    if arguments.docs:
+        report.write_docs(Path(__file__).parents[1] / "docs")
 
 
 if __name__ == "__main__":

@@ -1,57 +1,43 @@
-"""The workloads, each written once over a small set of ops that every framework supplies.
+"""What is raced. To add a workload, build it from `models` and list it here."""
 
-To add one, write its model function and list it in WORKLOADS. If it needs a new op, add that to
-`Ops` and to each module in `contenders`.
-"""
-
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks import models
+from benchmarks.models import Layer, Weights
+
 LEARNING_RATE = 0.01
 MOMENTUM = 0.9
+EPSILON = 1e-5
 
 Array = NDArray[np.float32]
-Tensor = TypeVar("Tensor")
-
-
-class Ops(Protocol[Tensor]):
-    """Results are defined for NCHW images, whatever layout a framework keeps them in."""
-
-    def dense(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor: ...
-    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor, padding: str) -> Tensor: ...
-    def max_pool(self, x: Tensor, size: int) -> Tensor: ...
-    def relu(self, x: Tensor) -> Tensor: ...
-    def flatten(self, x: Tensor) -> Tensor: ...
-
-
-class Weight(NamedTuple):
-    """A trained array. Its role lets a framework store it in the layout that suits it."""
-
-    role: Literal["matrix", "filter", "bias"]
-    shape: tuple[int, ...]
-    deviation: float
 
 
 class Data(NamedTuple):
+    model: Layer
+    roles: list[str]
     weights: list[Array]
-    inputs: Array
+    inputs: NDArray[np.float32 | np.int32]
     labels: NDArray[np.int32]
 
 
 @dataclass(frozen=True)
 class Workload:
-    """A step is mean softmax cross-entropy of `model`, its gradients and a momentum update."""
+    """With `classes`, a step is mean softmax cross-entropy, its gradients and a momentum update."""
 
+    group: Literal["Models", "Awkward sizes", "Kernels"]
     title: str
-    model: Callable[[Ops[Any], Sequence[Any], Any], Any]
-    weights: tuple[Weight, ...]
+    build: Callable[[Weights], Layer]
     input_shape: tuple[int, ...]
-    classes: int
+    classes: int = 0
+    # The inputs are tokens below this, each with a label of its own.
+    words: int = 0
+    # Whether each step's result is turned into a NumPy array.
+    reads: bool = False
 
     @property
     def takes_images(self) -> bool:
@@ -59,53 +45,91 @@ class Workload:
 
     def data(self) -> Data:
         """Fresh arrays, with the same values in every process."""
-        generator = np.random.default_rng(0)
-        weights = [generator.normal(0, weight.deviation, weight.shape) for weight in self.weights]
-        return Data(
-            [weight.astype(np.float32) for weight in weights],
-            generator.standard_normal(self.input_shape, np.float32),
-            generator.integers(self.classes, size=self.input_shape[0], dtype=np.int32),
-        )
+        generator, store, shape = np.random.default_rng(0), Weights(), self.input_shape
+        model = self.build(store)
+        weights = [
+            np.triu(np.full(weight.shape, -1e9, np.float32), 1)
+            if weight.is_mask
+            else generator.standard_normal(weight.shape, np.float32) * weight.deviation
+            + weight.mean
+            for weight in store
+        ]
+        if self.words:
+            inputs = generator.integers(self.words, size=shape, dtype=np.int32)
+        else:
+            inputs = generator.standard_normal(shape, np.float32)
+        rows = inputs.size if self.words else shape[0]
+        labels = generator.integers(self.classes or 1, size=rows, dtype=np.int32)
+        return Data(model, [weight.role for weight in store], weights, inputs, labels)
 
 
-def layer(outputs: int, inputs: int, *window: int) -> tuple[Weight, Weight]:
-    """The weight and bias of a dense layer or, given a window, of a convolution."""
-    deviation = (inputs * math.prod(window)) ** -0.5
-    weight = Weight("filter" if window else "matrix", (outputs, inputs, *window), deviation)
-    return weight, Weight("bias", (outputs,), deviation)
+def _of(builder: Callable[..., Layer], *sizes: object) -> Callable[[Weights], Layer]:
+    return lambda store: builder(store, *sizes)
 
 
-def mlp(ops: Ops[Tensor], weights: Sequence[Tensor], x: Tensor) -> Tensor:
-    for index in range(0, len(weights) - 2, 2):
-        x = ops.relu(ops.dense(x, weights[index], weights[index + 1]))
-    return ops.dense(x, weights[-2], weights[-1])
-
-
-def lenet5(ops: Ops[Tensor], weights: Sequence[Tensor], x: Tensor) -> Tensor:
-    x = ops.max_pool(ops.relu(ops.convolve(x, weights[0], weights[1], "same")), 2)
-    x = ops.max_pool(ops.relu(ops.convolve(x, weights[2], weights[3], "valid")), 2)
-    return mlp(ops, weights[4:], ops.flatten(x))
+def _kernel(title: str, build: Callable[[Weights], Layer]) -> Workload:
+    return Workload("Kernels", f"{title}, 4096x1024", build, (4096, 1024))
 
 
 WORKLOADS = {
     "mlp": Workload(
-        "MLP training, 784-512-256-10, batch 128",
-        mlp,
-        (*layer(512, 784), *layer(256, 512), *layer(10, 256)),
-        input_shape=(128, 784),
+        "Models", "MLP training", _of(models.mlp, 784, 512, 256, 10), (128, 784), classes=10
+    ),
+    "lenet": Workload("Models", "LeNet-5 training", models.lenet, (64, 1, 28, 28), classes=10),
+    "resnet20": Workload(
+        "Models", "ResNet-20 training", _of(models.resnet, (16, 32, 64), 3, 10), (32, 3, 32, 32), 10
+    ),
+    "gpt": Workload(
+        "Models", "GPT training", _of(models.gpt, 4, 256, 4, 128, 512), (8, 128), 512, words=512
+    ),
+    "lstm": Workload(
+        "Models", "LSTM training", _of(models.lstm, 64, 128, 32, 10), (32, 32, 64), 10
+    ),
+    "resnet18": Workload(
+        "Models",
+        "ResNet-18 inference",
+        _of(models.resnet, (64, 128, 256, 512), 2, 1000, True),
+        (1, 3, 224, 224),
+    ),
+    "gpt-inference": Workload(
+        "Models", "GPT inference", _of(models.gpt, 6, 384, 6, 128, 1024), (1, 128), words=1024
+    ),
+    "odd-mlp": Workload(
+        "Awkward sizes", "Odd MLP training", _of(models.mlp, 777, 501, 253, 11), (67, 777), 11
+    ),
+    "odd-resnet": Workload(
+        "Awkward sizes",
+        "Odd ResNet training",
+        _of(models.resnet, (13, 27, 53), 1, 7),
+        (19, 3, 29, 31),
+        classes=7,
+    ),
+    "odd-gpt": Workload(
+        "Awkward sizes", "Odd GPT training", _of(models.gpt, 2, 198, 3, 77, 503), (5, 77), 503, 503
+    ),
+    "separable": Workload(
+        "Awkward sizes",
+        "Separable training",
+        _of(models.separable, (24, 44, 44, 88, 88), 10),
+        (15, 3, 65, 65),
         classes=10,
     ),
-    "lenet5": Workload(
-        "LeNet-5 training, 28x28, batch 64",
-        lenet5,
-        (
-            *layer(6, 1, 5, 5),
-            *layer(16, 6, 5, 5),
-            *layer(120, 400),
-            *layer(84, 120),
-            *layer(10, 84),
-        ),
-        input_shape=(64, 1, 28, 28),
-        classes=10,
+    "separable-inference": Workload(
+        "Awkward sizes",
+        "Separable inference",
+        _of(models.separable, (32, 72, 72, 136, 136, 264, 264, 520), 1001),
+        (3, 3, 161, 161),
+    ),
+    "matmul": Workload("Kernels", "matmul, 1024 cubed", _of(models.product, 1024), (1024, 1024)),
+    "softmax": _kernel("softmax", lambda store: lambda ops, weights, x: ops.softmax(x)),
+    "layer-norm": _kernel("layer norm", _of(models.layer_norm, 1024)),
+    "column-sums": _kernel("column sums", lambda store: lambda ops, weights, x: x.sum(0)),
+    "gated": _kernel("gelu(x + b) * sigmoid(x)", _of(models.gated, 1024)),
+    "overhead": Workload(
+        "Kernels",
+        "relu(x * x + x) on 8 floats, to NumPy",
+        lambda store: lambda ops, weights, x: ops.relu(x * x + x),
+        (8,),
+        reads=True,
     ),
 }

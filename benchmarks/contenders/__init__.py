@@ -1,7 +1,7 @@
 """Who races. The module `with_<package>` is imported only in that contender's own process.
 
-Each such module has `variants(workload, mode, threads)`, which yields a name and a `Runner` for
-each reasonable way to run the workload, the likeliest first. The fastest one races.
+Each such module has `variants(workload, mode, threads, device)`, which yields a name and a `Runner`
+for each reasonable way to run the workload, the likeliest first. The fastest one races.
 """
 
 from typing import NamedTuple, Protocol
@@ -10,8 +10,8 @@ from benchmarks.workloads import Array
 
 
 class Runner(Protocol):
-    def run(self, steps: int) -> float:
-        """Take `steps` steps, wait until all their work is done, and return the last loss."""
+    def run(self, steps: int) -> Array:
+        """Take `steps` steps, wait until all their work is done, and return the last result."""
 
     def weights(self) -> list[Array]:
         """Copies of the current weights, in the workload's order and layout."""
@@ -28,9 +28,10 @@ class Contender(NamedTuple):
 
 
 CONTENDERS = {
-    "graph": Contender("Sporule GRAPH_MODE", "sporule", "graph"),
-    "pynative": Contender("Sporule PYNATIVE_MODE", "sporule", "pynative"),
-    "torch": Contender("PyTorch eager", "torch", "eager"),
+    "graph": Contender("GRAPH_MODE", "sporule", "graph"),
+    "pynative": Contender("PYNATIVE_MODE", "sporule", "pynative"),
+    "torch": Contender("PyTorch", "torch", "eager"),
     "torch-compile": Contender("torch.compile", "torch", "compile"),
-    "jax": Contender("JAX jit", "jax", "jit"),
+    "jax": Contender("JAX", "jax", "jit"),
+    "onnxruntime": Contender("ONNX Runtime", "onnxruntime", "inference"),
 }

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from sporule import _check as check
 from sporule._check import Count, Counts, Paddings
+from sporule.common._tensor import Tensor
 from sporule.ops._operator import Operator
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint
@@ -159,3 +160,17 @@ class _MaxPool2d(Operator, dtypes=NUMBERS):
         places = primitives.select(wins, taps(primitives.iota(x.shape, (2, 3)), beyond), beyond)
         first = primitives.drop_axes(primitives.reduce_min(places, (4, 5)), (4, 5))
         return pooled, _in_format(first, self.data_format)
+
+
+def max_pool2d(
+    x: Tensor,
+    kernel_size: Counts,
+    stride: Counts | None = None,
+    padding: Paddings = 0,
+    dilation: Counts = 1,
+    return_indices: bool = False,
+    ceil_mode: bool = False,
+) -> Any:
+    """The largest element of each window. The stride is the window's size unless it is given."""
+    options = padding, dilation, ceil_mode, return_indices, "NCHW"
+    return _MaxPool2d(kernel_size, kernel_size if stride is None else stride, *options)(x)
