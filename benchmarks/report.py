@@ -97,8 +97,9 @@ class Report:
         unit = 420 / max(1, *speeds.values())
         parts = [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
-            'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="#fff"/>',
-            f'<text x="{left}" y="18" font-weight="bold">Speed, as a multiple of the fastest peer</text>',
+            'font-family="sans-serif" font-size="13">',
+            '<rect width="100%" height="100%" fill="#fff"/>',
+            f'<text x="{left}" y="18" font-weight="bold">Speed against the fastest peer</text>',
         ]
         for row, (title, speed) in enumerate(speeds.items()):
             top, width = 30 + row * pitch, round(speed * unit)

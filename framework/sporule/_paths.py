@@ -45,6 +45,7 @@ _PATHS = {
         "nn.wrap",
         "nn.wrap.cell_wrapper",
     ],
+    "profiler": ["profiler.profiling"],
     "common.dtype": ["dtype"],
 }
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule_runtime import pool
+from sporule_runtime import pool, timeline
 from sporule_runtime.executor import Frame, Step, Table
 from sporule_runtime.memory import ALIGNMENT, Array, Form, allocate
 
@@ -38,7 +39,7 @@ class Launch:
     block: Sequence[int | NDArray[np.int64]]
     items: int
     grain: int
-    scratch_bytes: int = 0
+    scratch_bytes: int
 
 
 def aligned(nbytes: int) -> int:
@@ -58,8 +59,10 @@ class Program:
         outputs: Sequence[Form],
         temporary_bytes: int,
         faults: Sequence[Callable[[int], Exception]],
+        descriptions: Sequence[Callable[[], timeline.Work]],
     ) -> None:
         self.launches = [launch for launch in launches if launch.items]
+        self._descriptions = [x for x, launch in zip(descriptions, launches) if launch.items]
         self.outputs = outputs
         self.temporary_bytes = temporary_bytes
         self._faults = faults
@@ -88,7 +91,18 @@ class Program:
             words.append(tensor.address)
         frame = array.array("q", words)
         address = frame.buffer_info()[0]
-        threads.run(address, None, address)
+        if timeline.listeners:
+            self._step_through(frame, partial(threads.run, address, None, address))
+        else:
+            threads.run(address, None, address)
         if frame[_ERROR]:
             raise self._faults[frame[_ERROR] - 1](frame[Frame.CULPRIT])
         return outputs
+
+    def _step_through(self, frame: array.array[int], run: Callable[[], object]) -> None:
+        table = self._table[: len(Table) + len(Step)].copy()
+        table[Table.STEPS], frame[Frame.TABLE] = 1, table.ctypes.data
+        for number, describe in enumerate(self._descriptions):
+            table[len(Table) :] = self._table[len(Table) + number * len(Step) :][: len(Step)]
+            if not frame[_ERROR]:
+                timeline.record(describe, run)

@@ -23,7 +23,7 @@ _TASK_ALIGNMENT = 64
 
 class _Kernel:
     def __init__(self, nest: Nest, error_code: Callable[[Value], int]) -> None:
-        self.factors, self.is_serial = nest.factors, nest.scatters
+        self.nest, self.factors, self.is_serial = nest, nest.factors, nest.scatters
         self.structure, self.arguments = separate(nest, error_code)
         self.walks_rows = nest.walks_rows
         kind = Epilogue if nest.factors else Rows if nest.walks_rows else Loops
@@ -68,4 +68,7 @@ class CpuBackend(Backend):
 
     def program(self, binding: Binding, threads: int) -> Program:
         launches = [kernel.launch(binding, threads) for kernel in self._kernels]
-        return Program(launches, binding.outputs, binding.temporary_bytes, binding.faults)
+        descriptions = [binding.describer(kernel.nest) for kernel in self._kernels]
+        return Program(
+            launches, binding.outputs, binding.temporary_bytes, binding.faults, descriptions
+        )

@@ -25,7 +25,7 @@ _Plan = tuple[Sequence[tuple[int, Sequence[int | Address]]], int]
 
 class _Kernel:
     def __init__(self, nest: Nest, error_code: Callable[[Value], int], device: Device) -> None:
-        self.device, self.factors = device, nest.factors
+        self.device, self.nest, self.factors = device, nest, nest.factors
         structure, self.arguments = separate(nest, error_code)
         self.axes = len(structure.reduced) + structure.parallel
         self.kernel: Contraction | Merge | Scan | Scatter | Loops
@@ -67,7 +67,9 @@ class _Kernel:
     def launches(self, binding: Binding) -> tuple[list[DeviceLaunch], int]:
         plans, nbytes = self._plan(binding, Address(TEMPORARY_SLOT, binding.temporary_bytes))
         own = list(map(binding.word, self.arguments))
-        return [DeviceLaunch(self.function, n, [*words, *own]) for n, words in plans], nbytes
+        describe = binding.describer(self.nest, len(plans))
+        launches = [DeviceLaunch(self.function, n, [*words, *own], describe) for n, words in plans]
+        return launches, nbytes
 
 
 class CudaBackend(Backend):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 from sporule_compiler.ir.dimensions import Dim, Sizes, evaluate, evaluate_all
@@ -12,8 +12,10 @@ from sporule_compiler.ir.graph import Graph, Value
 from sporule_compiler.primitives.indexing import CheckIndex
 from sporule_compiler.schedule.memory import MemoryPlan
 from sporule_compiler.schedule.nest import Buffer, Nest
+from sporule_compiler.schedule.work import work_of
 from sporule_runtime.memory import Array, Form
 from sporule_runtime.program import FIRST_TENSOR_SLOT, TEMPORARY_SLOT, Address
+from sporule_runtime.timeline import Work
 
 
 class Runnable(Protocol):
@@ -36,6 +38,10 @@ class Binding(NamedTuple):
         if isinstance(argument, Buffer):
             return self.locate(argument)
         return evaluate(argument, self.sizes)
+
+    def describer(self, nest: Nest, launches: int = 1) -> Callable[[], Work]:
+        """Each of several launches is given an equal share."""
+        return cache(partial(work_of, nest, self.sizes, launches))
 
 
 def _index_error(value: Value, sizes: Sizes, index: int) -> IndexError:

@@ -172,5 +172,5 @@ def max_pool2d(
     ceil_mode: bool = False,
 ) -> Any:
     """The largest element of each window. The stride is the window's size unless it is given."""
-    options = padding, dilation, ceil_mode, return_indices, "NCHW"
-    return _MaxPool2d(kernel_size, kernel_size if stride is None else stride, *options)(x)
+    options = padding, dilation, ceil_mode, return_indices
+    return _MaxPool2d(kernel_size, kernel_size if stride is None else stride, *options, "NCHW")(x)

@@ -77,6 +77,9 @@ class Device(ABC):
         """Returns when the data has arrived."""
 
     @abstractmethod
+    def synchronize(self) -> None: ...
+
+    @abstractmethod
     def load(self, kernel: DeviceKernel, words: int) -> Any: ...
 
     @abstractmethod

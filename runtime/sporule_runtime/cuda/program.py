@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule_runtime import counters
+from sporule_runtime import counters, timeline
 from sporule_runtime.cuda.device import Allocation, Call, Device, lock
 from sporule_runtime.executor import Frame
 from sporule_runtime.memory import Array, Form
@@ -19,6 +20,7 @@ class DeviceLaunch(NamedTuple):
     function: Any
     blocks: int
     words: Sequence[int | Address]
+    describe: Callable[[], timeline.Work]
 
 
 class DeviceProgram:
@@ -43,6 +45,7 @@ class DeviceProgram:
         self._graph: Any = None
         self._has_run = False
         launches = [launch for launch in launches if launch.blocks]
+        self._descriptions = [launch.describe for launch in launches]
         words, starts, offsets = list[int](), list[int](), list[int]()
         for launch in launches:
             starts.append(len(words))
@@ -114,10 +117,18 @@ class DeviceProgram:
             device.upload(self._frame.pointer, frame.ctypes.data, frame.nbytes)
         else:
             self._words[self._offsets_at] = self._offsets + frame[self._slots]
-        if replays:
+        if timeline.listeners:
+            device.synchronize()
+            for call, describe in zip(self._calls, self._descriptions):
+                timeline.record(describe, partial(self._launch_and_wait, call))
+        elif replays:
             if self._graph is None:
                 self._graph = device.capture(self._calls)
             device.replay(self._graph)
         else:
             for call in self._calls:
                 device.launch(call)
+
+    def _launch_and_wait(self, call: Call) -> None:
+        self.device.launch(call)
+        self.device.synchronize()

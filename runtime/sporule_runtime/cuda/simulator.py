@@ -219,6 +219,9 @@ class Simulator(Device):
     def download(self, address: int, pointer: int, nbytes: int) -> None:
         ctypes.memmove(address, pointer, nbytes)
 
+    def synchronize(self) -> None:
+        """Work is done as soon as it is asked for."""
+
     def load(self, kernel: DeviceKernel, words: int) -> Any:
         kind = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 5)
         return kind(address_of(_Grid(kernel, words))), words

@@ -1,0 +1,40 @@
+"""How much a nest computes and moves, and for which of the user's ops."""
+
+from sporule_compiler.ir.dimensions import Sizes, evaluate, evaluate_all, product
+from sporule_compiler.primitives.elementwise import Elementwise
+from sporule_compiler.primitives.reductions import Reduce
+from sporule_compiler.schedule.nest import Buffer, Nest
+from sporule_runtime.timeline import Work
+
+
+def kind_of(nest: Nest) -> str:
+    kinds = {"product": nest.factors, "row walk": nest.walks_rows, "scatter": nest.scatters}
+    usual = "reduction" if nest.reduction else "elementwise"
+    return next((kind for kind, applies in kinds.items() if applies), usual)
+
+
+def work_of(nest: Nest, sizes: Sizes, launches: int = 1) -> Work:
+    shape = evaluate_all([axis.size for axis in nest.axes], sizes)
+    points = evaluate(product(shape), sizes)
+    touched: dict[Buffer, int] = {}
+    for term in nest.terms:
+        if term.buffer and term.at:
+            spanned = (size for size, step in zip(shape, term.at.steps) if step != 0)
+            count = points if term.operands else evaluate(product(spanned), sizes)
+            touched[term.buffer] = touched.get(term.buffer, 0) + count
+    each = sum(isinstance(term.operation, Elementwise | Reduce) for term in nest.terms)
+    for factor in nest.factors or ():
+        axes = *factor.batch, *factor.free, *factor.depth
+        touched[factor.buffer] = evaluate(product(size for size, _ in axes), sizes)
+    if nest.factors:
+        shape += (evaluate(product(size for size, _ in nest.factors[0].depth), sizes),)
+        each += 2 * shape[-1]
+    nbytes = sum(
+        min(count, evaluate(product(buffer.type.shape), sizes)) * buffer.type.dtype.itemsize
+        for buffer, count in touched.items()
+    )
+    operators = tuple(dict.fromkeys(origin.operator for origin in nest.origins if origin.operator))
+    place = next((origin.place for origin in nest.origins if origin.file), "")
+    return Work(
+        kind_of(nest), operators, place, shape, nbytes // launches, points * each // launches
+    )
