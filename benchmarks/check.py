@@ -14,6 +14,7 @@ UPDATE_TOLERANCE = 1e-2
 
 class Outcome(NamedTuple):
     results: list[Array]
+    # After the first step. Later, even one framework's variants drift apart.
     weights: list[Array]
 
 

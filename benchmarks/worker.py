@@ -50,9 +50,10 @@ def prepare(contender: Contender, name: str, threads: int, device: str, cache: s
         start = time.perf_counter()
         results = [np.array(runner.run(1))]
         seconds = time.perf_counter() - start
+        weights = runner.weights() if workload.classes else []
         results += [runner.run(1) for _ in range(CHECKED_STEPS - 1) if workload.classes]
         firsts.append((seconds, peak_bytes()))
-        outcomes[variant] = Outcome(results, runner.weights() if workload.classes else [])
+        outcomes[variant] = Outcome(results, weights)
         _runners[variant] = runner
     # The conversion keeps PyTorch's own string class, and so PyTorch, out of the parent process.
     version = str(importlib.import_module(contender.package).__version__)
