@@ -77,7 +77,7 @@ class Executable:
             for value in (*stage.reads, *(stage.call.operands if stage.call else ()))
         }
         self._bound: dict[object, Runnable | None] = {}
-        self._is_static = all(isinstance(dim, int) for x in graph.inputs for dim in x.shape)
+        self.is_static = all(isinstance(dim, int) for x in graph.inputs for dim in x.shape)
 
     @staticmethod
     def of(graph: Graph, device: Device | None = None) -> Executable:
@@ -107,7 +107,7 @@ class Executable:
     def bound_for(self, arrays: Sequence[Array]) -> Runnable | None:
         """`bind`, remembered."""
         key: object = pool.thread_count()
-        if not self._is_static:
+        if not self.is_static:
             key = key, *[array.form for array in arrays]
         try:
             return self._bound[key]

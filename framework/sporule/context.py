@@ -3,7 +3,14 @@
 from typing import Annotated, Any, Literal
 
 from sporule import _check as check
-from sporule._tracing.state import GRAPH_MODE, PYNATIVE_MODE, gpu, note_mutation, settings
+from sporule._tracing.state import (
+    GRAPH_MODE,
+    PYNATIVE_MODE,
+    context_token,
+    gpu,
+    note_mutation,
+    settings,
+)
 from sporule_compiler.ir.scope import Origin, originating
 from sporule_runtime import pool
 from sporule_runtime.cuda.choice import choose_gpu
@@ -62,6 +69,7 @@ def set_context(**kwargs: Any) -> None:
     if "runtime_num_threads" in changes:
         pool.set_thread_count(changes.pop("runtime_num_threads"))
     settings.update(changes)
+    context_token[0] = object()
     note_mutation()
 
 

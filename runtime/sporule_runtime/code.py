@@ -297,6 +297,19 @@ class Code:
         address = Register(self, self.builder.ptrtoint(results, ir.IntType(64)), INT64)
         self.call(routine, address, 0, *arguments)
 
+    def new_function(self, name: str, count: int) -> tuple[Code, list[Register], Register]:
+        """Begin a C function of words. Gives its code, its arguments and its address."""
+        word = llvm_type(INT64)
+        function = ir.Function(self.builder.module, ir.FunctionType(word, [word] * count), name)
+        function.linkage = "internal"
+        code = Code(ir.IRBuilder(function.append_basic_block()), self.target)
+        address = Register(self, self.builder.ptrtoint(function, word), INT64)
+        return code, [Register(code, argument, INT64) for argument in function.args], address
+
+    def stack_words(self, count: Register) -> Register:
+        word = llvm_type(INT64)
+        return count.holding(self.builder.ptrtoint(self.builder.alloca(word, count.llvm), word))
+
     def _pointer(self, address: Register, index: Operand, dtype: DType) -> Any:
         base = self.builder.inttoptr(address.llvm, _POINTER)
         return self.builder.gep(base, [self.alike(index)[0].llvm], source_etype=llvm_type(dtype))
@@ -358,11 +371,11 @@ class Code:
             name = f"llvm.masked.store.{_mangled(dtype, width)}.p0"
             self.declared(name, ir.VoidType(), [value.llvm, pointer, alignment, mask.llvm])
 
-    def prefetch(self, address: Register, index: Operand, dtype: DType) -> None:
-        """Ask for a cache line ahead of its use. Any address is safe."""
-        read, keep, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
-        pointer = self._pointer(address, index, dtype)
-        self.declared("llvm.prefetch.p0", ir.VoidType(), [pointer, read, keep, data])
+    def prefetch(self, address: Register) -> None:
+        """Ask for a line in the second-level cache ahead of its use. Any address is safe."""
+        read, level, data = (ir.IntType(32)(flag) for flag in (0, 2, 1))
+        pointer = self.builder.inttoptr(address.llvm, _POINTER)
+        self.declared("llvm.prefetch.p0", ir.VoidType(), [pointer, read, level, data])
 
     def atomic_load(self, address: Register, index: Operand) -> Register:
         pointer = self._pointer(address, index, INT64)

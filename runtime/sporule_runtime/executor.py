@@ -23,7 +23,7 @@ _CALLER_SPINS = 40_000
 class Frame(IntEnum):
     """The words that differ from call to call. The addresses of a program's buffers follow."""
 
-    RESULT = 0
+    ZERO = 0
     ERROR = auto()
     CULPRIT = auto()
     POOL = auto()
@@ -163,26 +163,61 @@ def _share(code: Code, pool: Register, step: Register, frame: Register, tasks: R
         _relax(code, pool, spins, _CALLER_SPINS)
 
 
-@dataclass(frozen=True)
-class Run(Routine):
+def _run(code: Code, frame: Register) -> None:
     """Run a program's steps in order, stopping after one that reports an error."""
+    pool, table = code.load(frame, Frame.POOL), code.load(frame, Frame.TABLE)
+    zero = code.constant(0)
+    with code.block() as leave_if, code.loop(0, code.load(table, Table.STEPS)) as number:
+        step = table + (number * len(Step) + len(Table)) * 8
+        items, grain = code.load(step, Step.ITEMS), code.load(step, Step.GRAIN)
+        with code.block() as done_if:
+            # A caller that finds the pool busy with another thread's step works alone.
+            with code.when(items > grain), code.when(code.replace(pool, Pool.BUSY, 0, 1)):
+                _share(code, pool, step, frame, (items + grain - 1) // grain)
+                done_if(code.atomic("xchg", pool, Pool.BUSY, 0).equals(1))
+            _call_kernel(code, step, frame, zero, zero, items)
+        leave_if(code.load(frame, Frame.ERROR).differs(0))
 
-    parameters = ("frame",)
+
+@dataclass(frozen=True)
+class Entry(Routine):
+    """Leaves at `result` the address of a built-in function of Python, which runs a program.
+
+    Calling it costs a fraction of what ctypes does. Its `self` is the string "address". Its
+    arguments are the frame's words from `POOL` to the temporaries, and then objects that have an
+    address. It returns 0, or after an error the bytes of the frame's head.
+    """
+
+    parameters = ("result",)
 
     def emit(self, code: Code, *arguments: Register) -> None:
-        (frame,) = arguments
-        pool, table = code.load(frame, Frame.POOL), code.load(frame, Frame.TABLE)
-        zero = code.constant(0)
-        with code.block() as leave_if, code.loop(0, code.load(table, Table.STEPS)) as number:
-            step = table + (number * len(Step) + len(Table)) * 8
-            items, grain = code.load(step, Step.ITEMS), code.load(step, Step.GRAIN)
-            with code.block() as done_if:
-                # A caller that finds the pool busy with another thread's step works alone.
-                with code.when(items > grain), code.when(code.replace(pool, Pool.BUSY, 0, 1)):
-                    _share(code, pool, step, frame, (items + grain - 1) // grain)
-                    done_if(code.atomic("xchg", pool, Pool.BUSY, 0).equals(1))
-                _call_kernel(code, step, frame, zero, zero, items)
-            leave_if(code.load(frame, Frame.ERROR).differs(0))
+        inner, (name, objects, count), address = code.new_function("entry", 3)
+        code.store(arguments[0], 0, address)
+        frame = inner.stack_words(count + Frame.POOL)
+        for word in range(Frame.POOL):
+            inner.store(frame, word, 0)
+        with inner.loop(0, count) as index:
+            number, is_holder = (
+                Variable(inner.load(objects, index)),
+                index > Frame.ARENA + 1 - Frame.POOL,
+            )
+            with inner.when(is_holder):
+                number.set(inner.library_call("PyObject_GetAttr", number.get(), name))
+            inner.store(
+                frame, index + Frame.POOL, inner.library_call("PyLong_AsSsize_t", number.get())
+            )
+            with inner.when(is_holder):
+                inner.library_call("Py_DecRef", number.get())
+        # The C convention ignores an argument too many, and a result that is not used.
+        thread_state = inner.library_call("PyEval_SaveThread", count)
+        _run(inner, frame)
+        inner.library_call("PyEval_RestoreThread", thread_state)
+        with inner.when(inner.load(frame, Frame.ERROR).differs(0)):
+            head = inner.library_call(
+                "PyBytes_FromStringAndSize", frame, inner.constant(8 * len(Frame))
+            )
+            inner.builder.ret(head.llvm)
+        inner.builder.ret(inner.library_call("PyLong_FromSsize_t", inner.constant(0)).llvm)
 
 
 @dataclass(frozen=True)

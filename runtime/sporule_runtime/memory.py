@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import bisect
 import ctypes
+import functools
 import itertools
 import math
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -20,6 +21,8 @@ ALIGNMENT = 64
 _POOLED_FROM = 4096
 _POOL_LIMIT = 1 << 30
 
+# Not empty once some storage has had a mirror.
+mirroring: set[bool] = set()
 _idle_blocks: dict[int, list[tuple[NDArray[np.uint8], int]]] = {}
 
 
@@ -30,7 +33,7 @@ def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
 class Form:
     """A shape, a dtype and strides in elements. Equal forms are one object, so they hash fast."""
 
-    __slots__ = ("__weakref__", "dtype", "is_dense", "nbytes", "shape", "strides")
+    __slots__ = ("__weakref__", "dtype", "is_dense", "nbytes", "new_storage", "shape", "strides")
     _known: ClassVar[weakref.WeakValueDictionary[object, Form]] = weakref.WeakValueDictionary()
 
     def __init__(self, shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None):
@@ -38,7 +41,11 @@ class Form:
         self.dtype = dtype
         self.is_dense = strides is None
         self.strides = row_major_strides(shape) if strides is None else strides
-        self.nbytes = math.prod(shape) * dtype.itemsize
+        self.nbytes = nbytes = math.prod(shape) * dtype.itemsize
+        is_small = nbytes < _POOLED_FROM
+        self.new_storage = (
+            _small_storage(nbytes + 7 & -8) if is_small else functools.partial(allocate, nbytes)
+        )
 
     @staticmethod
     def of(shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None = None) -> Form:
@@ -58,26 +65,31 @@ class Mirror(Protocol):
 
 
 class Storage:
-    """Memory at a fixed address, which `owner` keeps alive.
+    """Memory at a fixed address.
 
     What a device computes has host memory too, which gives it an identity and is not touched
     until it is read.
     """
 
-    __slots__ = ("address", "loans", "mirror", "nbytes", "owner")
+    address: int
+    nbytes: int
+    mirror: Mirror | None = None
+    loans: Sequence[weakref.ref[NDArray[Any]]] = ()
+    # A Parameter's storage keeps the packed copies that products make of it, until it changes.
+    packed: dict[object, Storage | None] | None = None
 
-    def __init__(self, owner: Any, address: int, nbytes: int) -> None:
-        self.owner = owner
-        self.address = address
-        self.nbytes = nbytes
-        self.mirror: Mirror | None = None
-        self.loans: list[weakref.ref[NDArray[Any]]] = []
+    __hash__ = object.__hash__
+
+    def touch(self) -> None:
+        """Note that the contents have changed, or may."""
+        if self.packed is not None:
+            self.packed = {}
 
     def lend(self, values: NDArray[Any]) -> NDArray[Any]:
         """Note an array over this memory. NumPy's views of it keep it alive."""
-        if self.loans:
-            self.loans = [loan for loan in self.loans if loan() is not None]
-        self.loans.append(weakref.ref(values))
+        living = [loan for loan in self.loans if loan() is not None] if self.loans else []
+        self.loans = [*living, weakref.ref(values)]
+        self.touch()
         return values
 
     def is_lent(self) -> bool:
@@ -85,31 +97,42 @@ class Storage:
         return any(loan() is not None for loan in self.loans)
 
 
-class _PooledStorage(Storage):
-    """A block that is kept for reuse, because fresh pages cost more than most kernels."""
+class _Held(Storage):
+    """The memory of a NumPy array."""
 
-    __slots__ = ()
+    def __init__(self, owner: NDArray[Any], address: int, nbytes: int) -> None:
+        self.owner, self.address, self.nbytes = owner, address, nbytes
+
+
+class _Pooled(_Held):
+    """A block that is kept for reuse, because fresh pages cost more than most kernels."""
 
     # The pool is bound early: module globals are gone while the interpreter exits.
     def __del__(self, pool: Any = _idle_blocks) -> None:
         pool.setdefault(self.owner.size, []).append((self.owner, self.address))
 
 
+@functools.cache
+def _small_storage(nbytes: int) -> Callable[[], Storage]:
+    """One object is both the storage and its memory, because small ops are mostly overhead."""
+    members = {"nbytes": nbytes, "address": property(ctypes.addressof)}
+    return type("Small", (Storage, ctypes.c_int64 * (nbytes + 7 >> 3)), members)
+
+
 def allocate(nbytes: int) -> Storage:
     if nbytes < _POOLED_FROM:
-        small = (ctypes.c_int64 * (nbytes + 7 >> 3))()
-        return Storage(small, ctypes.addressof(small), nbytes)
+        return _small_storage(nbytes + 7 & -8)()
     # Eight size classes to each doubling let changing shapes share blocks.
     step = 1 << nbytes.bit_length() - 4
     size = -(-nbytes // step) * step + ALIGNMENT
     try:
-        return _PooledStorage(*_idle_blocks[size].pop(), nbytes)
+        return _Pooled(*_idle_blocks[size].pop(), nbytes)
     except (KeyError, IndexError):
         idle = sum(size * len(blocks) for size, blocks in _idle_blocks.copy().items())
         if idle > _POOL_LIMIT:
             _idle_blocks.clear()
     block = np.empty(size, np.uint8)
-    return _PooledStorage(block, -(-block.ctypes.data // ALIGNMENT) * ALIGNMENT, nbytes)
+    return _Pooled(block, -(-block.ctypes.data // ALIGNMENT) * ALIGNMENT, nbytes)
 
 
 class _Export:
@@ -140,7 +163,7 @@ class Array:
     @staticmethod
     def empty(form: Form) -> Array:
         try:
-            storage = allocate(form.nbytes)
+            storage = form.new_storage()
         except (MemoryError, ValueError):
             raise MemoryError(
                 f"Cannot allocate {form.nbytes:,} bytes for a {form.dtype} tensor of shape "
@@ -160,7 +183,7 @@ class Array:
         strides = tuple(stride // values.itemsize for stride in values.strides)
         form = Form.of(values.shape, values.dtype, strides)
         low, high = np.lib.array_utils.byte_bounds(values)
-        storage = Storage(values, low, high - low if values.size else 0)
+        storage = _Held(values, low, high - low if values.size else 0)
         return Array(storage, storage.lend(values).ctypes.data, form)
 
     def numpy(self) -> NDArray[Any]:
@@ -168,10 +191,10 @@ class Array:
         form, storage = self.form, self.storage
         if mirror := storage.mirror:
             mirror.bring_home(storage)
-        if form.is_dense and isinstance(storage.owner, ctypes.Array):
-            owner: Any = storage.owner
+        if form.is_dense and isinstance(storage, ctypes.Array):
             offset = self.address - storage.address
-            return storage.lend(np.ndarray(form.shape, form.dtype, owner, offset))
+            memory: Any = storage
+            return storage.lend(np.ndarray(form.shape, form.dtype, memory, offset))
         return storage.lend(np.asarray(_Export(self))).view(form.dtype)
 
     def span(self) -> tuple[int, int]:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
 
 from sporule_runtime import host
-from sporule_runtime.executor import LINE, Pool, Run, Seat, Serve
+from sporule_runtime.executor import LINE, Entry, Pool, Seat, Serve
 from sporule_runtime.native import Routine, address_of
 
 MOST_THREADS = 512
+_METH_FASTCALL = 0x80
 
 
 def _callable(routine: Routine) -> Callable[..., int]:
@@ -25,20 +28,36 @@ def _address(function: Any) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
+@functools.cache
+def _entry() -> Callable[..., Any]:
+    """`executor.Entry`, made from a `PyMethodDef` that is never freed."""
+    function, name = ctypes.c_int64(), sys.intern("address")
+    _callable(Entry())(ctypes.byref(ctypes.c_int64()), None, ctypes.byref(function))
+    definition = _lasting_words(5)
+    definition[:] = ctypes.addressof(definition) + 32, function.value, _METH_FASTCALL, 0, ord("r")
+    kind = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
+    return kind(("PyCFunction_NewEx", ctypes.pythonapi))(definition, name, None)
+
+
+def _lasting_words(count: int) -> Any:
+    allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)
+    return (ctypes.c_int64 * count).from_address(
+        allocate(("PyMem_RawCalloc", ctypes.pythonapi))(count, 8)
+    )
+
+
 class ThreadPool:
     """The caller and `threads - 1` workers, which live in native code and never hold the GIL."""
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self.run = _callable(Run())
+        self.run = _entry()
         self._serve = _callable(Serve())
         # Python's own locks serve as semaphores that native code can wait on. The shared words are
         # never freed, because a worker may outlive the interpreter's objects.
-        python, size = ctypes.pythonapi, Pool.SEATS + threads * LINE
-        allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)
+        python, words = ctypes.pythonapi, _lasting_words(Pool.SEATS + threads * LINE)
         new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", python))
-        self.address: int = allocate(("PyMem_RawCalloc", python))(size, 8)
-        words = (ctypes.c_int64 * size).from_address(self.address)
+        self.address = ctypes.addressof(words)
         words[Pool.THREADS] = threads
         words[Pool.ACQUIRE_LOCK] = _address(python.PyThread_acquire_lock)
         words[Pool.RELEASE_LOCK] = _address(python.PyThread_release_lock)

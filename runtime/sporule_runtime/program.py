@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sporule_runtime import pool, timeline
 from sporule_runtime.executor import Frame, Step, Table
-from sporule_runtime.memory import ALIGNMENT, Array, Form, allocate
+from sporule_runtime.memory import ALIGNMENT, Array, Form, allocate, mirroring
 
 # Buffers are found through the frame: the temporaries, which follow every thread's scratch memory
-# in the arena, then each input, then each output.
+# in the arena, then each input, then each output, then each packed copy.
 TEMPORARY_SLOT = len(Frame)
 FIRST_TENSOR_SLOT = TEMPORARY_SLOT + 1
-
-_ARENA = int(Frame.ARENA)
-_ERROR = int(Frame.ERROR)
 
 
 class Address(NamedTuple):
@@ -42,6 +38,24 @@ class Launch:
     scratch_bytes: int
 
 
+class Packable(NamedTuple):
+    """An input that a kernel repacks as `key` says. The kernel's slot for the copy may hold 0 for
+    none, the copy's address, or that plus `UNFILLED` if the kernel is to fill it.
+    """
+
+    position: int
+    key: object
+    nbytes: int
+
+
+class _Place(NamedTuple):
+    address: int
+
+
+UNFILLED = 1
+_NOWHERE = _Place(0)
+
+
 def aligned(nbytes: int) -> int:
     return -(-nbytes // ALIGNMENT) * ALIGNMENT
 
@@ -60,12 +74,13 @@ class Program:
         temporary_bytes: int,
         faults: Sequence[Callable[[int], Exception]],
         descriptions: Sequence[Callable[[], timeline.Work]],
+        packables: Sequence[Packable],
     ) -> None:
         self.launches = [launch for launch in launches if launch.items]
         self._descriptions = [x for x, launch in zip(descriptions, launches) if launch.items]
         self.outputs = outputs
         self.temporary_bytes = temporary_bytes
-        self._faults = faults
+        self._faults, self._packables = faults, packables
         self._scratch_bytes = aligned(max((step.scratch_bytes for step in launches), default=0))
         head = len(Table) + len(Step) * len(self.launches)
         self._table = np.empty(head + sum(len(step.block) for step in self.launches), np.int64)
@@ -78,31 +93,67 @@ class Program:
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         """Compute fresh outputs, and update in place the inputs that the program writes."""
-        threads = pool.current()
-        words = [0, 0, 0, threads.address, self._address, 0, 0]
-        scratch_bytes = self._scratch_bytes * threads.threads
-        if scratch_bytes or self.temporary_bytes:
+        if mirroring:
+            for tensor in inputs:
+                if mirror := tensor.storage.mirror:
+                    mirror.bring_home(tensor.storage)
+        threads, start, temporaries = pool.current(), 0, 0
+        if self._scratch_bytes or self.temporary_bytes:
+            scratch_bytes = self._scratch_bytes * threads.threads
             arena = allocate(scratch_bytes + self.temporary_bytes)
-            words[_ARENA:] = arena.address, arena.address + scratch_bytes
-        outputs = list(map(Array.empty, self.outputs))
-        for tensor in (*inputs, *outputs):
-            if mirror := tensor.storage.mirror:
-                mirror.bring_home(tensor.storage)
-            words.append(tensor.address)
-        frame = array.array("q", words)
-        address = frame.buffer_info()[0]
-        if timeline.listeners:
-            self._step_through(frame, partial(threads.run, address, None, address))
+            start = arena.address
+            temporaries = start + scratch_bytes
+        outputs = []
+        for form in self.outputs:
+            outputs.append(Array.empty(form))
+        if self._packables or timeline.listeners:
+            failure = self._run_with_care(threads, start, temporaries, inputs, outputs)
         else:
-            threads.run(address, None, address)
-        if frame[_ERROR]:
-            raise self._faults[frame[_ERROR] - 1](frame[Frame.CULPRIT])
+            failure = threads.run(
+                threads.address, self._address, start, temporaries, *inputs, *outputs
+            )
+        if failure:
+            head = memoryview(failure).cast("q")
+            raise self._faults[head[Frame.ERROR] - 1](head[Frame.CULPRIT])
         return outputs
 
-    def _step_through(self, frame: array.array[int], run: Callable[[], object]) -> None:
+    def _run_with_care(
+        self,
+        threads: pool.ThreadPool,
+        start: int,
+        temporaries: int,
+        inputs: Sequence[Array],
+        outputs: list[Array],
+    ) -> Any:
+        places: list[Any] = [*inputs, *outputs]
+        filled = []
+        for position, layout, nbytes in self._packables:
+            storage = inputs[position].storage
+            known, key = storage.packed, (layout, inputs[position].address)
+            copy = known.get(key) if known else None
+            # A copy is made at the second use, so weights that change at each step get none.
+            if copy is None and known is not None and not storage.is_lent():
+                if key in known:
+                    filled.append((known, key, fresh := allocate(nbytes)))
+                    places.append(_Place(fresh.address + UNFILLED))
+                    continue
+                known[key] = None
+            places.append(_NOWHERE if copy is None else copy)
+        if timeline.listeners:
+            failure = self._step_through(
+                lambda table: threads.run(threads.address, table, start, temporaries, *places)
+            )
+        else:
+            failure = threads.run(threads.address, self._address, start, temporaries, *places)
+        for known, key, fresh in () if failure else filled:
+            known[key] = fresh
+        return failure
+
+    def _step_through(self, run: Callable[[int], Any]) -> Any:
         table = self._table[: len(Table) + len(Step)].copy()
-        table[Table.STEPS], frame[Frame.TABLE] = 1, table.ctypes.data
+        table[Table.STEPS] = 1
         for number, describe in enumerate(self._descriptions):
             table[len(Table) :] = self._table[len(Table) + number * len(Step) :][: len(Step)]
-            if not frame[_ERROR]:
-                timeline.record(describe, run)
+            if failure := timeline.record(describe, partial(run, table.ctypes.data)):
+                return failure
+        return None

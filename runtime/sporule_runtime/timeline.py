@@ -27,9 +27,10 @@ class Event(NamedTuple):
 listeners: list[list[Event]] = []
 
 
-def record(describe: Callable[[], Work], action: Callable[[], object]) -> None:
+def record(describe: Callable[[], Work], action: Callable[[], object]) -> object:
     start = time.perf_counter()
-    action()
+    result = action()
     seconds = time.perf_counter() - start
     for events in listeners:
         events.append(Event(describe(), threading.get_ident(), start, seconds))
+    return result

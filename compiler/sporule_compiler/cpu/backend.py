@@ -1,18 +1,28 @@
 """Compiles a schedule's kernels once, and binds them into a Program for each set of sizes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 
-from sporule_compiler.cpu.blocking import plan_contraction
+from sporule_compiler.cpu.blocking import NO_COPY, Product
 from sporule_compiler.cpu.contraction import Contraction
 from sporule_compiler.cpu.loops import Epilogue, Loops, cost_of, scratch_bytes
+from sporule_compiler.cpu.packing import Pack
 from sporule_compiler.cpu.rows import SCRATCH_BYTES_PER_ELEMENT, Rows
 from sporule_compiler.emission.backend import Backend, Binding
-from sporule_compiler.ir.graph import Graph, Value
+from sporule_compiler.ir.graph import Graph, Input, Value
 from sporule_compiler.schedule.nest import Nest
 from sporule_compiler.schedule.structure import separate
 from sporule_runtime.native import address_of
-from sporule_runtime.program import Address, Launch, Program
+from sporule_runtime.program import (
+    FIRST_TENSOR_SLOT,
+    TEMPORARY_SLOT,
+    Address,
+    Launch,
+    Packable,
+    Program,
+    aligned,
+)
 
 # Operations on elements that repay handing a task to another thread.
 _TASK_WORK = 1 << 16
@@ -23,23 +33,24 @@ _TASK_ALIGNMENT = 64
 
 class _Kernel:
     def __init__(self, nest: Nest, error_code: Callable[[Value], int]) -> None:
-        self.nest, self.factors, self.is_serial = nest, nest.factors, nest.scatters
+        self.nest, self.is_serial, self.walks_rows = nest, nest.scatters, nest.walks_rows
         self.structure, self.arguments = separate(nest, error_code)
-        self.walks_rows = nest.walks_rows
         kind = Epilogue if nest.factors else Rows if nest.walks_rows else Loops
         self.address = address_of(kind(self.structure))
         if nest.factors:
-            self.contraction = address_of(Contraction(nest.factors[0].buffer.type.dtype))
+            # Now, so that binding to new sizes compiles nothing.
+            dtype = nest.factors[0].buffer.type.dtype
+            address_of(Contraction(dtype))
+            address_of(Pack(dtype))
 
-    def launch(self, binding: Binding, threads: int) -> Launch:
-        structure, words = self.structure, list[int]()
+    def words(self, binding: Binding) -> list[int]:
+        words = list[int]()
         for word in map(binding.word, self.arguments):
             words += word if isinstance(word, Address) else [word]
-        if self.factors:
-            epilogue = [self.address, *words]
-            return plan_contraction(
-                self.factors, self.contraction, epilogue, binding.sizes, binding.locate, threads
-            )
+        return words
+
+    def launch(self, binding: Binding, threads: int) -> Launch:
+        structure, words = self.structure, self.words(binding)
         parallel = words[: structure.parallel]
         items, row = (
             math.prod(parallel),
@@ -61,14 +72,58 @@ class _Kernel:
         return Launch(self.address, words, items, grain, scratch)
 
 
+def _lasts(value: Value) -> bool:
+    return isinstance(value.primitive, Input) and value.primitive.lasts
+
+
+class _Copies:
+    """Finds a place for each packed copy of a right factor that is worth having.
+
+    A Parameter that the program leaves alone may have one that outlives the call. One that is
+    written, and multiplied by more than once, has one in the arena. So has what is slow to pack.
+    """
+
+    def __init__(self, graph: Graph, products: Iterable[Product], start: int) -> None:
+        self._graph, self.end = graph, start
+        self._uses = Counter((product.right.buffer, product.layout) for product in products)
+        self._places: dict[object, Address] = {}
+        self.packables: list[Packable] = []
+
+    def launches(self, product: Product, epilogue: list[int]) -> list[Launch]:
+        graph, slot = self._graph, product.right.buffer.slot
+        key = product.right.buffer, product.layout
+        is_input = slot is not None and slot < len(graph.inputs) and slot not in graph.updates
+        if slot is not None and is_input and _lasts(graph.inputs[slot]):
+            tensors = FIRST_TENSOR_SLOT + len(graph.inputs) + len(graph.results)
+            place = Address(tensors + len(self.packables), 0)
+            self.packables.append(Packable(slot, product.layout, product.packed_bytes))
+            return [product.launch(epilogue, place, is_packed=True)]
+        if key in self._places:
+            return [product.launch(epilogue, self._places[key], is_packed=True)]
+        if self._uses[key] == 1 and not product.packs_often():
+            return [product.launch(epilogue, NO_COPY, is_packed=False)]
+        place = self._places[key] = Address(TEMPORARY_SLOT, self.end)
+        self.end += aligned(product.packed_bytes)
+        return [product.launch(words, place, is_packed=True) for words in ([], epilogue)]
+
+
 class CpuBackend(Backend):
     def __init__(self, kernels: Sequence[Nest], graph: Graph) -> None:
         super().__init__(kernels, graph)
+        self._graph = graph
         self._kernels = [_Kernel(nest, self.error_code) for nest in kernels]
 
     def program(self, binding: Binding, threads: int) -> Program:
-        launches = [kernel.launch(binding, threads) for kernel in self._kernels]
-        descriptions = [binding.describer(kernel.nest) for kernel in self._kernels]
+        products = {x: Product(x.nest, binding, threads) for x in self._kernels if x.nest.factors}
+        copies = _Copies(self._graph, products.values(), binding.temporary_bytes)
+        launches, descriptions = list[Launch](), []
+        for kernel in self._kernels:
+            if kernel in products:
+                own = copies.launches(products[kernel], [kernel.address, *kernel.words(binding)])
+            else:
+                own = [kernel.launch(binding, threads)]
+            launches += own
+            descriptions += [binding.describer(kernel.nest, len(own))] * len(own)
         return Program(
-            launches, binding.outputs, binding.temporary_bytes, binding.faults, descriptions
+            launches, binding.outputs, copies.end, binding.faults, descriptions, copies.packables
         )

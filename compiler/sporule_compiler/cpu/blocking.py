@@ -1,21 +1,23 @@
 """Chooses a contraction's blocks once its sizes are known, from the host's registers and caches."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule_compiler.cpu.contraction import (
-    NARROW_ROWS,
-    WIDE_ROWS,
-    Arguments,
-    Packing,
-    wide_vectors,
-)
+from sporule_compiler.cpu.contraction import STREAMS, STRIP_PITCH, Arguments, Contraction
+from sporule_compiler.cpu.packing import Pack, Packing
+from sporule_compiler.cpu.tiles import CACHE_LINE, NARROW_ROWS, UNROLL, WIDE_ROWS, wide_vectors
+from sporule_compiler.emission.backend import Binding
 from sporule_compiler.ir.dimensions import Dim, Sizes, evaluate, evaluate_all
-from sporule_compiler.schedule.nest import Buffer, Factor
+from sporule_compiler.schedule.nest import Factor, Nest
 from sporule_runtime import host
-from sporule_runtime.program import Launch, aligned
+from sporule_runtime.executor import Frame
+from sporule_runtime.native import address_of
+from sporule_runtime.program import UNFILLED, Address, Launch, aligned
 
 # Sums restart after this many terms, which also keeps a tile's rows in the first-level cache.
 _MOST_DEPTH = 256
@@ -27,7 +29,9 @@ _TASKS_PER_THREAD = 4
 # Left rows whose terms lie this many bytes apart would evict each other from the cache.
 _FAR_APART = 512
 
-_PACKED_DEPTH = np.arange(_MOST_DEPTH, dtype=np.int64) * NARROW_ROWS
+_STRIP_ROWS = np.arange(STRIP_PITCH, dtype=np.int64)
+_STRIP_DEPTH = np.arange(_MOST_DEPTH, dtype=np.int64) * STRIP_PITCH
+NO_COPY = Address(Frame.ZERO, 0)
 
 
 def _ceiling(dividend: int, divisor: int) -> int:
@@ -39,14 +43,21 @@ def _block(total: int, count: int, multiple: int) -> int:
     return max(_ceiling(total, max(count, 1) * multiple), 1) * multiple
 
 
+@functools.lru_cache(maxsize=64)
+def _offsets(axes: tuple[tuple[int, ...], ...]) -> NDArray[np.int64]:
+    """Layers of one shape share a table, which then stays in the cache."""
+    offsets = np.zeros(1, np.int64)
+    for size, step in axes:
+        offsets = np.add.outer(offsets, np.arange(size) * step).reshape(-1)
+    return offsets
+
+
 class _Axes:
     """A group of a factor's axes, with sizes."""
 
     def __init__(self, axes: Sequence[tuple[Dim, Dim]], sizes: Sizes) -> None:
-        self.axes = [evaluate_all(axis, sizes) for axis in axes] or [(1, 1)]
-        self.offsets: NDArray[np.int64] = np.zeros(1, np.int64)
-        for size, step in self.axes:
-            self.offsets = np.add.outer(self.offsets, np.arange(size) * step).reshape(-1)
+        self.axes = tuple(evaluate_all(axis, sizes) for axis in axes) or ((1, 1),)
+        self.offsets = _offsets(self.axes)
         self.size = len(self.offsets)
 
     def is_contiguous(self, run: int | None = None) -> bool:
@@ -55,84 +66,151 @@ class _Axes:
         return step == 1 and (len(self.axes) == 1 or (run is not None and size % run == 0))
 
 
-def plan_contraction(
-    factors: tuple[Factor, Factor],
-    kernel: int,
-    epilogue: Sequence[int],
-    sizes: Sizes,
-    locate: Callable[[Buffer], tuple[int, int]],
-    threads: int,
-) -> Launch:
-    """`epilogue` is that routine's address, followed by its arguments."""
-    left, right = factors
-    dtype, target = left.buffer.type.dtype, host.target()
-    batch, rows, left_depth = (_Axes(axes, sizes) for axes in left[2:])
-    right_batch, columns, depth = (_Axes(axes, sizes) for axes in right[2:])
-    lanes = target.lanes(dtype)
-    is_narrow = columns.size <= lanes
-    height, width = (NARROW_ROWS, lanes) if is_narrow else (WIDE_ROWS, lanes * wide_vectors(target))
+class Product:
+    """A contraction with sizes."""
 
-    block_depth = _block(depth.size, _ceiling(depth.size, _MOST_DEPTH), 16)
-    one_pass = depth.size <= block_depth
-    # The packed columns and the unfinished results each get a third of the second-level cache.
-    room = host.private_cache_bytes() // 3 // dtype.itemsize
-    column_blocks = max(_ceiling(columns.size * block_depth, room), 1)
-    held = rows.size * _block(columns.size, column_blocks, width)
-    row_blocks = 1 if one_pass else max(_ceiling(held, room), 1)
-    work = batch.size * rows.size * _block(columns.size, 1, lanes) * (depth.size + 8)
-    tasks = max(min(work // _TASK_WORK, threads * _TASKS_PER_THREAD), 1) if threads > 1 else 1
-    while True:
-        block_rows = _block(rows.size, row_blocks, height)
-        block_columns = _block(columns.size, column_blocks, width)
-        items = batch.size * _ceiling(rows.size, block_rows) * _ceiling(columns.size, block_columns)
-        enough = items >= tasks or (
-            items % threads == 0 and min(block_rows, block_columns) < 256 and items >= 2 * threads
+    def __init__(self, nest: Nest, binding: Binding, threads: int) -> None:
+        assert nest.factors is not None
+        self.nest, self.binding, self.threads = nest, binding, threads
+        self.left, self.right = left, right = nest.factors
+        self.dtype, sizes = left.buffer.type.dtype, binding.sizes
+        self.batch, self.rows, self.left_depth = (_Axes(axes, sizes) for axes in left[2:])
+        self.right_batch, self.columns, self.depth = (_Axes(axes, sizes) for axes in right[2:])
+        self.lanes = lanes = host.target().lanes(self.dtype)
+        self.width = lanes * wide_vectors(host.target())
+        self.packing = Packing.NEITHER
+        if self.columns.is_contiguous(lanes):
+            self.packing = Packing.COLUMNS
+        elif self.depth.is_contiguous(lanes):
+            self.packing = Packing.DEPTH
+        self.padded_columns = _block(self.columns.size, 1, lanes)
+        self.packed_depth = _block(self.depth.size, 1, 16)
+        self.block_depth = _block(self.depth.size, _ceiling(self.depth.size, _MOST_DEPTH), 16)
+        is_narrow = 0 < self.padded_columns % self.width <= self.width // 2
+        self.strip_height = NARROW_ROWS if is_narrow else WIDE_ROWS
+        # What the packed copy of the right factor depends on, beside its buffer, and its size.
+        axes = self.right_batch.axes, self.columns.axes, self.depth.axes
+        self.layout = evaluate(right.offset, sizes), self.dtype.str, *axes
+        panels = self.batch.size * self.padded_columns * self.packed_depth
+        self.packed_bytes = panels * self.dtype.itemsize
+
+    def _tasks(self) -> int:
+        work = self.batch.size * self.rows.size * self.padded_columns * (self.depth.size + 8)
+        most = self.threads * _TASKS_PER_THREAD if self.threads > 1 else 1
+        return max(min(work // _TASK_WORK, most), 1)
+
+    def _items(self, block_rows: int, block_columns: int) -> int:
+        down, across = (
+            _ceiling(self.rows.size, block_rows),
+            _ceiling(self.columns.size, block_columns),
         )
-        if enough or items == 0 or (block_rows, block_columns) == (height, width):
-            break
-        # More blocks of rows pack the right factor again. More of columns read the left again.
-        if block_columns > width and (block_rows < 2 * block_columns or block_rows == height):
-            column_blocks += 1
-        else:
-            row_blocks += 1
-    group_rows = min(_block(_GROUP_ELEMENTS // block_columns, 1, height), block_rows)
+        return self.batch.size * down * across
 
-    packing = Packing.NEITHER
-    if columns.is_contiguous(lanes):
-        packing = Packing.COLUMNS
-    elif depth.is_contiguous(lanes):
-        packing = Packing.DEPTH
-    far_apart = abs(left_depth.axes[-1][1]) * dtype.itemsize >= _FAR_APART
-    packs_left = far_apart and rows.is_contiguous() and block_columns > width
-    rows_at = aligned(block_depth * block_columns * dtype.itemsize)
-    results_at = rows_at + aligned(block_depth * NARROW_ROWS * dtype.itemsize)
-    results = (group_rows if one_pass else block_rows) * block_columns + target.vector_bytes
+    def blocks(self, is_packed: bool) -> tuple[int, int]:
+        """The rows and the columns of a work item."""
+        rows, columns, threads = self.rows.size, self.columns.size, self.threads
+        height, width = self.strip_height, min(self.width, self.padded_columns)
+        # The packed columns and the unfinished results each get a third of the second-level cache.
+        room = host.private_cache_bytes() // 3 // self.dtype.itemsize
+        column_blocks = max(_ceiling(columns * self.block_depth, room), 1)
+        if is_packed and rows * self.depth.size <= 2 * room:
+            # The left factor stays in the cache, and the copy streams past it in order.
+            column_blocks = _ceiling(columns, width)
+        held = rows * _block(columns, column_blocks, width)
+        row_blocks = 1 if self.depth.size <= self.block_depth else max(_ceiling(held, room), 1)
+        while True:
+            block = _block(rows, row_blocks, height), _block(columns, column_blocks, width)
+            items = self._items(*block)
+            # Small blocks pack too often, so a few that share out evenly are better than many.
+            is_even = items % threads == 0 and (items >= 2 * threads or min(block) < 128)
+            enough = items >= self._tasks() or (is_even and min(block) < 256 and not is_packed)
+            if enough or items == 0 or block == (height, width):
+                return block
+            # More blocks of rows pack the right factor again. More of columns read the left again.
+            prefers_columns = block[0] < 2 * block[1] and (not is_packed or rows < columns)
+            if block[1] > width and (prefers_columns or block[0] == height):
+                column_blocks += 1
+            else:
+                row_blocks += 1
 
-    (left_slot, left_at), (right_slot, right_at) = locate(left.buffer), locate(right.buffer)
-    arguments = Arguments(
-        left_slot,
-        left_at + evaluate(left.offset, sizes) * dtype.itemsize,
-        right_slot,
-        right_at + evaluate(right.offset, sizes) * dtype.itemsize,
-        batch.offsets,
-        rows.offsets,
-        left_depth.offsets,
-        right_batch.offsets,
-        columns.offsets,
-        depth.offsets,
-        packed_depth=_PACKED_DEPTH if packs_left else 0,
-        rows=rows.size,
-        columns=columns.size,
-        depth=depth.size,
-        block_rows=block_rows,
-        block_columns=block_columns,
-        block_depth=block_depth,
-        group_rows=group_rows,
-        packing=packing,
-        rows_at=rows_at,
-        results_at=results_at,
-        epilogue=epilogue[0],
-    )
-    grain = max(items // tasks, 1)
-    scratch_bytes = results_at + results * dtype.itemsize
-    return Launch(kernel, [*arguments, *epilogue[1:]], items, grain, scratch_bytes)
+    def packs_often(self) -> bool:
+        """Whether to pack the right factor first, in a launch of its own."""
+        repeats = _ceiling(self.rows.size, self.blocks(False)[0])
+        return self.packing == Packing.NEITHER and repeats > self.threads and self.depth.size > 64
+
+    def _address(self, factor: Factor) -> Address:
+        slot, offset = self.binding.locate(factor.buffer)
+        return Address(
+            slot, offset + evaluate(factor.offset, self.binding.sizes) * self.dtype.itemsize
+        )
+
+    def _streams(self) -> list[Address]:
+        """The large buffers that the epilogue reads or writes as dense matrices."""
+        sizes, dense = self.binding.sizes, list[int]()
+        shape = evaluate_all([axis.size for axis in self.nest.axes], sizes)
+        for axis in range(len(shape)):
+            dense.append(int(np.prod(shape[axis + 1 :])))
+        found: dict[Address, None] = {}
+        for term in self.nest.terms:
+            if not (term.buffer and term.at) or list(evaluate_all(term.at.steps, sizes)) != dense:
+                continue
+            if term.buffer.type.dtype.itemsize == self.dtype.itemsize:
+                found[self._address(Factor(term.buffer, term.at.offset, [], [], []))] = None
+        return list(found)[:STREAMS]
+
+    def launch(self, epilogue: Sequence[int], copy: Address, is_packed: bool) -> Launch:
+        """`epilogue` is that routine's address and its arguments. With none, it only packs."""
+        size, depth, block_depth = self.dtype.itemsize, self.depth.size, self.block_depth
+        block_rows, block_columns = self.blocks(is_packed)
+        if not epilogue:
+            copy = copy._replace(offset=copy.offset + UNFILLED)
+            block_rows, block_columns = max(self.rows.size, 1), self.width
+        group_rows = min(_block(_GROUP_ELEMENTS // block_columns, 1, self.strip_height), block_rows)
+        far_apart = abs(self.left_depth.axes[-1][1]) * size >= _FAR_APART
+        packs_left = far_apart and self.rows.is_contiguous() and block_columns > self.width
+        strip_at = aligned(block_depth * block_columns * size)
+        results_at = strip_at + aligned(block_depth * STRIP_PITCH * size)
+        # A tile may write one row too many, and the epilogue may read a vector too far.
+        held = (group_rows if depth <= block_depth else block_rows) + 1
+        turns = _ceiling(block_rows, WIDE_ROWS)
+        streams = self._streams()
+        arguments = Arguments(
+            *self._address(self.left),
+            *self._address(self.right),
+            *copy,
+            self.packed_depth,
+            self.batch.offsets,
+            self.rows.offsets,
+            self.left_depth.offsets,
+            self.right_batch.offsets,
+            self.columns.offsets,
+            self.depth.offsets,
+            strip_rows=_STRIP_ROWS if packs_left else 0,
+            strip_depth=_STRIP_DEPTH,
+            rows=self.rows.size,
+            columns=self.columns.size,
+            depth=depth,
+            block_rows=block_rows,
+            block_columns=block_columns,
+            block_depth=block_depth,
+            group_rows=group_rows,
+            strip_height=self.strip_height,
+            packing=self.packing,
+            strip_at=strip_at,
+            results_at=results_at,
+            packed_step=min(_ceiling(UNROLL * self.width * size, turns) + 8, 2 * CACHE_LINE)
+            * (block_columns == self.width),
+            stream_pitch=self.columns.size * size * bool(streams),
+            pack=address_of(Pack(self.dtype)),
+            epilogue=epilogue[0] if epilogue else 0,
+        )
+        streams = (streams or [self._address(self.left)]) * STREAMS
+        block = [
+            *arguments,
+            *(word for stream in streams[:STREAMS] for word in stream),
+            *epilogue[1:],
+        ]
+        items = self._items(block_rows, block_columns)
+        scratch_bytes = results_at + held * block_columns * size + host.target().vector_bytes
+        grain = max(items // self._tasks(), 1)
+        return Launch(address_of(Contraction(self.dtype)), block, items, grain, scratch_bytes)

@@ -153,6 +153,8 @@ class Input(Primitive):
 
     type: TensorType
     strides: tuple[int, ...] | None = None
+    # A hint that the same contents will come again and again, as a Parameter's do.
+    lasts: bool = False
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__

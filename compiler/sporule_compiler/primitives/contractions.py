@@ -163,8 +163,8 @@ def _merge_axes(x: Data, axis: int) -> Data:
 def _convolve(geometry: Geometry, x: Value, weight: Value) -> Value:
     """`weight` is (groups, channels, *taps, outputs). The result lies channels-last in memory."""
     positions, taps = geometry.axes()
-    patches = transpose(geometry.patches(x), [1, 0, *positions, 2, *taps])
-    out = Contract(1, 1 + geometry.rank)(patches, weight)
+    patches = transpose(geometry.patches(x), [1, 0, *positions, *taps, 2])
+    out = Contract(1, 1 + geometry.rank)(patches, views.move_axis(weight, 1, -2))
     out = transpose(out, [1, 0, out.ndim - 1, *range(2, out.ndim - 1)])
     return reshape(out, (out.shape[0], out.shape[1] * out.shape[2], *out.shape[3:]))
 
@@ -247,9 +247,7 @@ class ConvolutionInputGradient(Primitive):
             for side in (lows, highs)
         )
         flipped = views.move_axis(views.flip(weight, range(3, weight.ndim)), 2, -1)
-        return _convolve(
-            Geometry(slidings, lows, highs, groups), grad, markers.materialize(flipped)
-        )
+        return _convolve(Geometry(slidings, lows, highs, groups), grad, flipped)
 
     def _as_fold(self, grad: Value, weight: Value) -> Value:
         """With a stride, a convolution would mostly multiply zeros."""

@@ -13,13 +13,13 @@ from sporule._tracing.plan import Plan
 from sporule._tracing.scalar import as_number
 from sporule._tracing.signatures import Pattern, declared_patterns, fits, widened
 from sporule._tracing.state import (
+    Observed,
     Setbacks,
     Uncapturable,
     Unmergeable,
     Unspoken,
     Unwatched,
     mutations,
-    settings,
     state,
 )
 from sporule._tracing.statements import capturing
@@ -58,6 +58,7 @@ class _Entry:
         self.arrays = list(map(memory_of, plan.captured))
         self.stamp = mutations[0]
         count, updates = len(patterns), plan.graph.updates
+        self.writes = bool(updates)
         self.written_arguments = [position for position in updates if position < count]
         self.written = Footprint([self.arrays[n - count] for n in updates if n >= count])
         self.read = Footprint(self.arrays)
@@ -66,8 +67,8 @@ class _Entry:
         self.pinned: dict[int, bytes] = {}
 
     def is_current(self, arguments: Sequence[Array]) -> bool:
-        for position, contents in self.pinned.items():
-            if (*arguments, *self.arrays)[position].numpy().tobytes() != contents:
+        for position in self.pinned:
+            if (*arguments, *self.arrays)[position].numpy().tobytes() != self.pinned[position]:
                 return False
         if self.stamp != mutations[0]:
             if any(x._array is not array for x, array in zip(self.plan.captured, self.arrays)):
@@ -110,9 +111,15 @@ class Traces(Unwatched):
     def __init__(self) -> None:
         self.families: dict[object, _Family] = {}
         self.by_forms: dict[object, _Entry] = {}
+        # The commonest calls again: their arguments are only Cells and dense tensors.
+        self.plain: dict[object, _Entry] = {}
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Traces, ()
+
+    def forget_calls(self) -> None:
+        self.by_forms.clear()
+        self.plain.clear()
 
     def plans(self) -> list[Plan]:
         return [entry.plan for family in self.families.values() for entry in family.entries]
@@ -143,6 +150,18 @@ def call_compiled(
     """
     if state.trace is not None or state.falling_back:
         return capturing(function)(*args, **kwargs)
+    key: object = None if kwargs else (function, id(declared))
+    arrays = []
+    for argument in args:
+        if type(argument) is Tensor and (array := argument._array) is not None:
+            key = key and (key, array.form)
+            arrays.append(array)
+        else:
+            # An entry keeps its Cells alive, so no other object can come to have their `id`.
+            key = key and isinstance(argument, Observed) and (key, id(argument))
+    entry = traces.plain.get(key)
+    if entry and entry.is_current(arrays) and not (entry.writes and entry.is_tangled_with(arrays)):
+        return entry.plan.run(arrays + entry.arrays)
     expected: Decisions = {}
     for _ in range(2 * _MOST_PATHS):
         try:
@@ -150,6 +169,9 @@ def call_compiled(
         except Uncapturable as caught:
             refusal = caught
             break
+        is_plain = len(tensors) == len(arrays) and all(array.form.is_dense for array in arrays)
+        if key and is_plain and not entry.plan.graph.calls:
+            traces.plain[key] = entry
         try:
             return entry.run(tensors)
         except Unspoken:
@@ -185,9 +207,9 @@ def _prepare(
             with _lock:
                 entry = call.entry_in(traces, given)
                 if len(traces.by_forms) >= _MOST_SHAPES:
-                    traces.by_forms.clear()
+                    traces.forget_calls()
                 traces.by_forms[key] = entry
-        if not (entry.plan.graph.updates and entry.is_tangled_with(arrays)):
+        if not (entry.writes and entry.is_tangled_with(arrays)):
             break
     assert entry is not None
     if entry.writes_through_views and not all(
@@ -241,7 +263,7 @@ class _Call:
         family = traces.families[key] = traces.families.pop(key, _Family())
         if len(traces.families) > _MOST_FAMILIES:
             del traces.families[next(iter(traces.families))]
-            traces.by_forms.clear()
+            traces.forget_calls()
         # The oldest comes first, because it has the fewest symbols.
         for entry in reversed(family.entries):
             agrees = all(self.expected.get(x, said) == said for x, said in entry.decisions.items())
@@ -289,7 +311,7 @@ class _Call:
     def _trace(self, family: _Family, patterns: list[Pattern]) -> _Entry:
         """Most code needs no rewriting, so it is first tried as it stands."""
         fixed = [x.subject for x in trees.parts_of(self.structure) if isinstance(x, trees.Fixed)]
-        watch = Watch([self.function, *fixed, settings])
+        watch = Watch([self.function, *fixed])
         family.rewrites |= watch.needs_rewriting or any(None in pattern for pattern in patterns)
         while True:
             trace = Trace()

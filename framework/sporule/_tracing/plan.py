@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sporule._tracing import trees
 from sporule._tracing.scalar import Scalar, as_number
-from sporule._tracing.state import gpu, state
+from sporule._tracing.state import context_token, gpu, state
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, memory_of, wrap
+from sporule_compiler.emission.backend import Runnable
 from sporule_compiler.ir import regions
 from sporule_compiler.ir.dimensions import evaluate, evaluate_all
 from sporule_compiler.ir.graph import Graph
@@ -25,11 +26,14 @@ if TYPE_CHECKING:
 live_tapes: weakref.WeakSet[Tape] = weakref.WeakSet()
 
 
-class View(NamedTuple):
-    """A result that lies in the memory of the first input."""
+class _Views(NamedTuple):
+    """Results that lie in the memory of the first input: each one's offset in bytes, and form."""
 
-    offset_bytes: int
-    form: Form
+    places: list[tuple[int, Form]]
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        base = inputs[0]
+        return [Array(base.storage, base.address + at, form) for at, form in self.places]
 
 
 class Plan:
@@ -41,6 +45,9 @@ class Plan:
         self.graph = trace.graph(list(map(trace.value_of_leaf, leaves)))
         self.captured = trace.captured
         self.views = _views_of(self.graph) if views else None
+        self._updates = self.graph.updates
+        # What runs a graph of fixed shapes, and the context that it was bound in.
+        self._bound: tuple[object, Any] = None, None
 
     @property
     def executable(self) -> Executable:
@@ -50,22 +57,35 @@ class Plan:
         """Run on the inputs: the arguments, followed by what the trace captured."""
         if state.trace is not None:
             return self._result(self.inline(state.trace, tensors))
-        arrays = [tensor._array or memory_of(tensor) for tensor in tensors]
-        if self.views is not None:
-            base = arrays[0]
-            outputs = [Array(base.storage, base.address + at, form) for at, form in self.views]
-        else:
-            if self.graph.updates and live_tapes:
-                for tape in list(live_tapes):
-                    tape.preserve([arrays[position] for position in self.graph.updates])
-            program = self.executable.bound_for(arrays)
-            assert program is not None
-            outputs = program.run(arrays)
+        return self.run([tensor._array or memory_of(tensor) for tensor in tensors])
+
+    def run(self, arrays: list[Array]) -> Any:
+        context, program = self._bound
+        if context is not context_token[0]:
+            program = self._bind(arrays)
+        outputs = self._run_updating(program, arrays) if self._updates else program.run(arrays)
         for tape in state.tapes:
             tape.record(self, arrays, outputs)
         if self.structure is Tensor:
             return wrap(outputs[0])
         return self._result(list(map(wrap, outputs)))
+
+    def _bind(self, arrays: list[Array]) -> Any:
+        context, executable = context_token[0], None if self.views else self.executable
+        program = executable.bound_for(arrays) if executable else self.views
+        if executable is None or executable.is_static:
+            self._bound = context, program
+        return program
+
+    def _run_updating(self, program: Runnable, arrays: list[Array]) -> list[Array]:
+        written = [arrays[position] for position in self._updates]
+        for tape in list(live_tapes) if live_tapes else ():
+            tape.preserve(written)
+        try:
+            return program.run(arrays)
+        finally:
+            for array in written:
+                array.storage.touch()
 
     def _result(self, outputs: list[Tensor]) -> Any:
         pairs = zip(outputs, self._is_number)
@@ -85,22 +105,23 @@ class Plan:
         return list(map(trace.tensor, results))
 
 
-def _views_of(graph: Graph) -> list[View] | None:
+def _views_of(graph: Graph) -> _Views | None:
     views = []
     for value in graph.results:
         shape, dtype = evaluate_all(value.shape, {}), value.dtype
         if 0 in shape:
-            views.append(View(0, Form.of(shape, dtype)))
+            views.append((0, Form.of(shape, dtype)))
             continue
         found = as_strided_view(Graph(graph.inputs, (value,)), value)
         if found is None:
             return None
         form = Form.of(shape, dtype, evaluate_all(found.strides, {}))
-        views.append(View(evaluate(found.offset, {}) * dtype.itemsize, form))
-    return views
+        views.append((evaluate(found.offset, {}) * dtype.itemsize, form))
+    return _Views(views)
 
 
 def stand_in(trace: Trace, leaf: Any) -> Tensor | Scalar:
     """A new input of `trace`, for a tensor or a run-time number with exactly this form."""
-    tensor = trace.add_input(memory_of(trees.as_input(leaf)).form)
+    memory = memory_of(trees.as_input(leaf))
+    tensor = trace.add_input(memory.form, memory)
     return tensor if isinstance(leaf, Tensor) else as_number(trace.read(tensor))

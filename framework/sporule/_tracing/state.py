@@ -24,6 +24,8 @@ PYNATIVE_MODE = 1
 settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": "CPU", "device_id": 0}
 # The device that `device_target` came to, or None for the CPU.
 gpu: list[Device | None] = [None]
+# Replaced whenever the context is set.
+context_token = [object()]
 
 
 class _State(threading.local):

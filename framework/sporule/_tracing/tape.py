@@ -17,7 +17,7 @@ from sporule.common._tensor import Tensor, memory_of, wrap
 from sporule_compiler import primitives
 from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.graph import Value, ancestry, transplant
-from sporule_runtime.memory import Array, overlap
+from sporule_runtime.memory import Array, Storage, overlap
 
 _MOST_BACKWARDS = 256
 _backwards: dict[object, tuple[Plan, list[int]]] = {}
@@ -33,6 +33,8 @@ class Tape:
         self._roots: list[int] = []
         self._entries: list[tuple[Plan, tuple[int, ...], int]] = []
         self._leaves: list[int] = []
+        self._by_storage: dict[Storage, list[Array]] = {}
+        self._indexed = 0
         live_tapes.add(self)
 
     @contextlib.contextmanager
@@ -66,13 +68,28 @@ class Tape:
     def preserve(self, written: Sequence[Array]) -> None:
         """Copy whatever a write to these arrays is about to destroy."""
         roots = {self._roots[self.number(array)] for array in written if self in state.tapes}
-        for array, number in list(self._numbers.items()):
-            if any(overlap(array, target) for target in written):
-                if self._roots[number] == number and self._contents[number] is array:
-                    self._contents[number] = memory_of(wrap(array).copy())
-                if self._roots[number] not in roots:
-                    # It shares memory in a way that a replay cannot see, so it starts afresh.
-                    del self._numbers[array]
+        for array in self._overlapping(written):
+            number = self._numbers[array]
+            if self._roots[number] == number and self._contents[number] is array:
+                self._contents[number] = memory_of(wrap(array).copy())
+            if self._roots[number] not in roots:
+                # It shares memory in a way that a replay cannot see, so it starts afresh.
+                del self._numbers[array]
+
+    def _overlapping(self, written: Sequence[Array]) -> list[Array]:
+        for array in self._contents[self._indexed :]:
+            self._by_storage.setdefault(array.storage, []).append(array)
+        self._indexed = len(self._contents)
+        found: dict[Array, None] = {}
+        for target in written:
+            # Two storages can share memory only by way of NumPy.
+            near = (
+                self._numbers
+                if target.storage.is_lent()
+                else self._by_storage.get(target.storage, ())
+            )
+            found |= dict.fromkeys(x for x in near if x in self._numbers and overlap(x, target))
+        return list(found)
 
     def backward(
         self, outputs: Sequence[int], seeds: Sequence[Tensor | None], inputs: Sequence[int]
@@ -123,7 +140,8 @@ class Tape:
         saved = [stored[value] for value in used if value in stored]
         replacements: dict[Value, Value] = {}
         for number in saved:
-            value, given = first[number], backward.add_input(self._contents[number].form)
+            array = self._contents[number]
+            value, given = first[number], backward.add_input(array.form, array)
             replacements[value] = primitives.relabel(backward.read(given), value.shape)
         copies = transplant(roots, replacements)
         backward.calls, backward.constraints = copies[len(grads) :], forward.constraints

@@ -164,7 +164,8 @@ class Trace:
 
     def add_input(self, type: TensorType | Form, memory: Array | None = None) -> Tensor:
         strides = type.strides if isinstance(type, Form) and not type.is_dense else None
-        value = Input(TensorType(type.shape, type.dtype), strides)()
+        lasts = memory is not None and memory.storage.packed is not None
+        value = Input(TensorType(type.shape, type.dtype), strides, lasts)()
         if memory and memory.form.nbytes <= _MOST_PINNED_BYTES:
             self._pinnable[value] = len(self.inputs), memory
         self.inputs.append(value)

@@ -108,7 +108,13 @@ def flatten(
         raise ValueError(
             f"Containers may be nested {MOST_DEPTH} deep, and may not hold themselves."
         )
-    return kind, label, *[flatten(child, leaves, pinned, depth + 1) for child in children]
+    structure = [kind, label]
+    for child in children:
+        is_plain = type(child) in PLAIN
+        structure.append(
+            (type(child), child) if is_plain else flatten(child, leaves, pinned, depth + 1)
+        )
+    return tuple(structure)
 
 
 def unflatten(structure: Any, leaves: Iterator[Any]) -> Any:

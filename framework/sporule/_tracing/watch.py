@@ -11,6 +11,7 @@ from __future__ import annotations
 import collections
 import dis
 import functools
+import operator
 import os
 import pickle
 import random
@@ -29,6 +30,7 @@ from sporule._tracing.state import (
     Unwatched,
     is_library_file,
     mutations,
+    settings,
 )
 from sporule.common._tensor import Tensor
 
@@ -70,6 +72,40 @@ class Fact:
     def change(self) -> str | None:
         """What is no longer as it was, in words."""
         return None if is_same(self.saved, self.read()) else self.title
+
+
+class _Glance:
+    """Many facts in a form that is checked without a loop in Python. It may raise a false alarm."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self.others: list[Fact] = []
+        self._sized: list[Any] = []
+        items: list[tuple[Any, Any]] = []
+        attributes: list[tuple[Any, str]] = []
+        for fact in facts:
+            if isinstance(fact, _Namespace):
+                self._sized.append(fact.entries)
+                items += [(fact.entries, name) for name in fact.saved]
+            elif isinstance(fact, _Contents) and type(fact.container) is list:
+                self._sized.append(fact.container)
+                items += [(fact.container, index) for index in range(len(fact.container))]
+            elif isinstance(fact, _Attribute) and fact.saved is not MISSING:
+                attributes.append((fact.owner, fact.name))
+            else:
+                self.others.append(fact)
+        self._sizes = list(map(len, self._sized))
+        self._readers = [operator.getitem] * len(items) + [getattr] * len(attributes)
+        self._owners, self._keys = ([pair[n] for pair in items + attributes] for n in (0, 1))
+        self._seen = list(map(operator.call, self._readers, self._owners, self._keys))
+
+    def holds(self) -> bool:
+        try:
+            found = map(operator.call, self._readers, self._owners, self._keys)
+            return [*map(len, self._sized)] == self._sizes and all(
+                map(operator.is_, found, self._seen)
+            )
+        except (LookupError, AttributeError, ValueError):
+            return False
 
 
 class _Namespace(Fact):
@@ -237,7 +273,8 @@ class Watch:
         self._stamp = mutations[0]
         self._each_call: list[Fact] = []
         # These can change only when the count of mutations does.
-        self._observed: list[Fact] = []
+        self._observed: list[Fact] = [_Contents(settings)]
+        self._glance: _Glance | None = None
         # Drawing makes a function uncapturable, so these matter only while tracing.
         self._while_tracing: list[Fact] = []
         self._names = {"construct", "bprop"}
@@ -264,7 +301,12 @@ class Watch:
     def holds(self) -> bool:
         if self._unloaded and any(name in sys.modules for name in self._unloaded):
             return False
-        for fact in self._each_call:
+        glance = self._glance
+        if glance is None or not glance.holds():
+            if any(fact.change() for fact in self._each_call):
+                return False
+            glance = self._glance = _Glance(self._each_call)
+        for fact in glance.others:
             if fact.change():
                 return False
         stamp = mutations[0]

@@ -38,6 +38,10 @@ class Parameter(Tensor, Observed):
         self.layerwise_parallel = layerwise_parallel
         self.parallel_optimizer = parallel_optimizer
 
+    def _hold(self, array: Array) -> None:
+        array.storage.packed = {}
+        super()._hold(array)
+
     def __setattr__(self, name: str, value: Any) -> None:
         kind = {"name": str, "requires_grad": bool}.get(name, object)
         if not isinstance(value, kind):

@@ -20,6 +20,8 @@ from sporule_runtime.memory import Array
 if TYPE_CHECKING:
     from sporule._tracing.trace import Slot
 
+_new = object.__new__
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -176,7 +178,7 @@ class Tensor:
         """A NumPy array that shares this tensor's memory."""
         if state.trace is not None:
             return state.trace.known_data(self)
-        return memory_of(self).numpy()
+        return (self._array or memory_of(self)).numpy()
 
     numpy = asnumpy
 
@@ -266,7 +268,7 @@ def tensor(
 
 
 def wrap(array: Array) -> Tensor:
-    result = object.__new__(Tensor)
+    result = _new(Tensor)
     result._array = array
     return result
 

@@ -64,7 +64,7 @@ class Cell(Observed):
                     f"For '{self.cls_name}', an input must be a Tensor, a number or a container of "
                     f"them, but got {check.describe(argument)}. Wrap it in Tensor()."
                 )
-        traces = Traces.of(self)
+        traces = self.__dict__.get("_traces") or Traces.of(self)
         return call_compiled(traces, Cell._run, (self, *args), kwargs, self._declared_inputs, 1)
 
     def __setattr__(self, name: str, value: Any) -> None:

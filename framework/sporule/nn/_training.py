@@ -58,7 +58,10 @@ class TrainOneStepCell(Cell):
         if self.sens != 1:
             seeds = [fill(loss.dtype, loss.shape, self.sens) for loss in losses]
         gradients = tuple(call.pull_back(losses, seeds))
+        # While the call lives, it would have to keep a copy of each weight that is updated.
+        result = call.result
+        del call
         self.optimizer(gradients)
         if self.return_grad:
-            return call.result, {weight.name: x for weight, x in zip(weights, gradients)}
-        return call.result
+            return result, {weight.name: x for weight, x in zip(weights, gradients)}
+        return result

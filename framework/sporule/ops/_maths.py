@@ -277,6 +277,8 @@ class Select(Operator):
 def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]:
     """`function_of`, which also serves Python's `__symbol__` and its reflection."""
 
+    call = op.__call__
+
     def operand(other: Any) -> Any:
         if isinstance(other, Tensor) or kind_of(other):
             return other
@@ -284,10 +286,10 @@ def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]
 
     def forward(self: Tensor, other: Any) -> Any:
         other = other if isinstance(other, Tensor) else operand(other)
-        return NotImplemented if other is None else op(self, other)
+        return NotImplemented if other is None else call(self, other)
 
     def reflected(self: Tensor, other: Any) -> Any:
-        return NotImplemented if (other := operand(other)) is None else op(other, self)
+        return NotImplemented if (other := operand(other)) is None else call(other, self)
 
     method(f"__{symbol}__")(forward)
     if not isinstance(op, _Comparison):

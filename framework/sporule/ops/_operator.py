@@ -9,7 +9,7 @@ import functools
 import inspect
 import typing
 from collections.abc import Callable, Collection, Sequence
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 
 from sporule import _check as check
 from sporule._tracing import trees
@@ -31,6 +31,9 @@ _once_per_class: Callable[[Function], Function] = functools.cache  # type: ignor
 
 _MOST_PLANS = 20_000
 _plans: dict[tuple[Any, ...], Plan] = {}
+# Those of the commonest calls again: only tensors are passed, and none is written to.
+_plain_plans: dict[object, Plan] = {}
+_settled: dict[object, dict[str, Any]] = {}
 
 
 class Role(enum.Enum):
@@ -102,18 +105,27 @@ class Operator(Observed):
     _dtypes: ClassVar[Collection[DType]] = element_types.ALL
     _views: ClassVar[bool] = False
     _always_read = ("_key",)
+    if TYPE_CHECKING:
+        _key: Any = None
 
     def __init_subclass__(cls, dtypes: Collection[DType] | None = None, views: bool = False):
         cls._dtypes, cls._views = dtypes or cls._dtypes, views or cls._views
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        leaves: list[Any] = []
-        structure = trees.flatten((args, kwargs), leaves)
-        if leaves:
-            vars(self).update(self._settle(args, kwargs))
-        else:
-            request: Any = type(self), structure
-            vars(self).update(_settled(request))
+        # Programs make their ops anew on each call, so checked attributes are remembered.
+        request: object = type(self)
+        if args or kwargs:
+            leaves: list[Any] = []
+            request = request, *kwargs, trees.flatten((*args, *kwargs.values()), leaves)
+            if leaves:
+                self.__dict__.update(self._settle(args, kwargs))
+                return
+        settings = _settled.get(request)
+        if settings is None:
+            if len(_settled) >= _MOST_PLANS:
+                _settled.clear()
+            settings = _settled[request] = self._settle(args, kwargs)
+        self.__dict__.update(settings)
 
     @classmethod
     def _settle(cls, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -159,7 +171,20 @@ class Operator(Observed):
         return common_dtype(operands)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        inputs = _inputs_of(type(self))
+        if kwargs or state.trace is not None:
+            return self._call(args, kwargs, None)
+        key: object = self._key
+        arrays = []
+        for argument in args:
+            if not isinstance(argument, Tensor) or (array := argument._array) is None:
+                return self._call(args, kwargs, None)
+            key = key, array.form
+            arrays.append(array)
+        plan = _plain_plans.get(key)
+        return self._call(args, kwargs, key) if plan is None else plan.run(arrays)
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], plain_key: object) -> Any:
+        inputs, count = _inputs_of(type(self)), len(args)
         if kwargs or len(args) != len(inputs):
             args = self._complete(inputs, args, kwargs)
         trace = state.trace
@@ -167,13 +192,17 @@ class Operator(Observed):
             place = users_line()
             trace.first_line = trace.first_line or place
             return self._apply(trace, args, Origin(self.name, *place))
-        key, tensors = [vars(self)["_key"]], list[Tensor]()
+        key, tensors = list[Any]([self._key]), list[Tensor]()
         for described, argument in zip(inputs, args):
             if isinstance(argument, Tensor) and described.role is not Role.STATIC:
                 key.append((argument._array or memory_of(argument)).form)
                 tensors.append(argument)
+            elif described.role is Role.OPERAND and type(argument) in (int, float):
+                key.append(type(argument))
+                tensors.append(trees.number_input(argument, type(argument)))
             else:
                 leaves: list[Any] = []
+                plain_key = plain_key if described.default is argument else None
                 key.append(trees.flatten(_lifted(described.role, argument), leaves))
                 for tensor in map(trees.as_input, leaves):
                     key.append(memory_of(tensor).form)
@@ -182,7 +211,10 @@ class Operator(Observed):
         if plan is None:
             if len(_plans) >= _MOST_PLANS:
                 _plans.clear()
+                _plain_plans.clear()
             plan = _plans[tuple(key)] = self._plan(inputs, args)
+        if plain_key and len(tensors) == count and not plan.graph.updates:
+            _plain_plans[plain_key] = plan
         if plan.graph.updates and _writes_reach_reads(tensors, plan.graph.updates):
             copies = [
                 x
@@ -311,18 +343,13 @@ def _inputs_of(kind: type[Operator]) -> list[_Input]:
     ]
 
 
-@functools.lru_cache(maxsize=4096)
-def _settled(request: Any) -> dict[str, Any]:
-    """Programs make their ops anew on each call, so checked attributes are remembered."""
-    kind, structure = request
-    return kind._settle(*trees.unflatten(structure, iter(())))
-
-
 def function_of(operator: Operator, *methods: str) -> Callable[..., Tensor]:
     """The op as a plain function, which is also each of these methods of Tensor."""
 
+    call = operator.__call__
+
     def function(*args: Any, **kwargs: Any) -> Tensor:
-        return operator(*args, **kwargs)
+        return call(*args, **kwargs)
 
     function.__module__ = type(operator).__module__
     function.__doc__, function.__name__ = operator.__doc__, operator.name

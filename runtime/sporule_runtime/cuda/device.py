@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from sporule_runtime.cuda.code import DeviceKernel
-from sporule_runtime.memory import Storage
+from sporule_runtime.memory import Storage, mirroring
 
 # Held while work is queued, and while a storage moves.
 lock = threading.RLock()
@@ -30,6 +30,7 @@ class Device(ABC):
     multiprocessors: int
 
     def __init__(self) -> None:
+        mirroring.add(True)
         self._functions: dict[DeviceKernel, Any] = {}
         # A finaliser can run on any thread, and during a capture, so it only leaves a note.
         self.unwanted: list[tuple[Callable[[Any], None], Any]] = []

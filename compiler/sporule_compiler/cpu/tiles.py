@@ -1,0 +1,132 @@
+"""The register tiles of a contraction: a few rows of the left factor times a panel of the right."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sporule_runtime.code import Code, Register, Variable
+from sporule_runtime.dtypes import DType
+from sporule_runtime.host import Target
+
+# More rows than this would evict each other from the cache where they lie 4 KB apart. A narrow
+# tile needs twice as many all the same, to keep the multipliers busy.
+WIDE_ROWS = 6
+NARROW_ROWS = 12
+_TAIL_ROWS = 4, 2
+UNROLL = 4
+CACHE_LINE = 64
+
+
+def wide_vectors(target: Target) -> int:
+    """The widest tile that leaves registers for a row of the right factor and a broadcast."""
+    return (target.vector_registers - 2) // (WIDE_ROWS + 1)
+
+
+class Strip(NamedTuple):
+    """Rows `first` to `last` of the left factor, at the offsets in two tables."""
+
+    left: Register
+    row_table: Register
+    first: Register
+    last: Register
+    depth_table: Register
+    depth: Register
+
+
+class Prefetcher:
+    """Asks for memory that is needed next, a little in each turn of a tile's loop.
+
+    It follows the next block of packed columns, and the rows that the epilogue will stream.
+    """
+
+    def __init__(self, code: Code, streams: list[Register], pitch: Register) -> None:
+        self.code, self._streams, self._pitch = code, streams, pitch
+        self._ahead, self._step, self._at, self._row_end, self._row_bytes = (
+            Variable(code.constant(0)) for _ in range(5)
+        )
+
+    def follow_block(self, address: Register, step: Register) -> None:
+        self._ahead.set(address)
+        self._step.set(step)
+
+    def follow_rows(self, offset: Register, row_bytes: Register) -> None:
+        self._at.set(offset)
+        self._row_end.set(offset + row_bytes)
+        self._row_bytes.set(row_bytes)
+
+    def advance(self) -> None:
+        code, at, row_end, ahead = self.code, self._at.get(), self._row_end.get(), self._ahead.get()
+        for address in (ahead, ahead + CACHE_LINE, *(stream + at for stream in self._streams)):
+            code.prefetch(address)
+        self._ahead.set(ahead + self._step.get())
+        wraps = at + CACHE_LINE >= row_end
+        next_row = row_end - self._row_bytes.get() + self._pitch
+        self._at.set(code.select(wraps, next_row, at + CACHE_LINE))
+        self._row_end.set(code.select(wraps, row_end + self._pitch, row_end))
+
+
+class Tiles:
+    """Writes results with rows `pitch` elements apart, or adds to them where `adds` holds."""
+
+    def __init__(
+        self, code: Code, dtype: DType, pitch: Register, adds: Register, prefetcher: Prefetcher
+    ) -> None:
+        self.code, self.dtype, self.pitch, self.adds = code, dtype, pitch, adds
+        self.prefetcher, self.lanes = prefetcher, code.target.lanes(dtype)
+
+    def multiply(self, strip: Strip, panel: Register, used: Register, results: Register) -> None:
+        """The panel's rows are `used` vectors long."""
+        code, widest = self.code, wide_vectors(self.code.target)
+        for vectors in range(1, widest + 1):
+            tallest = NARROW_ROWS if 2 * vectors <= widest else WIDE_ROWS
+            with code.when(used.equals(vectors)):
+                row = Variable(strip.first)
+                # A tile may overhang by one row, for which it repeats the last. Blocks of rows are
+                # even, so that happens only after a work item's last row.
+                for height in (tallest, *_TAIL_ROWS):
+                    with code.block(repeat=True) as done_if:
+                        first = row.get()
+                        done_if(first + (height - 1) > strip.last)
+                        sums = self._sums(strip._replace(first=first), panel, height, vectors)
+                        offset = (first - strip.first) * self.pitch * self.dtype.itemsize
+                        self._store(sums, results + offset)
+                        row.set(first + height)
+
+    def _sums(self, strip: Strip, panel: Register, height: int, used: int) -> list[list[Register]]:
+        code, dtype, lanes = self.code, self.dtype, self.lanes
+        picks = [strip.first + row for row in range(height)]
+        picks[-1] = code.lesser(picks[-1], strip.last - 1)
+        rows = [strip.left + code.load(strip.row_table, pick) * dtype.itemsize for pick in picks]
+        zero = code.constant(0, dtype).splat(lanes)
+        sums = [[Variable(zero) for _ in range(used)] for _ in rows]
+
+        def accumulate(step: Register) -> None:
+            offset, start = code.load(strip.depth_table, step), step * (used * lanes)
+            right = [code.load(panel, start + n * lanes, dtype, lanes) for n in range(used)]
+            for row, totals in zip(rows, sums):
+                element = code.load(row, offset, dtype).splat(lanes)
+                for vector, total in zip(right, totals):
+                    total.set(code.fma(element, vector, total.get()))
+
+        unrolled = code.constant(0) if height in _TAIL_ROWS else strip.depth & -UNROLL
+        if height not in _TAIL_ROWS:
+            with code.loop(0, unrolled, UNROLL) as step:
+                if height == WIDE_ROWS:
+                    self.prefetcher.advance()
+                for ahead in range(UNROLL):
+                    accumulate(step + ahead)
+        with code.loop(unrolled, strip.depth) as step:
+            accumulate(step)
+        return [[total.get() for total in totals] for totals in sums]
+
+    def _store(self, sums: list[list[Register]], tile: Register) -> None:
+        code = self.code
+        with code.either(self.adds) as branches:
+            for branch, adding in zip(branches, (True, False)):
+                with branch:
+                    for row, totals in enumerate(sums):
+                        for number, total in enumerate(totals):
+                            index = self.pitch * row + number * self.lanes
+                            if adding:
+                                total = code.load(tile, index, self.dtype, self.lanes) + total
+                            code.store(tile, index, total)
