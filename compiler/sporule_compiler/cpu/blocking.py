@@ -86,7 +86,7 @@ class Product:
         self.padded_columns = _block(self.columns.size, 1, lanes)
         self.packed_depth = _block(self.depth.size, 1, 16)
         self.block_depth = _block(self.depth.size, _ceiling(self.depth.size, _MOST_DEPTH), 16)
-        is_narrow = 0 < self.padded_columns % self.width <= self.width // 2
+        is_narrow = self.padded_columns % self.width == lanes
         self.strip_height = NARROW_ROWS if is_narrow else WIDE_ROWS
         # What the packed copy of the right factor depends on, beside its buffer, and its size.
         axes = self.right_batch.axes, self.columns.axes, self.depth.axes

@@ -8,8 +8,8 @@ from sporule_runtime.code import Code, Register, Variable
 from sporule_runtime.dtypes import DType
 from sporule_runtime.host import Target
 
-# More rows than this would evict each other from the cache where they lie 4 KB apart. A narrow
-# tile needs twice as many all the same, to keep the multipliers busy.
+# More rows than this would evict each other from the cache where they lie 4 KB apart. A tile of
+# one vector needs twice as many all the same, to keep the multipliers busy.
 WIDE_ROWS = 6
 NARROW_ROWS = 12
 _TAIL_ROWS = 4, 2
@@ -55,6 +55,12 @@ class Prefetcher:
         self._row_bytes.set(row_bytes)
 
     def advance(self) -> None:
+        # The test always holds. It keeps the prefetches in a block of their own: among the
+        # multiply-adds, they make LLVM issue all the loads first and spill them.
+        with self.code.when(self._pitch >= 0):
+            self._advance()
+
+    def _advance(self) -> None:
         code, at, row_end, ahead = self.code, self._at.get(), self._row_end.get(), self._ahead.get()
         for address in (ahead, ahead + CACHE_LINE, *(stream + at for stream in self._streams)):
             code.prefetch(address)
@@ -78,7 +84,7 @@ class Tiles:
         """The panel's rows are `used` vectors long."""
         code, widest = self.code, wide_vectors(self.code.target)
         for vectors in range(1, widest + 1):
-            tallest = NARROW_ROWS if 2 * vectors <= widest else WIDE_ROWS
+            tallest = NARROW_ROWS if vectors == 1 else WIDE_ROWS
             with code.when(used.equals(vectors)):
                 row = Variable(strip.first)
                 # A tile may overhang by one row, for which it repeats the last. Blocks of rows are

@@ -127,6 +127,18 @@ class Geometry(NamedTuple):
         padded = views.pad_to(x, (0, 0, *self.lows), self.padded(x.shape))
         return Windows(self.slidings)(self.by_group(padded, 1))
 
+    def windows(self, x: Value) -> Value:
+        """The input as (N, channels, *positions, *taps)."""
+        return Windows(self.slidings)(views.pad_to(x, (0, 0, *self.lows), self.padded(x.shape)))
+
+    def reversed(self) -> Geometry:
+        """That of the input's gradient, where the strides are 1."""
+        lows, highs = (
+            tuple(item.reach - 1 - padding for item, padding in zip(self.slidings, side))
+            for side in (self.lows, self.highs)
+        )
+        return self._replace(lows=lows, highs=highs)
+
     def axes(self) -> tuple[range, range]:
         """Where the positions and the taps are, in `patches`."""
         return range(3, 3 + self.rank), range(3 + self.rank, 3 + 2 * self.rank)
@@ -169,6 +181,28 @@ def _convolve(geometry: Geometry, x: Value, weight: Value) -> Value:
     return reshape(out, (out.shape[0], out.shape[1] * out.shape[2], *out.shape[3:]))
 
 
+def _is_depthwise(geometry: Geometry, weight: Shape) -> bool:
+    """A product would have one column, so these are sums over windows, a channel to a lane."""
+    return geometry.groups != 1 and weight[:2] == (geometry.groups, 1)
+
+
+def _channel_taps(geometry: Geometry, weight: Value) -> Value:
+    """A depthwise weight as (1, channels, *ones, *taps), with the channels adjacent in memory."""
+    channels, taps = weight.shape[0], weight.shape[2:]
+    stored = markers.materialize(views.move_axis(reshape(weight, (channels, *taps)), 0, -1))
+    return reshape(views.move_axis(stored, -1, 0), (1, channels, *[1] * geometry.rank, *taps))
+
+
+def _for_each_tap(geometry: Geometry, x: Value) -> Value:
+    return reshape(x, (*x.shape, *[1] * geometry.rank))
+
+
+def _convolve_depthwise(geometry: Geometry, x: Value, weight: Value) -> Value:
+    terms = geometry.windows(x) * _channel_taps(geometry, weight)
+    axes = range(x.ndim, terms.ndim)
+    return reductions.drop_axes(reductions.reduce_sum(terms, axes), axes)
+
+
 @dataclass(frozen=True)
 class Convolution(Primitive):
     geometry: Geometry
@@ -199,6 +233,8 @@ class Convolution(Primitive):
 
     def expand(self, x: Value, weight: Value) -> Value:
         wide_x, wide_weight = _accumulating(x, weight)
+        if _is_depthwise(self.geometry, weight.shape):
+            return cast(_convolve_depthwise(self.geometry, wide_x, wide_weight), x.dtype)
         columns_last = views.move_axis(self.geometry.by_group(wide_weight, 0), 1, -1)
         return cast(_convolve(self.geometry, wide_x, columns_last), x.dtype)
 
@@ -235,28 +271,28 @@ class ConvolutionInputGradient(Primitive):
 
     def expand(self, grad: Value, weight: Value) -> Value:
         wide_grad, wide_weight = _accumulating(grad, weight)
-        by_group = self.geometry.by_group(wide_weight, 0)
         unit_strides = all(item.stride == 1 for item in self.geometry.slidings)
         method = self._as_convolution if unit_strides else self._as_fold
-        return cast(views.relabel(method(wide_grad, by_group), self.shape), grad.dtype)
+        return cast(views.relabel(method(wide_grad, wide_weight), self.shape), grad.dtype)
 
     def _as_convolution(self, grad: Value, weight: Value) -> Value:
-        slidings, lows, highs, groups = self.geometry
-        lows, highs = (
-            tuple(item.reach - 1 - padding for item, padding in zip(slidings, side))
-            for side in (lows, highs)
-        )
-        flipped = views.move_axis(views.flip(weight, range(3, weight.ndim)), 2, -1)
-        return _convolve(Geometry(slidings, lows, highs, groups), grad, flipped)
+        geometry, flipped = self.geometry.reversed(), views.flip(weight, range(2, weight.ndim))
+        if _is_depthwise(geometry, weight.shape):
+            return _convolve_depthwise(geometry, grad, flipped)
+        return _convolve(geometry, grad, views.move_axis(geometry.by_group(flipped, 0), 2, -1))
 
     def _as_fold(self, grad: Value, weight: Value) -> Value:
         """With a stride, a convolution would mostly multiply zeros."""
         geometry, rank = self.geometry, self.geometry.rank
-        pixels = transpose(geometry.by_group(grad, 1), [1, 0, *geometry.axes()[0], 2])
-        patches = Contract(1, 1)(pixels, markers.materialize(views.move_axis(weight, 2, -1)))
-        patches = transpose(patches, [1, 0, patches.ndim - 1, *range(2, 2 + 2 * rank)])
+        if _is_depthwise(geometry, weight.shape):
+            patches = _for_each_tap(geometry, grad) * _channel_taps(geometry, weight)
+        else:
+            pixels = transpose(geometry.by_group(grad, 1), [1, 0, *geometry.axes()[0], 2])
+            taps_first = views.move_axis(geometry.by_group(weight, 0), 2, -1)
+            patches = Contract(1, 1)(pixels, markers.materialize(taps_first))
+            patches = transpose(patches, [1, 0, patches.ndim - 1, *range(2, 2 + 2 * rank)])
         padded = geometry.padded(self.shape)
-        folded = Fold(geometry.slidings, patches.shape[:3] + padded[2:])(patches)
+        folded = Fold(geometry.slidings, patches.shape[: -2 * rank] + padded[2:])(patches)
         lows = (0, 0, *(-low for low in geometry.lows))
         return views.pad_to(reshape(folded, padded), lows, self.shape)
 
@@ -289,6 +325,10 @@ class ConvolutionWeightGradient(Primitive):
         shape = self.infer(x.type, grad.type).shape
         positions, taps = geometry.axes()
         wide_x, wide_grad = _accumulating(x, grad)
+        if _is_depthwise(geometry, shape):
+            terms = geometry.windows(wide_x) * _for_each_tap(geometry, wide_grad)
+            total = reductions.reduce_sum(terms, [0, *range(2, x.ndim)])
+            return cast(reshape(total, shape), x.dtype)
         patches = geometry.patches(wide_x)
         pixels = transpose(geometry.by_group(wide_grad, 1), [1, 0, *positions, 2])
         few_pixels = always_ordered(product(grad.shape[2:]), _PIXELS_WORTH_A_PARTIAL_SUM)
