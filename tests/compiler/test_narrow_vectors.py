@@ -1,8 +1,15 @@
-"""Runs some of the compiler's tests again, on kernels built for an older processor."""
+"""Kernels for other processors: an older x86, which can run here, and ARM, which cannot."""
 
+import re
+
+import llvmlite.binding as llvm
 import pytest
+from llvmlite import ir
 
-from sporule_runtime import host
+from sporule import grad, jit, nn, ops
+from sporule_runtime import host, native
+from sporule_runtime.code import Code, Register
+from sporule_runtime.dtypes import INT64
 from tests.fresh_process import run_code
 
 HASWELL = {"avx", "avx2", "bmi", "bmi2", "f16c", "fma", "sse2", "sse3", "sse4.1", "sse4.2", "ssse3"}
@@ -28,3 +35,26 @@ def test_kernels_for_avx2():
     """
     features = ",".join(f"+{feature}" for feature in sorted(HASWELL))
     run_code(code, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=features)
+
+
+def test_kernels_compile_for_neon():
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    target = host.Target("aarch64-unknown-linux-gnu", "neoverse-n1", frozenset({"neon"}))
+    machine = llvm.Target.from_triple(target.triple).create_target_machine(target.cpu, "+neon")
+    layers = nn.Conv2d(4, 4, 3, group=4), nn.Conv2d(4, 5, 3), nn.GELU(), nn.MaxPool2d(2, 2)
+    network = nn.SequentialCell(*layers, nn.Flatten(), nn.Softmax())
+    jit(grad(lambda x: network(x.astype("float32")) ** 2))(ops.ones((2, 4, 6, 6), "float16"))
+
+    # One of each kind, and the latest: other tests may have left thousands.
+    routines = list(native._addresses)
+    assembly = ""
+    for routine in {*{type(x): x for x in routines}.values(), *routines[-30:]}:
+        module, word = ir.Module(), ir.IntType(64)
+        kind = ir.FunctionType(ir.VoidType(), [word] * len(routine.parameters))
+        function = ir.Function(module, kind, "routine")
+        code = Code(ir.IRBuilder(function.append_basic_block()), target)
+        routine.emit(code, *(Register(code, argument, INT64) for argument in function.args))
+        code.builder.ret_void()
+        assembly += machine.emit_assembly(llvm.parse_assembly(str(module)))
+    assert re.search(r"fmla\s+v\d+\.4s", assembly)

@@ -73,7 +73,7 @@ class Parameter(Tensor, Observed):
         if data.shape == self.shape:
             self.assign_value(data)
         elif slice_shape and state.trace is None:
-            self._array = memory_of(data.astype(self.dtype))
+            self._hold(memory_of(data.astype(self.dtype)))
         else:
             raise ValueError(
                 f"For 'set_data', 'data' must have the shape {self.shape} of the Parameter "

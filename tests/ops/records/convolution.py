@@ -80,6 +80,10 @@ record(
         layer([2, 3, 8, 9], [5, 3, 3, 2], pad_mode="same", stride=2),
         layer([2, 4, 7, 9], [6, 2, 2, 3], pad_mode="pad", pad=(1, 0, 2, 3), group=2, dilation=2),
         layer([1, 3, 9, 8], [3, 1, 3, 3], stride=(3, 1), dilation=(1, 2), group=3),
+        layer([2, 19, 7, 6], [19, 1, 3, 2], pad_mode="same", group=19),
+        layer(
+            [2, 7, 6, 19], [19, 3, 3, 1], pad_mode="same", stride=2, group=19, data_format="NHWC"
+        ),
         layer([2, 6, 5, 3], [4, 3, 2, 3], pad_mode="same", data_format="NHWC"),
         layer([2, 3, 5, 5], [4, 3, 1, 1], stride=(1, 1, 3, 3)),
         layer([0, 2, 4, 4], WEIGHT),
@@ -129,4 +133,10 @@ record(
     ],
     NUMBERS,
     bad=[Bad(ValueError, "padding half", IMAGE, **PADDED, padding=2)],
+)
+record(
+    "max_pool2d",
+    lambda x, size, stride=None, **rest: padded_pool(x, size, stride or size, "pad", **rest),
+    [Sample([2, 3, 8, 9], 3, 2, padding=1), Sample([1, 2, 5, 6], 2, ceil_mode=True)],
+    NUMBERS,
 )

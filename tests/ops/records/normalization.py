@@ -1,6 +1,6 @@
 import numpy as np
 
-from . import FLOATS, HALVES, Bad, Sample, record
+from . import FLOATS, HALVES, Bad, Draw, Sample, record
 
 
 def layer_norm(x, gamma, beta, begin_norm_axis=1, begin_params_axis=1, epsilon=1e-7):
@@ -29,4 +29,38 @@ record(
     ],
     gives=lambda dtype, *inputs: [dtype] + [np.float32 if dtype in HALVES else dtype] * 2,
     cancels=True,
+)
+
+
+def batch_norm(x, scale, bias, mean, variance, is_training=False, epsilon=1e-5, **options):
+    x = x if options.get("data_format") == "NHWC" else np.moveaxis(x, 1, -1)
+    if is_training:
+        mean, variance = (f(x.reshape(-1, x.shape[-1]), 0) for f in (np.mean, np.var))
+    y = (x - mean) / np.sqrt(variance + epsilon) * scale + bias
+    y = y if options.get("data_format") == "NHWC" else np.moveaxis(y, -1, 1)
+    return y, mean, variance, mean, variance
+
+
+def channels(shape, axis=1, **attributes):
+    vector = [shape[axis]]
+    return Sample(shape, vector, vector, vector, Draw(vector, (0.5, 2)), **attributes)
+
+
+record(
+    "BatchNorm",
+    batch_norm,
+    [
+        channels([3, 19, 5, 4]),
+        channels([3, 19, 5, 4], is_training=True, epsilon=0.1),
+        channels([70, 3], is_training=True),
+        channels([2, 3, 4, 5], 3, is_training=True, data_format="NHWC"),
+    ],
+    FLOATS,
+    bad=[
+        Bad(ValueError, "scale (2,) channels", [4, 3], [2], [3], [3], [3]),
+        Bad(ValueError, "momentum", [4, 3], [3], [3], [3], [3], momentum=2.0),
+    ],
+    gives=lambda dtype, *inputs: [dtype] + [np.float32 if dtype in HALVES else dtype] * 4,
+    cancels=True,
+    edges=(),
 )
