@@ -8,12 +8,16 @@ from functools import reduce
 from typing import NamedTuple
 
 from sporule_compiler import primitives
-from sporule_compiler.ir.graph import Moment, Value, ancestry
+from sporule_compiler.ir.graph import Gradients, Moment, Value, ancestry
 from sporule_compiler.ir.regions import Compound, Extract, HostCall
 from sporule_compiler.ir.scope import originating
+from sporule_compiler.primitives.contractions import MatMul
+from sporule_compiler.primitives.elementwise import Divide, Multiply, Transcendental
 from sporule_compiler.primitives.markers import StopGradient
 from sporule_compiler.primitives.views import Pad
-from sporule_runtime.dtypes import BOOL, FLOATS, INT32
+from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INT32
+
+_ANALYTIC = Multiply, Divide, Transcendental, MatMul
 
 
 class _Term(NamedTuple):
@@ -93,7 +97,7 @@ def gradients(
                 if isinstance(primitive, Extract):
                     extracted[value.operands[0]][primitive.position].append(term.cleaned())
                     continue
-                parts = primitive.vjp(grad, value, *value.operands)
+                parts = _vjp(value, grad)
             for operand, part in zip(value.operands, parts, strict=True):
                 if part is not None and operand in affected and operand.dtype != BOOL:
                     assert part.type == operand.type, (value, operand, part)
@@ -102,6 +106,15 @@ def gradients(
                     term = _Term.from_region(part) if doubtful else _Term(part, is_absent)
                     terms[operand].append(term)
     return [found.get(value) or primitives.zeros_like(value) for value in inputs]
+
+
+def _vjp(value: Value, grad: Value) -> Gradients:
+    primitive = value.primitive
+    if value.dtype not in COMPLEX or not isinstance(primitive, _ANALYTIC):
+        return primitive.vjp(grad, value, *value.operands)
+    # The rule multiplies by the derivative, and a complex gradient needs its conjugate.
+    parts = primitive.vjp(primitives.conjugate(grad), value, *value.operands)
+    return [part and primitives.conjugate(part) for part in parts]
 
 
 def _goes_on(value: Value, affected: set[Value]) -> bool:

@@ -24,7 +24,7 @@ from sporule_compiler.ir.graph import (
     transplant,
 )
 from sporule_compiler.ir.regions import Driver, Runner
-from sporule_runtime.dtypes import BOOL, FLOATS, DType
+from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, DType
 
 
 class Sketch(NamedTuple):
@@ -149,7 +149,7 @@ class _Recorder:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         self.read, self.write, self.kind = runner.read, runner.write, runner.kind
-        self.say = runner.say
+        self.say, self.rows = runner.say, runner.rows
         self.steps: list[tuple[Graph, Sequence[Any], list[Any]]] = []
 
     def __call__(self, region: Graph, tensors: Sequence[Any]) -> list[Any]:
@@ -174,7 +174,7 @@ class Unwind(_Repeats):
         runner = runner.quiet()
         recorder, sources = _Recorder(runner), [tensors[position] for position in self.wanted]
         results = self.forward.run(recorder, tensors[: self.count])
-        dtypes = FLOATS | {runner.kind(source)[1] for source in sources}
+        dtypes = FLOATS | COMPLEX | {runner.kind(source)[1] for source in sources}
         active = set(map(id, sources))
         for _, inputs, outputs in recorder.steps:
             if not active.isdisjoint(map(id, inputs)):

@@ -10,6 +10,8 @@ import numpy as np
 from sporule_compiler.ir.dimensions import Dim, new_symbol
 from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.ir.regions import Driver, HostCall, Runner
+from sporule_compiler.ir.scope import scope
+from sporule_compiler.primitives import stop_gradient
 from sporule_runtime.dtypes import BOOL
 
 # A size from data may be negative, and a symbol may not, so it is the difference of two.
@@ -88,3 +90,26 @@ class Callback(Driver):
 
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
         raise NotImplementedError(f"{self.name} runs as plain Python, so it has no gradient.")
+
+
+class _Compute(Callback):
+    is_effect = False
+
+
+def on_host(
+    function: Callable[..., Any], results: Sequence[TensorType], *operands: Value
+) -> list[Value]:
+    """A pure function of arrays, for the long tail that has no kernels. It has no gradient."""
+    origin = scope.origin
+
+    def run(arrays: list[Data]) -> list[Data]:
+        try:
+            with np.errstate(all="ignore"):
+                found = function(*arrays)
+        except ValueError as error:
+            raise ValueError(origin.blame(f"{error}")) from None
+        found = found if isinstance(found, tuple | list) else [found]
+        return [np.asarray(x).astype(type.dtype) for x, type in zip(found, results)]
+
+    call = HostCall(tuple(results), _Compute(run, origin.operator))
+    return call.apply(*map(stop_gradient, operands))

@@ -14,6 +14,7 @@ from sporule_compiler.ir.dimensions import Atom, Sizes
 from sporule_compiler.ir.graph import Data, Graph, Value
 from sporule_compiler.ir.regions import Extract, HostCall, bind, driver_of
 from sporule_compiler.ir.verifier import verify
+from sporule_compiler.passes.complex_numbers import split_complex_numbers
 from sporule_compiler.passes.dynamic_shapes import likely_sizes, resolve_dynamic_shapes
 from sporule_compiler.passes.halves import keep_halves
 from sporule_compiler.passes.simplify import simplify
@@ -23,7 +24,7 @@ from sporule_compiler.schedule.lowering import lower
 from sporule_compiler.schedule.nest import Nest
 from sporule_runtime import pool
 from sporule_runtime.cuda.device import Device
-from sporule_runtime.memory import Array
+from sporule_runtime.memory import Array, Form
 
 _MOST_PROGRAMS = 256
 
@@ -40,7 +41,7 @@ class _Segment:
         self.likely = likely_sizes(graph)
         self.backends: list[Backend] = []
         for assumed in [{}, self.likely.replacements] if self.likely else [{}]:
-            simple = simplify(resolve_dynamic_shapes(graph, assumed))
+            simple = simplify(split_complex_numbers(resolve_dynamic_shapes(graph, assumed)))
             self.optimized = verify(keep_halves(simple) if device else simple)
             self.kernels = kernels = fuse(lower(self.optimized))
             self.backends.append(
@@ -172,6 +173,11 @@ class _Runner:
 
     def write(self, data: Data) -> Array:
         return Array.copy_of(data, data.dtype)
+
+    def rows(self, tensor: Array) -> list[Array]:
+        row = Form.of(tensor.form.shape[1:], tensor.form.dtype)
+        places = range(tensor.form.shape[0])
+        return [Array(tensor.storage, tensor.address + n * row.nbytes, row) for n in places]
 
     def kind(self, tensor: Array) -> tuple[int, Any]:
         return len(tensor.form.shape), tensor.form.dtype

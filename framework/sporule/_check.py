@@ -21,6 +21,7 @@ from sporule_compiler.ir.constraints import Complaint, require
 from sporule_compiler.ir.dimensions import Expression
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating, scope
+from sporule_compiler.primitives import conform
 from sporule_runtime.dtypes import DType
 
 Parameters = ParamSpec("Parameters")
@@ -37,12 +38,16 @@ class Limit(NamedTuple):
 POSITIVE = Limit("positive", lambda number: number > 0)
 NOT_NEGATIVE = Limit("zero or more", lambda number: number >= 0)
 Count = Annotated[int, POSITIVE]
+Index = Annotated[int, NOT_NEGATIVE]
 Real = int | float
 Axes = int | tuple[int, ...]
 Size = int | Expression
 Sizes = tuple[Size, ...]
 Counts = Annotated[int | tuple[int, ...], POSITIVE]
 Paddings = Annotated[int | tuple[int, ...], NOT_NEGATIVE]
+Positive = Annotated[Real, POSITIVE]
+NotNegative = Annotated[Real, NOT_NEGATIVE]
+Chance = Annotated[Real, Limit("in [0, 1]", lambda number: 0 <= number <= 1)]
 KeepRate = Annotated[float, Limit("in (0, 1]", lambda number: 0 < number <= 1)]
 
 # NumPy's own limit, which `asnumpy` has to meet.
@@ -204,3 +209,33 @@ def per_axis(name: str, value: int | tuple[int, ...], count: int) -> tuple[int, 
     if len(value) != count and (len(value) != count + 2 or value[:2] != (1, 1)):
         refuse(name, f"an int or a tuple of {count} ints", value)
     return value[-count:]
+
+
+def shaped(name: str, x: Value, shape: Sequence[Size]) -> Value:
+    """`x`, which must have this shape."""
+    complaint = Complaint(
+        f"'{name}' must have the shape {{}}, but got {{}}.", tuple(shape), x.shape
+    )
+    return conform(x, shape, complaint)
+
+
+def at_least(name: str, size: Size, least: Size) -> None:
+    complaint = Complaint(f"{name} must be at least {{}}, but got {{}}.", least, size)
+    require(size - least, ">=", complaint)
+
+
+def multiple(name: str, size: Size, factor: Size) -> None:
+    complaint = Complaint(f"{name} must be a multiple of {{}}, but got {{}}.", factor, size)
+    require(size % factor, "==", complaint)
+
+
+def only(value: object) -> Limit:
+    """For an argument that MindSpore accepts with one value alone."""
+    return Limit(repr(value), lambda given: given == value)
+
+
+def rank_for(owner: str, x: Tensor, least: int, most: int) -> None:
+    """`rank`, for a layer's input."""
+    if not (isinstance(x, Tensor) and least <= x.ndim <= most):
+        with originating(Origin(owner)):
+            rank("x", convert("x", x, Tensor), least, most)

@@ -7,46 +7,45 @@ from typing import Any
 
 # Each home, and the paths that show its names. A path comes after its parent.
 _PATHS = {
-    "common": ["common.api", "common.parameter", "common.seed", "common.tensor"],
-    "ops": [
-        "ops.composite",
-        "ops.function",
-        "ops.function.array_func",
-        "ops.function.grad",
-        "ops.function.grad.grad_func",
-        "ops.function.math_func",
-        "ops.function.nn_func",
-        "ops.function.random_func",
-        "ops.functional",
-        "ops.operations",
-        "ops.operations.array_ops",
-        "ops.operations.math_ops",
-        "ops.operations.nn_ops",
-        "ops.operations.random_ops",
-        "ops.primitive",
-        "ops.C",
-        "ops.F",
-        "ops.P",
-    ],
-    "ops._inner": ["ops.operations._inner_ops"],
-    "nn": [
-        "nn.cell",
-        "nn.grad",
-        "nn.layer",
-        "nn.layer.activation",
-        "nn.layer.conv",
-        "nn.loss",
-        "nn.loss.loss",
-        "nn.optim",
-        "nn.optim.adam",
-        "nn.optim.momentum",
-        "nn.optim.optimizer",
-        "nn.optim.sgd",
-        "nn.wrap",
-        "nn.wrap.cell_wrapper",
-    ],
-    "profiler": ["profiler.profiling"],
-    "common.dtype": ["dtype"],
+    "common": "common.api common.parameter common.seed common.tensor",
+    "common.dtype": "dtype",
+    "ops": """
+        ops.composite ops.function ops.function.array_func ops.function.clip_func ops.function.grad
+        ops.function.grad.grad_func ops.function.math_func ops.function.nn_func
+        ops.function.random_func ops.functional ops.operations ops.operations.array_ops
+        ops.operations.comm_ops ops.operations.image_ops ops.operations.linalg_ops
+        ops.operations.math_ops ops.operations.nn_ops ops.operations.random_ops ops.primitive
+        ops.C ops.F ops.P
+    """,
+    "ops._inner": "ops.operations._inner_ops",
+    "ops._grad_ops": "ops.operations._grad_ops",
+    "nn": """
+        nn.cell nn.dynamic_lr nn.grad nn.layer nn.layer.activation nn.layer.basic nn.layer.conv
+        nn.layer.normalization nn.learning_rate_schedule nn.loss nn.loss.loss nn.metrics
+        nn.metrics.metric nn.optim nn.optim.adam nn.optim.momentum nn.optim.optimizer
+        nn.optim.rmsprop nn.optim.sgd nn.wrap nn.wrap.cell_wrapper nn.wrap.grad_reducer
+        nn.wrap.loss_scale
+    """,
+    "train": """
+        train.callback train.callback._callback train.callback._loss_monitor
+        train.callback._time_monitor train.loss_scale_manager train.metrics train.model
+        train.serialization train.summary train.summary.summary_record train.train_thor
+        train.train_thor.dataset_helper
+    """,
+    "amp": "train.amp",
+    "context": "train.serialization.context",
+    "dataset": "dataset.ds dataset.engine dataset.engine.datasets_vision",
+    "dataset.config": "dataset.engine.config",
+    "dataset.transforms": """
+        dataset.transforms.c_transforms dataset.transforms.py_transforms
+        dataset.transforms.transforms
+    """,
+    "dataset.vision": """
+        dataset.transforms.vision dataset.vision.c_transforms dataset.vision.transforms
+        dataset.vision.utils
+    """,
+    "dataset._py_transforms": "dataset.vision.py_transforms",
+    "profiler": "profiler.profiling",
 }
 
 
@@ -68,7 +67,7 @@ class _Facade(ModuleType):
 def install() -> None:
     for home, paths in _PATHS.items():
         module = importlib.import_module(f"sporule.{home}")
-        for path in paths:
+        for path in paths.split():
             name = f"sporule.{path}"
             parent, _, child = name.rpartition(".")
             sys.modules[name] = _Facade(name, module)

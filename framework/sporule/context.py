@@ -15,7 +15,7 @@ from sporule_compiler.ir.scope import Origin, originating
 from sporule_runtime import pool
 from sporule_runtime.cuda.choice import choose_gpu
 
-__all__ = ["GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context"]
+__all__ = ["GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context", "set_device"]
 
 _MODE = check.Limit("GRAPH_MODE or PYNATIVE_MODE", lambda mode: mode in (GRAPH_MODE, PYNATIVE_MODE))
 _THREADS = check.Limit(f"in [1, {pool.MOST_THREADS}]", lambda count: 0 < count <= pool.MOST_THREADS)
@@ -41,6 +41,16 @@ _WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
     "variable_memory_max_size": (str, "0"),
     "enable_reduce_precision": (bool, True),
     "op_timeout": (int, 900),
+    "print_file_path": (str, ""),
+    "enable_auto_mixed_precision": (bool, False),
+    "auto_tune_mode": (str, "NO_TUNE"),
+    "ascend_config": (dict, {}),
+    "gpu_config": (dict, {}),
+    "jit_config": (dict, {}),
+    "jit_syntax_level": (int, 2),
+    "deterministic": (Literal["ON", "OFF"], "ON"),
+    "enable_compile_cache": (bool, True),
+    "compile_cache_path": (str, ""),
 }
 _KEYS |= {key: annotation for key, (annotation, _) in _WITHOUT_EFFECT.items()}
 settings.update({key: default for key, (_, default) in _WITHOUT_EFFECT.items()})
@@ -73,6 +83,12 @@ def set_context(**kwargs: Any) -> None:
     note_mutation()
 
 
+def set_device(device_target: str, device_id: int | None = None) -> None:
+    """`set_context`, for the device alone."""
+    set_context(device_target=device_target, device_id=device_id or 0)
+
+
 def get_context(attr_key: str) -> Any:
+    """What a key of `set_context` is set to."""
     _require_known("get_context", attr_key)
     return pool.thread_count() if attr_key == "runtime_num_threads" else settings[attr_key]

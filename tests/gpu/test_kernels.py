@@ -58,14 +58,14 @@ def test_running_sums_and_sorting(device):
         assert_agrees(executable, [values])
 
 
-@pytest.mark.parametrize("adds", [False, True])
+@pytest.mark.parametrize("combine", [None, primitives.add])
 @pytest.mark.parametrize("sources", [(None, 1), (0, None)], ids=str)
-def test_colliding_scatters_go_in_order(device, adds, sources):
+def test_colliding_scatters_go_in_order(device, combine, sources):
     def scatter(updates, places):
         index = primitives.cast(places, dtypes.INT64)
         if sources[0] is None:
             index = primitives.broadcast_to(primitives.slice_axis(index, 1, 0, 1), index.shape)
-        return Scatter(sources, adds)(primitives.zeros_like(updates), updates, index)
+        return Scatter(sources, combine)(primitives.zeros_like(updates), updates, index)
 
     updates = GENERATOR.standard_normal((301, 67), np.float32)
     places = GENERATOR.integers(0, 9, updates.shape).astype(np.float32)

@@ -11,6 +11,7 @@ import numpy as np
 
 import sporule
 from sporule import Tensor, nn
+from sporule._tracing.trace import Trace
 
 from .records import FLOATS, HALVES, Draw
 from .records.indexing import SUBSCRIPTS
@@ -126,7 +127,11 @@ class Case:
     def expected(self):
         results = self.reference(self.widened())
         usual = self.dtype if self.dtype in FLOATS else np.float32
-        dtypes = [usual if x.dtype == np.float64 else x.dtype for x in results]
+        standing = {
+            np.dtype(float): usual,
+            np.dtype(complex): np.complex128 if usual == np.float64 else np.complex64,
+        }
+        dtypes = [standing.get(x.dtype, x.dtype) for x in results]
         if self.record.gives:
             dtypes = leaves(self.record.gives(self.dtype, *self.outline))
         with np.errstate(all="ignore"):
@@ -162,10 +167,20 @@ class Case:
     def function(self, name=None):
         """The op, or one of its spellings, as a function of the tensors alone."""
         function = function_for(name or self.record.name, self.sample.attributes)
-        return lambda *tensors: function(*self.inputs(tensors))
+
+        def with_states(*tensors):
+            states = self.record.states
+            inputs = [x.copy() if n in states else x for n, x in enumerate(self.inputs(tensors))]
+            return function(*inputs), [inputs[n] for n in states]
+
+        return with_states
 
     def forward(self, way, name=None):
         return run(self.function(name), self.arrays, way)
+
+    def trace(self):
+        with Trace().active():
+            self.function()(*map(Tensor, self.arrays))
 
     def gradients(self, way):
         """The gradient for each float input."""
@@ -229,6 +244,7 @@ def _pairs(results, expected, context):
 def assert_identical(results, expected, context):
     """Bit for bit, but for the sign and payload of a NaN, which IEEE 754 leaves open."""
     for pair in _pairs(results, expected, context):
+        pair = [np.stack([x.real, x.imag]) if x.dtype.kind == "c" else x for x in pair]
         bits = [np.where(x != x, np.zeros_like(x), x).view(f"u{x.itemsize}") for x in pair]
         np.testing.assert_array_equal(*(x != x for x in pair), str(context))
         np.testing.assert_array_equal(*bits, str(context))
@@ -237,6 +253,10 @@ def assert_identical(results, expected, context):
 def assert_close(results, expected, context, cancels=False):
     """Within a few roundings. The 16-bit floats are computed in float32, and round only once."""
     for result, wanted in _pairs(results, expected, context):
+        if wanted.dtype.kind == "c":
+            pair = ([np.stack([x.real, x.imag])] for x in (result, wanted))
+            assert_close(*pair, context, cancels)
+            continue
         if not is_float(wanted):
             np.testing.assert_array_equal(result, wanted, str(context))
             continue

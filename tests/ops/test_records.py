@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sporule import Tensor, ops
-from sporule.ops import _inner
+from sporule.ops import _grad_ops, _inner
 from sporule.ops._operator import Operator
 
 from .harness import (
@@ -25,6 +25,12 @@ from .harness import (
     scattered,
 )
 from .records import ALL, BOOL, HALVES, RECORDS, SIGNED, UNSIGNED
+
+# These families work on functions, containers, Python's values or chance, and have their own tests.
+ELSEWHERE = [
+    f"sporule.ops._{family}"
+    for family in ("gradients", "transforms", "composites", "scalars", "custom", "random")
+]
 
 
 def each_record(condition=lambda record: True):
@@ -73,12 +79,10 @@ def exhaustive(request):
 def test_every_public_op_has_a_record():
     names = {name for record in RECORDS for name in (record.name, *record.spellings.split())}
     recorded = [look_up(name) for name in names if name.split(".")[0].isidentifier()]
-    # These work on functions and containers, and are tested in tests/capture.
-    families = ("gradients", "transforms", "composites")
-    elsewhere = [f"sporule.ops._{family}" for family in families]
-    public = [(name, getattr(home, name)) for home in (ops, _inner) for name in home.__all__]
+    homes = ops, _grad_ops, _inner
+    public = [(name, getattr(home, name)) for home in homes for name in home.__all__]
     assert [
-        name for name, op in public if op not in recorded and op.__module__ not in elsewhere
+        name for name, op in public if op not in recorded and op.__module__ not in ELSEWHERE
     ] == []
 
 
@@ -94,9 +98,10 @@ def test_every_entry_of_the_table_is_reached_by_a_record(monkeypatch):
     monkeypatch.setattr(Operator, "_apply", note)
     for record in RECORDS:
         for case in cases(record):
-            case.forward("graph")
+            case.trace()
     unused = [kind for kind in descendants(Operator) if kind not in reached]
     ours = [kind for kind in unused if kind.__module__.startswith("sporule.")]
+    ours = [kind for kind in ours if kind.__module__ not in ELSEWHERE[3:]]
     assert [x for x in ours if not (x.__name__.startswith("_") and x.__subclasses__())] == []
 
 

@@ -8,7 +8,7 @@ from sporule_compiler.cpu.blocking import NO_COPY, Product
 from sporule_compiler.cpu.contraction import Contraction
 from sporule_compiler.cpu.loops import Epilogue, Loops, cost_of, scratch_bytes
 from sporule_compiler.cpu.packing import Pack
-from sporule_compiler.cpu.rows import SCRATCH_BYTES_PER_ELEMENT, Rows
+from sporule_compiler.cpu.rows import Rows, scratch_for_row
 from sporule_compiler.emission.backend import Backend, Binding
 from sporule_compiler.ir.graph import Graph, Input, Value
 from sporule_compiler.schedule.nest import Nest
@@ -66,9 +66,7 @@ class _Kernel:
             if structure.lane_axis == len(parallel) - 1:
                 multiple = parallel[-1] if parallel[-1] <= grain else _TASK_ALIGNMENT
                 grain = -(-grain // multiple) * multiple
-        scratch = (
-            row * SCRATCH_BYTES_PER_ELEMENT if self.walks_rows else scratch_bytes(structure, row)
-        )
+        scratch = scratch_for_row(row) if self.walks_rows else scratch_bytes(structure, row)
         return Launch(self.address, words, items, grain, scratch)
 
 

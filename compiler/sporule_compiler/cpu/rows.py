@@ -1,45 +1,79 @@
-"""The kernels that walk a row in order: running sums and sorting. Their work items are rows."""
+"""The kernels that walk a row in order: running totals and sorting. Their work items are rows."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 from sporule_compiler.emission.terms import Place, Terms
-from sporule_compiler.primitives.rows import RowWise, RunningSum
+from sporule_compiler.primitives.rows import RowWise, RunningProduct, SortingOrder
 from sporule_compiler.schedule.nest import Store
 from sporule_compiler.schedule.structure import Structure
 from sporule_runtime.code import Code, Register, Variable
-from sporule_runtime.dtypes import FLOAT64, FLOATS, DType
+from sporule_runtime.dtypes import FLOAT64, FLOATS, INT32, INT64, SIGNED, UINT64
 from sporule_runtime.executor import Kernel, Words
 
-# For each element: its key, and its position before and after a round of merges.
-SCRATCH_BYTES_PER_ELEMENT = 24
+# Sorting keeps each element's key and position twice, and a counter for each value of a byte.
+_DIGITS = 256
+# Rows as short as this are sorted by comparing every pair.
+_SHORT = 48
 
 
-def _merge_sort(code: Code, keys: Register, dtype: DType, count: Register) -> Register:
-    """Sort the positions that follow the keys, and give the address of the result."""
-    source, target = Variable(keys + count * 8), Variable(keys + count * 16)
-    width = Variable(code.constant(1))
-    with code.block(repeat=True) as leave_if:
-        leave_if(width.get() >= count)
-        with code.loop(0, count, width.get() * 2) as start:
-            middle = code.lesser(start + width.get(), count)
-            end = code.lesser(middle + width.get(), count)
-            left, right = Variable(start), Variable(middle)
-            with code.loop(start, end) as place:
-                a, b = (
-                    code.load(source.get(), code.lesser(x.get(), end - 1)) for x in (left, right)
-                )
-                first, second = code.load(keys, a, dtype), code.load(keys, b, dtype)
-                precedes = (second < first) | (first.differs(first) & second.equals(second))
-                from_right = (left.get() >= middle) | ((right.get() < end) & precedes)
-                code.store(target.get(), place, code.select(from_right, b, a))
-                right.set(right.get() + from_right.to(place.dtype))
-                left.set(left.get() + (~from_right).to(place.dtype))
-        merged = target.get()
-        target.set(source.get())
-        source.set(merged)
-        width.set(width.get() * 2)
+def scratch_for_row(count: int) -> int:
+    return 32 * count + 8 * _DIGITS
+
+
+def _key(x: Register) -> Register:
+    """Bits that order as unsigned numbers do. The two zeros are equal, and NaN comes last."""
+    code, width = x.code, 8 * x.dtype.itemsize
+    if x.dtype not in FLOATS:
+        key = x.to(INT64)
+        return key ^ -(1 << width - 1) if x.dtype in SIGNED else key
+    bits = (x + 0.0).bits_as(INT64 if x.dtype == FLOAT64 else INT32).to(INT64)
+    key = code.select(bits < 0, ~bits, bits ^ -(1 << width - 1))
+    return code.select(x.differs(x), -1, key)
+
+
+def _sort(code: Code, pairs: Register, key_bytes: int, count: Register) -> Register:
+    """Sort pairs of a key and a position, stably, and give the address of the result."""
+    source, target, starts = Variable(pairs), Variable(pairs + count * 16), pairs + count * 32
+
+    def move(origin: Register, place: Register) -> None:
+        code.store(target.get(), place * 2, code.load(source.get(), origin * 2, INT64, 2))
+
+    def key_at(place: Register) -> Register:
+        return code.load(source.get(), place * 2)
+
+    with code.either(count <= _SHORT) as (by_pairs, by_bytes):
+        with by_pairs:
+            with code.loop(0, count) as place:
+                rank, own = Variable(code.constant(0)), key_at(place).to(UINT64)
+                with code.loop(0, count) as other:
+                    key = key_at(other).to(UINT64)
+                    precedes = (key < own) | (key.equals(own) & (other < place))
+                    rank.set(rank.get() + precedes.to(INT64))
+                move(place, rank.get())
+            source.set(target.get())
+        with by_bytes, code.loop(0, 8 * key_bytes, 8) as shift, code.block() as skip_if:
+            with code.loop(0, _DIGITS) as digit:
+                code.store(starts, digit, 0)
+            with code.loop(0, count) as place:
+                digit = key_at(place) >> shift & _DIGITS - 1
+                code.store(starts, digit, code.load(starts, digit) + 1)
+            first_digit = key_at(code.constant(0)) >> shift & _DIGITS - 1
+            skip_if(code.load(starts, first_digit).equals(count))
+            total = Variable(code.constant(0))
+            with code.loop(0, _DIGITS) as digit:
+                start = total.get()
+                total.set(start + code.load(starts, digit))
+                code.store(starts, digit, start)
+            with code.loop(0, count) as place:
+                digit = key_at(place) >> shift & _DIGITS - 1
+                start = code.load(starts, digit)
+                code.store(starts, digit, start + 1)
+                move(place, start)
+            done = target.get()
+            target.set(source.get())
+            source.set(done)
     return source.get()
 
 
@@ -59,16 +93,18 @@ class Rows(Kernel):
             terms.compute(place, terms.numbers(Store))
 
         with code.loop(first, last) as row:
-            total = Variable(code.constant(0, FLOAT64 if dtype in FLOATS else dtype))
+            sorts, multiplies = (isinstance(operation, x) for x in (SortingOrder, RunningProduct))
+            total = Variable(code.constant(int(multiplies), FLOAT64 if dtype in FLOATS else dtype))
             with code.loop(0, count) as column:
                 terms.compute(place := Place({0: row, 1: column}), [operand])
-                if isinstance(operation, RunningSum):
-                    total.set(total.get() + place.known[operand].to(total.get().dtype))
-                    finish(place, total.get().to(dtype))
+                if sorts:
+                    code.store(scratch, column * 2, _key(place.known[operand]))
+                    code.store(scratch, column * 2 + 1, column)
                 else:
-                    code.store(scratch, column, place.known[operand])
-                    code.store(scratch + count * 8, column, column)
-            if not isinstance(operation, RunningSum):
-                order = _merge_sort(code, scratch, element_dtype, count)
+                    term = place.known[operand].to(total.get().dtype)
+                    total.set(total.get() * term if multiplies else total.get() + term)
+                    finish(place, total.get().to(dtype))
+            if sorts:
+                order = _sort(code, scratch, element_dtype.itemsize, count)
                 with code.loop(0, count) as column:
-                    finish(Place({0: row, 1: column}), code.load(order, column))
+                    finish(Place({0: row, 1: column}), code.load(order, column * 2 + 1))

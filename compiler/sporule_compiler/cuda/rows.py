@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sporule_compiler.cuda.teams import TEAM_SHARED_BYTES, Sum, Team, bits_for
 from sporule_compiler.emission.terms import Place, Terms
-from sporule_compiler.primitives.rows import RowWise
+from sporule_compiler.primitives.rows import RowWise, RunningProduct
 from sporule_compiler.schedule.nest import Store
 from sporule_compiler.schedule.structure import Structure
 from sporule_runtime.code import Register, Variable
@@ -43,22 +44,28 @@ class Scan(DeviceKernel):
     def emit(self, code: DeviceCode, words: Words) -> None:
         team, terms = Team(code, words.take(), adjacent=True), _Rows(code, self.structure, words)
         rows, count = terms.sizes
-        zero = code.constant(0, terms.instructions[terms.numbers(RowWise)[0]].dtype)
-        before = Sum(zero)
+        operation, dtype, *_ = terms.instructions[terms.numbers(RowWise)[0]]
+        multiplies = isinstance(operation, RunningProduct)
+        combine = operator.mul if multiplies else operator.add
+        neutral = code.constant(int(multiplies), dtype)
+        before = Variable(neutral) if multiplies else Sum(neutral)
         with code.loop(0, count, team.size) as start:
             column = start + team.member
-            exists, running = (team.item < rows) & (column < count), Variable(zero)
+            exists, running = (team.item < rows) & (column < count), Variable(neutral)
             with code.when(exists):
                 running.set(terms.element(team.item, column))
             total = Variable(running.get())
             with team.rounds() as distance:
                 other = team.exchange(total.get(), distance)
                 follows = (team.member & distance).differs(0)
-                running.set(code.select(follows, other + running.get(), running.get()))
-                total.set(total.get() + other)
+                running.set(code.select(follows, combine(other, running.get()), running.get()))
+                total.set(combine(total.get(), other))
             with code.when(exists):
-                terms.finish(team.item, column, before.get() + running.get())
-            before.take(total.get())
+                terms.finish(team.item, column, combine(before.get(), running.get()))
+            if isinstance(before, Sum):
+                before.take(total.get())
+            else:
+                before.set(before.get() * total.get())
 
 
 @dataclass(frozen=True)

@@ -44,10 +44,10 @@ class Binding(NamedTuple):
         return cache(partial(work_of, nest, self.sizes, launches))
 
 
-def _index_error(value: Value, sizes: Sizes, index: int) -> IndexError:
+def _index_error(value: Value, sizes: Sizes, index: int) -> Exception:
     check = value.primitive
     assert isinstance(check, CheckIndex)
-    return IndexError(value.origin.blame(check.complaint(index, evaluate(check.size, sizes))))
+    return check.error(value.origin.blame(check.complaint(index, evaluate(check.size, sizes))))
 
 
 class Backend(ABC):

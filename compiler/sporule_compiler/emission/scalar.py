@@ -100,7 +100,7 @@ def _floor_divide(a: Register, b: Register) -> Register:
 def _power(base: Register, exponent: Register) -> Register:
     code = base.code
     if base.dtype in FLOATS:
-        return _from_library("pow")(base, exponent)
+        return _from_library("pow", maths.power)(base, exponent)
     base, exponent, one = code.alike(base, exponent, 1)
     result, square = Variable(one), Variable(base)
     with code.loop(0, 8 * base.dtype.itemsize) as bit:
@@ -160,9 +160,12 @@ _PRINTERS: dict[type[primitive.Elementwise], Printer] = {
     primitive.Tanh: _from_library("tanh", maths.tanh),
     primitive.Sigmoid: lambda x: 1.0 / (1.0 + _exp(-x)),
     primitive.Erf: _from_library("erf", maths.erf),
-    primitive.Sin: _from_library("sin"),
-    primitive.Cos: _from_library("cos"),
-    primitive.Tan: _from_library("tan"),
+    primitive.Erfc: _from_library("erfc"),
+    primitive.Sin: _from_library("sin", maths.sin),
+    primitive.Cos: _from_library("cos", maths.cos),
+    primitive.Tan: _from_library("tan", maths.tan),
+    primitive.Atan2: _from_library("atan2", maths.atan2),
+    primitive.NextAfter: _from_library("nextafter"),
     primitive.Equal: Register.equals,
     primitive.NotEqual: Register.differs,
     primitive.Less: operator.lt,

@@ -200,8 +200,9 @@ class Terms:
         width, mask = (1, None) if kind == Step.ZERO else (place.width, place.mask)
         if kind == Step.GIVEN:
             index = index + code.lane_numbers(width) * step
-        if operation.adds:
-            value = value + code.load(address, index, dtype, width, mask)
+        if operation.combine:
+            old = code.load(address, index, dtype, width, mask)
+            value = scalar.apply(operation.combine, dtype, old, value)
         code.store(address, index, scalar.to_storage(value, dtype).splat(width), mask)
 
     def _check(

@@ -47,6 +47,9 @@ class _Runner:
     def write(self, data: Data) -> Data:
         return data.copy()
 
+    def rows(self, tensor: Data) -> list[Data]:
+        return [tensor[row, ...] for row in range(len(tensor))]
+
     def kind(self, tensor: Data) -> tuple[int, Any]:
         return tensor.ndim, tensor.dtype
 

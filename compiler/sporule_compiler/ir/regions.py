@@ -68,6 +68,9 @@ class Runner(Protocol):
     def __call__(self, region: Graph, tensors: Sequence[Any]) -> list[Any]: ...
     def read(self, tensor: Any) -> Data: ...
     def write(self, data: Data) -> Any: ...
+    def rows(self, tensor: Any) -> list[Any]:
+        """Views of the parts along the first axis."""
+
     def kind(self, tensor: Any) -> tuple[int, Any]:
         """The rank and the dtype."""
 

@@ -34,7 +34,7 @@ class Stage(NamedTuple):
     extracts: list[Value]
 
 
-def _unbundle(value: Value) -> Value | None:
+def unbundle(value: Value) -> Value | None:
     match value:
         case Value(Extract(position), [Value(Bundle(), operands)]):
             return operands[position]
@@ -62,7 +62,7 @@ def _live(graph: Graph) -> list[Value]:
 
 def split_into_stages(graph: Graph) -> list[Stage]:
     if any(isinstance(value.primitive, Bundle) for value in graph.values):
-        graph = rewrite(graph, [_unbundle])
+        graph = rewrite(graph, [unbundle])
     values = _live(graph) if graph.calls else graph.values
     calls = [value for value in values if isinstance(value.primitive, HostCall)]
     inputs = list(graph.inputs)

@@ -7,15 +7,18 @@ from sporule_compiler.primitives.contractions import Geometry, convolution, matm
 from sporule_compiler.primitives.elementwise import (
     absolute,
     add,
+    atan2,
     bitwise_and,
     bitwise_not,
     bitwise_or,
     bitwise_xor,
     cast,
+    conjugate,
     cos,
     divide,
     equal,
     erf,
+    erfc,
     exp,
     floor,
     floor_divide,
@@ -23,11 +26,14 @@ from sporule_compiler.primitives.elementwise import (
     less,
     less_equal,
     log,
+    make_complex,
     maximum,
     minimum,
     multiply,
     negate,
+    next_after,
     not_equal,
+    parts,
     power,
     random_bits,
     select,
@@ -40,7 +46,14 @@ from sporule_compiler.primitives.elementwise import (
     truncated_modulo,
     widen,
 )
-from sporule_compiler.primitives.indexing import Gather, Scatter, check_index, place_index, take
+from sporule_compiler.primitives.indexing import (
+    Gather,
+    Scatter,
+    check_index,
+    insist,
+    place_index,
+    take,
+)
 from sporule_compiler.primitives.markers import stop_gradient, to_dynamic, with_gradient
 from sporule_compiler.primitives.reductions import (
     arg_extreme,
@@ -48,12 +61,13 @@ from sporule_compiler.primitives.reductions import (
     reduce_max,
     reduce_mean,
     reduce_min,
+    reduce_product,
     reduce_sum,
     reduced_count,
     require_elements,
     sum_to,
 )
-from sporule_compiler.primitives.rows import running_sum, sorting_order
+from sporule_compiler.primitives.rows import running_product, running_sum, sorting_order
 from sporule_compiler.primitives.sources import constant, iota
 from sporule_compiler.primitives.views import (
     alias,
@@ -65,11 +79,13 @@ from sporule_compiler.primitives.views import (
     full,
     move_axis,
     pad,
+    pad_to,
     relabel,
     replaced,
     reshape,
     slice_axis,
     split,
+    spread,
     swap_last_axes,
     transpose,
     zeros_like,

@@ -9,10 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sporule_compiler.ir.graph import Data, Gradients, Operand, Primitive, TensorType, Value
+from sporule_compiler.ir.scope import scope
 from sporule_compiler.primitives.sources import constant
 from sporule_compiler.primitives.views import broadcast_shapes, broadcast_to
 from sporule_runtime import dtypes
-from sporule_runtime.dtypes import BOOL, FLOATS, INTEGERS, NUMBERS, UINT32, UINT64, DType
+from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INTEGERS, NUMBERS, UINT32, UINT64, DType
 
 
 class Elementwise(Primitive):
@@ -28,7 +29,10 @@ class Elementwise(Primitive):
 
     def infer(self, *operands: TensorType) -> TensorType:
         shape, dtype = operands[0]
-        assert dtype in self.accepts and len(set(operands)) == 1, (self, operands)
+        assert (dtype in self.accepts or dtype in COMPLEX) and len(set(operands)) == 1, (
+            self,
+            operands,
+        )
         return TensorType(shape, self.result_dtype(dtype))
 
     def evaluate(self, *operands: Data) -> Any:
@@ -39,7 +43,13 @@ class Elementwise(Primitive):
 
 
 def _values(*operands: Operand) -> list[Value]:
-    dtype = next(operand.dtype for operand in operands if isinstance(operand, Value))
+    dtype, *others = (operand.dtype for operand in operands if isinstance(operand, Value))
+    for other in others:
+        if other != dtype:
+            raise TypeError(
+                f"For '{scope.origin.operator}', the inputs must be of one type, but got {dtype} "
+                f"and {other}."
+            )
     return [item if isinstance(item, Value) else constant(item, dtype) for item in operands]
 
 
@@ -229,6 +239,58 @@ class Tan(Transcendental):
         return [grad * (1 + out * out)]
 
 
+class Atan2(Transcendental):
+    numpy = np.arctan2
+
+    def vjp(self, grad: Value, out: Value, y: Value, x: Value) -> Gradients:
+        scale = grad / (x * x + y * y)
+        return scale * x, -scale * y
+
+
+class Erfc(Transcendental):
+    numpy, cost = np.vectorize(math.erfc, otypes=[float]), 100
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return erf.vjp(-grad, out, x)
+
+
+class NextAfter(Transcendental):
+    numpy = np.nextafter
+
+    def vjp(self, grad: Value, out: Value, x: Value, direction: Value) -> Gradients:
+        return grad, None
+
+
+class MakeComplex(Elementwise):
+    accepts = FLOATS - dtypes.HALVES
+
+    def result_dtype(self, operand: DType) -> DType:
+        return np.result_type(operand, np.complex64)
+
+    @staticmethod
+    def numpy(real: Data, imaginary: Data) -> Any:
+        return np.vectorize(complex, otypes=[complex])(real, imaginary)
+
+    def vjp(self, grad: Value, out: Value, real: Value, imaginary: Value) -> Gradients:
+        return parts(grad)
+
+
+@dataclass(frozen=True)
+class Part(Elementwise):
+    """The real or the imaginary part of a complex number."""
+
+    is_imaginary: bool
+
+    def result_dtype(self, operand: DType) -> DType:
+        return dtypes.part_dtype(operand)
+
+    def evaluate(self, *operands: Data) -> Any:
+        return operands[0].imag if self.is_imaginary else operands[0].real
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [make_complex(0, grad) if self.is_imaginary else make_complex(grad, 0)]
+
+
 class Comparison(Elementwise):
     def result_dtype(self, operand: DType) -> DType:
         return BOOL
@@ -333,16 +395,44 @@ add, subtract, multiply, divide, power = Add(), Subtract(), Multiply(), Divide()
 floor_divide, floor_modulo, truncated_modulo = FloorDivide(), FloorModulo(), TruncatedModulo()
 maximum, minimum, negate, absolute, floor = Maximum(), Minimum(), Negate(), Absolute(), Floor()
 sqrt, exp, log, tanh, sigmoid, erf = SquareRoot(), Exp(), Log(), Tanh(), Sigmoid(), Erf()
-sin, cos, tan = Sin(), Cos(), Tan()
+sin, cos, tan, atan2 = Sin(), Cos(), Tan(), Atan2()
+erfc, next_after, make_complex = Erfc(), NextAfter(), MakeComplex()
 equal, not_equal, less, less_equal = Equal(), NotEqual(), Less(), LessEqual()
 bitwise_and, bitwise_or, bitwise_xor = BitwiseAnd(), BitwiseOr(), BitwiseXor()
 bitwise_not, select, random_bits = BitwiseNot(), Select(), RandomBits()
 
 
 def cast(x: Value, dtype: DType) -> Value:
-    return x if x.dtype == dtype else Cast(dtype)(x)
+    if x.dtype == dtype:
+        return x
+    if dtype in COMPLEX:
+        return make_complex(*(cast(part, dtypes.part_dtype(dtype)) for part in parts(x)))
+    if x.dtype in COMPLEX:
+        return not_equal(x, 0) if dtype == BOOL else cast(parts(x)[0], dtype)
+    return Cast(dtype)(x)
+
+
+def parts(x: Value) -> tuple[Value, Value]:
+    if x.dtype not in COMPLEX:
+        return x, broadcast_to(constant(0, x.dtype), x.shape)
+    return Part(False)(x), Part(True)(x)
+
+
+def conjugate(x: Value) -> Value:
+    real, imaginary = parts(x)
+    return make_complex(real, -imaginary) if x.dtype in COMPLEX else x
 
 
 def widen(x: Value) -> Value:
     """`x` in the type that its arithmetic is done in."""
     return cast(x, dtypes.arithmetic_dtype(x.dtype))
+
+
+def quotient(a: Value, b: Value) -> Value:
+    return a / b if a.dtype in FLOATS else floor_divide(a, b)
+
+
+def share_of_factor(factor: Value, grad: Value, product: Value, without_zero: Value) -> Value:
+    """A factor's gradient. `without_zero` is the product of the others, if this one is zero."""
+    is_zero = equal(factor, 0)
+    return grad * select(is_zero, without_zero, quotient(product, select(is_zero, 1, factor)))

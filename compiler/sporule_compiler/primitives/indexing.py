@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,7 +12,18 @@ from sporule_compiler.ir.dimensions import Dim, Shape
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.ir.scope import scope
 from sporule_compiler.primitives import views
-from sporule_compiler.primitives.elementwise import cast, equal, minimum, select, widen
+from sporule_compiler.primitives.elementwise import (
+    Elementwise,
+    add,
+    cast,
+    equal,
+    minimum,
+    multiply,
+    quotient,
+    select,
+    share_of_factor,
+    widen,
+)
 from sporule_compiler.primitives.sources import iota
 from sporule_runtime.dtypes import HALVES, INT64, UINT64, extremes
 
@@ -32,6 +43,8 @@ class CheckIndex(Primitive):
     wraps: bool
     what: str = "index"
 
+    error: ClassVar[type[Exception]] = IndexError
+
     def infer(self, index: TensorType) -> TensorType:
         assert index.dtype == INT64
         return index
@@ -43,8 +56,21 @@ class CheckIndex(Primitive):
         assert isinstance(self.size, int)
         bad = (index >= self.size) | (index < (-self.size if self.wraps else 0))
         if bad.any():
-            raise IndexError(self.complaint(index[bad][0], self.size))
+            raise self.error(self.complaint(index[bad][0], self.size))
         return np.where(index < 0, index + self.size, index)
+
+
+class _CheckFact(CheckIndex):
+    error = ValueError
+
+    def complaint(self, index: int, size: int) -> str:
+        return self.what
+
+
+def insist(fact: Value, need: str) -> Value:
+    """Zeros, whose use raises ValueError where `fact` is false."""
+    scope.late_errors.append(ValueError)
+    return _CheckFact(1, False, need)(1 - cast(fact, INT64))
 
 
 def _one_axis_further(sources: Sources) -> Sources:
@@ -70,7 +96,7 @@ class Gather(Primitive):
 
     def vjp(self, grad: Value, out: Value, x: Value, *indices: Value) -> Gradients:
         wide = widen(grad)
-        total = Scatter(self.sources, adds=True)(views.full(x.shape, 0, wide.dtype), wide, *indices)
+        total = Scatter(self.sources, add)(views.full(x.shape, 0, wide.dtype), wide, *indices)
         return cast(total, x.dtype), *[None] * len(indices)
 
     def one_axis_further(self, size: Dim) -> Primitive:
@@ -79,28 +105,43 @@ class Gather(Primitive):
 
 @dataclass(frozen=True)
 class Scatter(Primitive):
-    """`base` with `updates` added to it, or written into it, in row-major order."""
+    """`base` with `updates` written into it in row-major order, or combined with what is there."""
 
     sources: Sources
-    adds: bool
+    combine: Elementwise | None = None
 
     def infer(self, base: TensorType, updates: TensorType, *indices: TensorType) -> TensorType:
         assert Gather(self.sources).infer(base, *indices) == updates
-        assert not (self.adds and base.dtype in HALVES)
+        assert not (self.combine and base.dtype in HALVES)
         return base
 
     def evaluate(self, base: Data, updates: Data, *indices: Data) -> Data:
         result, index = base.copy(), _numpy_index(self.sources, updates.shape, indices)
-        if self.adds:
-            np.add.at(result, index, updates)
+        if self.combine:
+            self.combine.numpy.at(result, index, updates)
         else:
             result[index] = updates
         return result
 
     def vjp(self, grad: Value, out: Value, base: Value, updates: Value, *at: Value) -> Gradients:
         gather, for_indices = Gather(self.sources), [None] * len(at)
-        if self.adds:
+
+        def count(in_base: Value, in_updates: Value) -> Value:
+            return Scatter(self.sources, add)(
+                *(cast(x, out.dtype) for x in (in_base, in_updates)), *at
+            )
+
+        if self.combine == add:
             return grad, gather(grad, *at), *for_indices
+        if self.combine == multiply:
+            rest = self(*(select(equal(x, 0), 1, x) for x in (base, updates)), *at)
+            totals = grad, out, select(equal(count(equal(base, 0), equal(updates, 0)), 1), rest, 0)
+            for_updates = share_of_factor(updates, *(gather(x, *at) for x in totals))
+            return share_of_factor(base, *totals), for_updates, *for_indices
+        if self.combine:
+            wins = equal(base, out), equal(updates, gather(out, *at))
+            share = quotient(grad, count(*wins))
+            return select(wins[0], share, 0), select(wins[1], gather(share, *at), 0), *for_indices
         # Of several updates to one place, only the last reaches the result.
         order = iota(updates.shape, tuple(range(updates.ndim)))
         last = self(views.full(base.shape, -1, INT64), order, *at)
@@ -108,7 +149,7 @@ class Scatter(Primitive):
         return select(last < 0, grad, 0), for_updates, *for_indices
 
     def one_axis_further(self, size: Dim) -> Primitive:
-        return Scatter(_one_axis_further(self.sources), self.adds)
+        return Scatter(_one_axis_further(self.sources), self.combine)
 
 
 def check_index(index: Value, size: Dim, wraps: bool = True, what: str = "index") -> Value:

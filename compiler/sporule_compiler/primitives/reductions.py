@@ -57,14 +57,26 @@ class ReduceSum(Reduce):
         return [views.broadcast_to(grad, x.shape)]
 
 
+class ReduceProduct(Reduce):
+    combine = elementwise.multiply
+
+    @staticmethod
+    def identity(dtype: DType) -> Number:
+        return 1
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        zeros = reduce_sum(cast(equal(x, 0), INT64), self.axes)
+        rest = select(equal(zeros, 1), self(select(equal(x, 0), 1, x)), 0)
+        return [elementwise.share_of_factor(x, grad, out, rest)]
+
+
 class _ReduceExtreme(Reduce):
     """Propagates NaN. Ties share the gradient equally."""
 
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         winners = _is_winner(x, out)
         count = reduce_sum(cast(winners, x.dtype), self.axes)
-        share = grad / count if x.dtype in FLOATS else elementwise.floor_divide(grad, count)
-        return [select(winners, share, 0)]
+        return [select(winners, elementwise.quotient(grad, count), 0)]
 
 
 def _is_winner(x: Value, extreme: Value) -> Value:
@@ -164,6 +176,10 @@ def require_elements(x: Value, axes: Sequence[int]) -> None:
 
 def reduce_sum(x: Value, axes: Sequence[int]) -> Value:
     return _reduce(ReduceSum, x, axes)
+
+
+def reduce_product(x: Value, axes: Sequence[int]) -> Value:
+    return _reduce(ReduceProduct, x, axes)
 
 
 def reduce_max(x: Value, axes: Sequence[int]) -> Value:

@@ -9,26 +9,40 @@ import numpy as np
 
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.primitives import views
-from sporule_compiler.primitives.elementwise import cast, widen
+from sporule_compiler.primitives.elementwise import cast, equal, select, share_of_factor, widen
 from sporule_runtime.dtypes import FLOATS, HALVES, INT64
 
 
 class RowWise(Primitive):
-    pass
-
-
-@dataclass(frozen=True)
-class RunningSum(RowWise):
     def infer(self, x: TensorType) -> TensorType:
         assert x.shape and x.dtype not in HALVES
         return x
 
+
+@dataclass(frozen=True)
+class RunningSum(RowWise):
     def evaluate(self, x: Data) -> Any:
         return np.cumsum(x, -1, np.float64 if x.dtype in FLOATS else x.dtype)
 
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
-        last = [x.ndim - 1]
-        return [views.flip(self(views.flip(grad, last)), last)]
+        return [_sum_of_later(grad)]
+
+
+@dataclass(frozen=True)
+class RunningProduct(RowWise):
+    def evaluate(self, x: Data) -> Any:
+        return np.cumprod(x, -1, np.float64 if x.dtype in FLOATS else x.dtype)
+
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        is_zero = equal(x, 0)
+        rest = select(equal(running_sum(cast(is_zero, INT64)), 1), self(select(is_zero, 1, x)), 0)
+        later = (_sum_of_later(grad * product) for product in (out, rest))
+        return [share_of_factor(x, views.full(x.shape, 1, x.dtype), *later)]
+
+
+def _sum_of_later(x: Value) -> Value:
+    last = [x.ndim - 1]
+    return views.flip(RunningSum()(views.flip(x, last)), last)
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,10 @@ class SortingOrder(RowWise):
 
 def running_sum(x: Value) -> Value:
     return cast(RunningSum()(widen(x)), x.dtype)
+
+
+def running_product(x: Value) -> Value:
+    return cast(RunningProduct()(widen(x)), x.dtype)
 
 
 def sorting_order(x: Value) -> Value:

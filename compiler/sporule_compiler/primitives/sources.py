@@ -9,7 +9,7 @@ import numpy as np
 
 from sporule_compiler.ir.dimensions import Dim, Expression, Shape
 from sporule_compiler.ir.graph import Data, Number, Primitive, TensorType, Value
-from sporule_runtime.dtypes import INT64, DType, convert_number
+from sporule_runtime.dtypes import COMPLEX, INT64, DType, convert_number, part_dtype
 
 
 class Source(Primitive):
@@ -82,6 +82,10 @@ def constant(number: Number | Expression, dtype: DType) -> Value:
         from sporule_compiler.primitives.elementwise import cast
 
         return cast(Extent(number)(), dtype)
+    if dtype in COMPLEX:
+        from sporule_compiler.primitives.elementwise import make_complex
+
+        return make_complex(*(constant(x, part_dtype(dtype)) for x in (number.real, number.imag)))
     return Constant(convert_number(number, dtype), dtype)()
 
 

@@ -169,7 +169,7 @@ class _Lowering:
         def build(inliner: Inliner) -> Nest:
             at, shift = inliner.indirect(buffer, scatter.sources, positions, inliner.index, None)
             operands = inliner.read(updates, inliner.index), shift
-            inliner.nest.add(Term(Store(scatter.adds), value.dtype, operands, at, buffer))
+            inliner.nest.add(Term(Store(scatter.combine), value.dtype, operands, at, buffer))
             return inliner.nest
 
         self.finish(self.inline(updates, range(updates.ndim), build), value)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Primitive, TensorType, Value
 from sporule_compiler.ir.scope import Origin
+from sporule_compiler.primitives.elementwise import Elementwise
 from sporule_compiler.primitives.rows import RowWise
 from sporule_runtime.dtypes import DType
 
@@ -80,7 +81,7 @@ class Load(Primitive):
 class Store(Primitive):
     """Write the first operand. A second one is an offset that comes from data."""
 
-    adds: bool = False
+    combine: Elementwise | None = None
     # Writes the result of one block of a long reduction. The blocks' results follow each other.
     partial: bool = False
 

@@ -150,7 +150,7 @@ def call_compiled(
     """
     if state.trace is not None or state.falling_back:
         return capturing(function)(*args, **kwargs)
-    key: object = None if kwargs else (function, id(declared))
+    key: object = None if kwargs or state.precision else (function, id(declared))
     arrays = []
     for argument in args:
         if type(argument) is Tensor and (array := argument._array) is not None:
@@ -199,7 +199,8 @@ def _prepare(
         structure = trees.flatten((args, kwargs) if kwargs else args, leaves, pinned)
         tensors = [x if type(x) is Tensor else trees.as_input(x) for x in leaves]
         arrays = [tensor._array or memory_of(tensor) for tensor in tensors]
-        key = (function, structure, not kwargs, id(declared), *[a.form for a in arrays])
+        forms = [array.form for array in arrays]
+        key = (function, structure, not kwargs, id(declared), state.precision, *forms)
         entry = traces.by_forms.get(key)
         if entry is None or expected or not entry.is_current(arrays):
             call = _Call(function, structure, bool(kwargs), leaves, arrays, expected)
@@ -259,7 +260,7 @@ class _Call:
 
     def entry_in(self, traces: Traces, declared: list[Pattern] | None) -> _Entry:
         kinds = tuple((len(array.form.shape), array.form.dtype) for array in self.arrays)
-        key = (self.function, self.structure, self.has_keywords, kinds)
+        key = (self.function, self.structure, self.has_keywords, state.precision, kinds)
         family = traces.families[key] = traces.families.pop(key, _Family())
         if len(traces.families) > _MOST_FAMILIES:
             del traces.families[next(iter(traces.families))]

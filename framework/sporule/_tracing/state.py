@@ -34,6 +34,8 @@ class _State(threading.local):
     tapes: tuple[Tape, ...] = ()
     # Set while a call that could not be captured runs, so that its Cells do not each try again.
     falling_back = False
+    # The dtype of the innermost running Cell that `to_float` was called on.
+    precision: Any = None
 
 
 state = _State()

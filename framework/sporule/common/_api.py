@@ -67,6 +67,22 @@ def jit(
 ms_function = jit
 
 
+def jit_class(cls: type) -> type:
+    """The class itself: any class can be used in a graph."""
+    return cls
+
+
+ms_class = jit_class
+
+
+class _Executor:
+    def sync(self) -> None:
+        """Does nothing: an error is raised by the call that causes it."""
+
+
+_pynative_executor = _Executor()
+
+
 def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
     """The same data, with numbers that a graph takes as inputs rather than being traced for.
 

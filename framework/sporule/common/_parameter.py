@@ -21,6 +21,8 @@ UNNAMED = "Parameter"
 class Parameter(Tensor, Observed):
     """A tensor with a name. Assigning to it, and `+=` and its kin, change it in place."""
 
+    requires_grad = True
+
     def __init__(
         self,
         default_input: Any,
@@ -54,10 +56,6 @@ class Parameter(Tensor, Observed):
     @property
     def data(self) -> Self:
         return self
-
-    def value(self) -> Tensor:
-        """The present contents, as a Tensor that later updates leave alone."""
-        return self.copy()
 
     def set_data(self, data: Any, slice_shape: bool = False) -> Self:
         """Overwrite the contents. With `slice_shape`, the shape may change."""

@@ -27,8 +27,29 @@ def set_seed(seed: int) -> None:
         raise ValueError(f"For 'set_seed', 'seed' must be zero or more, but got {seed}.")
     _seed = int(seed)
     np.random.seed(_seed % (1 << 32))
-    memory_of(global_key).numpy()[...] = memory_of(new_key(_seed)).numpy()
+    set_rng_state(new_key(_seed))
 
 
 def get_seed() -> int | None:
+    """What `set_seed` was last given."""
     return _seed
+
+
+def restart_at(step: int) -> None:
+    """With a seed, make the draws from here on follow from it and from a count of steps alone."""
+    if _seed is not None:
+        set_rng_state(new_key(_seed, step, 1))
+
+
+def get_rng_state() -> Tensor:
+    """The state of the random ops, which a checkpoint can hold."""
+    return Tensor(global_key.asnumpy())
+
+
+def set_rng_state(state: Tensor) -> None:
+    """Go on from what `get_rng_state` gave."""
+    if not isinstance(state, Tensor) or (state.shape, state.dtype) != ((), global_key.dtype):
+        raise TypeError(
+            f"For 'set_rng_state', 'state' must come from get_rng_state, not {state!r}."
+        )
+    memory_of(global_key).numpy()[...] = state.asnumpy()

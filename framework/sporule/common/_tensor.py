@@ -39,7 +39,7 @@ def _refuse(name: str, need: str, got: object, error: type[Exception] = TypeErro
 def _as_numpy(data: Any) -> tuple[NDArray[Any], DType]:
     """The data, and the type that it has unless one is asked for."""
     need = "a number, a NumPy array, a Tensor or a nested list of those"
-    if not isinstance(data, np.ndarray | np.generic | bool | int | float | list | tuple):
+    if not isinstance(data, np.ndarray | np.generic | bool | int | float | complex | list | tuple):
         raise _refuse("input_data", need, type(data).__name__)
     try:
         values = np.asarray(data)
@@ -127,7 +127,8 @@ class Tensor:
         values, dtype = _as_numpy(array)
         usable = values.flags.writeable and values.flags.aligned and values.dtype.isnative
         repeats = any(step == 0 and size > 1 for step, size in zip(values.strides, values.shape))
-        if state.trace is not None or repeats or not usable:
+        is_skewed = any(step % values.itemsize for step in values.strides)
+        if state.trace is not None or repeats or is_skewed or not usable:
             return Tensor(values, dtype)
         return wrap(Array.sharing(values))
 
@@ -184,6 +185,19 @@ class Tensor:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.asnumpy(), dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.asnumpy().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.asnumpy().__dlpack_device__()
+
+    def value(self) -> Tensor:
+        """The present contents, as a Tensor that later writes leave alone."""
+        return self.copy()
+
+    def is_floating_point(self) -> bool:
+        return self.dtype in dtypes.float_type
 
     def tolist(self) -> Any:
         return self.asnumpy().tolist()
@@ -265,6 +279,14 @@ def tensor(
 ) -> Tensor:
     """The same as `Tensor(...)`."""
     return Tensor(input_data, dtype, shape, init, const_arg)
+
+
+from_numpy = Tensor.from_numpy
+
+
+def from_dlpack(source: Any) -> Tensor:
+    """A tensor that shares the memory of another library's, which must be on the host."""
+    return Tensor.from_numpy(np.from_dlpack(source))
 
 
 def wrap(array: Array) -> Tensor:

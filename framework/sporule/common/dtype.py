@@ -13,7 +13,7 @@ __all__ = [
     *("Type", "bfloat16", "bool_", "byte", "double", "dtype_to_nptype", "float16", "float32"),
     *("float64", "half", "int8", "int16", "int32", "int64", "intc", "intp", "pytype_to_dtype"),
     *("short", "single", "ubyte", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp"),
-    "ushort",
+    *("ushort", "complex64", "complex128"),
 ]
 
 _BY_NUMPY: dict[_numpy.DType, Type] = {}
@@ -50,6 +50,14 @@ float16 = half = Type("Float16", _numpy.FLOAT16)
 bfloat16 = Type("BFloat16", _numpy.BFLOAT16)
 float32 = single = Type("Float32", _numpy.FLOAT32)
 float64 = double = Type("Float64", _numpy.FLOAT64)
+complex64 = Type("Complex64", _numpy.COMPLEX64)
+complex128 = Type("Complex128", _numpy.COMPLEX128)
+
+int_type = int8, int16, int32, int64
+uint_type = uint8, uint16, uint32, uint64
+float_type = float16, float32, float64, bfloat16
+complex_type = complex64, complex128
+number_type = (*int_type, *uint_type, *float_type, *complex_type)
 
 
 def recognize(name: Any) -> Type | None:

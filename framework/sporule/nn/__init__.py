@@ -1,7 +1,12 @@
-"""Cells: layers, containers, losses, optimizers and the training step."""
+"""Cells: layers, containers, losses, optimizers and the training step. Also the metrics."""
 
 from sporule import _exports
+from sporule.nn._losses import LossBase as _Loss
 
 _exports.gather(
-    globals(), "activations cell containers derivatives layers losses optimizers training"
+    globals(),
+    """
+    activations cell containers convolutions derivatives layers losses metrics norms optimizer
+    optimizers pooling recurrent schedules training transformer wrappers
+    """,
 )

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from sporule import _check as check
+from sporule._check import Real
+from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor
 from sporule.nn._cell import Cell
-from sporule.ops import _activations, _maths
+from sporule.ops import _activations, _maths, _random
 
 
 class ReLU(Cell):
+    """`max(x, 0)`."""
+
     def construct(self, x: Tensor) -> Tensor:
         return _activations.relu(x)
 
 
 class Tanh(Cell):
+    """The hyperbolic tangent."""
+
     def construct(self, x: Tensor) -> Tensor:
         return _maths.tanh(x)
 
 
 class Sigmoid(Cell):
+    """`1 / (1 + exp(-x))`."""
+
     def construct(self, x: Tensor) -> Tensor:
         return _maths.sigmoid(x)
 
@@ -36,6 +46,8 @@ class GELU(Cell):
 
 
 class Softmax(Cell):
+    """`exp(x)`, scaled to add up to 1 along an axis."""
+
     def __init__(self, axis: check.Axes = -1) -> None:
         super().__init__()
         self.axis = _activations.Softmax(axis).axis
@@ -45,6 +57,8 @@ class Softmax(Cell):
 
 
 class LogSoftmax(Cell):
+    """The logarithm of `Softmax`."""
+
     def __init__(self, axis: int = -1) -> None:
         super().__init__()
         self.axis = _activations.LogSoftmax(axis).axis
@@ -53,7 +67,104 @@ class LogSoftmax(Cell):
         return _activations.log_softmax(x, self.axis)
 
 
-_NAMED = {kind.__name__.lower(): kind for kind in (ReLU, Tanh, Sigmoid, GELU, Softmax, LogSoftmax)}
+def _layer(name: str, function: Callable[[Tensor], Tensor]) -> type[Cell]:
+    """The layer for a function with no settings."""
+    members = {"construct": lambda self, x: function(x), "__doc__": function.__doc__}
+    return type(name, (Cell,), members | {"__module__": __name__})
+
+
+ReLU6 = _layer("ReLU6", _activations.relu6)
+HSwish = _layer("HSwish", _activations.hardswish)
+HSigmoid = _layer("HSigmoid", _activations.hardsigmoid)
+SiLU = _layer("SiLU", _activations.silu)
+SeLU = _layer("SeLU", _activations.selu)
+Mish = _layer("Mish", _activations.mish)
+Softsign = _layer("Softsign", _activations.softsign)
+FastGelu = _layer("FastGelu", _activations.fast_gelu)
+LogSigmoid = _layer("LogSigmoid", _activations.logsigmoid)
+
+
+class Tanhshrink(Cell):
+    """`x - tanh(x)`."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return x - _maths.tanh(x)
+
+
+class LeakyReLU(Cell):
+    """Scales what is negative by `alpha`."""
+
+    @check.arguments
+    def __init__(self, alpha: Real = 0.2) -> None:
+        super().__init__()
+        self.alpha = alpha
+
+    def construct(self, x: Tensor) -> Tensor:
+        return _activations.leaky_relu(x, self.alpha)
+
+
+class ELU(Cell):
+    """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+
+    @check.arguments
+    def __init__(self, alpha: Real = 1.0) -> None:
+        super().__init__()
+        self.alpha = alpha
+
+    def construct(self, x: Tensor) -> Tensor:
+        return _activations.elu(x, self.alpha)
+
+
+class Hardtanh(Cell):
+    """The input, kept within the bounds."""
+
+    @check.arguments
+    def __init__(self, min_val: Real = -1.0, max_val: Real = 1.0) -> None:
+        super().__init__()
+        if min_val > max_val:
+            check.refuse("max_val", f"at least 'min_val' ({min_val})", max_val)
+        self.min_val, self.max_val = min_val, max_val
+
+    def construct(self, x: Tensor) -> Tensor:
+        return _activations.hardtanh(x, self.min_val, self.max_val)
+
+
+class PReLU(Cell):
+    """Scales what is negative by a learned weight for each channel."""
+
+    @check.arguments
+    def __init__(
+        self, channel: check.Count = 1, w: Tensor | Real | tuple[Real, ...] = 0.25
+    ) -> None:
+        super().__init__()
+        values = Tensor([w] * channel if isinstance(w, int | float) else w).float()
+        if values.shape != (channel,):
+            check.refuse("w", f"a number, or {channel} of them", values.shape)
+        self.w = Parameter(values, name="a")
+
+    def construct(self, x: Tensor) -> Tensor:
+        return _activations.prelu(x, self.w.to(x.dtype))
+
+
+class RReLU(Cell):
+    """Scales each negative element by a random slope, whether or not the Cell is training."""
+
+    @check.arguments
+    def __init__(self, lower: Real = 1 / 8, upper: Real = 1 / 3) -> None:
+        super().__init__()
+        if lower > upper:
+            check.refuse("upper", f"at least 'lower' ({lower})", upper)
+        self.lower, self.upper = lower, upper
+
+    def construct(self, x: Tensor) -> Tensor:
+        return _maths.select(x > 0, x, x * _random.Uniform(float(self.lower), float(self.upper))(x))
+
+
+_NAMED = {
+    name.lower(): kind
+    for name, kind in globals().items()
+    if isinstance(kind, type) and kind.__module__ == __name__
+} | {"fast_gelu": FastGelu}
 
 
 @check.arguments

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import sys
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -13,10 +13,13 @@ import numpy as np
 from sporule import _check as check
 from sporule._tracing.jit import Traces, call_compiled
 from sporule._tracing.signatures import by_position_and_name
-from sporule._tracing.state import Observed, note_mutation, wants_graph
+from sporule._tracing.state import Observed, note_mutation, state, wants_graph
 from sporule._tracing.statements import capturing
+from sporule.common import dtype as dtypes
 from sporule.common._parameter import UNNAMED, Parameter, ParameterTuple
 from sporule.nn._hooks import Hook, HookHandle, run_surrounded
+from sporule.ops._scalars import mixed_precision_cast
+from sporule_runtime.dtypes import FLOATS
 
 
 def _is_constructing() -> bool:
@@ -36,7 +39,10 @@ class Cell(Observed):
     requires_grad = False
     _hooks: tuple[Hook, ...] = ()
     _recomputes = False
-    _always_read = ("_hooks", "_recomputes")
+    # The types that its float inputs and its float results are converted to.
+    _precision: dtypes.Type | None = None
+    _result_precision: dtypes.Type | None = None
+    _always_read = ("_hooks", "_recomputes", "_precision", "_result_precision")
     _auto_prefix: bool
     _flags: dict[str, Any]
     _member_names: dict[str, tuple[str, ...]]
@@ -51,9 +57,20 @@ class Cell(Observed):
         raise AttributeError(f"{self.cls_name} must define the method 'construct'.")
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
+        if self._precision is not None:
+            return self._run_in_precision(args, kwargs)
         if self._hooks or self._recomputes or hasattr(self, "bprop"):
             return run_surrounded(self, args, kwargs)
         return capturing(self.construct)(*args, **kwargs)
+
+    def _run_in_precision(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        previous, state.precision = state.precision, self._precision
+        try:
+            result = run_surrounded(self, *mixed_precision_cast(self._precision, (args, kwargs)))
+        finally:
+            state.precision = previous
+        back = self._result_precision
+        return result if back is None else mixed_precision_cast(back, result)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not wants_graph():
@@ -68,6 +85,9 @@ class Cell(Observed):
         return call_compiled(traces, Cell._run, (self, *args), kwargs, self._declared_inputs, 1)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(getattr(type(self), name, None), property):
+            super().__setattr__(name, value)
+            return
         attributes = vars(self)
         old = attributes.get(name)
         if isinstance(old, Parameter) and value is not None:
@@ -205,6 +225,29 @@ class Cell(Observed):
         for _, cell in self.cells_and_names():
             cell.training = mode
         return self
+
+    @check.arguments
+    def to_float(self, dst_type: dtypes.Type) -> Self:
+        """Compute in this type, here and in the children. The Parameters stay as they are."""
+        check.dtype("dst_type", dst_type.numpy, FLOATS)
+        for _, cell in self.cells_and_names():
+            cell._precision = dst_type
+        return self
+
+    def set_broadcast_flag(self, mode: bool = True) -> Self:
+        """Only recorded. `parameter_broadcast` is what makes ranks start alike."""
+        return self.add_flags_recursive(broadcast_flag=mode)
+
+    def apply(self, fn: Callable[[Cell], Any]) -> Self:
+        """Call a function on each child, from the innermost out, and then on this Cell."""
+        for cell in self.cells():
+            cell.apply(fn)
+        fn(self)
+        return self
+
+    def insert_param_to_cell(self, param_name: str, param: Parameter, *unused: Any) -> None:
+        """Add or replace a Parameter."""
+        setattr(self, param_name, param)
 
     def set_grad(self, requires_grad: bool = True) -> Self:
         """Only recorded: a gradient needs no announcement."""

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any
 
 from sporule import _check as check
 from sporule.common import dtype as dtypes
 from sporule.common._tensor import Tensor
 from sporule.nn._cell import Cell
 from sporule.ops import _losses
-
-_Reduction = Literal["mean", "sum", "none"]
+from sporule.ops._arrays import Cast
+from sporule.ops._losses import _Reduction
+from sporule.ops._maths import Mul
+from sporule.ops._reductions import ReduceMean, ReduceSum
 
 
 class LossBase(Cell):
@@ -19,7 +21,13 @@ class LossBase(Cell):
     @check.arguments
     def __init__(self, reduction: _Reduction | None = "mean") -> None:
         super().__init__()
-        self.reduction = reduction or "none"
+        self.reduction: _Reduction = reduction or "none"
+        # Subclasses that were written for MindSpore use these.
+        self.reduce_mean, self.reduce_sum = ReduceMean(), ReduceSum()
+        self.mul, self.cast = Mul(), Cast()
+
+    def get_axis(self, x: Tensor) -> tuple[int, ...]:
+        return tuple(range(x.ndim))
 
     def get_loss(self, x: Tensor, weights: Any = 1.0) -> Tensor:
         loss = x.to(dtypes.float64 if x.dtype is dtypes.float64 else dtypes.float32) * weights
@@ -40,3 +48,103 @@ class SoftmaxCrossEntropyWithLogits(LossBase):
         if self.sparse:
             return self.get_loss(_losses._SparseSoftmaxCrossEntropy()(logits, labels))
         return self.get_loss(_losses.SoftmaxCrossEntropyWithLogits()(logits, labels)[0])
+
+
+class MSELoss(LossBase):
+    """The square of the difference."""
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return _losses.mse_loss(logits, labels, self.reduction)
+
+
+class RMSELoss(LossBase):
+    """The root of the mean square of the difference."""
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def construct(self, logits: Tensor, label: Tensor) -> Tensor:
+        return _losses.mse_loss(logits, label).sqrt()
+
+
+class L1Loss(LossBase):
+    """The size of the difference."""
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return _losses.l1_loss(logits, labels, self.reduction)
+
+
+class SmoothL1Loss(LossBase):
+    """The size of the difference, rounded off within `beta`. By default it is not reduced."""
+
+    @check.arguments
+    def __init__(self, beta: check.NotNegative = 1.0, reduction: _Reduction = "none") -> None:
+        super().__init__(reduction)
+        self.beta = beta
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return _losses.smooth_l1_loss(logits, labels, self.beta, self.reduction)
+
+
+class SoftMarginLoss(LossBase):
+    """`log(1 + exp(-label * logit))`."""
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return _losses.SoftMarginLoss(self.reduction)(logits, labels)
+
+
+class BCELoss(LossBase):
+    """Binary cross-entropy, from probabilities."""
+
+    @check.arguments
+    def __init__(self, weight: Tensor | None = None, reduction: _Reduction = "mean") -> None:
+        super().__init__(reduction)
+        self.weight = weight
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return _losses.binary_cross_entropy(logits, labels, self.weight, self.reduction)
+
+
+class BCEWithLogitsLoss(LossBase):
+    """Binary cross-entropy, from logits."""
+
+    @check.arguments
+    def __init__(
+        self,
+        reduction: _Reduction = "mean",
+        weight: Tensor | None = None,
+        pos_weight: Tensor | None = None,
+    ) -> None:
+        super().__init__(reduction)
+        self.weight, self.pos_weight = weight, pos_weight
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        options = self.weight, self.pos_weight, self.reduction
+        return _losses.binary_cross_entropy_with_logits(logits, labels, *options)
+
+
+class CrossEntropyLoss(LossBase):
+    """From logits along axis 1. A label is the number of a class, or a distribution."""
+
+    @check.arguments
+    def __init__(
+        self,
+        weight: Tensor | None = None,
+        ignore_index: int = -100,
+        reduction: _Reduction = "mean",
+        label_smoothing: check.Chance = 0.0,
+    ) -> None:
+        super().__init__(reduction)
+        self.weight, self.ignore_index, self.label_smoothing = weight, ignore_index, label_smoothing
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        options = self.weight, self.ignore_index, self.reduction, self.label_smoothing
+        return _losses.cross_entropy(logits, labels, *options)
+
+
+class NLLLoss(CrossEntropyLoss):
+    """Minus each label's log-probability."""
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        options = self.weight, self.ignore_index, self.reduction, self.label_smoothing
+        return _losses.nll_loss(logits, labels, *options)

@@ -1,125 +1,22 @@
-"""Optimizers. Their updates are one graph in either mode, and part of the step in GRAPH_MODE."""
+"""Optimizers."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any
 
-import numpy as np
-
 from sporule import _check as check
-from sporule._check import Real
-from sporule._tracing.jit import Traces, call_compiled
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import Parameter, ParameterTuple
+from sporule._check import NotNegative, Positive, Real
+from sporule.common._parameter import ParameterTuple
 from sporule.common._tensor import Tensor
 from sporule.nn._cell import Cell
-from sporule.ops._assignment import assign, assign_add, assign_sub
-from sporule.ops._indexing import gather
+from sporule.nn._optimizer import Optimizer, _state
+from sporule.ops import _updates
+from sporule.ops._assignment import assign, assign_sub
 from sporule.ops._maths import maximum, select
 
-_Rate = Annotated[Real, check.NOT_NEGATIVE]
-_Positive = Annotated[Real, check.POSITIVE]
 _Decay = Annotated[float, check.Limit("in (0, 1)", lambda number: 0 < number < 1)]
-
-
-def _state(name: str, values: Any, dtype: dtypes.Type = dtypes.float32) -> Parameter:
-    return Parameter(Tensor(values, dtype), name=name, requires_grad=False)
-
-
-class Optimizer(Cell):
-    """The base class. The learning rate is a number, one number for each step, or a Cell that
-    is given the step. Weight decay skips the Parameters with "beta" or "gamma" in their names.
-    """
-
-    @check.arguments
-    def __init__(
-        self,
-        learning_rate: Any,
-        parameters: Any,
-        weight_decay: _Rate = 0.0,
-        loss_scale: _Positive = 1.0,
-    ) -> None:
-        super().__init__(auto_prefix=False)
-        listed = list(parameters) if isinstance(parameters, Iterable) else parameters
-        members = check.convert("parameters", listed, Sequence[Parameter])
-        if not members:
-            check.refuse("parameters", "at least one Parameter", "none")
-        for member, count in Counter(members).items():
-            if count > 1:
-                check.refuse("parameters", "distinct", f"'{member.name}' {count} times")
-        # A plain tuple: the Parameters belong to the network, and their names may repeat.
-        self._weights: tuple[Parameter, ...] = members
-        self.weight_decay, self.loss_scale = weight_decay, loss_scale
-        self.decay_flags = tuple("beta" not in x.name and "gamma" not in x.name for x in members)
-        self.global_step = _state("global_step", [0], dtypes.int32)
-        self.learning_rate = self._schedule(learning_rate)
-
-    @staticmethod
-    def _schedule(rate: Any) -> Cell | Parameter:
-        if isinstance(rate, Cell):
-            return rate
-        listed = (
-            list(rate)
-            if isinstance(rate, Iterable) and not isinstance(rate, Tensor | str)
-            else rate
-        )
-        listed = listed.tolist() if isinstance(listed, Tensor) else listed
-        rates = check.convert("learning_rate", listed, _Rate | Sequence[_Rate])
-        return _state("learning_rate", np.array(rates))
-
-    @property
-    def parameters(self) -> ParameterTuple:
-        return ParameterTuple(self._weights)
-
-    def _slots(self, prefix: str) -> ParameterTuple:
-        """A Parameter of zeros for each of the network's."""
-        slots, names = self.parameters.clone(prefix, init="zeros"), set[str]()
-        for number, slot in enumerate(slots):
-            slot.requires_grad = False
-            slot.name += f"${number}" * (slot.name in names)
-            names.add(slot.name)
-        return slots
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return call_compiled(Traces.of(self), Cell._run, (self, *args), kwargs)
-
-    def get_lr(self) -> Tensor:
-        """The learning rate of the step that comes next."""
-        step, rate = self.global_step.reshape(()), self.learning_rate
-        if isinstance(rate, Cell):
-            return Tensor(rate(step)).reshape(())
-        return gather(rate, step, 0) if rate.ndim else rate.value()
-
-    def decay_weight(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
-        decay = self.weight_decay * self.loss_scale
-        return tuple(
-            gradient + weight * decay if decay and decays else gradient
-            for gradient, weight, decays in zip(gradients, self._weights, self.decay_flags)
-        )
-
-    def scale_grad(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
-        scale = 1 / self.loss_scale
-        return tuple(gradient if scale == 1 else gradient * scale for gradient in gradients)
-
-    def _begin_step(self, gradients: Sequence[Tensor]) -> tuple[Tensor, tuple[Tensor, ...]]:
-        """The learning rate and the gradients to apply. Counts the step."""
-        self._check(gradients)
-        rate = self.get_lr()
-        assign_add(self.global_step, 1)
-        return rate, self.scale_grad(self.decay_weight(gradients))
-
-    @check.arguments
-    def _check(self, gradients: Sequence[Tensor]) -> None:
-        if len(gradients) != len(self._weights):
-            check.refuse(
-                "gradients", f"{len(self._weights)}, one for each Parameter", len(gradients)
-            )
-        for gradient, weight in zip(gradients, self._weights):
-            if gradient.shape != weight.shape:
-                need = f"of shape {weight.shape} for '{weight.name}'"
-                check.refuse("gradients", need, gradient.shape)
+_Decays = NotNegative | Cell
 
 
 class Momentum(Optimizer):
@@ -131,8 +28,8 @@ class Momentum(Optimizer):
         params: Any,
         learning_rate: Any,
         momentum: Annotated[float, check.NOT_NEGATIVE],
-        weight_decay: _Rate = 0.0,
-        loss_scale: _Positive = 1.0,
+        weight_decay: _Decays = 0.0,
+        loss_scale: Positive = 1.0,
         use_nesterov: bool = False,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
@@ -140,11 +37,9 @@ class Momentum(Optimizer):
         self.moments = self._slots("moments")
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        rate, gradients = self._begin_step(gradients)
-        for weight, moment, gradient in zip(self._weights, self.moments, gradients):
-            assign(moment, moment * self.momentum + gradient)
-            step = gradient + moment * self.momentum if self.use_nesterov else moment
-            assign_sub(weight, step * rate)
+        apply = _updates.ApplyMomentum(self.use_nesterov)
+        for weight, rate, gradient, moment in self._begin_step(gradients, self.moments):
+            apply(weight, moment, rate, gradient, self.momentum)
         return True
 
 
@@ -156,11 +51,11 @@ class SGD(Optimizer):
         self,
         params: Any,
         learning_rate: Any = 0.1,
-        momentum: _Rate = 0.0,
-        dampening: _Rate = 0.0,
-        weight_decay: _Rate = 0.0,
+        momentum: NotNegative = 0.0,
+        dampening: NotNegative = 0.0,
+        weight_decay: _Decays = 0.0,
         nesterov: bool = False,
-        loss_scale: _Positive = 1.0,
+        loss_scale: Positive = 1.0,
     ) -> None:
         if nesterov and (dampening or not momentum):
             check.refuse("nesterov", "False without momentum or with dampening", nesterov)
@@ -172,8 +67,7 @@ class SGD(Optimizer):
     def construct(self, gradients: Sequence[Tensor]) -> bool:
         undampened = (self.global_step.reshape(()) == 0) | (self.momentum == 0)
         share = select(undampened, 1.0, 1.0 - self.dampening)
-        rate, gradients = self._begin_step(gradients)
-        for weight, moment, gradient in zip(self._weights, self.accum, gradients):
+        for weight, rate, gradient, moment in self._begin_step(gradients, self.accum):
             assign(moment, moment * self.momentum + gradient * share)
             step = gradient + moment * self.momentum if self.nesterov else moment
             assign_sub(weight, step * rate)
@@ -193,8 +87,8 @@ class Adam(Optimizer):
         eps: Annotated[float, check.POSITIVE] = 1e-8,
         use_locking: bool = False,
         use_nesterov: bool = False,
-        weight_decay: _Rate = 0.0,
-        loss_scale: _Positive = 1.0,
+        weight_decay: _Decays = 0.0,
+        loss_scale: Positive = 1.0,
         use_amsgrad: bool = False,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
@@ -205,24 +99,231 @@ class Adam(Optimizer):
         self.vhat = self._slots("vhat") if use_amsgrad else self.moment2
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        rate, gradients = self._begin_step(gradients)
-        beta1, beta2 = self.beta1, self.beta2
-        assign(self.beta1_power, self.beta1_power * beta1)
-        assign(self.beta2_power, self.beta2_power * beta2)
-        rate = rate * (1 - self.beta2_power).sqrt() / (1 - self.beta1_power)
-        for weight, first, second, peak, gradient in zip(
-            self._weights, self.moment1, self.moment2, self.vhat, gradients
-        ):
-            # In float16, `eps` would round to zero.
-            exact = dtypes.float64 if weight.dtype is dtypes.float64 else dtypes.float32
-            gradient = gradient.to(exact)
-            mean = first.to(exact) * beta1 + gradient * (1 - beta1)
-            square = second.to(exact) * beta2 + gradient * gradient * (1 - beta2)
-            assign(first, mean)
-            assign(second, square)
+        rows = self._begin_step(gradients, self.moment1, self.moment2, self.vhat)
+        betas, powers = (self.beta1, self.beta2), (self.beta1_power, self.beta2_power)
+        for power, beta in zip(powers, betas):
+            assign(power, power * beta)
+        for weight, rate, gradient, first, second, peak in rows:
             if self.use_amsgrad:
-                assign(peak, square := maximum(peak, square))
-            if self.use_nesterov:
-                mean = mean * beta1 + gradient * (1 - beta1)
-            assign_sub(weight, mean * rate / (square.sqrt() + self.eps))
+                apply = _updates.ApplyAdamWithAmsgrad(*betas, self.eps)
+                apply(weight, first, second, peak, *powers, rate, gradient)
+            else:
+                settings = *powers, rate, *betas, self.eps
+                _updates.Adam(False, self.use_nesterov)(weight, first, second, *settings, gradient)
+        return True
+
+
+class AdamWeightDecay(Optimizer):
+    """Adam with decoupled weight decay, and with no correction of the bias."""
+
+    _prefixes = "adam_m", "adam_v"
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1e-3,
+        beta1: _Decay = 0.9,
+        beta2: _Decay = 0.999,
+        eps: Positive = 1e-6,
+        weight_decay: _Decays = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay)
+        self.beta1, self.beta2, self.eps = beta1, beta2, eps
+        self.moments1, self.moments2 = map(self._slots, self._prefixes)
+
+    def construct(self, gradients: Sequence[Tensor]) -> bool:
+        slots = self._each_decay(), self.moments1, self.moments2
+        for weight, rate, gradient, decay, *moments in self._begin_step(
+            gradients, *slots, decays=False
+        ):
+            settings = rate, self.beta1, self.beta2, self.eps, 0.0 if decay is None else decay
+            _updates.AdamWeightDecay()(weight, *moments, *settings, gradient)
+        return True
+
+
+class Lamb(AdamWeightDecay):
+    """Adam, with each step scaled to the norm of its Parameter (You et al., 2019)."""
+
+    _prefixes = "lamb_m", "lamb_v"
+
+    def construct(self, gradients: Sequence[Tensor]) -> bool:
+        slots = self._each_decay(), self.moments1, self.moments2
+        rows, count = self._begin_step(gradients, *slots, decays=False), self.global_step[0].float()
+        for weight, rate, gradient, decay, first, second in rows:
+            assign(first, first * self.beta1 + gradient * (1 - self.beta1))
+            assign(second, second * self.beta2 + gradient * gradient * (1 - self.beta2))
+            size = (second / (1 - self.beta2**count)).sqrt() + self.eps
+            step = first / (1 - self.beta1**count) / size
+            step = step if decay is None else step + weight * decay
+            own, moved = weight.norm(), step.norm()
+            trust = select((own > 0) & (moved > 0), own / moved, 1).clamp(0, 10)
+            assign_sub(weight, step * (trust * rate))
+        return True
+
+
+class AdaMax(Optimizer):
+    """Adam, with the infinity norm for its second moment."""
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 0.001,
+        beta1: _Decay = 0.9,
+        beta2: _Decay = 0.999,
+        eps: Positive = 1e-8,
+        weight_decay: _Decays = 0.0,
+        loss_scale: Positive = 1.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.beta1, self.beta2, self.eps = beta1, beta2, eps
+        self.beta1_power = _state("beta1_power", [1])
+        self.moment1, self.moment2 = self._slots("moment1"), self._slots("moment2")
+
+    def construct(self, gradients: Sequence[Tensor]) -> bool:
+        rows = self._begin_step(gradients, self.moment1, self.moment2)
+        assign(self.beta1_power, self.beta1_power * self.beta1)
+        for weight, rate, gradient, *moments in rows:
+            settings = self.beta1_power, rate, self.beta1, self.beta2, self.eps
+            _updates.ApplyAdaMax()(weight, *moments, *settings, gradient)
+        return True
+
+
+class RMSProp(Optimizer):
+    """RMSProp. The mean square starts at 1."""
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 0.1,
+        decay: NotNegative = 0.9,
+        momentum: NotNegative = 0.0,
+        epsilon: Positive = 1e-10,
+        use_locking: bool = False,
+        centered: bool = False,
+        loss_scale: Positive = 1.0,
+        weight_decay: _Decays = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.decay, self.momentum, self.epsilon, self.centered = decay, momentum, epsilon, centered
+        self.mg = self._slots("mean_grad") if centered else (None,) * len(self._weights)
+        self.ms, self.moment = self._slots("mean_square", "ones"), self._slots("moment")
+
+    def construct(self, gradients: Sequence[Tensor]) -> bool:
+        settings, slots = (self.decay, self.momentum, self.epsilon), (self.mg, self.ms, self.moment)
+        for weight, rate, gradient, mean, *others in self._begin_step(gradients, *slots):
+            if self.centered:
+                _updates.ApplyCenteredRMSProp()(weight, mean, *others, gradient, rate, *settings)
+            else:
+                _updates.ApplyRMSProp()(weight, *others, rate, gradient, *settings)
+        return True
+
+
+class Adagrad(Optimizer):
+    """Adagrad. The sum of the squares starts at `accum`."""
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        accum: NotNegative = 0.1,
+        learning_rate: Any = 0.001,
+        update_slots: bool = True,
+        loss_scale: Positive = 1.0,
+        weight_decay: _Decays = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.accum, self.update_slots = self._slots("accum", accum), update_slots
+
+    def construct(self, grads: Sequence[Tensor]) -> bool:
+        for weight, rate, gradient, total in self._begin_step(grads, self.accum):
+            _updates.ApplyAdagrad(self.update_slots)(weight, total, rate, gradient)
+        return True
+
+
+class FTRL(Optimizer):
+    """Follow the regularised leader (McMahan et al., 2013)."""
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        initial_accum: NotNegative = 0.1,
+        learning_rate: Any = 0.001,
+        lr_power: Annotated[Real, check.Limit("zero or less", lambda power: power <= 0)] = -0.5,
+        l1: NotNegative = 0.0,
+        l2: NotNegative = 0.0,
+        use_locking: bool = False,
+        loss_scale: Positive = 1.0,
+        weight_decay: _Decays = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.l1, self.l2, self.lr_power = l1, l2, lr_power
+        self.moments, self.linear = self._slots("moments", initial_accum), self._slots("linear")
+
+    def construct(self, grads: Sequence[Tensor]) -> bool:
+        for weight, rate, gradient, *slots in self._begin_step(grads, self.moments, self.linear):
+            _updates.ApplyFtrl()(weight, *slots, gradient, rate, self.l1, self.l2, self.lr_power)
+        return True
+
+
+class ASGD(Optimizer):
+    """Gradient descent that also keeps, in `ax`, the mean of the weights after step `t0`."""
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 0.1,
+        lambd: Real = 1e-4,
+        alpha: Real = 0.75,
+        t0: Real = 1e6,
+        weight_decay: _Decays = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay)
+        self.lambd, self.alpha, self.t0 = lambd, alpha, t0
+        self.ax = self._slots("ax_")
+        self.eta = ParameterTuple(_state(x.name.replace("ax_.", "lr_", 1), 0) for x in self.ax)
+
+    def construct(self, gradients: Sequence[Tensor]) -> bool:
+        done = self.global_step[0].float()
+        share = 1 / maximum(done - self.t0, 1)
+        for weight, rate, gradient, mean, eta in self._begin_step(gradients, self.ax, self.eta):
+            size = select(done == 0, rate, eta)
+            assign(weight, weight * (1 - self.lambd * size) - gradient * size)
+            assign(mean, mean * (1 - share) + weight * share)
+            assign(eta, rate / (1 + self.lambd * rate * (done + 1)) ** self.alpha)
+        return True
+
+
+class Rprop(Optimizer):
+    """Steps that grow while a gradient keeps its sign, and shrink when it changes."""
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 0.1,
+        etas: tuple[Positive, ...] = (0.5, 1.2),
+        step_sizes: tuple[NotNegative, ...] = (1e-6, 50.0),
+        weight_decay: _Decays = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay)
+        if len(etas) != 2 or not etas[0] < 1 < etas[1]:
+            check.refuse("etas", "a factor below 1 and one above", etas)
+        if len(step_sizes) != 2 or step_sizes[0] > step_sizes[1]:
+            check.refuse("step_sizes", "the least and the most", step_sizes)
+        self.etas, self.step_sizes = etas, step_sizes
+        self.prev, self.step_size = self._slots("prev"), self._slots("step_size")
+
+    def construct(self, gradients: Sequence[Tensor]) -> bool:
+        is_first, slots = self.global_step[0] == 0, (self.prev, self.step_size)
+        for weight, rate, gradient, previous, size in self._begin_step(gradients, *slots):
+            turn = (gradient * previous).sign()
+            factor = select(turn < 0, self.etas[0], select(turn > 0, self.etas[1], 1.0))
+            assign(size, (select(is_first, rate, size) * factor).clamp(*self.step_sizes))
+            assign(previous, select(turn < 0, 0, gradient))
+            assign_sub(weight, previous.sign() * size)
         return True

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from sporule import _check as check
 from sporule._tracing import trees
+from sporule._tracing.control import branch
 from sporule._tracing.linearization import Linearization
+from sporule.common import dtype as dtypes
+from sporule.common._parameter import ParameterTuple
 from sporule.common._tensor import Tensor
 from sporule.nn._cell import Cell
-from sporule.nn._optimizers import Optimizer
+from sporule.nn._optimizer import _state
 from sporule.ops._arrays import fill
+from sporule.ops._assignment import assign
+from sporule.ops._composites import HyperMap
+from sporule.ops._gradients import GradOperation
+from sporule.ops._maths import addn, maximum, select
+from sporule.ops._rounding import FloatStatus
+from sporule.ops._scalars import mixed_precision_cast
 
 
 class WithLossCell(Cell):
@@ -28,6 +38,25 @@ class WithLossCell(Cell):
         return self._loss_fn(self._backbone(data), label)
 
 
+class WithEvalCell(Cell):
+    """Gives the loss, the network's outputs and the label."""
+
+    @check.arguments
+    def __init__(self, network: Any, loss_fn: Any, add_cast_fp32: bool = False) -> None:
+        super().__init__(auto_prefix=False)
+        self._network, self._loss_fn, self.add_cast_fp32 = network, loss_fn, add_cast_fp32
+
+    def construct(self, data: Any, label: Any) -> Any:
+        outputs = self._network(data)
+        if self.add_cast_fp32:
+            outputs, label = mixed_precision_cast(dtypes.float32, (outputs, label))
+        return self._loss_fn(outputs, label), outputs, label
+
+
+def _unchanged(gradients: Any) -> Any:
+    return gradients
+
+
 class TrainOneStepCell(Cell):
     """Computes the loss and its gradients, scaled by `sens`, and lets the optimizer apply them.
 
@@ -38,30 +67,129 @@ class TrainOneStepCell(Cell):
     def __init__(
         self,
         network: Cell,
-        optimizer: Optimizer,
+        optimizer: Any,
         sens: check.Real | None = None,
         return_grad: bool = False,
     ) -> None:
         super().__init__(auto_prefix=False)
         self.network, self.optimizer = network.set_grad(), optimizer
         self.sens, self.return_grad = 1.0 if sens is None else sens, return_grad
+        self._weights: Any = tuple(
+            getattr(check.convert("optimizer", optimizer, Cell), "parameters", ())
+        )
+        # Subclasses that were written for MindSpore use these.
+        self.grad, self.hyper_map = GradOperation(get_by_list=True, sens_param=True), HyperMap()
+        self.grad_reducer: Any = _unchanged
+        self.reducer_flag, self.parallel_mode = False, "stand_alone"
 
     @property
-    def weights(self) -> Any:
-        return self.optimizer.parameters
+    def weights(self) -> ParameterTuple:
+        return ParameterTuple(self._weights)
+
+    @weights.setter
+    def weights(self, weights: Any) -> None:
+        self._weights = tuple(weights)
+
+    def _differentiated(
+        self, inputs: tuple[Any, ...], scale: Any
+    ) -> tuple[Any, tuple[Tensor, ...]]:
+        # While the call lives, it would have to keep a copy of each weight that is updated.
+        call = Linearization(lambda _: self.network(*inputs), (), self._weights)
+        losses = trees.tensors_in(call.result)
+        is_plain = not isinstance(scale, Tensor) and scale == 1
+        seeds = [None if is_plain else fill(loss.dtype, loss.shape, scale) for loss in losses]
+        return call.result, self.grad_reducer(tuple(call.pull_back(losses, seeds)))
 
     def construct(self, *inputs: Any) -> Any:
-        weights = self.weights
-        call = Linearization(lambda _: self.network(*inputs), (), weights)
-        losses = trees.tensors_in(call.result)
-        seeds: list[Tensor | None] = [None] * len(losses)
-        if self.sens != 1:
-            seeds = [fill(loss.dtype, loss.shape, self.sens) for loss in losses]
-        gradients = tuple(call.pull_back(losses, seeds))
-        # While the call lives, it would have to keep a copy of each weight that is updated.
-        result = call.result
-        del call
+        result, gradients = self._differentiated(inputs, self.sens)
         self.optimizer(gradients)
         if self.return_grad:
-            return result, {weight.name: x for weight, x in zip(weights, gradients)}
+            return result, {weight.name: x for weight, x in zip(self._weights, gradients)}
         return result
+
+
+def _all_finite(inputs: Sequence[Tensor]) -> Tensor:
+    """Whether no element of any tensor is infinite or NaN."""
+    return addn([FloatStatus()(x) for x in inputs]).reshape(()) == 0
+
+
+class FixedLossScaleUpdateCell(Cell):
+    """Keeps the loss scale as it is."""
+
+    def __init__(self, loss_scale_value: float) -> None:
+        super().__init__()
+        self.loss_scale_value = loss_scale_value
+
+    def get_loss_scale(self) -> float:
+        return self.loss_scale_value
+
+    def construct(self, loss_scale: Tensor, overflow: Tensor) -> Tensor:
+        return overflow
+
+
+class DynamicLossScaleUpdateCell(FixedLossScaleUpdateCell):
+    """Lowers the loss scale at an overflow, and raises it after `scale_window` steps with none."""
+
+    @check.arguments
+    def __init__(
+        self,
+        loss_scale_value: check.Positive,
+        scale_factor: check.Positive,
+        scale_window: check.Count,
+    ) -> None:
+        super().__init__(loss_scale_value)
+        self.scale_factor, self.scale_window = scale_factor, scale_window
+        self.cur_iter = _state("current_iterator_step", 1, dtypes.int32)
+        self.last_overflow_iter = _state("last_overflow_iterator_step", 0, dtypes.int32)
+
+    def construct(self, loss_scale: Tensor, overflow: Tensor) -> Tensor:
+        grows = self.cur_iter - self.last_overflow_iter >= self.scale_window
+        kept = select(grows, loss_scale * self.scale_factor, loss_scale)
+        assign(loss_scale, select(overflow, maximum(loss_scale / self.scale_factor, 1), kept))
+        assign(
+            self.last_overflow_iter,
+            select(overflow | grows, self.cur_iter, self.last_overflow_iter),
+        )
+        assign(self.cur_iter, self.cur_iter + 1)
+        return overflow
+
+
+class TrainOneStepWithLossScaleCell(TrainOneStepCell):
+    """Scales the loss, and skips a step whose gradients overflow.
+
+    `scale_sense` is a tensor, or a Cell that updates it. Returns the loss, whether it overflowed,
+    and the scale.
+    """
+
+    @check.arguments
+    def __init__(self, network: Cell, optimizer: Any, scale_sense: Cell | Tensor) -> None:
+        super().__init__(network, optimizer)
+        given: Any = scale_sense
+        self.loss_scaling_manager: Any = given if isinstance(scale_sense, Cell) else None
+        start = given.get_loss_scale() if isinstance(scale_sense, Cell) else given
+        self.scale_sense = _state("scale_sense", start)
+
+    def set_sense_scale(self, sens: Tensor) -> None:
+        self.scale_sense.set_data(sens)
+
+    def start_overflow_check(self, pre_cond: Any, compute_input: Any) -> tuple[bool, Any]:
+        return False, compute_input
+
+    def get_overflow_status(self, status: Any, compute_output: Any) -> Tensor:
+        return _all_finite(trees.tensors_in(compute_output)).logical_not()
+
+    def process_loss_scale(self, overflow: Tensor) -> Tensor:
+        manager = self.loss_scaling_manager
+        return overflow if manager is None else manager(self.scale_sense, overflow)
+
+    def construct(self, *inputs: Any) -> Any:
+        scale = self.scale_sense.value()
+        result, scaled = self._differentiated(inputs, scale.reshape(()))
+        gradients = tuple((x / scale.reshape(())).to(x.dtype) for x in scaled)
+        overflow = self.get_overflow_status(False, gradients)
+        skips = self.process_loss_scale(overflow)
+        branch(skips, lambda: None, lambda: self._apply(gradients))
+        return result, overflow, self.scale_sense.value()
+
+    def _apply(self, gradients: tuple[Tensor, ...]) -> None:
+        self.optimizer(gradients)

@@ -1,11 +1,14 @@
 """The op table, one module for each family: classes such as `MatMul`, and functions over them."""
 
 from sporule import _exports
+from sporule.ops._operator import Operator as Primitive
 
 _exports.gather(
     globals(),
     """
-    activations arrays assignment composites convolution gradients indexing losses maths
-    normalization products random reductions selection transforms
+    activations arrays assignment boxes complex composites convolution creation ctc custom diagonals
+    einsum gradients indexing linear_algebra losses maths normalization padding pooling products
+    random rearranging recurrent reductions resizing rounding sampling scalars scatter selection
+    sorting special statistics transforms updates
     """,
 )

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from sporule import _check as check
-from sporule._check import Axes
+from sporule._check import Axes, Real
 from sporule.common._tensor import Tensor, method
-from sporule.ops._operator import Operator, function_of
+from sporule.ops._operator import Operator, entry, function_of
+from sporule.ops._rounding import _clipped
+from sporule.ops._special import _expm1, _log1p
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
-from sporule_compiler.primitives import cast, reduce_sum, widen, with_gradient
+from sporule_compiler.primitives import cast, reduce_sum, select, widen, with_gradient
 from sporule_runtime.dtypes import FLOATS, NUMBERS
 
 
@@ -39,6 +41,162 @@ class _ExactGelu(Operator, dtypes=FLOATS):
     def compute(self, input: Value) -> Value:
         wide = widen(input)
         return cast(wide * 0.5 * (primitives.erf(wide * math.sqrt(0.5)) + 1), input.dtype)
+
+
+class _Activation(Operator, dtypes=FLOATS, wide=True):
+    pass
+
+
+def _softplus(x: Value) -> Value:
+    size = primitives.maximum(x, 0) + _log1p(primitives.exp(-primitives.absolute(x)))
+    return with_gradient(lambda grad, _, x: [grad * primitives.sigmoid(x)], size, x)
+
+
+def _ramp(x: Value, low: float, high: float) -> Value:
+    """`x` within bounds. At a bound its gradient is zero."""
+    return select(x <= low, low, select(x >= high, high, x))
+
+
+def _exponential_unit(x: Value, alpha: float, scale: float = 1) -> Value:
+    return select(x > 0, x, _expm1(select(x > 0, 0, x) / scale) * alpha)
+
+
+class ReLU6(_Activation):
+    """The input, kept within [0, 6]."""
+
+    def compute(self, x: Value) -> Value:
+        return _ramp(x, 0, 6)
+
+
+class HSigmoid(_Activation):
+    """`relu6(x + 3) / 6`."""
+
+    def compute(self, input: Value) -> Value:
+        return (_ramp(input, -3, 3) + 3) / 6
+
+
+class HSwish(_Activation):
+    """`x * relu6(x + 3) / 6`."""
+
+    def compute(self, input: Value) -> Value:
+        return input * HSigmoid().compute(input)
+
+
+class Elu(_Activation):
+    """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+
+    alpha: Real = 1.0
+
+    def compute(self, x: Value) -> Value:
+        return _exponential_unit(x, self.alpha)
+
+
+class CeLU(_Activation):
+    """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+
+    alpha: Annotated[Real, check.Limit("other than 0", bool)] = 1.0
+
+    def compute(self, x: Value) -> Value:
+        return _exponential_unit(x, self.alpha, self.alpha)
+
+
+class SeLU(_Activation):
+    """The scaled exponential unit of Klambauer et al., 2017."""
+
+    def compute(self, input_x: Value) -> Value:
+        return _exponential_unit(input_x, 1.6732632423543772) * 1.0507009873554805
+
+
+class Softplus(_Activation):
+    """`log(1 + exp(x))`."""
+
+    def compute(self, x: Value) -> Value:
+        return _softplus(x)
+
+
+class Softsign(_Activation):
+    """`x / (1 + |x|)`."""
+
+    def compute(self, x: Value) -> Value:
+        return x / (primitives.absolute(x) + 1)
+
+
+class Mish(_Activation):
+    """`x * tanh(softplus(x))`."""
+
+    def compute(self, x: Value) -> Value:
+        return x * primitives.tanh(_softplus(x))
+
+
+class SiLU(_Activation):
+    """`x * sigmoid(x)`."""
+
+    def compute(self, input: Value) -> Value:
+        return input * primitives.sigmoid(input)
+
+
+class FastGeLU(_Activation):
+    """`x * sigmoid(1.702 * x)`."""
+
+    def compute(self, x: Value) -> Value:
+        return x * primitives.sigmoid(x * 1.702)
+
+
+class SoftShrink(_Activation):
+    """Moves each element towards zero by `lambd`, and no further."""
+
+    lambd: check.NotNegative = 0.5
+
+    def compute(self, input: Value) -> Value:
+        return input - _clipped(input, -self.lambd, self.lambd)
+
+
+class PReLU(_Activation):
+    """Scales what is negative by a weight, which is one number or one for each channel."""
+
+    def compute(self, x: Value, weight: Value) -> Value:
+        check.rank("weight", weight, 0, 1)
+        weight = primitives.reshape(weight, (weight.size, *[1] * (x.ndim - 2))[: x.ndim])
+        return select(x > 0, x, x * primitives.broadcast_to(weight, x.shape))
+
+
+@entry(FLOATS, wide=True)
+def leaky_relu(input: Value, alpha: Real = 0.2) -> Value:
+    """Scales what is negative by `alpha`."""
+    return select(input > 0, input, input * alpha)
+
+
+@entry(FLOATS, wide=True)
+def softplus(input: Value, beta: Real = 1, threshold: Real = 20) -> Value:
+    """`log(1 + exp(beta * x)) / beta`, or just `x` where `beta * x` is above the threshold."""
+    return select(input * beta > threshold, input, _softplus(input * beta) / beta)
+
+
+@entry(FLOATS, wide=True)
+def logsigmoid(x: Value) -> Value:
+    """`log(sigmoid(x))`."""
+    return -_softplus(-x)
+
+
+@entry(FLOATS, wide=True)
+def hardtanh(input: Value, min_val: Real = -1.0, max_val: Real = 1.0) -> Value:
+    """The input, kept within the bounds."""
+    return _ramp(input, min_val, max_val)
+
+
+def elu(input_x: Tensor, alpha: float = 1.0) -> Tensor:
+    """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+    return Elu(alpha)(input_x)
+
+
+def celu(x: Tensor, alpha: float = 1.0) -> Tensor:
+    """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+    return CeLU(alpha)(x)
+
+
+def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """Moves each element towards zero by `lambd`, and no further."""
+    return SoftShrink(lambd)(input)
 
 
 def _shifted(x: Value, axes: tuple[int, ...]) -> Value:
@@ -84,6 +242,15 @@ class LogSoftmax(Operator, dtypes=FLOATS):
 
 Gelu = GeLU
 relu = function_of(ReLU(), "relu")
+relu6 = function_of(ReLU6())
+hardsigmoid = function_of(HSigmoid())
+hardswish = function_of(HSwish())
+selu = function_of(SeLU())
+softsign = function_of(Softsign())
+mish = function_of(Mish())
+silu = function_of(SiLU())
+fast_gelu = function_of(FastGeLU())
+prelu = function_of(PReLU())
 
 
 @check.arguments

@@ -20,10 +20,12 @@ from sporule_compiler.ir.constraints import Complaint, decide, require
 from sporule_compiler.ir.dimensions import hint_of, larger, product, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import replaced
-from sporule_runtime.dtypes import FLOAT32, INT64, DType
+from sporule_runtime.dtypes import ANY, FLOAT32, INT64, DType
 
 
-class Cast(Operator):
+class Cast(Operator, dtypes=ANY):
+    _follows_precision = False
+
     def __call__(self, x: Any, dst_type: Any) -> Any:
         return fill(dst_type, (), x) if kind_of(x) else super().__call__(x, dst_type)
 
@@ -31,7 +33,7 @@ class Cast(Operator):
         return primitives.cast(x, dst_type)
 
 
-class Identity(Operator):
+class Identity(Operator, dtypes=ANY):
     """A copy, in row-major order."""
 
     def compute(self, input_x: Value) -> Value:
@@ -107,7 +109,7 @@ class Transpose(Operator, views=True):
         return primitives.transpose(x, order)
 
 
-class BroadcastTo(Operator):
+class BroadcastTo(Operator, dtypes=ANY):
     """A size of -1 keeps that of the input."""
 
     shape: Sizes
@@ -147,7 +149,7 @@ class _SplitWithSizes(Operator, views=True):
         return primitives.split(tensor, axis, sections)
 
 
-class Concat(Operator):
+class Concat(Operator, dtypes=ANY):
     axis: int = 0
 
     def compute(self, tensors: Sequence[Value]) -> Value:
@@ -162,7 +164,7 @@ class Stack(Concat):
         return super().compute([ExpandDims().compute(tensor, self.axis) for tensor in tensors])
 
 
-class Fill(Operator):
+class Fill(Operator, dtypes=ANY):
     def compute(self, type: DType, shape: Sizes | Size, value: Operand) -> Value:
         shape = shape if isinstance(shape, tuple) else (shape,)
         check.sizes("shape", shape)
@@ -182,17 +184,17 @@ class Ones(Operator):
         return Fill().compute(dtype or FLOAT32, shape, primitives.constant(1, FLOAT32))
 
 
-class ZerosLike(Operator):
+class ZerosLike(Operator, dtypes=ANY):
     def compute(self, input: Value, dtype: DType | None = None) -> Value:
         return primitives.full(input.shape, 0, dtype or input.dtype)
 
 
-class OnesLike(Operator):
+class OnesLike(Operator, dtypes=ANY):
     def compute(self, input: Value, dtype: DType | None = None) -> Value:
         return primitives.full(input.shape, 1, dtype or input.dtype)
 
 
-class TensorShape(Operator):
+class TensorShape(Operator, dtypes=ANY):
     """The shape, as a tensor."""
 
     def compute(self, input_x: Value) -> Value:
@@ -332,6 +334,7 @@ def concat(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
 
 
 cat = concat
+Pack = Stack
 
 
 def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:

@@ -13,7 +13,7 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.dimensions import Shape
 from sporule_compiler.ir.graph import Value
-from sporule_runtime.dtypes import NUMBERS, DType
+from sporule_runtime.dtypes import ANY, NUMBERS, DType
 
 
 def _stored(value: Value, shape: Shape, dtype: DType) -> Value:
@@ -25,7 +25,7 @@ def _stored(value: Value, shape: Shape, dtype: DType) -> Value:
     return primitives.broadcast_to(primitives.cast(value, dtype), shape)
 
 
-class _Overwrite(Operator):
+class _Overwrite(Operator, dtypes=ANY):
     """Item assignment, whose gradient goes to `value`."""
 
     def __call__(self, variable: Any, value: Any) -> Any:

@@ -21,9 +21,10 @@ from sporule.ops._operator import Operator
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
+from sporule_runtime.dtypes import ANY
 
 
-class StopGradient(Operator):
+class StopGradient(Operator, dtypes=ANY):
     def compute(self, value: Value) -> Value:
         return primitives.stop_gradient(value)
 

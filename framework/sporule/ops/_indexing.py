@@ -15,13 +15,13 @@ from sporule.ops._promotion import exact_dtype
 from sporule.ops._selection import _fitted_mask, _MaskAsIndices
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint, require
-from sporule_compiler.ir.dimensions import Dim, Shape, ceiling_quotient, larger, smaller
+from sporule_compiler.ir.dimensions import Dim, Expression, Shape, ceiling_quotient, larger, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives.indexing import Sources
-from sporule_runtime.dtypes import BOOL, INT64, INTEGERS, DType
+from sporule_runtime.dtypes import ANY, BOOL, INT64, INTEGERS, DType
 
 
-class Gather(Operator):
+class Gather(Operator, dtypes=ANY):
     """`numpy.take`. The first `batch_dims` axes of the indices are those of the input."""
 
     batch_dims: int = 0
@@ -40,7 +40,7 @@ class Gather(Operator):
         return primitives.take(params, indices, axis, shared)
 
 
-GatherV2 = Gather
+GatherV2 = SparseGatherV2 = Gather
 
 
 @method()
@@ -54,6 +54,8 @@ def _from_end(position: Dim, size: Dim) -> Dim:
 
 
 def _as_dim(number: Any) -> Dim:
+    if isinstance(number, Expression):
+        return number
     return number.dim() if type(number) is Scalar else int(number)
 
 
@@ -139,7 +141,7 @@ def _addressed(x: Value, items: list[Any]) -> tuple[Sources, Shape, list[Value]]
     return tuple(map(follows.get, range(x.ndim))), shape, positions
 
 
-class _IndexByTensors(Operator):
+class _IndexByTensors(Operator, dtypes=ANY):
     def compute(self, x: Value, index: Tree) -> Value:
         items = _spelled_out(index, x.ndim)
         x = _basic(x, items)
@@ -147,7 +149,7 @@ class _IndexByTensors(Operator):
         return primitives.Gather(sources)(x, *positions)
 
 
-class _AssignByTensors(Operator):
+class _AssignByTensors(Operator, dtypes=ANY):
     """`x` is already cut by the slices, so `index` has only whole axes beside its tensors."""
 
     def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
@@ -156,7 +158,7 @@ class _AssignByTensors(Operator):
     def compute(self, x: Variable, index: Tree, value: Operand) -> None:
         sources, shape, positions = _addressed(x.value, list(index))
         updates = _stored(value, shape, x.value.dtype)
-        x.assign(primitives.Scatter(sources, adds=False)(x.value, updates, *positions))
+        x.assign(primitives.Scatter(sources)(x.value, updates, *positions))
 
 
 class _FillMasked(_AssignByTensors):

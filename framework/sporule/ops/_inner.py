@@ -8,11 +8,17 @@ from typing import Any
 from sporule._tracing.state import state
 from sporule.ops._arrays import identity
 from sporule.ops._operator import Operator
+from sporule.ops._pooling import ExtractImagePatches
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
 
-__all__ = ["ConvertToDynamic", "ErrorOnDynamicShapeInput", "GpuConvertToDynamicShape"]
+__all__ = [
+    "ConvertToDynamic",
+    "ErrorOnDynamicShapeInput",
+    "ExtractImagePatches",
+    "GpuConvertToDynamicShape",
+]
 
 
 class GpuConvertToDynamicShape(Operator):

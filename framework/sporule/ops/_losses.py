@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from typing import Any, Literal
+
 from sporule import _check as check
-from sporule.ops._activations import _log_softmax
-from sporule.ops._operator import Indices, Operator
+from sporule.common._tensor import Tensor
+from sporule.ops._activations import _log_softmax, _softplus
+from sporule.ops._operator import Indices, Operator, Unchecked, entry
 from sporule_compiler import primitives
+from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.primitives import cast, widen
-from sporule_runtime.dtypes import FLOATS
+from sporule_compiler.primitives import absolute, cast, equal, log, reduce_sum, select, widen
+from sporule_runtime.dtypes import FLOATS, INT64, INTEGERS
 
+_Reduction = Literal["mean", "sum", "none"]
 _MISFIT = "labels of shape {} do not fit logits of shape {}."
 
 
@@ -46,3 +51,218 @@ class _SparseSoftmaxCrossEntropy(Operator, dtypes=FLOATS):
         chosen = primitives.equal(classes, primitives.place_index(labels, logits.shape, 0))
         terms = primitives.select(chosen, _log_softmax(widen(logits), (1,)), 0)
         return cast(_total_per_row(terms), logits.dtype)
+
+
+def _reduced(losses: Value, reduction: str) -> Value:
+    if reduction == "none":
+        return losses
+    reduce = primitives.reduce_mean if reduction == "mean" else reduce_sum
+    return primitives.reshape(reduce(losses, range(losses.ndim)), ())
+
+
+class _Loss(Operator, dtypes=FLOATS, wide=True):
+    pass
+
+
+class SparseSoftmaxCrossEntropyWithLogits(_Loss):
+    """The mean loss against the numbers of classes or, with `is_grad`, its gradient."""
+
+    is_grad: bool = False
+
+    def compute(self, logits: Value, labels: Indices) -> Value:
+        logits = primitives.alias(logits)
+        loss = _reduced(_SparseSoftmaxCrossEntropy().compute(logits, labels), "mean")
+        one = primitives.constant(1, loss.dtype)
+        return gradients([loss], [one], [logits])[0] if self.is_grad else loss
+
+
+class SigmoidCrossEntropyWithLogits(_Loss):
+    """Each element's binary cross-entropy, from its logit."""
+
+    def compute(self, logits: Value, label: Value) -> Value:
+        label = check.shaped("label", label, logits.shape)
+        return binary_cross_entropy_with_logits(logits, label, reduction="none")
+
+
+@entry(FLOATS, wide=True)
+def binary_cross_entropy_with_logits(
+    input: Value,
+    target: Value,
+    weight: Value | None = None,
+    pos_weight: Value | None = None,
+    reduction: _Reduction = "mean",
+) -> Value:
+    """Binary cross-entropy, from logits. `pos_weight` scales the term for true targets."""
+    target = primitives.broadcast_to(target, input.shape)
+    wanted = target if pos_weight is None else target * pos_weight
+    losses = wanted * _softplus(-input) + (1 - target) * _softplus(input)
+    return _reduced(losses if weight is None else losses * weight, reduction)
+
+
+@entry(FLOATS, wide=True)
+def binary_cross_entropy(
+    logits: Value, labels: Value, weight: Value | None = None, reduction: _Reduction = "mean"
+) -> Value:
+    """Binary cross-entropy, from probabilities. 1e-12 is added inside each logarithm."""
+    labels = check.shaped("labels", labels, logits.shape)
+    losses = -(labels * log(logits + 1e-12) + (1 - labels) * log(1 - logits + 1e-12))
+    return _reduced(losses if weight is None else losses * weight, reduction)
+
+
+class BinaryCrossEntropy(_Loss):
+    """Binary cross-entropy, from probabilities."""
+
+    reduction: _Reduction = "mean"
+
+    def compute(self, logits: Value, labels: Value, weight: Value | None = None) -> Value:
+        return binary_cross_entropy(logits, labels, weight, self.reduction)
+
+
+class BCEWithLogitsLoss(_Loss):
+    """Binary cross-entropy, from logits."""
+
+    reduction: _Reduction = "mean"
+
+    def compute(
+        self,
+        input: Value,
+        target: Value,
+        weight: Value | None = None,
+        pos_weight: Value | None = None,
+    ) -> Value:
+        return binary_cross_entropy_with_logits(input, target, weight, pos_weight, self.reduction)
+
+
+@entry(wide=True)
+def mse_loss(input: Value, target: Unchecked, reduction: _Reduction = "mean") -> Value:
+    """The square of the difference."""
+    difference = input - cast(target, input.dtype)
+    return _reduced(difference * difference, reduction)
+
+
+@entry(wide=True)
+def l1_loss(input: Value, target: Unchecked, reduction: _Reduction = "mean") -> Value:
+    """The size of the difference."""
+    return _reduced(absolute(input - cast(target, input.dtype)), reduction)
+
+
+@entry(FLOATS, wide=True)
+def smooth_l1_loss(
+    input: Value, target: Value, beta: check.NotNegative = 1.0, reduction: _Reduction = "none"
+) -> Value:
+    """The size of the difference, rounded off to a parabola within `beta`."""
+    gap = input - check.shaped("target", target, input.shape)
+    near = gap * gap * (0.5 / (beta or 1))
+    return _reduced(select(absolute(gap) < beta, near, absolute(gap) - 0.5 * beta), reduction)
+
+
+class SmoothL1Loss(_Loss):
+    """The size of the difference, rounded off to a parabola within `beta`."""
+
+    beta: check.NotNegative = 1.0
+    reduction: _Reduction = "none"
+
+    def compute(self, logits: Value, labels: Value) -> Value:
+        return smooth_l1_loss(logits, labels, self.beta, self.reduction)
+
+
+class SoftMarginLoss(_Loss):
+    """`log(1 + exp(-label * logit))`."""
+
+    reduction: _Reduction = "mean"
+
+    def compute(self, logits: Value, labels: Value) -> Value:
+        margins = logits * check.shaped("labels", labels, logits.shape)
+        return _reduced(_softplus(-margins), self.reduction)
+
+
+class KLDivLoss(_Loss):
+    """`label * (log(label) - logit)`. "batchmean" divides the sum by the size of the batch."""
+
+    reduction: Literal["mean", "sum", "none", "batchmean"] = "mean"
+
+    def compute(self, logits: Value, labels: Value) -> Value:
+        absent = (labels := check.shaped("labels", labels, logits.shape)) <= 0
+        losses = select(absent, 0, labels * (log(select(absent, 1, labels)) - logits))
+        total = _reduced(losses, self.reduction)
+        batch = logits.shape[0] if self.reduction == "batchmean" and logits.ndim else 1
+        return total / primitives.constant(batch, total.dtype)
+
+
+def kl_div(logits: Tensor, labels: Tensor, reduction: Any = "mean") -> Tensor:
+    """`label * (log(label) - logit)`."""
+    return KLDivLoss(reduction)(logits, labels)
+
+
+def _class_weights(x: Value, weight: Value | None) -> tuple[int, Value]:
+    """The axis of the classes, and each class's weight along it."""
+    check.rank("input", x, 1)
+    axis = min(x.ndim - 1, 1)
+    if weight is None:
+        return axis, primitives.constant(1, x.dtype)
+    weight = check.shaped("weight", weight, (x.shape[axis],))
+    return axis, primitives.reshape(weight, weight.shape + (1,) * (x.ndim - 1 - axis))
+
+
+def _likelihood(
+    x: Value, target: Value, weight: Value | None, ignored: int, reduction: str, smoothing: float
+) -> tuple[Value, Value]:
+    """The loss, and the total weight of the targets that count."""
+    axis, weights = _class_weights(x, weight)
+    target = cast(check.shaped("target", target, primitives.replaced(x.shape, axis)), INT64)
+    target = primitives.reshape(target, primitives.replaced(x.shape, axis, 1))
+    counts = primitives.not_equal(target, ignored)
+    target = primitives.check_index(select(counts, target, 0), x.shape[axis], False, "label")
+    chosen = equal(primitives.iota(x.shape, (axis,)), target) & counts
+    terms = select(chosen, x * weights, 0)
+    if smoothing:
+        share = smoothing / primitives.constant(x.shape[axis], x.dtype)
+        terms = terms * (1 - smoothing) + select(counts, x * weights * share, 0)
+    losses = -primitives.drop_axes(reduce_sum(terms, [axis]), [axis])
+    total = _reduced(cast(counts, x.dtype) if weight is None else select(chosen, weights, 0), "sum")
+    return _reduced(losses, "sum") / total if reduction == "mean" else _reduced(
+        losses, reduction
+    ), total
+
+
+class NLLLoss(_Loss):
+    """Minus each target's weighted log-probability, and the total of those weights."""
+
+    reduction: _Reduction = "mean"
+    ignore_index: int = -100
+
+    def compute(self, logits: Value, labels: Indices, weight: Value) -> tuple[Value, Value]:
+        return _likelihood(logits, labels, weight, self.ignore_index, self.reduction, 0)
+
+
+@entry(FLOATS, wide=True)
+def nll_loss(
+    inputs: Value,
+    target: Indices,
+    weight: Value | None = None,
+    ignore_index: int = -100,
+    reduction: _Reduction = "mean",
+    label_smoothing: check.Chance = 0.0,
+) -> Value:
+    """Minus each target's log-probability. A mean is over the weights of the targets."""
+    return _likelihood(inputs, target, weight, ignore_index, reduction, label_smoothing)[0]
+
+
+@entry(FLOATS, wide=True)
+def cross_entropy(
+    input: Value,
+    target: Unchecked,
+    weight: Value | None = None,
+    ignore_index: int = -100,
+    reduction: _Reduction = "mean",
+    label_smoothing: check.Chance = 0.0,
+) -> Value:
+    """From logits along axis 1. A target is the number of a class, or a distribution."""
+    axis, weights = _class_weights(input, weight)
+    logarithms = _log_softmax(input, (axis,))
+    if target.dtype in INTEGERS:
+        return nll_loss(logarithms, target, weight, ignore_index, reduction, label_smoothing)
+    wanted = cast(check.shaped("target", target, input.shape), input.dtype) * (1 - label_smoothing)
+    wanted = wanted + label_smoothing / primitives.constant(input.shape[axis], input.dtype)
+    losses = -reduce_sum(logarithms * wanted * weights, [axis])
+    return _reduced(primitives.drop_axes(losses, [axis]), reduction)

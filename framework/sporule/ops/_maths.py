@@ -17,11 +17,23 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast
-from sporule_runtime.dtypes import BOOL, FLOAT32, FLOATS, INT64, INTEGERS, NUMBERS, UINT64, DType
+from sporule_runtime.dtypes import (
+    ANY,
+    BOOL,
+    COMPLEX,
+    COMPLEX64,
+    FLOAT32,
+    FLOATS,
+    INT64,
+    INTEGERS,
+    NUMBERS,
+    UINT64,
+    DType,
+)
 
 
 def _as_float(x: Value) -> Value:
-    return x if x.dtype in FLOATS else cast(x, FLOAT32)
+    return x if x.dtype in FLOATS | COMPLEX else cast(x, FLOAT32)
 
 
 class _Binary(Operator):
@@ -45,19 +57,19 @@ class _FloatUnary(_Unary):
         return type(self)._body(_as_float(input))
 
 
-class Add(_Binary):
+class Add(_Binary, dtypes=ANY):
     _body = primitives.add
 
 
-class Sub(_Binary, dtypes=NUMBERS):
+class Sub(_Binary, dtypes=NUMBERS | COMPLEX):
     _body = primitives.subtract
 
 
-class Mul(_Binary):
+class Mul(_Binary, dtypes=ANY):
     _body = primitives.multiply
 
 
-class Div(Operator):
+class Div(Operator, dtypes=ANY):
     """True division. Integers give a float32."""
 
     def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
@@ -79,11 +91,11 @@ class TruncateDiv(Operator, dtypes=NUMBERS):
         return cast(primitives.select(quotient < 0, -size, size), input.dtype)
 
 
-class RealDiv(TruncateDiv):
+class RealDiv(TruncateDiv, dtypes=NUMBERS | COMPLEX):
     """Division that keeps the type, so integers round towards zero."""
 
     def compute(self, input: Operand, other: Operand) -> Value:
-        return input / other if input.dtype in FLOATS else super().compute(input, other)
+        return super().compute(input, other) if input.dtype in INTEGERS else input / other
 
 
 class FloorDiv(_Binary, dtypes=NUMBERS):
@@ -126,7 +138,7 @@ class _SmallPower(Operator):
         return cast(functools.reduce(primitives.multiply, [wide] * self.exponent), input.dtype)
 
 
-class AddN(Operator):
+class AddN(Operator, dtypes=ANY):
     """The sum of tensors of one shape and type."""
 
     def compute(self, x: Sequence[Value]) -> Value:
@@ -138,15 +150,28 @@ class AddN(Operator):
         return cast(total, x[0].dtype)
 
 
-class Neg(_Unary, dtypes=NUMBERS):
+class Neg(_Unary, dtypes=NUMBERS | COMPLEX):
     _body = primitives.negate
 
 
-class Abs(_Unary):
-    _body = primitives.absolute
+class Abs(Operator, dtypes=ANY):
+    def compute(self, input: Value) -> Value:
+        if input.dtype in COMPLEX:
+            return _hypotenuse(*primitives.parts(input))
+        return primitives.absolute(input)
 
 
-class Square(Operator):
+def _hypotenuse(a: Value, b: Value) -> Value:
+    """Scaled, so that the squares neither overflow nor vanish. At zero its gradient is zero."""
+    size = primitives.stop_gradient(primitives.maximum(*map(primitives.absolute, (a, b))))
+    is_plain = (size > 0) & (size < float("inf"))
+    a, b = (
+        primitives.select(is_plain, x, 1) / primitives.select(is_plain, size, 1) for x in (a, b)
+    )
+    return size * primitives.sqrt(a * a + b * b)
+
+
+class Square(Operator, dtypes=ANY):
     def compute(self, input: Value) -> Value:
         return input * input
 
@@ -156,7 +181,7 @@ class Floor(Operator, dtypes=NUMBERS):
         return primitives.floor(input) if input.dtype in FLOATS else input
 
 
-class Reciprocal(Operator):
+class Reciprocal(Operator, dtypes=ANY):
     def compute(self, input: Value) -> Value:
         return 1 / _as_float(input)
 
@@ -171,7 +196,7 @@ class Sqrt(_FloatUnary):
     _body = primitives.sqrt
 
 
-class Exp(_FloatUnary):
+class Exp(_FloatUnary, dtypes=ANY):
     _body = primitives.exp
 
 
@@ -211,11 +236,11 @@ class _Comparison(_Binary):
         return INT64 if has_int and dtype in INTEGERS - {UINT64} else dtype
 
 
-class Equal(_Comparison):
+class Equal(_Comparison, dtypes=ANY):
     _body = primitives.equal
 
 
-class NotEqual(_Comparison):
+class NotEqual(_Comparison, dtypes=ANY):
     _body = primitives.not_equal
 
 
@@ -247,7 +272,7 @@ class BitwiseXor(_Binary, dtypes=INTEGERS | {BOOL}):
     _body = primitives.bitwise_xor
 
 
-class _Invert(_Unary, dtypes=INTEGERS | {BOOL}):
+class Invert(_Unary, dtypes=INTEGERS | {BOOL}):
     _body = primitives.bitwise_not
 
 
@@ -261,12 +286,17 @@ class LogicalOr(Operator):
         return cast(input, BOOL) | cast(other, BOOL)
 
 
+class LogicalXor(Operator):
+    def compute(self, input: Operand, other: Operand) -> Value:
+        return primitives.not_equal(cast(input, BOOL), cast(other, BOOL))
+
+
 class LogicalNot(Operator):
     def compute(self, input: Value) -> Value:
         return primitives.bitwise_not(cast(input, BOOL))
 
 
-class Select(Operator):
+class Select(Operator, dtypes=ANY):
     """`input` where `condition` holds, and `other` elsewhere."""
 
     def compute(self, condition: Value, input: Operand, other: Operand) -> Value:
@@ -279,17 +309,25 @@ def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]
 
     call = op.__call__
 
-    def operand(other: Any) -> Any:
+    def operand(other: Any, dtype: DType) -> Any:
         if isinstance(other, Tensor) or kind_of(other):
             return other
+        if isinstance(other, complex):
+            return Tensor(
+                other, COMPLEX64 if dtype.itemsize <= 4 else dtype if dtype in COMPLEX else None
+            )
         return Tensor(other) if isinstance(other, list | tuple | np.ndarray) else None
 
     def forward(self: Tensor, other: Any) -> Any:
-        other = other if isinstance(other, Tensor) else operand(other)
+        other = other if isinstance(other, Tensor) else operand(other, self.dtype.numpy)
         return NotImplemented if other is None else call(self, other)
 
     def reflected(self: Tensor, other: Any) -> Any:
-        return NotImplemented if (other := operand(other)) is None else call(other, self)
+        return (
+            NotImplemented
+            if (other := operand(other, self.dtype.numpy)) is None
+            else call(other, self)
+        )
 
     method(f"__{symbol}__")(forward)
     if not isinstance(op, _Comparison):
@@ -297,14 +335,16 @@ def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]
     return function_of(op, *methods)
 
 
-TensorAdd = Add
+TensorAdd = AddV2 = Add
+TruncateMod = Mod
+Inv = Reciprocal
 add = tensor_add = _operator(Add(), "add", "add")
-sub = subtract = _operator(Sub(), "sub", "sub", "subtract")
-mul = multiply = _operator(Mul(), "mul", "mul", "multiply")
-true_divide = _operator(Div(), "truediv", "true_divide")
+sub = subtract = tensor_sub = _operator(Sub(), "sub", "sub", "subtract")
+mul = multiply = tensor_mul = _operator(Mul(), "mul", "mul", "multiply")
+true_divide = tensor_div = _operator(Div(), "truediv", "true_divide")
 floor_div = floor_divide = _operator(FloorDiv(), "floordiv", "floor_divide")
 floor_mod = remainder = _operator(FloorMod(), "mod", "remainder")
-pow = pows = _operator(Pow(), "pow", "pow")
+pow = pows = tensor_pow = _operator(Pow(), "pow", "pow")
 bitwise_and = _operator(BitwiseAnd(), "and", "bitwise_and")
 bitwise_or = _operator(BitwiseOr(), "or", "bitwise_or")
 bitwise_xor = _operator(BitwiseXor(), "xor", "bitwise_xor")
@@ -321,11 +361,13 @@ logical_or = function_of(LogicalOr(), "logical_or")
 logical_not = function_of(LogicalNot(), "logical_not")
 select = where = function_of(Select())
 addn = function_of(AddN())
-neg = function_of(Neg(), "neg", "__neg__")
-abs = absolute = function_of(Abs(), "abs", "__abs__")
+neg = negative = function_of(Neg(), "neg", "negative", "__neg__")
+abs = absolute = function_of(Abs(), "abs", "absolute", "__abs__")
 square = function_of(Square(), "square")
 floor = function_of(Floor(), "floor")
-reciprocal = function_of(Reciprocal(), "reciprocal")
+reciprocal = inv = function_of(Reciprocal(), "reciprocal", "inv")
+fmod = function_of(Mod(), "fmod")
+logical_xor = function_of(LogicalXor(), "logical_xor")
 sqrt = function_of(Sqrt(), "sqrt")
 rsqrt = function_of(Rsqrt(), "rsqrt")
 exp = function_of(Exp(), "exp")
@@ -336,7 +378,7 @@ cos = function_of(Cos(), "cos")
 tan = function_of(Tan(), "tan")
 tanh = function_of(Tanh(), "tanh")
 sigmoid = function_of(Sigmoid(), "sigmoid")
-function_of(_Invert(), "__invert__")
+invert = function_of(Invert(), "invert", "__invert__")
 method("__pos__")(lambda self: self)
 
 
@@ -349,3 +391,11 @@ def div(
         input, other
     )
     return result
+
+
+divide = div
+
+
+@method("where")
+def _where(self: Tensor, condition: Tensor, y: Any) -> Tensor:
+    return select(condition, self, y)

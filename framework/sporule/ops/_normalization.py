@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from sporule import _check as check
-from sporule.ops._operator import Operator, Variable
+from sporule.common._tensor import Tensor
+from sporule.ops._arrays import ones_like, zeros_like
+from sporule.ops._operator import Operator, Variable, entry
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint
-from sporule_compiler.ir.dimensions import larger
+from sporule_compiler.ir.dimensions import Shape, larger
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import cast, reduce_mean, widen
+from sporule_compiler.primitives.windows import windows
 from sporule_runtime.dtypes import FLOATS
 
 
@@ -72,6 +75,8 @@ class BatchNorm(Operator, dtypes=FLOATS):
     momentum: Annotated[float, check.Limit("in [0, 1]", lambda number: 0 <= number <= 1)] = 0.1
     data_format: Literal["NCHW", "NHWC", "NCDHW"] = "NCHW"
 
+    _follows_precision = False
+
     def compute(
         self, input_x: Value, scale: Value, bias: Value, mean: Variable, variance: Variable
     ) -> tuple[Value, ...]:
@@ -101,3 +106,77 @@ class BatchNorm(Operator, dtypes=FLOATS):
             result = (x - used[0]) * (scale / primitives.sqrt(used[1] + self.epsilon)) + bias
         vectors = [primitives.drop_axes(statistic, axes) for statistic in used]
         return cast(result, input_x.dtype), *vectors, *vectors
+
+
+def batch_norm(
+    input_x: Tensor,
+    running_mean: Tensor,
+    running_var: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Normalises each channel. In training it also moves the running statistics."""
+    weight = ones_like(running_mean) if weight is None else weight
+    bias = zeros_like(running_mean) if bias is None else bias
+    return BatchNorm(training, eps, momentum)(input_x, weight, bias, running_mean, running_var)[0]
+
+
+def _affine(x: Value, weight: Value | None, bias: Value | None, shape: Shape, after: int) -> Value:
+    def fitted(name: str, given: Value) -> Value:
+        return primitives.reshape(check.shaped(name, given, shape), shape + (1,) * after)
+
+    x = x if weight is None else x * fitted("weight", weight)
+    return x if bias is None else x + fitted("bias", bias)
+
+
+@entry(FLOATS, wide=True)
+def layer_norm(
+    input: Value,
+    normalized_shape: check.Sizes | check.Size,
+    weight: Value | None = None,
+    bias: Value | None = None,
+    eps: check.NotNegative = 1e-5,
+) -> Value:
+    """Normalises over the last axes, which have this shape."""
+    shape = normalized_shape if isinstance(normalized_shape, tuple) else (normalized_shape,)
+    first = max(input.ndim - len(shape), 0)
+    x = check.shaped("input", input, input.shape[:first] + shape)
+    return _affine(_standardized(x, range(first, x.ndim), eps), weight, bias, shape, 0)
+
+
+@entry(FLOATS, wide=True)
+def group_norm(
+    input: Value,
+    num_groups: check.Count,
+    weight: Value | None = None,
+    bias: Value | None = None,
+    eps: check.NotNegative = 1e-5,
+) -> Value:
+    """Normalises each group of channels of each sample."""
+    check.rank("input", input, 2)
+    check.multiple("the count of channels", channels := input.shape[1], num_groups)
+    groups = primitives.replaced(input.shape, 1, num_groups, channels // num_groups)
+    x = _standardized(primitives.reshape(input, groups), range(2, len(groups)), eps)
+    return _affine(primitives.reshape(x, input.shape), weight, bias, (channels,), input.ndim - 2)
+
+
+class LRN(Operator, dtypes=FLOATS, wide=True):
+    """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
+
+    depth_radius: Annotated[int, check.NOT_NEGATIVE] = 5
+    bias: check.Real = 1.0
+    alpha: check.Real = 1.0
+    beta: check.Real = 0.5
+    norm_region: Literal["ACROSS_CHANNELS"] = "ACROSS_CHANNELS"
+
+    def compute(self, x: Value) -> Value:
+        check.rank("x", x, 4, 4)
+        margin = (0, 0, 0, self.depth_radius)
+        squares = primitives.pad(primitives.move_axis(x * x, 1, 3), margin, margin)
+        near = windows(squares, [primitives.Sliding(2 * self.depth_radius + 1)])
+        total = primitives.drop_axes(primitives.reduce_sum(near, [4]), [4])
+        scale = primitives.move_axis(total, 3, 1) * self.alpha + self.bias
+        return x * primitives.power(scale, -self.beta)

@@ -17,13 +17,15 @@ from sporule._tracing.plan import Plan, stand_in
 from sporule._tracing.scalar import MUTABLE, kind_of, value_of
 from sporule._tracing.state import Observed, note_mutation, state, users_line
 from sporule._tracing.trace import Trace
+from sporule.common._parameter import Parameter
 from sporule.common._tensor import Function, Tensor, memory_of, method
 from sporule.ops._promotion import common_dtype
+from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
-from sporule_compiler.primitives import cast, with_gradient
+from sporule_compiler.primitives import cast, widen, with_gradient
 from sporule_runtime import dtypes as element_types
-from sporule_runtime.dtypes import DType
+from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.memory import overlap
 
 # Type checkers do not see that a class can be hashed.
@@ -42,6 +44,7 @@ class Role(enum.Enum):
     TENSOR = enum.auto()
     OPERAND = enum.auto()
     INDICES = enum.auto()
+    UNCHECKED = enum.auto()
     TENSORS = enum.auto()
     VARIABLE = enum.auto()
     # Nested tuples and slices, in which tensors become values and all else stays as it is.
@@ -54,6 +57,8 @@ class Role(enum.Enum):
 Operand = Annotated[Value, Role.OPERAND]
 # A tensor of integers, whatever the op's other dtypes.
 Indices = Annotated[Value, Role.INDICES]
+# A tensor whose dtype is the body's to check or to convert.
+Unchecked = Annotated[Value, Role.UNCHECKED]
 Tree = Annotated[Any, Role.TREE]
 
 
@@ -88,9 +93,11 @@ class _Input(NamedTuple):
 
 def _role_of(annotation: Any) -> Role:
     parts = typing.get_args(annotation)
+    if len(parts) == 2 and parts[1] is type(None):
+        return _role_of(parts[0])
     if typing.get_origin(annotation) is Annotated and isinstance(parts[-1], Role):
         return parts[-1]
-    roles = {Value: Role.TENSOR, Value | None: Role.TENSOR, Sequence[Value]: Role.TENSORS}
+    roles = {Value: Role.TENSOR, Sequence[Value]: Role.TENSORS}
     return Role.VARIABLE if annotation is Variable else roles.get(annotation, Role.STATIC)
 
 
@@ -99,17 +106,24 @@ class Operator(Observed):
     """Annotated attributes are the constructor's arguments, and `compute` is the body.
 
     `dtypes` limits the tensors that the op takes. With `views`, its results share the memory of
-    its first input.
+    its first input. With `wide`, the body gets 16-bit floats and integers as float32, and its
+    float results are rounded once to the first input's type, if that is a float.
     """
 
     _dtypes: ClassVar[Collection[DType]] = element_types.ALL
     _views: ClassVar[bool] = False
+    _wide: ClassVar[bool] = False
+    # Whether a Cell's `to_float` applies to the Parameters that it is given.
+    _follows_precision: ClassVar[bool] = True
     _always_read = ("_key",)
     if TYPE_CHECKING:
         _key: Any = None
 
-    def __init_subclass__(cls, dtypes: Collection[DType] | None = None, views: bool = False):
-        cls._dtypes, cls._views = dtypes or cls._dtypes, views or cls._views
+    def __init_subclass__(
+        cls, dtypes: Collection[DType] | None = None, views: bool = False, wide: bool = False
+    ) -> None:
+        cls._dtypes = dtypes or (element_types.ANY if views else cls._dtypes)
+        cls._views, cls._wide = views or cls._views, wide or cls._wide
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # Programs make their ops anew on each call, so checked attributes are remembered.
@@ -171,7 +185,7 @@ class Operator(Observed):
         return common_dtype(operands)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if kwargs or state.trace is not None:
+        if kwargs or state.trace is not None or state.precision:
             return self._call(args, kwargs, None)
         key: object = self._key
         arrays = []
@@ -187,6 +201,8 @@ class Operator(Observed):
         inputs, count = _inputs_of(type(self)), len(args)
         if kwargs or len(args) != len(inputs):
             args = self._complete(inputs, args, kwargs)
+        if state.precision and self._follows_precision and not self._views:
+            args = _in_precision(inputs, args)
         trace = state.trace
         if trace is not None:
             place = users_line()
@@ -247,31 +263,49 @@ class Operator(Observed):
             operands = {
                 described.name: _kind_of_operand(described.name, argument)
                 for described, argument in zip(inputs, args)
-                if described.role is Role.OPERAND
+                if described.role is Role.OPERAND and not (argument is None is described.default)
             }
             dtype = self._common_dtype(operands) if operands else element_types.BOOL
             values = [self._convert(trace, *pair, dtype) for pair in zip(inputs, args)]
             wrap = functools.partial(trace.view, args[0]) if self._views else trace.tensor
+            if self._wide:
+                return _map_values(wrap, self._compute_widely(inputs, values))
             return _map_values(wrap, self.compute(*values))
 
+    def _compute_widely(self, inputs: Sequence[_Input], values: list[Any]) -> Any:
+        dtypes = []
+        for position, (described, value) in enumerate(zip(inputs, values)):
+            if described.role in (Role.TENSOR, Role.OPERAND) and value is not None:
+                dtypes.append(value.dtype)
+                is_inexact = value.dtype in element_types.FLOATS | element_types.COMPLEX
+                values[position] = widen(value) if is_inexact else cast(value, FLOAT32)
+        result = self.compute(*values)
+        if dtypes[0] not in element_types.HALVES:
+            return result
+        return _map_values(lambda x: cast(x, dtypes[0]) if x.dtype == FLOAT32 else x, result)
+
     def _convert(self, trace: Trace, described: _Input, argument: Any, dtype: DType) -> Any:
-        name, role, annotation, default = described
+        name, role, annotation, _ = described
 
         def read(tensor: Any, allowed: Collection[DType] = self._dtypes) -> Value:
             value = trace.read(check.convert(name, tensor, Tensor))
             check.dtype(name, value.dtype, allowed)
             return value
 
+        if argument is None and type(None) in typing.get_args(annotation):
+            return None
         match role:
             case Role.TENSOR:
-                return None if argument is None is default else read(argument)
+                return read(argument)
+            case Role.UNCHECKED:
+                return read(argument, element_types.ANY)
             case Role.INDICES:
                 return read(argument, element_types.INTEGERS)
             case Role.TENSORS:
                 tensors = check.convert(name, argument, Sequence[Tensor])
                 return [read(tensor) for tensor in tensors or check.refuse(name, "not empty", "()")]
             case Role.VARIABLE:
-                read(argument, element_types.ALL)
+                read(argument, element_types.ANY)
                 return Variable(trace, argument)
             case Role.OPERAND:
                 check.dtype(name, dtype, self._dtypes)
@@ -304,7 +338,21 @@ def _writes_reach_reads(tensors: list[Tensor], updates: Sequence[int]) -> bool:
     return any(overlap(memory_of(tensors[position]), x) for position in updates for x in read)
 
 
-def _map_values(function: Callable[[Value], Tensor], result: Any) -> Any:
+def _in_precision(inputs: Sequence[_Input], args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Inside a Cell with `to_float`, an op reads each float Parameter in that type."""
+    precision, state.precision = state.precision, None
+    try:
+        return tuple(
+            x.to(precision)
+            if isinstance(x, Parameter) and x.is_floating_point() and role is not Role.VARIABLE
+            else x
+            for (_, role, *_), x in zip(inputs, args)
+        )
+    finally:
+        state.precision = precision
+
+
+def _map_values(function: Callable[[Value], Any], result: Any) -> Any:
     if isinstance(result, tuple | list):
         return tuple(_map_values(function, part) for part in result)
     return function(result) if isinstance(result, Value) else result
@@ -336,7 +384,9 @@ def _attributes_of(kind: type) -> tuple[inspect.Signature, dict[str, Any]]:
 @_once_per_class
 def _inputs_of(kind: type[Operator]) -> list[_Input]:
     annotations = typing.get_type_hints(kind.compute, include_extras=True)
-    _, *parameters = inspect.signature(kind.compute).parameters.values()
+    parameters = [
+        x for x in inspect.signature(kind.compute).parameters.values() if x.name != "self"
+    ]
     return [
         _Input(x.name, _role_of(annotations[x.name]), annotations[x.name], x.default)
         for x in parameters
@@ -353,4 +403,30 @@ def function_of(operator: Operator, *methods: str) -> Callable[..., Tensor]:
 
     function.__module__ = type(operator).__module__
     function.__doc__, function.__name__ = operator.__doc__, operator.name
+    vars(function)["_operator"] = operator
     return method(*methods)(function) if methods else function
+
+
+def entry(
+    dtypes: Collection[DType] | None = None, methods: str = "", **options: bool
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make an op that has no class, from its body. Another body may call it with values."""
+
+    def define(body: Callable[..., Any]) -> Callable[..., Any]:
+        members = {"compute": staticmethod(body), "__module__": body.__module__}
+        operator = type(f"_{body.__name__}", (Operator,), members, dtypes=dtypes, **options)()
+
+        @functools.wraps(body)
+        def function(*args: Any, **kwargs: Any) -> Any:
+            return (body if args and type(args[0]) is Value else operator)(*args, **kwargs)
+
+        vars(function)["_operator"] = operator
+        return method(*methods.split())(function) if methods else function
+
+    return define
+
+
+def fixed(size: Dim) -> int:
+    """A size that a body needs as a number. A graph then serves that size alone."""
+    assert state.trace is not None
+    return int(state.trace.number(size))

@@ -6,19 +6,32 @@ import numpy as np
 
 from sporule import _check as check
 from sporule._tracing.scalar import DTYPES
-from sporule_runtime.dtypes import BOOL, FLOAT32, FLOATS, HALVES, INT64, DType
+from sporule_runtime.dtypes import (
+    BOOL,
+    COMPLEX,
+    COMPLEX64,
+    COMPLEX128,
+    FLOAT32,
+    FLOAT64,
+    FLOATS,
+    HALVES,
+    INT64,
+    DType,
+)
 
 _DEFAULTS: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT32}
 
 
 def _rank(dtype: DType) -> int:
-    return 0 if dtype == BOOL else 2 if dtype in FLOATS else 1
+    return 0 if dtype == BOOL else 2 if dtype in FLOATS or dtype in COMPLEX else 1
 
 
 def promote(a: DType, b: DType, name: str = "other") -> DType:
     """A float of any width holds an integer, as in MindSpore and unlike in NumPy."""
     if a == b or _rank(a) != _rank(b):
         return max(a, b, key=_rank)
+    if COMPLEX & {a, b}:
+        return COMPLEX128 if {a, b} & {FLOAT64, COMPLEX128} else COMPLEX64
     if a in FLOATS:
         return FLOAT32 if {a, b} == HALVES else max(a, b, key=lambda dtype: dtype.itemsize)
     both = np.promote_types(a, b)

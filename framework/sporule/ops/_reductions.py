@@ -9,12 +9,13 @@ from sporule import _check as check
 from sporule._check import Axes
 from sporule.common import dtype as public
 from sporule.common._tensor import Tensor, method
-from sporule.ops._maths import TruncateDiv
+from sporule.ops._arrays import zeros_like
+from sporule.ops._maths import TruncateDiv, maximum, minimum, select
 from sporule.ops._operator import Operator
 from sporule_compiler import primitives
-from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import cast
-from sporule_runtime.dtypes import BOOL, FLOATS, INT32, INT64, NUMBERS
+from sporule_runtime.dtypes import ANY, BOOL, COMPLEX, FLOATS, INT32, INT64, NUMBERS
 
 
 class _Reduction(Operator):
@@ -31,7 +32,7 @@ class _Reduction(Operator):
         return reduced if self.keep_dims else primitives.drop_axes(reduced, axes)
 
 
-class ReduceSum(_Reduction):
+class ReduceSum(_Reduction, dtypes=ANY):
     """With `skip_mode`, the empty tuple of axes means none of them."""
 
     skip_mode: bool = False
@@ -43,11 +44,11 @@ class ReduceSum(_Reduction):
         return x if self.skip_mode and axis == () else super().compute(x, axis)
 
 
-class ReduceMean(_Reduction, dtypes=NUMBERS):
+class ReduceMean(_Reduction, dtypes=NUMBERS | COMPLEX):
     """The mean of integers is rounded towards zero."""
 
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
-        if x.dtype in FLOATS:
+        if x.dtype in FLOATS | COMPLEX:
             return primitives.reduce_mean(x, axes)
         total = primitives.reduce_sum(cast(x, INT64), axes)
         count = primitives.constant(primitives.reduced_count(x, axes), INT64)
@@ -64,6 +65,20 @@ class ReduceMin(_Reduction):
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
         primitives.require_elements(x, axes)
         return primitives.reduce_min(x, axes)
+
+
+class ReduceProd(_Reduction, dtypes=NUMBERS):
+    """The product along some axes."""
+
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        return primitives.reduce_product(x, axes)
+
+
+class EuclideanNorm(_Reduction, dtypes=FLOATS, wide=True):
+    """The root of the sum of the squares along some axes."""
+
+    def reduce(self, x: Value, axes: Sequence[int]) -> Value:
+        return primitives.sqrt(primitives.reduce_sum(x * x, axes))
 
 
 class ReduceAny(_Reduction):
@@ -98,6 +113,35 @@ class Argmin(Argmax):
     _largest = False
 
 
+class ArgMaxWithValue(Operator):
+    """The position of the largest element along an axis, and that element."""
+
+    axis: int = 0
+    keep_dims: bool = False
+
+    _largest: ClassVar[bool] = True
+
+    def compute(self, x: Value) -> tuple[Value, Value]:
+        rows = x if x.ndim else primitives.reshape(x, (1,))
+        axes = (check.axis("axis", self.axis, x.ndim),)
+        found = primitives.arg_extreme(rows, axes, self._largest, INT64)
+
+        def to_winner(grad: Value, out: Value, rows: Value, found: Value) -> Gradients:
+            wins = primitives.equal(primitives.iota(rows.shape, axes), found)
+            return primitives.select(wins, grad, 0), None
+
+        best = (primitives.reduce_max if self._largest else primitives.reduce_min)(rows, axes)
+        best = primitives.with_gradient(to_winner, best, rows, found)
+        dropped = () if self.keep_dims and x.ndim else axes
+        return primitives.drop_axes(found, dropped), primitives.drop_axes(best, dropped)
+
+
+class ArgMinWithValue(ArgMaxWithValue):
+    """The position of the smallest element along an axis, and that element."""
+
+    _largest = False
+
+
 def _either(first: Any, second: Any) -> Any:
     """MindSpore has two spellings for many arguments."""
     return first if second is None else second
@@ -108,14 +152,16 @@ def _spelling(kind: type[_Reduction], *methods: str) -> Callable[..., Tensor]:
         input: Tensor,
         axis: Any = None,
         keep_dims: bool = False,
+        dtype: Any = None,
         *,
         keepdims: bool | None = None,
         dim: Any = None,
         keepdim: bool | None = None,
     ) -> Tensor:
         keeps = _either(_either(keep_dims, keepdims), keepdim)
-        return kind(keeps)(input, _either(axis, dim))
+        return kind(keeps)(input if dtype is None else input.to(dtype), _either(axis, dim))
 
+    reduce.__doc__ = kind.__doc__
     return method(*methods)(reduce) if methods else reduce
 
 
@@ -123,13 +169,14 @@ reduce_sum = _spelling(ReduceSum)
 mean = reduce_mean = _spelling(ReduceMean, "mean")
 amax = reduce_max = _spelling(ReduceMax, "amax")
 amin = reduce_min = _spelling(ReduceMin, "amin")
+prod = reduce_prod = _spelling(ReduceProd, "prod")
 any = _spelling(ReduceAny, "any")
 all = _spelling(ReduceAll, "all")
 
 
 def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """Integers and bools are summed in int64, unless `dtype` says otherwise."""
-    if dtype is None and isinstance(input, Tensor) and input.dtype.numpy not in FLOATS:
+    if dtype is None and isinstance(input, Tensor) and input.dtype.numpy not in FLOATS | COMPLEX:
         dtype = public.uint64 if input.dtype is public.uint64 else public.int64
     return ReduceSum(keepdim)(input if dtype is None else input.to(dtype), dim)
 
@@ -168,6 +215,7 @@ def _position(kind: type[Argmax], name: str) -> Callable[..., Tensor]:
         found = kind(axis, public.int64)(input)
         return found.expand_dims(axis) if keeps and input.ndim else found
 
+    position.__doc__ = kind.__doc__
     return position
 
 
@@ -175,7 +223,29 @@ argmax = _position(Argmax, "argmax")
 argmin = _position(Argmin, "argmin")
 
 
-def _extreme(name: str, values: Callable[..., Tensor], positions: Callable[..., Tensor]) -> None:
+def _extreme(
+    name: str, kind: type[ArgMaxWithValue], values: Callable[..., Tensor], pair: Callable[..., Any]
+) -> Callable[..., Any]:
+    def function(
+        input: Tensor,
+        axis: int | None = None,
+        keepdims: bool = False,
+        *,
+        initial: Any = None,
+        where: Tensor | None = None,
+    ) -> Any:
+        """The extreme values, and where they are. With no axis, the position is given as 0."""
+        if where is not None:
+            if initial is None:
+                raise ValueError(f"For '{name}', 'where' needs an 'initial'.")
+            input = select(where, input, initial)
+        if axis is None:
+            best = values(input, None, keepdims)
+            found = zeros_like(best, dtype=public.int64)
+        else:
+            found, best = kind(axis, keepdims)(input)
+        return best if initial is None else pair(best, initial), found
+
     @method(name)
     def extreme(
         self: Tensor,
@@ -188,9 +258,14 @@ def _extreme(name: str, values: Callable[..., Tensor], positions: Callable[..., 
     ) -> Any:
         """The values. With `dim` or `return_indices`, also where they are."""
         arguments = self, _either(axis, dim), _either(keepdims, keepdim)
-        found = values(*arguments)
-        return (found, positions(*arguments)) if return_indices or dim is not None else found
+        if not return_indices and dim is None:
+            return values(*arguments)
+        if arguments[1] is None:
+            return values(*arguments), (argmax if kind._largest else argmin)(*arguments)
+        return function(*arguments)
+
+    return function
 
 
-_extreme("max", amax, argmax)
-_extreme("min", amin, argmin)
+max = _extreme("max", ArgMaxWithValue, amax, maximum)
+min = _extreme("min", ArgMinWithValue, amin, minimum)

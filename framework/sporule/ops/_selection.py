@@ -10,7 +10,7 @@ from sporule.ops._operator import Operator, function_of
 from sporule_compiler import primitives
 from sporule_compiler.effects import size_from
 from sporule_compiler.ir.constraints import Complaint
-from sporule_compiler.ir.dimensions import Dim
+from sporule_compiler.ir.dimensions import Dim, Shape
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, select, slice_axis, take
 from sporule_runtime.dtypes import BOOL, INT32, INT64
@@ -22,7 +22,7 @@ def _flat(x: Value) -> Value:
 
 def _put(values: Value, places: Value, size: Dim) -> Value:
     blank = primitives.full((size,), 0, values.dtype)
-    return primitives.Scatter((None,), adds=False)(blank, values, places)
+    return primitives.Scatter((None,))(blank, values, places)
 
 
 def _ranks(mask: Value) -> Value:
@@ -44,8 +44,12 @@ def _true_positions(mask: Value) -> Value:
 
 
 def _coordinates(mask: Value) -> list[Value]:
-    rest, columns = _true_positions(mask), list[Value]()
-    for size in reversed(mask.shape):
+    return _unravelled(_true_positions(mask), mask.shape)
+
+
+def _unravelled(rest: Value, shape: Shape) -> list[Value]:
+    columns = list[Value]()
+    for size in reversed(shape):
         divisor = primitives.constant(size, INT64)
         columns.insert(0, primitives.floor_modulo(rest, divisor))
         rest = primitives.floor_divide(rest, divisor)

@@ -89,6 +89,8 @@ class Record:
     differentiable: bool = True
     # The result is also written to the first input.
     writes: bool = False
+    # The inputs that an optimizer's op updates. The reference gives them after the op's results.
+    states: Sequence[int] = ()
 
 
 def record(*fields, **options):
@@ -100,6 +102,21 @@ def real(function):
     return lambda *inputs: function(*(np.asarray(x, np.float64) for x in inputs))
 
 
+def positions(shape, size, low=0):
+    """Random indices below `size`, which repeat."""
+    return np.random.default_rng(size).integers(low, size, shape, np.int32)
+
+
+def positive(shape):
+    return Draw(shape, (0.5, 2))
+
+
+def parts(real, imaginary):
+    return np.asarray(real) + 1j * np.asarray(imaginary)
+
+
+# For ops whose terms cancel, and whose reference says nothing about NaN and infinity.
+ROUGH = {"cancels": True, "edges": ()}
 # For ops of one tensor, and of two operands, that work element by element.
 UNARY = [Sample([13, 67]), Sample([]), Sample([0, 3]), Sample([2, 1, 3]), Sample([257, 515])]
 BINARY = [

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 
-from . import NUMBERS, Bad, Draw, Sample, record
+from . import NUMBERS, ROUGH, Bad, Draw, Sample, record
 
 
 def pair(setting):
@@ -139,4 +139,87 @@ record(
     lambda x, size, stride=None, **rest: padded_pool(x, size, stride or size, "pad", **rest),
     [Sample([2, 3, 8, 9], 3, 2, padding=1), Sample([1, 2, 5, 6], 2, ceil_mode=True)],
     NUMBERS,
+)
+
+
+def windows(x, kernel, stride=1, padding=0, fill=0):
+    """(N, C, *positions, *taps), over any number of axes."""
+    axes = range(2, x.ndim)
+    kernel, stride, padding = (np.broadcast_to(n, len(axes)) for n in (kernel, stride, padding))
+    x = np.pad(x, [(0, 0)] * 2 + [(n, n) for n in padding], constant_values=fill)
+    seen = np.lib.stride_tricks.sliding_window_view(x, kernel, axes)
+    return seen[:, :, *(slice(None, None, n) for n in stride)]
+
+
+def correlate(x, w, bias=None, stride=1, pad=0, padding=0, **options):
+    seen, rank = windows(x, w.shape[2:], stride, pad or padding), x.ndim - 2
+    result = np.tensordot(seen, w, ([1, *range(-rank, 0)], [1, *range(-rank, 0)]))
+    return np.moveaxis(result if bias is None else result + bias, -1, 1)
+
+
+def transposed(forward, grad, shape):
+    """The transpose of a linear function, from what it does to each unit vector."""
+    units = np.eye(np.prod(shape), dtype=grad.dtype).reshape(-1, *shape)
+    return np.array([(forward(unit) * grad).sum(dtype=grad.dtype) for unit in units]).reshape(shape)
+
+
+STEPPED = {"stride": 2, "pad_mode": "pad"}
+VOLUME, CUBE = [2, 2, 4, 5, 3], [3, 2, 2, 3, 3]
+record("Conv3D", correlate, [layer(VOLUME, CUBE, **STEPPED, pad=1)], NUMBERS, **ROUGH)
+for rank in (1, 2, 3):
+    samples = [Sample(VOLUME[: rank + 2], CUBE[: rank + 2], [3], **STEPPED, padding=1)]
+    record(f"conv{rank}d", correlate, samples, NUMBERS, **ROUGH)
+record(
+    "Conv2DTranspose",
+    lambda grad, w, shape, **options: transposed(lambda x: convolve(x, w, **options), grad, shape),
+    [
+        Sample(
+            [2, 4, 3, 2],
+            [4, 1, 3, 3],
+            (2, 2, 5, 4),
+            out_channel=4,
+            kernel_size=3,
+            pad_mode="same",
+            stride=2,
+            group=2,
+        ),
+        Sample([1, 3, 2, 2], WEIGHT, tuple(IMAGE), **FITTING),
+    ],
+    NUMBERS,
+    bad=[Bad(ValueError, "shape", [1, 3, 3, 2], WEIGHT, tuple(IMAGE), **FITTING)],
+    **ROUGH,
+)
+record(
+    "Conv3DTranspose",
+    lambda grad, w, **options: transposed(
+        lambda x: correlate(x, w, **options), grad, (1, 2, 3, 4, 4)
+    ),
+    [
+        Sample(
+            [1, 3, 2, 2, 2],
+            CUBE,
+            in_channel=3,
+            out_channel=2,
+            kernel_size=(2, 3, 3),
+            **STEPPED,
+            pad=1,
+            output_padding=1,
+        )
+    ],
+    NUMBERS,
+    **ROUGH,
+)
+record(
+    "ops._convolution._convolve_transposed",
+    lambda grad, w, *_: transposed(lambda x: correlate(x, w, stride=2, pad=1), grad, (1, 2, 6)),
+    [Sample([1, 3, 3], [3, 2, 3], 2, "pad", 1, 1, 1, 1)],
+    NUMBERS,
+    **ROUGH,
+)
+record(
+    "ops._grad_ops.Conv2DBackpropFilter",
+    lambda grad, x, shape, **options: transposed(lambda w: convolve(x, w, **options), grad, shape),
+    [Sample([1, 3, 2, 2], IMAGE, tuple(WEIGHT), **FITTING)],
+    NUMBERS,
+    **ROUGH,
 )

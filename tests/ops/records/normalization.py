@@ -1,6 +1,6 @@
 import numpy as np
 
-from . import FLOATS, HALVES, Bad, Draw, Sample, record
+from . import FLOATS, HALVES, ROUGH, Bad, Draw, Sample, record
 
 
 def layer_norm(x, gamma, beta, begin_norm_axis=1, begin_params_axis=1, epsilon=1e-7):
@@ -64,3 +64,40 @@ record(
     cancels=True,
     edges=(),
 )
+
+
+def standardized(x, axes, epsilon=1e-5):
+    return (x - x.mean(axes, keepdims=True)) / np.sqrt(x.var(axes, keepdims=True) + epsilon)
+
+
+def local_response(x, depth_radius, beta):
+    near = abs(np.subtract.outer(*[np.arange(x.shape[1])] * 2)) <= depth_radius
+    return x / (1 + np.einsum("nchw,cd->ndhw", x * x, near)) ** beta
+
+
+record(
+    "batch_norm",
+    lambda x, mean, variance, scale, bias: batch_norm(x, scale, bias, mean, variance)[0],
+    [Sample([3, 5, 4], [5], Draw([5], (0.5, 2)), [5], [5])],
+    FLOATS,
+    **ROUGH,
+)
+record(
+    "layer_norm",
+    lambda x, shape, scale=1, shift=0: standardized(x, (1, 2)) * scale + shift,
+    [Sample([2, 3, 5], (3, 5), [3, 5], [3, 5]), Sample([2, 3, 5], (3, 5))],
+    FLOATS,
+    bad=[Bad(ValueError, "shape", [2, 3], (4,))],
+    **ROUGH,
+)
+record(
+    "group_norm",
+    lambda x, groups, a, b: (
+        standardized(x.reshape(2, groups, -1), 2).reshape(x.shape) * a[:, None] + b[:, None]
+    ),
+    [Sample([2, 6, 5], 3, [6], [6])],
+    FLOATS,
+    bad=[Bad(ValueError, "multiple", [2, 5], 3)],
+    **ROUGH,
+)
+record("LRN", local_response, [Sample([2, 6, 3, 2], depth_radius=1, beta=0.75)], FLOATS, **ROUGH)

@@ -1,0 +1,122 @@
+"""Mixed precision: float16 or bfloat16 arithmetic on float32 Parameters, and loss scaling."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from sporule import _check as check
+from sporule._tracing import trees
+from sporule.common import dtype as dtypes
+from sporule.common._tensor import Tensor
+from sporule.nn import _convolutions, _layers, _norms, _recurrent, _training
+from sporule.nn._cell import Cell
+from sporule.nn._optimizer import _state
+from sporule.ops._assignment import assign
+from sporule.ops._maths import maximum, select
+from sporule.train._loss_scales import (
+    DynamicLossScaleManager,
+    LossScaleManager,
+)
+
+__all__ = [
+    *("DynamicLossScaleManager", "DynamicLossScaler", "FixedLossScaleManager", "LossScaleManager"),
+    *("StaticLossScaler", "all_finite", "auto_mixed_precision", "build_train_network"),
+]
+
+_Level = Literal["O0", "O1", "O2", "O3", "auto"]
+_PRODUCTS = _convolutions._Convolution, _layers.Dense, _recurrent._Recurrent, _recurrent.GRUCell
+
+
+@check.arguments
+def all_finite(inputs: Sequence[Tensor]) -> Tensor:
+    """Whether no element of any tensor is infinite or NaN."""
+    return _training._all_finite(inputs)
+
+
+@check.arguments
+def auto_mixed_precision(
+    network: Cell, amp_level: _Level = "O0", dtype: dtypes.Type = dtypes.float16
+) -> Cell:
+    """Make a network compute in `dtype` and give float32.
+
+    "O1" and "auto" do so in the dense, convolution and recurrent layers. "O2" does so everywhere
+    but in the normalisation layers, and "O3" there too.
+    """
+    cells = [cell for _, cell in network.cells_and_names()]
+    roots = (
+        [x for x in cells if isinstance(x, _PRODUCTS)] if amp_level in ("O1", "auto") else [network]
+    )
+    for root in roots * (amp_level != "O0"):
+        root.to_float(dtype)._result_precision = dtypes.float32
+    for cell in cells * (amp_level == "O2"):
+        if isinstance(cell, _norms._BatchNorm | _norms.LayerNorm):
+            cell.to_float(dtypes.float32)._result_precision = (
+                dtypes.float32 if cell is network else dtype
+            )
+    return network
+
+
+@check.arguments
+def build_train_network(
+    network: Cell,
+    optimizer: Cell,
+    loss_fn: Any = None,
+    level: _Level = "O0",
+    boost_level: Literal["O0"] = "O0",
+    *,
+    cast_model_type: dtypes.Type | None = None,
+    keep_batchnorm_fp32: bool | None = None,
+    loss_scale_manager: LossScaleManager | None = None,
+) -> Cell:
+    """A training step at a level of mixed precision. By default "O2" scales the loss."""
+    manager = loss_scale_manager or (DynamicLossScaleManager() if level == "O2" else None)
+    if cast_model_type is not None:
+        level = "O0" if cast_model_type is dtypes.float32 else "O3" if level == "O3" else "O2"
+    if keep_batchnorm_fp32 is not None and level in ("O2", "O3"):
+        level = "O2" if keep_batchnorm_fp32 else "O3"
+    network = auto_mixed_precision(network, level, cast_model_type or dtypes.float16)
+    network = network if loss_fn is None else _training.WithLossCell(network, loss_fn)
+    if manager is not None and (update := manager.get_update_cell()) is not None:
+        return _training.TrainOneStepWithLossScaleCell(network, optimizer, update).set_train()
+    return _training.TrainOneStepCell(
+        network, optimizer, manager.get_loss_scale() if manager else None
+    ).set_train()
+
+
+class StaticLossScaler(Cell):
+    """Scales a loss and unscales its gradients, for a step that you write yourself."""
+
+    @check.arguments
+    def __init__(self, scale_value: check.Positive) -> None:
+        super().__init__()
+        self.scale_value = _state("scale_value", scale_value)
+
+    def scale(self, inputs: Any) -> Any:
+        return trees.map_tensors(lambda x: (x * self.scale_value).to(x.dtype), inputs)
+
+    def unscale(self, inputs: Any) -> Any:
+        return trees.map_tensors(lambda x: (x / self.scale_value).to(x.dtype), inputs)
+
+    def adjust(self, grads_finite: Any) -> bool:
+        return False
+
+
+class DynamicLossScaler(StaticLossScaler):
+    """`adjust` lowers the scale at an overflow, and raises it after `scale_window` good steps."""
+
+    @check.arguments
+    def __init__(
+        self, scale_value: check.Positive, scale_factor: check.Positive, scale_window: check.Count
+    ):
+        super().__init__(scale_value)
+        self.scale_factor, self.scale_window = scale_factor, scale_window
+        self.counter = _state("counter", 0, dtypes.int32)
+
+    def adjust(self, grads_finite: Any) -> bool:
+        is_finite, scale = Tensor(grads_finite).reshape(()), self.scale_value
+        higher = scale * self.scale_factor
+        kept = select((self.counter == self.scale_window - 1) & higher.isfinite(), higher, scale)
+        assign(scale, select(is_finite, kept, maximum(scale / self.scale_factor, 1)))
+        assign(self.counter, select(is_finite, (self.counter + 1) % self.scale_window, 0))
+        return True

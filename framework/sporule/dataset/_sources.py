@@ -1,0 +1,273 @@
+"""Datasets whose rows come from Python."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from sporule import _check as check
+from sporule._check import Count, Index
+from sporule.common import dtype as dtypes
+from sporule.dataset import config
+from sporule.dataset._pipeline import Dataset, _as_tuple, _Names
+from sporule.dataset._samplers import (
+    DistributedSampler,
+    RandomSampler,
+    Sampler,
+    SequentialSampler,
+    Shuffle,
+    SubsetRandomSampler,
+    SubsetSampler,
+)
+from sporule.dataset._streams import Epoch, Row, failure, mapped
+
+
+class _Listed(Sampler):
+    """Any iterable of positions, which is asked again in each epoch."""
+
+    def __init__(self, positions: Any, num_samples: int | None) -> None:
+        self.positions, self.num_samples = positions, num_samples
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.positions)
+
+
+@check.arguments
+def _sampler(
+    num_samples: Index | None,
+    shuffle: bool | Shuffle | None,
+    sampler: Any,
+    num_shards: Count | None,
+    shard_id: Index | None,
+) -> Sampler:
+    if (num_shards is None) != (shard_id is None):
+        check.refuse("shard_id", "given where 'num_shards' is, and only there", shard_id)
+    if sampler is not None:
+        if shuffle is not None or num_shards is not None:
+            check.refuse("sampler", "None where 'shuffle' or 'num_shards' is given", "one")
+        if isinstance(sampler, Sampler) and not num_samples:
+            return sampler
+        if not isinstance(sampler, Sampler):
+            return _Listed(list(sampler) if isinstance(sampler, Iterator) else sampler, num_samples)
+        (limited := SequentialSampler(0, num_samples)).add_child(sampler)
+        return limited
+    shuffles = shuffle not in (False, Shuffle.FALSE)
+    if num_shards is not None and shard_id is not None:
+        return DistributedSampler(num_shards, shard_id, shuffles, num_samples)
+    return RandomSampler(False, num_samples) if shuffles else SequentialSampler(0, num_samples)
+
+
+class _Source(Dataset):
+    """Samples that are read by position. By default they are shuffled in each epoch."""
+
+    _workers: int | None = 1
+
+    def _start(self, names: Sequence[str], given: dict[str, Any]) -> None:
+        """`given` holds the constructor's arguments."""
+        Dataset.__init__(self)
+        self.column_names = list(names)
+        choices = "num_samples", "shuffle", "sampler", "num_shards", "shard_id"
+        self.sampler = _sampler(*map(given.get, choices))
+
+    def _length(self) -> int:
+        raise NotImplementedError
+
+    def _read(self, position: int) -> Sequence[Any]:
+        raise NotImplementedError
+
+    def _origin(self, position: int) -> object:
+        return position
+
+    def _row(self, position: int) -> Row:
+        try:
+            return Row(self._origin(position), self._read(position))
+        except Exception as error:
+            raise failure(self._origin(position), error) from error
+
+    def _positions(self, epoch: Epoch) -> list[int]:
+        entropy = self._entropy(epoch.order)
+        if self.sampler._is_shared() and config.get_seed() is None:
+            entropy = [len(epoch.order), *epoch.order]
+        return self.sampler._positions(self._length(), np.random.default_rng(entropy)).tolist()
+
+    def _rows(self, epoch: Epoch) -> Iterator[Row]:
+        return mapped(self._row, self._positions(epoch), self._workers)
+
+    def _count(self) -> int:
+        return len(self._positions(Epoch()))
+
+    def _subset(self, positions: Any) -> Dataset:
+        part, chosen = copy.copy(self), np.array(self._positions(Epoch()))[positions]
+        is_ordered = isinstance(self.sampler, SequentialSampler | SubsetSampler)
+        part.use_sampler((SubsetSampler if is_ordered else SubsetRandomSampler)(chosen))
+        return part
+
+    def use_sampler(self, new_sampler: Sampler) -> None:
+        """Replace the sampler."""
+        self.sampler, self._size = new_sampler, None
+
+    def add_sampler(self, new_sampler: Sampler) -> None:
+        """Choose among the positions that the present sampler gives."""
+        new_sampler.add_child(self.sampler)
+        self.use_sampler(new_sampler)
+
+
+def _copied(value: Any) -> Any:
+    """A source may reuse its arrays while earlier rows still wait to be read."""
+    return (
+        {key: _copied(x) for key, x in value.items()}
+        if isinstance(value, dict)
+        else np.array(value)
+    )
+
+
+class GeneratorDataset(_Source):
+    """Rows from an object with `__getitem__` and `__len__`, an iterable, or a function that gives
+    one. Only the first kind is shuffled, and can take a sampler. One thread reads the source.
+    """
+
+    @check.arguments
+    def __init__(
+        self,
+        source: Any,
+        column_names: _Names | None = None,
+        column_types: tuple[dtypes.Type, ...] | None = None,
+        schema: None = None,
+        num_samples: Index | None = None,
+        num_parallel_workers: Count = 1,
+        shuffle: Any = None,
+        sampler: Any = None,
+        num_shards: Any = None,
+        shard_id: Any = None,
+        python_multiprocessing: bool = True,
+        max_rowsize: Any = None,
+        batch_sampler: Any = None,
+        collate_fn: Callable[..., Any] | None = None,
+    ) -> None:
+        if not column_names:
+            check.refuse("column_names", "a name for each column", column_names)
+        self._start(_as_tuple(column_names), locals())
+        self.source, self.column_types = source, column_types
+        self._is_indexed = hasattr(source, "__getitem__") and hasattr(source, "__len__")
+        if not (self._is_indexed or callable(source) or hasattr(source, "__iter__")):
+            check.refuse(
+                "source", "callable, iterable or indexable", check.describe(source), TypeError
+            )
+        if not self._is_indexed and (sampler is not None or batch_sampler is not None):
+            check.refuse(
+                "source", "indexable, with a length, to take a sampler", check.describe(source)
+            )
+        if collate_fn is not None and batch_sampler is None:
+            check.refuse("collate_fn", "None where there is no 'batch_sampler'", "one")
+        self._batches, self._collate = batch_sampler, collate_fn
+        self._share = slice(shard_id or 0, None, num_shards or 1), num_samples or None
+
+    def _values(self, item: Any) -> list[Any]:
+        count = len(self.column_names)
+        is_row = isinstance(item, tuple) or (isinstance(item, list) and count > 1)
+        values = [_copied(value) for value in (item if is_row else [item])]
+        if len(values) != count:
+            raise ValueError(f"it has {len(values)} values for the columns {self.column_names}.")
+        for value, dtype in zip(values, self.column_types or ()):
+            if value.dtype != dtype.numpy:
+                raise TypeError(f"it has a value of {value.dtype} in a column of {dtype}.")
+        return values
+
+    def _length(self) -> int:
+        return len(self.source)
+
+    def _read(self, position: int) -> Sequence[Any]:
+        return self._values(self.source[position])
+
+    def _items(self) -> Iterator[Any]:
+        source = self.source
+        if self._batches is not None:
+            for rows in ([self._row(n).values for n in batch] for batch in self._batches):
+                columns = tuple(map(list, zip(*rows)))
+                yield columns if self._collate is None else self._collate(*columns)
+            return
+        if inspect.isgenerator(source) and inspect.getgeneratorstate(source) != inspect.GEN_CREATED:
+            raise RuntimeError(
+                "a generator can be read only once. Pass the function that makes it."
+            )
+        share, most = self._share
+        items = source if hasattr(source, "__iter__") else source()
+        yield from itertools.islice(itertools.islice(items, share.start, None, share.step), most)
+
+    def _streamed(self) -> Iterator[Row]:
+        number = 0
+        try:
+            for item in self._items():
+                yield Row(number, self._values(item))
+                number += 1
+        except Exception as error:
+            raise failure(number, error) from error
+
+    def _rows(self, epoch: Epoch) -> Iterator[Row]:
+        return (
+            super()._rows(epoch) if self._is_indexed and self._batches is None else self._streamed()
+        )
+
+    def _count(self) -> int:
+        if self._is_indexed and self._batches is None:
+            return super()._count()
+        if self._batches is None and hasattr(self.source, "__len__"):
+            return len(range(len(self.source))[self._share[0]][: self._share[1]])
+        return Dataset._count(self)
+
+    def _subset(self, positions: Any) -> Dataset:
+        is_sampled = self._is_indexed and self._batches is None
+        return super()._subset(positions) if is_sampled else Dataset._subset(self, positions)
+
+
+class NumpySlicesDataset(_Source):
+    """The rows of an array, or of each array of a tuple or a dict. By default they are shuffled."""
+
+    @check.arguments
+    def __init__(
+        self,
+        data: Any,
+        column_names: _Names | None = None,
+        num_samples: Any = None,
+        num_parallel_workers: Count = 1,
+        shuffle: Any = None,
+        sampler: Any = None,
+        num_shards: Any = None,
+        shard_id: Any = None,
+    ) -> None:
+        columns = (
+            data.values() if isinstance(data, dict) else data if isinstance(data, tuple) else [data]
+        )
+        self._columns = [x if isinstance(x, list) else np.asarray(x) for x in columns]
+        default = (
+            data if isinstance(data, dict) else [f"column_{n}" for n in range(len(self._columns))]
+        )
+        self._start(list(_as_tuple(column_names or ()) or default), locals())
+        lengths = list(map(len, self._columns))
+        if len(set(lengths)) != 1 or len(lengths) != len(self.column_names) or not lengths[0]:
+            need = f"the same positive count of rows for each of {self.column_names}"
+            check.refuse("data", need, lengths)
+
+    def _length(self) -> int:
+        return len(self._columns[0])
+
+    def _read(self, position: int) -> Sequence[Any]:
+        return [np.array(column[position]) for column in self._columns]
+
+
+class MindDataset(Dataset):
+    """MindRecord files cannot be read yet."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise NotImplementedError(_NO_MINDRECORD)
+
+
+_NO_MINDRECORD = (
+    "Sporule does not read or write MindRecord. Use ImageFolderDataset, NumpySlicesDataset or "
+    "GeneratorDataset on the original data."
+)

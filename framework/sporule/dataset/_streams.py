@@ -1,0 +1,117 @@
+"""What flows through a pipeline, and the threads that move it."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from sporule.dataset import config
+from sporule_runtime import host
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_PREFETCHED_BYTES = 256 << 20
+_ROWS_PER_TASK = 8
+
+
+class Row(NamedTuple):
+    """`origin` says which sample it is, for errors."""
+
+    origin: object
+    values: Sequence[Any]
+
+
+class Epoch(NamedTuple):
+    """What the shuffles and the random transforms of one pass follow from, beside the seed."""
+
+    order: tuple[int, ...] = (0,)
+    draws: tuple[int, ...] = (0,)
+
+    def inside(self, number: int) -> Epoch:
+        return Epoch((*self.order, number), (*self.draws, number))
+
+
+class SampleError(RuntimeError):
+    pass
+
+
+def failure(origin: object, error: Exception) -> Exception:
+    if isinstance(error, SampleError):
+        return error
+    return SampleError(f"The dataset failed at sample {origin}: {type(error).__name__}: {error}")
+
+
+class _Draws(threading.local):
+    entropy: Sequence[int] | None = None
+    generator: np.random.Generator | None = None
+
+
+draws = _Draws()
+
+
+def generator() -> np.random.Generator:
+    """The numbers for a random transform. In a pipeline, each sample has a stream of its own."""
+    if draws.entropy is None:
+        return np.random.default_rng(np.random.randint(1 << 31, size=2))
+    draws.generator = draws.generator or np.random.default_rng(draws.entropy)
+    return draws.generator
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    return iter(lambda: list(itertools.islice(remaining, size)), [])
+
+
+@contextlib.contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(count, "sporule-dataset")
+    try:
+        yield pool
+    finally:
+        # The last reference may be dropped on one of the pool's own threads, which cannot wait.
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def mapped(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int | None
+) -> Iterator[Result]:
+    """`map`, in order, on several threads."""
+    count = min(workers or config.get_num_parallel_workers(), host.usable_cores())
+    if count == 1:
+        yield from map(function, items)
+        return
+    with _threads(count) as pool:
+        pending = deque[Future[list[Result]]]()
+        for chunk in chunks(items, _ROWS_PER_TASK):
+            pending.append(pool.submit(lambda part: list(map(function, part)), chunk))
+            if len(pending) > 2 * count:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+
+def prefetched(rows: Iterator[Item], nbytes: Callable[[Item], int]) -> Iterator[Item]:
+    """The same rows, prepared ahead on another thread."""
+    take = functools.partial(next, rows, None)
+    with _threads(1) as pool:
+        pending = deque([pool.submit(take)])
+        try:
+            while (row := pending.popleft().result()) is not None:
+                room = _MOST_PREFETCHED_BYTES // max(nbytes(row), 1)
+                while len(pending) < max(min(config.get_prefetch_size(), room), 1):
+                    pending.append(pool.submit(take))
+                yield row
+        finally:
+            # The next pass must not find this one still reading the user's source.
+            running = [future for future in pending if not future.cancel()]
+            if not threading.current_thread().name.startswith("sporule-dataset"):
+                wait(running)

@@ -1,0 +1,52 @@
+"""Settings for every pipeline."""
+
+from typing import Any
+
+from sporule import _check as check
+from sporule.common import _seed
+
+_settings: dict[str, Any] = {"seed": None, "prefetch_size": 16, "workers": 8, "shared": True}
+
+
+@check.arguments
+def set_seed(seed: check.Index) -> None:
+    """Fix the order and the random transforms. By default they follow `sporule.set_seed`."""
+    _settings["seed"] = seed
+
+
+def get_seed() -> int | None:
+    """The seed that pipelines use, if there is one."""
+    return _seed.get_seed() if _settings["seed"] is None else _settings["seed"]
+
+
+@check.arguments
+def set_prefetch_size(size: check.Count) -> None:
+    """Set how many rows or batches an iterator may prepare ahead."""
+    _settings["prefetch_size"] = size
+
+
+def get_prefetch_size() -> int:
+    """How many rows or batches an iterator may prepare ahead."""
+    return _settings["prefetch_size"]
+
+
+@check.arguments
+def set_num_parallel_workers(num: check.Count) -> None:
+    """Set how many threads decode images where a step does not say. No more than the cores run."""
+    _settings["workers"] = num
+
+
+def get_num_parallel_workers() -> int:
+    """How many threads decode images where a step does not say."""
+    return _settings["workers"]
+
+
+@check.arguments
+def set_enable_shared_mem(enable: bool) -> None:
+    """Only recorded: workers are threads."""
+    _settings["shared"] = enable
+
+
+def get_enable_shared_mem() -> bool:
+    """What `set_enable_shared_mem` was given."""
+    return _settings["shared"]

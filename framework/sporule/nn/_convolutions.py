@@ -1,0 +1,280 @@
+"""Convolution layers."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, ClassVar, Literal
+
+from sporule import _check as check
+from sporule._check import Count, Counts, Paddings
+from sporule._tracing.state import state
+from sporule.common import dtype as dtypes
+from sporule.common._tensor import Tensor
+from sporule.nn._activations import LeakyReLU, get_activation
+from sporule.nn._cell import Cell
+from sporule.nn._layers import Dense, _parameter
+from sporule.nn._norms import BatchNorm1d, BatchNorm2d
+from sporule.ops import _convolution, _products
+from sporule.ops._convolution import _ImageFormat, _PadMode, _Window
+
+
+class _Convolution(Cell):
+    """Over one axis, the weight has another axis of size 1, as in MindSpore."""
+
+    _rank: ClassVar[int]
+    _is_transposed: ClassVar[bool] = False
+
+    def _build(self, given: dict[str, Any]) -> None:
+        """`given` holds the constructor's arguments."""
+        Cell.__init__(self)
+        rank, self.data_format = self._rank, given.get("data_format", "NCHW")
+        self.in_channels, self.out_channels = given["in_channels"], given["out_channels"]
+        self.pad_mode, self.padding = given["pad_mode"], given["padding"]
+        self.group, self.has_bias = given["group"], given["has_bias"]
+        self.output_padding = given.get("output_padding", 0)
+        for name in ("in_channels", "out_channels"):
+            if given[name] % self.group:
+                check.refuse(name, f"a multiple of 'group' ({self.group})", given[name])
+        steps = {name: given[name] for name in ("kernel_size", "stride", "dilation")}
+        _Window.of(rank, self.pad_mode, ("padding", self.padding), **steps)
+        self.kernel_size, self.stride, self.dilation = (
+            (1,) * (rank == 1) + check.per_axis(name, setting, rank)
+            for name, setting in steps.items()
+        )
+        outer, depth = (self.out_channels, self.in_channels)[:: -1 if self._is_transposed else 1]
+        window = (depth // self.group, *self.kernel_size)
+        window = (*window[1:], window[0]) if self.data_format == "NHWC" else window
+        dtype, fan_in = given["dtype"], math.prod(window)
+        self.weight = _parameter("weight", given["weight_init"], (outer, *window), dtype, fan_in)
+        self.bias = None
+        if self.has_bias:
+            self.bias = _parameter("bias", given["bias_init"], (self.out_channels,), dtype, fan_in)
+
+    def construct(self, x: Tensor) -> Tensor:
+        rank, weight, taps = self._rank, self.weight, self.kernel_size
+        weight = weight.to(state.precision or weight.dtype).squeeze(2) if rank == 1 else weight
+        stride, dilation = self.stride[-rank:], self.dilation[-rank:]
+        settings = self.pad_mode, self.padding, stride, dilation, self.group
+        if self._is_transposed:
+            x = _convolution._convolve_transposed(
+                x, weight, stride, *settings[:2], dilation, self.group, self.output_padding
+            )
+        elif rank == 1:
+            x = _convolution.conv1d(x, weight, None, stride, *settings[:2], *settings[3:])
+        elif rank == 2:
+            x = _convolution.Conv2D(self.out_channels, taps, 1, *settings, self.data_format)(
+                x, weight
+            )
+        else:
+            x = _convolution.Conv3D(self.out_channels, taps, 1, *settings)(x, weight)
+        return x if self.bias is None else _products.BiasAdd(self.data_format)(x, self.bias)
+
+    def extend_repr(self) -> str:
+        return (
+            f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, "
+            f"stride={self.stride}, pad_mode={self.pad_mode!r}, has_bias={self.has_bias}"
+        )
+
+
+class Conv1d(_Convolution):
+    """Convolution over one axis. By default it keeps the length, and has no bias."""
+
+    _rank = 1
+
+    @check.arguments
+    def __init__(
+        self,
+        in_channels: Count,
+        out_channels: Count,
+        kernel_size: Counts,
+        stride: Counts = 1,
+        pad_mode: _PadMode = "same",
+        padding: Paddings = 0,
+        dilation: Counts = 1,
+        group: Count = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        self._build(locals())
+
+
+class Conv2d(_Convolution):
+    """By default it keeps the size of the image ("same") and has no bias."""
+
+    _rank = 2
+
+    @check.arguments
+    def __init__(
+        self,
+        in_channels: Count,
+        out_channels: Count,
+        kernel_size: Counts,
+        stride: Counts = 1,
+        pad_mode: _PadMode = "same",
+        padding: Paddings = 0,
+        dilation: Counts = 1,
+        group: Count = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        data_format: _ImageFormat = "NCHW",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        self._build(locals())
+
+
+class Conv3d(_Convolution):
+    """Convolution over three axes. By default it keeps their sizes, and has no bias."""
+
+    _rank = 3
+
+    @check.arguments
+    def __init__(
+        self,
+        in_channels: Count,
+        out_channels: Count,
+        kernel_size: Counts,
+        stride: Counts = 1,
+        pad_mode: _PadMode = "same",
+        padding: Paddings = 0,
+        dilation: Counts = 1,
+        group: Count = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        data_format: Literal["NCDHW"] = "NCDHW",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        self._build(locals())
+
+
+class Conv2dTranspose(_Convolution):
+    """The transpose of `Conv2d`. By default it multiplies each size by the stride."""
+
+    _rank, _is_transposed = 2, True
+
+    @check.arguments
+    def __init__(
+        self,
+        in_channels: Count,
+        out_channels: Count,
+        kernel_size: Counts,
+        stride: Counts = 1,
+        pad_mode: _PadMode = "same",
+        padding: Paddings = 0,
+        output_padding: Paddings = 0,
+        dilation: Counts = 1,
+        group: Count = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        self._build(locals())
+
+
+class Conv3dTranspose(_Convolution):
+    """The transpose of `Conv3d`. By default it multiplies each size by the stride."""
+
+    _rank, _is_transposed = 3, True
+
+    @check.arguments
+    def __init__(
+        self,
+        in_channels: Count,
+        out_channels: Count,
+        kernel_size: Counts,
+        stride: Counts = 1,
+        pad_mode: _PadMode = "same",
+        padding: Paddings = 0,
+        dilation: Counts = 1,
+        group: Count = 1,
+        output_padding: Paddings = 0,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        data_format: Literal["NCDHW"] = "NCDHW",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        self._build(locals())
+
+
+class Conv1dTranspose(Conv1d):
+    """The transpose of `Conv1d`. By default it multiplies the length by the stride."""
+
+    _is_transposed = True
+
+
+class _WithNormAndActivation(Cell):
+    def _add(self, norm: Cell | None, activation: Any, alpha: float) -> None:
+        self.batchnorm, self.has_bn, self.has_act = norm, norm is not None, activation is not None
+        if isinstance(activation, str):
+            activation = (
+                LeakyReLU(alpha) if activation == "leakyrelu" else get_activation(activation)
+            )
+        self.activation = activation
+
+    def _finish(self, x: Tensor) -> Tensor:
+        x = x if self.batchnorm is None else self.batchnorm(x)
+        return x if self.activation is None else self.activation(x)
+
+
+class Conv2dBnAct(_WithNormAndActivation):
+    """`Conv2d`, and optionally batch norm and an activation."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Counts,
+        stride: Counts = 1,
+        pad_mode: _PadMode = "same",
+        padding: Paddings = 0,
+        dilation: Counts = 1,
+        group: int = 1,
+        has_bias: bool = False,
+        weight_init: Any = "normal",
+        bias_init: Any = "zeros",
+        has_bn: bool = False,
+        momentum: float = 0.997,
+        eps: float = 1e-5,
+        activation: Any = None,
+        alpha: float = 0.2,
+        after_fake: bool = True,
+    ) -> None:
+        super().__init__()
+        window = kernel_size, stride, pad_mode, padding, dilation
+        self.conv = Conv2d(
+            in_channels, out_channels, *window, group, has_bias, weight_init, bias_init
+        )
+        self._add(BatchNorm2d(out_channels, eps, momentum) if has_bn else None, activation, alpha)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return self._finish(self.conv(x))
+
+
+class DenseBnAct(_WithNormAndActivation):
+    """`Dense`, and optionally batch norm and an activation."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        weight_init: Any = "normal",
+        bias_init: Any = "zeros",
+        has_bias: bool = True,
+        has_bn: bool = False,
+        momentum: float = 0.9,
+        eps: float = 1e-5,
+        activation: Any = None,
+        alpha: float = 0.2,
+        after_fake: bool = True,
+    ) -> None:
+        super().__init__()
+        self.dense = Dense(in_channels, out_channels, weight_init, bias_init, has_bias)
+        self._add(BatchNorm1d(out_channels, eps, momentum) if has_bn else None, activation, alpha)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return self._finish(self.dense(x))

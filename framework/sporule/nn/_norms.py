@@ -1,0 +1,165 @@
+"""Normalisation layers."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from sporule import _check as check
+from sporule._check import Count
+from sporule.common import dtype as dtypes
+from sporule.common._parameter import Parameter
+from sporule.common._tensor import Tensor
+from sporule.nn._cell import Cell
+from sporule.nn._layers import _parameter
+from sporule.ops import _normalization
+from sporule.ops._assignment import assign
+from sporule.ops._operator import Operator
+
+
+class LayerNorm(Cell):
+    """The axes come from `begin_norm_axis` and `begin_params_axis`, and not from the shape."""
+
+    @check.arguments
+    def __init__(
+        self,
+        normalized_shape: Annotated[tuple[int, ...], check.POSITIVE],
+        begin_norm_axis: int = -1,
+        begin_params_axis: int = -1,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        epsilon: Annotated[check.Real, check.NOT_NEGATIVE] = 1e-7,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.normalized_shape, self.epsilon = normalized_shape, float(epsilon)
+        self.begin_norm_axis, self.begin_params_axis = begin_norm_axis, begin_params_axis
+        self.gamma = _parameter("gamma", gamma_init, normalized_shape, dtype)
+        self.beta = _parameter("beta", beta_init, normalized_shape, dtype)
+        self._operator()
+
+    def _operator(self) -> Operator:
+        return _normalization.LayerNorm(self.begin_norm_axis, self.begin_params_axis, self.epsilon)
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return self._operator()(input_x, self.gamma, self.beta)[0]
+
+    def extend_repr(self) -> str:
+        return f"{self.normalized_shape}, epsilon={self.epsilon}"
+
+
+def _vector(name: str, init: Any, size: int, dtype: dtypes.Type, learns: bool) -> Parameter:
+    vector = _parameter(name, init, (size,), dtype)
+    vector.requires_grad = learns
+    return vector
+
+
+class _BatchNorm(Cell):
+    _ranks: ClassVar[tuple[int, int]]
+
+    @check.arguments
+    def __init__(
+        self,
+        num_features: Count,
+        eps: check.Positive = 1e-5,
+        momentum: check.Chance = 0.9,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        moving_mean_init: Any = "zeros",
+        moving_var_init: Any = "ones",
+        use_batch_statistics: bool | None = None,
+        data_format: Literal["NCHW", "NHWC", "NCDHW"] = "NCHW",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.num_features, self.eps, self.momentum = num_features, eps, 1.0 - momentum
+        self.use_batch_statistics, self.format = use_batch_statistics, data_format
+        self.moving_mean = _vector("mean", moving_mean_init, num_features, dtype, False)
+        self.moving_variance = _vector("variance", moving_var_init, num_features, dtype, False)
+        self.gamma = _vector("gamma", gamma_init, num_features, dtype, affine)
+        self.beta = _vector("beta", beta_init, num_features, dtype, affine)
+
+    def construct(self, x: Tensor) -> Tensor:
+        check.rank_for(self.cls_name, x, *self._ranks)
+        trains = self.training if self.use_batch_statistics is None else self.use_batch_statistics
+        normalize = _normalization.BatchNorm(trains, float(self.eps), self.momentum, self.format)
+        return normalize(x, self.gamma, self.beta, self.moving_mean, self.moving_variance)[0]
+
+    def extend_repr(self) -> str:
+        return f"{self.num_features}, eps={self.eps}, momentum={1 - self.momentum:.6g}"
+
+
+class BatchNorm1d(_BatchNorm):
+    """Normalises each channel of vectors or of sequences. `momentum` weighs the old statistics."""
+
+    _ranks = 2, 3
+
+
+class BatchNorm2d(_BatchNorm):
+    """Normalises each channel of images. `momentum` weighs the old statistics."""
+
+    _ranks = 4, 4
+
+
+class BatchNorm3d(_BatchNorm):
+    """Normalises each channel of volumes. `momentum` weighs the old statistics."""
+
+    _ranks = 5, 5
+
+
+class GroupNorm(Cell):
+    """Normalises each group of channels of each sample."""
+
+    @check.arguments
+    def __init__(
+        self,
+        num_groups: Count,
+        num_channels: Count,
+        eps: check.NotNegative = 1e-5,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        if num_channels % num_groups:
+            check.refuse("num_channels", f"a multiple of 'num_groups' ({num_groups})", num_channels)
+        self.num_groups, self.num_channels, self.eps = num_groups, num_channels, eps
+        self.gamma = _vector("gamma", gamma_init, num_channels, dtype, affine)
+        self.beta = _vector("beta", beta_init, num_channels, dtype, affine)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return _normalization.group_norm(x, self.num_groups, self.gamma, self.beta, self.eps)
+
+
+class InstanceNorm2d(Cell):
+    """Normalises each channel of each image by its own statistics.
+
+    Training also tracks their means, of which `momentum` weighs the new.
+    """
+
+    @check.arguments
+    def __init__(
+        self,
+        num_features: Count,
+        eps: check.NotNegative = 1e-5,
+        momentum: check.Chance = 0.1,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.num_features, self.eps, self.momentum = num_features, eps, momentum
+        self.moving_mean = _vector("mean", "zeros", num_features, dtype, False)
+        self.moving_variance = _vector("variance", "ones", num_features, dtype, False)
+        self.gamma = _vector("gamma", gamma_init, num_features, dtype, affine)
+        self.beta = _vector("beta", beta_init, num_features, dtype, affine)
+
+    def construct(self, x: Tensor) -> Tensor:
+        check.rank_for(self.cls_name, x, 4, 4)
+        if self.training:
+            moments = x.mean((0, 2, 3)), x.var((2, 3), 1).mean(0)
+            for old, new in zip((self.moving_mean, self.moving_variance), moments):
+                assign(old, old.float() * (1 - self.momentum) + new.float() * self.momentum)
+        return _normalization.group_norm(x, self.num_features, self.gamma, self.beta, self.eps)

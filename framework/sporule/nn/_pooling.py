@@ -1,0 +1,153 @@
+"""Pooling layers."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from sporule import _check as check
+from sporule._check import Count, Counts, Paddings
+from sporule._tracing import trees
+from sporule.common._tensor import Tensor
+from sporule.nn._cell import Cell
+from sporule.ops import _pooling
+from sporule.ops._convolution import _ImageFormat, _PadMode
+
+
+class _Pool(Cell):
+    _rank: ClassVar[int] = 2
+
+    def _keep(self, kernel_size: Counts, stride: Counts, pad_mode: str, padding: Paddings) -> None:
+        _pooling._padded_window(self._rank, kernel_size, stride, padding, pad_mode)
+        self.kernel_size, self.stride = kernel_size, stride
+        self.pad_mode, self.padding = pad_mode, padding
+
+    def _pooled(self, function: Any, x: Tensor, data_format: str, *options: Any) -> Any:
+        x = x.movedim(-1, -3) if data_format == "NHWC" else x
+        result = function(x, self.kernel_size, self.stride, self.padding, *options, self.pad_mode)
+        return (
+            trees.map_tensors(lambda y: y.movedim(-3, -1), result)
+            if data_format == "NHWC"
+            else result
+        )
+
+    def extend_repr(self) -> str:
+        return f"kernel_size={self.kernel_size}, stride={self.stride}, pad_mode={self.pad_mode!r}"
+
+
+class MaxPool2d(_Pool):
+    """The stride is 1 by default. `padding` and the options after it need `pad_mode="pad"`."""
+
+    @check.arguments
+    def __init__(
+        self,
+        kernel_size: Counts = 1,
+        stride: Counts = 1,
+        pad_mode: _PadMode = "valid",
+        padding: Paddings = 0,
+        dilation: Counts = 1,
+        return_indices: bool = False,
+        ceil_mode: bool = False,
+        data_format: _ImageFormat = "NCHW",
+    ) -> None:
+        super().__init__()
+        self.options, self.format = (dilation, return_indices, ceil_mode), data_format
+        if pad_mode != "pad" and (padding, *self.options) != (0, 1, False, False):
+            need = "'pad' where 'padding', 'dilation', 'return_indices' or 'ceil_mode' is set"
+            check.refuse("pad_mode", need, repr(pad_mode))
+        self._keep(kernel_size, stride, pad_mode, padding)
+
+    def construct(self, x: Tensor) -> Any:
+        functions = _pooling._max_pool1d, _pooling.max_pool2d, _pooling.max_pool3d
+        return self._pooled(functions[self._rank - 1], x, self.format, *self.options)
+
+
+class MaxPool1d(MaxPool2d):
+    """`MaxPool2d` over one axis."""
+
+    _rank = 1
+
+
+class MaxPool3d(MaxPool2d):
+    """`MaxPool2d` over three axes."""
+
+    _rank = 3
+
+
+class AvgPool2d(_Pool):
+    """The mean of each window. The stride is 1 by default, and "same" does not count padding."""
+
+    @check.arguments
+    def __init__(
+        self,
+        kernel_size: Counts = 1,
+        stride: Counts = 1,
+        pad_mode: _PadMode = "valid",
+        padding: Paddings = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: Count | None = None,
+        data_format: _ImageFormat = "NCHW",
+    ) -> None:
+        super().__init__()
+        self.options, self.format = (ceil_mode, count_include_pad, divisor_override), data_format
+        self._keep(kernel_size, stride, pad_mode, padding)
+
+    def construct(self, x: Tensor) -> Tensor:
+        functions = _pooling.avg_pool1d, _pooling.avg_pool2d, _pooling.avg_pool3d
+        return self._pooled(functions[self._rank - 1], x, self.format, *self.options)
+
+
+class AvgPool1d(AvgPool2d):
+    """`AvgPool2d` over one axis."""
+
+    _rank = 1
+
+
+class AvgPool3d(AvgPool2d):
+    """`AvgPool2d` over three axes."""
+
+    _rank = 3
+
+
+class AdaptiveAvgPool2d(_Pool):
+    """The mean of each of so many bins along each axis. None keeps a size."""
+
+    def __init__(self, output_size: Any) -> None:
+        super().__init__()
+        self.output_size = output_size
+
+    def construct(self, input: Tensor) -> Tensor:
+        return getattr(_pooling, f"adaptive_avg_pool{self._rank}d")(input, self.output_size)
+
+    def extend_repr(self) -> str:
+        return f"{self.output_size}"
+
+
+class AdaptiveAvgPool1d(AdaptiveAvgPool2d):
+    """`AdaptiveAvgPool2d` over one axis."""
+
+    _rank = 1
+
+
+class AdaptiveAvgPool3d(AdaptiveAvgPool2d):
+    """`AdaptiveAvgPool2d` over three axes."""
+
+    _rank = 3
+
+
+class AdaptiveMaxPool2d(AdaptiveAvgPool2d):
+    """The largest element of each of so many bins along each axis. None keeps a size."""
+
+    def __init__(self, output_size: Any, return_indices: bool = False) -> None:
+        super().__init__(output_size)
+        self.return_indices = return_indices
+
+    def construct(self, input: Tensor) -> Any:
+        pool = getattr(_pooling, f"adaptive_max_pool{self._rank}d")
+        return pool(input, self.output_size, self.return_indices)
+
+
+class AdaptiveMaxPool1d(AdaptiveMaxPool2d):
+    """`AdaptiveMaxPool2d` over one axis."""
+
+    _rank = 1

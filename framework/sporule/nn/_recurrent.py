@@ -1,0 +1,146 @@
+"""Recurrent layers. Each direction of each layer is one loop region, for any length."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from sporule import _check as check
+from sporule._check import Count
+from sporule.common import dtype as dtypes
+from sporule.common._parameter import Parameter, ParameterTuple
+from sporule.common._tensor import Tensor
+from sporule.nn._cell import Cell
+from sporule.nn._layers import _parameter
+from sporule.ops._arrays import concat, stack, zeros
+from sporule.ops._random import _DropRate, dropout
+from sporule.ops._recurrent import _GATES, _recurrent, _recurrent_step
+from sporule.ops._scalars import mixed_precision_cast
+
+_PARTS = "weight_ih", "weight_hh", "bias_ih", "bias_hh"
+
+
+def _weights(
+    kind: str, inputs: int, width: int, suffix: str, dtype: dtypes.Type
+) -> list[Parameter]:
+    shapes = [(_GATES[kind] * width, *rest) for rest in ((inputs,), (width,), (), ())]
+    return [
+        _parameter(part + suffix, None, shape, dtype, width) for part, shape in zip(_PARTS, shapes)
+    ]
+
+
+class _Recurrent(Cell):
+    mode: str
+
+    @check.arguments
+    def __init__(
+        self,
+        input_size: Count,
+        hidden_size: Count,
+        num_layers: Count = 1,
+        has_bias: bool = True,
+        batch_first: bool = False,
+        dropout: _DropRate = 0.0,
+        bidirectional: bool = False,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.input_size, self.hidden_size, self.num_layers = input_size, hidden_size, num_layers
+        self.has_bias, self.batch_first = has_bias, batch_first
+        self.dropout, self.bidirectional = dropout, bidirectional
+        suffixes = ["", "_reverse"][: 1 + bidirectional]
+        sizes = [input_size] + [hidden_size * len(suffixes)] * (num_layers - 1)
+        rows = [
+            _weights(self.mode, size, hidden_size, f"_l{layer}{suffix}", dtype)
+            for layer, size in enumerate(sizes)
+            for suffix in suffixes
+        ]
+        columns = [ParameterTuple(column) for column in zip(*rows)]
+        self.w_ih_list, self.w_hh_list = columns[:2]
+        self.b_ih_list, self.b_hh_list = columns[2:] if has_bias else [ParameterTuple([])] * 2
+
+    def construct(self, x: Tensor, hx: Any = None, seq_length: Tensor | None = None) -> Any:
+        """Each step's outputs, and the last states. After its length, a sequence gives zeros."""
+        check.rank_for(self.cls_name, x, 3, 3)
+        x = x.swapaxes(0, 1) if self.batch_first else x
+        count, is_lstm = len(self.w_ih_list), self.mode == "LSTM"
+        if hx is None:
+            starts = [[zeros((x.shape[1], self.hidden_size), x.dtype)] * count] * (1 + is_lstm)
+        else:
+            starts = [state.unbind(0) for state in (hx if is_lstm else [hx])]
+            if len(starts) != 1 + is_lstm or any(len(layers) != count for layers in starts):
+                raise ValueError(f"For '{self.cls_name}', each state in 'hx' needs {count} layers.")
+        columns = self.w_ih_list, self.w_hh_list, self.b_ih_list, self.b_hh_list
+        weights = [[column[number] for column in columns if column] for number in range(count)]
+        weights = mixed_precision_cast(x.dtype, weights)
+        ends, directions = list[Any](), 1 + self.bidirectional
+        for layer in range(0, count, directions):
+            x, outputs = dropout(x, self.dropout, self.training and layer > 0), []
+            for number in range(layer, layer + directions):
+                states = [layers[number] for layers in starts]
+                options = self.mode, seq_length, number > layer
+                output, end, _ = _recurrent(x, states, weights[number], *options)
+                outputs.append(output)
+                ends.append(end)
+            x = concat(outputs, 2) if self.bidirectional else outputs[0]
+        last = tuple(map(stack, zip(*ends)))
+        return x.swapaxes(0, 1) if self.batch_first else x, last if is_lstm else last[0]
+
+    def extend_repr(self) -> str:
+        return f"{self.input_size}, {self.hidden_size}, num_layers={self.num_layers}"
+
+
+class LSTM(_Recurrent):
+    """Long short-term memory. Its state is a pair: the output and the memory."""
+
+    mode = "LSTM"
+
+
+class GRU(_Recurrent):
+    """Gated recurrent units."""
+
+    mode = "GRU"
+
+
+class RNN(_Recurrent):
+    """Elman's recurrent layer."""
+
+    @check.arguments
+    def __init__(self, *args: Any, nonlinearity: Literal["tanh", "relu"] = "tanh", **kwargs: Any):
+        self.mode = nonlinearity
+        super().__init__(*args, **kwargs)
+
+
+class GRUCell(Cell):
+    """One step of `GRU`."""
+
+    mode = "GRU"
+
+    @check.arguments
+    def __init__(
+        self,
+        input_size: Count,
+        hidden_size: Count,
+        has_bias: bool = True,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.input_size, self.hidden_size, self.has_bias = input_size, hidden_size, has_bias
+        self.weight_ih, self.weight_hh, *biases = _weights(
+            self.mode, input_size, hidden_size, "", dtype
+        )
+        self.bias_ih: Parameter | None = biases[0] if has_bias else None
+        self.bias_hh: Parameter | None = biases[1] if has_bias else None
+
+    def construct(self, x: Tensor, hx: Any) -> Any:
+        weights = [self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh][
+            : 2 + 2 * self.has_bias
+        ]
+        states = hx if self.mode == "LSTM" else [hx]
+        new = _recurrent_step(x, states, mixed_precision_cast(x.dtype, weights), self.mode)
+        return new if self.mode == "LSTM" else new[0]
+
+
+class LSTMCell(GRUCell):
+    """One step of `LSTM`."""
+
+    mode = "LSTM"

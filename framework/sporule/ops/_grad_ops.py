@@ -1,0 +1,288 @@
+"""MindSpore's gradient ops, for the programs that call them directly.
+
+Each is the gradient that autodiff finds for the forward op.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal
+
+from sporule import _check as check
+from sporule._check import Size, Sizes
+from sporule.ops import (
+    _convolution,
+    _losses,
+    _normalization,
+    _padding,
+    _pooling,
+    _rearranging,
+    _resizing,
+    _sampling,
+    _scatter,
+    _special,
+    _statistics,
+)
+from sporule.ops._operator import Indices, Operator, Unchecked
+from sporule_compiler import primitives
+from sporule_compiler.autodiff import gradients
+from sporule_compiler.ir.dimensions import Shape, product
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives import select
+from sporule_runtime.dtypes import FLOATS, NUMBERS
+
+
+def _pulled_back(forward: Callable[..., Value], grad: Value, *inputs: Value) -> list[Value]:
+    named = list(map(primitives.alias, inputs))
+    result = forward(*named)
+    check.same_dtype(result=result, grad=grad)
+    return gradients([result], [check.shaped("grad", grad, result.shape)], named)
+
+
+def _of_linear(forward: Callable[[Value], Value], grad: Value, shape: Shape) -> Value:
+    """A linear op's gradient needs only the shape of its input."""
+    check.sizes("shape", shape)
+    return _pulled_back(forward, grad, primitives.full(shape, 0, grad.dtype))[0]
+
+
+class _Elementwise(Operator, dtypes=FLOATS, wide=True):
+    _slope: ClassVar[Callable[[Value], Value]]
+
+    def compute(self, y: Value, dy: Value) -> Value:
+        return check.shaped("dy", dy, y.shape) * type(self)._slope(y)
+
+
+def _elementwise(name: str, given: str, slope: Callable[[Value], Value]) -> None:
+    text = f"The gradient of `{name}`, from its {given} and the result's gradient."
+    members = {"_slope": staticmethod(slope), "__doc__": text, "__module__": __name__}
+    globals()[f"{name}Grad"] = type(f"{name}Grad", (_Elementwise,), members)
+
+
+_elementwise("Asin", "input", _special.Asin().slope)
+_elementwise("ACos", "input", _special.ACos().slope)
+_elementwise("Atan", "input", _special.Atan().slope)
+_elementwise("Asinh", "result", lambda y: 1 / _special.Cosh().compute(y))
+_elementwise("Acosh", "result", lambda y: 1 / _special.Sinh().compute(y))
+_elementwise("Sqrt", "result", lambda y: 0.5 / y)
+_elementwise("Inv", "result", lambda y: -y * y)
+_elementwise("Tanh", "result", lambda y: 1 - y * y)
+_elementwise("Sigmoid", "result", lambda y: y * (1 - y))
+
+
+class ReluGrad(Operator, dtypes=NUMBERS):
+    """The gradient of `ReLU`."""
+
+    def compute(self, y_backprop: Value, x: Value) -> Value:
+        return select(check.shaped("x", x, y_backprop.shape) > 0, y_backprop, 0)
+
+
+class EluGrad(Operator, dtypes=FLOATS, wide=True):
+    """The gradient of `Elu`, from its result."""
+
+    def compute(self, y_backprop: Value, x: Value) -> Value:
+        return y_backprop * select(check.shaped("x", x, y_backprop.shape) > 0, 1, x + 1)
+
+
+class DropoutGrad(Operator, dtypes=FLOATS, wide=True):
+    """The gradient of `Dropout`, from its mask."""
+
+    keep_prob: check.KeepRate = 0.5
+
+    def compute(self, dy: Value, mask: Unchecked) -> Value:
+        mask = primitives.cast(check.shaped("mask", mask, dy.shape), dy.dtype)
+        return dy * mask * (1 / self.keep_prob)
+
+
+class MaximumGrad(Operator, dtypes=NUMBERS):
+    """The gradients of `Maximum`."""
+
+    grad_x: bool = True
+    grad_y: bool = True
+
+    def compute(self, x1: Value, x2: Value, grads: Value) -> list[Value]:
+        return _pulled_back(primitives.maximum, grads, x1, x2)
+
+
+class BiasAddGrad(Operator, dtypes=NUMBERS):
+    """The gradient of `BiasAdd` for the bias."""
+
+    data_format: Literal["NCHW", "NHWC", "NCDHW"] = "NCHW"
+
+    def compute(self, dout: Value) -> Value:
+        check.rank("dout", dout, 2)
+        kept = dout.ndim - 1 if self.data_format == "NHWC" else 1
+        axes = [axis for axis in range(dout.ndim) if axis != kept]
+        return primitives.drop_axes(primitives.reduce_sum(dout, axes), axes)
+
+
+class LayerNormGrad(Operator, dtypes=FLOATS, wide=True):
+    """The gradients of `LayerNorm` for the input, gamma and beta, with an epsilon of 1e-12."""
+
+    begin_norm_axis: int = 1
+    begin_params_axis: int = 1
+
+    def compute(self, x: Value, dy: Value, variance: Value, mean: Value, gamma: Value) -> Any:
+        forward = _normalization.LayerNorm(self.begin_norm_axis, self.begin_params_axis, 1e-12)
+        beta = primitives.zeros_like(gamma)
+        return _pulled_back(lambda *inputs: forward.compute(*inputs)[0], dy, x, gamma, beta)
+
+
+class KLDivLossGrad(_losses.KLDivLoss):
+    """The gradient of `KLDivLoss` for the logits."""
+
+    def compute(self, grad: Value, logits: Value, labels: Value) -> Value:  # type: ignore[override]
+        grad = grad if self.reduction == "none" else primitives.reshape(grad, ())
+        return _pulled_back(super().compute, grad, logits, labels)[0]
+
+
+class CdistGrad(_statistics.Cdist):
+    """The gradient of `Cdist` for its first input."""
+
+    def compute(self, grad: Value, input_x: Value, input_y: Value, cdist: Value) -> Value:  # type: ignore[override]
+        return _pulled_back(super().compute, grad, input_x, input_y)[0]
+
+
+class SliceGrad(Operator, dtypes=NUMBERS):
+    """The gradient of `Slice`."""
+
+    def compute(self, dy: Value, x: Value, begin: Sizes, size: Sizes) -> Value:
+        return _of_linear(lambda x: _rearranging.Slice().compute(x, begin, size), dy, x.shape)
+
+
+class StridedSliceGrad(_rearranging.StridedSlice, dtypes=NUMBERS):
+    """The gradient of `StridedSlice`."""
+
+    def compute(  # type: ignore[override]
+        self, dy: Value, shapex: Sizes, begin: Sizes, end: Sizes, strides: tuple[int, ...]
+    ) -> Value:
+        forward = super().compute
+        return _of_linear(lambda x: forward(x, begin, end, strides), dy, shapex)
+
+
+StridedSliceGrad._views = False
+
+
+class GatherDGrad(Operator, dtypes=NUMBERS):
+    """The gradient of `GatherD` for an input of this shape."""
+
+    dim: int = 0
+    shape: Sizes = ()
+
+    def compute(self, index: Indices, grad: Value) -> Value:
+        return _of_linear(
+            lambda x: _scatter.GatherD().compute(x, self.dim, index), grad, self.shape
+        )
+
+
+class PadV3Grad(_padding.PadV3, dtypes=NUMBERS):
+    """The gradient of `PadV3`."""
+
+    mode: Literal["constant", "reflect", "edge", "circular"] = "reflect"
+
+    def compute(self, x: Value, paddings: Sizes) -> Value:  # type: ignore[override]
+        forward, pairs = super().compute, self.pairs(paddings, x.ndim)
+        shape = tuple(size - sum(pair) for size, pair in zip(x.shape, pairs))
+        return _of_linear(lambda x: forward(x, paddings), x, shape)
+
+
+class Conv2DBackpropFilter(_convolution._Backprop):
+    """The gradient of `Conv2D` for its weight."""
+
+    def compute(self, out_backprop: Value, input: Value, filter_sizes: Sizes) -> Value:  # type: ignore[override]
+        return _of_linear(functools.partial(super().compute, input), out_backprop, filter_sizes)
+
+
+class MaxPoolGrad(_pooling.MaxPool):
+    """The gradient of `MaxPool`."""
+
+    def compute(self, x_origin: Value, out_origin: Value, grad: Value) -> Value:  # type: ignore[override]
+        return _pulled_back(super().compute, grad, x_origin)[0]
+
+
+def _to_winners(x: Value, grad: Value, argmax: Value, counted: int) -> Value:
+    """`argmax` has positions over the last `counted` axes."""
+    check.rank("x", x, counted + 1)
+    rows, argmax = x.shape[:-counted], check.shaped("argmax", argmax, grad.shape)
+    flat = [primitives.reshape(y, (*rows, product(y.shape[-counted:]))) for y in (x, grad, argmax)]
+    blank = primitives.zeros_like(flat[0])
+    total = _scatter.TensorScatterElements(-1, "add").compute(blank, flat[2], flat[1])
+    return primitives.reshape(total, x.shape)
+
+
+class MaxPoolGradWithArgmax(_pooling._Pool):
+    """The gradient of `MaxPoolWithArgmax`."""
+
+    def compute(self, x: Value, grad: Value, argmax: Indices) -> Value:
+        x, grad, argmax = (
+            _convolution._channels_first("x", y, self.data_format) for y in (x, grad, argmax)
+        )
+        return _convolution._in_format(_to_winners(x, grad, argmax, 3), self.data_format)
+
+
+class MaxPoolGradWithArgmaxV2(_pooling.MaxPoolWithArgmaxV2):
+    """The gradient of `MaxPoolWithArgmaxV2`."""
+
+    def compute(self, x: Value, grad: Value, argmax: Indices) -> Value:  # type: ignore[override]
+        return _to_winners(x, grad, argmax, 2)
+
+
+class MaxPool3DGradWithArgmax(_pooling.MaxPool3DWithArgmax):
+    """The gradient of `MaxPool3DWithArgmax`."""
+
+    def compute(self, x: Value, grads: Value, argmax: Indices) -> Value:  # type: ignore[override]
+        return _to_winners(x, grads, argmax, 3)
+
+
+def _resized_back(
+    grads: Value, sizes: Sequence[Size], method: str, grid: str, *scales: Any
+) -> Value:
+    def forward(x: Value) -> Value:
+        return _resizing._resize(x, grads.shape[2:], method, grid, *scales)
+
+    return _of_linear(forward, grads, (*grads.shape[:2], *sizes))
+
+
+class ResizeNearestNeighborGrad(_resizing.ResizeNearestNeighborV2, dtypes=NUMBERS):
+    """The gradient of `ResizeNearestNeighbor` for images of this size."""
+
+    def compute(self, grads: Value, size: Sizes) -> Value:
+        return _resized_back(grads, size[-2:], "nearest", self.grid())
+
+
+class ResizeBilinearGrad(_resizing.ResizeBilinearV2):
+    """The gradient of `ResizeBilinearV2`."""
+
+    def compute(self, grads: Value, original_image: Value) -> Value:  # type: ignore[override]
+        return _resized_back(grads, original_image.shape[2:], "linear", self.grid())
+
+
+class UpsampleNearest3DGrad(Operator, dtypes=NUMBERS):
+    """The gradient of resizing volumes by the nearest voxel."""
+
+    def compute(
+        self,
+        grad_output: Value,
+        input_size: Sizes,
+        output_size: Sizes | None = None,
+        scales: tuple[float, ...] | None = None,
+    ) -> Value:
+        return _resized_back(grad_output, input_size[-3:], "nearest", "start", scales)
+
+
+class GridSampler2DGrad(_sampling.GridSampler2D):
+    """The gradients of `GridSampler2D`. Both are computed, whatever `output_mask` says."""
+
+    output_mask: tuple[int, ...] = (1, 1)
+
+    def compute(self, grad: Value, input_x: Value, grid: Value) -> list[Value]:  # type: ignore[override]
+        return _pulled_back(super().compute, grad, input_x, grid)
+
+
+class GridSampler3DGrad(GridSampler2DGrad):
+    """The gradients of `GridSampler3D`."""
+
+    _rank = 3
+
+
+__all__ = [name for name in globals() if "Grad" in name or "Backprop" in name]

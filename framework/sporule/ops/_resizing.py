@@ -1,0 +1,180 @@
+"""Resizing images, one axis after another."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, Literal
+
+from sporule import _check as check
+from sporule._check import Size, Sizes
+from sporule.common._tensor import Tensor
+from sporule.ops._operator import Operator, entry
+from sporule.ops._pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
+from sporule.ops._rearranging import _repeated
+from sporule_compiler import primitives
+from sporule_compiler.ir.dimensions import Dim, exact_quotient, larger, smaller
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives import absolute, cast, constant, floor_divide, select
+from sporule_runtime.dtypes import FLOATS, INT64
+
+_RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+_CUBIC = -0.75
+
+
+def _cubic(distance: Value) -> Value:
+    """The kernel of Keys, 1981."""
+    x = absolute(distance)
+    near = (x * (_CUBIC + 2) - (_CUBIC + 3)) * x * x + 1
+    return select(x <= 1, near, (((x - 5) * x + 8) * x - 4) * _CUBIC)
+
+
+def _resized_axis(
+    x: Value, axis: int, count: Dim, method: str, grid: str, step: Sequence[Dim]
+) -> Value:
+    """`grid` says what meets: the "corners"' centres, the images' edges, or only the "start".
+
+    `step` is the source's pixels for each of the result's. Positions are exact fractions.
+    """
+    size = x.shape[axis]
+    check.at_least("each size", smaller(size, count), 1)
+    top, bottom = (size - 1, larger(count - 1, 1)) if grid == "corners" else step
+    times = exact_quotient(count, size) if tuple(step) == (size, count) else None
+    if method == "nearest" and grid != "corners" and times is not None:
+        return _repeated(x, axis, times, interleaves=True)
+    numerator = primitives.iota((count,), (0,)) * constant(2 * top, INT64)
+    divisor = constant(2 * bottom, INT64)
+    if grid == "edges":
+        numerator = numerator + constant(top - bottom, INT64)
+
+    def at(place: Value) -> Value:
+        return primitives.take(x, primitives.minimum(primitives.maximum(place, 0), last), axis)
+
+    last = constant(size - 1, INT64)
+    if method == "nearest":
+        return at(floor_divide(numerator + constant(bottom * (grid != "start"), INT64), divisor))
+    below = floor_divide(numerator, divisor)
+    share = cast(numerator - below * divisor, x.dtype) / cast(divisor, x.dtype)
+    share = primitives.reshape(share, (count, *[1] * (x.ndim - 1 - axis)))
+    if method == "linear":
+        return at(below) * (1 - share) + at(below + 1) * share
+    first, *others = (at(below + tap) * _cubic(share - tap) for tap in range(-1, 3))
+    return sum(others, first)
+
+
+@entry()
+def _resize(
+    x: Value, size: Sizes, method: str, grid: str, scales: tuple[float, ...] | None = None
+) -> Value:
+    check.rank("x", x, len(size) + 2, len(size) + 2)
+    if method != "nearest":
+        check.dtype("x", x.dtype, FLOATS)
+    result = primitives.widen(x)
+    for axis, count in enumerate(size, 2):
+        step: Sequence[Dim] = x.shape[axis], count
+        if scales and not scales[axis - 2].is_integer():
+            step = (1 / Fraction(scales[axis - 2])).limit_denominator(1 << 20).as_integer_ratio()
+        result = _resized_axis(result, axis, count, method, grid, step)
+    return cast(result, x.dtype)
+
+
+class _Resize(Operator):
+    def grid(self) -> str:
+        corners, centres = (getattr(self, x) for x in ("align_corners", "half_pixel_centers"))
+        if corners and centres:
+            check.refuse("half_pixel_centers", "False where 'align_corners' is True", True)
+        return "corners" if corners else "edges" if centres else "start"
+
+    def _validate(self) -> None:
+        self.grid()
+
+
+class ResizeNearestNeighborV2(_Resize):
+    """Resizes images by taking the nearest pixel."""
+
+    align_corners: bool = False
+    half_pixel_centers: bool = False
+
+    def compute(self, x: Value, size: Sizes) -> Value:
+        return _resize(x, size, "nearest", self.grid())
+
+
+class ResizeBilinearV2(ResizeNearestNeighborV2, dtypes=FLOATS):
+    """Resizes images by linear interpolation."""
+
+    def compute(self, x: Value, size: Sizes) -> Value:
+        return _resize(x, size, "linear", self.grid())
+
+
+class ResizeNearestNeighbor(_Resize):
+    """Resizes images by taking the nearest pixel."""
+
+    size: Sizes
+    align_corners: bool = False
+    half_pixel_centers: bool = False
+
+    def compute(self, x: Value) -> Value:
+        return _resize(x, self.size, "nearest", self.grid())
+
+
+class ResizeBilinear(ResizeNearestNeighbor, dtypes=FLOATS):
+    """Resizes images by linear interpolation."""
+
+    def compute(self, x: Value) -> Value:
+        return _resize(x, self.size, "linear", self.grid())
+
+
+class ResizeLinear1D(Operator, dtypes=FLOATS):
+    """Resizes the last axis by linear interpolation."""
+
+    coordinate_transformation_mode: Literal["align_corners", "half_pixel"] = "align_corners"
+
+    def compute(self, x: Value, size: Sizes | Size) -> Value:
+        grid = "edges" if self.coordinate_transformation_mode == "half_pixel" else "corners"
+        return _resize(x, size if isinstance(size, tuple) else (size,), "linear", grid)
+
+
+def _scaled(size: Any, scale: float) -> Any:
+    return size * int(scale) if scale.is_integer() else math.floor(int(size) * scale)
+
+
+@check.arguments
+def interpolate(
+    input: Tensor,
+    size: Any = None,
+    scale_factor: check.Positive | tuple[check.Positive, ...] | None = None,
+    mode: Literal[
+        "nearest", "nearest-exact", "linear", "bilinear", "bicubic", "trilinear", "area"
+    ] = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+) -> Tensor:
+    """Resizes the axes after the first two, to a size or by a factor."""
+    rank, scales = _RANKS.get(mode, input.ndim - 2), None
+    check.rank("input", input, max(rank, 1) + 2, min(rank, 3) + 2)
+    if (size is None) == (scale_factor is None):
+        check.refuse("size", "given where 'scale_factor' is not, and only there", size)
+    if align_corners is not None and mode not in _RANKS:
+        check.refuse("align_corners", f"None for the mode {mode!r}", align_corners)
+    given: Any = size if scale_factor is None else scale_factor
+    each = (
+        tuple(given)
+        if isinstance(given, tuple | list) or getattr(given, "shape", None)
+        else (given,) * rank
+    )
+    if len(each) != rank:
+        check.refuse("size", f"like 'scale_factor', one number or {rank}", given)
+    if scale_factor is not None:
+        scales = None if recompute_scale_factor else tuple(map(float, each))
+        each = tuple(_scaled(size, float(scale)) for size, scale in zip(input.shape[2:], each))
+    if mode == "area":
+        return (adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d)[rank - 1](
+            input, each
+        )
+    method = "cubic" if mode == "bicubic" else "linear" if mode in _RANKS else "nearest"
+    grid = "corners" if align_corners else "start" if mode == "nearest" else "edges"
+    return _resize(input, each, method, grid, scales)
+
+
+upsample = interpolate

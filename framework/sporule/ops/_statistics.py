@@ -1,0 +1,258 @@
+"""Running totals, moments and norms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+from sporule import _check as check
+from sporule._check import Axes, Real
+from sporule.common._tensor import Tensor, method
+from sporule.ops._linear_algebra import Svd
+from sporule.ops._operator import Operand, Operator, entry
+from sporule_compiler import primitives
+from sporule_compiler.ir.dimensions import larger
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives import absolute, cast, drop_axes, equal, reduce_sum, select
+from sporule_runtime.dtypes import BOOL, FLOATS, INT64, NUMBERS, DType
+
+
+class CumSum(Operator, dtypes=NUMBERS):
+    """Running sums along an axis. With `exclusive`, each leaves out its own element."""
+
+    exclusive: bool = False
+    reverse: bool = False
+
+    _neutral: ClassVar[int] = 0
+
+    def compute(self, x: Value, axis: int) -> Value:
+        axis = check.axis("axis", axis, x.ndim)
+        if not x.ndim:
+            return drop_axes(self.compute(primitives.reshape(x, (1,)), 0), [0])
+        flipped = [x.ndim - 1] * self.reverse
+        rows = primitives.flip(primitives.move_axis(x, axis, -1), flipped)
+        if self.exclusive:
+            rows = primitives.pad_to(rows, (*[0] * (x.ndim - 1), 1), rows.shape, self._neutral)
+        totals = (primitives.running_product if self._neutral else primitives.running_sum)(rows)
+        return primitives.move_axis(primitives.flip(totals, flipped), -1, axis)
+
+
+class CumProd(CumSum):
+    """Running products along an axis. With `exclusive`, each leaves out its own element."""
+
+    _neutral = 1
+
+
+@method()
+def cumsum(x: Tensor, axis: int | None = None, dtype: Any = None, *, dim: Any = None) -> Tensor:
+    """Running sums along an axis, or along the flattened tensor."""
+    axis = axis if dim is None else dim
+    x = x.to(dtype or (INT64 if x.dtype.numpy == BOOL else x.dtype))
+    return CumSum()(x.reshape(x.size), 0) if axis is None else CumSum()(x, axis)
+
+
+@method()
+def cumprod(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
+    """Running products along an axis."""
+    return CumProd()(input if dtype is None else input.to(dtype), dim)
+
+
+def _axes(x: Value, axis: Axes | None) -> tuple[int, ...]:
+    return check.axes("axis", axis, x.ndim)[: x.ndim]
+
+
+def _root(total: Value, root: Callable[[Value], Value] = primitives.sqrt) -> Value:
+    """At zero the gradient is zero, and not NaN."""
+    return select(equal(total, 0), 0, root(select(equal(total, 0), 1, total)))
+
+
+@entry(FLOATS, "var", wide=True)
+def var(
+    input: Value, axis: Axes | None = None, ddof: int | bool = 0, keepdims: bool = False
+) -> Value:
+    """The variance. The sum of the squares is divided by the count less `ddof`."""
+    axes = _axes(input, axis)
+    centred = input - primitives.reduce_mean(input, axes)
+    count = larger(primitives.reduced_count(input, axes) - int(ddof), 0)
+    result = reduce_sum(centred * centred, axes) / primitives.constant(count, input.dtype)
+    return result if keepdims else drop_axes(result, axes)
+
+
+@entry(FLOATS, "std", wide=True)
+def std(
+    input: Value, axis: Axes | None = None, ddof: int | bool = 0, keepdims: bool = False
+) -> Value:
+    """The root of `var`."""
+    return _root(var(input, axis, ddof, keepdims))
+
+
+@entry(FLOATS, "logsumexp", wide=True)
+def logsumexp(input: Value, dim: Axes, keepdim: bool = False) -> Value:
+    """`log(sum(exp(input)))`, without overflow."""
+    axes = _axes(input, dim)
+    most = primitives.stop_gradient(primitives.reduce_max(input, axes))
+    shift = select(absolute(most) < math.inf, most, 0)
+    result = primitives.log(reduce_sum(primitives.exp(input - shift), axes)) + shift
+    return result if keepdim else drop_axes(result, axes)
+
+
+def _vector_norm(x: Value, order: Real, axes: Sequence[int]) -> Value:
+    if abs(order) == math.inf:
+        return (primitives.reduce_max if order > 0 else primitives.reduce_min)(absolute(x), axes)
+    if order in (0, 1):
+        return reduce_sum(absolute(x) if order else cast(cast(x, BOOL), x.dtype), axes)
+    if order == 2:
+        return _root(reduce_sum(x * x, axes))
+    total = reduce_sum(primitives.power(absolute(x), order), axes)
+    return _root(total, lambda total: primitives.power(total, 1 / order))
+
+
+def _matrix_norm(x: Value, order: Real | str, rows: int, columns: int) -> Value:
+    if order in (2, -2, "nuc"):
+        others = [axis for axis in range(x.ndim) if axis not in (rows, columns)]
+        (values, *_) = Svd().compute(primitives.transpose(x, [*others, rows, columns]))
+        kind = 1 if isinstance(order, str) else order * math.inf
+        kept = [size if axis in others else 1 for axis, size in enumerate(x.shape)]
+        return primitives.reshape(_vector_norm(values, kind, [len(others)]), kept)
+    if isinstance(order, str) or abs(order) not in (1, math.inf):
+        check.refuse("ord", "'fro', 'nuc', ±1, ±2 or ±inf for a matrix", order)
+    summed, compared = (rows, columns) if abs(order) == 1 else (columns, rows)
+    return _vector_norm(_vector_norm(x, 1, [summed]), order * math.inf, [compared])
+
+
+@entry(FLOATS, "norm", wide=True)
+def norm(
+    A: Value,
+    ord: Real | Literal["fro", "nuc"] | None = None,
+    dim: Axes | None = None,
+    keepdim: bool = False,
+    dtype: DType | None = None,
+) -> Value:
+    """The norm of vectors or, over two axes, of matrices. By default that of all the elements."""
+    x, axes = cast(A, dtype or A.dtype), _axes(A, dim)
+    if ord is None or (ord == "fro" and len(axes) == 2):
+        result = _vector_norm(x, 2, axes)
+    elif len(axes) == 2:
+        ordered = [axis % x.ndim for axis in dim] if isinstance(dim, tuple) else axes
+        result = _matrix_norm(x, ord, *ordered)
+    elif isinstance(ord, str) or len(axes) > 2:
+        check.refuse("ord", f"a norm for {len(axes)} axes", ord)
+    else:
+        result = _vector_norm(x, ord, axes)
+    return result if keepdim else drop_axes(result, axes)
+
+
+class LpNorm(Operator, dtypes=FLOATS, wide=True):
+    """The `p`-norm along some axes, but at least `epsilon`."""
+
+    axis: Axes
+    p: int = 2
+    keep_dims: bool = False
+    epsilon: float = 1e-12
+
+    def compute(self, input: Value) -> Value:
+        axes = _axes(input, self.axis)
+        result = primitives.maximum(_vector_norm(input, self.p, axes), self.epsilon)
+        return result if self.keep_dims else drop_axes(result, axes)
+
+
+class L2Normalize(Operator, dtypes=FLOATS, wide=True):
+    """`x / max(norm(x), epsilon)` along an axis."""
+
+    axis: Axes = 0
+    epsilon: float = 1e-4
+
+    def compute(self, x: Value) -> Value:
+        return x / primitives.maximum(_vector_norm(x, 2, _axes(x, self.axis)), self.epsilon)
+
+
+def _sum_of_squares(x: Value) -> Value:
+    return primitives.reshape(reduce_sum(x * x, range(x.ndim)), ())
+
+
+class L2Loss(Operator, dtypes=FLOATS, wide=True):
+    """Half the sum of the squares."""
+
+    def compute(self, input_x: Value) -> Value:
+        return _sum_of_squares(input_x) * 0.5
+
+
+class SquareSumAll(Operator, dtypes=FLOATS, wide=True):
+    """The sum of the squares of each of two tensors."""
+
+    def compute(self, x: Value, y: Value) -> tuple[Value, Value]:
+        return _sum_of_squares(x), _sum_of_squares(check.shaped("y", y, x.shape))
+
+
+class Renorm(Operator, dtypes=FLOATS, wide=True):
+    """Scales down each slice along `dim` whose `p`-norm is above `maxnorm`."""
+
+    p: check.Positive
+    dim: int
+    maxnorm: check.NotNegative
+
+    def compute(self, x: Value) -> Value:
+        kept = check.axis("dim", self.dim, x.ndim)
+        size = _vector_norm(x, self.p, [axis for axis in range(x.ndim) if axis != kept])
+        return x * select(size > self.maxnorm, self.maxnorm / (size + 1e-7), 1)
+
+
+@method()
+def renorm(input: Tensor, p: float, axis: int, maxnorm: float) -> Tensor:
+    """Scales down each slice along `axis` whose `p`-norm is above `maxnorm`."""
+    return Renorm(p, axis, maxnorm)(input)
+
+
+class Cdist(Operator, dtypes=FLOATS, wide=True):
+    """The `p`-norm of the difference of each row of `x1` and each of `x2`."""
+
+    p: Annotated[float, check.NOT_NEGATIVE] = 2.0
+
+    def compute(self, x1: Value, x2: Value) -> Value:
+        check.rank("x1", x1, 2)
+        check.rank("x2", x2, 2)
+        x2 = check.shaped("x2", x2, (*x2.shape[:-1], x1.shape[-1]))
+        left = primitives.reshape(x1, (*x1.shape[:-1], 1, x1.shape[-1]))
+        gaps = left - primitives.reshape(x2, (*x2.shape[:-2], 1, *x2.shape[-2:]))
+        return drop_axes(_vector_norm(gaps, self.p, [gaps.ndim - 1]), [gaps.ndim - 1])
+
+
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
+    """The `p`-norm of the difference of each row of `x1` and each of `x2`."""
+    return Cdist(p)(x1, x2)
+
+
+@entry(FLOATS, wide=True)
+def cosine_similarity(x1: Value, x2: Value, dim: int = 1, eps: Real = 1e-8) -> Value:
+    """The dot product along `dim`, over the product of the norms or else `eps`."""
+    shape = primitives.broadcast_shapes(x1.shape, x2.shape)
+    x1, x2 = (primitives.broadcast_to(x, shape) for x in (x1, x2))
+    axes = _axes(x1, dim)
+    sizes = primitives.maximum(_vector_norm(x1, 2, axes) * _vector_norm(x2, 2, axes), eps)
+    return drop_axes(reduce_sum(x1 * x2, axes) / sizes, axes)
+
+
+@entry(FLOATS, wide=True)
+def _clip_by_norm(x: Value, clip_norm: Operand, axis: Axes | None) -> Value:
+    limit = cast(clip_norm, x.dtype)
+    return x * (limit / primitives.maximum(_vector_norm(x, 2, _axes(x, axis)), limit))
+
+
+@entry(FLOATS)
+def _clip_together(x: Sequence[Value], clip_norm: Operand) -> list[Value]:
+    wide = list(map(primitives.widen, x))
+    first, *others = (cast(_sum_of_squares(item), wide[0].dtype) for item in wide)
+    limit = cast(primitives.reshape(clip_norm, ()), first.dtype)
+    scale = limit / primitives.maximum(_root(sum(others, first)), limit)
+    return [cast(item * cast(scale, item.dtype), old.dtype) for item, old in zip(wide, x)]
+
+
+@check.arguments
+def clip_by_global_norm(x: Any, clip_norm: Any = 1.0, use_norm: None = None) -> Any:
+    """Scales tensors alike, so that the norm of all their elements is at most `clip_norm`."""
+    if isinstance(clip_norm, int | float):
+        clip_norm = float(check.convert("clip_norm", clip_norm, check.Positive))
+    return (
+        _clip_together([x], clip_norm)[0] if isinstance(x, Tensor) else _clip_together(x, clip_norm)
+    )

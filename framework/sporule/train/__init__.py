@@ -1,0 +1,9 @@
+"""`Model`, its callbacks and metrics, checkpoints and export."""
+
+from sporule import _exports
+from sporule.nn import _metrics
+from sporule.train._callbacks import _InternalCallbackParam
+
+_exports.gather(
+    globals(), "callbacks checkpoints export loss_scales model saving summaries", _metrics
+)

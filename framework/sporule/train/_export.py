@@ -1,0 +1,78 @@
+"""Writing a network for other programs to run."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+from pathlib import Path
+from typing import Any
+
+from sporule import _check as check
+from sporule._tracing import trees
+from sporule._tracing.jit import Traces, _prepare
+from sporule._tracing.state import Uncapturable
+from sporule.common._tensor import Tensor
+from sporule.nn._cell import Cell
+from sporule.ops._arrays import zeros
+from sporule.train._formats import replacing
+
+# The size that a dynamic axis is traced with, where no example gives one.
+_EXAMPLE_SIZE = 2
+
+
+@check.arguments
+def export(
+    net: Cell,
+    *inputs: Any,
+    file_name: str | os.PathLike[str],
+    file_format: str,
+    input_names: tuple[str, ...] | None = None,
+    output_names: tuple[str, ...] | None = None,
+    dynamic_axes: dict[str, Any] | None = None,
+) -> None:
+    """Write a network and its Parameters as ONNX. The inputs are examples.
+
+    An axis is dynamic where an input, or `net.set_inputs`, has None in its shape, or where
+    `dynamic_axes` lists it under the input's name.
+    """
+    if file_format.upper() != "ONNX":
+        check.refuse(
+            "file_format", "'ONNX', the one format that Sporule exports", repr(file_format)
+        )
+    if importlib.util.find_spec("onnx") is None:
+        raise ImportError("Export needs the 'onnx' extra: pip install 'sporule[onnx]'.")
+    from sporule_compiler.export import to_onnx
+
+    tensors = trees.tensors_in(inputs)
+    names = list(input_names or (f"input_{number}" for number in range(len(tensors))))
+    if len(set(names)) != len(tensors) or not set(dynamic_axes or ()) <= {
+        *names,
+        *(output_names or ()),
+    }:
+        check.refuse("input_names", f"{len(tensors)} names, with those of 'dynamic_axes'", names)
+    chosen = iter((dynamic_axes or {}).get(name, ()) for name in names)
+
+    def described(x: Tensor) -> Tensor:
+        axes = [check.axis("dynamic_axes", axis, x.ndim) for axis in next(chosen)]
+        return Tensor(
+            shape=[None if n in axes else size for n, size in enumerate(x.shape)], dtype=x.dtype
+        )
+
+    def example(x: Tensor) -> Tensor:
+        return zeros([_EXAMPLE_SIZE if size < 0 else size for size in x.shape], x.dtype)
+
+    declared: dict[int | str, Any] = dict(enumerate(trees.map_tensors(described, inputs)))
+    declared = declared if dynamic_axes else declared | (net._declared_inputs or {})
+    arguments = (net, *trees.map_tensors(example, inputs))
+    try:
+        entry, _ = _prepare(Traces(), Cell._run, arguments, {}, declared, 1, {})
+    except Uncapturable as refusal:
+        place = ":".join(map(str, refusal.place))
+        raise ValueError(
+            f"For 'export', the code at {place} is no graph: {refusal.reason}."
+        ) from None
+    weights = [(getattr(x, "name", "constant"), x.asnumpy()) for x in entry.plan.captured]
+    model = to_onnx(entry.plan.graph, names, output_names or (), weights)
+    path = Path(file_name)
+    with replacing(path if path.suffix == ".onnx" else Path(f"{path}.onnx")) as file:
+        file.write(model.SerializeToString())

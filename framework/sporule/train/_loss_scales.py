@@ -1,0 +1,68 @@
+"""What tells `Model` and `amp.build_train_network` how to scale the loss."""
+
+from __future__ import annotations
+
+from sporule import _check as check
+from sporule._check import Count, Positive
+from sporule.nn._cell import Cell
+from sporule.nn._training import DynamicLossScaleUpdateCell, FixedLossScaleUpdateCell
+
+
+class LossScaleManager:
+    """The base class."""
+
+    loss_scale: float = 1.0
+
+    def get_loss_scale(self) -> float:
+        return self.loss_scale
+
+    def get_drop_overflow_update(self) -> bool:
+        return True
+
+    def update_loss_scale(self, overflow: bool) -> None:
+        """Note whether a step overflowed."""
+
+    def get_update_cell(self) -> Cell | None:
+        return None
+
+
+class FixedLossScaleManager(LossScaleManager):
+    """One scale. Without `drop_overflow_update`, the optimizer's `loss_scale` has to undo it."""
+
+    @check.arguments
+    def __init__(self, loss_scale: Positive = 128.0, drop_overflow_update: bool = True) -> None:
+        self.loss_scale, self._drops = loss_scale, drop_overflow_update
+
+    def get_drop_overflow_update(self) -> bool:
+        return self._drops
+
+    def get_update_cell(self) -> Cell | None:
+        return FixedLossScaleUpdateCell(self.loss_scale) if self._drops else None
+
+
+class DynamicLossScaleManager(LossScaleManager):
+    """A scale that falls at an overflow, and rises after `scale_window` steps with none."""
+
+    @check.arguments
+    def __init__(
+        self,
+        init_loss_scale: Positive = 2**24,
+        scale_factor: Positive = 2,
+        scale_window: Count = 2000,
+    ) -> None:
+        self.loss_scale, self.scale_factor, self.scale_window = (
+            init_loss_scale,
+            scale_factor,
+            scale_window,
+        )
+        self._good_steps = 0
+
+    def update_loss_scale(self, overflow: bool) -> None:
+        self._good_steps = 0 if overflow else self._good_steps + 1
+        if overflow:
+            self.loss_scale = max(self.loss_scale / self.scale_factor, 1)
+        elif self._good_steps % self.scale_window == 0:
+            self.loss_scale *= self.scale_factor
+
+    def get_update_cell(self) -> Cell:
+        return DynamicLossScaleUpdateCell(self.loss_scale, self.scale_factor, self.scale_window)

@@ -1,0 +1,321 @@
+"""The loops that train and evaluate a network."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from sporule import _check as check
+from sporule._check import Count, Index
+from sporule.common import _seed
+from sporule.common._tensor import Tensor
+from sporule.dataset._pipeline import Dataset
+from sporule.nn._cell import Cell
+from sporule.nn._metrics import Loss, Metric, get_metric_fn
+from sporule.nn._training import WithEvalCell, WithLossCell
+from sporule.train._callbacks import Callback, RunContext, _InternalCallbackParam
+
+_Callbacks = Callback | tuple[Callback, ...] | None
+
+
+class DatasetHelper:
+    """Iterates over an epoch's inputs. In sink mode, a `sink_size` is an epoch's steps."""
+
+    @check.arguments
+    def __init__(
+        self, dataset: Any, dataset_sink_mode: bool = True, sink_size: int = -1, epoch_num: int = 1
+    ) -> None:
+        if sink_size < -1 or sink_size == 0:
+            check.refuse("sink_size", "-1, or positive", sink_size)
+        self._dataset, self._size = (
+            dataset,
+            sink_size if dataset_sink_mode and sink_size > 0 else None,
+        )
+        self._stream: Iterator[Any] | None = None
+
+    def _pass(self) -> Iterator[Any]:
+        create = getattr(self._dataset, "create_tuple_iterator", None)
+        return iter(self._dataset if create is None else create(num_epochs=1))
+
+    def _endless(self) -> Iterator[Any]:
+        while (first := next(rows := self._pass(), None)) is not None:
+            yield from itertools.chain([first], rows)
+
+    def _resume(self, steps: int) -> None:
+        """Go on with the rows that would have followed so many steps."""
+        self._dataset._passes, rest = divmod(steps, self._dataset.get_dataset_size())
+        self._stream = itertools.islice(self._endless(), rest, None)
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._size is None:
+            return self._pass()
+        self._stream = self._stream or self._endless()
+        return itertools.islice(self._stream, self._size)
+
+    def sink_size(self) -> int:
+        """The steps in an epoch."""
+        count = getattr(self._dataset, "get_dataset_size", None)
+        return self._size or (len(self._dataset) if count is None else count())
+
+    def stop_send(self) -> None:
+        """Does nothing: data reaches the device with each call."""
+
+    continue_send = release = stop_send
+
+
+def connect_network_with_dataset(network: Cell, dataset_helper: DatasetHelper) -> Cell:
+    """The network itself, which takes the helper's inputs as its arguments."""
+    return network
+
+
+class _Run:
+    """The callbacks of one run, in one of the phases "train" and "eval"."""
+
+    def __init__(self, callbacks: Sequence[Callback], helper: DatasetHelper, **state: Any) -> None:
+        self.callbacks, self.helper = callbacks, helper
+        self.state = _InternalCallbackParam(state, list_callback=list(callbacks), net_outputs=None)
+        self.state.update(batch_num=helper.sink_size(), cur_epoch_num=0, cur_step_num=0)
+        self.context = RunContext(self.state)
+        if not self.state.batch_num:
+            raise ValueError("The dataset has no rows. Is it smaller than one whole batch?")
+
+    def tell(self, moment: str) -> None:
+        for callback in self.callbacks:
+            getattr(callback, f"on_{self.state.mode}_{moment}")(self.context)
+
+    def steps(self, network: Any) -> Iterator[Any]:
+        """Gives each step's outputs. On a terminal, it shows a progress bar."""
+        state, bar = self.state, None
+        quietly: Any = contextlib.nullcontext
+        if sys.stderr is not None and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            title = f"epoch {state.cur_epoch_num}" if state.mode == "train" else "evaluation"
+            bar = tqdm(total=state.batch_num, desc=title, leave=False, unit="step")
+            quietly = tqdm.external_write_mode if self.callbacks else quietly
+        with bar or contextlib.nullcontext():
+            state.data_seconds, asked = 0, time.perf_counter()
+            for row in self.helper:
+                state.data_seconds += time.perf_counter() - asked
+                state.cur_step_num += 1
+                inputs = state[f"{state.mode}_dataset_element"] = _as_inputs(row)
+                self.tell("step_begin")
+                state.net_outputs = network(*inputs)
+                yield state.net_outputs
+                with quietly():
+                    self.tell("step_end")
+                if bar is not None:
+                    bar.update()
+                if self.context.get_stop_requested():
+                    return
+                asked = time.perf_counter()
+
+
+def _as_inputs(row: Any) -> tuple[Any, ...]:
+    return tuple(row) if isinstance(row, tuple | list) else (row,)
+
+
+@contextlib.contextmanager
+def _entered(callbacks: _Callbacks) -> Iterator[list[Callback]]:
+    listed = [callbacks] if isinstance(callbacks, Callback) else list(callbacks or ())
+    with contextlib.ExitStack() as stack:
+        for callback in listed:
+            stack.enter_context(callback)
+        yield listed
+
+
+class Model:
+    """A network with its loss, optimizer and metrics.
+
+    With no `loss_fn`, the network gives its own loss. With no optimizer either, it is a whole step.
+    `metrics` is a set of names, or a dict of Metrics. An `eval_network` gives all its outputs to
+    each, unless `eval_indexes` says where the loss, the predictions and the label are.
+    """
+
+    _is_training = False
+
+    @check.arguments
+    def __init__(
+        self,
+        network: Any,
+        loss_fn: Any = None,
+        optimizer: Cell | None = None,
+        metrics: dict[str, Any] | set[str] | None = None,
+        eval_network: Any = None,
+        eval_indexes: tuple[int, ...] | None = None,
+        amp_level: Literal["O0", "O1", "O2", "O3", "auto"] = "O0",
+        boost_level: Literal["O0"] = "O0",
+        **kwargs: Any,
+    ) -> None:
+        from sporule import amp
+
+        if eval_indexes is not None and len(eval_indexes) != 3:
+            check.refuse(
+                "eval_indexes", "the places of the loss, predictions and label", eval_indexes
+            )
+        named = (
+            metrics
+            if isinstance(metrics, dict)
+            else {x: get_metric_fn(x) for x in sorted(metrics or ())}
+        )
+        self._metrics = {name: check.convert("metrics", x, Metric) for name, x in named.items()}
+        self.predict_network, self._loss_fn, self._optimizer = network, loss_fn, optimizer
+        if optimizer is not None:
+            self.train_network = amp.build_train_network(
+                network, optimizer, loss_fn, amp_level, **kwargs
+            )
+        else:
+            network = network if amp_level == "O0" else amp.auto_mixed_precision(network, amp_level)
+            self.train_network = network if loss_fn is None else WithLossCell(network, loss_fn)
+        if eval_network is None and loss_fn is not None:
+            eval_network, eval_indexes = WithEvalCell(network, loss_fn), (0, 1, 2)
+        if metrics and eval_network is None:
+            check.refuse("loss_fn", "given where there are metrics and no 'eval_network'", None)
+        self.eval_network, self._eval_indexes = eval_network, eval_indexes
+
+    @check.arguments
+    def train(
+        self,
+        epoch: Count,
+        train_dataset: Any,
+        callbacks: _Callbacks = None,
+        dataset_sink_mode: bool = False,
+        sink_size: int = -1,
+        initial_epoch: Index = 0,
+    ) -> None:
+        """Train until `epoch` epochs are done, of which `initial_epoch` were done before."""
+        self.fit(
+            epoch,
+            train_dataset,
+            None,
+            1,
+            callbacks,
+            dataset_sink_mode,
+            False,
+            sink_size,
+            initial_epoch,
+        )
+
+    @check.arguments
+    def fit(
+        self,
+        epoch: Count,
+        train_dataset: Any,
+        valid_dataset: Any = None,
+        valid_frequency: Count | tuple[int, ...] = 1,
+        callbacks: _Callbacks = None,
+        dataset_sink_mode: bool = False,
+        valid_dataset_sink_mode: bool = False,
+        sink_size: int = -1,
+        initial_epoch: Index = 0,
+    ) -> None:
+        """`train`, with an evaluation every `valid_frequency` epochs, or after those listed."""
+        if initial_epoch >= epoch:
+            check.refuse("initial_epoch", f"below 'epoch' ({epoch})", initial_epoch)
+        if valid_dataset is not None:
+            self._require_metrics()
+        helper, network = (
+            DatasetHelper(train_dataset, dataset_sink_mode, sink_size),
+            self.train_network,
+        )
+        optimizer: Any = self._optimizer or getattr(network, "optimizer", None)
+        with _entered(callbacks) as listed:
+            run = _Run(listed, helper, mode="train", epoch_num=epoch, optimizer=optimizer)
+            state = run.state
+            state.update(train_network=network, network=network, loss_fn=self._loss_fn)
+            state.update(
+                train_dataset=train_dataset, dataset_sink_mode=False, cur_epoch_num=initial_epoch
+            )
+            state.update(
+                cur_step_num=initial_epoch * state.batch_num,
+                parallel_mode="stand_alone",
+                device_number=1,
+            )
+            state.update({} if valid_dataset is None else {"valid_dataset": valid_dataset})
+            if initial_epoch and isinstance(train_dataset, Dataset):
+                helper._resume(state.cur_step_num)
+            run.tell("begin")
+            for state.cur_epoch_num in range(initial_epoch + 1, epoch + 1):
+                if run.context.get_stop_requested():
+                    break
+                if isinstance(steps_taken := getattr(optimizer, "global_step", None), Tensor):
+                    _seed.restart_at(int(steps_taken))
+                run.tell("epoch_begin")
+                self._train_epoch(run)
+                state.metrics, state.eval_results = None, {}
+                listed_epochs = (
+                    valid_frequency
+                    if isinstance(valid_frequency, tuple)
+                    else range(0, epoch + 1, valid_frequency)
+                )
+                if valid_dataset is not None and state.cur_epoch_num in listed_epochs:
+                    state.metrics, loss = self._evaluate(valid_dataset, listed, True)
+                    state.eval_results = state.metrics | (
+                        {} if loss is None else {"eval_loss": loss}
+                    )
+                run.tell("epoch_end")
+            run.tell("end")
+
+    def _train_epoch(self, run: _Run) -> None:
+        self._is_training = True
+        try:
+            for _ in run.steps(self.train_network.set_train()):
+                pass
+        finally:
+            self._is_training = False
+
+    def _require_metrics(self) -> None:
+        if not self._metrics:
+            raise ValueError("For 'Model', an evaluation needs 'metrics'.")
+
+    def _evaluate(
+        self, dataset: Any, callbacks: Sequence[Callback], is_nested: bool
+    ) -> tuple[Any, Any]:
+        network, places, losses = self.eval_network, self._eval_indexes, Loss()
+        network.set_train(False)
+        run = _Run(
+            callbacks, DatasetHelper(dataset), mode="eval", epoch_num=1, valid_dataset=dataset
+        )
+        run.state.update(
+            eval_network=network, network=network, cur_epoch_num=1, dataset_sink_mode=False
+        )
+        run.context._is_nested = is_nested
+        for metric in self._metrics.values():
+            metric.clear()
+        run.tell("begin")
+        run.tell("epoch_begin")
+        for outputs in map(_as_inputs, run.steps(network)):
+            for metric in [*self._metrics.values(), *[losses] * bool(places)]:
+                own = (places[:1] if isinstance(metric, Loss) else places[1:]) if places else None
+                metric.update(*([outputs[place] for place in own] if own else outputs))
+        run.tell("epoch_end")
+        run.state.metrics = {name: metric.eval() for name, metric in self._metrics.items()}
+        run.tell("end")
+        return run.state.metrics, losses.eval() if places else None
+
+    @check.arguments
+    def eval(
+        self, valid_dataset: Any, callbacks: _Callbacks = None, dataset_sink_mode: bool = False
+    ) -> dict[str, Any]:
+        """Each metric's result over a dataset."""
+        self._require_metrics()
+        with _entered(callbacks) as listed, self._between_steps():
+            return self._evaluate(valid_dataset, listed, False)[0]
+
+    def predict(self, *predict_data: Any, backend: None = None, config: None = None) -> Any:
+        """The network's result, out of training."""
+        with self._between_steps():
+            return self.predict_network.set_train(False)(*predict_data)
+
+    @contextlib.contextmanager
+    def _between_steps(self) -> Iterator[None]:
+        """A callback may evaluate in the middle of an epoch, which must go on training."""
+        try:
+            yield
+        finally:
+            if self._is_training:
+                self.train_network.set_train()
