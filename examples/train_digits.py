@@ -4,13 +4,9 @@ Learns scikit-learn's handwritten digits, or with --data trains LeNet-5 on MNIST
 """
 
 import argparse
-import gzip
-import math
 import statistics
-import struct
 import sys
 import time
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +15,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 import mindspore as ms
-from mindspore import nn
+from mindspore import dataset, nn
 
 CLASSES = 10
 PEAK_LEARNING_RATE = 0.004
@@ -28,10 +24,6 @@ PEAK_LEARNING_RATE = 0.004
 class Samples(NamedTuple):
     images: NDArray[np.float32]  # (count, 1, height, width), from 0 to 1
     labels: NDArray[np.int32]
-
-
-class DataError(Exception):
-    """A data file is missing, damaged or of the wrong kind."""
 
 
 def load_digits() -> tuple[Samples, Samples]:
@@ -46,47 +38,12 @@ def load_digits() -> tuple[Samples, Samples]:
     return training, Samples(images[held_out], labels[held_out])
 
 
-def find_idx(folder: Path, stem: str, rank: int) -> Path:
-    names = [f"{stem}{mark}idx{rank}-ubyte{suffix}" for mark in "-." for suffix in ("", ".gz")]
-    for name in names:
-        if (folder / name).is_file():
-            return folder / name
-    raise DataError(f"{folder / names[0]}: no such file (also tried {', '.join(names[1:])})")
-
-
-def read_idx(path: Path, item_shape: tuple[int, ...]) -> NDArray[np.uint8]:
-    """Read an IDX file of unsigned bytes that holds one or more items of `item_shape`."""
-    try:
-        content = path.read_bytes()
-        if content.startswith(b"\x1f\x8b"):  # Browsers may unpack a file and keep its name.
-            content = gzip.decompress(content)
-    except (OSError, EOFError, zlib.error) as error:
-        raise DataError(f"{path}: cannot be read: {error}") from error
-    rank = 1 + len(item_shape)
-    header = struct.Struct(f">4s{rank}I")
-    if len(content) < header.size:
-        raise DataError(f"{path}: cut short: {len(content)} bytes are too few for a header")
-    magic, *shape = header.unpack_from(content)
-    if magic != bytes([0, 0, 8, rank]):
-        raise DataError(f"{path}: not an idx{rank}-ubyte file: it starts with 0x{magic.hex()}")
-    if shape[0] == 0 or tuple(shape[1:]) != item_shape:
-        raise DataError(f"{path}: expected items of shape {item_shape}, found an array {shape}")
-    expected, found = math.prod(shape), len(content) - header.size
-    if found != expected:
-        cause = "cut short" if found < expected else "too long"
-        raise DataError(f"{path}: {cause}: expected {expected} bytes of data, found {found}")
-    return np.frombuffer(content, np.uint8, offset=header.size).reshape(shape)
-
-
-def load_idx(folder: Path, split: str) -> Samples:
-    images = read_idx(find_idx(folder, f"{split}-images", rank=3), (28, 28))
-    labels_path = find_idx(folder, f"{split}-labels", rank=1)
-    labels = read_idx(labels_path, ())
-    if len(labels) != len(images):
-        raise DataError(f"{labels_path}: has {len(labels)} labels for {len(images)} images")
-    if labels.max() >= CLASSES:
-        raise DataError(f"{labels_path}: expected labels below {CLASSES}, found {labels.max()}")
-    return Samples(np.divide(images[:, None], 255, dtype=np.float32), labels.astype(np.int32))
+def load_idx(folder: Path, usage: str) -> Samples:
+    rows = dataset.MnistDataset(folder, usage, shuffle=False)
+    ((images, labels),) = rows.batch(len(rows)).create_tuple_iterator(output_numpy=True)
+    return Samples(
+        np.divide(images[:, None, ..., 0], 255, dtype=np.float32), labels.astype(np.int32)
+    )
 
 
 def small_network() -> nn.Cell:
@@ -181,8 +138,8 @@ def main() -> None:
         network = small_network()
     else:
         try:
-            training, held_out = load_idx(arguments.data, "train"), load_idx(arguments.data, "t10k")
-        except DataError as error:
+            training, held_out = load_idx(arguments.data, "train"), load_idx(arguments.data, "test")
+        except ValueError as error:
             sys.exit(f"error: {error}")
         network = lenet5()
     seconds = train(network, training, arguments.epochs, arguments.batch_size, arguments.seed)

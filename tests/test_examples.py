@@ -9,6 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sklearn
+
+from tests.fresh_process import run_code
 
 SCRIPT = Path(__file__).parents[1] / "examples" / "train_digits.py"
 IMAGES = "train-images-idx3-ubyte"
@@ -18,6 +21,11 @@ LABELS = "t10k-labels-idx1-ubyte"
 def run_example(*arguments):
     command = [sys.executable, SCRIPT, *arguments]
     return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, timeout=600)
+
+
+def run_other(name, *arguments):
+    command = [sys.executable, SCRIPT.with_stem(name), *arguments]
+    return subprocess.check_output(command, encoding="utf-8", timeout=600)
 
 
 def reported_accuracy(result):
@@ -108,3 +116,46 @@ def test_the_oscillator_is_solved_within_one_percent():
     command = [sys.executable, SCRIPT.with_name("solve_oscillator.py")]
     output = subprocess.check_output(command, encoding="utf-8", timeout=600)
     assert float(re.search(r"([\d.]+)%", output)[1]) < 1
+
+
+@pytest.mark.parametrize("way", ["GRAPH", "PYNATIVE"])
+def test_lenet_learns(tmp_path, way):
+    write_data_set(tmp_path, suffix=".gz")
+    output = run_other(
+        "lenet", tmp_path, "--epochs", "12", "--mode", way, "--checkpoints", tmp_path
+    )
+    assert float(re.search(r"accuracy: (.*)", output)[1]) > 0.9
+    assert (tmp_path / "lenet-12_4.ckpt").is_file()
+
+
+@pytest.mark.parametrize("way", ["GRAPH", "PYNATIVE"])
+def test_the_transformer_learns(way):
+    first, *_, last = re.findall(r"loss: (.*)", run_other("character_transformer", "--mode", way))
+    assert float(last) < 0.7 and float(first) > 2.5
+
+
+@pytest.mark.parametrize("way", ["GRAPH", "PYNATIVE"])
+def test_the_lstm_learns(way):
+    assert float(re.search(r"accuracy: (.*)", run_other("lstm", "--mode", way))[1]) > 0.9
+
+
+def test_resnet18_sees_a_flower():
+    picture = Path(sklearn.__file__).parent / "datasets/images/flower.jpg"
+    # ImageNet's "daisy".
+    assert "class 985" in run_other("resnet18", picture)
+
+
+def test_generation_settles_after_its_third_token():
+    run_code("""
+        import itertools
+        import sporule
+        from examples import generate_text
+
+        sporule.set_context(mode=sporule.GRAPH_MODE)
+        tokens = generate_text.continuation(generate_text.pretrained(), [32, 28520, 318])
+        first, before = list(itertools.islice(tokens, 3)), sporule.stats()
+        # What PyTorch writes.
+        assert first + list(itertools.islice(tokens, 9)) == WRITTEN
+        assert sporule.stats() == before
+    """)
+    assert run_other("generate_text", "One, two,", "--tokens", "1") == "One, two, three\n"

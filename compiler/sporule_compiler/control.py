@@ -44,6 +44,11 @@ class _Outside:
         return is_older or isinstance(value.primitive, Input)
 
 
+def witness_of(symbol: Atom) -> Value:
+    """A tensor with no elements, which carries a size into a region where no input shows it."""
+    return primitives.full((Expression({(symbol,): 1}), 0), 0, BOOL)
+
+
 def close(
     sketches: Sequence[Sketch], start: Moment, parameters: Sequence[Value] = ()
 ) -> tuple[list[Graph], list[Value]]:
@@ -59,11 +64,10 @@ def close(
         given = (*parameters, *inputs.values())
         count = len(outputs)
         regions.append(Graph(given, copies[:count], (), tuple(requirements), copies[count:]))
-    # An outer size that no input shows is carried in by a tensor with no elements.
     shown = {as_atom(dim) for value in (*parameters, *captured) for dim in value.shape}
     needed = set[Atom]().union(*(region.symbols for region in regions))
     missing = sorted(atom for atom in needed - shown if atom.serial < start.symbol)
-    witnesses = [primitives.full((Expression({(atom,): 1}), 0), 0, BOOL) for atom in missing]
+    witnesses = list(map(witness_of, missing))
     extra = tuple(Input(witness.type)() for witness in witnesses)
     return [
         replace(region, inputs=region.inputs + extra) for region in regions

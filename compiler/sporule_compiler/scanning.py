@@ -9,8 +9,9 @@ import numpy as np
 
 from sporule_compiler import primitives
 from sporule_compiler.autodiff import gradients
+from sporule_compiler.control import witness_of
 from sporule_compiler.ir.constraints import collecting
-from sporule_compiler.ir.graph import Gradients, Graph, Input, TensorType, Value
+from sporule_compiler.ir.graph import Gradients, Graph, Input, TensorType, Value, symbols_of
 from sporule_compiler.ir.regions import Driver, HostCall, Runner
 from sporule_compiler.primitives.markers import Bundle
 from sporule_runtime.dtypes import BOOL, FLOATS
@@ -74,8 +75,9 @@ def scan(
         after = [primitives.relabel(new, old.shape) for new, old in zip(after, before)]
     written = [*made, *before * remembers]
     first = count + len(rows)
+    witnesses = list(map(witness_of, sorted(symbols_of([*before, *rows, *fixed]))))
     body = Graph(
-        (*before, *rows, *_stand_ins(written), *fixed),
+        (*before, *rows, *_stand_ins(written), *fixed, *_stand_ins(witnesses)),
         (*after, *written),
         tuple(range(first, first + len(written))),
         tuple(requirements),
@@ -85,7 +87,7 @@ def scan(
     shapes = [primitives.full((*type.shape, 0), 0, BOOL) for type in stacked]
     types, operands = (*(x.type for x in start), *stacked), [*start, *sequences, *constants]
     call = HostCall(types, _Scan(body, count, len(rows), backwards))
-    results = call.apply(*map(primitives.stop_gradient, operands), *shapes)
+    results = call.apply(*map(primitives.stop_gradient, operands), *witnesses, *shapes)
 
     def rule(*values: Value) -> Gradients:
         grads, given = values[: len(types)], values[2 * len(types) :]

@@ -15,6 +15,9 @@ FUNCTIONS = {
     "log": (np.log, 1.5, (0.25, 4)),
     "tanh": (np.tanh, 3, (-10, 10)),
     "erf": (np.vectorize(math.erf), 2, (-4.5, 4.5)),
+    "sin": (np.sin, 2, (-70, 70)),
+    "cos": (np.cos, 2, (-70, 70)),
+    "tan": (np.tan, 4, (-70, 70)),
 }
 LIMITS = np.finfo(np.float32)
 
@@ -82,3 +85,19 @@ def test_the_kernel_draws_the_bits_of_threefry():
     found = compute(primitives.random_bits, keys, counters)
     assert found[0] == 0x6B200159
     np.testing.assert_array_equal(found, primitives.random_bits.evaluate(keys, counters))
+
+
+@pytest.mark.parametrize(("name", "most"), [("power", 0.51), ("atan2", 4)])
+def test_functions_of_two_numbers(name, most):
+    special = [0, 1, 2, 3, 0.5, 1e-40, LIMITS.max, np.inf, np.nan]
+    numbers = np.float32([*special, *np.geomspace(1e-3, 200, 300)])
+    a, b = np.meshgrid(*[np.concatenate([numbers, -numbers])] * 2)
+    found = compute(getattr(primitives, name), a, b)
+    with np.errstate(all="ignore"):
+        exact = getattr(np, name)(a.astype(float), b.astype(float))
+        rounded = exact.astype(np.float32)
+    plain = np.isfinite(rounded) & (rounded != 0)
+    assert repr(found[~plain].tolist()) == repr(rounded[~plain].tolist())
+    assert (
+        np.abs(found[plain] - exact[plain]) / np.spacing(np.nextafter(np.abs(rounded[plain]), 0))
+    ).max() <= most

@@ -76,6 +76,12 @@ def _edges(dtype):
     return np.array([limits.min, limits.max, 0, 1, max(limits.min, -1)], dtype)
 
 
+def _filled(part, tensors):
+    if isinstance(part, list):
+        return [_filled(item, tensors) for item in part]
+    return next(tensors) if part is TENSOR else part
+
+
 class Case:
     """A sample with its numbers drawn. `edge_share` of them are replaced by edge values."""
 
@@ -106,14 +112,7 @@ class Case:
         return f"{self.record.name} on {self.sample} in {np.dtype(self.dtype)}"
 
     def inputs(self, tensors):
-        remaining = iter(tensors)
-
-        def fill(part):
-            if isinstance(part, list):
-                return [fill(item) for item in part]
-            return next(remaining) if part is TENSOR else part
-
-        return fill(self.outline)
+        return _filled(self.outline, iter(tensors))
 
     def widened(self):
         return [x.astype(np.float64) if is_float(x) else x for x in self.arrays]
@@ -167,10 +166,12 @@ class Case:
     def function(self, name=None):
         """The op, or one of its spellings, as a function of the tensors alone."""
         function = function_for(name or self.record.name, self.sample.attributes)
+        # A trace watches all that the function can reach, so that must not be the reference.
+        states, outline = self.record.states, self.outline
 
         def with_states(*tensors):
-            states = self.record.states
-            inputs = [x.copy() if n in states else x for n, x in enumerate(self.inputs(tensors))]
+            inputs = _filled(outline, iter(tensors))
+            inputs = [x.copy() if n in states else x for n, x in enumerate(inputs)]
             return function(*inputs), [inputs[n] for n in states]
 
         return with_states
@@ -178,9 +179,9 @@ class Case:
     def forward(self, way, name=None):
         return run(self.function(name), self.arrays, way)
 
-    def trace(self):
+    def trace(self, name):
         with Trace().active():
-            self.function()(*map(Tensor, self.arrays))
+            self.function(name)(*map(Tensor, self.arrays))
 
     def gradients(self, way):
         """The gradient for each float input."""

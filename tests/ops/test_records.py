@@ -98,7 +98,8 @@ def test_every_entry_of_the_table_is_reached_by_a_record(monkeypatch):
     monkeypatch.setattr(Operator, "_apply", note)
     for record in RECORDS:
         for case in cases(record):
-            case.trace()
+            for name in (record.name, *[x for x in record.spellings.split() if x.isidentifier()]):
+                case.trace(name)
     unused = [kind for kind in descendants(Operator) if kind not in reached]
     ours = [kind for kind in unused if kind.__module__.startswith("sporule.")]
     ours = [kind for kind in ours if kind.__module__ not in ELSEWHERE[3:]]

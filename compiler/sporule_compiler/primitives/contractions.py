@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sporule_compiler.ir.constraints import Complaint, require
+from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, product
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.primitives import markers, reductions, views
@@ -345,6 +345,7 @@ def convolution(x: Value, weight: Value, geometry: Geometry) -> Value:
     template = f"an input of shape {{}} does not have the channels for {geometry.groups} group(s) "
     complaint = Complaint(template + "of a weight of shape {}.", x.shape, weight.shape)
     x = views.conform(x, replaced(x.shape, 1, weight.shape[1] * geometry.groups), complaint)
-    require(weight.shape[0] % geometry.groups, "==", complaint)
+    outputs = weight.shape[0] // geometry.groups * geometry.groups
+    weight = views.conform(weight, replaced(weight.shape, 0, outputs), complaint)
     require_fit(geometry.padded(x.shape), geometry.slidings)
     return Convolution(geometry)(x, weight)

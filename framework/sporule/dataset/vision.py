@@ -235,7 +235,7 @@ class CenterCrop(_Transform):
     def __call__(self, image: Any) -> Any:
         down, across = (max(new - old, 0) for new, old in zip(self.size, _size(image)))
         if down or across:
-            image = Pad((across // 2, down // 2, -(-across // 2), -(-down // 2)))(image)
+            image = Pad((-(-across // 2), -(-down // 2), across // 2, down // 2))(image)
         top, left = ((old - new) // 2 for new, old in zip(self.size, _size(image)))
         return _cropped(image, top, left, *self.size)
 

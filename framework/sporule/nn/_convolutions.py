@@ -14,7 +14,7 @@ from sporule.nn._activations import LeakyReLU, get_activation
 from sporule.nn._cell import Cell
 from sporule.nn._layers import Dense, _parameter
 from sporule.nn._norms import BatchNorm1d, BatchNorm2d
-from sporule.ops import _convolution, _products
+from sporule.ops import _convolution, _padding, _products
 from sporule.ops._convolution import _ImageFormat, _PadMode, _Window
 
 
@@ -56,9 +56,13 @@ class _Convolution(Cell):
         stride, dilation = self.stride[-rank:], self.dilation[-rank:]
         settings = self.pad_mode, self.padding, stride, dilation, self.group
         if self._is_transposed:
+            # Over two axes MindSpore appends zeros, where the true transpose has values.
+            extra, zeros = (0, self.output_padding) if rank == 2 else (self.output_padding, 0)
             x = _convolution._convolve_transposed(
-                x, weight, stride, *settings[:2], dilation, self.group, self.output_padding
+                x, weight, stride, *settings[:2], dilation, self.group, extra
             )
+            down, across = check.per_axis("output_padding", zeros, 2)
+            x = _padding.pad(x, (0, across, 0, down)) if down or across else x
         elif rank == 1:
             x = _convolution.conv1d(x, weight, None, stride, *settings[:2], *settings[3:])
         elif rank == 2:

@@ -255,7 +255,7 @@ _RATES: dict[str, Callable[..., Any]] = {
 
 
 class ConfusionMatrixMetric(_Totals):
-    """A rate for each channel of binary predictions. `skip_channel=False` drops the first.
+    """A rate of binary predictions. `skip_channel=False` leaves out the first channel.
 
     With `calculation_method`, it is the mean of each sample's rate, and not the rate of all.
     """
@@ -287,7 +287,7 @@ class ConfusionMatrixMetric(_Totals):
         cases = chosen & true, chosen & ~true, ~chosen & ~true, ~chosen & true
         counts = np.stack([case.sum(2, float) for case in cases])
         if not self.calculation_method:
-            return tuple(counts.sum(1))
+            return tuple(counts.sum((1, 2))[:, None])
         with np.errstate(all="ignore"):
             rates = self._rate(*counts)
             means = np.nansum(rates, 1) / (~np.isnan(rates)).sum(1)

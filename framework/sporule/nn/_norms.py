@@ -101,10 +101,20 @@ class BatchNorm2d(_BatchNorm):
     _ranks = 4, 4
 
 
-class BatchNorm3d(_BatchNorm):
-    """Normalises each channel of volumes. `momentum` weighs the old statistics."""
-
+class _VolumeNorm(_BatchNorm):
     _ranks = 5, 5
+
+
+class BatchNorm3d(Cell):
+    """`BatchNorm2d` for volumes. As in MindSpore, its Parameters belong to a child, `bn2d`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+        self.bn2d = _VolumeNorm(*args, **kwargs)
+
+    def construct(self, x: Tensor) -> Tensor:
+        check.rank_for(self.cls_name, x, 5, 5)
+        return self.bn2d(x)
 
 
 class GroupNorm(Cell):

@@ -178,8 +178,11 @@ class Optimizer(Cell):
         )
 
     def gradients_centralization(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """As in MindSpore, this acts only where the second axis is a multiple of 16."""
         return tuple(
-            x - x.mean(tuple(range(1, x.ndim)), True) if is_centred and x.ndim > 1 else x
+            x - x.mean(tuple(range(1, x.ndim)), True)
+            if is_centred and x.ndim > 1 and x.shape[1] % 16 == 0
+            else x
             for x, is_centred in zip(gradients, self._centred)
         )
 

@@ -285,15 +285,19 @@ class ASGD(Optimizer):
         super().__init__(learning_rate, params, weight_decay)
         self.lambd, self.alpha, self.t0 = lambd, alpha, t0
         self.ax = self._slots("ax_")
-        self.eta = ParameterTuple(_state(x.name.replace("ax_.", "lr_", 1), 0) for x in self.ax)
+        self.mu, self.eta = (
+            ParameterTuple(_state(x.name.replace("ax_.", prefix, 1), 1) for x in self.ax)
+            for prefix in ("mu_", "eta_")
+        )
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
         done = self.global_step[0].float()
-        share = 1 / maximum(done - self.t0, 1)
-        for weight, rate, gradient, mean, eta in self._begin_step(gradients, self.ax, self.eta):
+        slots = self.ax, self.mu, self.eta
+        for weight, rate, gradient, mean, share, eta in self._begin_step(gradients, *slots):
             size = select(done == 0, rate, eta)
             assign(weight, weight * (1 - self.lambd * size) - gradient * size)
             assign(mean, mean * (1 - share) + weight * share)
+            assign(share, 1 / maximum(done + 1 - self.t0, 1))
             assign(eta, rate / (1 + self.lambd * rate * (done + 1)) ** self.alpha)
         return True
 

@@ -78,9 +78,13 @@ def _in_format(x: Value, data_format: str) -> Value:
 
 def _transposed(x: Value, w: Value, geometry: Geometry, shape: Shape) -> Value:
     check.sizes("the result's shape", shape)
-    w = check.shaped("weight", w, (*w.shape[:2], *(item.taps for item in geometry.slidings)))
-    require_fit(geometry.padded(shape), geometry.slidings)
     check.multiple("the count of channels", w.shape[0], geometry.groups)
+    channels, taps = (
+        w.shape[0] // geometry.groups * geometry.groups,
+        (x.taps for x in geometry.slidings),
+    )
+    w = check.shaped("weight", w, (channels, w.shape[1], *taps))
+    require_fit(geometry.padded(shape), geometry.slidings)
     own = (shape[0], w.shape[1] * geometry.groups, *shape[2:])
     expected = Convolution(geometry).infer(x.type._replace(shape=own), w.type)
     result = ConvolutionInputGradient(geometry, own)(check.shaped("x", x, expected.shape), w)

@@ -138,7 +138,9 @@ class ROIAlign(Operator, dtypes=FLOATS, wide=True):
         counts = (samples < count) & (position >= -1) & (position <= end)
         return _clipped(position, 0, end - 1), cast(counts, start.dtype) / count
 
-    def compute(self, features: Value, rois: Value) -> Value:
+    def compute(self, features: Value, rois: Unchecked) -> Value:
+        check.dtype("rois", rois.dtype, FLOATS)
+        rois = cast(rois, features.dtype)
         check.rank("features", features, 4, 4)
         check.rank("rois", rois, 2, 2)
         image, left, top, right, bottom = _columns("rois", primitives.stop_gradient(rois), 5)

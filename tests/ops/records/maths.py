@@ -62,7 +62,7 @@ binary("RealDiv", lambda a, b: a / b if is_float(a, b) else truncated(a, b), NUM
 binary("TruncateDiv", truncated, NUMBERS)
 binary("FloorDiv", np.floor_divide, NUMBERS, "floor_div floor_divide .floor_divide //")
 binary("FloorMod", np.mod, NUMBERS, "floor_mod remainder .remainder %")
-binary("Mod", np.fmod, NUMBERS)
+binary("Mod", np.fmod, NUMBERS, "fmod .fmod")
 binary("Maximum", np.maximum, ALL, "maximum .maximum")
 binary("Minimum", np.minimum, ALL, "minimum .minimum")
 binary("Equal", np.equal, ALL, "equal eq .equal .eq ==")
@@ -93,7 +93,7 @@ unary("Tan", real(np.tan), ALL, "tan .tan", edges=FLOATS, domain=(-1.5, 1.5))
 unary("Tanh", real(np.tanh), ALL, "tanh .tanh")
 unary("Sigmoid", real(lambda x: 1 / (1 + np.exp(-x))), ALL, "sigmoid .sigmoid")
 unary("LogicalNot", np.logical_not, BOOL + NUMBERS, "logical_not .logical_not")
-record("~", np.invert, UNARY, BITS)
+record("Invert", np.invert, UNARY, BITS, "invert .invert ~")
 record("+", lambda x: x, UNARY[:1])
 
 record(

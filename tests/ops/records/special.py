@@ -101,7 +101,7 @@ record(
     ALL,
     ".nan_to_num",
 )
-CLIPS = [Sample([13, 67], 1, 2), Sample([19], None, 1), Sample([3, 5], [5], [3, 1])]
+CLIPS = [Sample([13, 67], [67], [13, 1]), Sample([19], None, 1), Sample([19], 1, 2)]
 record(
     "clamp",
     np.clip,

@@ -1,0 +1,90 @@
+"""Complex arithmetic, users' ops, ops on Python's values, and gradients that records leave out."""
+
+import numpy as np
+import pytest
+
+import sporule as ms
+from sporule import Tensor, ops
+
+from .harness import WAYS, run
+from .records.gradients import slopes
+
+generator = np.random.default_rng(0)
+A, B = generator.normal(size=(2, 3, 3)) + 1j * generator.normal(size=(2, 3, 3))
+
+
+def mixed(library, a, b):
+    product = library.exp(a @ b.T / (b + 2j)) * a[::-1] - a.mean(0)
+    return abs(library.concatenate([product, (a * a).reshape(1, 9)[:, [0, 4, 4]]])).sum()
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_complex_arithmetic_and_its_gradient(way):
+    value, gradient = run(ms.value_and_grad(lambda a, b: mixed(ms.numpy, a, b)), [A, B], way)
+    np.testing.assert_allclose(value, mixed(np, A, B), 1e-12)
+    real, imaginary = slopes(lambda x, y: mixed(np, x + 1j * y, B), 1, A.real, A.imag)
+    np.testing.assert_allclose(gradient, real + 1j * imaginary, 1e-6)
+
+
+LABELS = Tensor([[0, 0], [0, 1], [1, 0]]), Tensor([1, 1, 0]), Tensor([4, 3])
+POINT, RECURRENT = generator.normal(size=(4, 2, 3)), ms.nn.GRU(3, 2, dtype=ms.float64)
+REGIONS = Tensor([[0.0, 0.3, 0.4, 1.9, 2.2]], ms.float64)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: ops.CTCLoss()(x, *LABELS)[0],
+        lambda x: ops.CTCLossV2()(x, Tensor([[1, 1], [2, 0]]), (4, 3), (2, 1))[0],
+        lambda x: ops.ROIAlign(2, 2, 1.0)(x[None], REGIONS),
+        lambda x: ops.fft2(x).abs(),
+        lambda x: ops.igamma(ops.full_like(x, 2), x * x),
+        lambda x: ops.Betainc()(ops.full_like(x, 2), ops.full_like(x, 3), x.sigmoid()),
+        lambda x: ops.cumprod(x - Tensor(np.eye(2, 3) * POINT), 0) + x.prod(),
+        lambda x: ms.grad(lambda y: RECURRENT(y)[0].square().sum())(x),
+    ],
+)
+def test_gradients(function):
+    (expected,) = slopes(lambda x: function(Tensor(x)).asnumpy(), 1, POINT)
+    np.testing.assert_allclose(ms.grad(function)(Tensor(POINT)).asnumpy(), expected, 1e-6, 1e-8)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_an_op_from_a_numpy_function(way):
+    def rule(x, out, dout):
+        return (dout * 2 * x,)
+
+    squares = ops.Custom(np.square, lambda shape: shape, lambda dtype: dtype, bprop=rule)
+    value, gradient = run(ms.value_and_grad(lambda x: squares(x).sum()), [np.float32([1, 3])], way)
+    assert (value, gradient.tolist()) == (10, [2, 6])
+
+
+def test_an_op_from_other_ops_may_have_its_own_gradient():
+    rounded = ops.Custom(ops.round, bprop=lambda x, out, dout: (dout,))
+    assert [x.item() for x in ms.value_and_grad(rounded)(Tensor(1.2))] == [1, 1]
+
+
+def test_a_python_function_runs_on_every_call_and_is_held_to_its_shapes():
+    seen = []
+    note = ops.PyFunc(lambda x: seen.append(x.tolist()) or x, [], [], [ms.float32], [(2,)])
+    compiled = ms.jit(lambda x: note(x * 2))
+    assert [compiled(Tensor([n, 0.0]))[0].tolist() for n in (1.0, 2.0)] == seen == [[2, 0], [4, 0]]
+    with pytest.raises(ValueError, match=r"shapes \[\(2,\)\], but got \[\(1,\)\]"):
+        note(Tensor([1.0]))
+
+
+def test_ops_on_pythons_values():
+    x = ops.ones((2, 3))
+    assert (ops.DType()(x), ops.Rank()(x), ops.Size()(x)) == (ms.float32, 2, 6)
+    assert (ops.tuple_len(x.shape), ops.make_range(1, 3)) == (2, range(1, 3))
+    assert ops.ScalarCast()(2.7, ms.int32) == 2
+    made = ops.TupleToArray()((1, 2)), ops.ScalarToTensor()(1), ops.ScalarToArray()(1)
+    assert [y.dtype for y in made] == [ms.int32, ms.float32, ms.int32]
+    converted = ops.mixed_precision_cast(ms.float16, (x, x.int()))
+    assert [y.dtype for y in converted] == [ms.float16, ms.int32]
+
+
+def test_a_sparse_update_adds_up_the_gradients_of_one_row():
+    weight, rows = ms.Parameter(np.zeros(3, np.float32)), Tensor([2, 2])
+    ops.SparseApplyProximalGradientDescent()(weight, 1.0, 0.0, 0.0, Tensor([1.0, 2.0]), rows)
+    assert weight.tolist() == [0, 0, -3]

@@ -1,0 +1,80 @@
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import sporule as ms
+from examples import character_transformer, lenet, resnet18
+from sporule import Tensor, nn, ops
+from tests.ops.harness import Network
+
+
+def assert_agrees(tmp_path, network, *batches):
+    described = Tensor(shape=[None, *batches[0].shape[1:]], dtype=Tensor(batches[0]).dtype)
+    ms.export(network, described, file_name=tmp_path / "a", file_format="ONNX")
+    onnx.checker.check_model(path := tmp_path / "a.onnx", full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    for batch in batches:
+        (found,) = session.run(None, {"input_0": batch})
+        np.testing.assert_allclose(found, network(Tensor(batch)).asnumpy(), 1e-4, 1e-4, strict=True)
+
+
+def images(*shape):
+    return [np.random.default_rng(n).standard_normal((n, *shape), np.float32) for n in (1, 3)]
+
+
+def test_lenet(tmp_path):
+    assert_agrees(tmp_path, lenet.LeNet5(), *images(1, 28, 28))
+
+
+def test_resnet18(tmp_path):
+    assert_agrees(tmp_path, resnet18.ResNet18(), *images(3, 64, 64))
+
+
+def test_the_transformer(tmp_path):
+    tokens = [np.random.default_rng(n).integers(9, size=(n, 32), dtype=np.int32) for n in (1, 3)]
+    assert_agrees(tmp_path, character_transformer.Transformer(9), *tokens)
+
+
+@pytest.mark.parametrize(
+    "network",
+    [
+        nn.Conv2dTranspose(2, 3, 3, 2),
+        nn.AvgPool2d(3, 2, "same"),
+        nn.Upsample((7, 4), mode="bilinear"),
+        Network(lambda x: ops.concat([x[::-1, :, 1::2], x.cumsum(0)], 2).argmax(2)),
+        Network(lambda x: x.gather_elements(1, (x > 0).long()).flatten() / x.shape[0]),
+        Network(lambda x: ((x > 1) | (x != x)).any(1).where(x[:, 0] < 0, False)),
+    ],
+)
+def test_other_ops(tmp_path, network):
+    assert_agrees(tmp_path, network, *images(2, 5, 6))
+
+
+@pytest.mark.parametrize(
+    ("network", "options", "error", "cause"),
+    [
+        (nn.ReLU(), {"file_format": "MINDIR"}, ValueError, "'ONNX'.*MINDIR"),
+        (nn.Dropout().set_train(), {}, ValueError, "set_train"),
+        (Network(ops.sort), {}, NotImplementedError, "Sort.*ONNX"),
+        (
+            Network(lambda x: x if x.shape[0] > 1 else -x),
+            {"dynamic_axes": {"input_0": [0]}},
+            ValueError,
+            "dynamic",
+        ),
+    ],
+)
+def test_what_cannot_be_exported_says_why(tmp_path, network, options, error, cause):
+    with pytest.raises(error, match=cause):
+        ms.export(
+            network, ops.ones((2, 3)), file_name=tmp_path / "a", **{"file_format": "ONNX"} | options
+        )
+    assert not list(tmp_path.iterdir())
+
+
+def test_dlpack_shares_memory_both_ways():
+    array = np.arange(6.0).reshape(2, 3).T
+    tensor = ms.from_dlpack(array)
+    np.from_dlpack(tensor)[0, 1] = 9
+    assert array[0, 1] == tensor[0, 1] == np.asarray(tensor)[0, 1] == 9
