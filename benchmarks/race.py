@@ -27,7 +27,7 @@ PAUSE_SECONDS = 0.25
 
 
 def race(
-    name: str, contenders: list[Contender], rounds: int, threads: int, device: str
+    name: str, contenders: list[Contender], rounds: int, threads: int, device: str, warm: str
 ) -> list[Result]:
     workload = WORKLOADS[name]
     contenders = [x for x in contenders if x.mode != "inference" or not workload.classes]
@@ -37,6 +37,8 @@ def race(
         for contender in contenders:
             log(f"{workload.title}: preparing {contender.name}")
             cache = stack.enter_context(tempfile.TemporaryDirectory())
+            # torch.compile spends a minute on filling an empty cache, so only models start cold.
+            cache = cache if workload.group == "Models" else warm
             process = processes[contender] = stack.enter_context(ProcessPoolExecutor(1, spawn))
             task = process.submit(worker.prepare, contender, name, threads, device, cache)
             preparations[contender] = task.result()
@@ -126,9 +128,10 @@ def main() -> None:
     if not contenders:
         sys.exit("error: every contender is skipped or not installed")
 
+    warm = tempfile.TemporaryDirectory()
     for name in arguments.workloads or WORKLOADS:
         try:
-            results = race(name, contenders, report.rounds, threads, arguments.device)
+            results = race(name, contenders, report.rounds, threads, arguments.device, warm.name)
         except MismatchError as error:
             sys.exit(f"error: {name}: {error}")
         report.results[name] = results

@@ -76,7 +76,8 @@ class Report:
             share = f"{ours.multiply_adds / ours.median_seconds / self.peak_multiply_adds:.0%}"
 
         def pair(figure: str, scale: float, digits: int, mode: str) -> str:
-            both = [standing.by_mode.get(each) for each in ("graph", mode)]
+            starts_cold = WORKLOADS[name].group == "Models"
+            both = [standing.by_mode.get(each) for each in ("graph", mode) if starts_cold]
             return " / ".join(f"{getattr(x, figure) * scale:.{digits}f}" for x in both if x)
 
         eager = _ratio(standing.by_mode.get("eager"), standing.by_mode.get("pynative"))

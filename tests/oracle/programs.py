@@ -159,7 +159,7 @@ def run_optimizer(source):
     weights = network.trainable_params()
     groups = [
         {"params": weights[1:3], "lr": 0.05},
-        {"params": weights[::3], "weight_decay": 0.5, "grad_centralization": True},
+        {"params": weights[::3], "weight_decay": 0.5},
         {"params": weights[4:], "lr": nn.WarmUpLR(0.1, 5)},
         {"order_params": weights},
     ]

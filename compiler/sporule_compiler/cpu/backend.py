@@ -91,7 +91,7 @@ class _Copies:
         graph, slot = self._graph, product.right.buffer.slot
         key = product.right.buffer, product.layout
         is_input = slot is not None and slot < len(graph.inputs) and slot not in graph.updates
-        if slot is not None and is_input and _lasts(graph.inputs[slot]):
+        if slot is not None and is_input and _lasts(graph.inputs[slot]) and product.keeps_copy():
             tensors = FIRST_TENSOR_SLOT + len(graph.inputs) + len(graph.results)
             place = Address(tensors + len(self.packables), 0)
             self.packables.append(Packable(slot, product.layout, product.packed_bytes))

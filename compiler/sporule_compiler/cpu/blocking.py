@@ -26,6 +26,7 @@ _GROUP_ELEMENTS = 2048
 # Multiply-adds that repay handing a task to another thread.
 _TASK_WORK = 1 << 17
 _TASKS_PER_THREAD = 4
+_MANY_ROWS = 512
 # Left rows whose terms lie this many bytes apart would evict each other from the cache.
 _FAR_APART = 512
 
@@ -132,6 +133,11 @@ class Product:
                 column_blocks += 1
             else:
                 row_blocks += 1
+
+    def keeps_copy(self) -> bool:
+        """With many rows, packing a large factor costs little, and brings it into the cache."""
+        is_large = self.packed_bytes > host.private_cache_bytes()
+        return not (is_large and self.rows.size >= _MANY_ROWS and self.packing != Packing.NEITHER)
 
     def packs_often(self) -> bool:
         """Whether to pack the right factor first, in a launch of its own."""

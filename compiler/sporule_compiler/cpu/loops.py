@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from sporule_compiler.cpu.tiles import CACHE_LINE
 from sporule_compiler.emission import scalar
 from sporule_compiler.emission.terms import Place, Terms
 from sporule_compiler.primitives.elementwise import Elementwise
@@ -31,6 +32,7 @@ _COLUMN_RUN = 8
 _WORTH_KEEPING = 10
 # Kept rows are written in whole vectors, which may overhang by this many bytes.
 _OVERHANG = 256
+_AHEAD = 4096
 
 
 def cost_of(structure: Structure) -> int:
@@ -115,8 +117,18 @@ class _Emitter:
         self.reduced_axes = range(structure.parallel, len(terms.sizes))
         # As many lanes as for float32, whatever the dtypes, so that fusion changes no sum's order.
         self.lanes = code.target.lanes(FLOAT32)
-        self.top = Place()
+        if not terms.numbers(Tile):
+            terms.streams = self.prefetch
+        self.lines, self.top = 0, Place()
         terms.hoist(self.top, self.stores)
+
+    def prefetch(self, number: int, address: Register) -> None:
+        """The processor's own prefetcher stops at each page, and idles in a row's later sweeps."""
+        terms = self.terms
+        is_tap = any(self.structure.reduced) and number not in self.stores
+        if not is_tap and len(terms.axes[number]) > (len(terms.sizes) > 1):
+            for line in range(self.lines):
+                self.code.prefetch(address + (_AHEAD + line * CACHE_LINE))
 
     def vectors(
         self,
@@ -131,6 +143,7 @@ class _Emitter:
         assert axis is not None
         for width in widths:
             end = start + (stop - start & -width)
+            self.lines = max(4 * width // CACHE_LINE, 1)
             with code.loop(start, end, width) as first:
                 body(place.in_lanes(axis, first, width, None))
             start = end

@@ -56,6 +56,8 @@ class Terms:
         self.instructions, self.lane_axis = structure.instructions, structure.lane_axis
         # Gives the contraction's result at a place. Only an epilogue has one.
         self.tile: Callable[[Place], Register] | None = None
+        # Is told the address of each whole vector that a term reads or writes.
+        self.streams: Callable[[int, Register], None] = lambda number, address: None
         self.sizes = [words.take() for _ in range(structure.parallel + len(structure.reduced))]
         self._given: list[_Operands] = []
         # For each instruction, the axes that it varies along and the sweeps that must precede it.
@@ -173,6 +175,8 @@ class Terms:
         if place.mask is not None:
             mask = place.mask if mask is None else mask & place.mask
         if kind == Step.ONE and index.width == 1:
+            if mask is None and shift is None:
+                self.streams(number, address + index * dtype.itemsize)
             return code.load(address, index, dtype, width, mask)
 
         def gather() -> Register:
@@ -200,6 +204,8 @@ class Terms:
         width, mask = (1, None) if kind == Step.ZERO else (place.width, place.mask)
         if kind == Step.GIVEN:
             index = index + code.lane_numbers(width) * step
+        elif kind == Step.ONE and mask is None and not shift:
+            self.streams(number, address + index * dtype.itemsize)
         if operation.combine:
             old = code.load(address, index, dtype, width, mask)
             value = scalar.apply(operation.combine, dtype, old, value)

@@ -62,12 +62,13 @@ class SGD(Optimizer):
         super().__init__(learning_rate, params, weight_decay, loss_scale)
         self.momentum = _state("momentum", momentum)
         self.dampening, self.nesterov = dampening, nesterov
-        self.accum = self._slots("accum")
+        self.accum, self.stat = self._slots("accum"), self._slots("stat", "ones")
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        undampened = (self.global_step.reshape(()) == 0) | (self.momentum == 0)
-        share = select(undampened, 1.0, 1.0 - self.dampening)
-        for weight, rate, gradient, moment in self._begin_step(gradients, self.accum):
+        slots = self.accum, self.stat
+        for weight, rate, gradient, moment, is_first in self._begin_step(gradients, *slots):
+            share = select((is_first != 0) | (self.momentum == 0), 1.0, 1.0 - self.dampening)
+            assign(is_first, 0)
             assign(moment, moment * self.momentum + gradient * share)
             step = gradient + moment * self.momentum if self.nesterov else moment
             assign_sub(weight, step * rate)
