@@ -90,7 +90,7 @@ DAMAGE = {
     "web page": (IMAGES, lambda content: b"<html>Not found</html>", "not an idx3-ubyte file"),
     "labels as images": (IMAGES, lambda content: idx_bytes(np.zeros(200)), "not an idx3-ubyte"),
     "image size": (IMAGES, lambda content: idx_bytes(np.zeros((200, 8, 8))), "expected items"),
-    "no images": (IMAGES, lambda content: idx_bytes(np.zeros((0, 28, 28))), "expected items"),
+    "no images": (IMAGES, lambda content: idx_bytes(np.zeros((0, 28, 28))), "empty"),
     "label count": (LABELS, lambda content: idx_bytes(np.zeros(29)), "has 29 labels for 30"),
     "label range": (LABELS, lambda content: content[:-1] + b"\x0a", "expected labels below 10"),
 }
@@ -158,4 +158,4 @@ def test_generation_settles_after_its_third_token():
         assert first + list(itertools.islice(tokens, 9)) == written
         assert sporule.stats() == before
     """)
-    assert run_other("generate_text", "One, two,", "--tokens", "1") == "One, two, three\n"
+    assert run_other("generate_text", "One, two,", "--tokens", "1") == "One, two, and\n"

@@ -5,6 +5,7 @@ from sporule import common
 
 # isort: split
 from sporule import _exports, _paths, amp, context, dataset, log, nn, numpy, ops, train
+from sporule.amp import build_train_network
 from sporule.common import *
 from sporule.context import GRAPH_MODE, PYNATIVE_MODE, get_context, set_context, set_device
 from sporule.ops._gradients import get_grad, grad, value_and_grad

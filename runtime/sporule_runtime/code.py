@@ -190,6 +190,8 @@ class Variable:
 class Code:
     """The function being emitted. Addresses are int64 registers, and indices count elements."""
 
+    has_fast_float64 = True
+
     def __init__(self, builder: Any, target: Target) -> None:
         self.builder = builder
         self.target = target

@@ -1,5 +1,6 @@
 """The code that talks to NVIDIA's driver, against a fake one."""
 
+import ctypes
 import functools
 import gc
 import inspect
@@ -12,6 +13,7 @@ import pytest
 import sporule
 from sporule import Parameter, Tensor, nn, ops
 from sporule_runtime.cuda import choice, driver, ptx
+from sporule_runtime.cuda.simulator import Simulator
 
 from .conftest import targeting
 from .fake_driver import FakeDriver, real
@@ -187,3 +189,13 @@ def test_what_is_missing_is_said_in_one_line(fake, trouble, words):
 def test_a_card_that_is_not_there(fake):
     with pytest.raises(RuntimeError, match="device_id is 1, and the driver finds 1 card"):
         sporule.set_context(device_target="GPU", device_id=1)
+
+
+def test_the_simulator_notices_a_copy_or_a_write_past_an_allocation():
+    simulator, host = Simulator(), np.zeros(2, np.int32)
+    pointer = simulator.allocate(4)
+    with pytest.raises(RuntimeError, match="past an allocation of 4 bytes"):
+        simulator.download(host.ctypes.data, pointer, 8)
+    ctypes.memset(pointer, 0, 5)
+    with pytest.raises(RuntimeError, match="past an allocation of 4 bytes"):
+        simulator.free(pointer)

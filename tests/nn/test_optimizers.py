@@ -167,7 +167,7 @@ def test_names_of_the_state():
         return set(optimizer.parameters_dict()) - {"global_step", "learning_rate"}
 
     assert state(nn.Momentum(weights(), 0.1, 0.9)) == {"momentum", "moments.weight"}
-    assert state(nn.SGD(weights())) == {"momentum", "accum.weight"}
+    assert state(nn.SGD(weights())) == {"momentum", "accum.weight", "stat.weight"}
     usual = {"beta1_power", "beta2_power", "moment1.weight", "moment2.weight"}
     assert state(nn.Adam(weights())) == usual
     assert state(nn.Adam(weights(), use_amsgrad=True)) == usual | {"vhat.weight"}

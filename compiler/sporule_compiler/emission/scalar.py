@@ -100,7 +100,7 @@ def _floor_divide(a: Register, b: Register) -> Register:
 def _power(base: Register, exponent: Register) -> Register:
     code = base.code
     if base.dtype in FLOATS:
-        return _from_library("pow", maths.power)(base, exponent)
+        return _from_library("pow", maths.power, widens=True)(base, exponent)
     base, exponent, one = code.alike(base, exponent, 1)
     result, square = Variable(one), Variable(base)
     with code.loop(0, 8 * base.dtype.itemsize) as bit:
@@ -122,12 +122,14 @@ def _absolute(x: Register) -> Register:
     return x.code.function("fabs", x) if x.dtype in FLOATS else x.code.select(x < 0, -x, x)
 
 
-def _from_library(name: str, in_float32: Printer | None = None) -> Printer:
+def _from_library(name: str, in_float32: Printer | None = None, widens: bool = False) -> Printer:
+    """Our own float32 function comes first, unless it `widens` to a float64 that is slow."""
+
     def printer(*operands: Register) -> Register:
-        single = operands[0].dtype == FLOAT32
-        if single and in_float32:
+        code, single = operands[0].code, operands[0].dtype == FLOAT32
+        if single and in_float32 and (code.has_fast_float64 or not widens):
             return in_float32(*operands)
-        return operands[0].code.library_call(name + "f" * single, *operands)
+        return code.library_call(name + "f" * single, *operands)
 
     return printer
 
@@ -161,9 +163,9 @@ _PRINTERS: dict[type[primitive.Elementwise], Printer] = {
     primitive.Sigmoid: lambda x: 1.0 / (1.0 + _exp(-x)),
     primitive.Erf: _from_library("erf", maths.erf),
     primitive.Erfc: _from_library("erfc"),
-    primitive.Sin: _from_library("sin", maths.sin),
-    primitive.Cos: _from_library("cos", maths.cos),
-    primitive.Tan: _from_library("tan", maths.tan),
+    primitive.Sin: _from_library("sin", maths.sin, widens=True),
+    primitive.Cos: _from_library("cos", maths.cos, widens=True),
+    primitive.Tan: _from_library("tan", maths.tan, widens=True),
     primitive.Atan2: _from_library("atan2", maths.atan2),
     primitive.NextAfter: _from_library("nextafter"),
     primitive.Equal: Register.equals,

@@ -66,8 +66,10 @@ def _read_idx(folder: Path, stem: str, rank: int) -> tuple[Path, _Bytes]:
                 data += part
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(f"{path}: cannot be read: {error}") from error
-    if len(data) != expected or not expected:
-        cause = "cut short" if len(data) < expected else "too long" if expected else "empty"
+    if not expected:
+        raise ValueError(f"{path}: empty: its shape is {tuple(shape)}")
+    if len(data) != expected:
+        cause = "cut short" if len(data) < expected else "too long"
         raise ValueError(f"{path}: {cause}: expected {expected} bytes of data, found {len(data)}")
     return path, np.frombuffer(data, np.uint8).reshape(shape)
 

@@ -49,7 +49,7 @@ def _members(parameters: Any) -> list[tuple[Parameter, dict[str, Any]]]:
         else [{"params": listed}]
     )
     members, order = [], None
-    for group in groups:
+    for number, group in enumerate(groups):
         if unknown := set(group) - _GROUP_KEYS:
             check.refuse("parameters", f"groups of {sorted(_GROUP_KEYS)}", unknown, KeyError)
         if "order_params" in group:
@@ -58,7 +58,8 @@ def _members(parameters: Any) -> list[tuple[Parameter, dict[str, Any]]]:
         own = check.convert("parameters", _listed(group.get("params")), Sequence[Parameter])
         if not own:
             check.refuse("parameters", "at least one Parameter", "none")
-        members += [(member, group if is_grouped else {}) for member in own]
+        numbered = group | {"number": number} if is_grouped else {}
+        members += [(member, numbered) for member in own]
     for member, count in Counter(member for member, _ in members).items():
         if count > 1:
             check.refuse("parameters", "distinct", f"'{member.name}' {count} times")
@@ -107,10 +108,9 @@ class Optimizer(Cell):
         self.global_step_increase_tensor = Tensor([1], dtypes.int32)
 
     def _rates(self, default: Cell | Parameter, groups: Sequence[dict[str, Any]]) -> Any:
-        own = {id(group): group["lr"] for group in groups if "lr" in group}
-        numbers = {id(group): n for n, group in enumerate({id(x): x for x in groups}.values())}
-        made = {key: _schedule(f"learning_rate_group_{numbers[key]}", x) for key, x in own.items()}
-        rates = [made.get(id(group), default) for group in groups]
+        own = {group["number"]: group["lr"] for group in groups if "lr" in group}
+        made = {n: _schedule(f"learning_rate_group_{n}", rate) for n, rate in own.items()}
+        rates = [made.get(group.get("number"), default) for group in groups]
         self.dynamic_lr = any(isinstance(rate, Cell) or rate.ndim for rate in rates)
         if not own:
             return default

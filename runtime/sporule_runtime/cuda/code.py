@@ -22,6 +22,7 @@ _WIDEST_ACCESS = 16
 
 
 class DeviceCode(Code, ABC):
+    has_fast_float64 = False
     thread_index: Register
     block_index: Register
 

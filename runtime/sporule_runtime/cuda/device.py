@@ -59,7 +59,11 @@ class Device(ABC):
         copy = Allocation(self, storage.nbytes)
         if storage.nbytes:
             self.upload(copy.pointer, storage.address, storage.nbytes)
-        storage.mirror = None if storage.is_lent() else copy
+        if storage.is_lent():
+            # Another library's memory may be pinned, and a copy from that is still under way.
+            self.synchronize()
+        else:
+            storage.mirror = copy
         return copy
 
     @abstractmethod
@@ -71,7 +75,7 @@ class Device(ABC):
 
     @abstractmethod
     def upload(self, pointer: int, address: int, nbytes: int) -> None:
-        """The host's memory may be changed as soon as this returns."""
+        """Host memory that is not pinned may be changed as soon as this returns."""
 
     @abstractmethod
     def download(self, address: int, pointer: int, nbytes: int) -> None:

@@ -76,7 +76,7 @@ class DeviceProgram:
             arena = Allocation(device, self.temporary_bytes)
             outputs = list(map(Array.empty, self.outputs))
             for array in outputs:
-                array.storage.mirror = mirrors[array.storage] = self._memory_for(array.form)
+                array.storage.mirror = mirrors[array.storage] = self._memory_for(array)
             places = [
                 mirrors[x.storage].pointer + x.address - x.storage.address
                 for x in (*inputs, *outputs)
@@ -96,9 +96,11 @@ class DeviceProgram:
                     raise self._faults[frame[Frame.ERROR] - 1](int(frame[Frame.CULPRIT]))
         return outputs
 
-    def _memory_for(self, form: Form) -> Allocation:
+    def _memory_for(self, array: Array) -> Allocation:
+        form = array.form
         try:
-            return Allocation(self.device, form.nbytes, is_ahead=True)
+            # A storage is copied whole, and may be longer than its array.
+            return Allocation(self.device, array.storage.nbytes, is_ahead=True)
         except MemoryError as error:
             raise MemoryError(
                 f"{error} It was for a {form.dtype} tensor of shape {form.shape}."

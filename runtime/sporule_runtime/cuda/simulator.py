@@ -30,6 +30,7 @@ _FINISHED = -2
 _MAILBOX_BYTES = 32
 _SLOT_BYTES = 32
 _UNSET = 0xFF
+_GUARD = bytes(range(128, 192))
 _PARTED, _BAD_ACCESS = 1, 2
 _VERDICTS = {
     _PARTED: "its threads waited in different places",
@@ -203,20 +204,30 @@ class Simulator(Device):
 
     def __init__(self) -> None:
         super().__init__()
-        self._memory: dict[int, Storage] = {}
+        self._memory: dict[int, tuple[Storage, int]] = {}
 
     def allocate(self, nbytes: int) -> int:
-        storage = allocate(nbytes)
-        self._memory[ctypes.memset(storage.address, _UNSET, nbytes)] = storage
+        storage = allocate(nbytes + len(_GUARD))
+        ctypes.memset(storage.address, _UNSET, nbytes)
+        ctypes.memmove(storage.address + nbytes, _GUARD, len(_GUARD))
+        self._memory[storage.address] = storage, nbytes
         return storage.address
 
     def free(self, pointer: int) -> None:
+        self._check(pointer, 0)
         del self._memory[pointer]
 
+    def _check(self, pointer: int, nbytes: int) -> None:
+        _, size = self._memory[pointer]
+        if nbytes > size or ctypes.string_at(pointer + size, len(_GUARD)) != _GUARD:
+            raise RuntimeError(f"A copy or a kernel went past an allocation of {size} bytes.")
+
     def upload(self, pointer: int, address: int, nbytes: int) -> None:
+        self._check(pointer, nbytes)
         ctypes.memmove(pointer, address, nbytes)
 
     def download(self, address: int, pointer: int, nbytes: int) -> None:
+        self._check(pointer, nbytes)
         ctypes.memmove(address, pointer, nbytes)
 
     def synchronize(self) -> None:
