@@ -153,7 +153,7 @@ class _Recorder:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         self.read, self.write, self.kind = runner.read, runner.write, runner.kind
-        self.say, self.rows = runner.say, runner.rows
+        self.say, self.rows, self.empty = runner.say, runner.rows, runner.empty
         self.steps: list[tuple[Graph, Sequence[Any], list[Any]]] = []
 
     def __call__(self, region: Graph, tensors: Sequence[Any]) -> list[Any]:
@@ -173,6 +173,7 @@ class Unwind(_Repeats):
 
     def __init__(self, forward: Driver, count: int, seeded: Sequence[int], wanted: Sequence[int]):
         self.forward, self.count, self.seeded, self.wanted = forward, count, seeded, wanted
+        self.communicates = forward.communicates
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         runner = runner.quiet()
@@ -215,6 +216,7 @@ class Mapped(Driver):
 
     def __init__(self, inner: Driver) -> None:
         self.inner, self.has_effects = inner, inner.has_effects
+        self.communicates = inner.communicates
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         rows = zip(*map(runner.read, tensors))

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from sporule_compiler.collectives import Buckets
 from sporule_compiler.cpu.backend import CpuBackend
 from sporule_compiler.cuda.backend import CudaBackend
 from sporule_compiler.effects import Assume, Mispredicted
@@ -25,6 +26,7 @@ from sporule_compiler.schedule.nest import Nest
 from sporule_runtime import pool
 from sporule_runtime.cuda.device import Device
 from sporule_runtime.memory import Array, Form
+from sporule_runtime.program import Pause, Program
 
 _MOST_PROGRAMS = 256
 
@@ -125,9 +127,15 @@ class Executable:
         for stage, segment in zip(self._stages, self._segments):
             if stage is not self._stages[0]:
                 _check(stage, sizes)
-            outputs = segment.bind(sizes).run([known[x] for x in stage.reads]) if segment else []
+            program, arrays = segment and segment.bind(sizes), [known[x] for x in stage.reads]
             if stage.call is None:
                 break
+            driver, results = driver_of(stage.call), None
+            if isinstance(driver, Buckets) and isinstance(program, Program):
+                results = list[Array]()
+                outputs = program.run(arrays, _starts(stage, known, runner, results))
+            else:
+                outputs = program.run(arrays) if program else []
             given = dict(zip(stage.gives, outputs))
             operands = [given.get(value) or known[value] for value in stage.call.operands]
             known = {
@@ -138,14 +146,34 @@ class Executable:
             call = stage.call.primitive
             assert isinstance(call, HostCall)
             # Drivers tell tensors apart by identity, so one that is passed twice must be two.
-            results = call.driver.run(
-                runner, [Array(a.storage, a.address, a.form) for a in operands]
-            )
+            if results is None:
+                results = driver.run(
+                    runner, [Array(a.storage, a.address, a.form) for a in operands]
+                )
             bind(call.results, (array.form.shape for array in results), sizes)
             for value in stage.extracts:
                 assert isinstance(value.primitive, Extract)
                 known[value] = results[value.primitive.position]
-        return outputs
+        return program.run(arrays) if program else []
+
+
+def _starts(
+    stage: Stage, known: dict[Value, Array], runner: _Runner, results: list[Array]
+) -> list[Pause]:
+    """Pauses in a segment that start each bucket of the call after it, and collect the results."""
+    assert stage.call is not None
+    driver, operands = driver_of(stage.call), stage.call.operands
+    assert isinstance(driver, Buckets)
+    places = {value: place for place, value in enumerate(stage.gives)}
+
+    def pause(number: int, members: list[Value]) -> Pause:
+        def start(outputs: Sequence[Array]) -> None:
+            arrays = [outputs[places[x]] if x in places else known[x] for x in members]
+            results.append(driver.start(runner, number, arrays))
+
+        return [places[x] for x in members if x in places], start
+
+    return [pause(n, [operands[x] for x in bucket]) for n, bucket in enumerate(driver.buckets)]
 
 
 def _check(stage: Stage, sizes: Sizes) -> bool:
@@ -173,6 +201,9 @@ class _Runner:
 
     def write(self, data: Data) -> Array:
         return Array.copy_of(data, data.dtype)
+
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        return Array.empty(Form.of(shape, dtype))
 
     def rows(self, tensor: Array) -> list[Array]:
         row = Form.of(tensor.form.shape[1:], tensor.form.dtype)

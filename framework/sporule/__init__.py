@@ -4,12 +4,26 @@
 from sporule import common
 
 # isort: split
-from sporule import _exports, _paths, amp, context, dataset, log, nn, numpy, ops, train
+from sporule import (
+    _exports,
+    _paths,
+    amp,
+    communication,
+    context,
+    dataset,
+    log,
+    nn,
+    numpy,
+    ops,
+    parallel,
+    train,
+)
 from sporule.amp import build_train_network
 from sporule.common import *
-from sporule.context import GRAPH_MODE, PYNATIVE_MODE, get_context, set_context, set_device
+from sporule.context import *
 from sporule.ops._gradients import get_grad, grad, value_and_grad
 from sporule.ops._transforms import jacfwd, jacrev, jvp, vjp, vmap
+from sporule.parallel import set_algo_parameters
 from sporule.profiler import Profiler
 from sporule.train._callbacks import Callback, LossMonitor, TimeMonitor
 from sporule.train._checkpoints import load_checkpoint, load_param_into_net, save_checkpoint

@@ -33,6 +33,8 @@ _PATHS = {
         train.train_thor.dataset_helper
     """,
     "amp": "train.amp",
+    "communication": "communication.management",
+    "parallel": "parallel._auto_parallel_context parallel._utils",
     "context": "train.serialization.context",
     "dataset": "dataset.ds dataset.engine dataset.engine.datasets_vision",
     "dataset.config": "dataset.engine.config",

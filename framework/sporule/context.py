@@ -11,11 +11,27 @@ from sporule._tracing.state import (
     note_mutation,
     settings,
 )
+from sporule.parallel import (
+    ParallelMode,
+    get_auto_parallel_context,
+    reset_auto_parallel_context,
+    set_auto_parallel_context,
+)
 from sporule_compiler.ir.scope import Origin, originating
 from sporule_runtime import pool
 from sporule_runtime.cuda.choice import choose_gpu
 
-__all__ = ["GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context", "set_device"]
+__all__ = [
+    "GRAPH_MODE",
+    "PYNATIVE_MODE",
+    "ParallelMode",
+    "get_auto_parallel_context",
+    "get_context",
+    "reset_auto_parallel_context",
+    "set_auto_parallel_context",
+    "set_context",
+    "set_device",
+]
 
 _MODE = check.Limit("GRAPH_MODE or PYNATIVE_MODE", lambda mode: mode in (GRAPH_MODE, PYNATIVE_MODE))
 _THREADS = check.Limit(f"in [1, {pool.MOST_THREADS}]", lambda count: 0 < count <= pool.MOST_THREADS)

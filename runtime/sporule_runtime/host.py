@@ -57,7 +57,7 @@ def private_cache_bytes() -> int:
         return 512 * 1024
 
 
-def usable_cores() -> int:
+def usable_cores() -> list[int]:
     if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))

@@ -76,7 +76,8 @@ class ThreadPool:
         self._enter(0)
 
 
-_threads = min(host.usable_cores(), MOST_THREADS)
+_threads = min(len(host.usable_cores()), MOST_THREADS)
+_is_chosen = False
 _pool: ThreadPool | None = None
 _lock = threading.Lock()
 
@@ -94,9 +95,16 @@ def thread_count() -> int:
     return _threads
 
 
+def limit_threads(threads: int) -> None:
+    """Lower the default count. One that has been chosen stays."""
+    if not _is_chosen:
+        set_thread_count(min(threads, _threads))
+
+
 def set_thread_count(threads: int) -> None:
-    global _threads, _pool
+    global _threads, _pool, _is_chosen
     with _lock:
+        _is_chosen = True
         if threads != _threads and _pool is not None:
             _pool.close()
             _pool = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -52,6 +53,9 @@ class _Place(NamedTuple):
     address: int
 
 
+# Some outputs by position, and what to do with all the outputs as soon as those are computed.
+Pause = tuple[Sequence[int], Callable[[Sequence[Array]], None]]
+
 UNFILLED = 1
 _NOWHERE = _Place(0)
 
@@ -64,7 +68,7 @@ class Program:
     """Launches for one set of shapes. It never changes, so threads can share it.
 
     A kernel that finds a bad index reports a number and the index. `faults[number - 1]` makes the
-    exception for it.
+    exception for it. `finishes` has, for each output, how many launches it takes.
     """
 
     def __init__(
@@ -75,7 +79,10 @@ class Program:
         faults: Sequence[Callable[[int], Exception]],
         descriptions: Sequence[Callable[[], timeline.Work]],
         packables: Sequence[Packable],
+        finishes: Sequence[int],
     ) -> None:
+        steps = [0, *itertools.accumulate(bool(launch.items) for launch in launches)]
+        self._finishes = [steps[count] for count in finishes]
         self.launches = [launch for launch in launches if launch.items]
         self._descriptions = [x for x, launch in zip(descriptions, launches) if launch.items]
         self.outputs = outputs
@@ -91,7 +98,7 @@ class Program:
             blocks += [w.ctypes.data if isinstance(w, np.ndarray) else w for w in step.block]
         self._table[:] = rows + blocks
 
-    def run(self, inputs: Sequence[Array]) -> list[Array]:
+    def run(self, inputs: Sequence[Array], pauses: Sequence[Pause] = ()) -> list[Array]:
         """Compute fresh outputs, and update in place the inputs that the program writes."""
         if mirroring:
             for tensor in inputs:
@@ -106,8 +113,8 @@ class Program:
         outputs = []
         for form in self.outputs:
             outputs.append(Array.empty(form))
-        if self._packables or timeline.listeners:
-            failure = self._run_with_care(threads, start, temporaries, inputs, outputs)
+        if self._packables or timeline.listeners or pauses:
+            failure = self._run_with_care(threads, start, temporaries, inputs, outputs, pauses)
         else:
             failure = threads.run(
                 threads.address, self._address, start, temporaries, *inputs, *outputs
@@ -124,6 +131,7 @@ class Program:
         temporaries: int,
         inputs: Sequence[Array],
         outputs: list[Array],
+        pauses: Sequence[Pause],
     ) -> Any:
         places: list[Any] = [*inputs, *outputs]
         filled = []
@@ -139,9 +147,11 @@ class Program:
                     continue
                 known[key] = None
             places.append(_NOWHERE if copy is None else copy)
-        if timeline.listeners:
-            failure = self._step_through(
-                lambda table: threads.run(threads.address, table, start, temporaries, *places)
+        if timeline.listeners or pauses:
+            failure = self._run_in_parts(
+                lambda table: threads.run(threads.address, table, start, temporaries, *places),
+                outputs,
+                pauses,
             )
         else:
             failure = threads.run(threads.address, self._address, start, temporaries, *places)
@@ -149,11 +159,25 @@ class Program:
             known[key] = fresh
         return failure
 
-    def _step_through(self, run: Callable[[int], Any]) -> Any:
-        table = self._table[: len(Table) + len(Step)].copy()
-        table[Table.STEPS] = 1
-        for number, describe in enumerate(self._descriptions):
-            table[len(Table) :] = self._table[len(Table) + number * len(Step) :][: len(Step)]
-            if failure := timeline.record(describe, partial(run, table.ctypes.data)):
-                return failure
+    def _run_in_parts(
+        self, run: Callable[[int], Any], outputs: list[Array], pauses: Sequence[Pause]
+    ) -> Any:
+        def run_steps(first: int, end: int) -> Any:
+            rows = self._table[len(Table) :][first * len(Step) : end * len(Step)]
+            table = np.concatenate([self._table[: len(Table)], rows])
+            table[Table.STEPS] = end - first
+            return run(table.ctypes.data)
+
+        done = 0
+        stops = [max((self._finishes[n] for n in wanted), default=0) for wanted, _ in pauses]
+        for stop, pause in itertools.zip_longest([*stops, len(self.launches)], pauses):
+            while done < stop:
+                end = done + 1 if timeline.listeners else stop
+                part = partial(run_steps, done, end)
+                describe = self._descriptions[done]
+                if failure := timeline.record(describe, part) if timeline.listeners else part():
+                    return failure
+                done = end
+            if pause:
+                pause[1](outputs)
         return None

@@ -29,7 +29,15 @@ from .records import ALL, BOOL, HALVES, RECORDS, SIGNED, UNSIGNED
 # These families work on functions, containers, Python's values or chance, and have their own tests.
 ELSEWHERE = [
     f"sporule.ops._{family}"
-    for family in ("gradients", "transforms", "composites", "scalars", "custom", "random")
+    for family in (
+        "gradients",
+        "transforms",
+        "composites",
+        "scalars",
+        "custom",
+        "random",
+        "collectives",
+    )
 ]
 
 

@@ -114,7 +114,7 @@ class CpuBackend(Backend):
     def program(self, binding: Binding, threads: int) -> Program:
         products = {x: Product(x.nest, binding, threads) for x in self._kernels if x.nest.factors}
         copies = _Copies(self._graph, products.values(), binding.temporary_bytes)
-        launches, descriptions = list[Launch](), []
+        launches, descriptions, written = list[Launch](), [], dict[int | None, int]()
         for kernel in self._kernels:
             if kernel in products:
                 own = copies.launches(products[kernel], [kernel.address, *kernel.words(binding)])
@@ -122,6 +122,11 @@ class CpuBackend(Backend):
                 own = [kernel.launch(binding, threads)]
             launches += own
             descriptions += [binding.describer(kernel.nest, len(own))] * len(own)
+            written |= {buffer.slot: len(launches) for buffer in kernel.nest.writes()}
+        finishes = [
+            written.get(len(self._graph.inputs) + n, 0) for n in range(len(binding.outputs))
+        ]
+        outputs, faults = binding.outputs, binding.faults
         return Program(
-            launches, binding.outputs, copies.end, binding.faults, descriptions, copies.packables
+            launches, outputs, copies.end, faults, descriptions, copies.packables, finishes
         )

@@ -47,6 +47,9 @@ class _Runner:
     def write(self, data: Data) -> Data:
         return data.copy()
 
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Data:
+        return np.empty(shape, dtype)
+
     def rows(self, tensor: Data) -> list[Data]:
         return [tensor[row, ...] for row in range(len(tensor))]
 

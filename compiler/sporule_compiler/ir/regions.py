@@ -68,6 +68,9 @@ class Runner(Protocol):
     def __call__(self, region: Graph, tensors: Sequence[Any]) -> list[Any]: ...
     def read(self, tensor: Any) -> Data: ...
     def write(self, data: Data) -> Any: ...
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
+        """A tensor to be filled through `read`."""
+
     def rows(self, tensor: Any) -> list[Any]:
         """Views of the parts along the first axis."""
 
@@ -95,6 +98,11 @@ class Driver:
     @functools.cached_property
     def speaks(self) -> bool:
         return any(driver_of(call).speaks for region in self.regions for call in region.calls)
+
+    @functools.cached_property
+    def communicates(self) -> bool:
+        calls = (call for region in self.regions for call in region.calls)
+        return any(driver_of(call).communicates for call in calls)
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         raise NotImplementedError
@@ -153,7 +161,7 @@ class _Again(Driver):
     has_effects = False
 
     def __init__(self, first: Driver) -> None:
-        self.first, self.regions = first, first.regions
+        self.first, self.regions, self.communicates = first, first.regions, first.communicates
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         return self.first.run(runner.quiet(), tensors)

@@ -27,10 +27,10 @@ from sporule._tracing.trace import Decisions, Trace
 from sporule._tracing.watch import Watch
 from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor, memory_of
-from sporule_compiler.effects import Mispredicted, Raise
+from sporule_compiler.effects import Assume, Mispredicted, Raise
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.graph import TensorType
-from sporule_compiler.ir.regions import HostCall
+from sporule_compiler.ir.regions import HostCall, driver_of
 from sporule_runtime import counters
 from sporule_runtime.memory import Array, Footprint
 
@@ -350,6 +350,12 @@ class _Call:
             raise Uncapturable(
                 f"it changes {change or 'an argument'}, which is Python state", place
             )
+        drivers = list(map(driver_of, plan.graph.calls))
+        first = next((n for n, x in enumerate(drivers) if x.communicates), len(drivers))
+        if any(isinstance(driver, Assume) for driver in drivers[first:]):
+            # Starting over would repeat on this rank alone what all ranks do together.
+            site, _ = next(reversed(trace.decisions))
+            raise Uncapturable("paths that cannot be merged follow a collective", site.place)
         known = watch.reached
         for part in trees.parts_of(plan.structure):
             if (

@@ -8,7 +8,7 @@ from typing import Any
 
 from sporule._tracing import trees
 from sporule._tracing.state import Unwatched, state
-from sporule._tracing.tape import Tape
+from sporule._tracing.tape import Sequel, Tape
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, memory_of
 from sporule_compiler import primitives
@@ -44,12 +44,14 @@ class Linearization(Unwatched):
                 self.result = function(named)
             self._ends = {id(x): trace.read(x) for x in trees.tensors_in(self.result)}
 
-    def pull_back(self, outputs: Sequence[Tensor], seeds: Sequence[Tensor | None]) -> list[Tensor]:
+    def pull_back(
+        self, outputs: Sequence[Tensor], seeds: Sequence[Tensor | None], sequel: Sequel = list
+    ) -> list[Tensor]:
         """`outputs` are tensors of the result. A seed of None stands for ones."""
         trace = self._trace
         if trace is None:
             numbers = [self._outputs[id(output)] for output in outputs]
-            return self._tape.backward(numbers, seeds, self._numbers)
+            return self._tape.backward(numbers, seeds, self._numbers, sequel)
         ends = [self._ends[id(output)] for output in outputs]
         weights = [
             primitives.full(end.shape, 1, end.dtype)
@@ -57,7 +59,7 @@ class Linearization(Unwatched):
             else primitives.relabel(trace.read(seed), end.shape)
             for end, seed in zip(ends, seeds)
         ]
-        return list(map(trace.tensor, gradients(ends, weights, self._values)))
+        return list(map(trace.tensor, sequel(gradients(ends, weights, self._values))))
 
 
 @contextlib.contextmanager

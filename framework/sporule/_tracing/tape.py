@@ -8,7 +8,7 @@ with the same entries.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from sporule._tracing.plan import Plan, live_tapes
 from sporule._tracing.state import state
@@ -18,6 +18,9 @@ from sporule_compiler import primitives
 from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.graph import Value, ancestry, transplant
 from sporule_runtime.memory import Array, Storage, overlap
+
+# More work on the gradients, to be compiled with them. Equal ones must do the same.
+Sequel = Callable[[list[Value]], list[Value]]
 
 _MOST_BACKWARDS = 256
 _backwards: dict[object, tuple[Plan, list[int]]] = {}
@@ -92,25 +95,33 @@ class Tape:
         return list(found)
 
     def backward(
-        self, outputs: Sequence[int], seeds: Sequence[Tensor | None], inputs: Sequence[int]
+        self,
+        outputs: Sequence[int],
+        seeds: Sequence[Tensor | None],
+        inputs: Sequence[int],
+        sequel: Sequel,
     ) -> list[Tensor]:
         """The gradients of the arrays with these numbers. A seed of None stands for ones."""
         key = (
             tuple(self._entries),
             tuple(array.form for array in self._contents),
-            (tuple(outputs), tuple(seed is None for seed in seeds), tuple(inputs)),
+            (tuple(outputs), tuple(seed is None for seed in seeds), tuple(inputs), sequel),
         )
         found = _backwards.get(key)
         if found is None:
             if len(_backwards) >= _MOST_BACKWARDS:
                 _backwards.clear()
-            found = _backwards[key] = self._differentiate(outputs, seeds, inputs)
+            found = _backwards[key] = self._differentiate(outputs, seeds, inputs, sequel)
         plan, saved = found
         given = [seed.contiguous() for seed in seeds if seed is not None]
         return plan([*given, *(wrap(self._contents[number]) for number in saved)])
 
     def _differentiate(
-        self, outputs: Sequence[int], seeds: Sequence[Tensor | None], inputs: Sequence[int]
+        self,
+        outputs: Sequence[int],
+        seeds: Sequence[Tensor | None],
+        inputs: Sequence[int],
+        sequel: Sequel,
     ) -> tuple[Plan, list[int]]:
         forward, backward = Trace(), Trace()
         with forward.active():
@@ -131,7 +142,7 @@ class Tape:
                 else backward.read(backward.add_input(end.type))
                 for end, seed in zip(ends, seeds)
             ]
-            grads = gradients(ends, weights, [first[number] for number in inputs])
+            grads = sequel(gradients(ends, weights, [first[number] for number in inputs]))
 
         stored = {first[n]: n for n in sorted(first, reverse=True) if self._roots[n] == n}
         roots = [*grads, *forward.calls]

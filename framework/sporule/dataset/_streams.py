@@ -85,7 +85,7 @@ def mapped(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None
 ) -> Iterator[Result]:
     """`map`, in order, on several threads."""
-    count = min(workers or config.get_num_parallel_workers(), host.usable_cores())
+    count = min(workers or config.get_num_parallel_workers(), len(host.usable_cores()))
     if count == 1:
         yield from map(function, items)
         return

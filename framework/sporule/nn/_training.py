@@ -9,18 +9,23 @@ from sporule import _check as check
 from sporule._tracing import trees
 from sporule._tracing.control import branch
 from sporule._tracing.linearization import Linearization
+from sporule._tracing.state import Unwatched
 from sporule.common import dtype as dtypes
 from sporule.common._parameter import ParameterTuple
 from sporule.common._tensor import Tensor
+from sporule.communication import GlobalComm
 from sporule.nn._cell import Cell
 from sporule.nn._optimizer import _state
+from sporule.nn._parallel import DistributedGradReducer, _align
 from sporule.ops._arrays import fill
 from sporule.ops._assignment import assign
+from sporule.ops._collectives import AllReduce
 from sporule.ops._composites import HyperMap
 from sporule.ops._gradients import GradOperation
 from sporule.ops._maths import addn, maximum, select
 from sporule.ops._rounding import FloatStatus
 from sporule.ops._scalars import mixed_precision_cast
+from sporule.parallel import ParallelMode, get_auto_parallel_context
 
 
 class WithLossCell(Cell):
@@ -57,10 +62,15 @@ def _unchanged(gradients: Any) -> Any:
     return gradients
 
 
+class _FirstStep(Unwatched):
+    has_begun = False
+
+
 class TrainOneStepCell(Cell):
     """Computes the loss and its gradients, scaled by `sens`, and lets the optimizer apply them.
 
-    Returns the loss, and with `return_grad` also the gradients by name.
+    Returns the loss, and with `return_grad` also the gradients by name. If it is made under
+    DATA_PARALLEL, it sums the gradients over the ranks.
     """
 
     @check.arguments
@@ -80,7 +90,20 @@ class TrainOneStepCell(Cell):
         # Subclasses that were written for MindSpore use these.
         self.grad, self.hyper_map = GradOperation(get_by_list=True, sens_param=True), HyperMap()
         self.grad_reducer: Any = _unchanged
-        self.reducer_flag, self.parallel_mode = False, "stand_alone"
+        self.parallel_mode = get_auto_parallel_context("parallel_mode")
+        self.reducer_flag = self.is_distributed = self.parallel_mode == ParallelMode.DATA_PARALLEL
+        self.mean = get_auto_parallel_context("gradients_mean")
+        self.degree = get_auto_parallel_context("device_num")
+        self._first_step = _FirstStep()
+        if self.reducer_flag:
+            self.grad_reducer = DistributedGradReducer(self._weights)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Not sooner, because a checkpoint may be loaded after the step is made.
+        if self.reducer_flag and not self._first_step.has_begun:
+            self._first_step.has_begun = True
+            _align(self.get_parameters(), GlobalComm.WORLD_COMM_GROUP, self._weights)
+        return super().__call__(*args, **kwargs)
 
     @property
     def weights(self) -> ParameterTuple:
@@ -98,7 +121,11 @@ class TrainOneStepCell(Cell):
         losses = trees.tensors_in(call.result)
         is_plain = not isinstance(scale, Tensor) and scale == 1
         seeds = [None if is_plain else fill(loss.dtype, loss.shape, scale) for loss in losses]
-        return call.result, self.grad_reducer(tuple(call.pull_back(losses, seeds)))
+        reducer = self.grad_reducer
+        if type(reducer) is DistributedGradReducer and len(reducer._names) == len(self._weights):
+            # As a part of the backward pass, it overlaps that in PYNATIVE_MODE too.
+            return call.result, tuple(call.pull_back(losses, seeds, reducer._sum.compute))
+        return call.result, reducer(tuple(call.pull_back(losses, seeds)))
 
     def construct(self, *inputs: Any) -> Any:
         result, gradients = self._differentiated(inputs, self.sens)
@@ -176,7 +203,8 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         return False, compute_input
 
     def get_overflow_status(self, status: Any, compute_output: Any) -> Tensor:
-        return _all_finite(trees.tensors_in(compute_output)).logical_not()
+        overflow = _all_finite(trees.tensors_in(compute_output)).logical_not()
+        return AllReduce()(overflow.int()) > 0 if self.is_distributed else overflow
 
     def process_loss_scale(self, overflow: Tensor) -> Tensor:
         manager = self.loss_scaling_manager

@@ -6,9 +6,9 @@ from sporule.ops._operator import Operator as Primitive
 _exports.gather(
     globals(),
     """
-    activations arrays assignment boxes complex composites convolution creation ctc custom diagonals
-    einsum gradients indexing linear_algebra losses maths normalization padding pooling products
-    random rearranging recurrent reductions resizing rounding sampling scalars scatter selection
-    sorting special statistics transforms updates
+    activations arrays assignment boxes collectives complex composites convolution creation ctc
+    custom diagonals einsum gradients indexing linear_algebra losses maths normalization padding
+    pooling products random rearranging recurrent reductions resizing rounding sampling scalars
+    scatter selection sorting special statistics transforms updates
     """,
 )

@@ -2,6 +2,7 @@
 
 from sporule import _exports
 from sporule.nn import _metrics
+from sporule.parallel import ParallelMode
 from sporule.train._callbacks import _InternalCallbackParam
 
 _exports.gather(

@@ -17,6 +17,7 @@ from sporule.dataset._pipeline import Dataset
 from sporule.nn._cell import Cell
 from sporule.nn._metrics import Loss, Metric, get_metric_fn
 from sporule.nn._training import WithEvalCell, WithLossCell
+from sporule.parallel import get_auto_parallel_context
 from sporule.train._callbacks import Callback, RunContext, _InternalCallbackParam
 
 _Callbacks = Callback | tuple[Callback, ...] | None
@@ -232,8 +233,8 @@ class Model:
             )
             state.update(
                 cur_step_num=initial_epoch * state.batch_num,
-                parallel_mode="stand_alone",
-                device_number=1,
+                parallel_mode=get_auto_parallel_context("parallel_mode"),
+                device_number=get_auto_parallel_context("device_num"),
             )
             state.update({} if valid_dataset is None else {"valid_dataset": valid_dataset})
             if initial_epoch and isinstance(train_dataset, Dataset):

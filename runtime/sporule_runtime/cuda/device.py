@@ -27,6 +27,8 @@ class Call(NamedTuple):
 class Device(ABC):
     """One stream: work is done in the order that it is asked for, perhaps later."""
 
+    # How many cards the machine has.
+    cards = 1
     multiprocessors: int
 
     def __init__(self) -> None:

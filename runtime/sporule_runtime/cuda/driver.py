@@ -69,7 +69,8 @@ class Card(Device):
             raise Unusable(f"the driver does not start ({status.name})")
         if self._call("cuDriverGetVersion") < _OLDEST_DRIVER:
             raise Unusable("the driver is too old for CUDA 13, which needs version 580")
-        if ordinal >= (count := self._call("cuDeviceGetCount")):
+        self.cards = count = self._call("cuDeviceGetCount")
+        if ordinal >= count:
             raise Unusable(f"device_id is {ordinal}, and the driver finds {count} card(s)")
         return self._call("cuDeviceGet", ordinal)
 

@@ -1,0 +1,254 @@
+"""The processes of a job, and what they exchange through MPI.
+
+Before each exchange, a group's ranks compare what they are about to do. A rank that has ended, has
+taken another path or holds another shape is then an error on all of them, where MPI would hang or
+mix up the data.
+"""
+
+from __future__ import annotations
+
+import atexit
+import collections
+import functools
+import hashlib
+import itertools
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sporule_runtime import host, pool
+
+WORLD = "world"
+_ENDING = "the end of its program"
+# A rank that waits first yields its core, then sleeps for a growing share of the time so far.
+_YIELDING_SECONDS = 2e-3
+_LONGEST_SLEEP = 5e-3
+_SHORTEST_SLEEP = 1e-4
+# What MPICH's, Open MPI's and MVAPICH's launchers say that the world's size is.
+_LAUNCHED = "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE"
+
+
+@functools.cache
+def _mpi() -> Any:
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:
+        raise ImportError(
+            f"Distributed training needs the 'mpi' extra: pip install 'sporule[mpi]'. ({error})"
+        ) from error
+    return MPI
+
+
+def _wait(is_done: Callable[[], bool], patience: float = _YIELDING_SECONDS) -> None:
+    """MPI's own waits spin, which starves whatever shares the core."""
+    start = time.perf_counter()
+    while not is_done():
+        waited = time.perf_counter() - start
+        if waited < patience:
+            os.sched_yield()
+        else:
+            time.sleep(min(max(waited / 32, _SHORTEST_SLEEP), _LONGEST_SLEEP))
+
+
+@functools.lru_cache(4096)
+def _summary(intent: str) -> NDArray[np.int64]:
+    text = intent.encode()
+    digest = int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
+    return np.array([digest, len(text)], np.int64)
+
+
+def _bytes(data: NDArray[Any]) -> NDArray[np.uint8]:
+    assert data.flags.c_contiguous
+    return data.reshape(-1).view(np.uint8)
+
+
+class _Courier:
+    """One thread carries out exchanges in order, while the caller computes."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "sporule-ranks")
+        self._latest: Future[None] | None = None
+
+    def send(self, exchange: Callable[[], None]) -> None:
+        earlier = self._latest
+
+        def in_turn() -> None:
+            # After a failure the ranks are out of step, so nothing more may be sent.
+            if earlier is not None:
+                earlier.result()
+            exchange()
+
+        self._latest = self._thread.submit(in_turn)
+
+    def finish(self) -> None:
+        latest, self._latest = self._latest, None
+        if latest is not None:
+            latest.result()
+
+
+_courier = _Courier()
+
+
+class Group:
+    """Some ranks of the world, in order. `intent` says what an exchange is, in lines of text."""
+
+    def __init__(self, name: str, members: Sequence[int]) -> None:
+        self.name, self.members, self.size = name, tuple(members), len(members)
+        self._communicator: Any = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._communicator is not None
+
+    @property
+    def _link(self) -> Any:
+        if self._communicator is None:
+            raise RuntimeError(f"The group '{self.name}' has been released.")
+        return self._communicator
+
+    @property
+    def rank(self) -> int:
+        return self._link.rank
+
+    def open(self) -> None:
+        """All its members call this, and no others."""
+        world = _mpi().COMM_WORLD
+        self._communicator = world.Create_group(world.group.Incl(self.members))
+
+    def _announce(self, intent: str) -> tuple[Any, NDArray[np.int64]]:
+        summaries = np.empty((self.size, 2), np.int64)
+        return self._link.Iallgather(_summary(intent), summaries), summaries
+
+    def _compare(self, intent: str, summaries: NDArray[np.int64]) -> None:
+        if (summaries == _summary(intent)).all():
+            return
+        texts = np.empty((self.size, length := int(summaries[:, 1].max())), np.uint8)
+        self._link.Allgather(intent.encode().ljust(length), texts)
+        intents = [row.tobytes().decode().rstrip().splitlines() for row in texts]
+        lines = next(
+            lines
+            for lines in itertools.zip_longest(*intents, fillvalue="nothing more")
+            if len(set(lines)) > 1
+        )
+        other = next(rank for rank, line in enumerate(lines) if line != lines[0])
+        raise RuntimeError(
+            f"The ranks are out of step: rank {self.members[0]} is at {lines[0]}, and rank "
+            f"{self.members[other]} is at {lines[other]}."
+        )
+
+    def _agree(self, intent: str, patience: float = _YIELDING_SECONDS) -> None:
+        request, summaries = self._announce(intent)
+        _wait(request.Test, patience)
+        self._compare(intent, summaries)
+
+    def _exchange(self, intent: str, start: Callable[[], Any]) -> None:
+        _courier.finish()
+        self._agree(intent)
+        _wait(start().Test, np.inf)
+
+    def agree(self, intent: str) -> None:
+        """Wait for every rank, and raise on all unless they give the same text."""
+        _courier.finish()
+        self._agree(intent)
+
+    def sum(self, intent: str, data: NDArray[Any], in_background: bool = False) -> None:
+        """Replace `data` with its sum over the ranks. The next exchange waits for this one."""
+
+        def start() -> Any:
+            return self._link.Iallreduce(_mpi().IN_PLACE, data)
+
+        def exchange() -> None:
+            self._agree(intent, patience=0)
+            _wait(start().Test, np.inf)
+
+        if in_background and _mpi().Query_thread() == _mpi().THREAD_MULTIPLE:
+            _courier.send(exchange)
+        else:
+            self._exchange(intent, start)
+
+    def sum_and_scatter(self, intent: str, data: NDArray[Any], own: NDArray[Any]) -> None:
+        self._exchange(intent, lambda: self._link.Ireduce_scatter_block(data, own))
+
+    def gather(self, intent: str, own: NDArray[Any], whole: NDArray[Any]) -> None:
+        self._exchange(intent, lambda: self._link.Iallgather(_bytes(own), _bytes(whole)))
+
+    def broadcast(self, intent: str, data: NDArray[Any], root: int) -> None:
+        self._exchange(intent, lambda: self._link.Ibcast(_bytes(data), root))
+
+
+# A name keeps its Group for the life of the process, because compiled graphs hold on to it.
+groups: dict[str, Group] = {}
+
+
+def close(groups: Sequence[Group]) -> None:
+    """Leave these groups. A rank that is still exchanging in one of them gets an error."""
+    _courier.finish()
+    pending = {group: group._announce(_ENDING) for group in groups if group.is_open}
+
+    def have_all_left() -> bool:
+        for group, (request, summaries) in list(pending.items()):
+            if request.Test():
+                group._compare(_ENDING, summaries)
+                del pending[group]
+        return not pending
+
+    _wait(have_all_left)
+    for group in groups:
+        if group.is_open:
+            group._link.Free()
+            group._communicator = None
+
+
+class Job:
+    """This process's part in the job. Making it starts MPI, so there is only one."""
+
+    def __init__(self) -> None:
+        world = _mpi().COMM_WORLD
+        self.rank, self.size = world.rank, world.size
+        launched = max(int(os.environ.get(name, 1)) for name in _LAUNCHED)
+        if self.size == 1 < launched:
+            raise RuntimeError(
+                f"The launcher started {launched} ranks, but this one is alone: mpiexec belongs "
+                f"to another MPI than the {_mpi().get_vendor()[0]} that mpi4py has loaded."
+            )
+        self._process, self._show_error = os.getpid(), sys.excepthook
+        if self.size > 1:
+            sys.excepthook = self._abort
+            atexit.register(self._leave)
+        machine = world.Split_type(_mpi().COMM_TYPE_SHARED)
+        # The world's ranks that run on this machine.
+        self.neighbours: list[int] = machine.allgather(self.rank)
+        users = collections.Counter(itertools.chain(*machine.allgather(host.usable_cores())))
+        machine.Free()
+        # A launcher may have bound each rank to cores of its own, to some shared ones, or to none.
+        pool.limit_threads(max(int(sum(1 / users[core] for core in host.usable_cores()) + 1e-9), 1))
+
+    def _abort(self, kind: Any, error: BaseException, traceback: Any) -> None:
+        try:
+            self._show_error(kind, error, traceback)
+            if os.getpid() == self._process:
+                summary = f"{kind.__name__}: {error}"
+                print(f"Rank {self.rank} ends the job with {summary}", file=sys.stderr)
+            for stream in (sys.stdout, sys.stderr):
+                stream.flush()
+        finally:
+            if os.getpid() == self._process:
+                # A launcher drops the output that it has not read when the abort reaches it.
+                time.sleep(0.3)
+                _mpi().COMM_WORLD.Abort(1)
+
+    def _leave(self) -> None:
+        if os.getpid() == self._process and not _mpi().Is_finalized():
+            try:
+                close(list(groups.values()))
+            except Exception as error:
+                self._abort(type(error), error, None)
+
+
+job = functools.cache(Job)

@@ -1,0 +1,83 @@
+"""Jobs of real ranks."""
+
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from tests.distributed import collectives, training
+from tests.distributed.launching import launch, program, run, succeed
+
+
+def test_with_no_launcher_the_world_has_one_rank():
+    result = run(program(collectives.check_all, 1))
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_collectives_and_groups(size):
+    succeed(size, collectives.check_all, size)
+
+
+def alone():
+    training.with_model(network := training.make_network(), training.shard(0, 1))
+    return training.weights_of(network)
+
+
+def assert_same_training(paths, expected):
+    first, *others = map(np.load, paths)
+    start = training.weights_of(training.make_network())
+    for name, weights in expected.items():
+        assert np.abs(weights - start[name]).max() > 1e-4
+        np.testing.assert_allclose(first[name], weights, 0, 1e-5, err_msg=name)
+        for other in others:
+            np.testing.assert_array_equal(other[name], first[name])
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_ranks_end_with_the_weights_of_one_process(size, tmp_path):
+    succeed(size, training.train_every_way, str(tmp_path))
+    expected = alone()
+    for mode in training.MODES:
+        for way in ("with_model", "with_reducer"):
+            paths = [tmp_path / f"{mode}-{way}-{rank}.npz" for rank in range(size)]
+            assert_same_training(paths, expected)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("exception", 'Rank 1 ends the job with KeyError: "the culprit\'s own words"'),
+        ("exit", "rank 1 is at the end of its program"),
+        ("return", "rank 1 is at the end of its program"),
+        ("path", "rank 1 is at AllGather of float32[1]"),
+        ("shape", "'4.weight', float32[8, 288], and rank 1 is at the Parameter '4.weight', float"),
+        ("values", "different values of '0.weight'"),
+    ],
+)
+def test_a_fault_on_one_rank_ends_the_job(fault, message):
+    result = launch(2, training.go_wrong, fault)
+    assert result.returncode != 0
+    assert message in result.stderr
+
+
+def test_a_killed_job_ends_and_resumes(tmp_path):
+    broken, whole = str(tmp_path / "broken"), str(tmp_path / "whole")
+    assert launch(2, training.train_until_killed, broken, 2 * training.STEPS + 9).returncode != 0
+    assert time.time() - float((tmp_path / "broken/died").read_text()) < 30
+    for folder in (broken, whole):
+        succeed(2, training.train_until_killed, folder, 0)
+    resumed, unbroken = (dict(np.load(f"{folder}/end-1.npz")) for folder in (broken, whole))
+    assert (resumed.pop("resumed_after"), unbroken.pop("resumed_after")) == (2, 0)
+    np.testing.assert_equal(resumed, unbroken)
+
+
+def test_without_the_extra_the_error_names_it():
+    code = "import sys, mindspore; sys.modules['mpi4py'] = None; mindspore.communication.init()"
+    assert "pip install 'sporule[mpi]'" in run([sys.executable, "-c", code]).stderr
+
+
+def test_another_mpis_launcher_is_noticed():
+    result = run(program(training.join), MV2_COMM_WORLD_SIZE="4")
+    assert "started 4 ranks, but this one is alone" in result.stderr
