@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.distributed import collectives, training
-from tests.distributed.launching import launch, program, run, succeed
+from tests.distributed.launching import MPIEXEC, launch, program, run, succeed
 
 
 def test_with_no_launcher_the_world_has_one_rank():
@@ -81,3 +81,9 @@ def test_without_the_extra_the_error_names_it():
 def test_another_mpis_launcher_is_noticed():
     result = run(program(training.join), MV2_COMM_WORLD_SIZE="4")
     assert "started 4 ranks, but this one is alone" in result.stderr
+
+
+def test_the_example_learns():
+    result = run([*MPIEXEC, "-n", "2", sys.executable, "examples/data_parallel.py"])
+    assert result.returncode == 0, result.stderr
+    assert float(result.stdout.removeprefix("accuracy:")) > 0.93
