@@ -352,6 +352,13 @@ class Code:
             loaded = self.declared(name, kind, [pointer, alignment, mask.llvm, kind(None)])
         return Register(self, loaded, dtype, width)
 
+    def word(self, address: Register, index: Operand) -> Register:
+        """Read a word of a frame or an argument block. Those are no buffers, so nothing checks."""
+        return self.load(address, index)
+
+    def set_word(self, address: Register, index: Operand, value: Register) -> None:
+        self.store(address, index, value)
+
     def store(
         self, address: Register, index: Operand, value: Operand, mask: Register | None = None
     ) -> None:

@@ -76,14 +76,14 @@ class Words:
 
     @staticmethod
     def at(block: Register, frame: Register) -> "Words":
-        return Words((block.code.load(block, index) for index in itertools.count()), frame)
+        return Words((block.code.word(block, index) for index in itertools.count()), frame)
 
     def take(self) -> Register:
         return next(self._words)
 
     def address(self) -> Register:
         """A buffer is two words: its slot in the frame, and an offset in bytes."""
-        return self.frame.code.load(self.frame, self.take()) + self.take()
+        return self.frame.code.word(self.frame, self.take()) + self.take()
 
 
 class Kernel(Routine):
@@ -189,6 +189,7 @@ class Entry(Routine):
     """
 
     parameters = ("result",)
+    touches_buffers = False
 
     def emit(self, code: Code, *arguments: Register) -> None:
         inner, (name, objects, count), address = code.new_function("entry", 3)
@@ -225,6 +226,7 @@ class Serve(Routine):
     """A worker's life: take tasks, spin briefly, sleep. Thread 0 instead closes the pool."""
 
     parameters = ("pool", "thread")
+    touches_buffers = False
 
     def emit(self, code: Code, *arguments: Register) -> None:
         pool, thread = arguments

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import llvmlite
 import llvmlite.binding as llvm
 
-from sporule_runtime import cache, counters, host
+from sporule_runtime import cache, checking, counters, host
 from sporule_runtime.code import Code, Register
 from sporule_runtime.dtypes import INT64
 
@@ -24,6 +24,7 @@ class Routine(ABC):
     """A native function of 64-bit words. Subclasses are frozen dataclasses: the repr is the key."""
 
     parameters: ClassVar[tuple[str, ...]]
+    touches_buffers: ClassVar[bool] = True
 
     @abstractmethod
     def emit(self, code: Code, *arguments: Register) -> None:
@@ -41,7 +42,8 @@ def address_of(routine: Routine) -> int:
     """The entry point of `routine`, from memory, else from the disk cache, else compiled."""
     with _lock:
         if routine not in _addresses:
-            entry = cached(routine, str(host.target()), functools.partial(_compile, routine))
+            target = f"{host.target()}{' checked' * checking.IS_ON}"
+            entry = cached(routine, target, functools.partial(_compile, routine))
             _addresses[routine] = _load(entry)
         return _addresses[routine]
 
@@ -81,7 +83,8 @@ def _compile(routine: Routine, name: str) -> bytes:
     from numba.extending import intrinsic
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        code = Code(builder, host.target())
+        kind = checking.CheckedCode if checking.IS_ON and routine.touches_buffers else Code
+        code = kind(builder, host.target())
         routine.emit(code, *(Register(code, argument, INT64) for argument in arguments))
         return context.get_dummy_value()
 

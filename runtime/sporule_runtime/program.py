@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule_runtime import pool, timeline
+from sporule_runtime import checking, pool, timeline
 from sporule_runtime.executor import Frame, Step, Table
 from sporule_runtime.memory import ALIGNMENT, Array, Form, allocate, mirroring
 
@@ -30,13 +30,17 @@ class Address(NamedTuple):
 
 @dataclass(frozen=True)
 class Launch:
-    """One step. In `block`, an array stands for its address."""
+    """One step. In `block`, an array stands for its address.
+
+    In the checked mode, `buffers` has those that it may touch, each with its size in bytes.
+    """
 
     kernel: int
     block: Sequence[int | NDArray[np.int64]]
     items: int
     grain: int
     scratch_bytes: int
+    buffers: Sequence[tuple[Address, int]] = ()
 
 
 class Packable(NamedTuple):
@@ -113,7 +117,7 @@ class Program:
         outputs = []
         for form in self.outputs:
             outputs.append(Array.empty(form))
-        if self._packables or timeline.listeners or pauses:
+        if self._packables or timeline.listeners or pauses or checking.IS_ON:
             failure = self._run_with_care(threads, start, temporaries, inputs, outputs, pauses)
         else:
             failure = threads.run(
@@ -147,12 +151,21 @@ class Program:
                     continue
                 known[key] = None
             places.append(_NOWHERE if copy is None else copy)
-        if timeline.listeners or pauses:
-            failure = self._run_in_parts(
-                lambda table: threads.run(threads.address, table, start, temporaries, *places),
-                outputs,
-                pauses,
-            )
+
+        def run(first: int, end: int) -> Any:
+            rows = self._table[len(Table) :][first * len(Step) : end * len(Step)]
+            table = np.concatenate([self._table[: len(Table)], rows])
+            table[Table.STEPS] = end - first
+            words = threads.address, table.ctypes.data, start, temporaries
+            if not checking.IS_ON:
+                return threads.run(*words, *places)
+            scratches = [start + n * self._scratch_bytes for n in range(threads.threads)]
+            spans = _spans(self.launches[first], scratches, [_Place(temporaries), *places])
+            launch = partial(threads.run, *words, *places)
+            return checking.run_within(spans, launch, self._descriptions[first])
+
+        if timeline.listeners or pauses or checking.IS_ON:
+            failure = self._run_in_parts(run, outputs, pauses)
         else:
             failure = threads.run(threads.address, self._address, start, temporaries, *places)
         for known, key, fresh in () if failure else filled:
@@ -160,20 +173,14 @@ class Program:
         return failure
 
     def _run_in_parts(
-        self, run: Callable[[int], Any], outputs: list[Array], pauses: Sequence[Pause]
+        self, run: Callable[[int, int], Any], outputs: list[Array], pauses: Sequence[Pause]
     ) -> Any:
-        def run_steps(first: int, end: int) -> Any:
-            rows = self._table[len(Table) :][first * len(Step) : end * len(Step)]
-            table = np.concatenate([self._table[: len(Table)], rows])
-            table[Table.STEPS] = end - first
-            return run(table.ctypes.data)
-
         done = 0
         stops = [max((self._finishes[n] for n in wanted), default=0) for wanted, _ in pauses]
         for stop, pause in itertools.zip_longest([*stops, len(self.launches)], pauses):
             while done < stop:
-                end = done + 1 if timeline.listeners else stop
-                part = partial(run_steps, done, end)
+                end = done + 1 if timeline.listeners or checking.IS_ON else stop
+                part = partial(run, done, end)
                 describe = self._descriptions[done]
                 if failure := timeline.record(describe, part) if timeline.listeners else part():
                     return failure
@@ -181,3 +188,17 @@ class Program:
             if pause:
                 pause[1](outputs)
         return None
+
+
+def _spans(launch: Launch, scratches: list[int], places: list[Any]) -> list[tuple[int, int]]:
+    """The memory that a launch may touch. A tensor says for itself where it ends."""
+    spans = [(start, start + launch.scratch_bytes) for start in scratches]
+    spans += [np.lib.array_utils.byte_bounds(x) for x in launch.block if isinstance(x, np.ndarray)]
+    for (slot, offset), nbytes in launch.buffers:
+        place = places[slot - TEMPORARY_SLOT]
+        if isinstance(place, Array):
+            spans.append(place.span())
+        elif place.address:
+            start = place.address + offset & ~UNFILLED
+            spans.append((start, start + nbytes))
+    return spans

@@ -67,7 +67,7 @@ class _Kernel:
                 multiple = parallel[-1] if parallel[-1] <= grain else _TASK_ALIGNMENT
                 grain = -(-grain // multiple) * multiple
         scratch = scratch_for_row(row) if self.walks_rows else scratch_bytes(structure, row)
-        return Launch(self.address, words, items, grain, scratch)
+        return Launch(self.address, words, items, grain, scratch, binding.extents(self.nest))
 
 
 def _lasts(value: Value) -> bool:

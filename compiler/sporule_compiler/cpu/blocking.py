@@ -219,4 +219,6 @@ class Product:
         items = self._items(block_rows, block_columns)
         scratch_bytes = results_at + held * block_columns * size + host.target().vector_bytes
         grain = max(items // self._tasks(), 1)
-        return Launch(address_of(Contraction(self.dtype)), block, items, grain, scratch_bytes)
+        buffers = self.binding.extents(self.nest) + [(copy, self.packed_bytes)] * (copy != NO_COPY)
+        kernel = address_of(Contraction(self.dtype))
+        return Launch(kernel, block, items, grain, scratch_bytes, buffers)

@@ -81,15 +81,15 @@ class Contraction(Kernel):
 
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, first, last, scratch = arguments
-        given = Arguments(*(code.load(words, n) for n in range(len(Arguments._fields))))
+        given = Arguments(*(code.word(words, n) for n in range(len(Arguments._fields))))
         size, lanes = self.dtype.itemsize, code.target.lanes(self.dtype)
         width, others = lanes * wide_vectors(code.target), words + 8 * len(given)
         streams = [
-            code.load(frame, code.load(others, 2 * n)) + code.load(others, 2 * n + 1)
+            code.word(frame, code.word(others, 2 * n)) + code.word(others, 2 * n + 1)
             for n in range(STREAMS)
         ]
         prefetcher = Prefetcher(code, streams, given.stream_pitch)
-        copy = code.load(frame, given.packed_slot) + given.packed_offset
+        copy = code.word(frame, given.packed_slot) + given.packed_offset
         has_copy = copy.differs(0)
         must_pack = ~has_copy | (copy & UNFILLED).differs(0)
         panel_depth = code.select(has_copy, given.packed_depth, given.block_depth)
@@ -102,9 +102,9 @@ class Contraction(Kernel):
             bottom = code.lesser(top + given.block_rows, given.rows)
             start = item % column_blocks * given.block_columns
             columns = code.lesser(given.block_columns, given.columns - start)
-            left = code.load(frame, given.left_slot) + given.left_offset
+            left = code.word(frame, given.left_slot) + given.left_offset
             left += code.load(given.left_batch, batch) * size
-            right = code.load(frame, given.right_slot) + given.right_offset
+            right = code.word(frame, given.right_slot) + given.right_offset
             right += code.load(given.right_batch, batch) * size
             before = batch * (given.columns + (lanes - 1) & -lanes) + start
             panels = code.select(

@@ -13,6 +13,7 @@ from sporule_compiler.primitives.indexing import CheckIndex
 from sporule_compiler.schedule.memory import MemoryPlan
 from sporule_compiler.schedule.nest import Buffer, Nest
 from sporule_compiler.schedule.work import work_of
+from sporule_runtime import checking
 from sporule_runtime.memory import Array, Form
 from sporule_runtime.program import FIRST_TENSOR_SLOT, TEMPORARY_SLOT, Address
 from sporule_runtime.timeline import Work
@@ -38,6 +39,11 @@ class Binding(NamedTuple):
         if isinstance(argument, Buffer):
             return self.locate(argument)
         return evaluate(argument, self.sizes)
+
+    def extents(self, nest: Nest) -> list[tuple[Address, int]]:
+        """Where a nest's buffers are, and their sizes in bytes, if kernels are being checked."""
+        buffers = nest.reads() + nest.writes() if checking.IS_ON else []
+        return [(self.locate(x), evaluate(x.nbytes, self.sizes)) for x in buffers]
 
     def describer(self, nest: Nest, launches: int = 1) -> Callable[[], Work]:
         """Each of several launches is given an equal share."""

@@ -222,5 +222,5 @@ class Terms:
         with code.when(bad.fold(lambda a, b: a | b)):
             culprit = code.select(bad, index, 0).fold(lambda a, b: code.select(a.equals(0), b, a))
             with code.when(code.replace(self.frame, Frame.ERROR, 0, error)):
-                code.store(self.frame, Frame.CULPRIT, culprit)
+                code.set_word(self.frame, Frame.CULPRIT, culprit)
         return position

@@ -3,7 +3,7 @@
 import bisect
 from collections.abc import Sequence
 
-from sporule_compiler.ir.dimensions import Sizes, evaluate, product
+from sporule_compiler.ir.dimensions import Sizes, evaluate
 from sporule_compiler.schedule.nest import Buffer, Nest
 from sporule_runtime.program import aligned
 
@@ -26,8 +26,7 @@ class MemoryPlan:
         peak = 0
         for buffer, (first, last) in self.lifetimes.items():
             live = [entry for entry in live if entry[2] >= first]
-            shape, dtype = buffer.type
-            nbytes = aligned(evaluate(product(shape), sizes) * dtype.itemsize)
+            nbytes = aligned(evaluate(buffer.nbytes, sizes))
             offset = 0
             for start, end, _ in live:
                 if start - offset >= nbytes:

@@ -28,6 +28,10 @@ class Buffer:
     # Its place among the program's inputs and then outputs. A temporary has none.
     slot: int | None = None
 
+    @property
+    def nbytes(self) -> Dim:
+        return product(self.type.shape) * self.type.dtype.itemsize
+
 
 class Affine(NamedTuple):
     """`offset` plus each axis's position times its step."""
