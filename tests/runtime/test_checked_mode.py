@@ -35,7 +35,8 @@ PROGRAM = """
     with pytest.MonkeyPatch.context() as patch:
         nbytes = Buffer.nbytes.fget
         patch.setattr(Buffer, "nbytes", property(lambda buffer: nbytes(buffer) - 4))
-        strays(centred, ones(5, 7), words="bytes 0 to 28 of a buffer of 24")
+        twice = lambda x, y: (x * 2) @ y
+        strays(twice, ones(1, 7), ones(7, 2), words="bytes 0 to 28 of a buffer of 24")
 
     with pytest.MonkeyPatch.context() as patch:
         launch = blocking.Product.launch
