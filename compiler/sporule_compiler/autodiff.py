@@ -76,11 +76,13 @@ def gradients(
     extracted: defaultdict[Value, defaultdict[int, list[Value]]] = defaultdict(
         lambda: defaultdict(list)
     )
+    # One object for each call of an op, as in the forward pass, so that calls can be told apart.
+    origins = {id(x.origin): x.origin._replace(is_gradient=True) for x in values}
     for value in reversed(values):
         primitive, is_absent = value.primitive, None
         if value not in terms and value not in extracted:
             continue
-        with originating(value.origin):
+        with originating(origins[id(value.origin)]):
             if isinstance(primitive, Compound):
                 given = extracted.pop(value)
                 grads = [

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from typing import Any
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from sporule_compiler.collectives import Buckets
 from sporule_compiler.cpu.backend import CpuBackend
 from sporule_compiler.cuda.backend import CudaBackend
 from sporule_compiler.effects import Assume, Mispredicted
 from sporule_compiler.emission.backend import Backend, Runnable
-from sporule_compiler.ir.dimensions import Atom, Sizes
+from sporule_compiler.ir.dimensions import Atom, Dim, Sizes
 from sporule_compiler.ir.graph import Data, Graph, Value
+from sporule_compiler.ir.printer import format_graph
 from sporule_compiler.ir.regions import Extract, HostCall, bind, driver_of
 from sporule_compiler.ir.verifier import verify
+from sporule_compiler.passes import nan_hunt
 from sporule_compiler.passes.complex_numbers import split_complex_numbers
 from sporule_compiler.passes.dynamic_shapes import likely_sizes, resolve_dynamic_shapes
 from sporule_compiler.passes.halves import keep_halves
@@ -23,6 +28,7 @@ from sporule_compiler.passes.staging import Stage, split_into_stages
 from sporule_compiler.schedule.fusion import fuse
 from sporule_compiler.schedule.lowering import lower
 from sporule_compiler.schedule.nest import Nest
+from sporule_compiler.schedule.printer import format_nests
 from sporule_runtime import pool
 from sporule_runtime.cuda.device import Device
 from sporule_runtime.memory import Array, Form
@@ -31,7 +37,18 @@ from sporule_runtime.program import Pause, Program
 _MOST_PROGRAMS = 256
 
 
-class _Segment:
+def _passes(
+    graph: Graph, assumed: Mapping[Atom, Dim], device: Device | None
+) -> Iterator[tuple[str, Graph]]:
+    """The graph after each pass, with the pass's name."""
+    yield "shapes", (graph := resolve_dynamic_shapes(graph, assumed))
+    yield "complex_numbers", (graph := split_complex_numbers(graph))
+    yield "simplify", (graph := simplify(graph))
+    if device:
+        yield "halves", keep_halves(graph)
+
+
+class Segment:
     """A graph with no host calls, compiled for any sizes of its symbols.
 
     Sizes that could broadcast seldom do, and a slice is seldom cut short. So where the graph has
@@ -39,19 +56,24 @@ class _Segment:
     """
 
     def __init__(self, graph: Graph, device: Device | None) -> None:
-        self.symbols = sorted(graph.symbols)
+        self.graph, self.device, self.symbols = graph, device, sorted(graph.symbols)
         self.likely = likely_sizes(graph)
         self.backends: list[Backend] = []
         for assumed in [{}, self.likely.replacements] if self.likely else [{}]:
-            simple = simplify(split_complex_numbers(resolve_dynamic_shapes(graph, assumed)))
-            self.optimized = verify(keep_halves(simple) if device else simple)
-            self.kernels = kernels = fuse(lower(self.optimized))
+            *_, (_, self.optimized) = _passes(graph, assumed, device)
+            self.kernels = kernels = fuse(lower(verify(self.optimized)))
             self.backends.append(
                 CudaBackend(kernels, graph, device) if device else CpuBackend(kernels, graph)
             )
         self._programs: dict[tuple[int | None, ...], Runnable] = {}
 
     def bind(self, sizes: Sizes) -> Runnable:
+        if nan_hunt.is_on[0]:
+            probe, segment = self._probe
+            return _Probed(probe, segment._program(sizes), self._program(sizes))
+        return self._program(sizes)
+
+    def _program(self, sizes: Sizes) -> Runnable:
         key = pool.thread_count(), *map(sizes.get, self.symbols)
         program = self._programs.get(key)
         if program is None:
@@ -61,6 +83,30 @@ class _Segment:
             program = self._programs[key] = backend.bind(dict(sizes), pool.thread_count())
         return program
 
+    @functools.cached_property
+    def _probe(self) -> tuple[nan_hunt.Probe, Segment]:
+        probe = nan_hunt.Probe(self.graph)
+        return probe, Segment(probe.graph, self.device)
+
+    def listings(self) -> Iterator[tuple[str, str]]:
+        """The name of each pass, and its result as text."""
+        assumed = self.likely.replacements if self.likely else {}
+        for name, graph in _passes(self.graph, assumed, self.device):
+            yield name, format_graph(graph)
+        lowered = lower(graph)
+        yield "lower", format_nests([*lowered.nests, *lowered.commits])
+        yield "fuse", format_nests(self.kernels)
+
+
+class _Probed(NamedTuple):
+    probe: nan_hunt.Probe
+    flags: Runnable
+    program: Runnable
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        self.probe.judge([flag.numpy().item() for flag in self.flags.run(inputs)])
+        return self.program.run(inputs)
+
 
 class Executable:
     """A graph and its regions, compiled for a GPU, or else for the CPU."""
@@ -68,7 +114,7 @@ class Executable:
     def __init__(self, graph: Graph, device: Device | None = None) -> None:
         self.graph, self.device = graph, device
         self._stages = split_into_stages(graph)
-        self._segments = [_Segment(x.segment, device) if x.segment else None for x in self._stages]
+        self._segments = [Segment(x.segment, device) if x.segment else None for x in self._stages]
         drivers = [driver_of(stage.call) for stage in self._stages if stage.call]
         self._may_start_over = any(isinstance(driver, Assume) for driver in drivers)
         for driver in drivers:
@@ -87,6 +133,13 @@ class Executable:
         return graph.derived.get(device) or graph.derived.setdefault(
             device, Executable(graph, device)
         )
+
+    def segments(self) -> Iterator[Segment]:
+        """Its own and those of its regions, in program order."""
+        for stage, segment in zip(self._stages, self._segments):
+            yield from [segment] if segment else ()
+            for region in driver_of(stage.call).regions if stage.call else ():
+                yield from Executable.of(region, self.device).segments()
 
     @property
     def kernels(self) -> list[Nest]:
@@ -109,7 +162,7 @@ class Executable:
 
     def bound_for(self, arrays: Sequence[Array]) -> Runnable | None:
         """`bind`, remembered."""
-        key: object = pool.thread_count()
+        key: object = pool.thread_count(), nan_hunt.is_on[0]
         if not self.is_static:
             key = key, *[array.form for array in arrays]
         try:
@@ -150,6 +203,8 @@ class Executable:
                 results = driver.run(
                     runner, [Array(a.storage, a.address, a.form) for a in operands]
                 )
+            if nan_hunt.is_on[0] and not driver.regions and _any_nan(results):
+                raise nan_hunt.nan_error(stage.call.origin, _any_nan(operands))
             bind(call.results, (array.form.shape for array in results), sizes)
             for value in stage.extracts:
                 assert isinstance(value.primitive, Extract)
@@ -174,6 +229,10 @@ def _starts(
         return [places[x] for x in members if x in places], start
 
     return [pause(n, [operands[x] for x in bucket]) for n, bucket in enumerate(driver.buckets)]
+
+
+def _any_nan(arrays: Sequence[Array]) -> bool:
+    return any(np.isnan(array.numpy()).any() for array in arrays)
 
 
 def _check(stage: Stage, sizes: Sizes) -> bool:

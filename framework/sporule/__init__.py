@@ -18,6 +18,7 @@ from sporule import (
     parallel,
     train,
 )
+from sporule._explain import explain
 from sporule.amp import build_train_network
 from sporule.common import *
 from sporule.context import *

@@ -1,4 +1,4 @@
-"""Process-wide settings: the mode, the device and the number of threads."""
+"""Process-wide settings: the mode, the device, the number of threads, and aids to debugging."""
 
 from typing import Annotated, Any, Literal
 
@@ -11,6 +11,7 @@ from sporule._tracing.state import (
     note_mutation,
     settings,
 )
+from sporule.ops._operator import forget_plans
 from sporule.parallel import (
     ParallelMode,
     get_auto_parallel_context,
@@ -18,6 +19,7 @@ from sporule.parallel import (
     set_auto_parallel_context,
 )
 from sporule_compiler.ir.scope import Origin, originating
+from sporule_compiler.passes import nan_hunt
 from sporule_runtime import pool
 from sporule_runtime.cuda.choice import choose_gpu
 
@@ -41,11 +43,12 @@ _KEYS: dict[str, Any] = {
     "device_target": Literal["CPU", "GPU", "Ascend"],
     "device_id": Annotated[int, check.NOT_NEGATIVE],
     "runtime_num_threads": Annotated[int, _THREADS],
+    "save_graphs": bool | int,
+    "save_graphs_path": str,
+    "stop_at_nan": bool,
 }
 # Accepted so that programs run, and read back as set. None of them changes a result.
 _WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
-    "save_graphs": (bool | int, False),
-    "save_graphs_path": (str, "."),
     "enable_graph_kernel": (bool, False),
     "graph_kernel_flags": (str, ""),
     "check_bprop": (bool, False),
@@ -80,7 +83,11 @@ def _require_known(function: str, key: str) -> None:
 
 
 def set_context(**kwargs: Any) -> None:
-    """Set the mode, the device or the number of threads. A refused call changes nothing."""
+    """Set the mode, the device or the number of threads. A refused call changes nothing.
+
+    With `stop_at_nan`, the first op to give a NaN raises FloatingPointError. With `save_graphs`,
+    each new graph is written under `save_graphs_path` as it stands after each pass.
+    """
     changes = {}
     with originating(Origin("set_context")):
         for key, value in kwargs.items():
@@ -94,6 +101,9 @@ def set_context(**kwargs: Any) -> None:
         gpu[0] = choose_gpu(chosen["device_id"]) if chosen["device_target"] == "GPU" else None
     if "runtime_num_threads" in changes:
         pool.set_thread_count(changes.pop("runtime_num_threads"))
+    if chosen["stop_at_nan"] != nan_hunt.is_on[0]:
+        nan_hunt.is_on[0] = chosen["stop_at_nan"]
+        forget_plans()
     settings.update(changes)
     context_token[0] = object()
     note_mutation()

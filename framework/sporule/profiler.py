@@ -36,11 +36,10 @@ class Profiler:
             self.start()
 
     def start(self) -> None:
-        self.stop()
-        timeline.listeners.append(self._events)
+        timeline.listen(self._events)
 
     def stop(self) -> None:
-        timeline.listeners[:] = [x for x in timeline.listeners if x is not self._events]
+        timeline.ignore(self._events)
 
     def step(self) -> None:
         """Accepted so that programs run. Every step is recorded."""
@@ -68,7 +67,7 @@ class Profiler:
                 f"{len(each)}",
                 f"{mean * 1e6:.1f}",
             )
-            names = kernel, " ".join(work.operators), work.place
+            names = kernel, ", ".join(work.operators), work.place
             rows.append((*figures, f"{rates[0]:.1f}", f"{rates[1]:.1f}", *names))
         widths = [max(map(len, column)) for column in zip(*rows)]
         sides = ">>>>>><<<"
@@ -83,7 +82,7 @@ class Profiler:
         self.stop()
         events = [
             {
-                "name": " ".join(work.operators) or work.kind,
+                "name": ", ".join(work.operators) or work.kind,
                 "cat": work.kind,
                 "ph": "X",
                 "pid": os.getpid(),

@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 
-class Work(NamedTuple):
+@dataclass(frozen=True)
+class Work:
     """What a launch does. `nbytes` counts each element that it reads or writes once."""
 
     kind: str
@@ -15,6 +17,8 @@ class Work(NamedTuple):
     shape: tuple[int, ...]
     nbytes: int
     operations: int
+    # The compiler's own account of the launch. Launches that look alike are counted together.
+    subject: Any = field(compare=False)
 
 
 class Event(NamedTuple):
@@ -25,6 +29,15 @@ class Event(NamedTuple):
 
 
 listeners: list[list[Event]] = []
+
+
+def listen(events: list[Event]) -> None:
+    ignore(events)
+    listeners.append(events)
+
+
+def ignore(events: list[Event]) -> None:
+    listeners[:] = [x for x in listeners if x is not events]
 
 
 def record(describe: Callable[[], Work], action: Callable[[], object]) -> object:

@@ -60,8 +60,8 @@ class Backend(ABC):
     """A device's kernels for one schedule of `graph`."""
 
     def __init__(self, kernels: Sequence[Nest], graph: Graph) -> None:
+        self.kernels, self.memory = kernels, MemoryPlan(kernels)
         self._checks: list[Value] = []
-        self._memory = MemoryPlan(kernels)
         self._results = [value.type for value in graph.results]
 
     def error_code(self, check: Value) -> int:
@@ -70,7 +70,7 @@ class Backend(ABC):
 
     def bind(self, sizes: Sizes, threads: int) -> Runnable:
         outputs = [Form.of(evaluate_all(shape, sizes), dtype) for shape, dtype in self._results]
-        binding = Binding(sizes, *self._memory.place(sizes), outputs, [])
+        binding = Binding(sizes, *self.memory.place(sizes), outputs, [])
         binding.faults.extend(partial(_index_error, check, sizes) for check in self._checks)
         return self.program(binding, threads)
 

@@ -8,7 +8,7 @@ from sporule_compiler.ir.graph import Graph, Input, Primitive
 from sporule_compiler.ir.regions import HostCall
 
 
-def _describe(primitive: Primitive) -> str:
+def describe(primitive: Primitive) -> str:
     attributes = [
         f"{field.name}={getattr(attribute, '__name__', attribute)}"
         for field in dataclasses.fields(primitive)
@@ -27,9 +27,9 @@ def format_graph(graph: Graph) -> str:
     ]
     for value in body:
         operands = ", ".join(names[operand] for operand in value.operands)
-        line = f"  {names[value]}: {value.type} = {_describe(value.primitive)}({operands})"
+        line = f"  {names[value]}: {value.type} = {describe(value.primitive)}({operands})"
         if value.origin.file:
-            line += f"  # {value.origin.operator} at {os.path.basename(value.origin.place)}"
+            line += f"  # {value.origin.title} at {os.path.basename(value.origin.place)}"
         lines.append(line)
         for region in (
             value.primitive.driver.regions if isinstance(value.primitive, HostCall) else ()

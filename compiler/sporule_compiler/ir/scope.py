@@ -18,6 +18,11 @@ class Origin(NamedTuple):
     operator: str = ""
     file: str = ""
     line: int = 0
+    is_gradient: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.operator + " gradient" * (self.is_gradient and bool(self.operator))
 
     @property
     def place(self) -> str:
@@ -25,7 +30,8 @@ class Origin(NamedTuple):
 
     def blame(self, message: str) -> str:
         """An error message for a fault that is found after the user's line has returned."""
-        return f"For '{self.operator}', {message}" + (f" (at {self.place})" if self.file else "")
+        subject = "the gradient of " * self.is_gradient + f"'{self.operator}'"
+        return f"For {subject}, {message}" + (f" (at {self.place})" if self.file else "")
 
 
 class _Scope(threading.local):

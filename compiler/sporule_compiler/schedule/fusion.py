@@ -61,7 +61,7 @@ def _align(host: Nest, guest: Nest, per_row: bool) -> _Alignment | None:
     return None if pending else result
 
 
-def _merge(host: Nest, guest: Nest, alignment: _Alignment) -> Nest | None:
+def _merge(host: Nest, guest: Nest, alignment: _Alignment) -> Nest | str:
     """One nest for both, in which the guest uses the host's terms instead of its buffers."""
     merged = host.refined(alignment.axes, alignment.host)
     merged.reduction = host.reduction or guest.reduction
@@ -79,42 +79,49 @@ def _merge(host: Nest, guest: Nest, alignment: _Alignment) -> Nest | None:
     for term in guest.refined(alignment.axes, alignment.guest).terms:
         if isinstance(term.operation, Load) and term.buffer in written:
             if term.operation != Load() or (term.buffer, term.at) not in stored:
-                return None
+                return "it reads elements other than the one just computed"
             numbers.append(stored[term.buffer, term.at])
             continue
         # A buffer may be overwritten only by the very position that reads it.
         if isinstance(term.operation, Store) and any(
             buffer is term.buffer and (at, load) != (term.at, Load()) for buffer, at, load in read
         ):
-            return None
+            return "it overwrites elements that are still to be read"
         numbers.append(merged.add(term._replace(operands=tuple(numbers[n] for n in term.operands))))
     return merged
 
 
-def _join(host: Nest, guest: Nest, commits: bool) -> Nest | None:
-    if guest.factors or any(nest.scatters or nest.walks_rows for nest in (host, guest)):
-        return None
+def _join(host: Nest, guest: Nest, commits: bool) -> Nest | str:
+    """One nest for both, or the reason why the guest must stay apart."""
+    if guest.factors:
+        return "a product reads each element many times, so its factors must be finished"
+    if any(nest.scatters or nest.walks_rows for nest in (host, guest)):
+        return "scatters, sorts and running totals visit their elements in their own order"
     if len(host.terms) + len(guest.terms) > _MOST_TERMS:
-        return None
-    if guest.reduction and (host.factors or host.reduction not in (None, guest.reduction)):
-        return None
+        return f"together they would have over {_MOST_TERMS} terms"
+    if guest.reduction and host.factors:
+        return "a product finishes a tile at a time, and a reduction needs whole rows or columns"
+    if guest.reduction and host.reduction not in (None, guest.reduction):
+        return "they reduce in different orders"
     # A bad index stops the program between kernels: before it is used, and before state changes.
     uses_index = any(
         term.operation == Load(masked, True) for term in guest.terms for masked in (False, True)
     )
     if (uses_index or commits) and any(host.having(Check)):
-        return None
+        return "indices are checked before any is used and before state changes"
     if any(factor.buffer in guest.writes() for factor in host.factors or ()):
-        return None
+        return "it overwrites a factor of the product"
     choices = [False]
     if host.reduction and not guest.reduction:
         # Later sweeps may read an element again, so state is written only after the last.
         choices = [True] * (host.reduction.block is None) + [False] * (not commits)
+    outcome: Nest | str = "their loops cover different elements"
     for per_row in choices:
-        alignment = _align(host, guest, per_row)
-        if alignment and (merged := _merge(host, guest, alignment)):
-            return merged
-    return None
+        if alignment := _align(host, guest, per_row):
+            outcome = _merge(host, guest, alignment)
+            if isinstance(outcome, Nest):
+                break
+    return outcome
 
 
 class _Fuser:
@@ -138,13 +145,17 @@ class _Fuser:
             # Reductions of the same data share one pass over it.
             siblings = {max(self.readers[buffer]) for buffer in reads if self.readers[buffer]}
             hosts += sorted(n for n in siblings - producers if self.kernels[n].reduction)
+        reasons = []
         for host in hosts:
             merged = _join(self.kernels[host], nest, commits)
-            if merged and not self._precedes(host, before - {host}):
+            if isinstance(merged, Nest) and not self._precedes(host, before - {host}):
                 self.kernels[host] = merged
                 break
+            reasons.append(
+                merged if isinstance(merged, str) else "another kernel runs between them"
+            )
         else:
-            host = len(self.kernels)
+            host, nest.apart = len(self.kernels), next(iter(reasons), "it reads no other's result")
             self.kernels.append(nest)
             self.order.add_node(host)
         self.order.add_edges_from((kernel, host) for kernel in before - {host})

@@ -149,6 +149,8 @@ class Nest:
     origins: list[Origin]
     reduction: Reduction | None = None
     factors: tuple[Factor, Factor] | None = None
+    # Why it is not a part of the latest kernel whose result it reads.
+    apart: str = ""
     terms: list[Term] = field(default_factory=list)
     _numbers: dict[Term, int] = field(default_factory=dict)
 

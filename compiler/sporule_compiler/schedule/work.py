@@ -13,6 +13,10 @@ def kind_of(nest: Nest) -> str:
     return next((kind for kind, applies in kinds.items() if applies), usual)
 
 
+def operators_of(nest: Nest) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(origin.title for origin in nest.origins if origin.operator))
+
+
 def work_of(nest: Nest, sizes: Sizes, launches: int = 1) -> Work:
     shape = evaluate_all([axis.size for axis in nest.axes], sizes)
     points = evaluate(product(shape), sizes)
@@ -33,8 +37,6 @@ def work_of(nest: Nest, sizes: Sizes, launches: int = 1) -> Work:
         min(count, evaluate(product(buffer.type.shape), sizes)) * buffer.type.dtype.itemsize
         for buffer, count in touched.items()
     )
-    operators = tuple(dict.fromkeys(origin.operator for origin in nest.origins if origin.operator))
     place = next((origin.place for origin in nest.origins if origin.file), "")
-    return Work(
-        kind_of(nest), operators, place, shape, nbytes // launches, points * each // launches
-    )
+    amounts = nbytes // launches, points * each // launches
+    return Work(kind_of(nest), operators_of(nest), place, shape, *amounts, (nest, sizes))

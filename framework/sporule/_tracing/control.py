@@ -203,7 +203,8 @@ def _assume(trace: Trace, site: Site, test: Scalar) -> bool:
         raise Uncapturable(trace.setbacks.reason(site), site.place)
     occasion = site, sum(earlier == site for earlier, _ in trace.decisions)
     verdict = trace.expected.get(occasion, True)
-    HostCall((), Assume(len(trace.decisions), verdict)).apply(test.value)
+    with originating(Origin("assumption", *site.place)):
+        HostCall((), Assume(len(trace.decisions), verdict)).apply(test.value)
     trace.decisions[occasion] = verdict
     return verdict
 
@@ -227,7 +228,8 @@ def _switch(explorer: Explorer, test: Scalar, *paths: Callable[[], Any]) -> Any:
     else:
         regions, captured = close(sketches, explorer.start)
         types = tuple(x.fresh_type() for x in traffic.carriers() + result.carriers())
-        values = iter(HostCall(types, Switch(regions)).apply(test.value, *captured))
+        with originating(Origin("branch", *explorer.site.place)):
+            values = iter(HostCall(types, Switch(regions)).apply(test.value, *captured))
     traffic.install(values)
     return result.build(values)
 
@@ -309,4 +311,7 @@ def _repeat(
     sketch = last.sketch([again, *traffic.lower(last)])
     (region,), captured = close([sketch], explorer.start, parameters)
     call = HostCall(tuple(x.fresh_type() for x in traffic.carriers()), While(region))
-    traffic.install(iter(call.apply(first.value, *traffic.lower(outcomes[0]), *captured)))
+    operands = first.value, *traffic.lower(outcomes[0]), *captured
+    with originating(Origin("loop", *explorer.site.place)):
+        values = iter(call.apply(*operands))
+    traffic.install(values)

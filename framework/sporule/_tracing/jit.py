@@ -9,17 +9,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from sporule._tracing import trees
+from sporule._tracing.listings import save_graphs
 from sporule._tracing.plan import Plan
 from sporule._tracing.scalar import as_number
 from sporule._tracing.signatures import Pattern, declared_patterns, fits, widened
 from sporule._tracing.state import (
     Observed,
     Setbacks,
+    TooLarge,
     Uncapturable,
     Unmergeable,
     Unspoken,
     Unwatched,
     mutations,
+    settings,
     state,
 )
 from sporule._tracing.statements import capturing
@@ -50,7 +53,7 @@ os.register_at_fork(
 )
 
 
-class _Entry:
+class Entry:
     """One trace, and what it depends on."""
 
     def __init__(self, plan: Plan, patterns: list[Pattern], watch: Watch) -> None:
@@ -65,6 +68,8 @@ class _Entry:
         self.writes_through_views = False
         self.decisions: Decisions = {}
         self.pinned: dict[int, bytes] = {}
+        # Why no earlier trace would do.
+        self.reason = ""
 
     def is_current(self, arguments: Sequence[Array]) -> bool:
         for position in self.pinned:
@@ -97,7 +102,7 @@ class _Family:
     """The traces of one function for arguments of one structure, newest first."""
 
     def __init__(self) -> None:
-        self.entries: list[_Entry] = []
+        self.entries: list[Entry] = []
         self.latest: list[Pattern] | None = None
         self.failures: list[Uncapturable] = []
         self.rewrites = False
@@ -109,10 +114,10 @@ class Traces(Unwatched):
     """The traces that a Cell or a function owns. A copy of the owner starts with none."""
 
     def __init__(self) -> None:
-        self.families: dict[object, _Family] = {}
-        self.by_forms: dict[object, _Entry] = {}
+        self.families: dict[tuple[Any, ...], _Family] = {}
+        self.by_forms: dict[object, Entry] = {}
         # The commonest calls again: their arguments are only Cells and dense tensors.
-        self.plain: dict[object, _Entry] = {}
+        self.plain: dict[object, Entry] = {}
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Traces, ()
@@ -162,25 +167,46 @@ def call_compiled(
     entry = traces.plain.get(key)
     if entry and entry.is_current(arrays) and not (entry.writes and entry.is_tangled_with(arrays)):
         return entry.plan.run(arrays + entry.arrays)
+
+    def run(entry: Entry, tensors: list[Tensor]) -> Any:
+        is_plain = len(tensors) == len(arrays) and all(array.form.is_dense for array in arrays)
+        if key and is_plain and not entry.plan.graph.calls:
+            traces.plain[key] = entry
+        return entry.run(tensors)
+
+    try:
+        return with_entry(run, traces, function, args, kwargs, declared, first)
+    except Unspoken:
+        refusal = None
+    except Uncapturable as caught:
+        refusal = caught
+    if refusal is not None:
+        _report(refusal)
+    return _eagerly(function, args, kwargs)
+
+
+def with_entry(
+    run: Callable[[Entry, list[Tensor]], Any],
+    traces: Traces,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    declared: Mapping[int | str, Any] | None,
+    first: int,
+) -> Any:
+    """Give `run` a trace for the call and its tensors, and another if it is mispredicted."""
     expected: Decisions = {}
     for _ in range(2 * _MOST_PATHS):
         try:
             entry, tensors = _prepare(traces, function, args, kwargs, declared, first, expected)
-        except Uncapturable as caught:
-            refusal = caught
-            break
-        is_plain = len(tensors) == len(arrays) and all(array.form.is_dense for array in arrays)
-        if key and is_plain and not entry.plan.graph.calls:
-            traces.plain[key] = entry
+        except TooLarge as error:
+            raise RuntimeError(*error.args) from None
         try:
-            return entry.run(tensors)
-        except Unspoken:
-            return _eagerly(function, args, kwargs)
+            return run(entry, tensors)
         except Mispredicted as miss:
             *right, (occasion, wrong) = list(entry.decisions.items())[: miss.number + 1]
             expected |= dict([*right, (occasion, not wrong)])
-            refusal = Uncapturable("too many of its paths cannot be merged", occasion[0].place)
-    return _fall_back(refusal, function, args, kwargs)
+    raise Uncapturable("too many of its paths cannot be merged", occasion[0].place)
 
 
 def _prepare(
@@ -191,7 +217,7 @@ def _prepare(
     declared: Mapping[int | str, Any] | None,
     first: int,
     expected: Decisions,
-) -> tuple[_Entry, list[Tensor]]:
+) -> tuple[Entry, list[Tensor]]:
     # A Parameter is one particular piece of state, so a trace is tied to it. Other tensors are
     # tied too if they share memory with something that the graph writes.
     for pinned in (Parameter, Tensor):
@@ -220,18 +246,13 @@ def _prepare(
     return entry, tensors
 
 
-def _fall_back(
-    refusal: Uncapturable, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]
-) -> Any:
-    file, line = refusal.place
-    message = f"The code at {file}:{line} cannot be captured in a graph: {refusal.reason}."
+def _report(refusal: Uncapturable) -> None:
     if os.environ.get("SPORULE_STRICT", "0") not in ("", "0"):
-        raise RuntimeError(f"{message} SPORULE_STRICT forbids running it eagerly.")
+        raise RuntimeError(f"{refusal} SPORULE_STRICT forbids running it eagerly.")
     if refusal.place not in _warned:
         _warned.add(refusal.place)
-        warnings.warn_explicit(f"{message} It runs eagerly.", RuntimeWarning, file, line)
+        warnings.warn_explicit(f"{refusal} It runs eagerly.", RuntimeWarning, *refusal.place)
     counters.count("eager_fallbacks")
-    return _eagerly(function, args, kwargs)
 
 
 def _eagerly(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
@@ -258,7 +279,7 @@ class _Call:
         self.leaves, self.arrays, self.expected = leaves, arrays, expected
         self.shapes: list[Pattern] = [array.form.shape for array in arrays]
 
-    def entry_in(self, traces: Traces, declared: list[Pattern] | None) -> _Entry:
+    def entry_in(self, traces: Traces, declared: list[Pattern] | None) -> Entry:
         kinds = tuple((len(array.form.shape), array.form.dtype) for array in self.arrays)
         key = (self.function, self.structure, self.has_keywords, state.precision, kinds)
         family = traces.families[key] = traces.families.pop(key, _Family())
@@ -281,18 +302,42 @@ class _Call:
                 raise Uncapturable("too many of its paths cannot be merged", site.place)
         else:
             family.mispredictions = 0
+        reason = self._reason(traces, key)
         try:
             entry = self._trace_widely(family, declared)
         except Uncapturable as refusal:
             family.failures.append(Uncapturable(refusal.reason, refusal.place))
             raise
         family.failures.clear()
+        entry.reason = reason
+        if settings["save_graphs"]:
+            save_graphs(entry.plan.executable)
         family.entries = [entry, *family.entries[: _MOST_TRACES - 1]]
         # Any complaint about these sizes comes now, before the entry is remembered for them.
         entry.plan.executable.bound_for([*self.arrays, *entry.arrays])
         return entry
 
-    def _trace_widely(self, family: _Family, declared: list[Pattern] | None) -> _Entry:
+    def _reason(self, traces: Traces, key: tuple[Any, ...]) -> str:
+        """Why the newest trace does not serve this call."""
+        if not (entries := traces.families[key].entries):
+            others = [x for x, y in traces.families.items() if x[0] == key[0] and y.entries]
+            if not others:
+                return "it had not been traced before"
+            if others[-1][1] == self.structure and others[-1][-1] != key[-1]:
+                return "the rank or the dtype of a tensor argument changed"
+            return "an argument that is not a tensor changed"
+        for position, (shape, pattern) in enumerate(zip(self.shapes, entries[0].patterns)):
+            if not fits(shape, pattern):
+                return f"the shape of tensor argument {position} changed from {pattern} to {shape}"
+        if change := entries[0].watch.change():
+            return f"{change} changed"
+        if self.expected:
+            return "a test at {}:{} went the other way".format(*[*self.expected][-1][0].place)
+        if entries[0].is_current(self.arrays):
+            return "a size that Python had tested or used as a number changed"
+        return "a tensor that it reads was replaced, or one that gives an op an axis changed"
+
+    def _trace_widely(self, family: _Family, declared: list[Pattern] | None) -> Entry:
         """Trace with a symbol for each size that is declared dynamic or was seen to change."""
         exact = declared or self.shapes
         wide = list(map(widened, exact, family.latest or exact))
@@ -309,7 +354,7 @@ class _Call:
         family.latest = exact
         return entry
 
-    def _trace(self, family: _Family, patterns: list[Pattern]) -> _Entry:
+    def _trace(self, family: _Family, patterns: list[Pattern]) -> Entry:
         """Most code needs no rewriting, so it is first tried as it stands."""
         fixed = [x.subject for x in trees.parts_of(self.structure) if isinstance(x, trees.Fixed)]
         watch = Watch([self.function, *fixed])
@@ -327,7 +372,7 @@ class _Call:
                     raise
                 family.rewrites = True
 
-    def _attempt(self, trace: Trace, watch: Watch, patterns: list[Pattern]) -> _Entry:
+    def _attempt(self, trace: Trace, watch: Watch, patterns: list[Pattern]) -> Entry:
         try:
             with trace.active():
                 stand_ins = [self._stand_in(trace, *item) for item in enumerate(patterns)]
@@ -364,7 +409,7 @@ class _Call:
                 and id(part.subject) not in known
             ):
                 raise Uncapturable(f"it returns a new {type(part.subject).__name__}", place)
-        entry = _Entry(plan, patterns, watch)
+        entry = Entry(plan, patterns, watch)
         entry.writes_through_views, entry.decisions = trace.writes_through_views, trace.decisions
         entry.pinned = trace.pinned
         if entry.written.meets_more_than_itself(entry.arrays):

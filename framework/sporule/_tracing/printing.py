@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from sporule._tracing import trees
-from sporule._tracing.state import state
+from sporule._tracing.state import state, users_line
 from sporule.common._tensor import Tensor, wrap
 from sporule_compiler.effects import Say
 from sporule_compiler.ir.graph import Data
 from sporule_compiler.ir.regions import HostCall
+from sporule_compiler.ir.scope import Origin, originating
 from sporule_runtime.memory import Array
 
 
@@ -47,5 +48,7 @@ def say(*args: Any, **kwargs: Any) -> None:
         args, kwargs = trees.unflatten(structure, things)
         print(*args, **kwargs)
 
-    HostCall((), Say(action)).apply(*map(trace.value_of_leaf, leaves))
+    operands = list(map(trace.value_of_leaf, leaves))
+    with originating(Origin("print", *users_line())):
+        HostCall((), Say(action)).apply(*operands)
     return None

@@ -22,6 +22,7 @@ GRAPH_MODE = 0
 PYNATIVE_MODE = 1
 
 settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": "CPU", "device_id": 0}
+settings |= {"save_graphs": False, "save_graphs_path": ".", "stop_at_nan": False}
 # The device that `device_target` came to, or None for the CPU.
 gpu: list[Device | None] = [None]
 # Replaced whenever the context is set.
@@ -122,6 +123,10 @@ class Uncapturable(BaseException):
         self.reason = reason
         self.place = place or users_line()
 
+    def __str__(self) -> str:
+        file, line = self.place
+        return f"The code at {file}:{line} cannot be captured in a graph: {self.reason}."
+
 
 class Unmergeable(Uncapturable):
     """The paths from `site` cannot be joined, but tracing them apart may work."""
@@ -129,6 +134,10 @@ class Unmergeable(Uncapturable):
     def __init__(self, reason: str, site: Site, place: tuple[str, int] | None = None) -> None:
         super().__init__(reason, place or site.place)
         self.site = site
+
+
+class TooLarge(BaseException):
+    """Ends every attempt at a trace, and reaches the user as a RuntimeError."""
 
 
 class Unspoken(Exception):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sporule._tracing import trees
 from sporule._tracing.scalar import DTYPES, Scalar, as_number, kind_of, value_of
-from sporule._tracing.state import Setbacks, Site, Uncapturable, Unmergeable, state
+from sporule._tracing.state import Setbacks, Site, TooLarge, Uncapturable, Unmergeable, state
 from sporule.common._tensor import Tensor, memory_of
 from sporule_compiler import effects, primitives
 from sporule_compiler.ir import constraints
@@ -34,6 +34,8 @@ Decisions = dict[tuple[Site, int], bool]
 # Past this, a loop on literal tensors is better as a region than unrolled.
 _MOST_EVALUATIONS = 64
 _MOST_PINNED_BYTES = 128
+# Compiling more would take many minutes. The largest image models have a twentieth of this.
+MOST_OPS = 100_000
 
 
 def outdated_error(site: Site) -> Unmergeable:
@@ -109,7 +111,7 @@ class Trace:
         self._visible: list[Slot] = []
         self._literals: dict[Array, int] = {}
         self._literal_data: dict[Value, NDArray[Any]] = {}
-        self._evaluations = 0
+        self._evaluations = self._ops = 0
         # An op's static argument, such as an axis, may come from a small input. The graph then
         # serves only those contents, which are noted by the input's position.
         self.pinned: dict[int, bytes] = {}
@@ -154,6 +156,16 @@ class Trace:
     def freeze(self, container: Any, site: Site) -> None:
         """Note a container that `site` copied or made as a copy. Neither would see a change."""
         self._frozen.append((container, tuple(trees.opened(container)[1]), site))
+
+    def note_op(self, place: tuple[str, int]) -> None:
+        self.first_line = self.first_line or place
+        self._ops += 1
+        if self._ops > MOST_OPS:
+            raise TooLarge(
+                f"A graph may hold {MOST_OPS:,} ops, and {place[0]}:{place[1]} goes past that. A "
+                "loop on Python values is unrolled, so count its turns with a Tensor, or compile "
+                "only its body."
+            )
 
     number = staticmethod(as_number)
 

@@ -319,6 +319,12 @@ class Watch:
     def _facts(self) -> list[Fact]:
         return [*self._each_call, *self._observed, *self._while_tracing]
 
+    def change(self) -> str | None:
+        """The first thing that makes the snapshot stale, in words."""
+        return next(
+            filter(None, (fact.change() for fact in self._each_call + self._observed)), None
+        )
+
     def undo(self) -> str | None:
         """Put back whatever has changed, and say what the first such thing was."""
         first = next(filter(None, (fact.change() for fact in self._facts())), None)

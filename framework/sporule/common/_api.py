@@ -56,12 +56,16 @@ def jit(
 
     @functools.wraps(target, updated=())
     def compiled(*args: Any, **kwargs: Any) -> Any:
-        # A Cell owns the traces of its methods, so that they do not keep it alive.
-        is_method = args and isinstance(args[0], Observed) and not isinstance(args[0], Tensor)
-        traces = Traces.of(args[0] if is_method else target)
-        return call_compiled(traces, target, args, kwargs, declared)
+        return call_compiled(_traces_for(target, args), target, args, kwargs, declared)
 
+    vars(compiled)["_jitted"] = target, declared
     return compiled
+
+
+def _traces_for(function: Callable[..., Any], args: tuple[Any, ...]) -> Traces:
+    """A Cell owns the traces of its methods, so that they do not keep it alive."""
+    is_method = args and isinstance(args[0], Observed) and not isinstance(args[0], Tensor)
+    return Traces.of(args[0] if is_method else function)
 
 
 ms_function = jit

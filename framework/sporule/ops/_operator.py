@@ -23,6 +23,7 @@ from sporule.ops._promotion import common_dtype
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
+from sporule_compiler.passes import nan_hunt
 from sporule_compiler.primitives import cast, widen, with_gradient
 from sporule_runtime import dtypes as element_types
 from sporule_runtime.dtypes import FLOAT32, DType
@@ -36,6 +37,11 @@ _plans: dict[tuple[Any, ...], Plan] = {}
 # Those of the commonest calls again: only tensors are passed, and none is written to.
 _plain_plans: dict[object, Plan] = {}
 _settled: dict[object, dict[str, Any]] = {}
+
+
+def forget_plans() -> None:
+    _plans.clear()
+    _plain_plans.clear()
 
 
 class Role(enum.Enum):
@@ -206,9 +212,13 @@ class Operator(Observed):
         trace = state.trace
         if trace is not None:
             place = users_line()
-            trace.first_line = trace.first_line or place
+            trace.note_op(place)
             return self._apply(trace, args, Origin(self.name, *place))
-        key, tensors = list[Any]([self._key]), list[Tensor]()
+        key, tensors, origin = list[Any]([self._key]), list[Tensor](), None
+        if nan_hunt.is_on[0]:
+            # A plan for each line, so that the backward pass can name it too.
+            plain_key, origin = None, Origin(self.name, *users_line())
+            key.append(origin)
         for described, argument in zip(inputs, args):
             if isinstance(argument, Tensor) and described.role is not Role.STATIC:
                 key.append((argument._array or memory_of(argument)).form)
@@ -226,9 +236,8 @@ class Operator(Observed):
         plan = _plans.get(tuple(key))
         if plan is None:
             if len(_plans) >= _MOST_PLANS:
-                _plans.clear()
-                _plain_plans.clear()
-            plan = _plans[tuple(key)] = self._plan(inputs, args)
+                forget_plans()
+            plan = _plans[tuple(key)] = self._plan(inputs, args, origin or Origin(self.name))
         if plain_key and len(tensors) == count and not plan.graph.updates:
             _plain_plans[plain_key] = plan
         if plan.graph.updates and _writes_reach_reads(tensors, plan.graph.updates):
@@ -249,13 +258,13 @@ class Operator(Observed):
             return (*args, *defaults)
         return tuple(_bind(inspect.signature(self.compute), self.name, args, kwargs).values())
 
-    def _plan(self, inputs: Sequence[_Input], args: Sequence[Any]) -> Plan:
+    def _plan(self, inputs: Sequence[_Input], args: Sequence[Any], origin: Origin) -> Plan:
         leaves: list[Any] = []
         lifted = [_lifted(described.role, argument) for described, argument in zip(inputs, args)]
         structure, trace = trees.flatten(lifted, leaves), Trace()
         with trace.active():
             stand_ins = trees.unflatten(structure, iter([stand_in(trace, x) for x in leaves]))
-            return Plan(trace, self._apply(trace, stand_ins, Origin(self.name)), self._views)
+            return Plan(trace, self._apply(trace, stand_ins, origin), self._views)
 
     def _apply(self, trace: Trace, args: Sequence[Any], origin: Origin) -> Any:
         inputs = _inputs_of(type(self))
