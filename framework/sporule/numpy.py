@@ -17,6 +17,7 @@ from sporule.ops._promotion import promote
 
 _ops: Any = ops
 pi, e, inf, nan, newaxis = math.pi, math.e, math.inf, math.nan, None
+float_, int_, uint = _dtypes.float32, _dtypes.int32, _dtypes.uint32
 
 
 def array(obj: Any, dtype: Any = None, copy: bool = True, ndmin: int = 0) -> Tensor:
@@ -49,6 +50,40 @@ def full(shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
     return _ops.broadcast_to(asarray(fill_value, dtype), _ops.zeros(shape).shape)
 
 
+def full_like(a: Any, fill_value: Any, dtype: Any = None, shape: Any = None) -> Tensor:
+    """A tensor of one value, by default with the shape and the type of another."""
+    a = asarray(a)
+    return full(a.shape if shape is None else shape, asarray(fill_value).to(dtype or a.dtype))
+
+
+def empty(shape: Any, dtype: Any = _dtypes.float32) -> Tensor:
+    """A tensor to be written to. It holds zeros."""
+    return _ops.zeros(shape, dtype)
+
+
+def rand(*shape: Any, dtype: Any = _dtypes.float32) -> Tensor:
+    """Floats that are uniform in [0, 1). With no shape, a vector of one."""
+    return _ops.rand(*shape or (1,), dtype=dtype)
+
+
+def randn(*shape: Any, dtype: Any = _dtypes.float32) -> Tensor:
+    """Normal floats, of mean 0 and deviation 1. With no shape, a vector of one."""
+    return _ops.randn(*shape or (1,), dtype=dtype)
+
+
+def randint(
+    minval: Any, maxval: Any = None, shape: Any = None, dtype: Any = _dtypes.int32
+) -> Tensor:
+    """Integers that are uniform in [minval, maxval), or else in [0, minval)."""
+    ends = (0, minval) if maxval is None else (minval, maxval)
+    return _ops.randint(*ends, empty(1 if shape is None else shape).shape, dtype=dtype)
+
+
+def identity(n: int, dtype: Any = _dtypes.float32) -> Tensor:
+    """A square matrix with ones on its diagonal."""
+    return _ops.eye(n, n, dtype)
+
+
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = _dtypes.float32) -> Tensor:
     """A matrix with ones on diagonal `k`."""
     return _ops.tril(_ops.triu(_ops.ones((N, N if M is None else M), dtype), k), k)
@@ -59,11 +94,34 @@ def diag(v: Tensor, k: int = 0) -> Tensor:
     return _ops.matrix_diag(v, k) if v.ndim == 1 else _ops.diagonal(v, k)
 
 
+def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    """A diagonal over two axes, as the last axis."""
+    return _ops.diagonal(a, offset, axis1, axis2)
+
+
+def trace(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Tensor:
+    """The sum of a diagonal over two axes."""
+    return diagonal(a, offset, axis1, axis2).sum(-1, dtype)
+
+
+def select(condlist: Any, choicelist: Any, default: Any = 0) -> Tensor:
+    """For each element, the choice of the first condition that holds, or else `default`."""
+    result = default
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        result = where(condition, asarray(choice), result)
+    return asarray(result)
+
+
 def where(condition: Any, x: Any = None, y: Any = None) -> Any:
     """`x` where the condition holds and `y` elsewhere, or with neither, where it holds."""
     if x is None and y is None:
         return _ops.nonzero(condition, as_tuple=True)
     return _ops.select(asarray(condition).bool(), x, y)
+
+
+def size(a: Any, axis: int | None = None) -> Any:
+    """The count of elements, in all or along an axis."""
+    return asarray(a).size if axis is None else asarray(a).shape[axis]
 
 
 def reshape(x: Tensor, new_shape: Any) -> Tensor:
@@ -133,9 +191,7 @@ def roll(a: Tensor, shift: Any, axis: Any = None) -> Tensor:
 
 def rot90(a: Tensor, k: int = 1, axes: Any = (0, 1)) -> Tensor:
     """Turns the plane of two axes by `k` quarters, from the first towards the second."""
-    for _ in range(k % 4):
-        a = flip(a, axes[1]).swapaxes(*axes)
-    return a
+    return _ops.rot90(a, k, axes)
 
 
 def pad(arr: Tensor, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Tensor:
@@ -175,6 +231,59 @@ def take_along_axis(arr: Tensor, indices: Tensor, axis: int | None) -> Tensor:
 def argmax(a: Tensor, axis: int | None = None) -> Tensor:
     """The position of the largest element, along an axis or in the flattened tensor."""
     return a.argmax(axis)
+
+
+def argmin(a: Tensor, axis: int | None = None) -> Tensor:
+    """The position of the smallest element, along an axis or in the flattened tensor."""
+    return a.argmin(axis)
+
+
+def _extreme(along: Callable[..., Tensor], pair: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def function(
+        a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True
+    ) -> Tensor:
+        """The extreme along some axes, among `initial` and the elements that `where` picks."""
+        if where is not True:
+            if initial is None:
+                raise ValueError("For 'amax' or 'amin', 'where' needs an 'initial'.")
+            a = _ops.select(asarray(where), asarray(a), initial)
+        found = along(asarray(a), axis, keepdims)
+        return found if initial is None else pair(found, initial)
+
+    return function
+
+
+max = amax = _extreme(_ops.amax, _ops.maximum)
+min = amin = _extreme(_ops.amin, _ops.minimum)
+
+
+def cumprod(a: Any, axis: int | None = None, dtype: Any = None) -> Tensor:
+    """Running products along an axis, or along the flattened tensor. Narrow integers give int32."""
+    a = asarray(a).ravel() if axis is None else asarray(a)
+    is_narrow = not a.is_floating_point() and a.itemsize < 4
+    return a.cumprod(axis or 0, dtype or (_dtypes.int32 if is_narrow else None))
+
+
+def bincount(x: Any, weights: Any = None, minlength: int = 0, length: int | None = None) -> Tensor:
+    """How often each number occurs, or its total weight. `length` fixes the result's size."""
+    weights = None if weights is None else asarray(weights)
+    return _ops.bincount(asarray(x), weights, length or minlength)[:length]
+
+
+def unique(x: Any, return_inverse: bool = False) -> Any:
+    """The distinct elements in order of appearance, and where each element is among them."""
+    found = _ops.unique(asarray(x).ravel())
+    return found if return_inverse else found[0]
+
+
+def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Tensor:
+    """Where each of `v` would go in the sorted vector."""
+    return asarray(a).searchsorted(v, side, None if sorter is None else asarray(sorter))
+
+
+def round(a: Any, decimals: int = 0) -> Tensor:
+    """Rounds to `decimals` places. A tie goes to the even neighbour."""
+    return _ops.round(asarray(a), decimals)
 
 
 def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:
@@ -218,7 +327,7 @@ _ELEMENTWISE = """
     true_divide trunc
 """
 _SAME = """
-    amax amin argmin broadcast_to cumsum isclose linspace moveaxis ones ones_like squeeze stack
+    broadcast_to cumsum isclose linspace moveaxis ones ones_like squeeze stack
     std swapaxes tril triu var zeros zeros_like
 """
 for _name in _ELEMENTWISE.split():
@@ -226,4 +335,24 @@ for _name in _ELEMENTWISE.split():
 power, rint = _elementwise("pow"), _elementwise("round")
 for _name in _SAME.split():
     globals()[_name] = getattr(ops, _name)
+mod, fix, bitwise_not = _elementwise("remainder"), _elementwise("trunc"), _elementwise("invert")
+around = round
+
+_IMPORTED = {
+    "Any",
+    "Callable",
+    "Tensor",
+    "functools",
+    "itertools",
+    "kind_of",
+    "math",
+    "np",
+    "ops",
+    "promote",
+}
+__all__ = sorted(name for name in globals() if name[0] != "_" and name not in _IMPORTED)
 __getattr__ = _exports.absent(__name__)
+
+
+def __dir__() -> list[str]:
+    return __all__

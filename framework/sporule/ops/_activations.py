@@ -23,6 +23,8 @@ def _where_positive(grad: Value, out: Value, x: Value) -> Gradients:
 
 
 class ReLU(Operator, dtypes=NUMBERS):
+    """`max(x, 0)`. NaN propagates."""
+
     def compute(self, input: Value) -> Value:
         return with_gradient(_where_positive, primitives.maximum(input, 0), input)
 
@@ -222,6 +224,8 @@ def _log_softmax(x: Value, axes: tuple[int, ...]) -> Value:
 
 
 class Softmax(Operator, dtypes=FLOATS):
+    """`exp(x)`, scaled to sum to 1 along an axis."""
+
     axis: Axes = -1
 
     def _validate(self) -> None:
@@ -233,6 +237,8 @@ class Softmax(Operator, dtypes=FLOATS):
 
 
 class LogSoftmax(Operator, dtypes=FLOATS):
+    """The logarithm of the softmax, without overflow."""
+
     axis: int = -1
 
     def compute(self, logits: Value) -> Value:
@@ -240,7 +246,8 @@ class LogSoftmax(Operator, dtypes=FLOATS):
         return cast(_log_softmax(widen(logits), axes), logits.dtype)
 
 
-Gelu = GeLU
+Gelu, FastGelu = GeLU, FastGeLU
+soft_shrink = method("soft_shrink")(softshrink)
 relu = function_of(ReLU(), "relu")
 relu6 = function_of(ReLU6())
 hardsigmoid = function_of(HSigmoid())
@@ -255,14 +262,17 @@ prelu = function_of(PReLU())
 
 @check.arguments
 def gelu(input: Tensor, approximate: Literal["none", "tanh"] = "none") -> Tensor:
+    """`input` times the normal distribution function, exact or in its tanh form."""
     return (GeLU if approximate == "tanh" else _ExactGelu)()(input)
 
 
 @method()
 def softmax(input: Tensor, axis: Axes = -1, *, dtype: Any = None) -> Tensor:
+    """`exp(input)`, scaled to sum to 1 along an axis."""
     return Softmax(axis)(input if dtype is None else input.to(dtype))
 
 
 @method()
 def log_softmax(logits: Tensor, axis: int = -1) -> Tensor:
+    """The logarithm of the softmax, without overflow."""
     return LogSoftmax(axis)(logits)

@@ -24,6 +24,8 @@ from sporule_runtime.dtypes import ANY, FLOAT32, INT64, DType
 
 
 class Cast(Operator, dtypes=ANY):
+    """A copy in another type. A float becomes an integer by rounding towards zero."""
+
     _follows_precision = False
 
     def __call__(self, x: Any, dst_type: Any) -> Any:
@@ -79,6 +81,8 @@ class Flatten(Operator, views=True):
 
 
 class ExpandDims(Operator, views=True):
+    """A view with a new axis of size 1."""
+
     def compute(self, input_x: Value, axis: int) -> Value:
         shape, axis = input_x.shape, check.axis("axis", axis, input_x.ndim + 1)
         return primitives.reshape(input_x, (*shape[:axis], 1, *shape[axis:]))
@@ -102,6 +106,8 @@ class Squeeze(Operator, views=True):
 
 
 class Transpose(Operator, views=True):
+    """A view whose axis `i` is axis `perm[i]` of the input."""
+
     def compute(self, x: Value, perm: tuple[int, ...]) -> Value:
         order = [check.axis("perm", axis, x.ndim) for axis in perm]
         if sorted(order) != list(range(x.ndim)):
@@ -150,6 +156,8 @@ class _SplitWithSizes(Operator, views=True):
 
 
 class Concat(Operator, dtypes=ANY):
+    """Joins tensors of one type along an axis that they have."""
+
     axis: int = 0
 
     def compute(self, tensors: Sequence[Value]) -> Value:
@@ -160,11 +168,15 @@ class Concat(Operator, dtypes=ANY):
 
 
 class Stack(Concat):
+    """Joins tensors of one shape and type along a new axis."""
+
     def compute(self, tensors: Sequence[Value]) -> Value:
         return super().compute([ExpandDims().compute(tensor, self.axis) for tensor in tensors])
 
 
 class Fill(Operator, dtypes=ANY):
+    """A tensor of one value."""
+
     def compute(self, type: DType, shape: Sizes | Size, value: Operand) -> Value:
         shape = shape if isinstance(shape, tuple) else (shape,)
         check.sizes("shape", shape)
@@ -174,22 +186,38 @@ class Fill(Operator, dtypes=ANY):
         return exact_dtype(operands["value"])
 
 
+class FillV2(Operator, dtypes=ANY):
+    """A tensor of one value, in that value's type."""
+
+    def compute(self, shape: Sizes, value: Value) -> Value:
+        check.rank("value", value, 0, 0)
+        return Fill().compute(value.dtype, shape, value)
+
+
 class Zeros(Operator):
+    """A tensor of zeros, by default float32."""
+
     def compute(self, size: Sizes | Size, dtype: DType | None = None) -> Value:
         return Fill().compute(dtype or FLOAT32, size, primitives.constant(0, FLOAT32))
 
 
 class Ones(Operator):
+    """A tensor of ones, by default float32."""
+
     def compute(self, shape: Sizes | Size, dtype: DType | None = None) -> Value:
         return Fill().compute(dtype or FLOAT32, shape, primitives.constant(1, FLOAT32))
 
 
 class ZerosLike(Operator, dtypes=ANY):
+    """Zeros, in the shape and by default the type of the input."""
+
     def compute(self, input: Value, dtype: DType | None = None) -> Value:
         return primitives.full(input.shape, 0, dtype or input.dtype)
 
 
 class OnesLike(Operator, dtypes=ANY):
+    """Ones, in the shape and by default the type of the input."""
+
     def compute(self, input: Value, dtype: DType | None = None) -> Value:
         return primitives.full(input.shape, 1, dtype or input.dtype)
 
@@ -209,18 +237,22 @@ class DynamicShape(TensorShape):
 
 
 class Shape(Operator):
+    """The shape, as a tuple."""
+
     def __call__(self, input_x: Tensor) -> tuple[Any, ...]:
         return shape(input_x)
 
 
 @check.arguments
 def shape(input_x: Tensor) -> tuple[Any, ...]:
+    """The shape, as a tuple."""
     return input_x.shape
 
 
+shape_ = shape
 cast = function_of(Cast())
 identity = function_of(Identity(), "copy", "clone")
-reshape = function_of(Reshape())
+reshape = reshape_ = function_of(Reshape())
 transpose = permute = function_of(Transpose())
 expand_dims = unsqueeze = function_of(ExpandDims(), "expand_dims", "unsqueeze")
 fill = function_of(Fill())
@@ -233,16 +265,19 @@ _alias = function_of(_Alias())
 
 @method("astype")
 def _astype(self: Tensor, dtype: Any, copy: bool = True) -> Tensor:
+    """A copy in this type. Without `copy`, a tensor that has the type is itself the result."""
     return self if not copy and public.recognize(dtype) is self.dtype else cast(self, dtype)
 
 
 @method("to")
 def _to(self: Tensor, dtype: Any) -> Tensor:
+    """This tensor if it has the type, and else a copy that does."""
     return _astype(self, dtype, copy=False)
 
 
 @method("contiguous")
 def _contiguous(self: Tensor) -> Tensor:
+    """This tensor if its memory is in row-major order, and else a copy whose memory is."""
     return self if self._array is not None and self._array.form.is_dense else identity(self)
 
 
@@ -254,11 +289,13 @@ def _unpacked(given: tuple[Any, ...]) -> Any:
 
 @method("reshape", "view")
 def _reshape(self: Tensor, *shape: Any) -> Tensor:
+    """The same elements in another shape. One size may be -1, for whatever is left."""
     return reshape(self, _unpacked(shape))
 
 
 @method("permute")
 def _permute(self: Tensor, *axis: Any) -> Tensor:
+    """A view with the axes in this order."""
     return transpose(self, _unpacked(axis))
 
 
@@ -276,6 +313,7 @@ Tensor.T = property(_transpose)  # type: ignore[attr-defined]
 @method()
 @check.arguments
 def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
+    """A view with two axes exchanged."""
     order = list(range(input.ndim))
     first, second = check.axis("axis0", axis0, input.ndim), check.axis("axis1", axis1, input.ndim)
     if order:
@@ -284,12 +322,20 @@ def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
 
 
 @method()
+def swapdims(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """A view with two axes exchanged."""
+    return swapaxes(input, dim0, dim1)
+
+
+@method()
 def squeeze(input: Tensor, axis: Axes | None = None) -> Tensor:
+    """A view without these axes, or without every axis of size 1."""
     return Squeeze(() if axis is None else axis)(input)
 
 
 @method()
 def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
+    """Repeats axes of size 1, and adds leading ones. A size of -1 keeps that of the input."""
     return BroadcastTo(shape)(input)  # type: ignore[arg-type]
 
 
@@ -313,6 +359,7 @@ def flatten(
 
 @method("flatten")
 def _flatten(self: Tensor, order: Any = "C", *, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    """Merges the axes from `start_dim` to `end_dim`, by default all."""
     return flatten(self, order, start_dim=start_dim, end_dim=end_dim)
 
 
@@ -330,6 +377,7 @@ def split(tensor: Tensor, split_size_or_sections: Any, axis: int = 0) -> tuple[T
 
 
 def concat(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
+    """Joins tensors of one type along an axis that they have."""
     return Concat(axis)(tensors)
 
 
@@ -338,6 +386,7 @@ Pack = Stack
 
 
 def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
+    """Joins tensors of one shape and type along a new axis."""
     return Stack(axis)(tensors)
 
 

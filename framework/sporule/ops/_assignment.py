@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Literal
 
 from sporule import _check as check
 from sporule.common._parameter import Parameter
-from sporule.common._tensor import Tensor
+from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operand, Operator, Variable, function_of
 from sporule.ops._promotion import exact_dtype
+from sporule.ops._scatter import IndexAdd, _ScatterElements
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.dimensions import Shape
 from sporule_compiler.ir.graph import Value
-from sporule_runtime.dtypes import ANY, NUMBERS, DType
+from sporule_compiler.ir.scope import Origin, originating
+from sporule_runtime.dtypes import ANY, BOOL, COMPLEX, NUMBERS, DType
 
 
 def _stored(value: Value, shape: Shape, dtype: DType) -> Value:
@@ -55,11 +58,15 @@ class Assign(_Overwrite):
 
 
 class AssignAdd(Assign, dtypes=NUMBERS):
+    """Adds `value` to `variable`, and returns that."""
+
     def combine(self, old: Value, value: Value) -> Value:
         return old + value
 
 
 class AssignSub(Assign, dtypes=NUMBERS):
+    """Subtracts `value` from `variable`, and returns that."""
+
     def combine(self, old: Value, value: Value) -> Value:
         return old - value
 
@@ -81,3 +88,96 @@ def _in_place(symbol: str) -> None:
 
 for _symbol in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
     _in_place(_symbol)
+
+
+def _keeping(tensor: Tensor, name: str, result: Tensor) -> Tensor:
+    """Write an op's result over its input, which must be able to hold that kind of number."""
+    kinds = [
+        (x.dtype.numpy in COMPLEX, x.is_floating_point(), x.dtype.numpy != BOOL)
+        for x in (result, tensor)
+    ]
+    if kinds[0] > kinds[1]:
+        raise TypeError(
+            f"For '{name}', the tensor must be able to hold a result of type {result.dtype.numpy}, "
+            f"but got {tensor.dtype.numpy}."
+        )
+    return _Overwrite()(tensor, result)
+
+
+def _writing(name: str) -> Callable[..., Tensor]:
+    def write(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        return _keeping(input, f"{name}_", getattr(input, name)(*args, **kwargs))
+
+    write.__doc__ = f"`{name}`, with the result written over the input, which is returned."
+    write.__name__ = f"{name}_"
+    return method()(write)
+
+
+clamp_, tanh_ = _writing("clamp"), _writing("tanh")
+_OTHERS = """
+    addmm div exp fill fill_diagonal floor floor_divide log masked_fill mul remainder sigmoid sign
+"""
+for _name in _OTHERS.split():
+    _writing(_name)
+
+
+@method("add_")
+def _add(self: Tensor, other: Any, *, alpha: Any = 1) -> Tensor:
+    """Adds `alpha * other` to this tensor, and returns it."""
+    return _keeping(self, "add_", self + (other if alpha == 1 else other * alpha))
+
+
+@method("sub_")
+def _subtract(self: Tensor, other: Any, *, alpha: Any = 1) -> Tensor:
+    """Subtracts `alpha * other` from this tensor, and returns it."""
+    return _keeping(self, "sub_", self - (other if alpha == 1 else other * alpha))
+
+
+@method("copy_")
+def _copy(self: Tensor, src: Any, non_blocking: bool = False) -> Tensor:
+    """Overwrites this tensor with `src`, broadcast and converted, and returns it."""
+    return _Overwrite()(self, src)
+
+
+@method()
+def zero_(input: Tensor) -> Tensor:
+    """Overwrites the input with zeros, and returns it."""
+    return _Overwrite()(input, 0)
+
+
+@method("index_fill_")
+def _index_fill(self: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
+    """Sets the slices along `dim` at some positions, and returns this tensor."""
+    return _Overwrite()(self, self.index_fill(dim, index, value))
+
+
+@method("index_add_")
+def _index_add(self: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Tensor:
+    """Adds `alpha * source` to the slices along `dim` at some positions, in this tensor."""
+    with originating(Origin("index_add_")):
+        check.dtype("input", self.dtype.numpy, NUMBERS)
+    return _Overwrite()(self, IndexAdd(dim)(self.copy(), index, source * alpha))
+
+
+@method("scatter_")
+@check.arguments
+def _scatter(
+    self: Tensor,
+    dim: int,
+    index: Tensor,
+    src: Any = None,
+    *,
+    value: Any = None,
+    reduce: Literal["add", "multiply"] | None = None,
+) -> Tensor:
+    """Writes each element of `src`, or `value`, to the place along `dim` that its index gives."""
+    kind = {None: "Update", "add": "Add", "multiply": "Mul"}[reduce]
+    return _Overwrite()(
+        self, _ScatterElements(kind)(self, dim, index, value if src is None else src)
+    )
+
+
+@method("scatter_add_")
+def _scatter_add(self: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    """Adds each element of `src` to the place along `dim` that its index gives."""
+    return _scatter(self, dim, index, src, reduce="add")

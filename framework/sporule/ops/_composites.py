@@ -108,10 +108,13 @@ class MultitypeFuncGraph(Transparent):
 
 
 def partial(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Callable[..., Any]:
+    """A function with its first arguments filled in."""
     return functools.partial(function, *args, **kwargs)
 
 
 class Partial:
+    """A function with its first arguments filled in."""
+
     __call__ = staticmethod(partial)
 
 
@@ -121,14 +124,18 @@ def depend(value: Any, expr: Any) -> Any:
 
 
 class Depend:
+    """Gives its first input. Effects already happen in program order."""
+
     __call__ = staticmethod(depend)
 
 
 def make_tuple(*items: Any) -> tuple[Any, ...]:
+    """Its arguments, as a tuple."""
     return items
 
 
 def tuple_getitem(items: Any, index: Any) -> Any:
+    """An item of a tuple."""
     return item(items, index)
 
 
@@ -160,4 +167,6 @@ def print_(*input_x: Any) -> None:
 
 
 class Print:
+    """Prints its inputs whenever the program gets here, in a graph too."""
+
     __call__ = staticmethod(print_)

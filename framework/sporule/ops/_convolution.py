@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from sporule import _check as check
 from sporule._check import Count, Counts, Paddings, Sizes
+from sporule.common._tensor import Tensor
 from sporule.ops._operator import Operator, entry, fixed
 from sporule.ops._products import _add_bias
 from sporule_compiler import primitives
@@ -247,3 +248,19 @@ def _function(rank: int) -> Callable[..., Any]:
 
 
 conv1d, conv2d, conv3d = map(_function, (1, 2, 3))
+
+
+def conv3d_transpose(
+    inputs: Tensor,
+    weight: Tensor,
+    pad_mode: str = "valid",
+    padding: Any = 0,
+    stride: Any = 1,
+    dilation: Any = 1,
+    group: int = 1,
+    output_padding: Any = 0,
+) -> Tensor:
+    """The transpose of `conv3d`. The weight is (channels, out channels / group, *window)."""
+    check.rank_for("conv3d_transpose", weight, 5, 5)
+    settings = stride, pad_mode, padding, dilation, group, output_padding
+    return _convolve_transposed(inputs, weight, *settings)

@@ -79,6 +79,9 @@ def range(start: Any, end: Any, step: Any, maxlen: int = 1_000_000) -> Tensor:
     return Range(maxlen)(start, end, step)
 
 
+tensor_range = range
+
+
 class LinSpace(Operator, dtypes=NUMBERS):
     """`steps` numbers, evenly from `start` to `end`."""
 
@@ -148,21 +151,38 @@ def meshgrid(*inputs: Tensor, indexing: Any = "xy") -> tuple[Tensor, ...]:
     return Meshgrid(indexing)(inputs)
 
 
-def _like(name: str, value: int) -> None:
-    method(name)(lambda self, size, dtype=None: fill(dtype or self.dtype, size, value))
+@method("new_zeros")
+def _new_zeros(self: Tensor, size: Any, dtype: Any = None) -> Tensor:
+    """Zeros of this shape, by default in this tensor's type."""
+    return fill(dtype or self.dtype, size, 0)
 
 
-_like("new_zeros", 0)
-_like("new_ones", 1)
-for _name in ("float", "half", "double", "int", "long", "bool", "short", "byte", "bfloat16"):
-    _aliases = {
-        "float": "float32",
-        "int": "int32",
-        "long": "int64",
-        "bool": "bool_",
-        "byte": "uint8",
-    }
-    _dtype = getattr(public, _aliases.get(_name, _name))
-    method(_name)(lambda self, dtype=_dtype: self.to(dtype))
-method("type_as")(lambda self, other: self.to(other.dtype))
-method("fill")(lambda self, value: full_like(self, value))
+@method("new_ones")
+def _new_ones(self: Tensor, size: Any, dtype: Any = None) -> Tensor:
+    """Ones of this shape, by default in this tensor's type."""
+    return fill(dtype or self.dtype, size, 1)
+
+
+@method()
+def type_as(input: Tensor, other: Tensor) -> Tensor:
+    """The input in the type of `other`."""
+    return input.to(other.dtype)
+
+
+@method("fill")
+def _fill(self: Tensor, value: Any) -> Tensor:
+    """A new tensor of one value, with the shape and the type of this one."""
+    return full_like(self, value)
+
+
+def _conversion(name: str, dtype: public.Type) -> None:
+    def convert(self: Tensor) -> Tensor:
+        return self.to(dtype)
+
+    convert.__doc__ = f"This tensor as {dtype.numpy}."
+    method(name)(convert)
+
+
+_ALIASES = {"float": "float32", "int": "int32", "long": "int64", "bool": "bool_", "byte": "uint8"}
+for _name in (*_ALIASES, "half", "double", "short", "bfloat16"):
+    _conversion(_name, getattr(public, _ALIASES.get(_name, _name)))

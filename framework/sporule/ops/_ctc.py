@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from sporule import _check as check
 from sporule._check import Sizes
+from sporule.common._tensor import Tensor
 from sporule.ops._activations import _log_softmax
 from sporule.ops._operator import Indices, Operator, Tree
 from sporule.ops._selection import _coordinates
@@ -101,6 +102,24 @@ class CTCLossV2(Operator, dtypes=FLOATS, wide=True):
         return select(equal(loss, math.inf), 0, loss) if self.zero_infinity else loss, history
 
 
+@check.arguments
+def ctc_loss(
+    log_probs: Tensor,
+    targets: Tensor,
+    input_lengths: Any,
+    target_lengths: Any,
+    blank: int = 0,
+    reduction: Literal["none", "mean", "sum"] = "mean",
+    zero_infinity: bool = False,
+) -> tuple[Tensor, Tensor]:
+    """`CTCLossV2`, with the losses reduced. For "mean", each is divided by its target's length."""
+    losses = CTCLossV2(blank, "none", zero_infinity)
+    loss, history = losses(log_probs, targets, input_lengths, target_lengths)
+    if reduction == "mean":
+        loss = (loss / Tensor(target_lengths).clamp(1)).mean()
+    return loss.sum() if reduction == "sum" else loss, history
+
+
 class CTCLoss(Operator, dtypes=FLOATS, wide=True):
     """Each sequence's loss from logits, and its gradient. The last class is the blank.
 
@@ -175,3 +194,8 @@ class CTCGreedyDecoder(Operator, dtypes=FLOATS):
             primitives.concatenate(sizes, 0),
             -primitives.reduce_sum(scores, [1]),
         ]
+
+
+def ctc_greedy_decoder(inputs: Tensor, sequence_length: Tensor, merge_repeated: bool = True) -> Any:
+    """The likeliest class at each step, less the blanks. See `CTCGreedyDecoder`."""
+    return CTCGreedyDecoder(merge_repeated)(inputs, sequence_length)

@@ -82,6 +82,13 @@ def matrix_band_part(x: Value, lower: int, upper: int) -> Value:
     return x if upper < 0 else Tril(upper).compute(x)
 
 
+class MatrixBandPart(Operator, dtypes=ANY):
+    """Keeps so many diagonals below and above the main one. A negative count keeps all."""
+
+    def compute(self, x: Value, lower: int, upper: int) -> Value:
+        return matrix_band_part(x, lower, upper)
+
+
 @entry(ANY, "diagonal")
 def diagonal(input: Value, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Value:
     """A diagonal over two axes, as the last axis."""
@@ -138,6 +145,12 @@ class FillDiagonal(Operator, dtypes=NUMBERS):
         for other in others[1:]:
             chosen = chosen & equal(first, other)
         return select(chosen, self.fill_value, input_x)
+
+
+@method("fill_diagonal")
+def _fill_diagonal(self: Tensor, fill_value: Any, wrap: bool = False) -> Tensor:
+    """A copy with its main diagonal set. With `wrap`, a tall matrix's starts again after a gap."""
+    return FillDiagonal(fill_value, wrap)(self)
 
 
 eye = function_of(Eye())

@@ -286,3 +286,7 @@ class GridSampler3DGrad(GridSampler2DGrad):
 
 
 __all__ = [name for name in globals() if "Grad" in name or "Backprop" in name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -25,6 +25,8 @@ from sporule_runtime.dtypes import ANY
 
 
 class StopGradient(Operator, dtypes=ANY):
+    """The same values, through which no gradient passes."""
+
     def compute(self, value: Value) -> Value:
         return primitives.stop_gradient(value)
 

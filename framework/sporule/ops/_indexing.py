@@ -45,6 +45,7 @@ GatherV2 = SparseGatherV2 = Gather
 
 @method()
 def gather(input_params: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> Tensor:
+    """The slices along an axis at these positions, as in `numpy.take`."""
     return Gather(batch_dims)(input_params, input_indices, axis)
 
 

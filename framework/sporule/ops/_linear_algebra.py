@@ -135,8 +135,10 @@ class Svd(_Lapack):
 
 
 inverse = function_of(MatrixInverse(), "inverse")
-det = function_of(MatrixDeterminant(), "det")
-slogdet = function_of(LogMatrixDeterminant(), "slogdet")
+det = matrix_determinant = function_of(MatrixDeterminant(), "det", "matrix_determinant")
+slogdet = log_matrix_determinant = function_of(
+    LogMatrixDeterminant(), "slogdet", "log_matrix_determinant"
+)
 
 
 def matrix_solve(matrix: Tensor, rhs: Tensor, adjoint: bool = False) -> Tensor:

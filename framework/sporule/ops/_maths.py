@@ -58,14 +58,20 @@ class _FloatUnary(_Unary):
 
 
 class Add(_Binary, dtypes=ANY):
+    """`input + other`."""
+
     _body = primitives.add
 
 
 class Sub(_Binary, dtypes=NUMBERS | COMPLEX):
+    """`input - other`."""
+
     _body = primitives.subtract
 
 
 class Mul(_Binary, dtypes=ANY):
+    """`input * other`."""
+
     _body = primitives.multiply
 
 
@@ -99,26 +105,38 @@ class RealDiv(TruncateDiv, dtypes=NUMBERS | COMPLEX):
 
 
 class FloorDiv(_Binary, dtypes=NUMBERS):
+    """Division that rounds down."""
+
     _body = primitives.floor_divide
 
 
 class FloorMod(_Binary, dtypes=NUMBERS):
+    """The remainder that has the divisor's sign."""
+
     _body = primitives.floor_modulo
 
 
 class Mod(_Binary, dtypes=NUMBERS):
+    """The remainder that has the dividend's sign."""
+
     _body = primitives.truncated_modulo
 
 
 class Maximum(_Binary):
+    """The larger of each pair of elements. NaN propagates."""
+
     _body = primitives.maximum
 
 
 class Minimum(_Binary):
+    """The smaller of each pair of elements. NaN propagates."""
+
     _body = primitives.minimum
 
 
 class Pow(Operator, dtypes=NUMBERS):
+    """`input ** exponent`."""
+
     def __call__(self, input: Any, exponent: Any) -> Any:
         # Products are exact for the usual small powers, and many times as fast.
         is_small = type(exponent) in (int, float) and exponent in (2, 3, 4)
@@ -151,10 +169,14 @@ class AddN(Operator, dtypes=ANY):
 
 
 class Neg(_Unary, dtypes=NUMBERS | COMPLEX):
+    """`-input`."""
+
     _body = primitives.negate
 
 
 class Abs(Operator, dtypes=ANY):
+    """The absolute value. That of a complex number is real."""
+
     def compute(self, input: Value) -> Value:
         if input.dtype in COMPLEX:
             return _hypotenuse(*primitives.parts(input))
@@ -172,59 +194,85 @@ def _hypotenuse(a: Value, b: Value) -> Value:
 
 
 class Square(Operator, dtypes=ANY):
+    """`input * input`."""
+
     def compute(self, input: Value) -> Value:
         return input * input
 
 
 class Floor(Operator, dtypes=NUMBERS):
+    """Rounds down."""
+
     def compute(self, input: Value) -> Value:
         return primitives.floor(input) if input.dtype in FLOATS else input
 
 
 class Reciprocal(Operator, dtypes=ANY):
+    """`1 / input`. Integers give a float32."""
+
     def compute(self, input: Value) -> Value:
         return 1 / _as_float(input)
 
 
 class Rsqrt(Operator):
+    """`1 / sqrt(input)`."""
+
     def compute(self, input: Value) -> Value:
         x = _as_float(input)
         return cast(1 / primitives.sqrt(primitives.widen(x)), x.dtype)
 
 
 class Sqrt(_FloatUnary):
+    """The square root."""
+
     _body = primitives.sqrt
 
 
 class Exp(_FloatUnary, dtypes=ANY):
+    """`e` to the power of each element."""
+
     _body = primitives.exp
 
 
 class Log(_FloatUnary):
+    """The natural logarithm."""
+
     _body = primitives.log
 
 
 class Erf(_FloatUnary):
+    """The error function."""
+
     _body = primitives.erf
 
 
 class Sin(_FloatUnary):
+    """The sine."""
+
     _body = primitives.sin
 
 
 class Cos(_FloatUnary):
+    """The cosine."""
+
     _body = primitives.cos
 
 
 class Tan(_FloatUnary):
+    """The tangent."""
+
     _body = primitives.tan
 
 
 class Tanh(_FloatUnary):
+    """The hyperbolic tangent."""
+
     _body = primitives.tanh
 
 
 class Sigmoid(_FloatUnary):
+    """`1 / (1 + exp(-input))`."""
+
     _body = primitives.sigmoid
 
 
@@ -237,61 +285,89 @@ class _Comparison(_Binary):
 
 
 class Equal(_Comparison, dtypes=ANY):
+    """`input == other`."""
+
     _body = primitives.equal
 
 
 class NotEqual(_Comparison, dtypes=ANY):
+    """`input != other`."""
+
     _body = primitives.not_equal
 
 
 class Less(_Comparison):
+    """`input < other`."""
+
     _body = primitives.less
 
 
 class LessEqual(_Comparison):
+    """`input <= other`."""
+
     _body = primitives.less_equal
 
 
 class Greater(_Comparison):
+    """`input > other`."""
+
     _body = Value.__gt__
 
 
 class GreaterEqual(_Comparison):
+    """`input >= other`."""
+
     _body = Value.__ge__
 
 
 class BitwiseAnd(_Binary, dtypes=INTEGERS | {BOOL}):
+    """`input & other`."""
+
     _body = primitives.bitwise_and
 
 
 class BitwiseOr(_Binary, dtypes=INTEGERS | {BOOL}):
+    """`input | other`."""
+
     _body = primitives.bitwise_or
 
 
 class BitwiseXor(_Binary, dtypes=INTEGERS | {BOOL}):
+    """`input ^ other`."""
+
     _body = primitives.bitwise_xor
 
 
 class Invert(_Unary, dtypes=INTEGERS | {BOOL}):
+    """Flips every bit."""
+
     _body = primitives.bitwise_not
 
 
 class LogicalAnd(Operator):
+    """Whether both elements are other than zero."""
+
     def compute(self, input: Operand, other: Operand) -> Value:
         return cast(input, BOOL) & cast(other, BOOL)
 
 
 class LogicalOr(Operator):
+    """Whether either element is other than zero."""
+
     def compute(self, input: Operand, other: Operand) -> Value:
         return cast(input, BOOL) | cast(other, BOOL)
 
 
 class LogicalXor(Operator):
+    """Whether exactly one of the two elements is other than zero."""
+
     def compute(self, input: Operand, other: Operand) -> Value:
         return primitives.not_equal(cast(input, BOOL), cast(other, BOOL))
 
 
 class LogicalNot(Operator):
+    """Whether each element is zero."""
+
     def compute(self, input: Value) -> Value:
         return primitives.bitwise_not(cast(input, BOOL))
 
@@ -342,18 +418,20 @@ add = tensor_add = _operator(Add(), "add", "add")
 sub = subtract = tensor_sub = _operator(Sub(), "sub", "sub", "subtract")
 mul = multiply = tensor_mul = _operator(Mul(), "mul", "mul", "multiply")
 true_divide = tensor_div = _operator(Div(), "truediv", "true_divide")
-floor_div = floor_divide = _operator(FloorDiv(), "floordiv", "floor_divide")
-floor_mod = remainder = _operator(FloorMod(), "mod", "remainder")
+floor_div = floor_divide = floordiv = tensor_floordiv = _operator(
+    FloorDiv(), "floordiv", "floor_divide"
+)
+floor_mod = remainder = floormod = tensor_mod = _operator(FloorMod(), "mod", "remainder")
 pow = pows = tensor_pow = _operator(Pow(), "pow", "pow")
 bitwise_and = _operator(BitwiseAnd(), "and", "bitwise_and")
 bitwise_or = _operator(BitwiseOr(), "or", "bitwise_or")
 bitwise_xor = _operator(BitwiseXor(), "xor", "bitwise_xor")
 equal = eq = _operator(Equal(), "eq", "equal", "eq")
 not_equal = ne = _operator(NotEqual(), "ne", "not_equal", "ne")
-less = lt = _operator(Less(), "lt", "less", "lt")
-less_equal = le = _operator(LessEqual(), "le", "less_equal", "le")
-greater = gt = _operator(Greater(), "gt", "greater", "gt")
-greater_equal = ge = _operator(GreaterEqual(), "ge", "greater_equal", "ge")
+less = lt = tensor_lt = _operator(Less(), "lt", "less", "lt")
+less_equal = le = tensor_le = _operator(LessEqual(), "le", "less_equal", "le")
+greater = gt = tensor_gt = _operator(Greater(), "gt", "greater", "gt")
+greater_equal = ge = tensor_ge = _operator(GreaterEqual(), "ge", "greater_equal", "ge")
 maximum = function_of(Maximum(), "maximum")
 minimum = function_of(Minimum(), "minimum")
 logical_and = function_of(LogicalAnd(), "logical_and")
@@ -366,11 +444,12 @@ abs = absolute = function_of(Abs(), "abs", "absolute", "__abs__")
 square = function_of(Square(), "square")
 floor = function_of(Floor(), "floor")
 reciprocal = inv = function_of(Reciprocal(), "reciprocal", "inv")
-fmod = function_of(Mod(), "fmod")
+truncate_div = function_of(TruncateDiv())
+fmod = truncate_mod = function_of(Mod(), "fmod")
 logical_xor = function_of(LogicalXor(), "logical_xor")
 sqrt = function_of(Sqrt(), "sqrt")
 rsqrt = function_of(Rsqrt(), "rsqrt")
-exp = function_of(Exp(), "exp")
+exp = tensor_exp = function_of(Exp(), "exp")
 log = function_of(Log(), "log")
 erf = function_of(Erf(), "erf")
 sin = function_of(Sin(), "sin")
@@ -378,7 +457,7 @@ cos = function_of(Cos(), "cos")
 tan = function_of(Tan(), "tan")
 tanh = function_of(Tanh(), "tanh")
 sigmoid = function_of(Sigmoid(), "sigmoid")
-invert = function_of(Invert(), "invert", "__invert__")
+invert = function_of(Invert(), "invert", "bitwise_not", "__invert__")
 method("__pos__")(lambda self: self)
 
 
@@ -387,6 +466,7 @@ method("__pos__")(lambda self: self)
 def div(
     input: Any, other: Any, *, rounding_mode: Literal["trunc", "floor"] | None = None
 ) -> Tensor:
+    """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
     result: Tensor = {None: Div, "trunc": TruncateDiv, "floor": FloorDiv}[rounding_mode]()(
         input, other
     )
@@ -398,4 +478,5 @@ divide = div
 
 @method("where")
 def _where(self: Tensor, condition: Tensor, y: Any) -> Tensor:
+    """This tensor where `condition` holds, and `y` elsewhere."""
     return select(condition, self, y)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from sporule import _check as check
 from sporule.common._tensor import Tensor
@@ -180,3 +180,15 @@ class LRN(Operator, dtypes=FLOATS, wide=True):
         total = primitives.drop_axes(primitives.reduce_sum(near, [4]), [4])
         scale = primitives.move_axis(total, 3, 1) * self.alpha + self.bias
         return x * primitives.power(scale, -self.beta)
+
+
+def lrn(
+    x: Tensor,
+    depth_radius: int = 5,
+    bias: float = 1.0,
+    alpha: float = 1.0,
+    beta: float = 0.5,
+    norm_region: Any = "ACROSS_CHANNELS",
+) -> Tensor:
+    """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
+    return LRN(depth_radius, bias, alpha, beta, norm_region)(x)

@@ -14,6 +14,7 @@ from sporule.common._seed import global_key, new_key
 from sporule.common._tensor import Tensor, method
 from sporule.ops._activations import _shifted
 from sporule.ops._arrays import _unpacked, zeros
+from sporule.ops._assignment import _Overwrite
 from sporule.ops._creation import arange
 from sporule.ops._operator import Indices, Operand, Operator, Variable, entry
 from sporule.ops._selection import _unravelled
@@ -199,6 +200,23 @@ class Uniform(_Random, dtypes=FLOATS):
         return _uniform(key, x.shape, x.dtype) * (self.maxval - self.minval) + self.minval
 
 
+class Bernoulli(Operator):
+    """Ones with the chance `p`, and else zeros, like `x`. A seed of -1 is no seed."""
+
+    seed: Annotated[int, check.Limit("-1 or more", lambda seed: seed >= -1)] = -1
+    offset: _Seed = 0
+
+    _always_read = ("_stream",)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        vars(self)["_stream"] = None if self.seed == -1 else new_key(self.seed, self.offset)
+
+    def __call__(self, x: Tensor, p: Any) -> Tensor:
+        stream = vars(self)["_stream"]
+        return _flipped(global_key if stream is None else stream, x, p)
+
+
 class RandomShuffle(_Seeded):
     """The rows in a random order."""
 
@@ -303,6 +321,15 @@ def _poisson(rate: Value, key: Variable, shape: Sizes, dtype: DType) -> Value:
     return on_host(draw, [TensorType(rates.shape, dtype)], rates, _draw_bits(key, (2,)))[0]
 
 
+class RandomPoisson(_Seeded, dtypes=NUMBERS):
+    """Poisson counts, of the shape `shape + rate.shape`. They are drawn on the host."""
+
+    dtype: public.Type = public.int64
+
+    def compute(self, key: Variable, shape: Sizes, rate: Value) -> Value:
+        return _poisson(rate, key, shape, self.dtype.numpy)
+
+
 def rand(*size: Any, dtype: Any = None, seed: int | None = None) -> Tensor:
     """Floats that are uniform in [0, 1)."""
     return _draw(_key(seed), _unpacked(size), dtype, False)
@@ -350,11 +377,15 @@ def uniform(
     return rand_like(zeros(shape, dtype) + minval + maxval, seed) * (maxval - minval) + minval
 
 
+def _flipped(key: Tensor, like: Tensor, p: Any) -> Tensor:
+    p = p if isinstance(p, Tensor) else check.convert("p", p, check.Chance)
+    return (_draw(key, like.shape, None, False) < p).to(like.dtype)
+
+
 @method()
 def bernoulli(input: Tensor, p: Any = 0.5, seed: int | None = None) -> Tensor:
     """Ones with the chance `p`, and else zeros, in the shape and the type of the input."""
-    p = p if isinstance(p, Tensor) else check.convert("p", p, check.Chance)
-    return (rand(input.shape, seed=None if seed == -1 else seed) < p).to(input.dtype)
+    return _flipped(_key(None if seed == -1 else seed), input, p)
 
 
 def randperm(n: Any, seed: int = 0, offset: int = 0, dtype: Any = public.int64) -> Tensor:
@@ -378,3 +409,39 @@ def multinomial(input: Tensor, num_samples: Any, replacement: bool = True, seed:
 def random_poisson(shape: Any, rate: Tensor, seed: Any = None, dtype: Any = public.float32) -> Any:
     """Poisson counts, of the shape `shape + rate.shape`. They are drawn on the host."""
     return _poisson(rate, _key(seed), shape, dtype)
+
+
+@method()
+def random_categorical(
+    logits: Tensor, num_sample: Any, seed: Any = 0, dtype: Any = public.int64
+) -> Tensor:
+    """Draws classes, with replacement, from each row's logits. A seed of 0 is no seed."""
+    return RandomCategorical(dtype)(logits, num_sample, seed)
+
+
+@method("uniform")
+@check.arguments
+def _uniform_like(self: Tensor, from_: Any = 0.0, to: Any = 1.0, generator: None = None) -> Tensor:
+    """Floats that are uniform in [from_, to), in the shape and the type of this tensor."""
+    return rand_like(self) * (to - from_) + from_
+
+
+@method()
+@check.arguments
+def uniform_(input: Tensor, from_: Any = 0, to: Any = 1, *, generator: None = None) -> Tensor:
+    """Overwrites the input with floats that are uniform in [from_, to)."""
+    return _Overwrite()(input, _uniform_like(input, from_, to))
+
+
+@method()
+@check.arguments
+def normal_(input: Tensor, mean: Any = 0, std: Any = 1, *, generator: None = None) -> Tensor:
+    """Overwrites the input with normal floats."""
+    return _Overwrite()(input, randn_like(input) * std + mean)
+
+
+@method()
+@check.arguments
+def bernoulli_(input: Tensor, p: Any = 0.5, *, generator: None = None) -> Tensor:
+    """Overwrites the input with ones, with the chance `p`, and else zeros."""
+    return _Overwrite()(input, bernoulli(input, p))

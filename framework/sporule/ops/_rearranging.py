@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from sporule import _check as check
 from sporule._check import Axes, Count, Counts, Size, Sizes
 from sporule.common._tensor import Tensor, method
-from sporule.ops._arrays import _unpacked, broadcast_to, split, transpose
+from sporule.ops._arrays import BroadcastTo, _unpacked, broadcast_to, concat, split, transpose
 from sporule.ops._indexing import _basic, _from_end, _spelled_out
 from sporule.ops._operator import Indices, Operator, entry, fixed, function_of
 from sporule.ops._scatter import _along
@@ -50,7 +50,12 @@ class Tile(Operator, dtypes=ANY):
 
 
 tile = function_of(Tile())
-method("tile")(lambda self, *dims: tile(self, _unpacked(dims)))
+
+
+@method("tile")
+def _tile(self: Tensor, *dims: Any) -> Tensor:
+    """Repeats the whole tensor so many times along each of its last axes."""
+    return tile(self, _unpacked(dims))
 
 
 @entry(ANY)
@@ -156,6 +161,16 @@ def roll(input: Value, shifts: Size | Sizes, dims: Axes | None = None) -> Value:
     return x
 
 
+class Roll(Operator, dtypes=ANY):
+    """Shifts elements along some axes, or along the flattened tensor. They wrap around."""
+
+    shifts: Axes
+    dims: Axes | None = None
+
+    def compute(self, input: Value) -> Value:
+        return roll(input, self.shifts, self.dims)
+
+
 class Slice(Operator, views=True):
     """The block at `begin`. A size of -1 reaches to the end."""
 
@@ -181,6 +196,14 @@ def narrow(input: Value, axis: int, start: Size, length: Size) -> Value:
     """`length` elements along an axis, from `start`."""
     check.rank("input", input, 1)
     return _narrow(input, check.axis("axis", axis, input.ndim), start, length)
+
+
+@entry(methods="select", views=True)
+def _select(input: Value, dim: int, index: Size) -> Value:
+    """The slice at one position of an axis, without that axis."""
+    check.rank("input", input, 1)
+    axis = check.axis("dim", dim, input.ndim)
+    return _basic(input, _spelled_out((*[builtins.slice(None)] * axis, index), input.ndim))
 
 
 class StridedSlice(Operator, views=True):
@@ -217,7 +240,7 @@ def strided_slice(
     return StridedSlice(*masks, **named_masks)(input_x, begin, end, strides)
 
 
-slice = function_of(Slice())
+slice = tensor_slice = function_of(Slice())
 
 
 class Unstack(Operator, views=True):
@@ -233,6 +256,9 @@ class Unstack(Operator, views=True):
         if self.num not in (None, count):
             check.refuse("num", f"the size of the axis, {count}", self.num)
         return [primitives.drop_axes(x, [axis]) for x in primitives.split(x, axis, [1] * count)]
+
+
+Unpack = Unstack
 
 
 def unstack(input_x: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
@@ -253,6 +279,13 @@ def chunk(input: Tensor, chunks: Count, axis: int = 0, *, dim: int | None = None
     check.rank("input", input, 1)
     axis = check.axis("axis", axis if dim is None else dim, input.ndim)
     return split(input, max(-(-int(input.shape[axis]) // chunks), 1), axis)
+
+
+class Expand(Operator, dtypes=ANY):
+    """`BroadcastTo`, with the shape as an input."""
+
+    def compute(self, x: Value, shape: Sizes) -> Value:
+        return BroadcastTo(shape).compute(x)
 
 
 @method("expand")
@@ -290,8 +323,32 @@ def ravel(input: Tensor) -> Tensor:
     return input.reshape(input.size)
 
 
-method("expand_as")(lambda self, other: broadcast_to(self, other.shape))
-method("view_as", "reshape_as")(lambda self, other: self.reshape(other.shape))
+@method()
+def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    """The input, broadcast to the shape of `other`."""
+    return broadcast_to(input, other.shape)
+
+
+@method("view_as", "reshape_as")
+def view_as(input: Tensor, other: Tensor) -> Tensor:
+    """The same elements in the shape of `other`."""
+    return input.reshape(other.shape)
+
+
+@method()
+@check.arguments
+def rot90(input: Tensor, k: int, dims: tuple[int, ...]) -> Tensor:
+    """Turns the plane of two axes by `k` quarters, from the first towards the second."""
+    if len(dims) != 2 or len(check.axes("dims", dims, input.ndim)) != 2:
+        check.refuse("dims", "two different axes", dims)
+    turned = flip(input, [(), dims[1:], dims, dims[:1]][k % 4])
+    return turned.swapaxes(*dims) if k % 2 else turned
+
+
+@check.arguments
+def column_stack(tensors: Sequence[Tensor]) -> Tensor:
+    """Joins matrices side by side. A vector is a column."""
+    return concat([x.reshape(x.size, 1) if x.ndim < 2 else x for x in tensors], 1)
 
 
 def _regrouped(x: Value, cut: Sequence[Dim], *groups: Sequence[int]) -> Value:

@@ -56,12 +56,16 @@ class ReduceMean(_Reduction, dtypes=NUMBERS | COMPLEX):
 
 
 class ReduceMax(_Reduction):
+    """The largest element along some axes. NaN propagates."""
+
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
         primitives.require_elements(x, axes)
         return primitives.reduce_max(x, axes)
 
 
 class ReduceMin(_Reduction):
+    """The smallest element along some axes. NaN propagates."""
+
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
         primitives.require_elements(x, axes)
         return primitives.reduce_min(x, axes)
@@ -82,11 +86,15 @@ class EuclideanNorm(_Reduction, dtypes=FLOATS, wide=True):
 
 
 class ReduceAny(_Reduction):
+    """Whether any element along some axes is other than zero."""
+
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
         return primitives.reduce_max(cast(x, BOOL), axes)
 
 
 class ReduceAll(_Reduction):
+    """Whether all elements along some axes are other than zero."""
+
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
         return primitives.reduce_min(cast(x, BOOL), axes)
 
@@ -110,6 +118,8 @@ class Argmax(Operator):
 
 
 class Argmin(Argmax):
+    """The position of the first NaN, or else of the first smallest element."""
+
     _largest = False
 
 
@@ -192,6 +202,7 @@ def _sum(
     dim: Any = None,
     keepdim: bool | None = None,
 ) -> Tensor:
+    """The sum along some axes, plus `initial`. Integers and bools are summed in int64."""
     if isinstance(dtype, bool):
         dtype, keepdims = None, dtype
     total = sum(self, _either(axis, dim), _either(keepdims, keepdim), dtype=dtype)
@@ -269,3 +280,15 @@ def _extreme(
 
 max = _extreme("max", ArgMaxWithValue, amax, maximum)
 min = _extreme("min", ArgMinWithValue, amin, minimum)
+
+
+@method("argmax_with_value")
+def _argmax_with_value(self: Tensor, axis: int | None = 0, keep_dims: bool = False) -> Any:
+    """The largest elements along an axis, and where they are."""
+    return max(self, axis, keep_dims)
+
+
+@method("argmin_with_value")
+def _argmin_with_value(self: Tensor, axis: int | None = 0, keep_dims: bool = False) -> Any:
+    """The smallest elements along an axis, and where they are."""
+    return min(self, axis, keep_dims)

@@ -141,6 +141,17 @@ def isclose(
     return near | (not_equal(input, input) & not_equal(other, other)) if equal_nan else near
 
 
+class IsClose(Operator):
+    """Whether `|input - other| <= atol + rtol * |other|`."""
+
+    rtol: NotNegative = 1e-5
+    atol: NotNegative = 1e-8
+    equal_nan: bool = False
+
+    def __call__(self, input: Any, other: Any) -> Any:
+        return isclose(input, other, self.rtol, self.atol, self.equal_nan)
+
+
 class ApproximateEqual(Operator, dtypes=FLOATS, wide=True):
     """Whether the elements differ by less than `tolerance`."""
 
@@ -177,6 +188,17 @@ def nan_to_num(
     x = select(equal(input, math.inf), most if posinf is None else posinf, input)
     x = select(equal(input, -math.inf), -most if neginf is None else neginf, x)
     return select(not_equal(input, input), nan or 0, x)
+
+
+class NanToNum(Operator):
+    """Replaces NaN with 0 and the infinities with the largest numbers, or with those given."""
+
+    nan: Real | None = None
+    posinf: Real | None = None
+    neginf: Real | None = None
+
+    def compute(self, input: Value) -> Value:
+        return nan_to_num(input, self.nan, self.posinf, self.neginf)
 
 
 def _clipped(x: Value, low: Value | Real | None, high: Value | Real | None) -> Value:
@@ -257,6 +279,9 @@ class PopulationCount(Operator, dtypes=INTEGERS):
         bits = [1 << place for place in range(8 * input.dtype.itemsize)]
         counts = [cast(not_equal(primitives.bitwise_and(input, x), 0), dtypes.UINT8) for x in bits]
         return sum(counts[1:], counts[0])
+
+
+population_count = function_of(PopulationCount())
 
 
 class NextAfter(Operator, dtypes=FLOATS - dtypes.HALVES):

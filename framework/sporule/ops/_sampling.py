@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from sporule import _check as check
 from sporule._check import Count, Real, Sizes
@@ -200,3 +200,15 @@ class CropAndResize(Operator, dtypes=NUMBERS):
         taps = [[_Tap(place_index(image, shape, 0))], *axes]
         found = _sample(cast(x, FLOAT32), (None, None, None, 3), shape, taps)
         return select(down_fits & fits, found, self.extrapolation_value)
+
+
+def crop_and_resize(
+    image: Tensor,
+    boxes: Tensor,
+    box_indices: Tensor,
+    crop_size: Any,
+    method: Any = "bilinear",
+    extrapolation_value: float = 0.0,
+) -> Tensor:
+    """Resizes boxes (y1, x1, y2, x2), in shares of channels-last images, to one size."""
+    return CropAndResize(method, extrapolation_value)(image, boxes, box_indices, crop_size)

@@ -9,7 +9,7 @@ from sporule import _check as check
 from sporule._tracing import trees
 from sporule._tracing.scalar import kind_of
 from sporule.common import dtype as public
-from sporule.common._tensor import Tensor
+from sporule.common._tensor import Tensor, method
 from sporule.ops._arrays import fill
 
 
@@ -29,6 +29,15 @@ def rank(input_x: Tensor) -> int:
 def size(input_x: Tensor) -> Any:
     """How many elements a tensor has."""
     return input_x.size
+
+
+def numel(input: Tensor) -> Any:
+    """How many elements a tensor has."""
+    return size(input)
+
+
+method("nelement")(numel)
+method("ndimension")(rank)
 
 
 @check.arguments

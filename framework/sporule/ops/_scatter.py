@@ -195,6 +195,8 @@ class _FromNumber(Operator):
 class _ScatterElements(_FromNumber):
     """A copy, in which each element of `src` goes to the place along `axis` of its index."""
 
+    kind: str = "Update"
+
     def compute(self, input: Value, axis: int, index: Indices, src: Operand) -> Value:
         if src.ndim:
             check.rank("src", src, index.ndim, index.ndim)
@@ -202,7 +204,7 @@ class _ScatterElements(_FromNumber):
                 check.at_least(f"axis {number} of 'src'", size, needed)
                 src = primitives.slice_axis(src, number, 0, needed)
         updates = primitives.broadcast_to(cast(src, input.dtype), index.shape)
-        return TensorScatterElements(axis).compute(input, index, updates)
+        return _scattered(self.kind, input, updates, *_by_elements(input, axis, index))
 
 
 class IndexFill(_FromNumber):

@@ -79,6 +79,7 @@ class NonZero(Operator):
 @method()
 @check.arguments
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
+    """The coordinates of what is not zero: a row for each element, or a vector for each axis."""
     rows = NonZero()(input)
     return tuple(rows[:, axis] for axis in range(input.ndim)) if as_tuple else rows
 

@@ -294,7 +294,7 @@ class Betainc(Operator, dtypes=FLOATS, wide=True):
 
 
 log1p = function_of(Log1p(), "log1p")
-expm1 = function_of(Expm1(), "expm1")
+expm1 = tensor_expm1 = function_of(Expm1(), "expm1")
 asin = arcsin = function_of(Asin(), "asin", "arcsin")
 acos = arccos = function_of(ACos(), "acos", "arccos")
 atan = arctan = function_of(Atan(), "atan", "arctan")
@@ -305,7 +305,7 @@ acosh = arccosh = function_of(Acosh(), "acosh", "arccosh")
 atanh = arctanh = function_of(Atanh(), "atanh", "arctanh")
 erfc = function_of(Erfc(), "erfc")
 erfinv = function_of(Erfinv(), "erfinv")
-lgamma = function_of(Lgamma())
+lgamma = function_of(Lgamma(), "lgamma")
 polygamma = function_of(Polygamma())
 bessel_j1 = function_of(BesselJ1())
 bessel_i1 = function_of(BesselI1())

@@ -1,4 +1,4 @@
-"""Running totals, moments and norms."""
+"""Running totals, moments, norms, and statistics of order."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from sporule._check import Axes, Real
 from sporule.common._tensor import Tensor, method
 from sporule.ops._linear_algebra import Svd
 from sporule.ops._operator import Operand, Operator, entry
+from sporule.ops._promotion import promote
+from sporule.ops._sorting import TopK, UniqueWithPad, searchsorted, unique_consecutive
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import larger
 from sporule_compiler.ir.graph import Value
@@ -256,3 +258,75 @@ def clip_by_global_norm(x: Any, clip_norm: Any = 1.0, use_norm: None = None) -> 
     return (
         _clip_together([x], clip_norm)[0] if isinstance(x, Tensor) else _clip_together(x, clip_norm)
     )
+
+
+@method()
+def top_k(input_x: Tensor, k: Any, sorted: bool = True) -> Any:
+    """The `k` largest elements along the last axis, always in order, and where each came from."""
+    return TopK(sorted)(input_x, k)
+
+
+@method()
+def unique_with_pad(x: Tensor, pad_num: Any) -> Any:
+    """`unique`, with the distinct elements padded to the input's length."""
+    return UniqueWithPad()(x, pad_num)
+
+
+class UniqueConsecutive(Operator):
+    """The first of each run of equal elements or slices, each one's run, and the runs' lengths.
+
+    Of the last two, one that is not asked for is a scalar zero.
+    """
+
+    return_inverse: bool = False
+    return_counts: bool = False
+    dim: int | None = None
+
+    def compute(self, input: Value) -> list[Value]:
+        firsts, runs, lengths = unique_consecutive(input, True, True, self.dim)
+        zero = primitives.constant(0, INT64)
+        return [
+            firsts,
+            runs if self.return_inverse else zero,
+            lengths if self.return_counts else zero,
+        ]
+
+
+@method("unique")
+@check.arguments
+def _unique(
+    self: Tensor,
+    sorted: bool = True,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: int | None = None,
+) -> Any:
+    """The distinct elements, or slices along `dim`, always in ascending order.
+
+    Also, where asked for, the place of each element among them and how often each occurs.
+    """
+    axis = 0 if dim is None else check.axis("dim", dim, self.ndim)
+    x = self.ravel() if dim is None else self
+    keys = x.movedim(axis, 0).reshape(x.shape[axis], -1).unbind(1) if x.ndim > 1 else (x,)
+    # The sort is stable, so sorting by the last key first orders the slices as words are ordered.
+    order = keys[-1].argsort()
+    for key in reversed(keys[:-1]):
+        order = order[key[order].argsort()]
+    found, runs, counts = unique_consecutive(x.gather(order, axis), True, True, axis)
+    extras = [counts] * return_counts
+    if return_inverse:
+        inverse = runs[order.argsort()]
+        extras.insert(0, inverse.reshape(self.shape) if dim is None else inverse)
+    return (found, *extras) if extras else found
+
+
+@method("searchsorted")
+@check.arguments
+def _searchsorted(
+    self: Tensor, v: Any, side: Literal["left", "right"] = "left", sorter: Tensor | None = None
+) -> Tensor:
+    """Where each of `v` would go in this vector, which is sorted or which `sorter` sorts."""
+    ordered = self if sorter is None else self.gather_elements(-1, sorter)
+    values = v if isinstance(v, Tensor) else Tensor(v)
+    dtype = promote(ordered.dtype.numpy, values.dtype.numpy)
+    return searchsorted(ordered.to(dtype), values.to(dtype), out_int32=True, right=side == "right")

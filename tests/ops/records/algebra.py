@@ -31,8 +31,23 @@ SINGULAR = Bad(ValueError, "Singular", np.zeros((2, 2), np.float32))
 record(
     "MatrixInverse", inverse, SQUARES, DOUBLES, "inverse .inverse", [*NOT_SQUARE, SINGULAR], **ROUGH
 )
-record("MatrixDeterminant", np.linalg.det, SQUARES, DOUBLES, "det .det", NOT_SQUARE, **ROUGH)
-record("LogMatrixDeterminant", np.linalg.slogdet, SQUARES, DOUBLES, "slogdet .slogdet", **ROUGH)
+record(
+    "MatrixDeterminant",
+    np.linalg.det,
+    SQUARES,
+    DOUBLES,
+    "det matrix_determinant .det .matrix_determinant",
+    NOT_SQUARE,
+    **ROUGH,
+)
+record(
+    "LogMatrixDeterminant",
+    np.linalg.slogdet,
+    SQUARES,
+    DOUBLES,
+    "slogdet log_matrix_determinant .slogdet .log_matrix_determinant",
+    **ROUGH,
+)
 record(
     "MatrixSolve",
     lambda a, b, adjoint: inverse(a, adjoint) @ b,
@@ -99,16 +114,17 @@ for name, reference in (("Tril", np.tril), ("Triu", np.triu)):
     spellings = f"{name.lower()} .{name.lower()}"
     record(name, lambda x, diagonal, keep=reference: keep(x, diagonal), samples, ALL, spellings)
 record(
-    "matrix_band_part",
+    "MatrixBandPart",
     lambda x, low, high: np.tril(np.triu(x, -low), high),
     [Sample([2, 5, 6], 1, 2)],
+    spellings="matrix_band_part",
 )
 record(
     "diagonal",
     np.diagonal,
     [Sample([4, 2, 5], 2, 0, 2), Sample([3, 2], -1), Sample([2, 2], 5)],
     ALL,
-    ".diagonal",
+    ".diagonal numpy.diagonal",
 )
 record(
     "Diag",
@@ -143,6 +159,7 @@ record(
     fill_diagonal,
     [Sample([9, 3], fill_value=2.0, wrap=True), Sample([3, 3, 3], fill_value=1.0)],
     NUMBERS,
+    ".fill_diagonal",
 )
 
 

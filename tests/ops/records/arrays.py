@@ -139,7 +139,7 @@ record(
     np.swapaxes,
     [Sample([3, 5, 7], 0, -1), Sample([3, 5], 1, 1)],
     ALL,
-    ".swapaxes .transpose",
+    ".swapaxes swapdims .swapdims .transpose",
     [Bad(ValueError, "axis1 [-2, 2)", [2, 3], 0, 2)],
 )
 record(

@@ -190,6 +190,15 @@ record(
     **ROUGH,
 )
 record(
+    "conv3d_transpose",
+    lambda grad, w, stride: transposed(
+        lambda x: correlate(x, w, stride=stride), grad, (1, 2, 4, 5, 5)
+    ),
+    [Sample([1, 3, 2, 2, 2], CUBE, stride=2)],
+    NUMBERS,
+    **ROUGH,
+)
+record(
     "Conv3DTranspose",
     lambda grad, w, **options: transposed(
         lambda x: correlate(x, w, **options), grad, (1, 2, 3, 4, 4)

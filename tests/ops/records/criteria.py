@@ -163,6 +163,24 @@ record(
 )
 
 
+def reduced_alignment(*inputs, reduction):
+    losses, history = alignment(*inputs)
+    return {"none": losses, "sum": losses.sum(), "mean": (losses / inputs[3]).mean()}[
+        reduction
+    ], history
+
+
+LABELLED = [4, 2, 3], np.int32([[1, 1], [2, 0]]), np.int32([4, 3]), np.int32([2, 1])
+record(
+    "ctc_loss",
+    reduced_alignment,
+    [Sample(*LABELLED, reduction=x) for x in ("mean", "sum", "none")],
+    FLOATS,
+    differentiable=False,
+    **ROUGH,
+)
+
+
 def greedy(x, steps):
     rows = [
         [c for c, _ in itertools.groupby(x[:n, row].argmax(1)) if c != 2]
@@ -178,4 +196,11 @@ def greedy(x, steps):
     )
 
 
-record("CTCGreedyDecoder", greedy, [Sample([7, 2, 3], np.int32([7, 5]))], FLOATS, **ROUGH)
+record(
+    "CTCGreedyDecoder",
+    greedy,
+    [Sample([7, 2, 3], np.int32([7, 5]))],
+    FLOATS,
+    "ctc_greedy_decoder",
+    **ROUGH,
+)

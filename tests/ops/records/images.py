@@ -309,6 +309,7 @@ record(
     crop_and_resize,
     [Sample([2, 5, 6, 3], BOXES, np.int32([1, 0]), (3, 4))],
     NUMBERS,
+    "crop_and_resize",
     **FLOAT32_ONLY,
 )
 

@@ -59,18 +59,25 @@ binary("Sub", np.subtract, NUMBERS, "sub subtract .sub .subtract -")
 binary("Mul", np.multiply, ALL, "mul multiply .mul .multiply *")
 binary("Div", real(np.divide), ALL, "div true_divide .div .divide .true_divide /")
 binary("RealDiv", lambda a, b: a / b if is_float(a, b) else truncated(a, b), NUMBERS)
-binary("TruncateDiv", truncated, NUMBERS)
-binary("FloorDiv", np.floor_divide, NUMBERS, "floor_div floor_divide .floor_divide //")
-binary("FloorMod", np.mod, NUMBERS, "floor_mod remainder .remainder %")
-binary("Mod", np.fmod, NUMBERS, "fmod .fmod")
+binary("TruncateDiv", truncated, NUMBERS, "truncate_div")
+binary(
+    "FloorDiv",
+    np.floor_divide,
+    NUMBERS,
+    "floor_div floordiv tensor_floordiv floor_divide .floor_divide //",
+)
+binary(
+    "FloorMod", np.mod, NUMBERS, "floor_mod floormod tensor_mod numpy.mod remainder .remainder %"
+)
+binary("Mod", np.fmod, NUMBERS, "fmod truncate_mod .fmod")
 binary("Maximum", np.maximum, ALL, "maximum .maximum")
 binary("Minimum", np.minimum, ALL, "minimum .minimum")
 binary("Equal", np.equal, ALL, "equal eq .equal .eq ==")
 binary("NotEqual", np.not_equal, ALL, "not_equal ne .not_equal .ne !=")
-binary("Less", np.less, ALL, "less lt .less .lt <")
-binary("LessEqual", np.less_equal, ALL, "less_equal le .less_equal .le <=")
-binary("Greater", np.greater, ALL, "greater gt .greater .gt >")
-binary("GreaterEqual", np.greater_equal, ALL, "greater_equal ge .greater_equal .ge >=")
+binary("Less", np.less, ALL, "less lt tensor_lt .less .lt <")
+binary("LessEqual", np.less_equal, ALL, "less_equal le tensor_le .less_equal .le <=")
+binary("Greater", np.greater, ALL, "greater gt tensor_gt .greater .gt >")
+binary("GreaterEqual", np.greater_equal, ALL, "greater_equal ge tensor_ge .greater_equal .ge >=")
 binary("BitwiseAnd", np.bitwise_and, BITS, "bitwise_and .bitwise_and &")
 binary("BitwiseOr", np.bitwise_or, BITS, "bitwise_or .bitwise_or |")
 binary("BitwiseXor", np.bitwise_xor, BITS, "bitwise_xor .bitwise_xor ^")
@@ -84,7 +91,7 @@ unary("Floor", lambda x: np.floor(x) if x.dtype == float else x, NUMBERS, "floor
 unary("Reciprocal", real(np.reciprocal), ALL, "reciprocal .reciprocal", domain=POSITIVE)
 unary("Sqrt", real(np.sqrt), ALL, "sqrt .sqrt", domain=POSITIVE)
 unary("Rsqrt", real(lambda x: 1 / np.sqrt(x)), ALL, "rsqrt .rsqrt", domain=POSITIVE)
-unary("Exp", real(np.exp), ALL, "exp .exp")
+unary("Exp", real(np.exp), ALL, "exp tensor_exp .exp")
 unary("Log", real(np.log), ALL, "log .log", domain=POSITIVE)
 unary("Erf", real(np.vectorize(math.erf, [float])), ALL, "erf .erf")
 unary("Sin", real(np.sin), ALL, "sin .sin", edges=FLOATS)
@@ -93,7 +100,7 @@ unary("Tan", real(np.tan), ALL, "tan .tan", edges=FLOATS, domain=(-1.5, 1.5))
 unary("Tanh", real(np.tanh), ALL, "tanh .tanh")
 unary("Sigmoid", real(lambda x: 1 / (1 + np.exp(-x))), ALL, "sigmoid .sigmoid")
 unary("LogicalNot", np.logical_not, BOOL + NUMBERS, "logical_not .logical_not")
-record("Invert", np.invert, UNARY, BITS, "invert .invert ~")
+record("Invert", np.invert, UNARY, BITS, "invert .invert .bitwise_not numpy.bitwise_not ~")
 record("+", lambda x: x, UNARY[:1])
 
 record(

@@ -100,4 +100,6 @@ record(
     bad=[Bad(ValueError, "multiple", [2, 5], 3)],
     **ROUGH,
 )
-record("LRN", local_response, [Sample([2, 6, 3, 2], depth_radius=1, beta=0.75)], FLOATS, **ROUGH)
+record(
+    "LRN", local_response, [Sample([2, 6, 3, 2], depth_radius=1, beta=0.75)], FLOATS, "lrn", **ROUGH
+)

@@ -180,14 +180,21 @@ record(
 )
 
 record("full", lambda shape, x: np.full(shape, x, np.int64), [Sample((2, 3), 7)])
-record("full_like", np.full_like, [Sample([2, 3], 1)], differentiable=False)
+record(
+    "full_like",
+    np.full_like,
+    [Sample([2, 3], 1)],
+    ALL,
+    ".fill numpy.full_like",
+    differentiable=False,
+)
 record(
     "arange",
     lambda *ends: np.arange(*ends),
     [Sample(19), Sample(7, -3, -4), Sample(0.5, 2, 0.4), Sample(3, 1)],
     gives=lambda _, *ends: np.float32 if 0.5 in ends else np.int64,
 )
-record("Range", np.arange, [Sample(1, 9, 3)], ALL, "range")
+record("Range", np.arange, [Sample(1, 9, 3)], ALL, "range tensor_range")
 record(
     "LinSpace", np.linspace, [Sample([], [], 19), Sample([], [], 1)], NUMBERS, "linspace", **ROUGH
 )
@@ -227,3 +234,48 @@ for name, *samples in [
     ("argmax", Sample([3, 5], 1)),
 ]:
     record(f"numpy.{name}", getattr(np, name), samples)
+record(
+    "Roll",
+    lambda x, shifts, dims: np.roll(x, shifts, dims),
+    [Sample([3, 19], shifts=(4, -5), dims=(0, 1))],
+    ALL,
+    "roll",
+)
+record(
+    "rot90",
+    np.rot90,
+    [Sample([2, 3, 4], k, (2, 0)) for k in (1, 2, -1, 4)],
+    ALL,
+    ".rot90 numpy.rot90",
+    [Bad(ValueError, "dims different", [2, 3], 1, (0, -2))],
+)
+record("column_stack", np.column_stack, [Sample([[3], [3, 2]])], ALL, "numpy.column_stack")
+record("Expand", np.broadcast_to, [Sample([3, 1], (2, 3, 4))])
+record(
+    "expand_as",
+    lambda x, like: np.broadcast_to(x, like.shape),
+    [Sample([3, 1], [2, 3, 4])],
+    ALL,
+    ".expand_as",
+)
+record(
+    "view_as",
+    lambda x, like: x.reshape(like.shape),
+    [Sample([3, 4], [2, 6])],
+    ALL,
+    ".view_as .reshape_as",
+)
+record(
+    "type_as",
+    lambda x, like: x.astype(like.dtype),
+    [Sample([3, 4], np.bool_([True]))],
+    ALL,
+    ".type_as",
+)
+record("FillV2", lambda shape, x: np.full(shape, x), [Sample((2, 3), [])])
+record(
+    ".select",
+    lambda x, dim, index: x.take(index, dim),
+    [Sample([2, 3, 4], 1, -1), Sample([3], 0, 1)],
+    bad=[Bad(IndexError, "3", [2, 3], 1, 3)],
+)

@@ -114,3 +114,9 @@ def extreme(word, values, positions):
 
 extreme("max", np.max, np.argmax)
 extreme("min", np.min, np.argmin)
+for name, extreme, position in (("max", np.max, np.argmax), ("min", np.min, np.argmin)):
+    record(
+        f".arg{name}_with_value",
+        lambda x, axis, both=(extreme, position): [find(x, axis) for find in both],
+        [Sample([5, 19], 1)],
+    )

@@ -27,7 +27,7 @@ def integers_stay(function):
 
 for name, reference, spellings, domain in [
     ("Log1p", np.log1p, "log1p .log1p", (-0.2, 3)),
-    ("Expm1", np.expm1, "expm1 .expm1", (-3, 3)),
+    ("Expm1", np.expm1, "expm1 tensor_expm1 .expm1", (-3, 3)),
     ("Asin", np.arcsin, "asin .asin numpy.arcsin", (-1, 1)),
     ("ACos", np.arccos, "acos .acos", (-1, 1)),
     ("Atan", np.arctan, "atan .atan", (-5, 5)),
@@ -44,7 +44,7 @@ record("Erfc", real(special.erfc), ONE, ALL, "erfc .erfc", cancels=True)
 record("Atan2", real(np.arctan2), TWO, ALL, "atan2 .atan2")
 record("hypot", real(np.hypot), TWO, ALL, ".hypot", edges=())
 
-record("Lgamma", special.gammaln, ONE, FLOATS, "lgamma", domain=(0.2, 5), **ROUGH)
+record("Lgamma", special.gammaln, ONE, FLOATS, "lgamma .lgamma", domain=(0.2, 5), **ROUGH)
 record("Erfinv", special.erfinv, ONE, FLOATS, "erfinv .erfinv", domain=(-0.9, 0.9), **ROUGH)
 record("BesselJ1", special.j1, ONE, FLOATS, "bessel_j1", **ROUGH)
 record("BesselI1", special.i1, ONE, FLOATS, "bessel_i1", **ROUGH)
@@ -65,8 +65,14 @@ record(
 )
 
 record("Ceil", integers_stay(np.ceil), ONE, NUMBERS, "ceil .ceil")
-record("Trunc", integers_stay(np.trunc), ONE, NUMBERS, "trunc .trunc")
-record("Round", integers_stay(np.round), [*ONE, Sample([19], decimals=1)], NUMBERS, "round .round")
+record("Trunc", integers_stay(np.trunc), ONE, NUMBERS, "trunc .trunc numpy.fix")
+record(
+    "Round",
+    integers_stay(np.round),
+    [*ONE, Sample([19], decimals=1)],
+    NUMBERS,
+    "round .round numpy.round numpy.around",
+)
 record("Sign", lambda x: x if x.dtype == bool else np.sign(x), ONE, ALL, "sign .sign")
 record("IsNan", np.isnan, ONE, ALL, "isnan .isnan")
 record("IsInf", np.isinf, ONE, ALL, "isinf .isinf")
@@ -79,6 +85,14 @@ record(
     differentiable=False,
 )
 record("isclose", real(np.isclose), [Sample([67], [67], 0.5, 0.1)], ALL, ".isclose", edges=FLOATS)
+record(
+    "IsClose",
+    lambda x, y, **limits: real(lambda *z: np.isclose(*z, **limits))(x, y),
+    [Sample([67], [67], rtol=0.5, atol=0.1)],
+    ALL,
+    "isclose",
+    edges=FLOATS,
+)
 record("LogicalXor", np.logical_xor, TWO, ALL, "logical_xor .logical_xor")
 record(
     "ApproximateEqual",
@@ -100,6 +114,9 @@ record(
     [Sample([67], 1.0, 2.0, -2.0)],
     ALL,
     ".nan_to_num",
+)
+record(
+    "NanToNum", np.nan_to_num, [Sample([67], nan=1.0, posinf=2.0, neginf=-2.0)], ALL, "nan_to_num"
 )
 CLIPS = [Sample([13, 67], [67], [13, 1]), Sample([19], None, 1), Sample([19], 1, 2)]
 record(
@@ -138,7 +155,13 @@ record(
     "masked_fill .masked_fill",
     [Bad(TypeError, "mask bool", [2], [2], 1)],
 )
-record("PopulationCount", lambda x: np.bitwise_count(x.view(f"u{x.itemsize}")), ONE, INTEGERS)
+record(
+    "PopulationCount",
+    lambda x: np.bitwise_count(x.view(f"u{x.itemsize}")),
+    ONE,
+    INTEGERS,
+    "population_count",
+)
 record("NextAfter", np.nextafter, [Sample([19], [19])], DOUBLES, "nextafter .nextafter", edges=())
 
 
@@ -172,8 +195,13 @@ for name, reference, spellings, *options in [
     ("Softsign", lambda x: x / (1 + abs(x)), "softsign nn.Softsign"),
     ("Mish", lambda x: x * np.tanh(softplus(x)), "mish nn.Mish"),
     ("SiLU", lambda x: x * special.expit(x), "silu nn.SiLU"),
-    ("FastGeLU", lambda x: x * special.expit(1.702 * x), "fast_gelu nn.FastGelu"),
-    ("SoftShrink", lambda x, lambd: x - np.clip(x, -lambd, lambd), "softshrink", {"lambd": 2.0}),
+    ("FastGeLU", lambda x: x * special.expit(1.702 * x), "FastGelu fast_gelu nn.FastGelu"),
+    (
+        "SoftShrink",
+        lambda x, lambd: x - np.clip(x, -lambd, lambd),
+        "softshrink soft_shrink .soft_shrink",
+        {"lambd": 2.0},
+    ),
     ("leaky_relu", lambda x: np.where(x > 0, x, 0.2 * x), "nn.LeakyReLU"),
     ("logsigmoid", special.log_expit, "nn.LogSigmoid"),
     ("hardtanh", lambda x: np.clip(x, -1, 1), "nn.Hardtanh"),

@@ -164,7 +164,7 @@ record(
     lambda x, k: [y[:, :k] for y in order(x, -1, True)],
     [Sample([5, 67], 3)],
     ALL,
-    "topk .topk",
+    "topk top_k .topk .top_k",
     TOO_MANY,
 )
 record(
@@ -195,10 +195,39 @@ record(
     "UniqueWithPad",
     lambda x, pad: (np.int32([3, 1, 2, pad, pad, pad, pad]), np.int32([0, 0, 1, 0, 2, 2, 2])),
     [Sample(REPEATS, 9)],
+    spellings="unique_with_pad .unique_with_pad",
 )
 record(
     "unique_consecutive",
     lambda x, *_: (x[[0, 2, 3, 4]], np.int64([0, 0, 1, 2, 3, 3, 3]), np.int64([2, 1, 1, 3])),
     [Sample(REPEATS, True, True), Sample(np.stack([REPEATS, REPEATS], 1), True, True, 0)],
     spellings=".unique_consecutive",
+)
+record(
+    "UniqueConsecutive",
+    lambda x, return_counts: (x[[0, 2, 3, 4]], np.int64(0), np.int64([2, 1, 1, 3])),
+    [Sample(REPEATS, return_counts=True)],
+)
+
+
+def ascending(x, dim=None, **wanted):
+    return np.unique(x, axis=dim, **wanted)
+
+
+BOTH = {"return_inverse": True, "return_counts": True}
+ROWS = np.int32([[2, 1, 2], [0, 5, 0], [2, 1, 2], [2, 0, 2]])
+record(
+    ".unique",
+    ascending,
+    [Sample(ROWS, **BOTH), Sample(ROWS, dim=0, **BOTH), Sample(ROWS, dim=1), Sample([7])],
+    edges=(),
+)
+record(
+    ".searchsorted",
+    lambda *inputs: np.searchsorted(*inputs).astype(np.int32),
+    [
+        Sample(np.int32([3, 1, 2]), np.float32([2, 2.5, 5]), "right", np.int32([1, 2, 0])),
+        Sample(np.int32([1, 2, 3]), 2),
+    ],
+    spellings="numpy.searchsorted",
 )
