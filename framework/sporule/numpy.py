@@ -261,7 +261,7 @@ def cumprod(a: Any, axis: int | None = None, dtype: Any = None) -> Tensor:
     """Running products along an axis, or along the flattened tensor. Narrow integers give int32."""
     a = asarray(a).ravel() if axis is None else asarray(a)
     is_narrow = not a.is_floating_point() and a.itemsize < 4
-    return a.cumprod(axis or 0, dtype or (_dtypes.int32 if is_narrow else None))
+    return a.cumprod(axis or 0, dtype or (_dtypes.int32 if is_narrow else a.dtype))
 
 
 def bincount(x: Any, weights: Any = None, minlength: int = 0, length: int | None = None) -> Tensor:

@@ -89,20 +89,16 @@ class ExpandDims(Operator, views=True):
 
 
 class Squeeze(Operator, views=True):
-    """Drops these axes, or every axis of size 1."""
+    """Drops those of these axes that have size 1, or every such axis."""
 
     axis: Axes = ()
 
     def compute(self, x: Value) -> Value:
-        if self.axis == ():
-            assert state.trace is not None
-            sizes = map(state.trace.number, x.shape)
-            axes = [axis for axis, size in enumerate(sizes) if assumed(size == 1)]
-            return primitives.drop_axes(x, axes)
-        chosen = check.axes("axis", self.axis, x.ndim)[: x.ndim]
-        for axis in chosen:
-            require(x.shape[axis] - 1, "==", Complaint(f"axis {axis} of {{}} is not 1.", x.shape))
-        return primitives.drop_axes(x, chosen)
+        assert state.trace is not None
+        number, chosen = state.trace.number, check.axes("axis", self.axis, x.ndim)[: x.ndim]
+        return primitives.drop_axes(
+            x, [axis for axis in chosen if assumed(number(x.shape[axis]) == 1)]
+        )
 
 
 class Transpose(Operator, views=True):
@@ -329,7 +325,7 @@ def swapdims(input: Tensor, dim0: int, dim1: int) -> Tensor:
 
 @method()
 def squeeze(input: Tensor, axis: Axes | None = None) -> Tensor:
-    """A view without these axes, or without every axis of size 1."""
+    """A view without those of these axes that have size 1, or without every such axis."""
     return Squeeze(() if axis is None else axis)(input)
 
 

@@ -99,7 +99,7 @@ class BoundingBoxDecode(_Boxes):
         for sign, n in ((-0.5, 0), (-0.5, 1), (0.5, 0), (0.5, 1)):
             size = anchor[n + 2] * primitives.exp(_clipped(moves[n + 2], -most, most))
             corner = anchor[n] + anchor[n + 2] * moves[n] + (size - 1) * sign
-            corners.append(_clipped(corner, 0, self.max_shape[1 - n] - 1))
+            corners.append(_clipped(corner, 0, self.max_shape[1 - n]))
         return _rows(corners)
 
 

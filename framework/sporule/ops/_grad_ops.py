@@ -1,6 +1,6 @@
 """MindSpore's gradient ops, for the programs that call them directly.
 
-Each is the gradient that autodiff finds for the forward op.
+Most are the gradient that autodiff finds for the forward op.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ from sporule._check import Size, Sizes
 from sporule.ops import (
     _convolution,
     _losses,
-    _normalization,
     _padding,
     _pooling,
     _rearranging,
@@ -123,9 +122,16 @@ class LayerNormGrad(Operator, dtypes=FLOATS, wide=True):
     begin_params_axis: int = 1
 
     def compute(self, x: Value, dy: Value, variance: Value, mean: Value, gamma: Value) -> Any:
-        forward = _normalization.LayerNorm(self.begin_norm_axis, self.begin_params_axis, 1e-12)
-        beta = primitives.zeros_like(gamma)
-        return _pulled_back(lambda *inputs: forward.compute(*inputs)[0], dy, x, gamma, beta)
+        axes = range(check.axis("begin_norm_axis", self.begin_norm_axis, x.ndim), x.ndim)
+        shared = range(check.axis("begin_params_axis", self.begin_params_axis, x.ndim))
+        kept, dy = x.shape[: axes.start] + (1,) * len(axes), check.shaped("dy", dy, x.shape)
+        scale = 1 / primitives.sqrt(primitives.reshape(variance, kept) + 1e-12)
+        standard = (x - primitives.reshape(mean, kept)) * scale
+        grad = dy * check.shaped("gamma", gamma, x.shape[len(shared) :])
+        shift, tilt = (primitives.reduce_mean(y, axes) for y in (grad, grad * standard))
+        totals = (primitives.reduce_sum(y, shared) for y in (dy * standard, dy))
+        for_weights = (primitives.drop_axes(total, shared) for total in totals)
+        return (grad - shift - standard * tilt) * scale, *for_weights
 
 
 class KLDivLossGrad(_losses.KLDivLoss):

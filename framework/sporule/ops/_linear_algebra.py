@@ -112,7 +112,7 @@ def _no_rule(*values: Value) -> Gradients:
 class Svd(_Lapack):
     """The singular values, and `u` and `v` such that `a = u @ diag(s) @ v.T`.
 
-    Without `compute_uv`, those two are scalar zeros.
+    Without `compute_uv`, those two are vectors of one zero.
     """
 
     full_matrices: bool = False
@@ -131,7 +131,7 @@ class Svd(_Lapack):
         types = tuple(TensorType((*batch, *shape), a.dtype) for shape in shapes)
         rule = _no_rule if is_full else _decomposition_rule
         s, u, v = Bundle(types, rule).apply(*on_host(decompose, types, a), a)
-        return [s, u, v] if self.compute_uv else [s, *[primitives.constant(0, a.dtype)] * 2]
+        return [s, u, v] if self.compute_uv else [s, *[primitives.full((1,), 0, a.dtype)] * 2]
 
 
 inverse = function_of(MatrixInverse(), "inverse")

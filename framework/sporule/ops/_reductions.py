@@ -209,7 +209,7 @@ def _sum(
     return total if initial is None else total + initial
 
 
-def _position(kind: type[Argmax], name: str) -> Callable[..., Tensor]:
+def _position(kind: type[Argmax], name: str, dtype: public.Type) -> Callable[..., Tensor]:
     @method(name)
     def position(
         input: Tensor,
@@ -221,17 +221,17 @@ def _position(kind: type[Argmax], name: str) -> Callable[..., Tensor]:
     ) -> Tensor:
         axis, keeps = _either(dim, axis), _either(keepdim, keepdims)
         if axis is None:
-            found: Tensor = kind(0, public.int64)(input.reshape(input.size))
-            return found.reshape((1,) * input.ndim) if keeps else found
-        found = kind(axis, public.int64)(input)
+            return kind(0, dtype)(input.reshape(input.size))
+        found: Tensor = kind(axis, dtype)(input)
         return found.expand_dims(axis) if keeps and input.ndim else found
 
     position.__doc__ = kind.__doc__
     return position
 
 
-argmax = _position(Argmax, "argmax")
-argmin = _position(Argmin, "argmin")
+# The two types are MindSpore's.
+argmax = _position(Argmax, "argmax", public.int64)
+argmin = _position(Argmin, "argmin", public.int32)
 
 
 def _extreme(
@@ -272,7 +272,7 @@ def _extreme(
         if not return_indices and dim is None:
             return values(*arguments)
         if arguments[1] is None:
-            return values(*arguments), (argmax if kind._largest else argmin)(*arguments)
+            return values(*arguments), (argmax if kind._largest else argmin)(self).to(public.int64)
         return function(*arguments)
 
     return function

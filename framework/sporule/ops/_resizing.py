@@ -20,14 +20,13 @@ from sporule_compiler.primitives import absolute, cast, constant, floor_divide, 
 from sporule_runtime.dtypes import FLOATS, INT64
 
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
-_CUBIC = -0.75
 
 
-def _cubic(distance: Value) -> Value:
-    """The kernel of Keys, 1981."""
+def _cubic(distance: Value, slope: float) -> Value:
+    """The kernel of Keys, 1981, which has this slope at a distance of 1."""
     x = absolute(distance)
-    near = (x * (_CUBIC + 2) - (_CUBIC + 3)) * x * x + 1
-    return select(x <= 1, near, (((x - 5) * x + 8) * x - 4) * _CUBIC)
+    near = (x * (slope + 2) - (slope + 3)) * x * x + 1
+    return select(x <= 1, near, (((x - 5) * x + 8) * x - 4) * slope)
 
 
 def _resized_axis(
@@ -59,7 +58,15 @@ def _resized_axis(
     share = primitives.reshape(share, (count, *[1] * (x.ndim - 1 - axis)))
     if method == "linear":
         return at(below) * (1 - share) + at(below + 1) * share
-    first, *others = (at(below + tap) * _cubic(share - tap) for tap in range(-1, 3))
+    taps = range(-1, 3)
+    weights = [_cubic(share - tap, -0.5 if grid == "edges" else -0.75) for tap in taps]
+    if grid == "edges":
+        # As in MindSpore, pixels beyond the image then have no weight, and the rest share theirs.
+        places = (primitives.reshape(below + tap, share.shape) for tap in taps)
+        weights = [select((n >= 0) & (n <= last), weight, 0) for n, weight in zip(places, weights)]
+        total = sum(weights[1:], weights[0])
+        weights = [weight / total for weight in weights]
+    first, *others = (at(below + tap) * weight for tap, weight in zip(taps, weights))
     return sum(others, first)
 
 

@@ -56,8 +56,9 @@ def cumsum(x: Tensor, axis: int | None = None, dtype: Any = None, *, dim: Any = 
 
 @method()
 def cumprod(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
-    """Running products along an axis."""
-    return CumProd()(input if dtype is None else input.to(dtype), dim)
+    """Running products along an axis. Integers and bools are multiplied in int64."""
+    is_float = input.is_floating_point()
+    return CumProd()(input.to(dtype or (input.dtype if is_float else INT64)), dim)
 
 
 def _axes(x: Value, axis: Axes | None) -> tuple[int, ...]:

@@ -23,7 +23,7 @@ def inverse(x, adjoint=False):
 
 def decomposition(x, compute_uv=True):
     u, s, turned = np.linalg.svd(x, full_matrices=False)
-    return (s, u, turned.swapaxes(-1, -2)) if compute_uv else (s, 0.0, 0.0)
+    return (s, u, turned.swapaxes(-1, -2)) if compute_uv else (s, np.zeros(1), np.zeros(1))
 
 
 NOT_SQUARE = [Bad(ValueError, "shape", [2, 3])]

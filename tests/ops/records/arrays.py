@@ -107,17 +107,20 @@ record(
 )
 record(
     "Squeeze",
-    np.squeeze,
+    lambda x, axis=None: np.squeeze(
+        x, None if axis is None else tuple(n for n in np.atleast_1d(axis) if x.shape[n] == 1)
+    ),
     [
         Sample([1, 3, 1, 5]),
         Sample([1, 3, 1, 1], axis=(0, -1)),
+        Sample([2, 3, 1], axis=(0, 2)),
         Sample([1, 0], axis=0),
         Sample([1, 1]),
         Sample([]),
     ],
     ALL,
     "squeeze .squeeze",
-    [Bad(ValueError, "axis (2, 3) not 1", [2, 3], axis=0)],
+    [Bad(ValueError, "axis [-2, 2) 2", [2, 3], axis=2)],
 )
 record(
     "Transpose",

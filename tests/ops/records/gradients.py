@@ -87,12 +87,13 @@ def by_differences(name, reference, *samples):
     gradient(name, rounded, *samples, dtypes=ALL, differentiable=False)
 
 
+ROWS, SLOPES, GAMMA = floats((3, 5), (3, 5), 5)
 by_differences(
     "LayerNormGrad",
     lambda x, dy, variance, mean, gamma: slopes(
         lambda *x: layer_norm(*x, epsilon=1e-12)[0], dy, x, gamma, gamma
     ),
-    Sample(*floats((3, 5), (3, 5), (3, 1), (3, 1), 5)),
+    Sample(ROWS, SLOPES, ROWS.var(1, keepdims=True), ROWS.mean(1, keepdims=True), GAMMA),
 )
 by_differences(
     "CdistGrad",

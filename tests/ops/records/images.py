@@ -169,8 +169,8 @@ record(
 )
 
 
-def cubic(distance):
-    x, a = abs(distance), -0.75
+def cubic(distance, a):
+    x = abs(distance)
     return np.where(x <= 1, (a + 2) * x**3 - (a + 3) * x**2 + 1, a * (x**3 - 5 * x**2 + 8 * x - 4))
 
 
@@ -188,8 +188,14 @@ def resize(method, x, size, align_corners=False, half_pixel_centers=False):
         weights = np.zeros((count, old))
         for tap in (0, 1) if method == "linear" else (-1, 0, 1, 2):
             place = np.floor(at).astype(int) + tap
-            share = 1 - abs(at - place) if method == "linear" else cubic(at - place)
+            share = 1 - abs(at - place)
+            if method == "cubic":
+                inside = (place >= 0) & (place < old)
+                share = (
+                    cubic(at - place, -0.75) if align_corners else cubic(at - place, -0.5) * inside
+                )
             np.add.at(weights, (steps, place.clip(0, old - 1)), share)
+        weights /= weights.sum(1, keepdims=True)
         x = np.moveaxis(np.tensordot(x, weights, (axis, 1)), -1, axis)
     return x
 
@@ -227,6 +233,7 @@ record(
     [
         Sample(IMAGE, size=(9, 5), mode="bicubic"),
         Sample(VOLUME, size=(3, 7, 4), mode="trilinear", align_corners=True),
+        Sample(IMAGE, size=(13, 5), mode="bicubic", align_corners=True),
         Sample(IMAGE, scale_factor=2),
         Sample(IMAGE, size=(3, 3), mode="area"),
     ],
@@ -335,7 +342,7 @@ record(
 )
 record(
     "BoundingBoxDecode",
-    lambda *_, max_shape: np.float32(np.minimum(TRUTHS, [27, 15, 27, 15])),
+    lambda *_, max_shape: np.float32(np.minimum(TRUTHS, [28, 16, 28, 16])),
     [Sample(ANCHORS, DELTAS, max_shape=(16, 28))],
     spellings="bounding_box_decode",
     **FLOAT32_ONLY,

@@ -98,7 +98,9 @@ def extreme(word, values, positions):
     )
     record(
         f"arg{word}",
-        lambda x, dim=None, keepdim=False: positions(x, dim, keepdims=keepdim),
+        lambda x, dim=None, keepdim=False: positions(
+            x, dim, keepdims=keepdim and dim is not None
+        ).astype(np.int64 if word == "max" else np.int32),
         [Sample([13, 67], 1, True), Sample([3, 5]), Sample([3, 5], keepdim=True), Sample([])],
         spellings=f".arg{word}",
     )

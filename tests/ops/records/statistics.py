@@ -38,7 +38,15 @@ record(
     ".cumsum",
     **ROUGH,
 )
-record("cumprod", running(np.multiply), RUNS[1:2], NUMBERS, ".cumprod", domain=(-1.5, 1.5), **ROUGH)
+record(
+    "cumprod",
+    lambda x, axis: np.cumprod(x, axis, None if x.dtype in FLOATS else np.int64),
+    RUNS[1:2],
+    ALL,
+    ".cumprod",
+    domain=(-1.5, 1.5),
+    **ROUGH,
+)
 AXES = [Sample([5, 3, 7], (0, 2)), Sample([3, 9], 1), Sample([0, 3], 0)]
 record(
     "ReduceProd",
