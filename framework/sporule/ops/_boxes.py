@@ -103,6 +103,15 @@ class BoundingBoxDecode(_Boxes):
         return _rows(corners)
 
 
+def _unbeaten(clashes: Data) -> Data:
+    """Which boxes clash with no earlier one that is itself unbeaten."""
+    beaten = np.zeros(len(clashes), bool)
+    for best, row in enumerate(clashes):
+        if not beaten[best]:
+            beaten[best + 1 :] |= row[best + 1 :]
+    return ~beaten
+
+
 class NMSWithMask(_Boxes):
     """Sorts rows of a box and a score by score, numbers them, and says which to keep.
 
@@ -111,22 +120,17 @@ class NMSWithMask(_Boxes):
 
     iou_threshold: Annotated[float, check.NOT_NEGATIVE] = 0.5
 
-    def _kept(self, boxes: Data) -> Data:
-        kept, areas = np.ones(len(boxes), bool), np.prod(boxes[:, 2:4] - boxes[:, :2], 1)
-        for best in range(len(boxes)):
-            if kept[best]:
-                box, rest = boxes[best], boxes[best + 1 :]
-                sides = np.minimum(box[2:4], rest[:, 2:4]) - np.maximum(box[:2], rest[:, :2])
-                shared = np.prod(np.maximum(sides, 0), 1)
-                overlaps = shared / (areas[best] + areas[best + 1 :] - shared)
-                kept[best + 1 :] &= ~(overlaps > self.iou_threshold)
-        return kept
-
     def compute(self, bboxes: Value) -> tuple[Value, Value, Value]:
         check.rank("bboxes", bboxes, 2, 2)
         scores = _columns("bboxes", bboxes, 5)[4]
         boxes = primitives.take(bboxes, _order(scores, descending=True), 0)
-        (kept,) = on_host(self._kept, [TensorType(scores.shape, BOOL)], boxes)
+        a = _columns("bboxes", primitives.stop_gradient(boxes), 5)
+        b = [reshape(x, (x.size, 1)) for x in a]
+        width, height = (minimum(a[n + 2], b[n + 2]) - maximum(a[n], b[n]) for n in (0, 1))
+        shared = maximum(width, 0) * maximum(height, 0)
+        first, second = ((x[2] - x[0]) * (x[3] - x[1]) for x in (a, b))
+        clashes = shared / (first + second - shared) > self.iou_threshold
+        (kept,) = on_host(_unbeaten, [TensorType(scores.shape, BOOL)], clashes)
         return boxes, primitives.iota(scores.shape, (0,), INT32), kept
 
 

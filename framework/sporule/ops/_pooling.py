@@ -271,14 +271,24 @@ def _bins(x: Value, output_size: _OutputSize, rank: int) -> tuple[Value, Value, 
     return x, inside, list(range(first + 1, x.ndim, 2))
 
 
+def _means(x: Value, inside: Value, axes: list[int]) -> Value:
+    ones = primitives.broadcast_to(
+        cast(inside, x.dtype), (1,) * (axes[0] - 1) + x.shape[axes[0] - 1 :]
+    )
+    return drop_axes(reduce_sum(select(inside, x, 0), axes) / reduce_sum(ones, axes), axes)
+
+
 def _adaptive_average(rank: int) -> Callable[..., Any]:
     def body(input: Value, output_size: _OutputSize) -> Value:
         """The mean of each of so many bins along each axis. None keeps a size."""
         x, inside, axes = _bins(input, output_size, rank)
-        ones = primitives.broadcast_to(
-            cast(inside, x.dtype), (1,) * (axes[0] - 1) + x.shape[axes[0] - 1 :]
-        )
-        return drop_axes(reduce_sum(select(inside, x, 0), axes) / reduce_sum(ones, axes), axes)
+        if not inside.ndim:
+            return _means(x, inside, axes)
+        # Uneven bins are gathered. Axis by axis, the largest gather moves whole rows.
+        for binned in axes:
+            counts = tuple(x.shape[axis - 1] if axis == binned else None for axis in axes)
+            input = _means(*_bins(input, counts, rank))
+        return input
 
     body.__name__ = f"adaptive_avg_pool{rank}d"
     return entry(FLOATS, wide=True)(body)

@@ -147,13 +147,15 @@ class ROIAlign(Operator, dtypes=FLOATS, wide=True):
         (regions,), (images, channels, height, width) = image.shape, features.shape
         rows = self._samples(top, bottom, self.pooled_height, height)
         columns = self._samples(left, right, self.pooled_width, width)
-        rows_at, row_weights = (reshape(x, (regions, 1, *x.shape[1:], 1, 1)) for x in rows)
-        columns_at, weights = (reshape(x, (regions, 1, 1, 1, *x.shape[1:])) for x in columns)
-        shape = (regions, channels, *rows[0].shape[1:], *columns[0].shape[1:])
+        rows_at, row_weights = (reshape(x, (*x.shape, 1, 1, 1)) for x in rows)
+        columns_at, weights = (reshape(x, (regions, 1, 1, *x.shape[1:], 1)) for x in columns)
+        # With the channels innermost, one position serves them all.
+        shape = (*rows[0].shape, *columns[0].shape[1:], channels)
         image = place_index(primitives.check_index(image, images, False, "image"), shape, 0)
         axes = [[_Tap(image)], _linear(rows_at), _linear(columns_at)]
-        samples = _sample(features, (None, 1, None, None), shape, axes) * (row_weights * weights)
-        return primitives.drop_axes(primitives.reduce_sum(samples, (3, 5)), (3, 5))
+        samples = _sample(features, (None, 5, None, None), shape, axes) * (row_weights * weights)
+        pooled = primitives.drop_axes(primitives.reduce_sum(samples, (2, 4)), (2, 4))
+        return primitives.move_axis(pooled, 3, 1)
 
 
 class CropAndResize(Operator, dtypes=NUMBERS):
