@@ -13,7 +13,7 @@ from sporule._tracing.scalar import kind_of
 from sporule._tracing.state import state
 from sporule.common import dtype as public
 from sporule.common._tensor import Tensor, method
-from sporule.ops._operator import Operand, Operator, function_of
+from sporule.ops._operator import Operand, Operator, entry, fixed, function_of
 from sporule.ops._promotion import exact_dtype, promote
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint, decide, require
@@ -138,17 +138,6 @@ class Split(Operator, views=True):
         template = f"axis {axis} of the shape {{}} cannot be cut into {count} equal parts."
         require(x.shape[axis] % count, "==", Complaint(template, x.shape))
         return primitives.split(x, axis, [x.shape[axis] // count] * count)
-
-
-class _SplitWithSizes(Operator, views=True):
-    def compute(self, tensor: Value, sections: Sizes, axis: int) -> list[Value]:
-        check.rank("tensor", tensor, 1)
-        check.sizes("split_size_or_sections", sections)
-        axis = check.axis("axis", axis, tensor.ndim)
-        template = f"the sizes {{}} do not add up to axis {axis} of the shape {{}}."
-        complaint = Complaint(template, sections, tensor.shape)
-        require(tensor.shape[axis] - sum(sections), "==", complaint)
-        return primitives.split(tensor, axis, sections)
 
 
 class Concat(Operator, dtypes=ANY):
@@ -306,15 +295,14 @@ def _transpose(self: Tensor, *axes: Any) -> Tensor:
 Tensor.T = property(_transpose)  # type: ignore[attr-defined]
 
 
-@method()
-@check.arguments
-def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
+@entry(methods="swapaxes", views=True)
+def swapaxes(input: Value, axis0: int, axis1: int) -> Value:
     """A view with two axes exchanged."""
     order = list(range(input.ndim))
     first, second = check.axis("axis0", axis0, input.ndim), check.axis("axis1", axis1, input.ndim)
     if order:
         order[first], order[second] = second, first
-    return transpose(input, tuple(order))
+    return primitives.transpose(input, order)
 
 
 @method()
@@ -359,17 +347,21 @@ def _flatten(self: Tensor, order: Any = "C", *, start_dim: int = 0, end_dim: int
     return flatten(self, order, start_dim=start_dim, end_dim=end_dim)
 
 
-@method()
-@check.arguments
-def split(tensor: Tensor, split_size_or_sections: Any, axis: int = 0) -> tuple[Tensor, ...]:
+@entry(methods="split", views=True)
+def split(tensor: Value, split_size_or_sections: Size | Sizes, axis: int = 0) -> list[Value]:
     """Parts of one size, of which the last may be shorter, or parts of each of several sizes."""
-    sections = split_size_or_sections
-    if not isinstance(sections, tuple | list):
-        check.rank("tensor", tensor, 1)
-        step = check.convert("split_size_or_sections", sections, Count)
-        total = int(tensor.shape[check.axis("axis", axis, tensor.ndim)])
-        sections = [min(step, total - start) for start in range(0, max(total, 1), step)]
-    return _SplitWithSizes()(tensor, sections, axis)
+    check.rank("tensor", tensor, 1)
+    axis, sections = check.axis("axis", axis, tensor.ndim), split_size_or_sections
+    if not isinstance(sections, tuple):
+        step = check.convert("split_size_or_sections", fixed(sections), Count)
+        total = fixed(tensor.shape[axis])
+        sections = tuple(min(step, total - start) for start in range(0, max(total, 1), step))
+    # One by one, since there may be more parts than a shape may have axes.
+    for size in sections:
+        check.sizes("split_size_or_sections", (size,))
+    template = f"the sizes {{}} do not add up to axis {axis} of the shape {{}}."
+    require(tensor.shape[axis] - sum(sections), "==", Complaint(template, sections, tensor.shape))
+    return primitives.split(tensor, axis, sections)
 
 
 def concat(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:

@@ -272,13 +272,12 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     return Unstack(dim)(input)
 
 
-@method()
-@check.arguments
-def chunk(input: Tensor, chunks: Count, axis: int = 0, *, dim: int | None = None) -> Any:
+@entry(methods="chunk", views=True)
+def chunk(input: Value, chunks: Count, axis: int = 0, dim: int | None = None) -> Any:
     """At most `chunks` parts of one size, of which the last may be shorter."""
     check.rank("input", input, 1)
     axis = check.axis("axis", axis if dim is None else dim, input.ndim)
-    return split(input, max(-(-int(input.shape[axis]) // chunks), 1), axis)
+    return split(input, max(-(-fixed(input.shape[axis]) // chunks), 1), axis)
 
 
 class Expand(Operator, dtypes=ANY):

@@ -176,10 +176,20 @@ record(
 record(
     "split",
     split,
-    [Sample([5, 19], 8, 1), Sample([7, 3], (2, 0, 5)), Sample([3], 5), Sample([0, 3], 2)],
+    [
+        Sample([5, 19], 8, 1),
+        Sample([7, 3], (2, 0, 5)),
+        Sample([3], 5),
+        Sample([0, 3], 2),
+        Sample([65], 1),
+    ],
     ALL,
     ".split",
-    [Bad(ValueError, "(2, 2) (5,)", [5], (2, 2)), Bad(ValueError, "positive 0", [5], 0)],
+    [
+        Bad(ValueError, "(2, 2) (5,)", [5], (2, 2)),
+        Bad(ValueError, "negative -1", [5], (6, -1)),
+        Bad(ValueError, "positive 0", [5], 0),
+    ],
 )
 BAD_JOINS = [
     Bad(ValueError, "agree", [[2, 3], [2, 4]]),
