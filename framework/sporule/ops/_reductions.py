@@ -108,7 +108,8 @@ class Argmax(Operator):
     _largest: ClassVar[bool] = True
 
     def _validate(self) -> None:
-        check.dtype("output_type", self.output_type.numpy, {INT32, INT64})
+        if self.output_type.numpy not in (INT32, INT64):
+            check.refuse("output_type", "int32 or int64", str(self.output_type.numpy))
 
     def compute(self, x: Value) -> Value:
         x = x if x.ndim else primitives.reshape(x, (1,))

@@ -161,13 +161,14 @@ class LpNorm(Operator, dtypes=FLOATS, wide=True):
 
 
 class L2Normalize(Operator, dtypes=FLOATS, wide=True):
-    """`x / max(norm(x), epsilon)` along an axis."""
+    """`x / sqrt(max(sum(x * x), epsilon))` along an axis."""
 
     axis: Axes = 0
     epsilon: float = 1e-4
 
     def compute(self, x: Value) -> Value:
-        return x / primitives.maximum(_vector_norm(x, 2, _axes(x, self.axis)), self.epsilon)
+        squares = reduce_sum(x * x, _axes(x, self.axis))
+        return x / primitives.sqrt(primitives.maximum(squares, self.epsilon))
 
 
 def _sum_of_squares(x: Value) -> Value:

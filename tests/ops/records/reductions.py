@@ -93,7 +93,7 @@ def extreme(word, values, positions):
         bad=[
             Bad(ValueError, "axis [-2, 2) -3", [2, 3], axis=-3),
             Bad(ValueError, "(3, 0) no elements", [3, 0]),
-            Bad(TypeError, "output_type float32", [3], output_type=np.float32),
+            Bad(ValueError, "output_type float32", [3], output_type=np.float32),
         ],
     )
     record(

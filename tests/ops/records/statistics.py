@@ -8,6 +8,7 @@ from . import (
     ROUGH,
     UNARY,
     Bad,
+    Draw,
     Sample,
     positions,
     record,
@@ -102,8 +103,8 @@ record(
 )
 record(
     "L2Normalize",
-    lambda x, axis: x / np.linalg.norm(x, 2, axis, True),
-    [Sample([3, 19], axis=1)],
+    lambda x, axis: x / np.maximum(np.linalg.norm(x, 2, axis, True), 0.01),
+    [Sample([3, 19], axis=1), Sample(Draw([3, 5], (-0.002, 0.002)), axis=0)],
     FLOATS,
     **ROUGH,
 )
