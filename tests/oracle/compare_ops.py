@@ -26,7 +26,7 @@ from tests.ops.records import RECORDS, Bad
 from tests.ops.test_records import has_gradient
 
 from . import mindspore_side
-from .known_differences import reason_for
+from .known_differences import FIRST_RESULT_ALONE, subject_of
 
 MOST_ELEMENTS = 10_000
 
@@ -78,6 +78,8 @@ def calls_of(record):
             continue
         inputs = mindspore_side.packed(case.inputs(case.arrays))
         gradients = differentiable and not states and name == record.name
+        # MindSpore passes no gradient back through some results, which would hide the others'.
+        gradients = "first" if gradients and name in FIRST_RESULT_ALONE else gradients
         settings = {key: mindspore_side.packed(x) for key, x in sample.attributes.items()}
         yield case, (name, settings, inputs, states, gradients)
 
@@ -95,49 +97,68 @@ def with_tensors(call, floats):
     return *call[:2], list(map(tensor, call[2])), *call[3:]
 
 
-def difference(ours, theirs, is_bad):
-    """The kind of the first disagreement and its details, or None."""
+def differences(ours, theirs, is_bad):
+    """The kind of each disagreement, such as "values 1" for the second result, and its details.
+
+    The kind ends in "zero" if MindSpore gives nothing but zeros, and in "nearly" if it is close.
+    """
     kinds, message = theirs.get("error", (["a crash"], ""))
-    message = re.sub("-{5,} ?|- C\\+\\+.*", "", message)
+    their_error = f"{kinds[0]}: {re.sub(r'-{5,} ?|- C[+][+].*', '', message)}"
     if is_bad:
         our_kinds = ours.get("error", [["nothing"]])[0]
         if "values" in theirs:
-            return "accepted", f"we raise {our_kinds[0]}"
-        if kinds[0] not in our_kinds:
-            return "error", f"we raise {our_kinds[0]}, and MindSpore {kinds[0]}: {message}"
-        return None
+            yield "accepted", f"we raise {our_kinds[0]}"
+        elif kinds[0] not in our_kinds:
+            yield kinds[0], f"we raise {our_kinds[0]}, and MindSpore {their_error}"
+        return
     if "error" in ours:
-        return "failed", str(ours["error"])
+        yield "failed", str(ours["error"])
+        return
     for part in ours:
         if part not in theirs:
-            return "refused", f"{part}: {kinds[0]}: {message}"
-        for kind, form in ("shapes", np.shape), ("dtypes", lambda x: x.dtype.name):
-            forms = [[form(x) for x in side[part]] for side in (ours, theirs)]
-            if forms[0] != forms[1]:
-                return kind, "{}: we give {}, and MindSpore {}".format(part, *forms)
-        for number, (a, b) in enumerate(zip(ours[part], theirs[part])):
-            if (far := ~np.isclose(a, b, 1e-3, 1e-4, equal_nan=True)).any():
-                where = f"{far.sum()} of {far.size} in result {number}"
-                return part, f"{where}: we give {a[far][:4]}, and MindSpore {b[far][:4]}"
-    return None
+            yield "refused", f"no {part}, but {their_error}"
+            return
+        forms = [[(x.shape, x.dtype.name) for x in side[part]] for side in (ours, theirs)]
+        if len(forms[0]) != len(forms[1]):
+            yield f"{part} count", "we give {}, and MindSpore {}".format(*forms)
+            return
+        for number, (a, b, *pair) in enumerate(zip(ours[part], theirs[part], *forms)):
+            if pair[0] != pair[1]:
+                yield f"{part} {number} form", "we give {}, and MindSpore {}".format(*pair)
+            elif (far := ~np.isclose(a, b, 1e-3, 1e-4, equal_nan=True)).any():
+                details = f"we give {a[far][:4]}, and MindSpore {b[far][:4]}"
+                manner = " nearly" * np.allclose(a, b, 0, 1e-2) if b.any() else " zero"
+                yield f"{part} {number}{manner}", f"in {far.sum()} of {far.size}, {details}"
+
+
+def outcomes(oracle, case, call):
+    """Ours and MindSpore's."""
+    theirs = oracle.outcome(call)
+    if isinstance(case.sample, Bad):
+        if re.search("must be Tensor but got Int", str(theirs.get("error"))):
+            theirs = oracle.outcome(with_tensors(call, case.dtype))
+    elif "values" not in theirs:
+        other = with_tensors(call, case.dtype)
+        if "values" in oracle.outcome(other):
+            call, theirs = other, oracle.outcome(other)
+    return dict(mindspore_side.stages(*call)), theirs
 
 
 def compare(oracle, names, lists_all):
+    """How many cases agree, differ for each documented reason, or differ in a new way."""
     counts = collections.Counter()
     for record in RECORDS:
         for case, call in calls_of(record) if not names or record.name in names else ():
-            theirs = oracle.outcome(call)
-            if "values" not in theirs and not isinstance(case.sample, Bad):
-                other = with_tensors(call, case.dtype)
-                if "values" in oracle.outcome(other):
-                    call, theirs = other, oracle.outcome(other)
-            ours = dict(mindspore_side.stages(*call))
-            found = difference(ours, theirs, isinstance(case.sample, Bad))
-            verdict = "agree" if found is None else reason_for(call[0], *found) or "NEW"
-            counts[verdict] += 1
-            if found and (lists_all or verdict == "NEW"):
-                sample = " ".join(f"{np.dtype(case.dtype)} {case.sample}".split())[:160]
-                print(f"{call[0]}: {found[0]}: {found[1]} | {sample} | {verdict}", flush=True)
+            sample = " ".join(f"{np.dtype(case.dtype)} {case.sample}".split())
+            verdicts = []
+            found = differences(*outcomes(oracle, case, call), isinstance(case.sample, Bad))
+            for kind, details in found:
+                verdicts.append(subject_of(record.name, kind, sample) or "NEW")
+                if lists_all or verdicts[-1] == "NEW":
+                    print(
+                        f"{call[0]}: {kind}: {details} | {sample:.160} | {verdicts[-1]}", flush=True
+                    )
+            counts["NEW" if "NEW" in verdicts else next(iter(verdicts), "agree")] += 1
     return counts
 
 
@@ -151,6 +172,11 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         oracle = Oracle(options.python, options.keep or Path(temporary))
         oracle.folder.mkdir(parents=True, exist_ok=True)
+        # A broken installation refuses every call, which would otherwise pass as documented.
+        probe = "ReLU", {}, [mindspore_side.packed(np.ones(3, np.float32))], [], True
+        if "gradients" not in (outcome := oracle.outcome(probe)):
+            oracle.close()
+            return f"This MindSpore cannot differentiate ReLU. It needs NumPy 1. It gave {outcome}"
         counts = compare(oracle, options.names, options.all)
         oracle.close()
     for verdict, count in counts.most_common():

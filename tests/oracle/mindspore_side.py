@@ -63,7 +63,9 @@ def stages(name, attributes, inputs, states, wants_gradients):
     def weighted(*given):
         return sum(
             (x * ms.Tensor(np.cos(np.arange(x.size)).reshape(x.shape), x.dtype)).sum()
-            for x in filter(is_float, leaves(call(*given)))
+            for x in filter(
+                is_float, leaves(call(*given))[: 1 if wants_gradients == "first" else None]
+            )
         )
 
     def arrays(tree):
