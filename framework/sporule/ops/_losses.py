@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from sporule import _check as check
 from sporule.common._tensor import Tensor
 from sporule.ops._activations import _log_softmax, _softplus
 from sporule.ops._operator import Indices, Operator, Unchecked, entry
+from sporule.ops._scatter import _along
 from sporule_compiler import primitives
 from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.constraints import Complaint
-from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import absolute, cast, equal, log, reduce_sum, select, widen
 from sporule_runtime.dtypes import FLOATS, INT64, INTEGERS
 
@@ -204,8 +206,29 @@ def _class_weights(x: Value, weight: Value | None) -> tuple[int, Value]:
     return axis, primitives.reshape(weight, weight.shape + (1,) * (x.ndim - 1 - axis))
 
 
+def _masked(x: Value, target: Value, axis: int) -> Value:
+    """Each target's element. This reads whole rows, but fuses with the softmax that makes them."""
+    return reduce_sum(select(equal(primitives.iota(x.shape, (axis,)), target), x, 0), [axis])
+
+
+def _gathered(x: Value, target: Value, axis: int) -> Value:
+    """Each target's element, and no other is read. The gradient is a mask, because that fuses."""
+
+    def rule(grad: Value, out: Value, x: Value, target: Value) -> Gradients:
+        return select(equal(primitives.iota(x.shape, (axis,)), target), grad, 0), None
+
+    found = primitives.Gather(_along(axis, x.ndim))(x, target)
+    return primitives.with_gradient(rule, found, x, target)
+
+
 def _likelihood(
-    x: Value, target: Value, weight: Value | None, ignored: int, reduction: str, smoothing: float
+    x: Value,
+    target: Value,
+    weight: Value | None,
+    ignored: int,
+    reduction: str,
+    smoothing: float,
+    pick: Callable[[Value, Value, int], Value] = _gathered,
 ) -> tuple[Value, Value]:
     """The loss, and the total weight of the targets that count."""
     axis, weights = _class_weights(x, weight)
@@ -213,16 +236,18 @@ def _likelihood(
     target = primitives.reshape(target, primitives.replaced(x.shape, axis, 1))
     counts = primitives.not_equal(target, ignored)
     target = primitives.check_index(select(counts, target, 0), x.shape[axis], False, "label")
-    chosen = equal(primitives.iota(x.shape, (axis,)), target) & counts
-    terms = select(chosen, x * weights, 0)
+    own = weights
+    if weight is not None:
+        own = pick(primitives.broadcast_to(weights, x.shape), target, axis)
+    terms = pick(x, target, axis) * own
     if smoothing:
         share = smoothing / primitives.constant(x.shape[axis], x.dtype)
-        terms = terms * (1 - smoothing) + select(counts, x * weights * share, 0)
-    losses = -primitives.drop_axes(reduce_sum(terms, [axis]), [axis])
-    total = _reduced(cast(counts, x.dtype) if weight is None else select(chosen, weights, 0), "sum")
-    return _reduced(losses, "sum") / total if reduction == "mean" else _reduced(
-        losses, reduction
-    ), total
+        terms = terms * (1 - smoothing) + reduce_sum(x * weights * share, [axis])
+    losses = -primitives.drop_axes(select(counts, terms, 0), [axis])
+    total = _reduced(select(counts, own, 0), "sum")
+    if reduction == "mean":
+        return _reduced(losses, "sum") / total, total
+    return _reduced(losses, reduction), total
 
 
 class NLLLoss(_Loss):
@@ -261,7 +286,8 @@ def cross_entropy(
     axis, weights = _class_weights(input, weight)
     logarithms = _log_softmax(input, (axis,))
     if target.dtype in INTEGERS:
-        return nll_loss(logarithms, target, weight, ignore_index, reduction, label_smoothing)
+        options = ignore_index, reduction, label_smoothing
+        return _likelihood(logarithms, target, weight, *options, _masked)[0]
     wanted = cast(check.shaped("target", target, input.shape), input.dtype) * (1 - label_smoothing)
     wanted = wanted + label_smoothing / primitives.constant(input.shape[axis], input.dtype)
     losses = -reduce_sum(logarithms * wanted * weights, [axis])
