@@ -55,6 +55,7 @@ class Parameter(Tensor, Observed):
 
     @property
     def data(self) -> Self:
+        """The Parameter itself."""
         return self
 
     def set_data(self, data: Any, slice_shape: bool = False) -> Self:
@@ -80,6 +81,7 @@ class Parameter(Tensor, Observed):
         return self
 
     def clone(self, init: Any = "same") -> Self:
+        """A Parameter of the same name with its own memory, copied or filled by `init`."""
         twin = copy.copy(self)
         if not (isinstance(init, str) and init == "same"):
             values = initializer(init, self.shape, self.dtype).asnumpy()
@@ -108,6 +110,7 @@ class ParameterTuple(tuple[Parameter, ...]):
         return members
 
     def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
+        """A clone of each member, with `prefix` and a dot before its name."""
         if not isinstance(prefix, str):
             raise TypeError(f"For 'clone', 'prefix' must be a str, but got {prefix!r}.")
         twins = ParameterTuple(member.clone(init) for member in self)

@@ -134,6 +134,7 @@ class Tensor:
 
     @property
     def shape(self) -> tuple[Any, ...]:
+        """The size of each axis. A description has -1 for any size, and is (-2,) for any rank."""
         if self._array is not None:
             return self._array.form.shape
         if self._slot is not None:
@@ -144,6 +145,7 @@ class Tensor:
 
     @property
     def dtype(self) -> dtypes.Type:
+        """The type of the elements."""
         source = self._array.form if self._array else self._slot.value if self._slot else None
         described = source or self._declaration
         assert described is not None
@@ -151,24 +153,30 @@ class Tensor:
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     @property
     def size(self) -> Any:
+        """The number of elements."""
         return product(self.shape)
 
     @property
     def itemsize(self) -> int:
+        """The bytes that one element takes."""
         return self.dtype.numpy.itemsize
 
     @property
     def nbytes(self) -> Any:
+        """The bytes that all the elements take."""
         return self.size * self.itemsize
 
     def numel(self) -> Any:
+        """The number of elements."""
         return self.size
 
     def dim(self) -> int:
+        """The number of axes."""
         return self.ndim
 
     def init_data(self) -> Tensor:
@@ -197,9 +205,11 @@ class Tensor:
         return self.copy()
 
     def is_floating_point(self) -> bool:
+        """Whether the elements are real floats, of any width."""
         return self.dtype in dtypes.float_type
 
     def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers, or one number at rank 0."""
         return self.asnumpy().tolist()
 
     def item(self) -> Any:

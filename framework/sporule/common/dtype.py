@@ -75,6 +75,7 @@ def recognize(name: Any) -> Type | None:
 
 
 def dtype_to_nptype(type_: Type) -> type[np.generic]:
+    """NumPy's scalar type for a dtype."""
     if not isinstance(type_, Type):
         raise TypeError(f"For 'dtype_to_nptype', 'type_' must be a dtype, but got {type_!r}.")
     scalar_type: type[np.generic] = type_.numpy.type
@@ -82,6 +83,7 @@ def dtype_to_nptype(type_: Type) -> type[np.generic]:
 
 
 def pytype_to_dtype(obj: Any) -> Type:
+    """The dtype for a Python or NumPy type. Python's `int` and `float` have 64 bits."""
     found = float64 if obj is builtins.float else recognize(obj)
     if found is None:
         raise TypeError(f"For 'pytype_to_dtype', 'obj' must be a numeric type, but got {obj!r}.")

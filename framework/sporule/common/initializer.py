@@ -54,6 +54,8 @@ class Initializer:
 
 
 class Constant(Initializer):
+    """Fills with a number, or with an array that broadcasts to the shape."""
+
     def __init__(self, value: Any) -> None:
         self.value = value
 
@@ -62,11 +64,15 @@ class Constant(Initializer):
 
 
 class Zero(Constant):
+    """Fills with zeros."""
+
     def __init__(self) -> None:
         super().__init__(0)
 
 
 class One(Constant):
+    """Fills with ones."""
+
     def __init__(self) -> None:
         super().__init__(1)
 
@@ -83,6 +89,8 @@ class Uniform(Initializer):
 
 
 class Normal(Initializer):
+    """Normal, with the standard deviation `sigma`."""
+
     @check.arguments
     def __init__(self, sigma: _Spread = 0.01, mean: Real = 0.0) -> None:
         self.sigma, self.mean = sigma, mean
@@ -135,6 +143,8 @@ class _Scaled(Initializer):
 
 
 class XavierNormal(_Scaled):
+    """Normal, with the deviation `gain * sqrt(2 / (fan_in + fan_out))`."""
+
     @check.arguments
     def __init__(self, gain: _Spread = 1) -> None:
         self.gain = gain
@@ -144,10 +154,14 @@ class XavierNormal(_Scaled):
 
 
 class XavierUniform(XavierNormal):
+    """Uniform within `gain * sqrt(6 / (fan_in + fan_out))` of zero."""
+
     _is_uniform = True
 
 
 class HeNormal(_Scaled):
+    """Normal, with the deviation `gain / sqrt(fan)`. The gain follows from `nonlinearity`."""
+
     @check.arguments
     def __init__(
         self,
@@ -165,6 +179,8 @@ class HeNormal(_Scaled):
 
 
 class HeUniform(HeNormal):
+    """Uniform within `gain * sqrt(3 / fan)` of zero. The gain follows from `nonlinearity`."""
+
     _is_uniform = True
 
 

@@ -54,6 +54,7 @@ class Cell(Observed):
         self.add_flags(**flags or {})
 
     def construct(self, *args: Any, **kwargs: Any) -> Any:
+        """The computation, which a subclass defines. Call the Cell rather than this method."""
         raise AttributeError(f"{self.cls_name} must define the method 'construct'.")
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
@@ -133,6 +134,7 @@ class Cell(Observed):
 
     @property
     def cls_name(self) -> str:
+        """The name of this Cell's class."""
         return type(self).__name__
 
     @property
@@ -170,6 +172,7 @@ class Cell(Observed):
         return OrderedDict((name, x) for name, x in self._cells.items() if names[id(x)] == name)
 
     def cells(self) -> list[Cell]:
+        """The direct children, once each."""
         return list(self.name_cells().values())
 
     def cells_and_names(
@@ -199,20 +202,25 @@ class Cell(Observed):
                     yield f"{path}.{name}" if path else name, parameter
 
     def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
+        """Each Parameter once. Without `expand`, the children's are left out."""
         return (parameter for _, parameter in self.parameters_and_names(expand=expand))
 
     def trainable_params(self, recurse: bool = True) -> list[Parameter]:
+        """The Parameters whose `requires_grad` is set."""
         return [parameter for parameter in self.get_parameters(recurse) if parameter.requires_grad]
 
     def untrainable_params(self, recurse: bool = True) -> list[Parameter]:
+        """The Parameters whose `requires_grad` is not set."""
         return [x for x in self.get_parameters(recurse) if not x.requires_grad]
 
     def parameters_dict(self, recurse: bool = True) -> OrderedDict[str, Parameter]:
+        """The Parameters under their own names, as a checkpoint has them."""
         return OrderedDict(
             (parameter.name, parameter) for parameter in self.get_parameters(recurse)
         )
 
     def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        """Rename each Parameter to `prefix` and then its path from this Cell."""
         for path, parameter in list(self.parameters_and_names(expand=recurse)):
             parameter.name = prefix + path
 
@@ -222,6 +230,7 @@ class Cell(Observed):
 
     @check.arguments
     def set_train(self, mode: bool = True) -> Self:
+        """Set `training`, which dropout and batch norm read, here and in every Cell inside."""
         for _, cell in self.cells_and_names():
             cell.training = mode
         return self
@@ -262,11 +271,13 @@ class Cell(Observed):
         return self
 
     def add_flags_recursive(self, **flags: Any) -> Self:
+        """`add_flags`, here and in every Cell inside."""
         for _, cell in self.cells_and_names():
             cell.add_flags(**flags)
         return self
 
     def get_flags(self) -> dict[str, Any]:
+        """What `add_flags` has set."""
         return self._flags
 
     def recompute(self, **kwargs: Any) -> None:
@@ -304,6 +315,7 @@ class Cell(Observed):
         vars(self).pop("_traces", None)
 
     def get_inputs(self) -> tuple[Any, ...] | None:
+        """What `set_inputs` was last given, or None."""
         return self._described_inputs
 
     @property
@@ -312,6 +324,7 @@ class Cell(Observed):
         return set(map(id, Traces.of(self).plans()))
 
     def extend_repr(self) -> str:
+        """What `repr` shows before the children. A subclass may describe its settings here."""
         return ""
 
     def __repr__(self) -> str:

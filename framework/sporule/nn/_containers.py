@@ -84,6 +84,7 @@ class _Ordered(Cell):
         return part
 
     def append(self, cell: Cell) -> Self:
+        """Add a Cell at the end."""
         # A name that was given may be the very number that comes next.
         names = map(str, itertools.count(len(self)))
         self._add(next(name for name in names if name not in vars(self)), cell)
@@ -113,6 +114,7 @@ class CellList(_Ordered):
         self.extend(cells)
 
     def extend(self, cells: Iterable[Cell]) -> Self:
+        """Add these Cells at the end."""
         for cell in list(map(self._checked, cells)):
             self.append(cell)
         return self
@@ -120,6 +122,7 @@ class CellList(_Ordered):
     __iadd__ = extend
 
     def insert(self, index: int, cell: Cell) -> None:
+        """Add a Cell before `index`. Those after it, and their Parameters, are renumbered."""
         children = list(self._cells.items())
         children.insert(self._position(index, past_end=True), (str(len(self)), self._checked(cell)))
         self._arrange(children)
