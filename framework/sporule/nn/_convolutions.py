@@ -36,7 +36,7 @@ class _Convolution(Cell):
             if given[name] % self.group:
                 check.refuse(name, f"a multiple of 'group' ({self.group})", given[name])
         steps = {name: given[name] for name in ("kernel_size", "stride", "dilation")}
-        _Window.of(rank, self.pad_mode, ("padding", self.padding), **steps)
+        sides = _Window.of(rank, self.pad_mode, ("padding", self.padding), **steps).sides
         self.kernel_size, self.stride, self.dilation = (
             (1,) * (rank == 1) + check.per_axis(name, setting, rank)
             for name, setting in steps.items()
@@ -49,9 +49,28 @@ class _Convolution(Cell):
         self.bias = None
         if self.has_bias:
             self.bias = _parameter("bias", given["bias_init"], (self.out_channels,), dtype, fan_in)
+        self._keep_operators((0, 0, *sides) if rank == 1 else self.padding)
+
+    def _keep_operators(self, pad: Paddings) -> None:
+        """Subclasses that were written for MindSpore call these with weights of their own."""
+        self.bias_add = _products.BiasAdd(self.data_format)
+        names = "kernel_size", "stride", "dilation", "pad_mode", "group"
+        settings: dict[str, Any] = {"pad": pad, **{name: getattr(self, name) for name in names}}
+        if not self._is_transposed and self._rank == 3:
+            self.conv3d = _convolution.Conv3D(self.out_channels, **settings)
+        elif not self._is_transposed:
+            self.conv2d = _convolution.Conv2D(
+                self.out_channels, data_format=self.data_format, **settings
+            )
+        elif self._rank == 3:
+            self.conv3d_transpose = _convolution.Conv3DTranspose(
+                self.in_channels, self.out_channels, output_padding=self.output_padding, **settings
+            )
+        else:
+            self.conv2d_transpose = _convolution.Conv2DTranspose(self.in_channels, **settings)
 
     def construct(self, x: Tensor) -> Tensor:
-        rank, weight, taps = self._rank, self.weight, self.kernel_size
+        rank, weight = self._rank, self.weight
         weight = weight.to(state.precision or weight.dtype).squeeze(2) if rank == 1 else weight
         stride, dilation = self.stride[-rank:], self.dilation[-rank:]
         settings = self.pad_mode, self.padding, stride, dilation, self.group
@@ -65,13 +84,9 @@ class _Convolution(Cell):
             x = _padding.pad(x, (0, across, 0, down)) if down or across else x
         elif rank == 1:
             x = _convolution.conv1d(x, weight, None, stride, *settings[:2], *settings[3:])
-        elif rank == 2:
-            x = _convolution.Conv2D(self.out_channels, taps, 1, *settings, self.data_format)(
-                x, weight
-            )
         else:
-            x = _convolution.Conv3D(self.out_channels, taps, 1, *settings)(x, weight)
-        return x if self.bias is None else _products.BiasAdd(self.data_format)(x, self.bias)
+            x = (self.conv2d if rank == 2 else self.conv3d)(x, weight)
+        return x if self.bias is None else self.bias_add(x, self.bias)
 
     def extend_repr(self) -> str:
         return (

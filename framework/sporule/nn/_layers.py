@@ -15,7 +15,7 @@ from sporule.common._tensor import Tensor
 from sporule.common.initializer import Uniform, initializer
 from sporule.nn._activations import get_activation
 from sporule.nn._cell import Cell
-from sporule.ops import _einsum, _products, _random, _statistics
+from sporule.ops import _arrays, _einsum, _products, _random, _statistics
 from sporule.ops._operator import Operator
 
 
@@ -51,6 +51,10 @@ class Dense(Cell):
             _parameter("bias", bias_init, shape[:1], dtype, in_channels) if has_bias else None
         )
         self.activation = get_activation(activation) if isinstance(activation, str) else activation
+        # Subclasses that were written for MindSpore use these.
+        self.activation_flag = activation is not None
+        self.matmul, self.bias_add = _products.MatMul(transpose_b=True), _products.BiasAdd()
+        self.reshape, self.shape_op = _arrays.Reshape(), _arrays.Shape()
 
     def construct(self, x: Tensor) -> Tensor:
         result = _products.dense(x, self.weight, self.bias)

@@ -13,7 +13,6 @@ from sporule.nn._cell import Cell
 from sporule.nn._layers import _parameter
 from sporule.ops import _normalization
 from sporule.ops._assignment import assign
-from sporule.ops._operator import Operator
 
 
 class LayerNorm(Cell):
@@ -35,13 +34,10 @@ class LayerNorm(Cell):
         self.begin_norm_axis, self.begin_params_axis = begin_norm_axis, begin_params_axis
         self.gamma = _parameter("gamma", gamma_init, normalized_shape, dtype)
         self.beta = _parameter("beta", beta_init, normalized_shape, dtype)
-        self._operator()
-
-    def _operator(self) -> Operator:
-        return _normalization.LayerNorm(self.begin_norm_axis, self.begin_params_axis, self.epsilon)
+        self.layer_norm = _normalization.LayerNorm(begin_norm_axis, begin_params_axis, self.epsilon)
 
     def construct(self, input_x: Tensor) -> Tensor:
-        return self._operator()(input_x, self.gamma, self.beta)[0]
+        return self.layer_norm(input_x, self.gamma, self.beta)[0]
 
     def extend_repr(self) -> str:
         return f"{self.normalized_shape}, epsilon={self.epsilon}"
@@ -78,11 +74,13 @@ class _BatchNorm(Cell):
         self.moving_variance = _vector("variance", moving_var_init, num_features, dtype, False)
         self.gamma = _vector("gamma", gamma_init, num_features, dtype, affine)
         self.beta = _vector("beta", beta_init, num_features, dtype, affine)
+        self.bn_train = _normalization.BatchNorm(True, float(eps), self.momentum, data_format)
+        self.bn_infer = _normalization.BatchNorm(False, float(eps), self.momentum, data_format)
 
     def construct(self, x: Tensor) -> Tensor:
         check.rank_for(self.cls_name, x, *self._ranks)
         trains = self.training if self.use_batch_statistics is None else self.use_batch_statistics
-        normalize = _normalization.BatchNorm(trains, float(self.eps), self.momentum, self.format)
+        normalize = self.bn_train if trains else self.bn_infer
         return normalize(x, self.gamma, self.beta, self.moving_mean, self.moving_variance)[0]
 
     def extend_repr(self) -> str:
