@@ -69,8 +69,13 @@ class LogSoftmax(Cell):
 
 def _layer(name: str, function: Callable[[Tensor], Tensor]) -> type[Cell]:
     """The layer for a function with no settings."""
-    members = {"construct": lambda self, x: function(x), "__doc__": function.__doc__}
-    return type(name, (Cell,), members | {"__module__": __name__})
+
+    def construct(self: Cell, x: Tensor) -> Tensor:
+        """The activation of each element."""
+        return function(x)
+
+    members = {"construct": construct, "__doc__": function.__doc__, "__module__": __name__}
+    return type(name, (Cell,), members)
 
 
 ReLU6 = _layer("ReLU6", _activations.relu6)

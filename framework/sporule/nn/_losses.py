@@ -27,9 +27,11 @@ class LossBase(Cell):
         self.mul, self.cast = Mul(), Cast()
 
     def get_axis(self, x: Tensor) -> tuple[int, ...]:
+        """All the axes of `x`."""
         return tuple(range(x.ndim))
 
     def get_loss(self, x: Tensor, weights: Any = 1.0) -> Tensor:
+        """`x * weights`, reduced in at least float32 and given back in the type of `x`."""
         loss = x.to(dtypes.float64 if x.dtype is dtypes.float64 else dtypes.float32) * weights
         if self.reduction != "none":
             loss = loss.mean() if self.reduction == "mean" else loss.sum()

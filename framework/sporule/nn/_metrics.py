@@ -33,10 +33,12 @@ class Metric:
 
     @property
     def indexes(self) -> tuple[int, ...] | None:
+        """What `set_indexes` was last given, or None."""
         return self._indexes
 
     @check.arguments
     def set_indexes(self, indexes: tuple[int, ...]) -> Self:
+        """Choose which of its inputs `update` uses, and in what order."""
         self._indexes = indexes
         return self
 
@@ -48,12 +50,15 @@ class Metric:
         return np.asarray(data)
 
     def clear(self) -> None:
+        """Forget the batches so far."""
         raise NotImplementedError(f"{type(self).__name__} must define 'clear'.")
 
     def update(self, *inputs: Any) -> None:
+        """Take in one batch."""
         raise NotImplementedError(f"{type(self).__name__} must define 'update'.")
 
     def eval(self) -> Any:
+        """The result for the batches since `clear`."""
         raise NotImplementedError(f"{type(self).__name__} must define 'eval'.")
 
     def __call__(self, *inputs: Any) -> Any:
@@ -203,6 +208,7 @@ class Fbeta(_Totals):
         return 1, self.beta**2
 
     def eval(self, average: bool = False) -> Any:
+        """The score of each class, or with `average` their mean."""
         (right, chosen, true), (a, b) = self._sums(), self._weights()
         scores = (a + b) * right / np.maximum(a * chosen + b * true, np.finfo(float).tiny)
         return scores.mean() if average else scores

@@ -122,6 +122,7 @@ class Optimizer(Cell):
 
     @property
     def parameters(self) -> ParameterTuple:
+        """The Parameters that it updates, in the order of the gradients."""
         return ParameterTuple(self._weights)
 
     _parameters = parameters
@@ -172,6 +173,7 @@ class Optimizer(Cell):
         return [x if flag and (isinstance(x, Tensor) or x) else None for x, flag in pairs]
 
     def decay_weight(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """The gradients with weight decay added. They must still carry `loss_scale`."""
         return tuple(
             gradient if decay is None else gradient + weight * (decay * self.loss_scale)
             for gradient, weight, decay in zip(gradients, self._weights, self._each_decay())
@@ -187,9 +189,11 @@ class Optimizer(Cell):
         )
 
     def flatten_gradients(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
+        """The gradients as they are: Parameters are never merged into one buffer."""
         return gradients
 
     def scale_grad(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """The gradients, divided by `loss_scale`."""
         scale = 1 / self.loss_scale
         return tuple(gradient if scale == 1 else gradient * scale for gradient in gradients)
 
