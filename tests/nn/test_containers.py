@@ -81,7 +81,38 @@ def test_a_list_grows_anywhere():
     cells.insert(3, times(4))
     cells += [times(5)]
     assert [cell.weight.item() for cell in cells] == [1, 2, 3, 4, 5]
-    assert names(network) == [f"inner.{position}.weight" for position in range(5)]
+    assert names(network) == [f"{position}.weight" for position in range(5)]
+
+
+@pytest.mark.parametrize("kind", CONTAINERS)
+def test_a_container_that_was_adopted_empty_has_short_names_as_in_mindspore(kind):
+    network = Owner(kind([nn.ReLU()]))
+    network.inner.append(times(2))
+    assert names(network) == ["1.weight"]
+    assert names(Owner(network)) == ["inner.inner.1.weight"]
+
+
+@pytest.mark.parametrize("kind", CONTAINERS)
+def test_late_children_that_hold_containers_are_named_as_in_mindspore(kind):
+    network = Owner(kind([]))
+    for _ in range(3):
+        network.inner.append(Owner(kind([times(2)])))
+    expected = ["0.inner.0.weight", "0.inner.1.inner.0.weight", "0.inner.2.inner.0.weight"]
+    assert names(network) == expected
+    network = Owner(kind([Owner(kind([times(2)])) for _ in range(2)]))
+    network.inner.append(times(3))
+    assert names(network)[-1] == "inner.2.weight"
+
+
+@pytest.mark.parametrize("kind", CONTAINERS)
+def test_short_names_that_repeat_become_whole_paths(kind):
+    network = Owner(kind([]))
+    network.other = kind([])
+    network.inner.append(times(2))
+    network.other.append(times(3))
+    assert names(nn.WithLossCell(network, nn.MSELoss())) == ["inner.0.weight", "other.0.weight"]
+    network.other.append(times(5))
+    assert names(network)[-1] == "other.1.weight"
 
 
 @pytest.mark.parametrize("kind", CONTAINERS)

@@ -39,6 +39,8 @@ class Cell(Observed):
     requires_grad = False
     _hooks: tuple[Hook, ...] = ()
     _recomputes = False
+    # A container does not know its own name, so those of its late children may repeat.
+    _has_guessed_names = False
     # The types that its float inputs and its float results are converted to.
     _precision: dtypes.Type | None = None
     _result_precision: dtypes.Type | None = None
@@ -203,7 +205,18 @@ class Cell(Observed):
 
     def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
         """Each Parameter once. Without `expand`, the children's are left out."""
-        return (parameter for _, parameter in self.parameters_and_names(expand=expand))
+        found = [parameter for _, parameter in self.parameters_and_names(expand=expand)]
+        if len({parameter.name for parameter in found}) < len(found):
+            self._tell_names_apart()
+        return iter(found)
+
+    def _tell_names_apart(self) -> None:
+        """MindSpore does this at the first call. By then a checkpoint may have been loaded."""
+        for _, cell in self.cells_and_names():
+            if cell._auto_prefix and any(x._has_guessed_names for _, x in cell.cells_and_names()):
+                names = [parameter.name for _, parameter in cell.parameters_and_names()]
+                if len(set(names)) < len(names):
+                    cell.update_parameters_name()
 
     def trainable_params(self, recurse: bool = True) -> list[Parameter]:
         """The Parameters whose `requires_grad` is set."""

@@ -17,9 +17,6 @@ from sporule.ops._operator import Operator
 class _Ordered(Cell):
     """The children are attributes named by their positions, unless they were given names."""
 
-    # What a parent put before the names of the Parameters here.
-    _prefix = ""
-
     def _checked(self, cell: Any) -> Cell:
         if not isinstance(cell, Cell):
             raise TypeError(
@@ -27,25 +24,50 @@ class _Ordered(Cell):
             )
         return cell
 
-    def _note_prefix(self) -> None:
-        """A grandparent renames the Parameters without telling this Cell, so ask one of them."""
+    def _prefix(self) -> str:
+        """What its owners have put before the names of the Parameters here, if there are any."""
         path, first = next(self.parameters_and_names(), ("", None))
-        if first is not None and first.name.endswith(f".{path}"):
-            self._prefix = first.name.removesuffix(path)
+        name = "" if first is None else first.name
+        return name.removesuffix(path) if name.endswith(f".{path}") else ""
 
-    def _add(self, name: str, cell: Any) -> None:
-        self._note_prefix()
+    def _guess_prefix(self) -> str:
+        """The prefix that MindSpore gives a late child, and so the one that its checkpoints have.
+
+        It ends where the first child's name occurs in that of its first Parameter. Of several such
+        places, the first that the second child confirms is taken, and failing that the last.
+        """
+        self._has_guessed_names = True
+        samples = (
+            (name, parameter.name.split("."))
+            for name, cell in self._cells.items()
+            for _, parameter in itertools.islice(cell.parameters_and_names(), 1)
+        )
+        (name, parts), (second, second_parts) = (next(samples, ("", [])) for _ in range(2))
+        places = [place for place, part in enumerate(parts) if part == name]
+        confirmed = [place for place in places if second_parts[place : place + 1] == [second]]
+        end = (confirmed or places[-1:] or [0])[0]
+        return "".join(f"{part}." for part in parts[:end])
+
+    def _add(self, name: str, cell: Any, prefix: str) -> None:
         self.insert_child_to_cell(name, self._checked(cell))
         if self._auto_prefix:
-            cell.update_parameters_name(f"{self._prefix}{name}.")
+            cell.update_parameters_name(f"{prefix}{name}.")
+
+    def _extend(self, cells: Iterable[Cell]) -> Self:
+        prefix = self._guess_prefix()
+        for cell in list(map(self._checked, cells)):
+            # A name that was given may be the very number that comes next.
+            names = map(str, itertools.count(len(self)))
+            self._add(next(name for name in names if name not in vars(self)), cell, prefix)
+        return self
 
     def _arrange(self, children: list[tuple[str, Cell]]) -> None:
         """Hold these children. Those that were named by position get their new one."""
-        self._note_prefix()
+        prefix = self._prefix()
         for name in self._cells:
             delattr(self, name)
         for position, (name, cell) in enumerate(children):
-            self._add(str(position) if name.isdecimal() else name, cell)
+            self._add(str(position) if name.isdecimal() else name, cell, prefix)
 
     def _position(self, index: Any, past_end: bool = False) -> int:
         index, count = operator.index(index), len(self)
@@ -57,7 +79,7 @@ class _Ordered(Cell):
         return index
 
     def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
-        self._prefix = prefix
+        self._has_guessed_names = False
         super().update_parameters_name(prefix, recurse)
 
     def __len__(self) -> int:
@@ -67,7 +89,7 @@ class _Ordered(Cell):
         return iter(self._cells.values())
 
     def __setitem__(self, index: int, cell: Cell) -> None:
-        self._add(list(self._cells)[self._position(index)], cell)
+        self._add(list(self._cells)[self._position(index)], cell, self._guess_prefix())
 
     def __delitem__(self, index: int | slice) -> None:
         children = list(self._cells.items())
@@ -85,10 +107,7 @@ class _Ordered(Cell):
 
     def append(self, cell: Cell) -> Self:
         """Add a Cell at the end."""
-        # A name that was given may be the very number that comes next.
-        names = map(str, itertools.count(len(self)))
-        self._add(next(name for name in names if name not in vars(self)), cell)
-        return self
+        return self._extend([cell])
 
 
 class SequentialCell(_Ordered):
@@ -98,7 +117,7 @@ class SequentialCell(_Ordered):
         super().__init__()
         cells = args[0] if len(args) == 1 and isinstance(args[0], list | tuple | Mapping) else args
         for name, cell in cells.items() if isinstance(cells, Mapping) else enumerate(cells):
-            self._add(str(name), cell)
+            self._add(str(name), cell, "")
 
     def construct(self, input_data: Any) -> Any:
         for cell in self._cells.values():
@@ -115,9 +134,7 @@ class CellList(_Ordered):
 
     def extend(self, cells: Iterable[Cell]) -> Self:
         """Add these Cells at the end."""
-        for cell in list(map(self._checked, cells)):
-            self.append(cell)
-        return self
+        return self._extend(cells)
 
     __iadd__ = extend
 
