@@ -56,6 +56,12 @@ class Form:
         key = (shape, dtype, strides)
         return Form._known.get(key) or Form._known.setdefault(key, Form(shape, dtype, strides))
 
+    def __str__(self) -> str:
+        return f"a {self.dtype} tensor of shape {self.shape}"
+
+    def refusal(self) -> MemoryError:
+        return MemoryError(f"Cannot allocate {self.nbytes:,} bytes for {self}.")
+
 
 class Mirror(Protocol):
     """A storage's copy on a device."""
@@ -165,10 +171,7 @@ class Array:
         try:
             storage = form.new_storage()
         except (MemoryError, ValueError):
-            raise MemoryError(
-                f"Cannot allocate {form.nbytes:,} bytes for a {form.dtype} tensor of shape "
-                f"{form.shape}."
-            ) from None
+            raise form.refusal() from None
         return Array(storage, storage.address, form)
 
     @staticmethod

@@ -80,6 +80,7 @@ class Program:
         launches: Sequence[Launch],
         outputs: Sequence[Form],
         temporary_bytes: int,
+        largest_temporary: Form | None,
         faults: Sequence[Callable[[int], Exception]],
         descriptions: Sequence[Callable[[], timeline.Work]],
         packables: Sequence[Packable],
@@ -90,7 +91,7 @@ class Program:
         self.launches = [launch for launch in launches if launch.items]
         self._descriptions = [x for x, launch in zip(descriptions, launches) if launch.items]
         self.outputs = outputs
-        self.temporary_bytes = temporary_bytes
+        self.temporary_bytes, self._largest_temporary = temporary_bytes, largest_temporary
         self._faults, self._packables = faults, packables
         self._scratch_bytes = aligned(max((step.scratch_bytes for step in launches), default=0))
         head = len(Table) + len(Step) * len(self.launches)
@@ -109,14 +110,17 @@ class Program:
                 if mirror := tensor.storage.mirror:
                     mirror.bring_home(tensor.storage)
         threads, start, temporaries = pool.current(), 0, 0
-        if self._scratch_bytes or self.temporary_bytes:
-            scratch_bytes = self._scratch_bytes * threads.threads
-            arena = allocate(scratch_bytes + self.temporary_bytes)
-            start = arena.address
-            temporaries = start + scratch_bytes
         outputs = []
         for form in self.outputs:
             outputs.append(Array.empty(form))
+        if self._scratch_bytes or self.temporary_bytes:
+            scratch_bytes = self._scratch_bytes * threads.threads
+            try:
+                arena = allocate(scratch_bytes + self.temporary_bytes)
+            except MemoryError:
+                raise self._refusal(scratch_bytes + self.temporary_bytes) from None
+            start = arena.address
+            temporaries = start + scratch_bytes
         if self._packables or timeline.listeners or pauses or checking.IS_ON:
             failure = self._run_with_care(threads, start, temporaries, inputs, outputs, pauses)
         else:
@@ -127,6 +131,10 @@ class Program:
             head = memoryview(failure).cast("q")
             raise self._faults[head[Frame.ERROR] - 1](head[Frame.CULPRIT])
         return outputs
+
+    def _refusal(self, nbytes: int) -> MemoryError:
+        largest = f" The largest is {self._largest_temporary}." if self._largest_temporary else ""
+        return MemoryError(f"Cannot allocate {nbytes:,} bytes for the temporaries.{largest}")
 
     def _run_with_care(
         self,

@@ -34,7 +34,7 @@ _TASK_ALIGNMENT = 64
 class _Kernel:
     def __init__(self, nest: Nest, error_code: Callable[[Value], int]) -> None:
         self.nest, self.is_serial, self.walks_rows = nest, nest.scatters, nest.walks_rows
-        self.structure, self.arguments = separate(nest, error_code)
+        self.structure, self.arguments = separate(nest, error_code, shuffles=True)
         kind = Epilogue if nest.factors else Rows if nest.walks_rows else Loops
         self.address = address_of(kind(self.structure))
         if nest.factors:
@@ -126,7 +126,13 @@ class CpuBackend(Backend):
         finishes = [
             written.get(len(self._graph.inputs) + n, 0) for n in range(len(binding.outputs))
         ]
-        outputs, faults = binding.outputs, binding.faults
         return Program(
-            launches, outputs, copies.end, faults, descriptions, copies.packables, finishes
+            launches,
+            binding.outputs,
+            copies.end,
+            binding.largest_temporary,
+            binding.faults,
+            descriptions,
+            copies.packables,
+            finishes,
         )

@@ -18,6 +18,9 @@ from sporule_runtime.memory import Array, Form
 from sporule_runtime.program import FIRST_TENSOR_SLOT, TEMPORARY_SLOT, Address
 from sporule_runtime.timeline import Work
 
+# More than a process can address, and little enough that offsets fit a kernel's words.
+_MOST_BYTES = 2**56
+
 
 class Runnable(Protocol):
     def run(self, inputs: Sequence[Array]) -> list[Array]: ...
@@ -27,6 +30,7 @@ class Binding(NamedTuple):
     sizes: Sizes
     offsets: dict[Buffer, int]
     temporary_bytes: int
+    largest_temporary: Form | None
     outputs: list[Form]
     faults: list[Callable[[int], Exception]]
 
@@ -70,7 +74,14 @@ class Backend(ABC):
 
     def bind(self, sizes: Sizes, threads: int) -> Runnable:
         outputs = [Form.of(evaluate_all(shape, sizes), dtype) for shape, dtype in self._results]
-        binding = Binding(sizes, *self.memory.place(sizes), outputs, [])
+        largest = None
+        if buffers := self.memory.lifetimes:
+            shape, dtype = max(buffers, key=lambda x: evaluate(x.nbytes, sizes)).type
+            largest = Form.of(evaluate_all(shape, sizes), dtype)
+        for form in (*outputs, largest):
+            if form and form.nbytes > _MOST_BYTES:
+                raise form.refusal()
+        binding = Binding(sizes, *self.memory.place(sizes), largest, outputs, [])
         binding.faults.extend(partial(_index_error, check, sizes) for check in self._checks)
         return self.program(binding, threads)
 

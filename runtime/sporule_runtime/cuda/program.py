@@ -97,14 +97,11 @@ class DeviceProgram:
         return outputs
 
     def _memory_for(self, array: Array) -> Allocation:
-        form = array.form
         try:
             # A storage is copied whole, and may be longer than its array.
             return Allocation(self.device, array.storage.nbytes, is_ahead=True)
         except MemoryError as error:
-            raise MemoryError(
-                f"{error} It was for a {form.dtype} tensor of shape {form.shape}."
-            ) from None
+            raise MemoryError(f"{error} It was for {array.form}.") from None
 
     def _start(self, frame: NDArray[np.int64]) -> None:
         device = self.device
