@@ -32,8 +32,10 @@ class _Views(NamedTuple):
     places: list[tuple[int, Form]]
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
-        base = inputs[0]
-        return [Array(base.storage, base.address + at, form) for at, form in self.places]
+        base, views = inputs[0], []
+        for at, form in self.places:
+            views.append(Array(base.storage, base.address + at, form))
+        return views
 
 
 class Plan:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
+from sporule._tracing.memo import Memo
 from sporule._tracing.plan import Plan, live_tapes
 from sporule._tracing.state import state
 from sporule._tracing.trace import Trace
@@ -22,8 +23,7 @@ from sporule_runtime.memory import Array, Storage, overlap
 # More work on the gradients, to be compiled with them. Equal ones must do the same.
 Sequel = Callable[[list[Value]], list[Value]]
 
-_MOST_BACKWARDS = 256
-_backwards: dict[object, tuple[Plan, list[int]]] = {}
+_backwards = Memo[tuple[Plan, list[int]]](32, 256)
 
 
 class Tape:
@@ -109,9 +109,10 @@ class Tape:
         )
         found = _backwards.get(key)
         if found is None:
-            if len(_backwards) >= _MOST_BACKWARDS:
-                _backwards.clear()
-            found = _backwards[key] = self._differentiate(outputs, seeds, inputs, sequel)
+            shapes = tuple(array.form.shape for array in self._contents)
+            found = _backwards.keep(
+                key, self._differentiate(outputs, seeds, inputs, sequel), shapes
+            )
         plan, saved = found
         given = [seed.contiguous() for seed in seeds if seed is not None]
         return plan([*given, *(wrap(self._contents[number]) for number in saved)])

@@ -8,11 +8,12 @@ import enum
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 
 from sporule import _check as check
 from sporule._tracing import trees
+from sporule._tracing.memo import Memo
 from sporule._tracing.plan import Plan, stand_in
 from sporule._tracing.scalar import MUTABLE, kind_of, value_of
 from sporule._tracing.state import Observed, note_mutation, state, users_line
@@ -27,15 +28,16 @@ from sporule_compiler.passes import nan_hunt
 from sporule_compiler.primitives import cast, widen, with_gradient
 from sporule_runtime import dtypes as element_types
 from sporule_runtime.dtypes import FLOAT32, DType
-from sporule_runtime.memory import overlap
+from sporule_runtime.memory import Array, Form, overlap
 
 # Type checkers do not see that a class can be hashed.
 _once_per_class: Callable[[Function], Function] = functools.cache  # type: ignore[assignment]
 
 _MOST_PLANS = 20_000
-_plans: dict[tuple[Any, ...], Plan] = {}
-# Those of the commonest calls again: only tensors are passed, and none is written to.
-_plain_plans: dict[object, Plan] = {}
+_plans = Memo[Plan](1000, _MOST_PLANS)
+# Those of the commonest calls again: no tensor is nested, and none is written to.
+_plain_plans = Memo[Plan](1000, _MOST_PLANS)
+_ONLY_INT = frozenset({int})
 _settled: dict[object, dict[str, Any]] = {}
 
 
@@ -192,19 +194,48 @@ class Operator(Observed):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if kwargs or state.trace is not None or state.precision:
-            return self._call(args, kwargs, None)
+            return self._call(args, kwargs)
         key: object = self._key
         arrays = []
         for argument in args:
             if not isinstance(argument, Tensor) or (array := argument._array) is None:
-                return self._call(args, kwargs, None)
+                return self._call_mixed(args)
             key = key, array.form
             arrays.append(array)
         plan = _plain_plans.get(key)
-        return self._call(args, kwargs, key) if plan is None else plan.run(arrays)
+        return self._call(args, kwargs, key, len(args)) if plan is None else plan.run(arrays)
 
-    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], plain_key: object) -> Any:
-        inputs, count = _inputs_of(type(self)), len(args)
+    def _call_mixed(self, args: tuple[Any, ...]) -> Any:
+        """The short way for an eager call with numbers, sizes or slices among its arguments."""
+        key: object = self._key, len(args)
+        arrays: list[Array] = []
+        leaves: list[Any] = []
+        for described, argument in zip(_inputs_of(type(self)), args):
+            kind = type(argument)
+            if (kind is float or kind is int) and described.role is Role.OPERAND:
+                key = key, kind
+                arrays.append(memory_of(trees.number_input(argument, kind)))
+            elif kind is int or (kind is tuple and _ONLY_INT.issuperset(map(type, argument))):
+                key = key, argument, None
+            elif isinstance(argument, Tensor) and (array := argument._array) is not None:
+                key = key, array.form
+                arrays.append(array)
+            else:
+                key = key, trees.flatten(argument, leaves)
+        if leaves:
+            return self._call(args, {})
+        plan = _plain_plans.get(key)
+        return self._call(args, {}, key, len(arrays)) if plan is None else plan.run(arrays)
+
+    def _call(
+        self,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        plain_key: object = None,
+        count: int = 0,
+    ) -> Any:
+        """The plan is kept under `plain_key` too, if it takes the caller's `count` arrays."""
+        inputs = _inputs_of(type(self))
         if kwargs or len(args) != len(inputs):
             args = self._complete(inputs, args, kwargs)
         if state.precision and self._follows_precision and not self._views:
@@ -228,18 +259,17 @@ class Operator(Observed):
                 tensors.append(trees.number_input(argument, type(argument)))
             else:
                 leaves: list[Any] = []
-                plain_key = plain_key if described.default is argument else None
                 key.append(trees.flatten(_lifted(described.role, argument), leaves))
+                plain_key = None if leaves or isinstance(argument, Tensor) else plain_key
                 for tensor in map(trees.as_input, leaves):
                     key.append(memory_of(tensor).form)
                     tensors.append(tensor)
         plan = _plans.get(tuple(key))
         if plan is None:
-            if len(_plans) >= _MOST_PLANS:
-                forget_plans()
-            plan = _plans[tuple(key)] = self._plan(inputs, args, origin or Origin(self.name))
+            plan = self._plan(inputs, args, origin or Origin(self.name))
+            _plans.keep(tuple(key), plan, _likeness(key))
         if plain_key and len(tensors) == count and not plan.graph.updates:
-            _plain_plans[plain_key] = plan
+            _plain_plans.keep(plain_key, plan, _likeness(key))
         if plan.graph.updates and _writes_reach_reads(tensors, plan.graph.updates):
             copies = [
                 x
@@ -324,6 +354,10 @@ class Operator(Observed):
             case Role.TREE:
                 return trees.map_tensors(trace.read, argument)
         return check.convert(name, argument, annotation)
+
+
+def _likeness(key: Sequence[Any]) -> Hashable:
+    return tuple((x.shape, x.dtype) if isinstance(x, Form) else x for x in key)
 
 
 def _kind_of_operand(name: str, argument: Any) -> DType | type:
