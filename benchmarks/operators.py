@@ -26,6 +26,8 @@ from sporule import ops
 
 ROUNDS = 7
 ROUND_SECONDS = 0.01
+# After a call, each side's workers spin for a while, and would take a core from the other's.
+SETTLING_SECONDS = 0.02
 Function = Callable[..., Any]
 
 
@@ -389,6 +391,8 @@ def agree(ours: np.ndarray, theirs: np.ndarray, is_random: bool) -> bool:
 
 
 def seconds_per_call(call: Callable[[], Any], count: int, clock: Callable[[], float]) -> float:
+    time.sleep(SETTLING_SECONDS)
+    call()
     start = clock()
     for _ in range(count):
         call()

@@ -148,3 +148,24 @@ def test_live_buffers_of_a_convolutional_step_are_apart():
     network = nn.SequentialCell(nn.Conv2d(1, 3, 3), nn.MaxPool2d(2, 2), nn.Conv2d(3, 2, 3, 2))
     step = nn.TrainOneStepCell(network, nn.SGD(network.trainable_params()))
     assert_live_buffers_are_apart(traced(step, (2, 1, 9, 9)).kernels, {})
+
+
+def test_a_scatter_into_a_parameter_copies_nothing_and_is_undone_by_a_bad_index():
+    table = Parameter(ops.zeros((1000, 3)))
+
+    @sporule.jit
+    def add(rows, values):
+        ops.scatter_add(table, rows, values)
+
+    add(Tensor([7, 2, 7]), ops.ones((3, 3)))
+    with pytest.raises(IndexError):
+        add(Tensor([7, 1000, 7]), ops.ones((3, 3)))
+    assert table.sum().item() == 9 and table[7].tolist() == [2] * 3
+    (plan,) = Traces.of(add.__wrapped__).plans()
+    assert plan.executable.bind([(3,), (3, 3), (1000, 3)]).temporary_bytes < 1000
+
+
+def test_a_scatter_reads_the_old_values_of_its_own_parameter():
+    table = Parameter(Tensor([1.0, 2, 3, 4]))
+    sporule.jit(lambda rows: ops.scatter_update(table, rows, table[:3]).size)(Tensor([1, 2, 3]))
+    assert table.tolist() == [1, 1, 2, 3]

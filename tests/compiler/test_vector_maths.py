@@ -101,3 +101,12 @@ def test_functions_of_two_numbers(name, most):
     assert (
         np.abs(found[plain] - exact[plain]) / np.spacing(np.nextafter(np.abs(rounded[plain]), 0))
     ).max() <= most
+
+
+def test_a_remainder_is_exact():
+    special = [0, 1, 3, 0.1, 1e-45, 1e-40, 2**28, 2**28 - 16, LIMITS.max, np.inf, np.nan]
+    numbers = np.float32([*special, *np.geomspace(1e-12, 1e12, 300), *np.arange(40) * 0.1])
+    a, b = np.meshgrid(*[np.concatenate([numbers, -numbers])] * 2)
+    with np.errstate(all="ignore"):
+        expected = np.fmod(a, b)
+    assert repr(compute(primitives.truncated_modulo, a, b).tolist()) == repr(expected.tolist())

@@ -88,3 +88,22 @@ def test_a_sparse_update_adds_up_the_gradients_of_one_row():
     weight, rows = ms.Parameter(np.zeros(3, np.float32)), Tensor([2, 2])
     ops.SparseApplyProximalGradientDescent()(weight, 1.0, 0.0, 0.0, Tensor([1.0, 2.0]), rows)
     assert weight.tolist() == [0, 0, -3]
+
+
+@pytest.mark.parametrize("k", [1, 5, 32, 33, 50])
+def test_the_top_few_are_the_start_of_the_whole_order(k):
+    x = np.random.default_rng(0).integers(-9, 9, (7, 50)).astype(np.float32)
+    x[0], x[1], x[2, ::9], x[3, ::7] = np.arange(50), -np.arange(50), np.nan, np.inf
+    for largest in (True, False):
+        whole = ops.sort(Tensor(x), descending=largest)
+        for few, all_of_them in zip(ops.topk(Tensor(x), k, largest=largest), whole):
+            np.testing.assert_array_equal(few.asnumpy(), all_of_them.asnumpy()[:, :k])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_log2_is_whole_for_powers_of_two_alone(dtype):
+    limits = np.finfo(dtype)
+    exponents = np.arange(limits.minexp - limits.nmant, limits.maxexp)
+    assert ops.log2(Tensor(np.ldexp(dtype(1), exponents))).tolist() == exponents.tolist()
+    near = np.array([1 + limits.eps, 1 - limits.epsneg, 1.5, 3], dtype)
+    np.testing.assert_allclose(ops.log2(Tensor(near)).asnumpy(), np.log2(near), 1e-6)

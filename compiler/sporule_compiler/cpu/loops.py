@@ -156,7 +156,8 @@ class _Emitter:
         structure, axis = self.structure, self.structure.lane_axis
         assert axis is not None
         strided = any(
-            item.steps and item.steps[axis] == Step.GIVEN for item in structure.instructions
+            item.steps and item.steps[axis] not in (Step.ZERO, Step.ONE)
+            for item in structure.instructions
         )
         doubles = None in structure.reduced and not strided and cost_of(structure) < 40
         return [2 * self.lanes] * doubles + [self.lanes]

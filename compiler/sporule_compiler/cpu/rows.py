@@ -77,6 +77,25 @@ def _sort(code: Code, pairs: Register, key_bytes: int, count: Register) -> Regis
     return source.get()
 
 
+def _select(code: Code, pairs: Register, count: Register, wanted: int) -> Register:
+    """Like `_sort`, but the result has only the first few pairs, or the last few backwards."""
+    best, held, worst = pairs + count * 16, Variable(count * 0), Variable(count * 0)
+    with code.loop(0, count) as turn:
+        place = turn if wanted > 0 else count - 1 - turn
+        key = code.load(pairs, place * 2) ^ (0 if wanted > 0 else -1)
+        with code.when((turn < abs(wanted)) | (key.to(UINT64) < worst.get().to(UINT64))):
+            held.set(code.lesser(turn + 1, abs(wanted)))
+            gap = Variable(held.get() - 1)
+            with code.block(repeat=True) as found_if:
+                found_if(gap.get().equals(0))
+                found_if(code.load(best, gap.get() * 2 - 2).to(UINT64) <= key.to(UINT64))
+                code.store(best, gap.get() * 2, code.load(best, gap.get() * 2 - 2, INT64, 2))
+                gap.set(gap.get() - 1)
+            code.store(best, gap.get() * 2, code.vector([key, place]))
+            worst.set(code.load(best, held.get() * 2 - 2))
+    return best
+
+
 @dataclass(frozen=True)
 class Rows(Kernel):
     structure: Structure
@@ -104,7 +123,12 @@ class Rows(Kernel):
                     term = place.known[operand].to(total.get().dtype)
                     total.set(total.get() * term if multiplies else total.get() + term)
                     finish(place, total.get().to(dtype))
-            if sorts:
+            if isinstance(operation, SortingOrder) and (wanted := operation.wanted):
+                order = _select(code, scratch, count, wanted)
+                with code.loop(0, code.lesser(count, abs(wanted))) as rank:
+                    column = rank if wanted > 0 else count - 1 - rank
+                    finish(Place({0: row, 1: column}), code.load(order, rank * 2 + 1))
+            elif sorts:
                 order = _sort(code, scratch, element_dtype.itemsize, count)
                 with code.loop(0, count) as column:
                     finish(Place({0: row, 1: column}), code.load(order, column * 2 + 1))

@@ -166,3 +166,17 @@ def power(base: Register, exponent: Register) -> Register:
     is_undefined = ((base < 0.0) & ~is_whole & ~is_extreme) | base.differs(base)
     result = code.select(is_undefined | exponent.differs(exponent), math.nan, result)
     return code.select(exponent.equals(0.0) | base.equals(1.0), 1.0, result)
+
+
+def remainder(a: Register, b: Register) -> Register:
+    """C's `fmod`. Below the bound on the quotient, float64 holds every step exactly."""
+    code = a.code
+    a, b = code.alike(a, b)
+    dividend, divisor = (code.function("fabs", x).to(FLOAT64) for x in (a, b))
+    quotient = code.function("floor", dividend / divisor)
+    rest = code.fma(-quotient, divisor, dividend).to(FLOAT32)
+    result = Variable(code.function("copysign", rest, a))
+    is_hard = (quotient >= 2.0**28) | divisor.equals(math.inf)
+    with code.when((is_hard & divisor.differs(0.0)).fold(lambda x, y: x | y)):
+        result.set(code.select(is_hard, a % b, result.get()))
+    return result.get()

@@ -74,6 +74,8 @@ def _truncated_division(a: Register, b: Register) -> tuple[Register, Register]:
 
 
 def _truncated_modulo(a: Register, b: Register) -> Register:
+    if a.dtype == FLOAT32 and a.code.has_fast_float64:
+        return maths.remainder(a, b)
     return a % b if a.dtype in FLOATS else _truncated_division(a, b)[1]
 
 
@@ -92,7 +94,7 @@ def _floor_divide(a: Register, b: Register) -> Register:
         quotient, remainder = _truncated_division(a, b)
         return quotient - _rounded_up(remainder, b).to(a.dtype)
     # floor(a / b) is wrong where the quotient rounds up to a whole number, as 1 / 0.1 does.
-    remainder = a % b
+    remainder = _truncated_modulo(a, b)
     whole = code.function("round", (a - remainder) / b) - _rounded_up(remainder, b).to(a.dtype)
     return code.select(b.equals(0), a / b, whole)
 

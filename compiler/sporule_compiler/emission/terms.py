@@ -50,6 +50,28 @@ class Sweep(NamedTuple):
     needs: list[int]
 
 
+class _Run:
+    """The adjacent elements among which some lanes lie, a known step apart."""
+
+    def __init__(self, step: int, lanes: int) -> None:
+        self._step, self.width, self.start = (
+            abs(step),
+            abs(step) * lanes,
+            min(0, step * (lanes - 1)),
+        )
+        self.places = [lane * step - self.start for lane in range(lanes)]
+
+    def spread(self, lanes: Register) -> Register:
+        return lanes.shuffle([self.places.index(n - n % self._step) for n in range(self.width)])
+
+    def mask(self, code: Code, lanes: Register | None) -> Register | None:
+        spread = None if lanes is None else self.spread(lanes.splat(len(self.places)))
+        if self._step == 1:
+            return spread
+        used = (code.lane_numbers(self.width, INT32) % self._step).equals(0)
+        return used if spread is None else used & spread
+
+
 class Terms:
     def __init__(self, code: Code, structure: Structure, words: Words):
         self.code, self.frame = code, words.frame
@@ -72,7 +94,9 @@ class Terms:
                 given.offset = words.take()
                 for axis, step in enumerate(steps):
                     if step != Step.ZERO:
-                        given.steps[axis] = words.take() if step == Step.GIVEN else zero + 1
+                        given.steps[axis] = (
+                            words.take() if step == Step.GIVEN else zero + step.value
+                        )
             if isinstance(operation, Argument | Check):
                 given.word = words.take()
             self._given.append(given)
@@ -179,6 +203,11 @@ class Terms:
                 self.streams(number, address + index * dtype.itemsize)
             return code.load(address, index, dtype, width, mask)
 
+        if kind not in (Step.ZERO, Step.GIVEN) and index.width == 1:
+            run = _Run(kind, width)
+            mask = run.mask(code, mask)
+            return code.load(address, index + run.start, dtype, run.width, mask).shuffle(run.places)
+
         def gather() -> Register:
             return code.load(address, index + code.lane_numbers(width) * step, dtype, width, mask)
 
@@ -202,7 +231,12 @@ class Terms:
         index = sum(shift, self._index(place, number))
         kind, step = self._lane_step(number)
         width, mask = (1, None) if kind == Step.ZERO else (place.width, place.mask)
-        if kind == Step.GIVEN:
+        if kind not in (Step.ZERO, Step.ONE, Step.GIVEN) and width > 1 and not shift:
+            run = _Run(kind, width)
+            value = run.spread(scalar.to_storage(value, dtype).splat(width))
+            code.store(address, index + run.start, value, run.mask(code, mask))
+            return
+        if kind not in (Step.ZERO, Step.ONE):
             index = index + code.lane_numbers(width) * step
         elif kind == Step.ONE and mask is None and not shift:
             self.streams(number, address + index * dtype.itemsize)

@@ -12,6 +12,9 @@ from sporule_compiler.primitives import views
 from sporule_compiler.primitives.elementwise import cast, equal, select, share_of_factor, widen
 from sporule_runtime.dtypes import FLOATS, HALVES, INT64
 
+# Up to this many of a row's first elements are found sooner by insertion than by a sort.
+_FEW = 32
+
 
 class RowWise(Primitive):
     def infer(self, x: TensorType) -> TensorType:
@@ -47,7 +50,12 @@ def _sum_of_later(x: Value) -> Value:
 
 @dataclass(frozen=True)
 class SortingOrder(RowWise):
-    """The positions that sort each row. Equal elements keep their order, and NaN comes last."""
+    """The positions that sort each row. Equal elements keep their order, and NaN comes last.
+
+    With `wanted`, only that many are sure to be found: the first, or if negative the last.
+    """
+
+    wanted: int = 0
 
     def infer(self, x: TensorType) -> TensorType:
         assert x.shape and x.dtype not in HALVES
@@ -65,5 +73,5 @@ def running_product(x: Value) -> Value:
     return cast(RunningProduct()(widen(x)), x.dtype)
 
 
-def sorting_order(x: Value) -> Value:
-    return SortingOrder()(widen(x))
+def sorting_order(x: Value, wanted: int = 0) -> Value:
+    return SortingOrder(wanted if abs(wanted) <= _FEW else 0)(widen(x))

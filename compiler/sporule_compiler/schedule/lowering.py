@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -134,7 +135,7 @@ class _Lowering:
                     start = start + part.shape[axis]
             case Scatter() as scatter:
                 self.copy(operands[0], buffer, layout)
-                self.scatter(value, scatter, buffer)
+                self.finish(self.scatter(value, scatter, buffer), value)
             case RowWise():
                 self.walk_rows(value, buffer)
             case CheckIndex() as check:
@@ -163,7 +164,7 @@ class _Lowering:
 
         self.finish(self.inline(value, self.layouts[value].order, build), value)
 
-    def scatter(self, value: Value, scatter: Scatter, buffer: Buffer) -> None:
+    def scatter(self, value: Value, scatter: Scatter, buffer: Buffer) -> Nest:
         _, updates, *positions = value.operands
 
         def build(inliner: Inliner) -> Nest:
@@ -172,7 +173,18 @@ class _Lowering:
             inliner.nest.add(Term(Store(scatter.combine), value.dtype, operands, at, buffer))
             return inliner.nest
 
-        self.finish(self.inline(updates, range(updates.ndim), build), value)
+        return self.inline(updates, range(updates.ndim), build)
+
+    def scatter_in_place(self, value: Value, target: Buffer, updated: set[Buffer]) -> Nest | None:
+        """A scatter as its input's commit, unless it reads what some commit overwrites."""
+        assert isinstance(value.primitive, Scatter)
+        reshaped = _row_major_buffer(value.type)
+        nest = self.scatter(value, value.primitive, reshaped)
+        nest.origins.append(value.origin)
+        direct = nest.emptied(nest.axes)
+        for term in nest.terms:
+            direct.add(term._replace(buffer=target) if term.buffer is reshaped else term)
+        return direct.coalesced() if updated.isdisjoint(nest.reads()) else None
 
     def reduce(self, value: Value, reduce: Reduce, buffer: Buffer) -> None:
         (source,), axes = value.operands, reduce.axes
@@ -264,17 +276,39 @@ class _Lowering:
         return Inliner.run({}, value.shape, layout.order, build).coalesced()
 
 
+def _scatters_into_inputs(graph: Graph) -> dict[Value, Value]:
+    """The scatters whose only use is to update their own dense input, with that input."""
+    uses = Counter([*graph.outputs, *(x for value in graph.values for x in value.operands)])
+    found = {}
+    for position, value in zip(graph.updates, graph.outputs[len(graph.results) :]):
+        while isinstance(value.primitive, Reshape) and uses[value] == 1:
+            (value,) = value.operands
+        target = graph.inputs[position]
+        is_dense = isinstance(target.primitive, Input) and target.primitive.strides is None
+        is_sole = isinstance(value.primitive, Scatter) and uses[value] == 1
+        if is_dense and is_sole and _without_reshapes(value.operands[0]) is target:
+            found[value] = target
+    return found
+
+
 def lower(graph: Graph) -> Lowered:
     lowering = _Lowering(graph)
-    roots = choose_roots(graph, lowering.results)
+    roots, scatters = choose_roots(graph, lowering.results), _scatters_into_inputs(graph)
+    targets = [lowering.buffers[graph.inputs[position]] for position in graph.updates]
+    in_place: dict[Buffer, Nest] = {}
     for value in graph.values:
+        if value in scatters:
+            target = lowering.buffers[scatters[value]]
+            if nest := lowering.scatter_in_place(value, target, set(targets)):
+                in_place[target] = nest
+                continue
         if value in roots and value not in lowering.buffers:
             lowering.lower(value)
     for slot, value in enumerate(graph.results, len(graph.inputs)):
         lowering.fresh(value, slot)
     commits = [
-        lowering.commit(value, lowering.buffers[graph.inputs[position]])
-        for position, value in zip(graph.updates, graph.outputs[len(graph.results) :])
+        in_place.get(target) or lowering.commit(value, target)
+        for target, value in zip(targets, graph.outputs[len(graph.results) :])
     ]
     return Lowered(lowering.nests, commits)
 

@@ -20,11 +20,19 @@ from sporule_runtime.dtypes import FLOATS, INT64, DType, arithmetic_dtype, conve
 
 
 class Step(enum.IntEnum):
-    """What a kernel knows about a term's step along an axis."""
+    """What a kernel knows about a term's step along an axis: its value, or that it is given."""
 
+    BACK = -1
     ZERO = 0
     ONE = 1
-    GIVEN = 2
+    TWO = 2
+    THREE = 3
+    FOUR = 4
+    GIVEN = 5
+
+
+# A CPU moves the whole run that these lanes lie in, and shuffles. That beats a gather by far.
+_SHUFFLED = (Step.BACK, Step.TWO, Step.THREE, Step.FOUR)
 
 
 class Instruction(NamedTuple):
@@ -76,6 +84,25 @@ def _in_loop_order(nest: Nest) -> Nest:
     return nest
 
 
+def _with_long_lanes(nest: Nest) -> Nest:
+    """A last axis of a few elements would leave most lanes idle, so the one before goes last."""
+    if len(nest.axes) < 3 or nest.reduction or nest.factors or nest.scatters:
+        return nest
+    *outer, (long, _), (short, _) = nest.axes
+    if short not in _SHUFFLED or not isinstance(long, int) or not 16 <= long <= 1024:
+        return nest
+    order = [*range(len(outer)), len(outer) + 1, len(outer)]
+    return nest.refined([nest.axes[axis] for axis in order], [(axis, 1) for axis in order])
+
+
+def _kind_of(step: Dim, is_lane: bool, size: Dim, shuffles: bool) -> Step:
+    if is_lane and (step == 1 or size == 1):
+        return Step.ONE
+    if isinstance(step, int) and (step == 0 or (is_lane and shuffles and step in _SHUFFLED)):
+        return Step(step)
+    return Step.GIVEN
+
+
 def _lane_axis(nest: Nest, parallel: int) -> int | None:
     if nest.walks_rows:
         return None
@@ -98,10 +125,10 @@ def _lane_axis(nest: Nest, parallel: int) -> int | None:
 
 
 def separate(
-    nest: Nest, error_code: Callable[[Value], int]
+    nest: Nest, error_code: Callable[[Value], int], shuffles: bool = False
 ) -> tuple[Structure, list[Dim | Buffer]]:
     """A buffer among the arguments stands for its two words."""
-    nest = _in_loop_order(nest)
+    nest = _with_long_lanes(_in_loop_order(nest)) if shuffles else _in_loop_order(nest)
     parallel = sum(not axis.is_reduced for axis in nest.axes)
     lane_axis = _lane_axis(nest, parallel)
     arguments: list[Dim | Buffer] = [axis.size for axis in nest.axes]
@@ -111,9 +138,7 @@ def separate(
         arguments += [buffer] if buffer else []
         if at is not None:
             steps = tuple(
-                Step.ONE
-                if axis == lane_axis and (step == 1 or nest.axes[axis].size == 1)
-                else (Step.ZERO if step == 0 else Step.GIVEN)
+                _kind_of(step, axis == lane_axis, nest.axes[axis].size, shuffles)
                 for axis, step in enumerate(at.steps)
             )
             arguments += [at.offset, *(s for s, kind in zip(at.steps, steps) if kind == Step.GIVEN)]

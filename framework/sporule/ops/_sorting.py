@@ -21,11 +21,11 @@ def _picked(rows: Value, order: Value) -> Value:
     return primitives.Gather(_along(rows.ndim - 1, rows.ndim))(rows, order)
 
 
-def _order(rows: Value, descending: bool) -> Value:
+def _order(rows: Value, descending: bool, wanted: int = 0) -> Value:
     rows, last = primitives.stop_gradient(rows), [rows.ndim - 1]
     if not descending:
-        return primitives.sorting_order(rows)
-    backwards = primitives.sorting_order(primitives.flip(rows, last))
+        return primitives.sorting_order(rows, wanted)
+    backwards = primitives.sorting_order(primitives.flip(rows, last), -wanted)
     return constant(rows.shape[-1] - 1, INT64) - primitives.flip(backwards, last)
 
 
@@ -33,7 +33,7 @@ def _order(rows: Value, descending: bool) -> Value:
 def _sorted(x: Value, axis: int, descending: bool, k: Size | None = None) -> tuple[Value, Value]:
     axis = check.axis("axis", axis, x.ndim)
     rows = move_axis(x, axis, -1) if x.ndim else reshape(x, (1,))
-    order = _order(rows, descending)
+    order = _order(rows, descending, k if isinstance(k, int) else 0)
     if k is not None:
         check.at_least("'k'", k, 0)
         check.at_least("the size of the axis", rows.shape[-1], k)

@@ -7,6 +7,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from sporule import _check as check
 from sporule.ops._maths import _hypotenuse
 from sporule.ops._operator import Operand, Operator, Unchecked, entry, function_of
@@ -184,10 +186,18 @@ def log10(input: Value) -> Value:
     return _logarithm(input, 10)
 
 
+def _has_one_bit(x: Value) -> Value:
+    """Veltkamp's splitting rounds to one bit. It is scaled first, away from both ends."""
+    x = select(x > 1, x * 2.0**-60, x * 2.0**60)
+    spread = x * (2.0 ** np.finfo(x.dtype).nmant + 1)
+    return equal(spread - (spread - x), x)
+
+
 def _logarithm(x: Value, base: int) -> Value:
     estimate = log(x) * (1 / math.log(base))
     whole = primitives.floor(estimate + 0.5)
-    exact = select(equal(primitives.power(base, whole), x), whole, estimate)
+    is_power = _has_one_bit(x) if base == 2 else equal(primitives.power(base, whole), x)
+    exact = select(is_power, whole, estimate)
     return primitives.with_gradient(lambda grad, _, x: [grad / (x * math.log(base))], exact, x)
 
 
