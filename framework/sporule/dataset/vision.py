@@ -91,14 +91,20 @@ def _as_image(function: Callable[[Any], Any], image: Any) -> Any:
 
 def _decoded(data: Any) -> Any:
     known = set(_pillow().registered_extensions().values())
+    formats = [x for x in _FORMATS if x in known]
     try:
-        image = _pillow().open(io.BytesIO(data), formats=[x for x in _FORMATS if x in known])
+        # Decoding alone reads none of a PNG's checksums over its pixels.
+        _pillow().open(io.BytesIO(data), formats=formats).verify()
     except _pillow().UnidentifiedImageError:
         raise ValueError(f"the data is not an image in any of the formats {_FORMATS}.") from None
-    if image.mode.startswith("I"):
-        # Pillow would clip 16-bit samples, and not scale them.
-        image = _pillow().fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    return (image.convert("RGBA") if "transparency" in image.info else image).convert("RGB")
+    image = _pillow().open(io.BytesIO(data), formats=formats)
+    try:
+        if image.mode.startswith("I"):
+            # Pillow would clip 16-bit samples, and not scale them.
+            image = _pillow().fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return (image.convert("RGBA") if "transparency" in image.info else image).convert("RGB")
+    except MemoryError:
+        raise MemoryError(f"Cannot allocate an image of width and height {image.size}.") from None
 
 
 class Decode(_Transform):
