@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -95,3 +97,51 @@ def test_a_folder_that_others_can_write_to_is_not_read(empty_folder):
     (empty_folder / "kernels").chmod(0o777)
     with pytest.warns(UserWarning, match="Others can write"):
         assert cache.read("key") is None
+
+
+def test_the_folder_is_private(first_start):
+    assert (first_start[0] / "kernels").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_full_disk_only_costs_a_compile(tmp_path):
+    limit = """
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    """
+    assert json.loads(run_code(limit + PROGRAM, SPORULE_CACHE_DIR=tmp_path))[0] > 0
+    assert entries(tmp_path) == []
+
+
+def test_processes_that_write_at_once_leave_whole_entries(empty_folder):
+    code = """
+        import os
+        from sporule_runtime import cache
+
+        for _ in range(1000):
+            cache.write("key", bytes([os.getpid() % 256]) * 100_000)
+            assert len(cache.read("key")) == 100_000
+    """
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(run_code, [code] * 3))
+    assert [path.name for path in entries(empty_folder)] == ["key"]
+
+
+def test_another_processor_uses_none_of_the_entries(first_start, warm_folder):
+    output = run_code(PROGRAM, SPORULE_CACHE_DIR=warm_folder, NUMBA_CPU_NAME="generic")
+    assert len(entries(warm_folder)) - first_start[1][0] == json.loads(output)[0] > 0
+    assert start(warm_folder) == (0, False)
+
+
+def test_past_the_limit_the_longest_unused_entries_go(empty_folder, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_BYTES", 20_000)
+    monkeypatch.setattr(cache, "_unmeasured_bytes", 0)
+    cache.write("favourite", b"code")
+    (abandoned := empty_folder / "kernels" / "staging").mkdir()
+    os.utime(abandoned, (0, 0))
+    for number in range(100):
+        cache.write(str(number), bytes(500))
+        os.utime(empty_folder / "kernels" / str(number), (number, number))
+        assert sum(x.stat().st_size for x in entries(empty_folder) if x.is_file()) <= 20_000
+    assert cache.read("favourite") and cache.read("99") and not cache.read("0")
+    assert not abandoned.exists()
