@@ -3,8 +3,6 @@
 A program is Python source that serves arrays and tensors alike. `--exhaustive` runs 2,000.
 """
 
-import linecache
-
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
@@ -12,6 +10,7 @@ from hypothesis import strategies as st
 
 import sporule as ms
 from sporule import Tensor, ops
+from tests.compiler.graphs import function_from
 
 # Matrices have the shape (rows, columns). A `part` has any shape, so it is only ever summed.
 MATRICES, ROW, COLUMN, PART = ("a", "b", "c"), "row", "column", "part"
@@ -111,10 +110,7 @@ def blocks(draw, depth=2, in_loop=False):
 
 def compile_program(lines):
     text = HEAD + "".join(f"    {line}\n" for line in [*lines, RESULT])
-    path, scope = f"<program {hash(text)}>", {}
-    linecache.cache[path] = len(text), None, text.splitlines(keepends=True), path
-    exec(compile(text, path, "exec"), scope)
-    return scope["program"], text
+    return function_from(text), text
 
 
 def check(lines, is_dynamic, shapes):

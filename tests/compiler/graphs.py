@@ -1,5 +1,7 @@
 """Builds graphs from primitives, and runs them without the framework."""
 
+import linecache
+
 import numpy as np
 
 from sporule_compiler.ir.constraints import collecting
@@ -56,3 +58,11 @@ def kinds(graph):
     """The names of the primitives that a graph applies, in order."""
     values = (value for value in graph.values if value not in graph.inputs)
     return [type(value.primitive).__name__ for value in values]
+
+
+def function_from(text, **scope):
+    """The `program` that some source defines, with that source open to tracing."""
+    path = f"<program {hash(text)}>"
+    linecache.cache[path] = len(text), None, text.splitlines(keepends=True), path
+    exec(compile(text, path, "exec"), scope)
+    return scope["program"]
