@@ -3,8 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 CONFORMANCE ?= ../shared/conformance
+GENERATED := $(wildcard tests/*/test_generated_*.py)
 
-.PHONY: train test lint gpu-check
+.PHONY: train test quick checked lint gpu-check
 .DEFAULT_GOAL := train
 
 train: .venv/installed-examples
@@ -12,6 +13,12 @@ train: .venv/installed-examples
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
+
+quick:
+	$(MAKE) test ARGS="tests/compiler tests/common tests/capture/test_state.py"
+
+checked:
+	SPORULE_CHECKED=1 $(MAKE) test ARGS="tests/ops/test_records.py $(GENERATED) $(ARGS)"
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -36,9 +36,11 @@ class Profiler:
             self.start()
 
     def start(self) -> None:
+        """Begin to record, or go on after `stop`."""
         timeline.listen(self._events)
 
     def stop(self) -> None:
+        """Record no more, and keep what there is."""
         timeline.ignore(self._events)
 
     def step(self) -> None:

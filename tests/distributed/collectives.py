@@ -102,6 +102,8 @@ def check_refusals(rank, size):
             ops.ReduceScatter()(ops.ones(size + 1))
         with pytest.raises(RuntimeError, match=r"rank 0 is at AllGather of float32\[1\], and rank"):
             ops.AllGather()(ops.ones(rank + 1))
+        with pytest.raises(RuntimeError, match="cannot be merged follow a collective"):
+            ms.jit(lambda x: x[None] if ops.AllReduce()(x) > x else x)(Tensor(rank))
 
 
 def check_all(size):

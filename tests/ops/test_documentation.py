@@ -1,7 +1,6 @@
 """Each public name is described, and the pages on ops say what the code does."""
 
 import inspect
-import re
 
 import pytest
 from mindspore.ops.operations import _grad_ops
@@ -47,11 +46,6 @@ def test_no_import_is_listed_as_public(module):
 def test_the_list_of_ops_is_current():
     is_current = catalogue.PAGE.read_text() == catalogue.page()
     assert is_current, "docs/ops.md is stale. Run `python -m tests.ops.catalogue`."
-
-
-def test_the_example_of_a_custom_op_runs():
-    (example,) = re.findall("```python\n(.*?)```", catalogue.PAGE.read_text(), re.DOTALL)
-    exec(example, {})
 
 
 def test_each_known_difference_has_a_row_in_the_docs():

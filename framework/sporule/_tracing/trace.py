@@ -34,7 +34,7 @@ Decisions = dict[tuple[Site, int], bool]
 # Past this, a loop on literal tensors is better as a region than unrolled.
 _MOST_EVALUATIONS = 64
 _MOST_PINNED_BYTES = 128
-# Compiling more would take many minutes. The largest image models have a twentieth of this.
+# Compiling more would take many minutes.
 MOST_OPS = 100_000
 
 
