@@ -93,12 +93,15 @@ class StaticLossScaler(Cell):
         self.scale_value = _state("scale_value", scale_value)
 
     def scale(self, inputs: Any) -> Any:
+        """Each tensor multiplied by the scale, in its own type."""
         return trees.map_tensors(lambda x: (x * self.scale_value).to(x.dtype), inputs)
 
     def unscale(self, inputs: Any) -> Any:
+        """Each tensor divided by the scale, in its own type."""
         return trees.map_tensors(lambda x: (x / self.scale_value).to(x.dtype), inputs)
 
     def adjust(self, grads_finite: Any) -> bool:
+        """Update the scale from whether the gradients were finite. A static one gives False."""
         return False
 
 

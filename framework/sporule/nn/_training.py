@@ -37,6 +37,7 @@ class WithLossCell(Cell):
 
     @property
     def backbone_network(self) -> Any:
+        """The network without its loss."""
         return self._backbone
 
     def construct(self, data: Any, label: Any) -> Any:
@@ -107,6 +108,7 @@ class TrainOneStepCell(Cell):
 
     @property
     def weights(self) -> ParameterTuple:
+        """The Parameters that get gradients, by default the optimizer's."""
         return ParameterTuple(self._weights)
 
     @weights.setter
@@ -148,6 +150,7 @@ class FixedLossScaleUpdateCell(Cell):
         self.loss_scale_value = loss_scale_value
 
     def get_loss_scale(self) -> float:
+        """The scale that it was given to start from."""
         return self.loss_scale_value
 
     def construct(self, loss_scale: Tensor, overflow: Tensor) -> Tensor:
@@ -197,16 +200,20 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         self.scale_sense = _state("scale_sense", start)
 
     def set_sense_scale(self, sens: Tensor) -> None:
+        """Replace the loss scale for the steps that follow."""
         self.scale_sense.set_data(sens)
 
     def start_overflow_check(self, pre_cond: Any, compute_input: Any) -> tuple[bool, Any]:
+        """Gives a dummy status and `compute_input`, as there is no overflow flag to clear."""
         return False, compute_input
 
     def get_overflow_status(self, status: Any, compute_output: Any) -> Tensor:
+        """Whether `compute_output` holds an infinity or a NaN, on any rank."""
         overflow = _all_finite(trees.tensors_in(compute_output)).logical_not()
         return AllReduce()(overflow.int()) > 0 if self.is_distributed else overflow
 
     def process_loss_scale(self, overflow: Tensor) -> Tensor:
+        """Let the update Cell, if any, adjust the scale. Gives whether to skip the step."""
         manager = self.loss_scaling_manager
         return overflow if manager is None else manager(self.scale_sense, overflow)
 

@@ -41,12 +41,15 @@ class RunContext:
         self._is_nested = False
 
     def original_args(self) -> Any:
+        """The state of the run, such as `cur_step_num` and `net_outputs`."""
         return self._original_args
 
     def request_stop(self) -> None:
+        """Ask the run to end. It finishes the step that it is in, if any."""
         self._stop_requested = True
 
     def get_stop_requested(self) -> bool:
+        """Whether a callback has asked the run to end."""
         return self._stop_requested
 
 
@@ -59,12 +62,23 @@ class Callback:
     def __exit__(self, *error: Any) -> None:
         pass
 
-    def begin(self, run_context: RunContext) -> None: ...
-    def epoch_begin(self, run_context: RunContext) -> None: ...
-    def step_begin(self, run_context: RunContext) -> None: ...
-    def step_end(self, run_context: RunContext) -> None: ...
-    def epoch_end(self, run_context: RunContext) -> None: ...
-    def end(self, run_context: RunContext) -> None: ...
+    def begin(self, run_context: RunContext) -> None:
+        """Called once, before the first epoch."""
+
+    def epoch_begin(self, run_context: RunContext) -> None:
+        """Called before each epoch."""
+
+    def step_begin(self, run_context: RunContext) -> None:
+        """Called before each step, once its inputs have been read."""
+
+    def step_end(self, run_context: RunContext) -> None:
+        """Called after each step, with its results in `net_outputs`."""
+
+    def epoch_end(self, run_context: RunContext) -> None:
+        """Called after each epoch, and in `fit` after that epoch's evaluation."""
+
+    def end(self, run_context: RunContext) -> None:
+        """Called once, after the last epoch, unless the run raised an error."""
 
 
 def _forwarding(moment: str) -> Callable[[Callback, RunContext], None]:

@@ -14,15 +14,18 @@ class LossScaleManager:
     loss_scale: float = 1.0
 
     def get_loss_scale(self) -> float:
+        """The factor that the loss is multiplied by."""
         return self.loss_scale
 
     def get_drop_overflow_update(self) -> bool:
+        """Whether a step whose gradients overflow is skipped."""
         return True
 
     def update_loss_scale(self, overflow: bool) -> None:
         """Note whether a step overflowed."""
 
     def get_update_cell(self) -> Cell | None:
+        """A Cell that adjusts the scale inside the step, or None if overflow goes unchecked."""
         return None
 
 

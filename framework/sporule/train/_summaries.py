@@ -33,15 +33,18 @@ class SummaryRecord:
         self._pending.append((plugin, name, np.array(value, np.float32)))
 
     def record(self, step: int, train_network: Any = None) -> bool:
+        """Write the values added since the last call, under this step's number."""
         for plugin, name, value in self._pending:
             getattr(self._writer, f"add_{plugin}{'s' * (plugin == 'image')}")(name, value, step)
         self._pending.clear()
         return True
 
     def flush(self) -> None:
+        """Push the events that the writer holds to the file."""
         self._writer.flush()
 
     def close(self) -> None:
+        """Finish the file. Values that were added but not recorded are lost."""
         self._writer.close()
 
     def __enter__(self) -> Self:
