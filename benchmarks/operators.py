@@ -361,16 +361,22 @@ row(
     *(X, SHARES / SHARES.sum(1, keepdims=True)),
 )
 STEPS, SAMPLES, LENGTH = 128, 64, 16
+
+
+def ctc_loss_and_gradient(x: Any, places: Any, labels: Any, steps: Any) -> Any:
+    """MindSpore's op gives both."""
+    x, lengths = x.detach().requires_grad_(), torch.full((SAMPLES,), LENGTH)
+    loss = functional.ctc_loss(x.log_softmax(2), labels, steps, lengths, 127, "none")
+    return loss.detach(), *torch.autograd.grad(loss.sum(), x)
+
+
 row(
     "CTCLoss",
-    lambda x, _, labels, steps: functional.ctc_loss(
-        x.log_softmax(2), labels, steps, torch.full((SAMPLES,), LENGTH), 127, "none"
-    ),
+    ctc_loss_and_gradient,
     normal(STEPS, SAMPLES, 128),
     np.argwhere(np.ones((SAMPLES, LENGTH))),
     below(127, SAMPLES * LENGTH).astype(np.int32),
     np.full(SAMPLES, STEPS, np.int32),
-    ours=lambda *inputs: ops.CTCLoss()(*inputs)[0],
 )
 
 

@@ -24,6 +24,7 @@ _POOL_LIMIT = 1 << 30
 # Not empty once some storage has had a mirror.
 mirroring: set[bool] = set()
 _idle_blocks: dict[int, list[tuple[NDArray[np.uint8], int]]] = {}
+_new = object.__new__
 
 
 def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
@@ -93,8 +94,8 @@ class Storage:
 
     def lend(self, values: NDArray[Any]) -> NDArray[Any]:
         """Note an array over this memory. NumPy's views of it keep it alive."""
-        living = [loan for loan in self.loans if loan() is not None] if self.loans else []
-        self.loans = [*living, weakref.ref(values)]
+        loans = [weakref.ref(values)]
+        self.loans = [x for x in self.loans if x() is not None] + loans if self.loans else loans
         self.touch()
         return values
 
@@ -172,7 +173,10 @@ class Array:
             storage = form.new_storage()
         except (MemoryError, ValueError):
             raise form.refusal() from None
-        return Array(storage, storage.address, form)
+        # Every op comes here, and calling the constructor would cost more than the allocation.
+        array = _new(Array)
+        array.storage, array.address, array.form = storage, storage.address, form
+        return array
 
     @staticmethod
     def copy_of(values: NDArray[Any], dtype: DType) -> Array:

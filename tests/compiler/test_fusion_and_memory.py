@@ -16,6 +16,7 @@ from sporule_compiler.primitives import matmul
 from sporule_compiler.schedule.memory import MemoryPlan
 from sporule_runtime.memory import ALIGNMENT, Array
 from tests.compiler.graphs import argument, assert_agrees, build, whole_numbers
+from tests.ops.harness import Network
 
 
 def traced(function, *shapes):
@@ -163,6 +164,13 @@ def test_a_scatter_into_a_parameter_copies_nothing_and_is_undone_by_a_bad_index(
     assert table.sum().item() == 9 and table[7].tolist() == [2] * 3
     (plan,) = Traces.of(add.__wrapped__).plans()
     assert plan.executable.bind([(3,), (3, 3), (1000, 3)]).temporary_bytes < 1000
+
+
+def test_the_result_of_a_scatter_in_place_is_a_copy(mode):
+    table = Parameter(ops.zeros(3))
+    add = Network(lambda rows: ops.scatter_add(table, rows, ops.ones(2)))
+    first, second = add(Tensor([0, 2])), add(Tensor([0, 0]))
+    assert (first.tolist(), second.tolist(), table.tolist()) == ([1, 0, 1], [3, 0, 1], [3, 0, 1])
 
 
 def test_a_scatter_reads_the_old_values_of_its_own_parameter():

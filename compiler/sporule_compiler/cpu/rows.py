@@ -43,6 +43,9 @@ def _sort(code: Code, pairs: Register, key_bytes: int, count: Register) -> Regis
     def key_at(place: Register) -> Register:
         return code.load(source.get(), place * 2)
 
+    varying = Variable(code.constant(0))
+    with code.loop(1, count) as place:
+        varying.set(varying.get() | key_at(place) ^ key_at(place - 1))
     with code.either(count <= _SHORT) as (by_pairs, by_bytes):
         with by_pairs:
             with code.loop(0, count) as place:
@@ -54,13 +57,12 @@ def _sort(code: Code, pairs: Register, key_bytes: int, count: Register) -> Regis
                 move(place, rank.get())
             source.set(target.get())
         with by_bytes, code.loop(0, 8 * key_bytes, 8) as shift, code.block() as skip_if:
+            skip_if((varying.get() >> shift & _DIGITS - 1).equals(0))
             with code.loop(0, _DIGITS) as digit:
                 code.store(starts, digit, 0)
             with code.loop(0, count) as place:
                 digit = key_at(place) >> shift & _DIGITS - 1
                 code.store(starts, digit, code.load(starts, digit) + 1)
-            first_digit = key_at(code.constant(0)) >> shift & _DIGITS - 1
-            skip_if(code.load(starts, first_digit).equals(count))
             total = Variable(code.constant(0))
             with code.loop(0, _DIGITS) as digit:
                 start = total.get()

@@ -45,7 +45,7 @@ _MOST_TAPS = 32
 
 class Lowered(NamedTuple):
     nests: list[Nest]
-    # Each copies an update's new contents into its input.
+    # These update the inputs, and then copy out the results that were computed there.
     commits: list[Nest]
 
 
@@ -266,8 +266,9 @@ class _Lowering:
         buffer.slot = buffer.slot if slot is None else slot
         return buffer
 
-    def commit(self, value: Value, target: Buffer) -> Nest:
-        source, layout = self.fresh(value, None), row_major(value.ndim)
+    def transfer(self, value: Value, source: Buffer, target: Buffer) -> Nest:
+        """Copy `value` from a row-major buffer."""
+        layout = row_major(value.ndim)
 
         def build(inliner: Inliner) -> Nest:
             at = inliner.address(layout.strides(value.shape), inliner.index)
@@ -277,10 +278,10 @@ class _Lowering:
 
 
 def _scatters_into_inputs(graph: Graph) -> dict[Value, Value]:
-    """The scatters whose only use is to update their own dense input, with that input."""
-    uses = Counter([*graph.outputs, *(x for value in graph.values for x in value.operands)])
-    found = {}
-    for position, value in zip(graph.updates, graph.outputs[len(graph.results) :]):
+    """The scatters that update their own dense input and feed no other op, with that input."""
+    updates, found = graph.outputs[len(graph.results) :], {}
+    uses = Counter([*updates, *(x for value in graph.values for x in value.operands)])
+    for position, value in zip(graph.updates, updates):
         while isinstance(value.primitive, Reshape) and uses[value] == 1:
             (value,) = value.operands
         target = graph.inputs[position]
@@ -304,13 +305,18 @@ def lower(graph: Graph) -> Lowered:
                 continue
         if value in roots and value not in lowering.buffers:
             lowering.lower(value)
+    late = []
     for slot, value in enumerate(graph.results, len(graph.inputs)):
-        lowering.fresh(value, slot)
+        base = scatters.get(_without_reshapes(value))
+        if base is not None and (source := lowering.buffers[base]) in in_place:
+            late.append(lowering.transfer(value, source, _row_major_buffer(value.type, slot)))
+        else:
+            lowering.fresh(value, slot)
     commits = [
-        in_place.get(target) or lowering.commit(value, target)
+        in_place.get(target) or lowering.transfer(value, lowering.fresh(value, None), target)
         for target, value in zip(targets, graph.outputs[len(graph.results) :])
     ]
-    return Lowered(lowering.nests, commits)
+    return Lowered(lowering.nests, commits + late)
 
 
 class StridedView(NamedTuple):

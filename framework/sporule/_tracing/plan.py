@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # The tapes whose saved tensors must survive a write, whether or not they still record.
 live_tapes: weakref.WeakSet[Tape] = weakref.WeakSet()
+_new = object.__new__
 
 
 class _Views(NamedTuple):
@@ -32,10 +33,8 @@ class _Views(NamedTuple):
     places: list[tuple[int, Form]]
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
-        base, views = inputs[0], []
-        for at, form in self.places:
-            views.append(Array(base.storage, base.address + at, form))
-        return views
+        base = inputs[0]
+        return [Array(base.storage, base.address + at, form) for at, form in self.places]
 
 
 class Plan:
@@ -48,6 +47,7 @@ class Plan:
         self.captured = trace.captured
         self.views = _views_of(self.graph) if views else None
         self._updates = self.graph.updates
+        self._is_flat = self.structure == (tuple, None, *[Tensor] * len(leaves))
         # What runs a graph of fixed shapes, and the context that it was bound in.
         self._bound: tuple[object, Any] = None, None
 
@@ -62,6 +62,8 @@ class Plan:
         return self.run([tensor._array or memory_of(tensor) for tensor in tensors])
 
     def run(self, arrays: list[Array]) -> Any:
+        if self.views and not state.tapes:
+            return self._view(self.views, arrays[0])
         context, program = self._bound
         if context is not context_token[0]:
             program = self._bind(arrays)
@@ -70,7 +72,18 @@ class Plan:
             tape.record(self, arrays, outputs)
         if self.structure is Tensor:
             return wrap(outputs[0])
-        return self._result(list(map(wrap, outputs)))
+        return tuple(map(wrap, outputs)) if self._is_flat else self._result([*map(wrap, outputs)])
+
+    def _view(self, views: _Views, base: Array) -> Any:
+        # A view is all overhead, so its objects are filled in here and no constructor is called.
+        tensors = []
+        for at, form in views.places:
+            tensors.append(tensor := _new(Tensor))
+            tensor._array = array = _new(Array)
+            array.storage, array.address, array.form = base.storage, base.address + at, form
+        if self.structure is Tensor:
+            return tensor
+        return tuple(tensors) if self._is_flat else self._result(tensors)
 
     def _bind(self, arrays: list[Array]) -> Any:
         context, executable = context_token[0], None if self.views else self.executable

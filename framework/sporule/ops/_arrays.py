@@ -311,10 +311,10 @@ def swapdims(input: Tensor, dim0: int, dim1: int) -> Tensor:
     return swapaxes(input, dim0, dim1)
 
 
-@method()
-def squeeze(input: Tensor, axis: Axes | None = None) -> Tensor:
+@entry(methods="squeeze", views=True)
+def squeeze(input: Value, axis: Axes | None = None) -> Value:
     """A view without those of these axes that have size 1, or without every such axis."""
-    return Squeeze(() if axis is None else axis)(input)
+    return Squeeze(() if axis is None else axis).compute(input)
 
 
 @method()

@@ -28,7 +28,7 @@ from sporule_compiler.passes import nan_hunt
 from sporule_compiler.primitives import cast, widen, with_gradient
 from sporule_runtime import dtypes as element_types
 from sporule_runtime.dtypes import FLOAT32, DType
-from sporule_runtime.memory import Array, Form, overlap
+from sporule_runtime.memory import Form, overlap
 
 # Type checkers do not see that a class can be hashed.
 _once_per_class: Callable[[Function], Function] = functools.cache  # type: ignore[assignment]
@@ -37,7 +37,7 @@ _MOST_PLANS = 20_000
 _plans = Memo[Plan](1000, _MOST_PLANS)
 # Those of the commonest calls again: no tensor is nested, and none is written to.
 _plain_plans = Memo[Plan](1000, _MOST_PLANS)
-_ONLY_INT = frozenset({int})
+_ONLY_INT, _NUMBERS = frozenset({int}), frozenset({int, float})
 _settled: dict[object, dict[str, Any]] = {}
 
 
@@ -195,37 +195,31 @@ class Operator(Observed):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if kwargs or state.trace is not None or state.precision:
             return self._call(args, kwargs)
+        # The short way, for an eager call whose tensors are not nested.
         key: object = self._key
-        arrays = []
+        arrays, position = [], -1
         for argument in args:
-            if not isinstance(argument, Tensor) or (array := argument._array) is None:
-                return self._call_mixed(args)
-            key = key, array.form
-            arrays.append(array)
-        plan = _plain_plans.get(key)
-        return self._call(args, kwargs, key, len(args)) if plan is None else plan.run(arrays)
-
-    def _call_mixed(self, args: tuple[Any, ...]) -> Any:
-        """The short way for an eager call with numbers, sizes or slices among its arguments."""
-        key: object = self._key, len(args)
-        arrays: list[Array] = []
-        leaves: list[Any] = []
-        for described, argument in zip(_inputs_of(type(self)), args):
-            kind = type(argument)
-            if (kind is float or kind is int) and described.role is Role.OPERAND:
+            position += 1
+            if isinstance(argument, Tensor):
+                array = argument._array or memory_of(argument)
+                key = key, array.form
+                arrays.append(array)
+            elif (
+                (kind := type(argument)) in _NUMBERS
+                and not self._views
+                and position in _operands_of(type(self))
+            ):
                 key = key, kind
                 arrays.append(memory_of(trees.number_input(argument, kind)))
             elif kind is int or (kind is tuple and _ONLY_INT.issuperset(map(type, argument))):
                 key = key, argument, None
-            elif isinstance(argument, Tensor) and (array := argument._array) is not None:
-                key = key, array.form
-                arrays.append(array)
             else:
+                leaves: list[Any] = []
                 key = key, trees.flatten(argument, leaves)
-        if leaves:
-            return self._call(args, {})
+                if leaves:
+                    return self._call(args, kwargs)
         plan = _plain_plans.get(key)
-        return self._call(args, {}, key, len(arrays)) if plan is None else plan.run(arrays)
+        return self._call(args, kwargs, key, len(arrays)) if plan is None else plan.run(arrays)
 
     def _call(
         self,
@@ -436,6 +430,11 @@ def _inputs_of(kind: type[Operator]) -> list[_Input]:
     ]
 
 
+@_once_per_class
+def _operands_of(kind: type[Operator]) -> set[int]:
+    return {position for position, x in enumerate(_inputs_of(kind)) if x.role is Role.OPERAND}
+
+
 def function_of(operator: Operator, *methods: str) -> Callable[..., Tensor]:
     """The op as a plain function, which is also each of these methods of Tensor."""
 
@@ -459,9 +458,11 @@ def entry(
         members = {"compute": staticmethod(body), "__module__": body.__module__}
         operator = type(f"_{body.__name__}", (Operator,), members, dtypes=dtypes, **options)()
 
+        call = operator.__call__
+
         @functools.wraps(body)
         def function(*args: Any, **kwargs: Any) -> Any:
-            return (body if args and type(args[0]) is Value else operator)(*args, **kwargs)
+            return (body if args and type(args[0]) is Value else call)(*args, **kwargs)
 
         vars(function)["_operator"] = operator
         return method(*methods.split())(function) if methods else function

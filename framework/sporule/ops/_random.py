@@ -72,7 +72,9 @@ def _normal(key: Variable, shape: Shape, dtype: DType = FLOAT32) -> Value:
 
 
 def _permutation(key: Variable, shape: Shape) -> Value:
-    return primitives.sorting_order(_uniform(key, shape, FLOAT64))
+    # Each byte of a key is a pass of the sort. With six, a billion keys have under 2,000 ties.
+    high, low = (cast(_draw_bits(key, shape), UINT64) for _ in range(2))
+    return primitives.sorting_order(high * (1 << 16) + primitives.bitwise_and(low, (1 << 16) - 1))
 
 
 class _Random(Operator):

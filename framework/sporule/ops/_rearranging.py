@@ -266,10 +266,10 @@ def unstack(input_x: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
     return Unstack(axis)(input_x)
 
 
-@method()
-def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+@entry(methods="unbind", views=True)
+def unbind(input: Value, dim: int = 0) -> list[Value]:
     """The slices along an axis."""
-    return Unstack(dim)(input)
+    return Unstack(dim).compute(input)
 
 
 @entry(methods="chunk", views=True)
