@@ -5,6 +5,7 @@ import os
 import pytest
 
 import sporule
+from tests.contexts import within_context
 
 # A test of a graph must not pass by running eagerly.
 os.environ.setdefault("SPORULE_STRICT", "1")
@@ -23,7 +24,5 @@ def pytest_configure(config):
 
 @pytest.fixture(params=[sporule.GRAPH_MODE, sporule.PYNATIVE_MODE], ids=["graph", "pynative"])
 def mode(request):
-    previous = sporule.get_context("mode")
-    sporule.set_context(mode=request.param)
-    yield request.param
-    sporule.set_context(mode=previous)
+    with within_context(mode=request.param):
+        yield request.param

@@ -14,8 +14,8 @@ import sporule
 from sporule import Parameter, Tensor, nn, ops
 from sporule_runtime.cuda import choice, driver, ptx
 from sporule_runtime.cuda.simulator import Simulator
+from tests.contexts import within_context
 
-from .conftest import targeting
 from .fake_driver import FakeDriver, real
 
 X = np.arange(12, dtype=np.float32).reshape(3, 4)
@@ -40,7 +40,7 @@ def fake(monkeypatch):
 
 @pytest.fixture
 def card(fake):
-    with targeting("GPU"):
+    with within_context(device_target="GPU"):
         yield fake
 
 
@@ -117,7 +117,7 @@ def test_a_kernel_is_assembled_once(fake, monkeypatch, tmp_path):
     monkeypatch.setenv("SPORULE_CACHE_DIR", str(tmp_path))
     for attempt in range(2):
         choice._card.cache_clear()
-        with targeting("GPU"):
+        with within_context(device_target="GPU"):
             assert ops.relu(Tensor([-1.0, attempt])).tolist() == [0, attempt]
         monkeypatch.setattr(ptx, "assemble", None)
 

@@ -5,10 +5,9 @@ import pytest
 
 import sporule
 from sporule import Parameter, Tensor, nn, ops
+from tests.contexts import within_context
 from tests.fresh_process import run_code
 from tests.runtime.networks import IMAGES, LABELS, make_body, make_network, predict
-
-from .conftest import targeting
 
 
 def losses():
@@ -23,7 +22,7 @@ def test_a_convolutional_network_trains_with_the_losses_of_the_cpu(device, mode)
     before = sporule.stats()["cuda_launches"]
     found = losses()
     assert sporule.stats()["cuda_launches"] > before + 40
-    with targeting("CPU"):
+    with within_context(device_target="CPU"):
         np.testing.assert_allclose(found, losses(), 1e-4)
 
 
@@ -43,7 +42,7 @@ def test_control_flow_and_sizes_from_data(device, mode):
     network.set_inputs(Tensor(shape=[None], dtype=sporule.float32))
     for count in (3, 9):
         value, gradient = sporule.value_and_grad(network)(Tensor(np.arange(count, dtype="f")))
-        with targeting("CPU"):
+        with within_context(device_target="CPU"):
             expected = sporule.value_and_grad(network)(Tensor(np.arange(count, dtype="f")))
         assert (value.item(), gradient.tolist()) == tuple(x.tolist() for x in expected)
 
@@ -62,7 +61,7 @@ def test_data_follows_the_device_target(device):
     weight = Parameter(np.ones(5, np.float32))
     tail = weight[2:]
     for target in ("GPU", "CPU", "GPU", "GPU", "CPU"):
-        with targeting(target):
+        with within_context(device_target=target):
             weight += weight
     assert tail.tolist() == [32] * 3
 

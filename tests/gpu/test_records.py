@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import sporule
+from tests.contexts import within_context
 from tests.ops.harness import assert_close, assert_identical, run
 from tests.ops.test_records import (
     cases,
@@ -14,15 +15,13 @@ from tests.ops.test_records import (
     other_dtypes,
 )
 
-from .conftest import targeting
-
 pytestmark = pytest.mark.usefixtures("device")
 
 
 def on_both(function, *arguments):
     results = []
     for target in ("GPU", "CPU"):
-        with targeting(target):
+        with within_context(device_target=target):
             sporule.set_seed(0)
             results.append(function(*arguments))
     return results

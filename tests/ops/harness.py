@@ -1,6 +1,5 @@
 """Turns a record's samples into arrays, and runs them through Sporule and through the reference."""
 
-import contextlib
 import functools
 import operator
 import pkgutil
@@ -12,6 +11,7 @@ import numpy as np
 import sporule
 from sporule import Tensor, nn
 from sporule._tracing.trace import Trace
+from tests.contexts import within_context
 
 from .records import FLOATS, HALVES, Draw
 from .records.indexing import SUBSCRIPTS
@@ -205,22 +205,12 @@ class Network(nn.Cell):
         return self.function(*tensors)
 
 
-@contextlib.contextmanager
-def _in_mode(mode):
-    previous = sporule.get_context("mode")
-    sporule.set_context(mode=mode)
-    try:
-        yield
-    finally:
-        sporule.set_context(mode=previous)
-
-
 def call(function, tensors, way):
     """The results of `function`, run in one of the `WAYS`, as a flat list of arrays."""
     network = Network(function)
     if way == "dynamic":
         network.set_inputs(*(Tensor(shape=[None] * x.ndim, dtype=x.dtype) for x in tensors))
-    with _in_mode(sporule.PYNATIVE_MODE if way == "pynative" else sporule.GRAPH_MODE):
+    with within_context(mode=sporule.PYNATIVE_MODE if way == "pynative" else sporule.GRAPH_MODE):
         return [np.array(result) for result in leaves(network(*tensors))]
 
 
