@@ -3,10 +3,12 @@
 import dataclasses
 import importlib
 import random
+import threading
 import types
 
 import numpy as np
 import pytest
+import scipy.stats
 
 import sporule as ms
 from sporule import Parameter, Tensor, nn, ops
@@ -145,3 +147,39 @@ def test_transforms_of_what_cannot_be_captured(lenient):
     x = Tensor([2.0, 3.0])
     assert ms.vmap(factorial)(x).tolist() == [2, 6]
     assert ms.jacrev(lambda x: ops.stack([*map(factorial, x)]))(x).tolist() == [[3, 0], [0, 11]]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: np.random.rand(),
+        lambda: random.random(),
+        lambda module=np.random: module.rand(),
+        lambda function=np.random.rand: function(),
+        lambda function=random.gauss: function(0, 1),
+        lambda: scipy.stats.norm.rvs(),
+    ],
+)
+def test_a_draw_from_a_global_generator_is_never_frozen(draw):
+    with pytest.raises(RuntimeError, match="cannot be captured"):
+        ms.jit(lambda x: x * draw())(Tensor(1.0))
+
+
+def test_draws_on_another_thread_neither_stop_a_trace_nor_are_undone():
+    drawn, start, finish = [], threading.Lock(), threading.Lock()
+
+    def augment():
+        start.acquire()
+        drawn.append((np.random.rand(), random.random()))
+        finish.release()
+
+    @ms.jit
+    def step(x):
+        start.release()
+        finish.acquire()
+        return x * np.sqrt(4)
+
+    assert start.acquire() and finish.acquire()
+    threading.Thread(target=augment, daemon=True).start()
+    assert step(Tensor(1.0)).item() == 2
+    assert np.random.rand() != drawn[0][0] and random.random() != drawn[0][1]

@@ -296,7 +296,11 @@ class Watch:
                 self._follow(namespace)
         if self._iterators and "next" in self._names:
             raise Uncapturable("it may advance an iterator that outlives the call")
-        self._while_tracing += map(_RandomState, (np.random, random))
+        # A data set's threads may draw meanwhile, so only code that could is suspected of it.
+        if id(np.random) in self.reached or (id(np) in self.reached and "random" in self._names):
+            self._while_tracing.append(_RandomState(np.random))
+        if id(random) in self.reached:
+            self._while_tracing.append(_RandomState(random))
 
     def holds(self) -> bool:
         if self._unloaded and any(name in sys.modules for name in self._unloaded):
