@@ -13,6 +13,7 @@ import functools
 import hashlib
 import itertools
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -31,7 +32,8 @@ _YIELDING_SECONDS = 2e-3
 _LONGEST_SLEEP = 5e-3
 _SHORTEST_SLEEP = 1e-4
 # What MPICH's, Open MPI's and MVAPICH's launchers say that the world's size is.
-_LAUNCHED = "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE"
+_SIZES = "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE"
+_LAUNCHED = max(int(os.environ.get(name, 1)) for name in _SIZES)
 
 
 @functools.cache
@@ -205,21 +207,42 @@ def close(groups: Sequence[Group]) -> None:
             group._communicator = None
 
 
+class _Ending:
+    """An exception hook that shows the error as the hook before it would, and ends the job."""
+
+    def __init__(self, who: str, end: Callable[[], None]) -> None:
+        self._who, self._end, self.process = who, end, os.getpid()
+        earlier = sys.excepthook
+        self._show: Callable[..., Any] = earlier._show if isinstance(earlier, _Ending) else earlier
+
+    def __call__(self, kind: Any, error: BaseException, traceback: Any) -> None:
+        is_rank = os.getpid() == self.process
+        try:
+            self._show(kind, error, traceback)
+            if is_rank:
+                print(f"{self._who} ends the job with {kind.__name__}: {error}", file=sys.stderr)
+            for stream in (sys.stdout, sys.stderr):
+                stream.flush()
+        finally:
+            if is_rank:
+                # A launcher drops the output that it has not read when the abort reaches it.
+                time.sleep(0.3)
+                self._end()
+
+
 class Job:
     """This process's part in the job. Making it starts MPI, so there is only one."""
 
     def __init__(self) -> None:
         world = _mpi().COMM_WORLD
         self.rank, self.size = world.rank, world.size
-        launched = max(int(os.environ.get(name, 1)) for name in _LAUNCHED)
-        if self.size == 1 < launched:
+        if self.size == 1 < _LAUNCHED:
             raise RuntimeError(
-                f"The launcher started {launched} ranks, but this one is alone: mpiexec belongs "
+                f"The launcher started {_LAUNCHED} ranks, but this one is alone: mpiexec belongs "
                 f"to another MPI than the {_mpi().get_vendor()[0]} that mpi4py has loaded."
             )
-        self._process, self._show_error = os.getpid(), sys.excepthook
         if self.size > 1:
-            sys.excepthook = self._abort
+            sys.excepthook = self._ending = _Ending(f"Rank {self.rank}", lambda: world.Abort(1))
             atexit.register(self._leave)
         machine = world.Split_type(_mpi().COMM_TYPE_SHARED)
         # The world's ranks that run on this machine.
@@ -229,26 +252,15 @@ class Job:
         # A launcher may have bound each rank to cores of its own, to some shared ones, or to none.
         pool.limit_threads(max(int(sum(1 / users[core] for core in host.usable_cores()) + 1e-9), 1))
 
-    def _abort(self, kind: Any, error: BaseException, traceback: Any) -> None:
-        try:
-            self._show_error(kind, error, traceback)
-            if os.getpid() == self._process:
-                summary = f"{kind.__name__}: {error}"
-                print(f"Rank {self.rank} ends the job with {summary}", file=sys.stderr)
-            for stream in (sys.stdout, sys.stderr):
-                stream.flush()
-        finally:
-            if os.getpid() == self._process:
-                # A launcher drops the output that it has not read when the abort reaches it.
-                time.sleep(0.3)
-                _mpi().COMM_WORLD.Abort(1)
-
     def _leave(self) -> None:
-        if os.getpid() == self._process and not _mpi().Is_finalized():
+        if os.getpid() == self._ending.process and not _mpi().Is_finalized():
             try:
                 close(list(groups.values()))
             except Exception as error:
-                self._abort(type(error), error, None)
+                self._ending(type(error), error, None)
 
 
 job = functools.cache(Job)
+if _LAUNCHED > 1:
+    # The others may already wait in MPI's start, and a launcher ends them only for a killed rank.
+    sys.excepthook = _Ending("A rank", lambda: os.kill(os.getpid(), signal.SIGKILL))

@@ -45,10 +45,15 @@ def test_ranks_end_with_the_weights_of_one_process(size, tmp_path):
             assert_same_training(paths, expected)
 
 
+def test_a_step_of_ones_own_under_model():
+    succeed(2, training.steer_a_step_of_ones_own)
+
+
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
         ("exception", 'Rank 1 ends the job with KeyError: "the culprit\'s own words"'),
+        ("early", "A rank ends the job with FileNotFoundError: no data"),
         ("exit", "rank 1 is at the end of its program"),
         ("return", "rank 1 is at the end of its program"),
         ("path", "rank 1 is at AllGather of float32[1]"),

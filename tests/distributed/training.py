@@ -138,7 +138,39 @@ def train_over_tcp(folder):
     np.savez(Path(folder, f"tcp-{rank}"), **weights_of(network))
 
 
+def steer_a_step_of_ones_own():
+    """Under `Model`, frozen weights are broadcast too, and callbacks decide alike on all ranks."""
+
+    class Step(nn.Cell):
+        def __init__(self, network):
+            super().__init__(auto_prefix=False)
+            self.network, self.optimizer = network, make_optimizer(network)
+            self.reducer = nn.DistributedGradReducer(self.optimizer.parameters)
+
+        def construct(self, x):
+            weights = self.optimizer.parameters
+            self.optimizer(self.reducer(ms.grad(self.network, None, weights)(x)))
+            return x.mean()
+
+    rank, _ = join(parameter_broadcast=True)
+    ms.set_seed(rank)
+    network = nn.SequentialCell(nn.Dense(1, 2), nn.Dense(2, 1))
+    network[0].weight.requires_grad = False
+    # The first rank's figure keeps falling, but the mean rises.
+    rows = (np.float32([[epoch * (3 if rank else -1)]]) for epoch in range(9))
+    data = dataset.GeneratorDataset(lambda: iter([(next(rows),)]), ["x"])
+    stopping, history = ms.train.EarlyStopping("loss"), ms.train.History()
+    ms.Model(Step(network)).train(5, data, [stopping, history])
+    assert history.epoch["epoch"] == [1, 2]
+    for weight in network.get_parameters():
+        assert ops.AllReduce("max")(weight).tolist() == weight.tolist()
+    with pytest.raises(ValueError, match="'own' has 'layerwise_parallel'"):
+        nn.DistributedGradReducer([ms.Parameter(Tensor(1.0), "own", layerwise_parallel=True)])
+
+
 def go_wrong(fault):
+    if fault == "early" and "1" in map(os.environ.get, ("PMI_RANK", "OMPI_COMM_WORLD_RANK")):
+        raise FileNotFoundError("no data")
     rank, _ = join()
     is_culprit = rank == 1
     width = 9 if is_culprit and fault == "shape" else 8

@@ -20,7 +20,7 @@ from sporule.communication import _WORLD, _group
 from sporule.nn._cell import Cell
 from sporule.nn._norms import _BatchNorm
 from sporule.ops._collectives import _SumAll, _SyncBatchNorm
-from sporule.parallel import get_auto_parallel_context
+from sporule.parallel import ParallelMode, get_auto_parallel_context
 from sporule_compiler.collectives import described
 
 # An eager backward pass is kept under the op that follows it, so equal ones must be one object.
@@ -47,6 +47,22 @@ def _align(parameters: Iterable[Parameter], group_name: str, learnt: Sequence[Pa
         )
 
 
+def _align_if_reduced(step: Cell) -> None:
+    """For a step of the user's own, what `TrainOneStepCell` does before its first call."""
+    for _, cell in step.cells_and_names():
+        if isinstance(cell, DistributedGradReducer):
+            reduced = [x for x in step.get_parameters() if x.name in cell._names]
+            return _align(step.get_parameters(), cell.group, reduced)
+
+
+def _mean_over_ranks(figure: float) -> float:
+    """Ranks that steer their training by a figure must all have the same one."""
+    if get_auto_parallel_context("parallel_mode") != ParallelMode.DATA_PARALLEL:
+        return figure
+    _group(_WORLD).sum("the mean of a callback's figure", total := np.array([figure]))
+    return total.item() / communication.get_group_size()
+
+
 class DistributedGradReducer(Cell):
     """Sums the gradients of `parameters` over the ranks. With `mean`, it divides by `degree`.
 
@@ -69,6 +85,11 @@ class DistributedGradReducer(Cell):
             check.refuse("device_num", f"the count of ranks that were started ({size})", declared)
         self.mean = get_auto_parallel_context("gradients_mean") if mean is None else mean
         self.degree, self.group = degree or communication.get_group_size(group), group
+        if own := [parameter.name for parameter in parameters if parameter.layerwise_parallel]:
+            raise ValueError(
+                f"'{own[0]}' has 'layerwise_parallel', which divides a model between the ranks. "
+                "Sporule has only DATA_PARALLEL."
+            )
         self._names = tuple(parameter.name for parameter in parameters)
         if get_auto_parallel_context("parameter_broadcast"):
             _align(parameters, group, ())

@@ -14,6 +14,7 @@ from sporule import log
 from sporule._check import Index, Real
 from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor
+from sporule.nn._parallel import _mean_over_ranks
 
 _Direction = Literal["auto", "min", "max"]
 
@@ -207,7 +208,7 @@ class _Watching(Callback):
     def _figure(self, state: Any) -> float | None:
         results = {"loss": _loss_of(state)} if self.monitor == "loss" else state.get("eval_results")
         if results and self.monitor in results:
-            return float(np.mean(results[self.monitor]))
+            return _mean_over_ranks(float(np.mean(results[self.monitor])))
         if results or "valid_dataset" not in state:
             log.warning(
                 "%s watches %r, which this run does not measure.", type(self).__name__, self.monitor

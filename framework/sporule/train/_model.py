@@ -16,7 +16,8 @@ from sporule.common._tensor import Tensor
 from sporule.dataset._pipeline import Dataset
 from sporule.nn._cell import Cell
 from sporule.nn._metrics import Loss, Metric, get_metric_fn
-from sporule.nn._training import WithEvalCell, WithLossCell
+from sporule.nn._parallel import _align_if_reduced
+from sporule.nn._training import TrainOneStepCell, WithEvalCell, WithLossCell
 from sporule.parallel import get_auto_parallel_context
 from sporule.train._callbacks import Callback, RunContext, _InternalCallbackParam
 
@@ -240,6 +241,8 @@ class Model:
             if initial_epoch and isinstance(train_dataset, Dataset):
                 helper._resume(state.cur_step_num)
             run.tell("begin")
+            if not isinstance(network, TrainOneStepCell):
+                _align_if_reduced(network)
             for state.cur_epoch_num in range(initial_epoch + 1, epoch + 1):
                 if run.context.get_stop_requested():
                     break
