@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar
 
 from sporule import _check as check
 from sporule._check import Real
-from sporule.ops._operator import Indices, Operand, Operator, Role, _Input, _inputs_of
+from sporule.ops._operator import Indices, Operand, Operator, Role, _Input
 from sporule.ops._rounding import _sign
 from sporule.ops._scatter import _by_rows, _scattered
 from sporule_compiler import primitives
@@ -27,18 +27,10 @@ class _Update(Operator, dtypes=FLOATS, wide=True):
     # How many of the states the op returns. None stands for all.
     _returns: ClassVar[int | None] = None
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """As `Assign` does, it returns the states themselves, and no copies."""
-        inputs = _inputs_of(type(self))
-        args = self._complete(inputs, args, kwargs) if kwargs else args
-        super().__call__(*args)
-        states = tuple(x for x, item in zip(args, inputs) if item.role is Role.VARIABLE)
-        return states[0] if 1 in (self._returns, len(states)) else states
-
     def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
         return FLOAT64
 
-    def _compute_widely(self, inputs: Sequence[_Input], values: list[Any]) -> None:
+    def _compute_widely(self, inputs: Sequence[_Input], values: list[Any]) -> Any:
         states = [x for x, item in zip(values, inputs) if item.role is Role.VARIABLE]
         rows = next((x for x, item in zip(values, inputs) if item.role is Role.INDICES), None)
         check.dtype("var", (first := states[0].value).dtype, FLOATS)
@@ -52,6 +44,7 @@ class _Update(Operator, dtypes=FLOATS, wide=True):
             elif role in (Role.TENSOR, Role.VARIABLE):
                 x = check.shaped(name, cast(x.value if x in states else x, dtype), first.shape)
             arguments.append(x)
+        results = []
         for state, new in zip(states, self.compute(*arguments)):
             new = primitives.relabel(cast(new, state.value.dtype), state.value.shape)
             if rows is not None:
@@ -60,6 +53,8 @@ class _Update(Operator, dtypes=FLOATS, wide=True):
                 used = _scattered("Update", blank, ones, *_by_rows(blank.shape, rows)) > 0
                 new = select(primitives.place_index(used, new.shape, 0), new, state.value)
             state.update(new)
+            results.append(new)
+        return results[0] if 1 in (self._returns, len(results)) else results
 
 
 class _Locking(_Update):
