@@ -157,10 +157,13 @@ def test_transforms_of_what_cannot_be_captured(lenient):
         lambda module=np.random: module.rand(),
         lambda function=np.random.rand: function(),
         lambda function=random.gauss: function(0, 1),
+        lambda: np.random.default_rng().random(),
+        lambda: random.SystemRandom().random(),
+        lambda: ms.common.initializer.initializer("normal", [1]),
         lambda: scipy.stats.norm.rvs(),
     ],
 )
-def test_a_draw_from_a_global_generator_is_never_frozen(draw):
+def test_a_draw_by_python_is_never_frozen(draw):
     with pytest.raises(RuntimeError, match="cannot be captured"):
         ms.jit(lambda x: x * draw())(Tensor(1.0))
 
@@ -183,3 +186,15 @@ def test_draws_on_another_thread_neither_stop_a_trace_nor_are_undone():
     threading.Thread(target=augment, daemon=True).start()
     assert step(Tensor(1.0)).item() == 2
     assert np.random.rand() != drawn[0][0] and random.random() != drawn[0][1]
+
+
+def test_a_generator_with_a_seed_of_its_own_gives_a_constant():
+    assert ms.jit(lambda x: x * np.random.default_rng(0).integers(3, 4))(Tensor(2)).item() == 6
+
+
+def test_a_read_only_view_follows_its_array():
+    view = np.broadcast_to(base := np.ones(1), (2,))
+    compiled = ms.jit(lambda x: x * Tensor(view))
+    assert compiled(Tensor(1.0)).tolist() == [1, 1]
+    base *= 2
+    assert compiled(Tensor(1.0)).tolist() == [2, 2]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import statistics
 import threading
@@ -147,7 +148,8 @@ def _rehearse(entry: Entry, arrays: list[Array]) -> tuple[dict[Nest, float], dic
         assert program is not None
         timeline.listen(events)
         try:
-            program.run(inputs)
+            with contextlib.redirect_stdout(None):
+                program.run(inputs)
         finally:
             timeline.ignore(events)
         runs.append(defaultdict(float))

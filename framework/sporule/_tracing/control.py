@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sporule._tracing.facts import Fact
 from sporule._tracing.merging import Carrier, Conflict, Layout, Merger, PartlySet
 from sporule._tracing.scalar import Scalar, value_of
 from sporule._tracing.state import Site, Uncapturable, Unmergeable, state, users_site
 from sporule._tracing.trace import Journal, Slot, Trace, exchange, outdated_error
-from sporule._tracing.watch import Fact, Watch
+from sporule._tracing.watch import Watch
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
 from sporule_compiler.control import Sketch, Switch, While, close

@@ -374,7 +374,7 @@ class _Call:
 
     def _attempt(self, trace: Trace, watch: Watch, patterns: list[Pattern]) -> Entry:
         try:
-            with trace.active():
+            with trace.active(), watch.refusing_entropy():
                 stand_ins = [self._stand_in(trace, *item) for item in enumerate(patterns)]
                 arguments = trees.unflatten(self.structure, iter(stand_ins))
                 before = trees.identities(arguments)

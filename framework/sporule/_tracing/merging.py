@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sporule._tracing import trees
+from sporule._tracing.facts import MISSING, is_same
 from sporule._tracing.scalar import DTYPES, Scalar, kind_of, value_of
 from sporule._tracing.state import Site, Unmergeable, Unwatched
 from sporule._tracing.trace import Slot, Trace
-from sporule._tracing.watch import MISSING, is_same
 from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives

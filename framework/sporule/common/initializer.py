@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sporule import _check as check
 from sporule._check import Real
+from sporule._tracing.state import Uncapturable, state
 from sporule.common import dtype as dtypes
 from sporule.common._tensor import Tensor
 from sporule_runtime.dtypes import DType
@@ -25,6 +26,12 @@ _Spread = Annotated[Real, check.NOT_NEGATIVE]
 _GAINS = {"tanh": 5 / 3, "relu": math.sqrt(2)} | dict.fromkeys(
     ("linear", "sigmoid", *(f"conv{t}{n}d" for t in ("", "_transpose") for n in (1, 2, 3))), 1.0
 )
+
+
+def _generator() -> Any:
+    if state.trace is not None:
+        raise Uncapturable("an initializer draws from NumPy's random generator")
+    return np.random
 
 
 def _assignment(arr: NDArray[Any], num: Any) -> NDArray[Any]:
@@ -85,7 +92,7 @@ class Uniform(Initializer):
         self.scale = scale
 
     def _initialize(self, arr: NDArray[Any]) -> None:
-        _assignment(arr, np.random.uniform(-self.scale, self.scale, arr.shape))
+        _assignment(arr, _generator().uniform(-self.scale, self.scale, arr.shape))
 
 
 class Normal(Initializer):
@@ -96,7 +103,7 @@ class Normal(Initializer):
         self.sigma, self.mean = sigma, mean
 
     def _initialize(self, arr: NDArray[Any]) -> None:
-        _assignment(arr, np.random.normal(self.mean, self.sigma, arr.shape))
+        _assignment(arr, _generator().normal(self.mean, self.sigma, arr.shape))
 
 
 class TruncatedNormal(Initializer):
@@ -111,7 +118,7 @@ class TruncatedNormal(Initializer):
         self.sigma, self.mean, self.a, self.b = sigma, mean, a, b
 
     def _initialize(self, arr: NDArray[Any]) -> None:
-        draws = np.random.normal(self.mean, self.sigma, arr.size)
+        draws = _generator().normal(self.mean, self.sigma, arr.size)
         outside = np.flatnonzero((draws < self.a) | (draws > self.b))
         if self.sigma:
             draws[outside] = self._draw_inside(outside.size)
@@ -124,7 +131,7 @@ class TruncatedNormal(Initializer):
         scale = -self.sigma if self.a > self.mean else self.sigma
         ends = ((bound - self.mean) / scale for bound in (self.a, self.b))
         low, high = sorted(math.erfc(-end / math.sqrt(2)) / 2 for end in ends)
-        chances = np.random.uniform(low, high, count).clip(math.ulp(0), math.nextafter(1, 0))
+        chances = _generator().uniform(low, high, count).clip(math.ulp(0), math.nextafter(1, 0))
         return self.mean + scale * np.fromiter(map(NormalDist().inv_cdf, chances), float, count)
 
 

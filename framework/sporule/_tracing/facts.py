@@ -1,0 +1,215 @@
+"""Pieces of Python state, each of which can tell whether it has changed, and be put back."""
+
+from __future__ import annotations
+
+import operator
+import pickle
+import types
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from sporule._tracing.state import (
+    Observed,
+    Transparent,
+)
+
+MISSING = object()
+PLAIN = (int, float, bool, str, bytes, complex, type(None), range)
+MAPPINGS = (dict, types.MappingProxyType)
+
+
+def is_same(old: Any, new: Any) -> bool:
+    if old is new:
+        return True
+    if type(old) is not type(new):
+        return False
+    if type(old) is tuple:
+        return len(old) == len(new) and all(map(is_same, old, new))
+    return type(old) in PLAIN and repr(old) == repr(new)
+
+
+class Fact:
+    """A piece of Python state, and what it held when it was first seen."""
+
+    saved: Any
+    title: str
+    is_variable = False
+
+    def read(self) -> Any:
+        raise NotImplementedError
+
+    def write(self, contents: Any) -> None:
+        raise NotImplementedError
+
+    def change(self) -> str | None:
+        """What is no longer as it was, in words."""
+        return None if is_same(self.saved, self.read()) else self.title
+
+
+class Glance:
+    """Many facts in a form that is checked without a loop in Python. It may raise a false alarm."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self.others: list[Fact] = []
+        self._sized: list[Any] = []
+        items: list[tuple[Any, Any]] = []
+        attributes: list[tuple[Any, str]] = []
+        for fact in facts:
+            if isinstance(fact, Namespace):
+                self._sized.append(fact.entries)
+                items += [(fact.entries, name) for name in fact.saved]
+            elif isinstance(fact, Contents) and type(fact.container) is list:
+                self._sized.append(fact.container)
+                items += [(fact.container, index) for index in range(len(fact.container))]
+            elif isinstance(fact, Attribute) and fact.saved is not MISSING:
+                attributes.append((fact.owner, fact.name))
+            else:
+                self.others.append(fact)
+        self._sizes = list(map(len, self._sized))
+        self._readers = [operator.getitem] * len(items) + [getattr] * len(attributes)
+        self._owners, self._keys = ([pair[n] for pair in items + attributes] for n in (0, 1))
+        self._seen = list(map(operator.call, self._readers, self._owners, self._keys))
+
+    def holds(self) -> bool:
+        try:
+            found = map(operator.call, self._readers, self._owners, self._keys)
+            return [*map(len, self._sized)] == self._sizes and all(
+                map(operator.is_, found, self._seen)
+            )
+        except (LookupError, AttributeError, ValueError):
+            return False
+
+
+class Namespace(Fact):
+    """The attributes of an object, a class or a module that have one of `names`."""
+
+    def __init__(self, owner: Any, entries: Mapping[str, Any], names: set[str]) -> None:
+        self.owner, self.entries, self.names = owner, entries, names
+        self.saved: dict[str, Any] = {}
+        self.wants_all = isinstance(owner, Transparent)
+        self.count = len(entries)
+
+    def change(self) -> str | None:
+        entries = self.entries
+        for name, old in self.saved.items():
+            new = entries.get(name, MISSING)
+            if new is not old and not is_same(old, new):
+                return f"'{name}'"
+        if len(entries) != self.count:
+            for name in self._added():
+                return f"'{name}'"
+            self.count = len(entries)
+        return None
+
+    def _added(self) -> list[str]:
+        entries = list(self.entries.items())
+        return [
+            name for name, value in entries if name not in self.saved and self.wants(name, value)
+        ]
+
+    def wants(self, name: str, value: Any) -> bool:
+        # A Cell's children and Parameters are found by walking, and not by name.
+        is_part = isinstance(self.owner, Observed) and isinstance(value, Observed)
+        is_hidden = name == "_traces" or name.startswith("__")
+        return is_part or (self.wants_all and not is_hidden) or name in self.names
+
+    def read(self) -> dict[str, Any]:
+        names = [*self.saved, *self._added()]
+        return {name: self.entries[name] for name in names if name in self.entries}
+
+    def write(self, contents: dict[str, Any]) -> None:
+        for name, value in (dict.fromkeys(self.read(), MISSING) | contents).items():
+            if isinstance(self.entries, dict):
+                self.entries[name] = value
+                if value is MISSING:
+                    del self.entries[name]
+            elif value is MISSING:
+                delattr(self.owner, name)
+            elif self.entries.get(name, MISSING) is not value:
+                setattr(self.owner, name, value)
+
+
+class Attribute(Fact):
+    """A closure's cell, or a slot."""
+
+    def __init__(self, owner: Any, name: str, title: str) -> None:
+        self.owner, self.name, self.title = owner, name, f"'{title}'"
+        self.saved, self.is_variable = self.read(), isinstance(owner, types.CellType)
+
+    def read(self) -> Any:
+        try:
+            return getattr(self.owner, self.name, MISSING)
+        except ValueError:
+            return MISSING
+
+    def write(self, contents: Any) -> None:
+        if contents is not MISSING:
+            setattr(self.owner, self.name, contents)
+        elif self.read() is not MISSING:
+            delattr(self.owner, self.name)
+
+
+class Contents(Fact):
+    def __init__(self, container: Any) -> None:
+        self.container, self.title = container, f"a {type(container).__name__}"
+        self.saved, self.members = self.read(), self._members()
+
+    def _members(self) -> tuple[Any, ...]:
+        container = self.container
+        return (
+            (*container, *container.values()) if isinstance(container, MAPPINGS) else (*container,)
+        )
+
+    def change(self) -> str | None:
+        return None if is_same(self.members, self._members()) else self.title
+
+    def read(self) -> Any:
+        container = self.container
+        if isinstance(container, MAPPINGS):
+            return dict(container)
+        return frozenset(container) if isinstance(container, set) else tuple(container)
+
+    def write(self, contents: Any) -> None:
+        container = self.container
+        container.clear()
+        (container.update if isinstance(container, set | dict) else container.extend)(contents)
+
+
+class Elements(Fact):
+    title = "a NumPy array"
+
+    def __init__(self, array: Any) -> None:
+        self.array, self.saved = array, array.tobytes()
+
+    def change(self) -> str | None:
+        return None if self.read() == self.saved else self.title
+
+    def read(self) -> Any:
+        return self.array.tobytes()
+
+    def write(self, contents: bytes) -> None:
+        if self.array.flags.writeable:
+            self.array[...] = np.ndarray(self.array.shape, self.array.dtype, contents)
+
+
+class RandomState(Fact):
+    title = "a random generator's state"
+
+    def __init__(self, generator: Any) -> None:
+        self.generator = generator
+        self.saved = self.read()
+
+    def read(self) -> bytes:
+        generator = self.generator
+        if isinstance(generator, np.random.Generator):
+            return pickle.dumps(generator.bit_generator.state)
+        return pickle.dumps((getattr(generator, "get_state", None) or generator.getstate)())
+
+    def write(self, contents: bytes) -> None:
+        generator, saved = self.generator, pickle.loads(contents)
+        if isinstance(generator, np.random.Generator):
+            generator.bit_generator.state = saved
+        else:
+            (getattr(generator, "set_state", None) or generator.setstate)(saved)
