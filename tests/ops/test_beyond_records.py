@@ -107,3 +107,14 @@ def test_log2_is_whole_for_powers_of_two_alone(dtype):
     assert ops.log2(Tensor(np.ldexp(dtype(1), exponents))).tolist() == exponents.tolist()
     near = np.array([1 + limits.eps, 1 - limits.epsneg, 1.5, 3], dtype)
     np.testing.assert_allclose(ops.log2(Tensor(near)).asnumpy(), np.log2(near), 1e-6)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_python_int_does_not_wrap_in_a_division(way):
+    def divide(x):
+        truncated = ops.div(x, 258, rounding_mode="trunc")
+        return ops.remainder(x, 256), ops.fmod(x, 259), x // 258, truncated, 1000 // x, x % 7
+
+    found = run(divide, [np.uint8([200])], way)
+    assert [x.item() for x in found] == [200, 200, 0, 0, 5, 4]
+    assert {x.dtype for x in found} == {np.dtype(np.uint8)}

@@ -10,12 +10,14 @@ import numpy as np
 
 from sporule import _check as check
 from sporule._tracing.scalar import kind_of
+from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operand, Operator, function_of
 from sporule.ops._promotion import common_dtype
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.scope import Origin, originating
 from sporule_compiler.primitives import cast
 from sporule_runtime.dtypes import (
     ANY,
@@ -85,7 +87,22 @@ class Div(Operator, dtypes=ANY):
         return input / other
 
 
-class TruncateDiv(Operator, dtypes=NUMBERS):
+class _Division(Operator, dtypes=NUMBERS):
+    """A Python int must not wrap around: 256 does not divide a uint8 as 0 would."""
+
+    def _apply(self, trace: Trace, args: Sequence[Any], origin: Origin) -> Any:
+        tensor, number = args if isinstance(args[0], Tensor) else reversed(args)
+        dtype = tensor.dtype.numpy if isinstance(tensor, Tensor) else INT64
+        if kind_of(number) is not int or dtype not in INTEGERS - {INT64, UINT64}:
+            return super()._apply(trace, args, origin)
+        if type(number) is int and np.iinfo(dtype).min <= number <= np.iinfo(dtype).max:
+            return super()._apply(trace, args, origin)
+        with originating(origin):
+            wide = [trace.tensor(cast(trace.read(x), INT64)) if x is tensor else x for x in args]
+            return trace.tensor(cast(trace.read(super()._apply(trace, wide, origin)), dtype))
+
+
+class TruncateDiv(_Division):
     """Division that rounds towards zero."""
 
     def compute(self, input: Operand, other: Operand) -> Value:
@@ -104,19 +121,19 @@ class RealDiv(TruncateDiv, dtypes=NUMBERS | COMPLEX):
         return super().compute(input, other) if input.dtype in INTEGERS else input / other
 
 
-class FloorDiv(_Binary, dtypes=NUMBERS):
+class FloorDiv(_Division, _Binary):
     """Division that rounds down."""
 
     _body = primitives.floor_divide
 
 
-class FloorMod(_Binary, dtypes=NUMBERS):
+class FloorMod(_Division, _Binary):
     """The remainder that has the divisor's sign."""
 
     _body = primitives.floor_modulo
 
 
-class Mod(_Binary, dtypes=NUMBERS):
+class Mod(_Division, _Binary):
     """The remainder that has the dividend's sign."""
 
     _body = primitives.truncated_modulo

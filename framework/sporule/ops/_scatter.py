@@ -10,16 +10,16 @@ from sporule import _check as check
 from sporule._check import Axes, Size, Sizes
 from sporule.common._tensor import Tensor, method
 from sporule.ops._arrays import ones_like
-from sporule.ops._maths import RealDiv, maximum
+from sporule.ops._maths import maximum
 from sporule.ops._operator import Indices, Operand, Operator, Variable, entry, fixed, function_of
 from sporule.ops._promotion import exact_dtype
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import Shape, smaller
-from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import cast, check_index, place_index, replaced, select, widen
 from sporule_compiler.primitives.indexing import Sources
 from sporule_runtime import dtypes
-from sporule_runtime.dtypes import ANY, FLOATS, INT64, NUMBERS, DType
+from sporule_runtime.dtypes import ANY, FLOATS, INT64, NUMBERS, UINT64, DType
 
 _COMBINERS = {
     "Update": None,
@@ -43,12 +43,28 @@ def _along(axis: int, rank: int) -> Sources:
     return tuple(None if other == axis else other for other in range(rank))
 
 
+def _divided(x: Value, divisors: Value, sources: Sources, *at: Value) -> Value:
+    """By one divisor after another, since their product may overflow."""
+    if x.dtype not in FLOATS:
+        # Integers round towards zero, so their sizes round down.
+        signs = [select(y < 0, -1, primitives.full(y.shape, 1, INT64)) for y in (x, divisors)]
+        sizes = [cast(cast(y, INT64) * sign, UINT64) for y, sign in zip((x, divisors), signs)]
+        size = primitives.Scatter(sources, primitives.floor_divide)(*sizes, *at)
+        return cast(size, INT64) * primitives.Scatter(sources, primitives.multiply)(*signs, *at)
+
+    def rule(grad: Value, out: Value, x: Value, divisors: Value, *at: Value) -> Gradients:
+        for_divisors = -primitives.Gather(sources)(grad * out, *at) / divisors
+        return _divided(grad, divisors, sources, *at), for_divisors, *[None] * len(at)
+
+    result = primitives.Scatter(sources, primitives.divide)(x, divisors, *at)
+    return primitives.with_gradient(rule, result, x, divisors, *at)
+
+
 def _scattered(kind: str, x: Value, updates: Value, sources: Sources, *at: Value) -> Value:
     check.same_dtype(input_x=x, updates=updates)
     wide, updates = widen(x), widen(check.shaped("updates", updates, at[0].shape))
     if kind == "Div":
-        divisors = _scattered("Mul", primitives.full(x.shape, 1, wide.dtype), updates, sources, *at)
-        return cast(RealDiv().compute(wide, divisors), x.dtype)
+        return cast(_divided(wide, updates, sources, *at), x.dtype)
     kind, updates = ("Add", -updates) if kind == "Sub" else (kind, updates)
     return cast(primitives.Scatter(sources, _COMBINERS[kind])(wide, updates, *at), x.dtype)
 

@@ -28,8 +28,7 @@ def scattered(x, index, updates, kind="Update"):
     if kind == "Update":
         x[index] = updates
     elif kind == "Div" and x.dtype != float:
-        divisors = scattered(np.ones_like(x), index, updates, "Mul")
-        x = np.trunc(x / divisors).astype(x.dtype)
+        x = np.trunc(scattered(x.astype(float), index, updates, kind)).astype(x.dtype)
     else:
         UFUNCS[kind].at(x, index, updates)
     return x
@@ -70,6 +69,21 @@ for kind in ("Update", *UFUNCS):
         f"TensorScatter{kind}", reference, samples, spellings=f"tensor_scatter_{snake}", **options
     )
 
+# The product of the divisors does not fit the dtype.
+record(
+    "TensorScatterDiv",
+    lambda x, at, updates: by_places("Div", x, at, updates).astype(x.dtype),
+    [
+        Sample(np.array([x], dtype), np.int32([[0], [0]]), np.array(divisors, dtype))
+        for dtype, x, divisors in [
+            (np.uint8, 200, [13, 20]),
+            (np.int8, -128, [-16, 8]),
+            (np.float32, 1e30, [1e20, 1e20]),
+        ]
+    ],
+    differentiable=False,
+    edges=(),
+)
 record(
     "ScatterNd",
     lambda at, updates, shape: by_places("Add", np.zeros(shape, updates.dtype), at, updates),
