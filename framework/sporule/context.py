@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from sporule import _check as check
+from sporule import _exports
 from sporule._tracing.state import (
     GRAPH_MODE,
     PYNATIVE_MODE,
@@ -118,3 +119,6 @@ def get_context(attr_key: str) -> Any:
     """What a key of `set_context` is set to."""
     _require_known("get_context", attr_key)
     return pool.thread_count() if attr_key == "runtime_num_threads" else settings[attr_key]
+
+
+__getattr__ = _exports.absent(__name__)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sporule import _exports
 from sporule_runtime import dtypes as _numpy
 
 __all__ = [
@@ -88,3 +89,6 @@ def pytype_to_dtype(obj: Any) -> Type:
     if found is None:
         raise TypeError(f"For 'pytype_to_dtype', 'obj' must be a numeric type, but got {obj!r}.")
     return found
+
+
+__getattr__ = _exports.absent(__name__)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporule import _check as check
+from sporule import _exports
 from sporule._check import Real
 from sporule._tracing.state import Uncapturable, state
 from sporule.common import dtype as dtypes
@@ -222,3 +223,6 @@ def initializer(
     if sizes is not None and sizes != init.shape:
         check.refuse("init", f"of shape {sizes}", init.shape)
     return init
+
+
+__getattr__ = _exports.absent(__name__)
