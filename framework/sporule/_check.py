@@ -21,7 +21,7 @@ from sporule_compiler.ir.constraints import Complaint, require
 from sporule_compiler.ir.dimensions import Expression
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating, scope
-from sporule_compiler.primitives import conform
+from sporule_compiler.primitives import conform, reshape
 from sporule_runtime.dtypes import DType
 
 Parameters = ParamSpec("Parameters")
@@ -133,9 +133,19 @@ def _fit_number(value: Any, kind: type) -> Any:
     )
 
 
+def lone_integer(value: Any, annotation: Any) -> Any:
+    """Where only an int will do, a vector of one element stands for that element."""
+    is_vector = isinstance(value, Tensor) and value.ndim == 1
+    if is_vector and annotation in (int, Size, int | None, Size | None) and value.size == 1:
+        return value.reshape(())
+    return value
+
+
 def convert(name: str, value: Any, annotation: Any) -> Any:
     """`value` in the plain form that `annotation` describes."""
     fitted = _fit(name, value, annotation)
+    if fitted is _MISFIT:
+        fitted = _fit(name, lone_integer(value, annotation), annotation)
     if fitted is _MISFIT:
         refuse(name, _need(annotation), describe(value), TypeError)
     return fitted
@@ -217,6 +227,13 @@ def shaped(name: str, x: Value, shape: Sequence[Size]) -> Value:
         f"'{name}' must have the shape {{}}, but got {{}}.", tuple(shape), x.shape
     )
     return conform(x, shape, complaint)
+
+
+def scalar(name: str, x: Value) -> Value:
+    """`x`, which must have one element, with no axes."""
+    template = f"'{name}' must be a number or a tensor of one element, but got the shape {{}}."
+    require(x.size - 1, "==", Complaint(template, x.shape))
+    return reshape(x, ())
 
 
 def at_least(name: str, size: Size, least: Size) -> None:

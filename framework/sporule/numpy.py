@@ -12,6 +12,7 @@ from sporule import _exports, ops
 from sporule._tracing.scalar import kind_of
 from sporule.common import dtype as _dtypes
 from sporule.common._tensor import Tensor
+from sporule.common._tensor import named as _named
 from sporule.common.dtype import *  # noqa: F403
 from sporule.ops._promotion import promote
 
@@ -194,9 +195,35 @@ def rot90(a: Tensor, k: int = 1, axes: Any = (0, 1)) -> Tensor:
     return _ops.rot90(a, k, axes)
 
 
-def pad(arr: Tensor, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Tensor:
-    """Pads in the mode "constant", "edge", "wrap", "reflect" or "symmetric"."""
+_STATISTICS = {"mean": _ops.mean, "maximum": _ops.amax, "minimum": _ops.amin}
+
+
+def _border(x: Tensor, axis: int, width: int, mode: str, setting: Any) -> Tensor:
+    """What goes before `x`. `setting` is a ramp's end, or the length that a statistic is of."""
+    shape, before = (*x.shape[:axis], width, *x.shape[axis + 1 :]), (slice(None),) * axis
+    if mode in _STATISTICS:
+        return _STATISTICS[mode](x[(*before, slice(setting))], axis, True).broadcast_to(shape)
+    steps = _ops.arange(width, dtype=_dtypes.float64).reshape((width,) + (1,) * (x.ndim - axis - 1))
+    return ((x[(*before, slice(1))].double() - setting) * steps / width + setting).to(x.dtype)
+
+
+def pad(
+    arr: Tensor,
+    pad_width: Any,
+    mode: str = "constant",
+    stat_length: Any = None,
+    constant_values: Any = 0,
+    end_values: Any = 0,
+) -> Tensor:
+    """Pads in any of NumPy's modes but "median" and "empty". Integers round towards zero."""
     widths = np.broadcast_to(pad_width, (arr.ndim, 2))
+    if mode in (*_STATISTICS, "linear_ramp"):
+        settings = np.broadcast_to(stat_length if mode in _STATISTICS else end_values, widths.shape)
+        for axis, (pair, (first, last)) in enumerate(zip(widths.tolist(), settings.tolist())):
+            low = _border(arr, axis, pair[0], mode, first)
+            high = _border(flip(arr, axis), axis, pair[1], mode, last)
+            arr = _ops.concat([low, arr, flip(high, axis)], axis)
+        return arr
     if mode in ("reflect", "symmetric"):
         return _ops.MirrorPad(mode)(arr, widths.tolist())
     if mode != "constant":
@@ -238,23 +265,19 @@ def argmin(a: Tensor, axis: int | None = None) -> Tensor:
     return a.argmin(axis)
 
 
-def _extreme(along: Callable[..., Tensor], pair: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def _extreme(along: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def function(
         a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True
     ) -> Tensor:
         """The extreme along some axes, among `initial` and the elements that `where` picks."""
-        if where is not True:
-            if initial is None:
-                raise ValueError("For 'amax' or 'amin', 'where' needs an 'initial'.")
-            a = _ops.select(asarray(where), asarray(a), initial)
-        found = along(asarray(a), axis, keepdims)
-        return found if initial is None else pair(found, initial)
+        mask = None if where is True else asarray(where)
+        return along(asarray(a), axis, keepdims, initial=initial, where=mask)
 
-    return function
+    return _named(along.__qualname__, function)
 
 
-max = amax = _extreme(_ops.amax, _ops.maximum)
-min = amin = _extreme(_ops.amin, _ops.minimum)
+max = amax = _extreme(_ops.amax)
+min = amin = _extreme(_ops.amin)
 
 
 def cumprod(a: Any, axis: int | None = None, dtype: Any = None) -> Tensor:
@@ -315,7 +338,7 @@ def _elementwise(name: str) -> Callable[..., Tensor]:
         return result if dtype is None else result.to(dtype)
 
     function.__doc__ = op.__doc__
-    return function
+    return _named(name, function)
 
 
 _ELEMENTWISE = """

@@ -1,7 +1,10 @@
 """`import mindspore`, and the paths under which its programs import names."""
 
+import csv
 import importlib
 import operator
+import pkgutil
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +12,7 @@ import mindspore
 import sporule
 from tests.fresh_process import run_code
 
+SURVEY = Path(__file__).parents[3] / "shared/mindspore"
 # A module path, a name in it, and where Sporule keeps that name.
 PATHS = [
     ("common", "Tensor", ""),
@@ -80,3 +84,35 @@ def test_a_missing_module_says_so(path):
 def test_a_missing_name_is_an_import_error():
     with pytest.raises(ImportError, match="Unheard"):
         from mindspore.nn.layer import Unheard  # noqa: F401
+
+
+@pytest.mark.parametrize(
+    "path", ["context", "common.dtype", "common.initializer", "ops.operations._grad_ops"]
+)
+def test_a_missing_attribute_says_whose_it_is(path):
+    with pytest.raises(AttributeError, match=f"Sporule.*no 'mindspore.{path}.unheard'"):
+        _ = importlib.import_module(f"mindspore.{path}").unheard
+
+
+def surveyed(table):
+    """The rows of a table of what programs use. A checkout without the survey has none."""
+    if not SURVEY.is_dir():
+        return []
+    lines = (SURVEY / f"{table}.tsv").read_text().splitlines()
+    return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def test_the_names_that_programs_use_most_resolve():
+    paths = set()
+    for row in surveyed("api"):
+        if row["tier"] in ("1", "2"):
+            own = f"mindspore.{row['name'].removeprefix('mindspore.')}"
+            paths.update((row["imported_as"] or own).split())
+    for path in paths:
+        pkgutil.resolve_name(path)
+    for row in surveyed("import_paths"):
+        if any(path.startswith(f"{row['module']}.") for path in paths):
+            importlib.import_module(row["module"])
+    # The survey writes "**" for keys that it could not read.
+    for key in {row["key"] for row in surveyed("context_options")} - {"**"}:
+        mindspore.get_context(key)

@@ -319,12 +319,19 @@ def memory_of(tensor: Tensor) -> Array:
     raise RuntimeError(f"{tensor!r} was made while a graph was traced, and has no data outside it.")
 
 
+def named(name: str, function: Function) -> Function:
+    """Give what a factory made the name that users call it by, which Python's errors then show."""
+    if "<locals>" in getattr(function, "__qualname__", ""):
+        function.__qualname__ = name
+    return function
+
+
 def method(*names: str) -> Callable[[Function], Function]:
     """Make a function a method of Tensor too, under its own name or under these."""
 
     def attach(function: Function) -> Function:
         for name in names or (function.__name__,):
-            setattr(Tensor, name, function)
+            setattr(Tensor, name, named(name, function))
         return function
 
     return attach

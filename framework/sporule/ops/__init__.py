@@ -1,6 +1,7 @@
 """The op table, one module for each family: classes such as `MatMul`, and functions over them."""
 
 from sporule import _exports
+from sporule.common._tensor import named as _named
 from sporule.ops._operator import Operator as Primitive
 
 _exports.gather(
@@ -12,3 +13,5 @@ _exports.gather(
     scatter selection sorting special statistics transforms updates
     """,
 )
+for _name in globals()["__all__"]:
+    _named(_name, globals()[_name])

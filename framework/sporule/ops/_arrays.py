@@ -16,11 +16,12 @@ from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operand, Operator, entry, fixed, function_of
 from sporule.ops._promotion import exact_dtype, promote
 from sporule_compiler import primitives
+from sporule_compiler.effects import on_host
 from sporule_compiler.ir.constraints import Complaint, decide, require
 from sporule_compiler.ir.dimensions import hint_of, larger, product, smaller
-from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.primitives import replaced
-from sporule_runtime.dtypes import ANY, FLOAT32, INT64, DType
+from sporule_runtime.dtypes import ANY, FLOAT32, INT64, NUMBERS, DType
 
 
 class Cast(Operator, dtypes=ANY):
@@ -272,9 +273,29 @@ def _unpacked(given: tuple[Any, ...]) -> Any:
     return given[0] if is_packed else given
 
 
-@method("reshape", "view")
+@method("reshape")
 def _reshape(self: Tensor, *shape: Any) -> Tensor:
     """The same elements in another shape. One size may be -1, for whatever is left."""
+    return reshape(self, _unpacked(shape))
+
+
+@entry(NUMBERS)
+def _view(input: Value, dtype: DType) -> Value:
+    check.dtype("dtype", dtype, NUMBERS)
+    shape = input.shape
+    if dtype.itemsize != input.dtype.itemsize:
+        check.rank("input", input, 1)
+        length = shape[-1] * input.dtype.itemsize
+        check.multiple("the bytes along the last axis", length, dtype.itemsize)
+        shape = (*shape[:-1], length // dtype.itemsize)
+    return on_host(lambda x: x.copy().view(dtype), [TensorType(shape, dtype)], input)[0]
+
+
+@method("view")
+def _view_as_given(self: Tensor, *shape: Any) -> Tensor:
+    """`reshape`. Given a dtype, a copy of the same bytes, read as that type."""
+    if len(shape) == 1 and isinstance(shape[0], (public.Type, type)):
+        return _view(self, shape[0])
     return reshape(self, _unpacked(shape))
 
 

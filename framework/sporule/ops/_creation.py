@@ -71,6 +71,10 @@ class Range(Operator):
         result = arange(start, limit, delta)
         if type(result.size) is int and result.size > self.maxlen:
             raise ValueError(f"For 'Range', {result.size} numbers are more than 'maxlen'.")
+        if type(result.size) is int and result.size == 0 and start != limit:
+            raise ValueError(
+                f"For 'Range', 'delta' must lead from {start} towards {limit}, but got {delta}."
+            )
         return result
 
 
@@ -87,7 +91,7 @@ class LinSpace(Operator, dtypes=NUMBERS):
 
     def compute(self, start: Operand, end: Operand, steps: Size) -> Value:
         check.at_least("'steps'", steps, 1)
-        first, last = (cast(reshape(x, ()), FLOAT64) for x in (start, end))
+        first, last = (cast(check.scalar(*x), FLOAT64) for x in (("start", start), ("end", end)))
         share = iota((steps,), (0,), FLOAT64) / constant(larger(steps - 1, 1), FLOAT64)
         numbers = first * (1 - share) + last * share
         return cast(numbers, start.dtype if start.dtype in FLOATS else dtypes.FLOAT32)
@@ -108,7 +112,7 @@ class OneHot(Operator):
         axis, shape = check.axis("axis", self.axis, indices.ndim + 1), indices.shape
         classes = iota((*shape[:axis], depth, *shape[axis:]), (axis,))
         wanted = reshape(cast(indices, INT64), (*shape[:axis], 1, *shape[axis:]))
-        values = (reshape(x, ()) for x in (on_value, off_value))
+        values = check.scalar("on_value", on_value), check.scalar("off_value", off_value)
         return select(primitives.equal(classes, wanted), *values)
 
 

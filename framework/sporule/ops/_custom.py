@@ -13,11 +13,12 @@ from sporule._tracing.statements import capturing
 from sporule.common import dtype as public
 from sporule.common._tensor import Tensor
 from sporule.ops._gradients import _with_bprop
-from sporule.ops._operator import Operator, Tree
+from sporule.ops._operator import Attributed, Operator, Tree
 from sporule_compiler import primitives
 from sporule_compiler.effects import Callback
 from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.ir.regions import HostCall
+from sporule_compiler.ir.scope import Origin, originating
 from sporule_runtime.dtypes import BOOL, DType
 
 
@@ -58,7 +59,14 @@ class _CallPython(Operator):
         return call.apply(*inputs, *witnesses)
 
 
-class Custom(Transparent):
+def _require_tensors(owner: str, inputs: Sequence[Any]) -> None:
+    for position, x in enumerate(inputs):
+        if not isinstance(x, Tensor):
+            with originating(Origin(owner)):
+                check.refuse(f"inputs[{position}]", "a Tensor", check.describe(x), TypeError)
+
+
+class Custom(Transparent, Attributed):
     """An op of your own.
 
     With no `out_shape`, `func` is a body in existing ops, which fuse like any others. Otherwise it
@@ -84,6 +92,7 @@ class Custom(Transparent):
 
     def __call__(self, *inputs: Tensor) -> Any:
         if isinstance(self.func, _Python):
+            _require_tensors("Custom", inputs)
             shapes, dtypes = (
                 rule(*(getattr(x, name) for x in inputs)) if callable(rule) else rule
                 for rule, name in ((self.out_shape, "shape"), (self.out_dtype, "dtype"))
@@ -97,7 +106,7 @@ class Custom(Transparent):
         return result if self.bprop is None else _with_bprop(self, self.bprop, result, inputs, ())
 
 
-class PyFunc(Transparent):
+class PyFunc(Transparent, Attributed):
     """Calls a function of NumPy arrays whenever the graph gets here. Gives a tuple of results."""
 
     def __init__(
@@ -112,4 +121,5 @@ class PyFunc(Transparent):
         self.fn, self.out_types, self.out_shapes = _Python(fn), tuple(out_types), tuple(out_shapes)
 
     def __call__(self, *inputs: Tensor) -> Any:
+        _require_tensors("PyFunc", inputs)
         return _CallPython()(self.fn, inputs, self.out_shapes, self.out_types)

@@ -10,8 +10,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal
 
 from sporule import _check as check
+from sporule import _exports
 from sporule._check import Size, Sizes
 from sporule.ops import (
+    _activations,
     _convolution,
     _losses,
     _padding,
@@ -64,6 +66,7 @@ _elementwise("Atan", "input", _special.Atan().slope)
 _elementwise("Asinh", "result", lambda y: 1 / _special.Cosh().compute(y))
 _elementwise("Acosh", "result", lambda y: 1 / _special.Sinh().compute(y))
 _elementwise("Sqrt", "result", lambda y: 0.5 / y)
+_elementwise("Rsqrt", "result", lambda y: y * y * y * -0.5)
 _elementwise("Inv", "result", lambda y: -y * y)
 _elementwise("Tanh", "result", lambda y: 1 - y * y)
 _elementwise("Sigmoid", "result", lambda y: y * (1 - y))
@@ -74,6 +77,32 @@ class ReluGrad(Operator, dtypes=NUMBERS):
 
     def compute(self, y_backprop: Value, x: Value) -> Value:
         return select(check.shaped("x", x, y_backprop.shape) > 0, y_backprop, 0)
+
+
+class ReLU6Grad(Operator, dtypes=FLOATS):
+    """The gradient of `ReLU6`. As in MindSpore, it passes at 6 itself."""
+
+    def compute(self, y_grad: Value, x: Value) -> Value:
+        x = check.shaped("x", x, y_grad.shape)
+        return select((x > 0) & (x <= 6), y_grad, 0)
+
+
+class GeLUGrad(Operator, dtypes=FLOATS, wide=True):
+    """The gradient of `GeLU`."""
+
+    def compute(self, dy: Value, x: Value, y: Value) -> Value:
+        return _pulled_back(_activations.GeLU().compute, dy, x)[0]
+
+
+class LogSoftmaxGrad(Operator, dtypes=FLOATS, wide=True):
+    """The gradient of `LogSoftmax`, from its result."""
+
+    axis: int = -1
+
+    def compute(self, logits: Value, grad: Value) -> Value:
+        axes = check.axes("axis", self.axis, logits.ndim)[: logits.ndim]
+        grad = check.shaped("grad", grad, logits.shape)
+        return grad - primitives.exp(logits) * primitives.reduce_sum(grad, axes)
 
 
 class EluGrad(Operator, dtypes=FLOATS, wide=True):
@@ -101,6 +130,13 @@ class MaximumGrad(Operator, dtypes=NUMBERS):
 
     def compute(self, x1: Value, x2: Value, grads: Value) -> list[Value]:
         return _pulled_back(primitives.maximum, grads, x1, x2)
+
+
+class MinimumGrad(MaximumGrad):
+    """The gradients of `Minimum`."""
+
+    def compute(self, x1: Value, x2: Value, grads: Value) -> list[Value]:
+        return _pulled_back(primitives.minimum, grads, x1, x2)
 
 
 class BiasAddGrad(Operator, dtypes=NUMBERS):
@@ -292,6 +328,7 @@ class GridSampler3DGrad(GridSampler2DGrad):
 
 
 __all__ = [name for name in globals() if "Grad" in name or "Backprop" in name]
+__getattr__ = _exports.absent("sporule.ops.operations._grad_ops")
 
 
 def __dir__() -> list[str]:

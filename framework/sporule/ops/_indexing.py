@@ -12,6 +12,7 @@ from sporule.common._tensor import Tensor, method
 from sporule.ops._assignment import _Overwrite, _stored
 from sporule.ops._operator import Indices, Operand, Operator, Tree, Variable
 from sporule.ops._promotion import exact_dtype
+from sporule.ops._scatter import gather_elements
 from sporule.ops._selection import _fitted_mask, _MaskAsIndices
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint, require
@@ -43,10 +44,16 @@ class Gather(Operator, dtypes=ANY):
 GatherV2 = SparseGatherV2 = Gather
 
 
-@method()
 def gather(input_params: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> Tensor:
     """The slices along an axis at these positions, as in `numpy.take`."""
     return Gather(batch_dims)(input_params, input_indices, axis)
+
+
+@method("gather")
+def _gather(self: Tensor, *args: Any, **named: Any) -> Tensor:
+    """`ops.gather`. With `(dim, index)`, `ops.gather_elements`."""
+    by_elements = "index" in named or (len(args) == 2 and kind_of(args[0]) is int)
+    return (gather_elements if by_elements else gather)(self, *args, **named)
 
 
 def _from_end(position: Dim, size: Dim) -> Dim:

@@ -431,8 +431,8 @@ def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]
 TensorAdd = AddV2 = Add
 TruncateMod = Mod
 Inv = Reciprocal
-add = tensor_add = _operator(Add(), "add", "add")
-sub = subtract = tensor_sub = _operator(Sub(), "sub", "sub", "subtract")
+add = tensor_add = _operator(Add(), "add")
+sub = subtract = tensor_sub = _operator(Sub(), "sub")
 mul = multiply = tensor_mul = _operator(Mul(), "mul", "mul", "multiply")
 true_divide = tensor_div = _operator(Div(), "truediv", "true_divide")
 floor_div = floor_divide = floordiv = tensor_floordiv = _operator(
@@ -476,6 +476,20 @@ tanh = function_of(Tanh(), "tanh")
 sigmoid = function_of(Sigmoid(), "sigmoid")
 invert = function_of(Invert(), "invert", "bitwise_not", "__invert__")
 method("__pos__")(lambda self: self)
+
+
+def _with_alpha(op: Operator, *methods: str) -> None:
+    call = op.__call__
+
+    def scaled(self: Tensor, other: Any, *, alpha: Any = None) -> Any:
+        return call(self, other if alpha is None else other * alpha)
+
+    scaled.__doc__ = f"{op.__doc__} `other` is first multiplied by `alpha`, if that is given."
+    method(*methods)(scaled)
+
+
+_with_alpha(Add(), "add")
+_with_alpha(Sub(), "sub", "subtract")
 
 
 @method("div", "divide")

@@ -39,6 +39,13 @@ _plans = Memo[Plan](1000, _MOST_PLANS)
 _plain_plans = Memo[Plan](1000, _MOST_PLANS)
 _ONLY_INT, _NUMBERS = frozenset({int}), frozenset({int, float})
 _settled: dict[object, dict[str, Any]] = {}
+# The keywords of MindSpore's second signatures, and those that the bodies use.
+_SYNONYMS = {
+    "dim": "axis",
+    "keepdim": "keepdims",
+    "correction": "ddof",
+    "split_size": "split_size_or_sections",
+}
 
 
 def forget_plans() -> None:
@@ -109,8 +116,34 @@ def _role_of(annotation: Any) -> Role:
     return Role.VARIABLE if annotation is Variable else roles.get(annotation, Role.STATIC)
 
 
+class Attributed:
+    """What every op object has, users' own included: attributes, and hints that change nothing."""
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """A copy of the attributes, by name."""
+        return {name: x for name, x in vars(self).items() if not name.startswith("_")}
+
+    def add_prim_attr(self, name: str, value: Any) -> Self:
+        """Set an attribute, and return the op."""
+        setattr(self, name, value)
+        return self
+
+    def shard(self, in_strategy: Any = None, out_strategy: Any = None) -> Self:
+        """Return the op. Each rank computes the whole of it."""
+        return self
+
+    def set_device(self, device_target: str) -> Self:
+        """Return the op. It runs where the rest of its graph does."""
+        return self
+
+    def recompute(self, mode: bool = True) -> Self:
+        """Return the op. The compiler chooses which results to store."""
+        return self
+
+
 @typing.dataclass_transform(eq_default=False)
-class Operator(Observed):
+class Operator(Observed, Attributed):
     """Annotated attributes are the constructor's arguments, and `compute` is the body.
 
     `dtypes` limits the tensors that the op takes. With `views`, its results share the memory of
@@ -174,10 +207,6 @@ class Operator(Observed):
         else:
             super().__setattr__(name, value)
         note_mutation()
-
-    def add_prim_attr(self, name: str, value: Any) -> Self:
-        setattr(self, name, value)
-        return self
 
     @property
     def name(self) -> str:
@@ -253,7 +282,7 @@ class Operator(Observed):
                 tensors.append(trees.number_input(argument, type(argument)))
             else:
                 leaves: list[Any] = []
-                key.append(trees.flatten(_lifted(described.role, argument), leaves))
+                key.append(trees.flatten(_lifted(described, argument), leaves))
                 plain_key = None if leaves or isinstance(argument, Tensor) else plain_key
                 for tensor in map(trees.as_input, leaves):
                     key.append(memory_of(tensor).form)
@@ -280,11 +309,15 @@ class Operator(Observed):
         defaults = [described.default for described in inputs[len(args) :]]
         if defaults and not kwargs and defaults[0] is not inspect.Parameter.empty:
             return (*args, *defaults)
-        return tuple(_bind(inspect.signature(self.compute), self.name, args, kwargs).values())
+        signature = inspect.signature(self.compute)
+        for other, ours in _SYNONYMS.items():
+            if other in kwargs and ours in signature.parameters and ours not in kwargs:
+                kwargs = {ours if name == other else name: x for name, x in kwargs.items()}
+        return tuple(_bind(signature, self.name, args, kwargs).values())
 
     def _plan(self, inputs: Sequence[_Input], args: Sequence[Any], origin: Origin) -> Plan:
         leaves: list[Any] = []
-        lifted = [_lifted(described.role, argument) for described, argument in zip(inputs, args)]
+        lifted = [_lifted(described, argument) for described, argument in zip(inputs, args)]
         structure, trace = trees.flatten(lifted, leaves), Trace()
         with trace.active():
             stand_ins = trees.unflatten(structure, iter([stand_in(trace, x) for x in leaves]))
@@ -362,12 +395,17 @@ def _kind_of_operand(name: str, argument: Any) -> DType | type:
     )
 
 
-def _lifted(role: Role, argument: Any) -> Any:
+def _lifted(described: _Input, argument: Any) -> Any:
     """An eager argument as its plan takes it: numbers are inputs, and static tensors are data."""
+    role = described.role
     if role is Role.OPERAND:
         kind = kind_of(argument)
         return argument if kind is None else MUTABLE[kind](argument)
-    return trees.as_plain(argument) if role is Role.STATIC else argument
+    if role is not Role.STATIC:
+        return argument
+    if isinstance(argument, Tensor):
+        argument = check.lone_integer(argument, described.annotation)
+    return trees.as_plain(argument)
 
 
 def _writes_reach_reads(tensors: list[Tensor], updates: Sequence[int]) -> bool:

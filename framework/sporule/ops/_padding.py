@@ -47,7 +47,7 @@ def _padded(
     if fill is None:
         return padded
     inside = primitives.pad(primitives.full(x.shape, True, BOOL), lows, highs)
-    return select(inside, padded, primitives.cast(primitives.reshape(fill, ()), x.dtype))
+    return select(inside, padded, primitives.cast(check.scalar("constant_value", fill), x.dtype))
 
 
 class Pad(Operator, dtypes=ANY):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from sporule import _check as check
 from sporule._check import Axes
 from sporule.common import dtype as public
-from sporule.common._tensor import Tensor, method
+from sporule.common._tensor import Tensor, method, named
 from sporule.ops._arrays import zeros_like
 from sporule.ops._maths import TruncateDiv, maximum, minimum, select
 from sporule.ops._operator import Operator
@@ -176,10 +176,32 @@ def _spelling(kind: type[_Reduction], *methods: str) -> Callable[..., Tensor]:
     return method(*methods)(reduce) if methods else reduce
 
 
+def _bounded(name: str, kind: type[_Reduction], pair: Callable[..., Any]) -> Callable[..., Tensor]:
+    along = named(name, _spelling(kind))
+
+    @method(name)
+    def bounded(
+        input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any
+    ) -> Tensor:
+        """The extreme along some axes, among `initial` and the elements that `where` picks."""
+        found = along(_picked(name, input, initial, where), *args, **options)
+        return found if initial is None else pair(found, initial)
+
+    return bounded
+
+
+def _picked(name: str, input: Tensor, initial: Any, where: Tensor | None) -> Tensor:
+    if where is None:
+        return input
+    if initial is None:
+        raise ValueError(f"For '{name}', 'where' needs an 'initial'.")
+    return select(where, input, initial)
+
+
 reduce_sum = _spelling(ReduceSum)
 mean = reduce_mean = _spelling(ReduceMean, "mean")
-amax = reduce_max = _spelling(ReduceMax, "amax")
-amin = reduce_min = _spelling(ReduceMin, "amin")
+amax = reduce_max = _bounded("amax", ReduceMax, maximum)
+amin = reduce_min = _bounded("amin", ReduceMin, minimum)
 prod = reduce_prod = _spelling(ReduceProd, "prod")
 any = _spelling(ReduceAny, "any")
 all = _spelling(ReduceAll, "all")
@@ -247,10 +269,7 @@ def _extreme(
         where: Tensor | None = None,
     ) -> Any:
         """The extreme values, and where they are. With no axis, the position is given as 0."""
-        if where is not None:
-            if initial is None:
-                raise ValueError(f"For '{name}', 'where' needs an 'initial'.")
-            input = select(where, input, initial)
+        input = _picked(name, input, initial, where)
         if axis is None:
             best = values(input, None, keepdims)
             found = zeros_like(best, dtype=public.int64)
@@ -264,6 +283,8 @@ def _extreme(
         axis: Any = None,
         keepdims: bool = False,
         *,
+        initial: Any = None,
+        where: Tensor | None = None,
         return_indices: bool = False,
         dim: int | None = None,
         keepdim: bool | None = None,
@@ -271,10 +292,12 @@ def _extreme(
         """The values. With `dim` or `return_indices`, also where they are."""
         arguments = self, _either(axis, dim), _either(keepdims, keepdim)
         if not return_indices and dim is None:
-            return values(*arguments)
+            return values(*arguments, initial=initial, where=where)
+        best, found = function(*arguments, initial=initial, where=where)
         if arguments[1] is None:
-            return values(*arguments), (argmax if kind._largest else argmin)(self).to(public.int64)
-        return function(*arguments)
+            position = argmax if kind._largest else argmin
+            found = position(_picked(name, self, initial, where)).to(public.int64)
+        return best, found
 
     return function
 

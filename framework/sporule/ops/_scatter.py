@@ -12,7 +12,7 @@ from sporule.common._tensor import Tensor, method
 from sporule.ops._arrays import ones_like
 from sporule.ops._maths import maximum
 from sporule.ops._operator import Indices, Operand, Operator, Variable, entry, fixed, function_of
-from sporule.ops._promotion import exact_dtype
+from sporule.ops._promotion import exact_dtype, promote
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import Shape, smaller
 from sporule_compiler.ir.graph import Gradients, Value
@@ -158,6 +158,8 @@ class _Scatter(Operator):
 
     def compute(self, input_x: Variable, indices: Indices, updates: Value) -> Value:
         check.rank("input_x", old := input_x.value, 1)
+        if promote(old.dtype, updates.dtype, "updates") == old.dtype:
+            updates = cast(updates, old.dtype)
         address = type(self)._address(old.shape, indices)
         input_x.update(new := _scattered(self._kind, old, updates, *address))
         return new
@@ -248,10 +250,21 @@ class IndexAdd(Operator, dtypes=NUMBERS):
         return new
 
 
-@method()
 def index_add(x: Tensor, indices: Tensor, y: Tensor, axis: int, *flags: bool, **named: bool) -> Any:
     """Adds to the slices of a Parameter along an axis."""
     return IndexAdd(axis, *flags, **named)(x, indices, y)
+
+
+@method("index_add")
+def _index_add(self: Tensor, *args: Any, alpha: Any = None, **named: Any) -> Any:
+    """`ops.index_add`. With `(dim, index, source)`, a copy to which `source * alpha` is added."""
+
+    def to_copy(dim: int, index: Tensor, source: Tensor) -> Any:
+        return IndexAdd(dim)(self.copy(), index, source if alpha is None else source * alpha)
+
+    if "dim" in named or alpha is not None or (args and not isinstance(args[0], Tensor)):
+        return to_copy(*args, **named)
+    return index_add(self, *args, **named)
 
 
 gather_nd = function_of(GatherNd(), "gather_nd")

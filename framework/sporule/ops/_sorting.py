@@ -29,14 +29,13 @@ def _order(rows: Value, descending: bool, wanted: int = 0) -> Value:
     return constant(rows.shape[-1] - 1, INT64) - primitives.flip(backwards, last)
 
 
-@entry()
 def _sorted(x: Value, axis: int, descending: bool, k: Size | None = None) -> tuple[Value, Value]:
     axis = check.axis("axis", axis, x.ndim)
     rows = move_axis(x, axis, -1) if x.ndim else reshape(x, (1,))
     order = _order(rows, descending, k if isinstance(k, int) else 0)
     if k is not None:
         check.at_least("'k'", k, 0)
-        check.at_least("the size of the axis", rows.shape[-1], k)
+        check.at_least("for this 'k', the size of the axis", rows.shape[-1], k)
         order = slice_axis(order, rows.ndim - 1, 0, k)
     values, positions = _picked(rows, order), cast(order, INT32)
     if not x.ndim:
@@ -63,14 +62,33 @@ class TopK(Operator):
         return _sorted(input, -1, True, k)
 
 
+@entry()
+def _topk(input: Value, k: Size, dim: int, largest: bool) -> tuple[Value, Value]:
+    return _sorted(input, dim, largest, k)
+
+
 @method()
-def sort(input_x: Tensor, axis: int = -1, descending: bool = False, *, dim: Any = None) -> Any:
-    """The sorted elements along an axis, and where each came from."""
+def sort(
+    input_x: Tensor,
+    axis: int = -1,
+    descending: bool = False,
+    *,
+    dim: Any = None,
+    stable: bool = False,
+) -> Any:
+    """The sorted elements along an axis, and where each came from. It is always stable."""
     return Sort(axis if dim is None else dim, descending)(input_x)
 
 
 @method()
-def argsort(input: Tensor, axis: int = -1, descending: bool = False, *, dim: Any = None) -> Tensor:
+def argsort(
+    input: Tensor,
+    axis: int = -1,
+    descending: bool = False,
+    *,
+    dim: Any = None,
+    stable: bool = False,
+) -> Tensor:
     """The positions that sort an axis."""
     return sort(input, axis, descending, dim=dim)[1]
 
@@ -78,7 +96,7 @@ def argsort(input: Tensor, axis: int = -1, descending: bool = False, *, dim: Any
 @method()
 def topk(input: Tensor, k: Any, dim: Any = None, largest: bool = True, sorted: bool = True) -> Any:
     """The `k` largest or smallest elements along an axis, and where each came from."""
-    return _sorted(input, -1 if dim is None else dim, largest, k)
+    return _topk(input, k, -1 if dim is None else dim, largest)
 
 
 class InTopK(Operator, dtypes=NUMBERS):
@@ -128,9 +146,20 @@ class SearchSorted(Operator, dtypes=NUMBERS):
 
 
 def searchsorted(
-    sorted_sequence: Tensor, values: Tensor, *, out_int32: bool = False, right: bool = False
+    sorted_sequence: Tensor,
+    values: Tensor,
+    *,
+    out_int32: bool = False,
+    right: bool = False,
+    side: str | None = None,
 ) -> Tensor:
-    """Where each value would go in its sorted row."""
+    """Where each value would go in its sorted row. A `side` of "right" is the same as `right`."""
+    if side not in (None, "right") and (side != "left" or right):
+        raise ValueError(
+            f"For 'searchsorted', 'side' must be 'right', or 'left' without 'right', "
+            f"but got {side!r}."
+        )
+    right = right or side == "right"
     return SearchSorted(public.int32 if out_int32 else public.int64, right)(sorted_sequence, values)
 
 

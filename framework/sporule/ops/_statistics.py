@@ -247,7 +247,7 @@ def _clip_by_norm(x: Value, clip_norm: Operand, axis: Axes | None) -> Value:
 def _clip_together(x: Sequence[Value], clip_norm: Operand) -> list[Value]:
     wide = list(map(primitives.widen, x))
     first, *others = (cast(_sum_of_squares(item), wide[0].dtype) for item in wide)
-    limit = cast(primitives.reshape(clip_norm, ()), first.dtype)
+    limit = cast(check.scalar("clip_norm", clip_norm), first.dtype)
     scale = limit / primitives.maximum(_root(sum(others, first)), limit)
     return [cast(item * cast(scale, item.dtype), old.dtype) for item, old in zip(wide, x)]
 
@@ -260,6 +260,31 @@ def clip_by_global_norm(x: Any, clip_norm: Any = 1.0, use_norm: None = None) -> 
     return (
         _clip_together([x], clip_norm)[0] if isinstance(x, Tensor) else _clip_together(x, clip_norm)
     )
+
+
+@entry(FLOATS)
+def _clip_to_norm(
+    x: Sequence[Value], max_norm: Operand, norm_type: Real, error_if_nonfinite: bool
+) -> list[Value]:
+    wide = list(map(primitives.widen, x))
+    norms = (_vector_norm(primitives.reshape(item, (item.size,)), norm_type, [0]) for item in wide)
+    joined = primitives.concatenate([cast(norm, wide[0].dtype) for norm in norms], 0)
+    total = drop_axes(_vector_norm(joined, norm_type, [0]), [0])
+    if error_if_nonfinite:
+        fault = primitives.insist(total < math.inf, "the total norm must be finite.")
+        total = total + cast(fault, total.dtype)
+    limit = cast(check.scalar("max_norm", max_norm), total.dtype)
+    scale = primitives.minimum(limit / (total + 1e-6), 1)
+    return [cast(item * cast(scale, item.dtype), old.dtype) for item, old in zip(wide, x)]
+
+
+def clip_by_norm(
+    x: Any, max_norm: Any, norm_type: float = 2.0, error_if_nonfinite: bool = False
+) -> Any:
+    """Scales tensors alike, so that the norm of all their elements is at most `max_norm`."""
+    is_alone = isinstance(x, Tensor)
+    clipped = _clip_to_norm([x] if is_alone else x, max_norm, norm_type, error_if_nonfinite)
+    return clipped[0] if is_alone else clipped
 
 
 @method()

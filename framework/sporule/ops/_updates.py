@@ -37,7 +37,7 @@ class _Update(Operator, dtypes=FLOATS, wide=True):
         dtype, arguments = arithmetic_dtype(first.dtype), []
         for (name, role, *_), x in zip(inputs, values):
             if role is Role.OPERAND:
-                x = primitives.reshape(cast(x, dtype), ())
+                x = check.scalar(name, cast(x, dtype))
             elif role is Role.TENSOR and rows is not None:
                 blank = primitives.full(first.shape, 0, dtype)
                 x = _scattered("Add", blank, cast(x, dtype), *_by_rows(first.shape, rows))
@@ -116,6 +116,33 @@ class FusedWeightScaleApplyMomentum(_Update):
     ) -> Any:  # fmt: skip
         gradient = (variable * weight_decay + gradient) * loss_scale
         return ApplyMomentum().compute(variable, accumulation, learning_rate, gradient, momentum)
+
+
+class SGD(_Update):
+    """Descent with momentum. Where `stat` is positive, the momentum starts from the gradient."""
+
+    dampening: check.NotNegative = 0.0
+    weight_decay: check.NotNegative = 0.0
+    nesterov: bool = False
+
+    _returns = 1
+
+    def _validate(self) -> None:
+        if self.nesterov and self.dampening:
+            check.refuse("dampening", "0 with 'nesterov'", self.dampening)
+
+    def compute(
+        self, parameters: _State, gradient: Value, learning_rate: Operand, accum: _State,
+        momentum: Operand, stat: _State,
+    ) -> Any:  # fmt: skip
+        gradient = gradient + parameters * self.weight_decay if self.weight_decay else gradient
+        moment = select(stat > 0, gradient, accum * momentum + gradient * (1 - self.dampening))
+        step, is_used = gradient + moment * momentum if self.nesterov else moment, momentum > 0
+        return (
+            parameters - select(is_used, step, gradient) * learning_rate,
+            select(is_used, moment, accum),
+            select(is_used & (stat > 0), 0, stat),
+        )
 
 
 class Adam(_Locking):

@@ -48,18 +48,27 @@ for name, slope, domain in [
     ("Asinh", lambda y: 1 / np.cosh(y), (-3, 3)),
     ("Acosh", lambda y: 1 / np.sinh(y), (0.5, 3)),
     ("Sqrt", lambda y: 0.5 / y, (0.5, 3)),
+    ("Rsqrt", lambda y: -0.5 * y**3, (0.5, 3)),
     ("Inv", lambda y: -y * y, (-3, 3)),
     ("Tanh", lambda y: 1 - y * y, (-1, 1)),
     ("Sigmoid", lambda y: y * (1 - y), (0, 1)),
 ]:
     gradient(f"{name}Grad", lambda y, dy, slope=slope: dy * slope(y), PAIR, domain=domain)
 gradient("ReluGrad", lambda dy, x: dy * (x > 0), PAIR, dtypes=NUMBERS)
+gradient("ReLU6Grad", lambda dy, x: dy * (x > 0) * (x <= 6), PAIR, domain=(-3, 9))
+gradient("LogSoftmaxGrad", lambda y, dy: dy - np.exp(y) * dy.sum(-1, keepdims=True), PAIR)
 gradient("EluGrad", lambda dy, y: dy * np.where(y > 0, 1, y + 1), PAIR)
 gradient("DropoutGrad", lambda dy, mask: dy * mask * 2, Sample([19], Draw([19], dtype=np.bool_)))
 gradient("BiasAddGrad", lambda dy: dy.sum((0, 2), dy.dtype), Sample([2, 3, 19]), dtypes=NUMBERS)
 gradient(
     "MaximumGrad",
     lambda a, b, dy: (dy * (a > b), (dy * (b > a)).sum(0, dy.dtype)),
+    Sample(Draw([3, 2], (1, 2)), Draw([2], (0, 0.5)), [3, 2]),
+    dtypes=NUMBERS,
+)
+gradient(
+    "MinimumGrad",
+    lambda a, b, dy: (dy * (a < b), (dy * (b < a)).sum(0, dy.dtype)),
     Sample(Draw([3, 2], (1, 2)), Draw([2], (0, 0.5)), [3, 2]),
     dtypes=NUMBERS,
 )
@@ -94,6 +103,13 @@ by_differences(
         lambda *x: layer_norm(*x, epsilon=1e-12)[0], dy, x, gamma, gamma
     ),
     Sample(ROWS, SLOPES, ROWS.var(1, keepdims=True), ROWS.mean(1, keepdims=True), GAMMA),
+)
+by_differences(
+    "GeLUGrad",
+    lambda dy, x, _: slopes(
+        lambda x: x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))) / 2, dy, x
+    ),
+    Sample(SLOPES, ROWS, ROWS),
 )
 by_differences(
     "CdistGrad",

@@ -194,7 +194,14 @@ record(
     [Sample(19), Sample(7, -3, -4), Sample(0.5, 2, 0.4), Sample(3, 1)],
     gives=lambda _, *ends: np.float32 if 0.5 in ends else np.int64,
 )
-record("Range", np.arange, [Sample(1, 9, 3)], ALL, "range tensor_range")
+record(
+    "Range",
+    np.arange,
+    [Sample(1, 9, 3), Sample(2, 2, -1)],
+    ALL,
+    "range tensor_range",
+    [Bad(ValueError, "delta -1", 0, 4, -1)],
+)
 record(
     "LinSpace", np.linspace, [Sample([], [], 19), Sample([], [], 1)], NUMBERS, "linspace", **ROUGH
 )

@@ -180,6 +180,7 @@ record(
     "topk",
     lambda x, k, **_: [y[:k] for y in order(x, 0)],
     [Sample([9, 2], 3, dim=0, largest=False)],
+    bad=[Bad(ValueError, "'topk' 'k' least", [3], 4)],
 )
 record(
     "InTopK",
@@ -239,4 +240,23 @@ record(
         Sample(np.int32([1, 2, 3]), 2),
     ],
     spellings="numpy.searchsorted",
+)
+
+
+def clipped_together(tensors, most, norm_type=2.0, **_):
+    total = np.linalg.norm(np.concatenate([x.ravel() for x in tensors]), norm_type)
+    return [x * min(most / (total + 1e-6), 1) for x in tensors]
+
+
+record(
+    "clip_by_norm",
+    clipped_together,
+    [
+        Sample([[3, 5], [4]], 1.5),
+        Sample([[3, 5], []], 100.0, norm_type=1, error_if_nonfinite=True),
+        Sample([[19], [2]], 0.5, norm_type=np.inf),
+    ],
+    FLOATS,
+    bad=[Bad(ValueError, "finite", [np.float32([np.inf])], 1.0, error_if_nonfinite=True)],
+    edges=(),
 )

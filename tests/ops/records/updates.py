@@ -204,3 +204,12 @@ update(
     "SparseApplyProximalGradientDescent",
     lambda W, lr, l1, l2, g, rows: [shrink(W - lr * g, lr, l1, l2)],
 )
+
+
+def descent(W, g, lr, M, b1, S):
+    g = g + W * 0.5
+    M = np.where(S > 0, g, M * b1 + g * 0.75)
+    return W - lr * M, M, np.minimum(S, 0)
+
+
+update("SGD", descent, 1, dampening=0.25, weight_decay=0.5)
