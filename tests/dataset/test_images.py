@@ -101,3 +101,27 @@ def test_cifar(tmp_path):
     (inner / "data_batch_2.bin").write_bytes(planes)
     with pytest.raises(ValueError, match=r"data_batch_2\.bin: 3072 bytes are not whole records"):
         dataset.Cifar10Dataset(tmp_path)
+
+
+def test_random_geometry_treats_an_image_and_its_mask_alike():
+    steps = [vision.RandomHorizontalFlip(), vision.RandomVerticalFlip(), vision.RandomCrop(30, 2)]
+    steps += [
+        vision.RandomRotation(30),
+        vision.RandomResizedCrop(8, interpolation=vision.Inter.NEAREST),
+    ]
+    data = dataset.GeneratorDataset([(PIXELS, PIXELS[..., 0])] * 8, ["image", "mask"])
+    images, masks = rows(data.map(steps, ["image", "mask"]).batch(8))[0]
+    np.testing.assert_array_equal(images[..., 0], masks)
+    assert len(np.unique(masks, axis=0)) == 8
+    with pytest.raises(ValueError, match=r"RandomCrop.*must be the same"):
+        vision.RandomCrop(4)(PIXELS, PIXELS[1:])
+
+
+def test_normalize_refuses_undecoded_bytes():
+    with pytest.raises(ValueError, match="decoded"):
+        vision.Normalize([0.5], [0.5])(PIXELS.ravel())
+
+
+def test_an_absent_transform_is_named():
+    with pytest.raises(AttributeError, match=r"has no 'mindspore\.dataset\.vision\.Absent'"):
+        _ = vision.Absent

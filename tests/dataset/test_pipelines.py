@@ -1,4 +1,5 @@
 import itertools
+import random
 import threading
 import time
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 from sporule import Tensor, dataset
+from sporule.dataset import _streams
 
 
 @pytest.fixture(autouse=True)
@@ -95,9 +97,7 @@ def test_a_source_may_reuse_its_array():
 
     assert epoch(dataset.GeneratorDataset(source, "x")) == [[n] for n in range(5)]
     once = dataset.GeneratorDataset(source(), "x")
-    assert len(epoch(once)) == 5
-    with pytest.raises(RuntimeError, match="only once"):
-        epoch(once)
+    assert epoch(once) == epoch(once) == [[n] for n in range(5)]
 
 
 def test_loading_runs_ahead_on_another_thread_and_only_so_far():
@@ -120,3 +120,53 @@ def test_loading_runs_ahead_on_another_thread_and_only_so_far():
 def test_mindrecord_names_what_to_use():
     with pytest.raises(NotImplementedError, match="GeneratorDataset"):
         dataset.MindDataset("a.mindrecord")
+
+
+def test_a_sampler_keeps_to_its_part_of_a_split():
+    first, second = numbers(10, shuffle=False).split([0.6, 0.4], randomize=False)
+    for shard, expected in enumerate([[6, 8], [7, 9]]):
+        second.use_sampler(dataset.DistributedSampler(2, shard, shuffle=False))
+        assert epoch(second) == expected and len(second) == 2
+    assert epoch(first) == list(range(6))
+
+
+def test_a_concatenation_takes_a_sampler():
+    both = numbers(5, shuffle=False) + numbers(14, shuffle=False).skip(10)
+    for shard, expected in enumerate([[0, 2, 4, 11, 13], [1, 3, 10, 12]]):
+        both.use_sampler(dataset.DistributedSampler(2, shard, shuffle=False))
+        assert epoch(both) == expected and len(both) == len(expected)
+    both.use_sampler(dataset.RandomSampler())
+    assert (mixed := epoch(both)) != sorted(mixed) == [0, 1, 2, 3, 4, 10, 11, 12, 13]
+    with pytest.raises(ValueError, match="shuffle=False"):
+        both.use_sampler(dataset.DistributedSampler(2, 0))
+
+
+def test_an_iterator_that_was_not_kept_whole_is_read_once(monkeypatch):
+    failing = dataset.GeneratorDataset((1 // n for n in (1, 0, 1)), "x")
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        epoch(failing)
+    monkeypatch.setattr(_streams, "_MOST_HELD_BYTES", 1000)
+    large = dataset.GeneratorDataset(iter(range(50)), "x")
+    assert epoch(large) == list(range(50))
+    for data in (failing, large):
+        with pytest.raises(RuntimeError, match="only once"):
+            epoch(data)
+
+
+def test_the_seed_reaches_users_own_draws():
+    dataset.config.set_seed(3)
+    assert random.random() == random.Random(3).random()
+    assert np.random.rand() == np.random.RandomState(3).rand()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        dataset.GeneratorDataset([(1, None)], ["x", "y"]),
+        dataset.NumpySlicesDataset([{"x": [1, None]}]),
+        numbers(1).map(lambda x: (x, None), "x", ["x", "y"]),
+    ],
+)
+def test_none_in_a_row_is_refused(data):
+    with pytest.raises(RuntimeError, match=r"sample 0.*None"):
+        epoch(data)

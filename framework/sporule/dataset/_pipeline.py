@@ -15,7 +15,8 @@ from sporule import _check as check
 from sporule._check import Count, Index
 from sporule.common._tensor import Tensor
 from sporule.dataset import config
-from sporule.dataset._streams import Epoch, Row, draws, failure, mapped, prefetched
+from sporule.dataset._samplers import DistributedSampler, RandomSampler, Sampler
+from sporule.dataset._streams import Epoch, Row, as_column, draws, failure, mapped, prefetched
 from sporule.dataset.transforms import Compose
 from sporule_compiler.ir.scope import Origin, originating
 
@@ -26,14 +27,6 @@ _NO_LIMIT = check.Limit("-1, or positive", lambda count: count == -1 or count > 
 
 def _as_tuple(names: _Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else names
-
-
-def _as_array(value: Any) -> Any:
-    return (
-        {key: _as_array(x) for key, x in value.items()}
-        if isinstance(value, dict)
-        else np.asarray(value)
-    )
 
 
 def _as_tensor(value: Any) -> Any:
@@ -153,7 +146,7 @@ class Dataset:
                 draws.entropy, draws.generator = (*entropy, number), None
                 try:
                     results = chain._apply([values[place] for place in inputs])
-                    return Row(origin, replace(values, list(builtins.map(_as_array, results))))
+                    return Row(origin, replace(values, list(builtins.map(as_column, results))))
                 except Exception as error:
                     raise failure(origin, error) from error
                 finally:
@@ -295,16 +288,13 @@ class Dataset:
             check.refuse("output_columns", "as many as 'input_columns'", output_columns)
         return self._step(self._rows, int, self._replacing(places, output_columns)[0])
 
-    def concat(self, datasets: Any) -> Dataset:
+    def concat(self, datasets: Any) -> _Concatenation:
         """These rows, and then those of other datasets with the same columns."""
         parts = [self, *([datasets] if isinstance(datasets, Dataset) else datasets)]
         if any(part.column_names != self.column_names for part in parts):
             found = [part.column_names for part in parts]
             raise ValueError(f"For 'concat', the columns must be the same, but got {found}.")
-        return self._step(
-            lambda epoch: (row for n, x in enumerate(parts) for row in x._rows(epoch.inside(n))),
-            lambda _: sum(part.get_dataset_size() for part in parts),
-        )
+        return _Concatenation(parts)
 
     __add__ = concat
 
@@ -434,6 +424,42 @@ class _Step(Dataset):
         return getattr(self.children[0], "get_class_indexing", dict)()
 
 
+class _Concatenation(_Step):
+    def __init__(self, parts: list[Dataset]) -> None:
+        Dataset.__init__(self, parts)
+        self._share, self._mixes = slice(None), False
+
+    def _rows(self, epoch: Epoch) -> Iterator[Row]:
+        def rows_of(number: int) -> Iterator[Row]:
+            yield from self.children[number]._rows(epoch.inside(number))
+
+        streams = list(builtins.map(rows_of, range(len(self.children))))
+        if not self._mixes:
+            share = self._share
+            return itertools.islice(itertools.chain(*streams), share.start, None, share.step)
+        turns = np.repeat(range(len(streams)), [x.get_dataset_size() for x in self.children])
+        np.random.default_rng(self._entropy(epoch.order)).shuffle(turns)
+        return (row for turn in turns for row in itertools.islice(streams[turn], 1))
+
+    def _count(self) -> int:
+        return len(range(sum(x.get_dataset_size() for x in self.children))[self._share])
+
+    def use_sampler(self, sampler: Sampler) -> None:
+        """Keep a shard of the rows, or with RandomSampler read the parts in random turns."""
+        if isinstance(sampler, DistributedSampler) and not (sampler.shuffle or sampler.num_samples):
+            self._share, self._mixes = slice(sampler.shard_id, None, sampler.num_shards), False
+        elif isinstance(sampler, RandomSampler) and not (
+            sampler.replacement or sampler.num_samples
+        ):
+            self._share, self._mixes = slice(None), True
+        else:
+            raise ValueError(
+                "For 'use_sampler', a concatenation takes RandomSampler() or a DistributedSampler "
+                "with shuffle=False, and no 'num_samples'."
+            )
+        self._size = None
+
+
 class _Passes:
     """Each pass is the next epoch of `owner`, whichever iterator makes it."""
 
@@ -441,7 +467,7 @@ class _Passes:
         self, owner: Dataset, dataset: Dataset, epochs: int, as_numpy: bool, pack: Any
     ) -> None:
         self._owner, self._dataset, self._left = owner, dataset, epochs
-        self._convert, self._pack = _as_array if as_numpy else _as_tensor, pack
+        self._convert, self._pack = as_column if as_numpy else _as_tensor, pack
         self._rows: Iterator[Any] | None = None
 
     def __iter__(self) -> Self:

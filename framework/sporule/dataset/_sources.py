@@ -21,10 +21,9 @@ from sporule.dataset._samplers import (
     Sampler,
     SequentialSampler,
     Shuffle,
-    SubsetRandomSampler,
     SubsetSampler,
 )
-from sporule.dataset._streams import Epoch, Row, failure, mapped
+from sporule.dataset._streams import Epoch, Replay, Row, as_column, failure, mapped
 
 
 class _Listed(Sampler):
@@ -66,6 +65,8 @@ class _Source(Dataset):
     """Samples that are read by position. By default they are shuffled in each epoch."""
 
     _workers: int | None = 1
+    # The positions that a split left it, among which any sampler chooses.
+    _part: Any = None
 
     def _start(self, names: Sequence[str], given: dict[str, Any]) -> None:
         """`given` holds the constructor's arguments."""
@@ -93,7 +94,8 @@ class _Source(Dataset):
         entropy = self._entropy(epoch.order)
         if self.sampler._is_shared() and config.get_seed() is None:
             entropy = [len(epoch.order), *epoch.order]
-        return self.sampler._positions(self._length(), np.random.default_rng(entropy)).tolist()
+        among = np.arange(self._length()) if self._part is None else self._part
+        return among[self.sampler._positions(len(among), np.random.default_rng(entropy))].tolist()
 
     def _rows(self, epoch: Epoch) -> Iterator[Row]:
         return mapped(self._row, self._positions(epoch), self._workers)
@@ -102,13 +104,14 @@ class _Source(Dataset):
         return len(self._positions(Epoch()))
 
     def _subset(self, positions: Any) -> Dataset:
-        part, chosen = copy.copy(self), np.array(self._positions(Epoch()))[positions]
+        part = copy.copy(self)
+        part._part = np.array(self._positions(Epoch()))[positions]
         is_ordered = isinstance(self.sampler, SequentialSampler | SubsetSampler)
-        part.use_sampler((SubsetSampler if is_ordered else SubsetRandomSampler)(chosen))
+        part.use_sampler(SequentialSampler() if is_ordered else RandomSampler())
         return part
 
     def use_sampler(self, new_sampler: Sampler) -> None:
-        """Replace the sampler."""
+        """Replace the sampler. A part of a split keeps to its own rows."""
         self.sampler, self._size = new_sampler, None
 
     def add_sampler(self, new_sampler: Sampler) -> None:
@@ -119,16 +122,21 @@ class _Source(Dataset):
 
 def _copied(value: Any) -> Any:
     """A source may reuse its arrays while earlier rows still wait to be read."""
-    return (
-        {key: _copied(x) for key, x in value.items()}
-        if isinstance(value, dict)
-        else np.array(value)
+    return as_column(value, np.array)
+
+
+def _is_one_shot(source: Any) -> bool:
+    """An iterator whose `__iter__` is the user's own may start again in it."""
+    start = getattr(type(source), "__iter__", None)
+    return isinstance(source, Iterator) and (
+        start is Iterator.__iter__ or not inspect.isfunction(start)
     )
 
 
 class GeneratorDataset(_Source):
     """Rows from an object with `__getitem__` and `__len__`, an iterable, or a function that gives
     one. Only the first kind is shuffled, and can take a sampler. One thread reads the source.
+    The rows of an iterator, such as a `zip`, are kept for later passes if they fit in 256 MiB.
     """
 
     @check.arguments
@@ -164,6 +172,7 @@ class GeneratorDataset(_Source):
             )
         if collate_fn is not None and batch_sampler is None:
             check.refuse("collate_fn", "None where there is no 'batch_sampler'", "one")
+        self._replay = Replay(source, self._values) if _is_one_shot(source) else None
         self._batches, self._collate = batch_sampler, collate_fn
         self._share = slice(shard_id or 0, None, num_shards or 1), num_samples or None
 
@@ -185,16 +194,12 @@ class GeneratorDataset(_Source):
         return self._values(self.source[position])
 
     def _items(self) -> Iterator[Any]:
-        source = self.source
+        source: Any = self._replay or self.source
         if self._batches is not None:
             for rows in ([self._row(n).values for n in batch] for batch in self._batches):
                 columns = tuple(map(list, zip(*rows)))
                 yield columns if self._collate is None else self._collate(*columns)
             return
-        if inspect.isgenerator(source) and inspect.getgeneratorstate(source) != inspect.GEN_CREATED:
-            raise RuntimeError(
-                "a generator can be read only once. Pass the function that makes it."
-            )
         share, most = self._share
         items = source if hasattr(source, "__iter__") else source()
         yield from itertools.islice(itertools.islice(items, share.start, None, share.step), most)
@@ -257,7 +262,7 @@ class NumpySlicesDataset(_Source):
         return len(self._columns[0])
 
     def _read(self, position: int) -> Sequence[Any]:
-        return [np.array(column[position]) for column in self._columns]
+        return [_copied(column[position]) for column in self._columns]
 
 
 class MindDataset(Dataset):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,7 +20,7 @@ from sporule_runtime import host
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_PREFETCHED_BYTES = 256 << 20
+_MOST_PREFETCHED_BYTES = _MOST_HELD_BYTES = 256 << 20
 _ROWS_PER_TASK = 8
 
 
@@ -64,6 +65,71 @@ def generator() -> np.random.Generator:
         return np.random.default_rng(np.random.randint(1 << 31, size=2))
     draws.generator = draws.generator or np.random.default_rng(draws.entropy)
     return draws.generator
+
+
+def alike(function: Callable[[Item], Result], items: Iterable[Item]) -> tuple[Result, ...]:
+    """`map`, where each call draws the same numbers."""
+    entropy, results = generator().integers(1 << 31, size=2).tolist(), []
+    previous = draws.entropy, draws.generator
+    try:
+        for item in items:
+            draws.entropy, draws.generator = entropy, None
+            results.append(function(item))
+    finally:
+        draws.entropy, draws.generator = previous
+    return tuple(results)
+
+
+def as_column(value: Any, convert: Callable[[Any], Any] = np.asarray) -> Any:
+    """A value as an array, or as a dict of them."""
+    if isinstance(value, dict):
+        return {key: as_column(x, convert) for key, x in value.items()}
+    array = convert(value)
+    if array.dtype.hasobject and any(x is None for x in array.flat):
+        raise TypeError("it has None for a value.")
+    return array
+
+
+class Replay:
+    """Lets an iterator be read again, if all that it gave fits in memory."""
+
+    def __init__(self, items: Iterator[Any], keep: Callable[[Any], Sequence[Any]]) -> None:
+        self._items, self._keep, self._lock = items, keep, threading.Lock()
+        self._kept: list[Any] | None = []
+        self._count, self._room = 0, _MOST_HELD_BYTES
+
+    def __iter__(self) -> Iterator[Any]:
+        for number in itertools.count():
+            with self._lock:
+                item = self._item(number)
+            if item is None:
+                return
+            yield item
+
+    def _item(self, number: int) -> Any:
+        if number < self._count:
+            if self._kept is None:
+                raise RuntimeError(
+                    f"an iterator that fails, or gives over {_MOST_HELD_BYTES >> 20} MiB, can be "
+                    "read only once, and counting its rows reads it. Pass a function that makes it."
+                )
+            return self._kept[number]
+        # An error ends a generator, and what was kept must not then pass for all of it.
+        kept, self._kept, self._count = self._kept, None, number + 1
+        try:
+            item = tuple(self._keep(next(self._items)))
+        except StopIteration:
+            self._kept, self._count = kept, number
+            return None
+        self._room -= _bytes_in(item)
+        if kept is not None and self._room >= 0:
+            kept.append(item)
+            self._kept = kept
+        return item
+
+
+def _bytes_in(values: Iterable[Any]) -> int:
+    return sum(_bytes_in(x.values()) if isinstance(x, dict) else sys.getsizeof(x) for x in values)
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

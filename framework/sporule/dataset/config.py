@@ -1,6 +1,9 @@
 """Settings for every pipeline."""
 
+import random
 from typing import Any
+
+import numpy as np
 
 from sporule import _check as check
 from sporule.common import _seed
@@ -10,8 +13,13 @@ _settings: dict[str, Any] = {"seed": None, "prefetch_size": 16, "workers": 8, "s
 
 @check.arguments
 def set_seed(seed: check.Index) -> None:
-    """Fix the order and the random transforms. By default they follow `sporule.set_seed`."""
+    """Fix the order and the random transforms. By default they follow `sporule.set_seed`.
+
+    The global states of `random` and NumPy, which users' own transforms draw from, are seeded too.
+    """
     _settings["seed"] = seed
+    random.seed(seed)
+    np.random.seed(seed % (1 << 32))
 
 
 def get_seed() -> int | None:

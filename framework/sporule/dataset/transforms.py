@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sporule import _check as check
+from sporule import _exports
 from sporule.common import dtype as dtypes
 from sporule.dataset._streams import generator
 
@@ -21,6 +22,7 @@ __all__ = [
     "Slice",
     "TypeCast",
 ]
+__getattr__ = _exports.absent(__name__)
 
 
 class _Transform:

@@ -1,6 +1,7 @@
 """Transforms of images: arrays of (height, width, channels), or Pillow's images.
 
-The geometric ones give the kind that they were given.
+The geometric ones give the kind that they were given. The random ones among those treat several
+columns alike.
 """
 
 from __future__ import annotations
@@ -17,10 +18,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporule import _check as check
+from sporule import _exports
 from sporule._check import Chance, Count, Counts, NotNegative, Paddings, Positive, Real
 from sporule.common import dtype as dtypes
-from sporule.dataset._streams import generator
+from sporule.dataset._streams import alike, generator
 from sporule.dataset.transforms import _Transform
+
+__getattr__ = _exports.absent(__name__)
 
 _Reals = tuple[Real, ...]
 _Range = NotNegative | _Reals
@@ -62,9 +66,9 @@ def _pair(name: str, given: Any) -> tuple[Any, Any]:
     return pair if len(pair) == 2 else check.refuse(name, "a number or a pair", given)
 
 
-def _array(image: Any) -> NDArray[Any]:
+def _array(image: Any, most_axes: float = 3) -> NDArray[Any]:
     array = np.asarray(image)
-    if array.ndim not in (2, 3):
+    if not 2 <= array.ndim <= most_axes:
         raise ValueError(f"an image needs 2 or 3 axes, but got {array.shape}. Is it decoded?")
     return array
 
@@ -105,6 +109,20 @@ def _decoded(data: Any) -> Any:
         return (image.convert("RGBA") if "transparency" in image.info else image).convert("RGB")
     except MemoryError:
         raise MemoryError(f"Cannot allocate an image of width and height {image.size}.") from None
+
+
+def _jointly(call: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """Lets a random transform take several columns, such as an image and its mask."""
+
+    @functools.wraps(call)
+    def each(self: Any, image: Any, *others: Any) -> Any:
+        if not others:
+            return call(self, image)
+        if len(set(sizes := [_size(x) for x in (image, *others)])) > 1:
+            raise ValueError(f"For '{type(self).__name__}', the sizes {sizes} must be the same.")
+        return alike(functools.partial(call, self), (image, *others))
+
+    return each
 
 
 class Decode(_Transform):
@@ -171,7 +189,7 @@ class Normalize(_Transform):
         self.mean, self.std = (np.array(x, np.float32).reshape(shape) for x in (mean, std))
 
     def __call__(self, image: Any) -> Any:
-        array = np.asarray(image, np.float32)
+        array = _array(image, math.inf).astype(np.float32, copy=False)
         channels = 1 if array.ndim < 3 else array.shape[-1 if self.is_hwc else -3]
         if len(self.mean) not in (1, channels):
             raise ValueError(
@@ -261,6 +279,7 @@ class RandomCrop(Pad):
         super().__init__(padding or 0, fill_value, padding_mode)
         self.size, self.pad_if_needed = _pair("size", size), pad_if_needed
 
+    @_jointly
     def __call__(self, image: Any) -> Any:
         image = super().__call__(image) if any(self.padding) else image
         down, across = (max(new - old, 0) for new, old in zip(self.size, _size(image)))
@@ -302,6 +321,7 @@ class RandomResizedCrop(_Transform):
         across = max(min(width, round(height * self.ratio[1])), 1)
         return (height - down) // 2, (width - across) // 2, down, across
 
+    @_jointly
     def __call__(self, image: Any) -> Any:
         return self.resize(_cropped(image, *self._box(*_size(image))))
 
@@ -324,6 +344,7 @@ class RandomHorizontalFlip(_Transform):
     def __init__(self, prob: Chance = 0.5) -> None:
         self.prob = prob
 
+    @_jointly
     def __call__(self, image: Any) -> Any:
         flips = generator().random() < self.prob
         return _as_array(lambda x: np.flip(x, self._axis), image) if flips else image
@@ -352,6 +373,7 @@ class RandomRotation(_Transform):
         )
         self.options, self.fill_value = (_filter(resample), expand, center), fill_value
 
+    @_jointly
     def __call__(self, image: Any) -> Any:
         angle, fill = generator().uniform(*self.degrees), self.fill_value
 
