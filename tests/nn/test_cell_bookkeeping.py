@@ -216,3 +216,16 @@ def test_a_cell_must_be_initialised_before_it_owns_anything():
 def test_bad_arguments(misuse, error):
     with pytest.raises(error):
         misuse(Block())
+
+
+def test_a_state_dict_goes_by_paths_and_loads_whole_or_not_at_all():
+    block, state = Block().set_comm_fusion(2), Block().state_dict()
+    before = block.dense.weight.tolist()
+    assert list(state) == PATHS
+    for wrong, cause in [("extra", "unexpected"), ("tail.1.beta", "shape")]:
+        with pytest.raises(RuntimeError, match=cause):
+            block.load_state_dict(state | {wrong: Tensor([1.0])})
+    assert block.load_state_dict({"extra": Tensor(1.0)}, strict=False) == (PATHS, ["extra"])
+    assert block.dense.weight.tolist() == before
+    assert block.load_state_dict(state).missing_keys == []
+    assert block.dense.weight.tolist() == state["dense.weight"].tolist()

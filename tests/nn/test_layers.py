@@ -318,3 +318,18 @@ def test_bad_inputs(make, x, error, mode):
     layer = make()
     with pytest.raises(error, match="For '"):
         layer(x)
+
+
+def test_a_transposed_padding_mask_is_refused(mode):
+    x, mask = Tensor(draw(3, 2, 4)), Tensor(np.zeros((3, 2), bool))
+    with pytest.raises(ValueError, match=r"MultiheadAttention.*key_padding_mask.*\(2, 3\)"):
+        nn.MultiheadAttention(4, 2)(x, x, x, mask)
+
+
+@pytest.mark.parametrize(
+    ("width", "lengths", "cause"),
+    [(5, [3, 3], "input_size"), (4, [3], "seq_length"), (4, [3, 4], "length")],
+)
+def test_a_recurrent_layer_names_itself_and_the_fault(mode, width, lengths, cause):
+    with pytest.raises((ValueError, IndexError), match=f"'LSTM'.*{cause}"):
+        nn.LSTM(4, 3)(Tensor(draw(3, 2, width)), None, Tensor(lengths))

@@ -203,3 +203,13 @@ def test_default_rates():
 def test_bad_arguments(make, error, words):
     with pytest.raises(error, match=words):
         make()
+
+
+def test_assigning_the_learning_rate_works_or_raises(mode):
+    weight, gradients = Parameter(Tensor([1.0]), "w"), (Tensor([1.0]),)
+    (optimizer := nn.SGD([weight], 0.5))(gradients)
+    optimizer.learning_rate = 0.0
+    optimizer(gradients)
+    assert weight.tolist() == [0.5]
+    with pytest.raises(TypeError, match="get_lr_parameter"):
+        nn.SGD([{"params": [weight], "lr": 0.5}]).learning_rate = 0.0

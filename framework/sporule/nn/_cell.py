@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 import sys
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from sporule._tracing.state import Observed, note_mutation, state, wants_graph
 from sporule._tracing.statements import capturing
 from sporule.common import dtype as dtypes
 from sporule.common._parameter import UNNAMED, Parameter, ParameterTuple
+from sporule.common._tensor import Tensor
 from sporule.nn._hooks import Hook, HookHandle, run_surrounded
 from sporule.ops._scalars import mixed_precision_cast
 from sporule_runtime.dtypes import FLOATS
@@ -27,6 +28,11 @@ def _is_constructing() -> bool:
     while frame is not None and frame.f_code is not Cell._run.__code__:
         frame = frame.f_back
     return frame is not None
+
+
+class _IncompatibleKeys(NamedTuple):
+    missing_keys: list[str]
+    unexpected_keys: list[str]
 
 
 class Cell(Observed):
@@ -232,6 +238,49 @@ class Cell(Observed):
             (parameter.name, parameter) for parameter in self.get_parameters(recurse)
         )
 
+    def _borrowed(self) -> tuple[Parameter, ...]:
+        """Parameters that are saved and loaded with this Cell, though another owns them."""
+        return ()
+
+    def _stored_parameters(self) -> list[Parameter]:
+        borrowed = [x for _, cell in self.cells_and_names() for x in cell._borrowed()]
+        return list({id(x): x for x in (*self.get_parameters(), *borrowed)}.values())
+
+    def state_dict(
+        self, *, destination: Any = None, prefix: str = "", keep_vars: bool = False
+    ) -> OrderedDict[str, Parameter]:
+        """The Parameters themselves, under each path that leads to them."""
+        found = OrderedDict() if destination is None else destination
+        own = {x.name: x for x in self._borrowed()} | self._params
+        found.update((prefix + name, parameter) for name, parameter in own.items())
+        for name, cell in self._cells.items():
+            cell.state_dict(destination=found, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
+        return found
+
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True
+    ) -> _IncompatibleKeys:
+        """Copy values into the Parameters at these paths. If one does not fit, none changes.
+
+        Gives the paths that are missing and those that are unexpected, which `strict` refuses.
+        """
+        own = self.state_dict()
+        keys = _IncompatibleKeys(
+            [x for x in own if x not in state_dict], [x for x in state_dict if x not in own]
+        )
+        faults = [f"{kind} {x}" for kind, x in zip(("missing", "unexpected"), keys) if x and strict]
+        given = {path: Tensor(x) for path, x in state_dict.items() if path in own}
+        faults += [
+            f"{path!r} has the shape {x.shape} and not {own[path].shape}"
+            for path, x in given.items()
+            if x.shape != own[path].shape
+        ]
+        if faults:
+            raise RuntimeError(f"The state does not fit {self.cls_name}: {'; '.join(faults)}.")
+        for path, value in given.items():
+            own[path].set_data(value)
+        return keys
+
     def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
         """Rename each Parameter to `prefix` and then its path from this Cell."""
         for path, parameter in list(self.parameters_and_names(expand=recurse)):
@@ -259,6 +308,10 @@ class Cell(Observed):
     def set_broadcast_flag(self, mode: bool = True) -> Self:
         """Only recorded. `parameter_broadcast` is what makes ranks start alike."""
         return self.add_flags_recursive(broadcast_flag=mode)
+
+    def set_comm_fusion(self, fusion_type: int, recurse: bool = True) -> Self:
+        """Does nothing: it is a hint about which gradients to send together."""
+        return self
 
     def apply(self, fn: Callable[[Cell], Any]) -> Self:
         """Call a function on each child, from the innermost out, and then on this Cell."""

@@ -127,6 +127,18 @@ class Optimizer(Cell):
 
     _parameters = parameters
 
+    def _borrowed(self) -> tuple[Parameter, ...]:
+        return self._weights
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        has_groups = name == "learning_rate" and isinstance(vars(self).get(name), tuple)
+        if has_groups and not isinstance(value, tuple | list):
+            raise TypeError(
+                f"For '{self.cls_name}', each group has its own learning rate. Set those that "
+                "'get_lr_parameter' gives."
+            )
+        super().__setattr__(name, value)
+
     def _slots(self, prefix: str, init: Any = "zeros") -> ParameterTuple:
         """A Parameter for each of the network's."""
         slots, names = self.parameters.clone(prefix, init), set[str]()

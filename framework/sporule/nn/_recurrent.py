@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from sporule import _check as check
@@ -12,9 +13,13 @@ from sporule.common._tensor import Tensor
 from sporule.nn._cell import Cell
 from sporule.nn._layers import _parameter
 from sporule.ops._arrays import concat, stack, zeros
+from sporule.ops._operator import Indices, entry
 from sporule.ops._random import _DropRate, dropout
 from sporule.ops._recurrent import _GATES, _recurrent, _recurrent_step
 from sporule.ops._scalars import mixed_precision_cast
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.scope import originating, scope
+from sporule_runtime.dtypes import FLOATS
 
 _PARTS = "weight_ih", "weight_hh", "bias_ih", "bias_hh"
 
@@ -26,6 +31,29 @@ def _weights(
     return [
         _parameter(part + suffix, None, shape, dtype, width) for part, shape in zip(_PARTS, shapes)
     ]
+
+
+def _require_width(layer: Any, x: Tensor) -> None:
+    if x.shape[-1] != layer.input_size:
+        raise ValueError(
+            f"For '{layer.cls_name}', the last axis of 'x' must be 'input_size' "
+            f"({layer.input_size}), but got the shape {x.shape}."
+        )
+
+
+@entry(FLOATS)
+def _direction(
+    x: Value,
+    states: Sequence[Value],
+    weights: Sequence[Value],
+    layer: str,
+    kind: str,
+    lengths: Indices | None,
+    backwards: bool,
+) -> Any:
+    """`_recurrent`, whose errors name the layer."""
+    with originating(scope.origin._replace(operator=layer)):
+        return _recurrent(x, states, weights, kind, lengths, backwards)
 
 
 class _Recurrent(Cell):
@@ -61,6 +89,7 @@ class _Recurrent(Cell):
     def construct(self, x: Tensor, hx: Any = None, seq_length: Tensor | None = None) -> Any:
         """Each step's outputs, and the last states. After its length, a sequence gives zeros."""
         check.rank_for(self.cls_name, x, 3, 3)
+        _require_width(self, x)
         x = x.swapaxes(0, 1) if self.batch_first else x
         count, is_lstm = len(self.w_ih_list), self.mode == "LSTM"
         if hx is None:
@@ -77,8 +106,8 @@ class _Recurrent(Cell):
             x, outputs = dropout(x, self.dropout, self.training and layer > 0), []
             for number in range(layer, layer + directions):
                 states = [layers[number] for layers in starts]
-                options = self.mode, seq_length, number > layer
-                output, end, _ = _recurrent(x, states, weights[number], *options)
+                options = self.cls_name, self.mode, seq_length, number > layer
+                output, end, _ = _direction(x, states, weights[number], *options)
                 outputs.append(output)
                 ends.append(end)
             x = concat(outputs, 2) if self.bidirectional else outputs[0]
@@ -132,6 +161,8 @@ class GRUCell(Cell):
         self.bias_hh: Parameter | None = biases[1] if has_bias else None
 
     def construct(self, x: Tensor, hx: Any) -> Any:
+        check.rank_for(self.cls_name, x, 2, 2)
+        _require_width(self, x)
         weights = [self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh][
             : 2 + 2 * self.has_bias
         ]

@@ -9,7 +9,7 @@ from sporule import _check as check
 from sporule._tracing import trees
 from sporule._tracing.control import branch
 from sporule._tracing.linearization import Linearization
-from sporule._tracing.state import Unwatched
+from sporule._tracing.state import Unwatched, settings
 from sporule.common import dtype as dtypes
 from sporule.common._parameter import ParameterTuple
 from sporule.common._tensor import Tensor
@@ -22,7 +22,8 @@ from sporule.ops._assignment import assign
 from sporule.ops._collectives import AllReduce
 from sporule.ops._composites import HyperMap
 from sporule.ops._gradients import GradOperation
-from sporule.ops._maths import addn, maximum, select
+from sporule.ops._maths import LessEqual, addn, maximum, select
+from sporule.ops._reductions import ReduceSum
 from sporule.ops._rounding import FloatStatus
 from sporule.ops._scalars import mixed_precision_cast
 from sporule.parallel import ParallelMode, get_auto_parallel_context
@@ -198,6 +199,10 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         self.loss_scaling_manager: Any = given if isinstance(scale_sense, Cell) else None
         start = given.get_loss_scale() if isinstance(scale_sense, Cell) else given
         self.scale_sense = _state("scale_sense", start)
+        # Subclasses that were written for MindSpore use these.
+        self.allreduce, self.less_equal, self.reduce_sum = AllReduce(), LessEqual(), ReduceSum()
+        self.base = Tensor(1, dtypes.float32)
+        self.gpu_target = settings["device_target"] == "GPU"
 
     def set_sense_scale(self, sens: Tensor) -> None:
         """Replace the loss scale for the steps that follow."""

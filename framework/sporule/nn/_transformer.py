@@ -17,9 +17,13 @@ from sporule.nn._containers import CellList
 from sporule.nn._layers import Dense, Dropout, _parameter
 from sporule.nn._norms import LayerNorm
 from sporule.ops._arrays import concat, zeros
+from sporule.ops._operator import entry
 from sporule.ops._padding import pad
 from sporule.ops._products import BatchMatMul, dense
 from sporule.ops._random import _DropRate, dropout
+from sporule_compiler import primitives
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.scope import originating, scope
 
 
 def _additive(mask: Tensor, dtype: dtypes.Type) -> Tensor:
@@ -32,8 +36,20 @@ def _additive(mask: Tensor, dtype: dtypes.Type) -> Tensor:
     return mask.to(dtype)
 
 
+@entry()
+def _key_padding(mask: Value, keys: Value, is_batched: bool) -> Value:
+    """An op, so that sizes which are dynamic are checked too."""
+    batch, count, _ = keys.shape
+    with originating(scope.origin._replace(operator="MultiheadAttention")):
+        mask = check.shaped("key_padding_mask", mask, (batch, count) if is_batched else (count,))
+    return primitives.reshape(mask, (batch, 1, 1, count))
+
+
 class MultiheadAttention(Cell):
-    """A true element of a mask forbids attention. A float one is added to the score."""
+    """A true element of a mask forbids attention. A float one is added to the score.
+
+    A query that may attend to no key gives NaN.
+    """
 
     @check.arguments
     def __init__(
@@ -100,7 +116,8 @@ class MultiheadAttention(Cell):
         swaps = is_batched and not self.batch_first
         parts = [x.swapaxes(0, 1) if swaps else x for x in self._projected(query, key, value)]
         parts = [x if is_batched else x[None] for x in parts]
-        batch, keys, _ = parts[1].shape
+        batch, mask = parts[1].shape[0], key_padding_mask
+        masks = [] if mask is None else [_key_padding(mask, parts[1], is_batched)]
         for number, bias in enumerate((self.bias_k, self.bias_v), 1):
             x = parts[number]
             if bias is not None:
@@ -108,7 +125,6 @@ class MultiheadAttention(Cell):
             parts[number] = pad(x, (0, 0, 0, 1)) if self.add_zero_attn else x
         queries, all_keys, values = (x.reshape(*x.shape[:2], *heads).swapaxes(1, 2) for x in parts)
         scores = BatchMatMul(transpose_b=True)(queries * self.head_dim**-0.5, all_keys)
-        masks = [] if key_padding_mask is None else [key_padding_mask.reshape(batch, 1, 1, keys)]
         if attn_mask is not None:
             each = (batch, self.num_heads) if attn_mask.ndim == 3 else ()
             masks.append(attn_mask.reshape(*each, *attn_mask.shape[-2:]))
