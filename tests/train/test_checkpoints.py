@@ -39,6 +39,13 @@ def test_mindspores_files():
             np.testing.assert_array_equal(value, expected[key], key, strict=True)
 
 
+def test_importing_sporule_imports_no_plumbing():
+    code = "import sys, sporule; from sporule import amp, dataset, nn, train; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    plumbing = {"google.protobuf", "safetensors", "PIL", "tqdm", "tensorboardX", "onnx", "mpi4py"}
+    assert "sporule.train" in loaded and not loaded & plumbing
+
+
 def test_version_1_is_written_and_read(tmp_path):
     ms.save_checkpoint({"w": Tensor([1.0, 2.0])}, tmp_path / "a", crc_check=True)
     trailer = b"crc_num" + zlib.crc32(VERSION_1).to_bytes(10)
@@ -127,3 +134,12 @@ def test_a_process_killed_while_saving_leaves_the_previous_file(tmp_path):
     assert subprocess.run([sys.executable, "-c", code, path]).returncode == -signal.SIGKILL
     assert path.read_bytes() == VERSION_1
     assert [name for name in os.listdir(tmp_path) if not name.startswith(".")] == ["a.ckpt"]
+
+
+def test_an_optimizer_is_saved_and_loaded_with_its_weights(tmp_path):
+    first, second = networks = nn.Dense(2, 2), nn.Dense(2, 2)
+    saved, loaded = (nn.Momentum(x.trainable_params(), 0.1, 0.9) for x in networks)
+    ms.save_checkpoint(saved, tmp_path / "a")
+    stored = ms.load_checkpoint(tmp_path / "a.ckpt")
+    assert ms.load_param_into_net(loaded, stored) == ([], [])
+    assert values_of(first) == values_of(second) and set(saved.state_dict()) == set(stored)

@@ -28,7 +28,7 @@ def _refuse_encryption(name: str, key: Any) -> None:
 
 def _named(save_obj: Any) -> list[tuple[Any, Any]]:
     if isinstance(save_obj, Cell):
-        return [(parameter.name, parameter) for parameter in save_obj.get_parameters()]
+        return [(parameter.name, parameter) for parameter in save_obj._stored_parameters()]
     if isinstance(save_obj, Mapping):
         return list(save_obj.items())
     items = check.convert(
@@ -145,7 +145,7 @@ def load_param_into_net(
     Gives the names that were not loaded, and those that were not used. Without `strict_load`, a
     stored name may have a prefix, and a value may be of another type.
     """
-    parameters = list(net.get_parameters())
+    parameters = net._stored_parameters()
     own = {x.name for x in parameters}
     sources = {name: name for name in own if name in parameter_dict}
     unused = {name: x for name, x in parameter_dict.items() if name not in own}
