@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import EllipsisType
 from typing import Any, Literal
 
 from sporule import _check as check
+from sporule import _exports
 from sporule._tracing import trees
 from sporule.common import dtype as dtypes
 from sporule.common._tensor import Tensor
@@ -16,22 +18,76 @@ from sporule.ops._assignment import assign
 from sporule.ops._maths import maximum, select
 from sporule.train._loss_scales import (
     DynamicLossScaleManager,
+    FixedLossScaleManager,
     LossScaleManager,
 )
 
 __all__ = [
-    *("DynamicLossScaleManager", "DynamicLossScaler", "FixedLossScaleManager", "LossScaleManager"),
-    *("StaticLossScaler", "all_finite", "auto_mixed_precision", "build_train_network"),
+    "DynamicLossScaleManager",
+    "DynamicLossScaler",
+    "FixedLossScaleManager",
+    "LossScaleManager",
+    "StaticLossScaler",
+    "all_finite",
+    "auto_mixed_precision",
+    "build_train_network",
+    "custom_mixed_precision",
+    "get_black_list",
+    "get_white_list",
 ]
+__getattr__ = _exports.absent(__name__)
 
 _Level = Literal["O0", "O1", "O2", "O3", "auto"]
-_PRODUCTS = _convolutions._Convolution, _layers.Dense, _recurrent._Recurrent, _recurrent.GRUCell
 
 
 @check.arguments
 def all_finite(inputs: Sequence[Tensor]) -> Tensor:
     """Whether no element of any tensor is infinite or NaN."""
     return _training._all_finite(inputs)
+
+
+def get_white_list() -> list[type[Cell]]:
+    """The kinds of layer that "O1" runs in low precision."""
+    return [
+        *(
+            getattr(_convolutions, f"Conv{rank}d{kind}")
+            for kind in ("", "Transpose")
+            for rank in (1, 2, 3)
+        ),
+        *(_layers.Dense, _recurrent.LSTM, _recurrent.GRU, _recurrent.RNN),
+        *(_recurrent.LSTMCell, _recurrent.GRUCell),
+    ]
+
+
+def get_black_list() -> list[type[Cell]]:
+    """The kinds of layer that "O2" keeps in float32."""
+    return [_norms.BatchNorm1d, _norms.BatchNorm2d, _norms.BatchNorm3d, _norms.LayerNorm]
+
+
+@check.arguments
+def custom_mixed_precision(
+    network: Cell,
+    *,
+    white_list: tuple[type, ...] | None = None,
+    black_list: tuple[type, ...] | None = None,
+    dtype: dtypes.Type = dtypes.float16,
+) -> Cell:
+    """Compute in `dtype` in the Cells of `white_list`, or in all but those of `black_list`."""
+    if (white_list is None) == (black_list is None):
+        check.refuse("white_list", "given where 'black_list' is not, and only there", white_list)
+    kinds = white_list or black_list or ()
+    if others := [kind.__name__ for kind in kinds if not issubclass(kind, Cell)]:
+        check.refuse(
+            "white_list" if white_list else "black_list", "Cell classes", others, TypeError
+        )
+    listed = [cell for _, cell in network.cells_and_names() if isinstance(cell, kinds)]
+    for root in listed if black_list is None else [network]:
+        root.to_float(dtype)._result_precision = dtypes.float32
+    for cell in listed if white_list is None else []:
+        cell.to_float(dtypes.float32)._result_precision = (
+            dtypes.float32 if cell is network else dtype
+        )
+    return network
 
 
 @check.arguments
@@ -43,18 +99,11 @@ def auto_mixed_precision(
     "O1" and "auto" do so in the dense, convolution and recurrent layers. "O2" does so everywhere
     but in the normalisation layers, and "O3" there too.
     """
-    cells = [cell for _, cell in network.cells_and_names()]
-    roots = (
-        [x for x in cells if isinstance(x, _PRODUCTS)] if amp_level in ("O1", "auto") else [network]
-    )
-    for root in roots * (amp_level != "O0"):
-        root.to_float(dtype)._result_precision = dtypes.float32
-    for cell in cells * (amp_level == "O2"):
-        if isinstance(cell, _norms._BatchNorm | _norms.LayerNorm):
-            cell.to_float(dtypes.float32)._result_precision = (
-                dtypes.float32 if cell is network else dtype
-            )
-    return network
+    if amp_level in ("O2", "O3"):
+        kept = tuple(get_black_list()) if amp_level == "O2" else ()
+        return custom_mixed_precision(network, black_list=kept, dtype=dtype)
+    lowered = () if amp_level == "O0" else tuple(get_white_list())
+    return custom_mixed_precision(network, white_list=lowered, dtype=dtype)
 
 
 @check.arguments
@@ -67,10 +116,12 @@ def build_train_network(
     *,
     cast_model_type: dtypes.Type | None = None,
     keep_batchnorm_fp32: bool | None = None,
-    loss_scale_manager: LossScaleManager | None = None,
+    loss_scale_manager: LossScaleManager | EllipsisType | None = ...,
 ) -> Cell:
     """A training step at a level of mixed precision. By default "O2" scales the loss."""
-    manager = loss_scale_manager or (DynamicLossScaleManager() if level == "O2" else None)
+    manager = loss_scale_manager
+    if isinstance(manager, EllipsisType):
+        manager = DynamicLossScaleManager() if level == "O2" else None
     if cast_model_type is not None:
         level = "O0" if cast_model_type is dtypes.float32 else "O3" if level == "O3" else "O2"
     if keep_batchnorm_fp32 is not None and level in ("O2", "O3"):

@@ -156,3 +156,107 @@ def test_an_lstm_is_one_graph_for_every_length():
     before = ms.stats()
     assert [step(ops.ones((length, 2, 3))).shape[0] for length in (1, 0, 70)] == [1, 0, 70]
     assert ms.stats()["graphs_traced"] == before["graphs_traced"]
+
+
+@pytest.mark.parametrize("make", [zip, lambda *columns: (row for row in zip(*columns))])
+def test_an_iterator_serves_every_epoch(make):
+    (model := new_model()).build(data := dataset.GeneratorDataset(make(X, Y), ["x", "y"]).batch(8))
+    model.train(2, data)
+    assert state_of(model)["global_step"] == [10]
+
+
+def test_an_epoch_with_no_rows_is_refused():
+    rows = zip(X, Y)
+    with pytest.raises(RuntimeError, match="no rows in epoch 1"):
+        new_model().train(1, dataset.GeneratorDataset(lambda: rows, ["x", "y"]).batch(8))
+
+
+def test_draws_move_on_where_the_optimizer_counts_no_steps():
+    class Uncounted(nn.Optimizer):
+        def construct(self, gradients):
+            return gradients
+
+    def draws(*runs):
+        ms.set_seed(1)
+        network, found = nn.Dense(4, 2), []
+        model = train.Model(
+            network, nn.CrossEntropyLoss(), Uncounted(0.1, network.get_parameters())
+        )
+        note = train.LambdaCallback(epoch_end=lambda _: found.append(float(ops.rand(1))))
+        for start, end in runs:
+            model.train(end, batches(), note, initial_epoch=start)
+        return found
+
+    assert len(set(whole := draws((0, 3)))) == 3
+    assert draws((0, 1), (0, 2)) == whole and draws((1, 3)) == whole[1:]
+
+
+def test_what_callbacks_see_in_fit(tmp_path):
+    model, seen = new_model(), []
+
+    def note(context):
+        state = context.original_args()
+        assert state.train_network is model.train_network
+        assert list(state.eval_results) == ["accuracy", "eval_loss"]
+        seen.append((state.cur_epoch_num, state.epoch_num, state.latest_ckpt_file))
+
+    saver = train.ModelCheckpoint("a", tmp_path, train.CheckpointConfig(10))
+    model.fit(2, batches(), batches(), callbacks=[saver, train.LambdaCallback(on_eval_end=note)])
+    assert seen == [(1, 2, None), (2, 2, str(tmp_path / "a-2_5.ckpt"))]
+
+
+def test_mistakes_are_found_before_training(tmp_path):
+    with pytest.raises(ValueError, match="metrcs"):
+        train.Model(nn.ReLU(), nn.MSELoss(), metrcs={"accuracy"})
+    (tmp_path / "file").touch()
+    with pytest.raises(NotADirectoryError):
+        train.ModelCheckpoint("a", tmp_path / "file/folder")
+    with pytest.raises(AttributeError, match=r"has no 'mindspore\.amp\.absent'"):
+        _ = amp.absent
+
+
+def test_an_explicit_none_turns_loss_scaling_off():
+    step = new_model(amp_level="O2", loss_scale_manager=None).train_network
+    assert type(step) is nn.TrainOneStepCell and step.sens == 1
+
+
+@pytest.mark.parametrize("drops", [True, False])
+def test_a_fixed_loss_scale_leaves_the_update_as_it_was(mode, drops):
+    def trained(manager, loss_scale):
+        network = nn.Dense(4, 2, "ones", "zeros")
+        optimizer = nn.SGD(network.trainable_params(), 0.1, loss_scale=loss_scale)
+        model = train.Model(network, nn.CrossEntropyLoss(), optimizer, loss_scale_manager=manager)
+        model.train(1, [(Tensor(X), Tensor(Y))])
+        found = network.weight.tolist()
+        model.train(1, [(Tensor(X * np.inf), Tensor(Y))])
+        return found, network.weight.tolist() == found
+
+    scaled = trained(amp.FixedLossScaleManager(64, drops), 1 if drops else 64)
+    assert scaled == (trained(None, 1)[0], drops)
+
+
+def test_a_loss_scaling_step_has_what_subclasses_use():
+    step = new_model(amp_level="O2").train_network
+    assert step.less_equal(step.base, step.reduce_sum(ops.ones(2), (0,)))
+    assert isinstance(step.allreduce, ops.AllReduce) and step.gpu_target is False
+
+
+@pytest.mark.parametrize("lists", [{"white_list": [nn.Tanh]}, {"black_list": [nn.ReLU]}])
+def test_custom_mixed_precision(lists):
+    network, seen = nn.SequentialCell(nn.ReLU(), nn.Tanh()), []
+    for cell in network:
+        cell.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].dtype))
+    assert amp.custom_mixed_precision(network, **lists)(Tensor(X)).dtype == ms.float32
+    assert seen == [ms.float32, ms.float16]
+    with pytest.raises(ValueError, match="black_list"):
+        amp.custom_mixed_precision(network)
+    with pytest.raises(TypeError, match="Cell classes"):
+        amp.custom_mixed_precision(network, white_list=[*amp.get_white_list(), ops.MatMul])
+
+
+def test_a_summary_file_has_its_prefix_and_suffix(tmp_path):
+    with train.SummaryRecord(tmp_path, "run", "_end") as record:
+        record.add_value("scalar", "figure", 1.0)
+        record.record(1)
+    (path,) = tmp_path.glob("run.out.tfevents.*_end")
+    assert b"figure" in path.read_bytes() and len(list(tmp_path.iterdir())) == 1

@@ -22,6 +22,7 @@ from sporule.parallel import get_auto_parallel_context
 from sporule.train._callbacks import Callback, RunContext, _InternalCallbackParam
 
 _Callbacks = Callback | tuple[Callback, ...] | None
+_AMP_OPTIONS = ["cast_model_type", "keep_batchnorm_fp32", "loss_scale_manager"]
 
 
 class DatasetHelper:
@@ -100,7 +101,7 @@ class _Run:
             bar = tqdm(total=state.batch_num, desc=title, leave=False, unit="step")
             quietly = tqdm.external_write_mode if self.callbacks else quietly
         with bar or contextlib.nullcontext():
-            state.data_seconds, asked = 0, time.perf_counter()
+            state.data_seconds, asked, start = 0, time.perf_counter(), state.cur_step_num
             for row in self.helper:
                 state.data_seconds += time.perf_counter() - asked
                 state.cur_step_num += 1
@@ -115,6 +116,11 @@ class _Run:
                 if self.context.get_stop_requested():
                     return
                 asked = time.perf_counter()
+        if state.cur_step_num == start:
+            raise RuntimeError(
+                f"The dataset gave no rows in epoch {state.cur_epoch_num}. If its source can be "
+                "read only once, pass a function that makes the source."
+            )
 
 
 def _as_inputs(row: Any) -> tuple[Any, ...]:
@@ -139,6 +145,7 @@ class Model:
     """
 
     _is_training = False
+    _steps_taken = 0
 
     @check.arguments
     def __init__(
@@ -155,6 +162,8 @@ class Model:
     ) -> None:
         from sporule import amp
 
+        if unknown := sorted(set(kwargs) - set(_AMP_OPTIONS)):
+            check.refuse("kwargs", f"among {_AMP_OPTIONS}", repr(unknown[0]))
         if eval_indexes is not None and len(eval_indexes) != 3:
             check.refuse(
                 "eval_indexes", "the places of the loss, predictions and label", eval_indexes
@@ -178,6 +187,16 @@ class Model:
         if metrics and eval_network is None:
             check.refuse("loss_fn", "given where there are metrics and no 'eval_network'", None)
         self.eval_network, self._eval_indexes = eval_network, eval_indexes
+
+    def build(
+        self,
+        train_dataset: Any = None,
+        valid_dataset: Any = None,
+        sink_size: int = -1,
+        epoch: int = 1,
+        sink_mode: bool = True,
+    ) -> None:
+        """Does nothing: a graph is compiled at its first step."""
 
     @check.arguments
     def train(
@@ -229,6 +248,7 @@ class Model:
             run = _Run(listed, helper, mode="train", epoch_num=epoch, optimizer=optimizer)
             state = run.state
             state.update(train_network=network, network=network, loss_fn=self._loss_fn)
+            state.latest_ckpt_file = None
             state.update(
                 train_dataset=train_dataset, dataset_sink_mode=False, cur_epoch_num=initial_epoch
             )
@@ -238,6 +258,7 @@ class Model:
                 device_number=get_auto_parallel_context("device_num"),
             )
             state.update({} if valid_dataset is None else {"valid_dataset": valid_dataset})
+            self._steps_taken = state.cur_step_num or self._steps_taken
             if initial_epoch and isinstance(train_dataset, Dataset):
                 helper._resume(state.cur_step_num)
             run.tell("begin")
@@ -246,8 +267,9 @@ class Model:
             for state.cur_epoch_num in range(initial_epoch + 1, epoch + 1):
                 if run.context.get_stop_requested():
                     break
-                if isinstance(steps_taken := getattr(optimizer, "global_step", None), Tensor):
-                    _seed.restart_at(int(steps_taken))
+                if isinstance(counted := getattr(optimizer, "global_step", None), Tensor):
+                    # A user's optimizer may never advance its count.
+                    _seed.restart_at(max(int(counted), self._steps_taken))
                 run.tell("epoch_begin")
                 self._train_epoch(run)
                 state.metrics, state.eval_results = None, {}
@@ -257,10 +279,8 @@ class Model:
                     else range(0, epoch + 1, valid_frequency)
                 )
                 if valid_dataset is not None and state.cur_epoch_num in listed_epochs:
-                    state.metrics, loss = self._evaluate(valid_dataset, listed, True)
-                    state.eval_results = state.metrics | (
-                        {} if loss is None else {"eval_loss": loss}
-                    )
+                    found = self._evaluate(valid_dataset, listed, state)
+                    state.metrics, state.eval_results = found.metrics, found.eval_results
                 run.tell("epoch_end")
             run.tell("end")
 
@@ -268,7 +288,7 @@ class Model:
         self._is_training = True
         try:
             for _ in run.steps(self.train_network.set_train()):
-                pass
+                self._steps_taken += 1
         finally:
             self._is_training = False
 
@@ -276,18 +296,14 @@ class Model:
         if not self._metrics:
             raise ValueError("For 'Model', an evaluation needs 'metrics'.")
 
-    def _evaluate(
-        self, dataset: Any, callbacks: Sequence[Callback], is_nested: bool
-    ) -> tuple[Any, Any]:
+    def _evaluate(self, dataset: Any, callbacks: Sequence[Callback], outer: dict[str, Any]) -> Any:
+        """Gives its last state, which starts from that of the training around it, if any."""
         network, places, losses = self.eval_network, self._eval_indexes, Loss()
         network.set_train(False)
-        run = _Run(
-            callbacks, DatasetHelper(dataset), mode="eval", epoch_num=1, valid_dataset=dataset
-        )
-        run.state.update(
-            eval_network=network, network=network, cur_epoch_num=1, dataset_sink_mode=False
-        )
-        run.context._is_nested = is_nested
+        given = {"epoch_num": 1, **outer, "mode": "eval", "valid_dataset": dataset}
+        run = _Run(callbacks, DatasetHelper(dataset), **given)
+        run.state.update(eval_network=network, network=network, dataset_sink_mode=False)
+        run.state.cur_epoch_num, run.context._is_nested = outer.get("cur_epoch_num", 1), bool(outer)
         for metric in self._metrics.values():
             metric.clear()
         run.tell("begin")
@@ -298,8 +314,11 @@ class Model:
                 metric.update(*([outputs[place] for place in own] if own else outputs))
         run.tell("epoch_end")
         run.state.metrics = {name: metric.eval() for name, metric in self._metrics.items()}
+        run.state.eval_results = run.state.metrics | (
+            {"eval_loss": losses.eval()} if places else {}
+        )
         run.tell("end")
-        return run.state.metrics, losses.eval() if places else None
+        return run.state
 
     @check.arguments
     def eval(
@@ -308,7 +327,7 @@ class Model:
         """Each metric's result over a dataset."""
         self._require_metrics()
         with _entered(callbacks) as listed, self._between_steps():
-            return self._evaluate(valid_dataset, listed, False)[0]
+            return self._evaluate(valid_dataset, listed, {}).metrics
 
     def predict(self, *predict_data: Any, backend: None = None, config: None = None) -> Any:
         """The network's result, out of training."""

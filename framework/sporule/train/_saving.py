@@ -71,6 +71,11 @@ class ModelCheckpoint(Callback):
         if isinstance(prefix, str) and "/" in prefix:
             check.refuse("prefix", "a name with no '/'", repr(prefix))
         self._directory = directory if callable(directory) else Path(directory or ".").absolute()
+        if isinstance(self._directory, Path):
+            # Now, rather than at the first save, which may be hours away.
+            self._directory.mkdir(parents=True, exist_ok=True)
+            if not os.access(self._directory, os.W_OK | os.X_OK):
+                check.refuse("directory", "writable", repr(str(self._directory)), PermissionError)
         self._prefix, self._config = prefix, config or CheckpointConfig()
         self._saved: list[tuple[Path, float]] = []
         self._last_step, self._last_time = 0, time.time()
@@ -98,7 +103,7 @@ class ModelCheckpoint(Callback):
         save_checkpoint(
             network, path, append_dict=extras, crc_check=config.crc_check, format=config.format
         )
-        self.latest_ckpt_file_name = str(path)
+        self.latest_ckpt_file_name = state.latest_ckpt_file = str(path)
 
     def _save(self, state: Any) -> None:
         self._write(state, path := self._path(state))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import secrets
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -17,12 +18,24 @@ class SummaryRecord:
 
     @check.arguments
     def __init__(
-        self, log_dir: str | os.PathLike[str], file_suffix: str = "_MS", **options: Any
+        self,
+        log_dir: str | os.PathLike[str],
+        file_prefix: str = "events",
+        file_suffix: str = "_MS",
+        **options: Any,
     ) -> None:
         from tensorboardX import SummaryWriter
 
+        if "/" in file_prefix + file_suffix:
+            check.refuse(
+                "file_prefix", "a name with no '/', as must 'file_suffix'", repr(file_prefix)
+            )
         # An absolute path, because the writer takes "s3:" and the like for remote storage.
-        self._writer = SummaryWriter(str(Path(log_dir).absolute()), filename_suffix=file_suffix)
+        folder, mark = Path(log_dir).absolute(), f".{secrets.token_hex(4)}{file_suffix}"
+        self._writer = SummaryWriter(str(folder), filename_suffix=mark)
+        # The writer takes no prefix, but it keeps its file open.
+        (path,) = (x for x in folder.iterdir() if x.name.endswith(mark))
+        path.rename(folder / (file_prefix + path.name.removeprefix("events")))
         self._pending: list[tuple[str, str, Any]] = []
 
     @check.arguments
