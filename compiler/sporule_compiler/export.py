@@ -307,7 +307,7 @@ def _require_plain(graph: Graph) -> None:
     if graph.calls:
         raise _refusal(graph.calls[0], "control flow, a recurrent layer or a call to the host")
     if graph.updates:
-        raise ValueError("For 'export', the network must not change state. Call set_train(False).")
+        raise ValueError("For 'export', the network must not change state or draw at random.")
     for guard in (item for item in graph.constraints if item.complaint is None):
         raise ValueError(f"For 'export', Python's decisions depend on a dynamic size: {guard.dim}.")
 

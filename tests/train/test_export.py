@@ -55,7 +55,7 @@ def test_other_ops(tmp_path, network):
     ("network", "options", "error", "cause"),
     [
         (nn.ReLU(), {"file_format": "MINDIR"}, ValueError, "'ONNX'.*MINDIR"),
-        (nn.Dropout().set_train(), {}, ValueError, "set_train"),
+        (Network(lambda x: ops.dropout(x, 0.5)), {}, ValueError, "change state"),
         (Network(ops.sort), {}, NotImplementedError, "Sort.*ONNX"),
         (
             Network(lambda x: x if x.shape[0] > 1 else -x),
@@ -71,6 +71,41 @@ def test_what_cannot_be_exported_says_why(tmp_path, network, options, error, cau
             network, ops.ones((2, 3)), file_name=tmp_path / "a", **{"file_format": "ONNX"} | options
         )
     assert not list(tmp_path.iterdir())
+
+
+def test_a_network_in_training_is_exported_as_in_evaluation(tmp_path):
+    network = nn.SequentialCell(nn.Dense(4, 2), nn.BatchNorm1d(2), nn.Dropout(p=0.5)).set_train()
+    network[0].set_train(False)
+    ms.export(network, Tensor(x := images(4)[1]), file_name=tmp_path / "a", file_format="ONNX")
+    assert [cell.training for cell in network] == [False, True, True]
+    (found,) = onnxruntime.InferenceSession(tmp_path / "a.onnx").run(None, {"input_0": x})
+    np.testing.assert_allclose(found, network.set_train(False)(Tensor(x)).asnumpy(), 1e-4, 1e-4)
+
+
+def test_dynamic_axes_keep_their_names(tmp_path):
+    network, axes = nn.Dense(4, 2), {"x": {0: "batch", -2: "time"}, "y": {1: "steps"}}
+    names = {"input_names": ["x"], "output_names": ["y"], "dynamic_axes": axes}
+    ms.export(network, ops.ones((2, 3, 4)), file_name=tmp_path / "a", file_format="ONNX", **names)
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    shapes = [x.shape for x in (*session.get_inputs(), *session.get_outputs())]
+    assert shapes == [["batch", "time", 4], ["batch", "steps", 2]]
+    for x in images(5, 4):
+        (found,) = session.run(None, {"x": x})
+        np.testing.assert_allclose(found, network(Tensor(x)).asnumpy(), 1e-4, 1e-4, strict=True)
+
+
+def test_a_padding_mask_may_have_dynamic_axes(tmp_path):
+    network = nn.MultiheadAttention(4, 2, batch_first=True)
+    attend = Network(lambda x, mask: network(x, x, x, mask)[0])
+    inputs = (
+        Tensor(shape=[None, None, 4], dtype=ms.float32),
+        Tensor(shape=[None, None], dtype=ms.bool_),
+    )
+    ms.export(attend, *inputs, file_name=tmp_path / "a", file_format="ONNX")
+    x, mask = images(5, 4)[1], np.eye(3, 5, dtype=bool)
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    (found,) = session.run(None, {"input_0": x, "input_1": mask})
+    np.testing.assert_allclose(found, attend(Tensor(x), Tensor(mask)).asnumpy(), 1e-4, 1e-4)
 
 
 def test_dlpack_shares_memory_both_ways():

@@ -20,6 +20,22 @@ from sporule.train._formats import replacing
 _EXAMPLE_SIZE = 2
 
 
+def _name_axes(described: list[Any], dynamic_axes: dict[str, Any]) -> None:
+    """A dynamic size with no name of its own takes that of an axis which it equals."""
+    sizes = {x.name: x.type.tensor_type.shape.dim for x in described}
+    named = [
+        (sizes[name][check.axis("dynamic_axes", axis, len(sizes[name]))], str(label))
+        for name, axes in dynamic_axes.items()
+        if isinstance(axes, dict)
+        for axis, label in axes.items()
+    ]
+    labels = {size.dim_param: label for size, label in named}
+    others = [(x, labels.get(x.dim_param, x.dim_param)) for shape in sizes.values() for x in shape]
+    for size, label in others + named:
+        if size.dim_param:
+            size.dim_param = label
+
+
 @check.arguments
 def export(
     net: Cell,
@@ -33,7 +49,8 @@ def export(
     """Write a network and its Parameters as ONNX. The inputs are examples.
 
     An axis is dynamic where an input, or `net.set_inputs`, has None in its shape, or where
-    `dynamic_axes` lists it under the input's name.
+    `dynamic_axes` lists it under the input's name. A dict of axes also gives them names.
+    The file computes what the network does out of training.
     """
     if file_format.upper() != "ONNX":
         check.refuse(
@@ -64,15 +81,21 @@ def export(
     declared: dict[int | str, Any] = dict(enumerate(trees.map_tensors(described, inputs)))
     declared = declared if dynamic_axes else declared | (net._declared_inputs or {})
     arguments = (net, *trees.map_tensors(example, inputs))
+    flags = [(cell, cell.training) for _, cell in net.cells_and_names()]
     try:
+        net.set_train(False)
         entry, _ = _prepare(Traces(), Cell._run, arguments, {}, declared, 1, {})
     except Uncapturable as refusal:
         place = ":".join(map(str, refusal.place))
         raise ValueError(
             f"For 'export', the code at {place} is no graph: {refusal.reason}."
         ) from None
+    finally:
+        for cell, flag in flags:
+            cell.training = flag
     weights = [(getattr(x, "name", "constant"), x.asnumpy()) for x in entry.plan.captured]
     model = to_onnx(entry.plan.graph, names, output_names or (), weights)
+    _name_axes([*model.graph.input, *model.graph.output], dynamic_axes or {})
     path = Path(file_name)
     with replacing(path if path.suffix == ".onnx" else Path(f"{path}.onnx")) as file:
         file.write(model.SerializeToString())
