@@ -1,7 +1,8 @@
 """Small programs that run on Sporule and on MindSpore. Each gives a dict of arrays and texts.
 
 In an environment with `mindspore==2.10.0`, running this file rewrites `expected.npz`. A program
-that MindSpore's CPU build cannot run is left out of that file.
+that fails is left out of it, and its test then fails. MindSpore's CPU build cannot run Lamb,
+InstanceNorm2d, Unfold, SoftMarginLoss or TrainOneStepWithLossScaleCell, so they have no program.
 """
 
 import functools
@@ -111,7 +112,6 @@ for source, *inputs in [
     ("BatchNorm2d(4, use_batch_statistics=False)", IMAGE),
     ("BatchNorm3d(4)", VOLUME),
     ("GroupNorm(2, 4)", IMAGE),
-    ("InstanceNorm2d(4)", IMAGE),
     ("LayerNorm((4,))", SEQUENCE),
     ("LSTM(4, 3)", SEQUENCE),
     ("LSTM(4, 3, 2, bidirectional=True)", SEQUENCE, None, LENGTHS),
@@ -135,12 +135,10 @@ for source, *inputs in [
     ("Upsample((7, 4), mode='bilinear')", IMAGE),
     ("Upsample(scale_factor=1.5, recompute_scale_factor=True)", IMAGE),
     ("PixelShuffle(2)", IMAGE),
-    ("Unfold((1, 2, 3, 1), (1, 2, 2, 1), (1, 1, 1, 1), 'same')", IMAGE),
     ("MatMul(transpose_x2=True)", LINE, [3, 7]),
     ("ClipByNorm()", LINE, np.float32([2])),
     ("L1Regularizer(0.5)", LINE),
     *((f"{x}()", [3, 4], [3, 4]) for x in ("MSELoss", "L1Loss", "RMSELoss", "SmoothL1Loss")),
-    ("SoftMarginLoss()", [3, 4], np.sign(CHANCES - 0.5)),
     ("BCEWithLogitsLoss('sum', pos_weight=Tensor([1.0, 2, 3, 4]))", [3, 4], CHANCES),
     ("CrossEntropyLoss(Tensor([1.0, 2, 3, 4]), 0, label_smoothing=0.25)", [3, 4], LABELS),
     ("CrossEntropyLoss(label_smoothing=0.25)", [3, 4], CHANCES),
@@ -180,7 +178,6 @@ for source in [
     "Adam(groups, 0.01)",
     "AdamWeightDecay(w, PolynomialDecayLR(0.01, 0.001, 6, 2.0, True), weight_decay=0.1)",
     "AdamWeightDecay(groups, 0.01)",
-    "Lamb(w, 0.01, weight_decay=0.1)",
     "AdaMax(w, ExponentialDecayLR(0.01, 0.5, 4, True))",
     "RMSProp(w, 0.01, momentum=0.5)",
     "RMSProp(w, piecewise_constant_lr([5, 20], [0.02, 0.01]), centered=True)",
@@ -285,20 +282,26 @@ def callbacks_that_steer():
 
 
 @program
-def loss_scaling():
-    network = small_network()
-    optimizer, update = (
-        nn.SGD(network.trainable_params()),
-        nn.DynamicLossScaleUpdateCell(64.0, 2, 3),
-    )
-    step = nn.TrainOneStepWithLossScaleCell(
-        nn.WithLossCell(network, nn.MSELoss()), optimizer, update
-    )
-    targets = [np.full((3, 3), np.inf if n in (4, 5) else 0.5, np.float32) for n in range(10)]
-    results = [
-        [float(x) for x in step(Tensor(numbers("x", (3, 4))), Tensor(y))[1:]] for y in targets
-    ]
-    return state_of(network) | {"overflows and scales": results}
+def lstm_cell():
+    cell = filled(nn.LSTMCell(4, 3))
+    inputs = [Tensor(numbers(name, (2, size))) for name, size in zip("xhc", (4, 3, 3))]
+
+    def run(x, output, memory):
+        output, memory = cell(x, (output, memory))
+        return output * Tensor(numbers("out", (2, 3))), memory
+
+    found = ms.value_and_grad(run, (0, 1, 2), cell.trainable_params())(*inputs)
+    return state_of(cell) | {str(n): x.asnumpy() for n, x in enumerate(leaves(found))}
+
+
+@program
+def bce_loss():
+    found, weight = {}, Tensor(numbers("weight", (3, 4)) + 2)
+    for reduction in ("none", "mean", "sum"):
+        gradient = ms.value_and_grad(nn.BCELoss(weight, reduction))
+        pair = gradient(Tensor(CHANCES), Tensor(CHANCES[::-1].copy()))
+        found |= {f"{reduction} {n}": x.asnumpy() for n, x in enumerate(pair)}
+    return found
 
 
 @program

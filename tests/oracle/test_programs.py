@@ -12,7 +12,7 @@ with np.load(EXPECTED) as stored:
         RESULTS.setdefault(program, {})[key] = values
 
 
-@pytest.mark.parametrize("name", RESULTS)
+@pytest.mark.parametrize("name", PROGRAMS)
 def test_results_are_mindspores(name, mode):
     found = {key: np.asarray(x) for key, x in PROGRAMS[name]().items()}
     assert sorted(found) == sorted(RESULTS[name])
