@@ -5,6 +5,7 @@ import pytest
 
 import sporule as ms
 from sporule import Tensor, ops
+from sporule.ops import _grad_ops
 
 from .harness import WAYS, run
 from .records.gradients import slopes
@@ -24,6 +25,47 @@ def test_complex_arithmetic_and_its_gradient(way):
     np.testing.assert_allclose(value, mixed(np, A, B), 1e-12)
     real, imaginary = slopes(lambda x, y: mixed(np, x + 1j * y, B), 1, A.real, A.imag)
     np.testing.assert_allclose(gradient, real + 1j * imaginary, 1e-6)
+
+
+ROWS = Tensor([[2], [0], [1]])
+IN_NUMPY = """
+    sqrt log log2 log10 log1p expm1 sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arctanh
+"""
+COMPLEX_CASES = {name: (getattr(ops, name), getattr(np, name)) for name in IN_NUMPY.split()} | {
+    "rsqrt": (ops.rsqrt, lambda x: x**-0.5),
+    "sigmoid": (ops.sigmoid, lambda x: 1 / (1 + np.exp(-x))),
+    "sign": (ops.sign, lambda x: x / abs(x)),
+    "pow": (lambda x: x ** x[0] + x**2,) * 2,
+    "DivNoNan": (lambda x: ops.DivNoNan()(x, x[0]) + ops.DivNoNan()(x, 0), lambda x: x / x[0]),
+    "squares": (lambda x: ops.SquaredDifference()(x, x[0]), lambda x: abs(x - x[0]) ** 2),
+    "SqrtGrad": (lambda x: _grad_ops.SqrtGrad()(x, x * x), lambda x: x * x / 2 / x.conj()),
+    "TanhGrad": (lambda x: _grad_ops.TanhGrad()(x, x), lambda x: x * (1 - x * x).conj()),
+    "AsinGrad": (lambda x: _grad_ops.AsinGrad()(x, x), lambda x: x / np.sqrt(1 - x * x).conj()),
+    "CumSum": (lambda x: ops.CumSum(exclusive=True)(x, 0), lambda x: x.cumsum(0) - x),
+    "ScatterNd": (lambda x: ops.scatter_nd(ROWS, x, (3, 3)), lambda x: x[[1, 2, 0]]),
+    "update": (lambda x: ops.tensor_scatter_update(x, ROWS[:1], x[:1]), lambda x: x[[0, 1, 0]]),
+    "subtract": (lambda x: ops.tensor_scatter_sub(x, ROWS, x), lambda x: x - x[[1, 2, 0]]),
+    "segments": (lambda x: ops.unsorted_segment_sum(x, ROWS[:, 0] * 0, 1)[0], lambda x: x.sum(0)),
+    "inverse": (ops.MatrixInverse(adjoint=True), lambda x: np.linalg.inv(x.conj().T)),
+    "determinant": (ops.MatrixDeterminant(), np.linalg.det),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", COMPLEX_CASES)
+def test_complex_functions_and_their_gradients(name, way):
+    function, reference = COMPLEX_CASES[name]
+    differentiate = ms.grad(lambda a, b: (function(a) * b).real().sum())
+    value, gradient = run(lambda a, b: (function(a), differentiate(a, b)), [A, B], way)
+    np.testing.assert_allclose(value, reference(A), 1e-12, 1e-14)
+    parts = slopes(lambda x, y: (reference(x + 1j * y) * B).real, 1, A.real, A.imag)
+    np.testing.assert_allclose(gradient, parts[0] + 1j * parts[1], 1e-6, 1e-9)
+
+
+def test_a_parameter_of_complex_numbers_is_scattered_to():
+    weight = ms.Parameter(np.complex64([1j, 2]))
+    ops.ScatterAdd()(weight, Tensor([1, 1]), Tensor(np.complex64([1j, 1])))
+    assert weight.tolist() == [1j, 3 + 1j]
 
 
 LABELS = Tensor([[0, 0], [0, 1], [1, 0]]), Tensor([1, 1, 0]), Tensor([4, 3])

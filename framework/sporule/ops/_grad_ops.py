@@ -31,7 +31,7 @@ from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.dimensions import Shape, product
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import select
-from sporule_runtime.dtypes import FLOATS, NUMBERS
+from sporule_runtime.dtypes import COMPLEX, FLOATS, NUMBERS
 
 
 def _pulled_back(forward: Callable[..., Value], grad: Value, *inputs: Value) -> list[Value]:
@@ -47,11 +47,11 @@ def _of_linear(forward: Callable[[Value], Value], grad: Value, shape: Shape) -> 
     return _pulled_back(forward, grad, primitives.full(shape, 0, grad.dtype))[0]
 
 
-class _Elementwise(Operator, dtypes=FLOATS, wide=True):
+class _Elementwise(Operator, dtypes=FLOATS | COMPLEX, wide=True):
     _slope: ClassVar[Callable[[Value], Value]]
 
     def compute(self, y: Value, dy: Value) -> Value:
-        return check.shaped("dy", dy, y.shape) * type(self)._slope(y)
+        return check.shaped("dy", dy, y.shape) * primitives.conjugate(type(self)._slope(y))
 
 
 def _elementwise(name: str, given: str, slope: Callable[[Value], Value]) -> None:

@@ -11,24 +11,28 @@ from sporule_compiler import primitives
 from sporule_compiler.effects import on_host
 from sporule_compiler.ir.dimensions import smaller
 from sporule_compiler.ir.graph import Gradients, TensorType, Value
-from sporule_compiler.primitives import matmul, select, swap_last_axes, with_gradient
+from sporule_compiler.primitives import conjugate, matmul, select, swap_last_axes, with_gradient
 from sporule_compiler.primitives.markers import Bundle
-from sporule_runtime.dtypes import FLOAT32, FLOAT64
+from sporule_runtime.dtypes import COMPLEX, FLOAT32, FLOAT64
 
 
 class _Lapack(Operator, dtypes=(FLOAT32, FLOAT64)):
     pass
 
 
+def _adjoint(x: Value) -> Value:
+    return conjugate(swap_last_axes(x))
+
+
 def _square(name: str, x: Value, transposed: bool = False) -> Value:
     check.rank(name, x, 2)
     x = check.shaped(name, x, (*x.shape[:-1], x.shape[-2]))
-    return swap_last_axes(x) if transposed else x
+    return _adjoint(x) if transposed else x
 
 
 def _inverse(x: Value) -> Value:
     def rule(grad: Value, out: Value, x: Value) -> Gradients:
-        return [-matmul(matmul(swap_last_axes(out), grad), swap_last_axes(out))]
+        return [-matmul(matmul(_adjoint(out), grad), _adjoint(out))]
 
     return with_gradient(rule, on_host(np.linalg.inv, [x.type], x)[0], x)
 
@@ -42,11 +46,11 @@ def _solve(matrix: Value, rhs: Value) -> Value:
 
 
 def _times_cofactors(scale: Value, x: Value) -> Gradients:
-    return [primitives.reshape(scale, (*scale.shape, 1, 1)) * swap_last_axes(_inverse(x))]
+    return [primitives.reshape(scale, (*scale.shape, 1, 1)) * _adjoint(_inverse(x))]
 
 
-class MatrixInverse(_Lapack):
-    """The inverse of each matrix, or with `adjoint` of its transpose. A singular one raises."""
+class MatrixInverse(_Lapack, dtypes={FLOAT32, FLOAT64, *COMPLEX}):
+    """The inverse of each matrix, or with `adjoint` of its adjoint. A singular one raises."""
 
     adjoint: bool = False
 
@@ -65,13 +69,15 @@ class MatrixSolve(_Lapack):
         return _solve(matrix, check.shaped("rhs", rhs, (*matrix.shape[:-1], *rhs.shape[-1:])))
 
 
-class MatrixDeterminant(_Lapack):
+class MatrixDeterminant(_Lapack, dtypes={FLOAT32, FLOAT64, *COMPLEX}):
     """The determinant of each matrix."""
 
     def compute(self, x: Value) -> Value:
         x = _square("x", x)
         (found,) = on_host(np.linalg.det, [TensorType(x.shape[:-2], x.dtype)], x)
-        return with_gradient(lambda grad, out, x: _times_cofactors(grad * out, x), found, x)
+        return with_gradient(
+            lambda grad, out, x: _times_cofactors(grad * conjugate(out), x), found, x
+        )
 
 
 class LogMatrixDeterminant(_Lapack):

@@ -15,11 +15,13 @@ from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operand, Operator, function_of
 from sporule.ops._promotion import common_dtype
 from sporule_compiler import primitives
+from sporule_compiler.effects import on_host
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
-from sporule_compiler.primitives import cast
+from sporule_compiler.primitives import cast, conjugate, with_gradient
 from sporule_runtime.dtypes import (
+    ALL,
     ANY,
     BOOL,
     COMPLEX,
@@ -38,6 +40,40 @@ def _as_float(x: Value) -> Value:
     return x if x.dtype in FLOATS | COMPLEX else cast(x, FLOAT32)
 
 
+def _analytic(function: Callable[..., Any], slope: Callable[[Value], Value], x: Value) -> Value:
+    """A function of complex numbers. The kernels have few of them, so NumPy computes it."""
+    (result,) = on_host(lambda x: function(x.astype(complex)), [x.type], x)
+    return with_gradient(lambda grad, out, x: [grad * conjugate(slope(x))], result, x)
+
+
+def _complex_power(base: Value, exponent: Value) -> Value:
+    def rule(grad: Value, out: Value, base: Value, exponent: Value) -> list[Value]:
+        lowered = primitives.select(primitives.equal(exponent, 0), 0, exponent - 1)
+        logarithm = Log().compute(primitives.select(primitives.equal(base, 0), 1, base))
+        slopes = exponent * _complex_power(base, lowered), out * logarithm
+        return [grad * conjugate(slope) for slope in slopes]
+
+    shape = primitives.broadcast_shapes(base.shape, exponent.shape)
+    both = [primitives.broadcast_to(x, shape) for x in (base, exponent)]
+    return with_gradient(rule, on_host(np.power, [both[0].type], *both)[0], *both)
+
+
+def _logistic(x: Any) -> Any:
+    return np.where(x.real < 0, np.exp(x) / (np.exp(x) + 1), 1 / (np.exp(-x) + 1))
+
+
+# Each primitive's counterpart for complex numbers, and its derivative.
+_COMPLEX_FORMS: dict[object, tuple[Callable[..., Any], Callable[[Value], Value]]] = {
+    primitives.sqrt: (np.sqrt, lambda x: 0.5 / Sqrt().compute(x)),
+    primitives.log: (np.log, lambda x: 1 / x),
+    primitives.sin: (np.sin, lambda x: Cos().compute(x)),
+    primitives.cos: (np.cos, lambda x: -Sin().compute(x)),
+    primitives.tan: (np.tan, lambda x: 1 + Square().compute(Tan().compute(x))),
+    primitives.tanh: (np.tanh, lambda x: 1 - Square().compute(Tanh().compute(x))),
+    primitives.sigmoid: (_logistic, lambda x: Sigmoid().compute(x) * Sigmoid().compute(-x)),
+}
+
+
 class _Binary(Operator):
     _body: ClassVar[Callable[[Value, Value], Value]]
 
@@ -52,11 +88,14 @@ class _Unary(Operator):
         return type(self)._body(input)
 
 
-class _FloatUnary(_Unary):
+class _FloatUnary(_Unary, dtypes=ANY):
     """An integer or a bool gives a float32."""
 
     def compute(self, input: Value) -> Value:
-        return type(self)._body(_as_float(input))
+        body = type(self)._body
+        if input.dtype in COMPLEX and body in _COMPLEX_FORMS:
+            return _analytic(*_COMPLEX_FORMS[body], input)
+        return body(_as_float(input))
 
 
 class Add(_Binary, dtypes=ANY):
@@ -151,7 +190,7 @@ class Minimum(_Binary):
     _body = primitives.minimum
 
 
-class Pow(Operator, dtypes=NUMBERS):
+class Pow(Operator, dtypes=NUMBERS | COMPLEX):
     """`input ** exponent`."""
 
     def __call__(self, input: Any, exponent: Any) -> Any:
@@ -162,7 +201,7 @@ class Pow(Operator, dtypes=NUMBERS):
         return super().__call__(input, exponent)
 
     def compute(self, input: Operand, exponent: Operand) -> Value:
-        return primitives.power(input, exponent)
+        return (_complex_power if input.dtype in COMPLEX else primitives.power)(input, exponent)
 
 
 class _SmallPower(Operator):
@@ -231,12 +270,12 @@ class Reciprocal(Operator, dtypes=ANY):
         return 1 / _as_float(input)
 
 
-class Rsqrt(Operator):
+class Rsqrt(Operator, dtypes=ANY):
     """`1 / sqrt(input)`."""
 
     def compute(self, input: Value) -> Value:
         x = _as_float(input)
-        return cast(1 / primitives.sqrt(primitives.widen(x)), x.dtype)
+        return cast(1 / Sqrt().compute(primitives.widen(x)), x.dtype)
 
 
 class Sqrt(_FloatUnary):
@@ -245,7 +284,7 @@ class Sqrt(_FloatUnary):
     _body = primitives.sqrt
 
 
-class Exp(_FloatUnary, dtypes=ANY):
+class Exp(_FloatUnary):
     """`e` to the power of each element."""
 
     _body = primitives.exp
@@ -257,7 +296,7 @@ class Log(_FloatUnary):
     _body = primitives.log
 
 
-class Erf(_FloatUnary):
+class Erf(_FloatUnary, dtypes=ALL):
     """The error function."""
 
     _body = primitives.erf

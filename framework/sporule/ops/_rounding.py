@@ -9,13 +9,14 @@ from sporule import _check as check
 from sporule._check import NotNegative, Real
 from sporule._tracing import trees
 from sporule.common._tensor import Tensor, method
+from sporule.ops._maths import Abs
 from sporule.ops._operator import Operand, Operator, Unchecked, entry, function_of
 from sporule.ops._promotion import common_dtype
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, equal, floor, not_equal, select
 from sporule_runtime import dtypes
-from sporule_runtime.dtypes import BOOL, FLOATS, INTEGERS, NUMBERS, DType
+from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INTEGERS, NUMBERS, DType
 
 _ONE: Any = 1
 
@@ -76,10 +77,12 @@ def _sign(x: Value) -> Value:
     return x if x.dtype == BOOL else select(x > 0, 1, select(x < 0, -1, x))
 
 
-class Sign(Operator):
-    """-1, 0 or 1. NaN stays."""
+class Sign(Operator, dtypes=dtypes.ANY):
+    """-1, 0 or 1. NaN stays. A complex number is divided by its size."""
 
     def compute(self, input: Value) -> Value:
+        if input.dtype in COMPLEX:
+            return DivNoNan().compute(input, cast(Abs().compute(input), input.dtype))
         return _sign(input)
 
 
@@ -225,19 +228,19 @@ def clip_by_value(x: Any, clip_value_min: Any = None, clip_value_max: Any = None
     return trees.map_tensors(lambda item: clip_by_value(item, clip_value_min, clip_value_max), x)
 
 
-class DivNoNan(Operator, dtypes=FLOATS):
+class DivNoNan(Operator, dtypes=FLOATS | COMPLEX):
     """The quotient, or 0 where the divisor is 0."""
 
     def compute(self, x1: Operand, x2: Operand) -> Value:
         return select(equal(x2, 0), 0, x1 / select(equal(x2, 0), 1, x2))
 
 
-class SquaredDifference(Operator, dtypes=NUMBERS):
-    """`(x - y) ** 2`."""
+class SquaredDifference(Operator, dtypes=NUMBERS | COMPLEX):
+    """`abs(x - y) ** 2`, in the type of the inputs."""
 
     def compute(self, x: Operand, y: Operand) -> Value:
         difference = primitives.widen(x) - primitives.widen(y)
-        return cast(difference * difference, x.dtype)
+        return cast(difference * primitives.conjugate(difference), x.dtype)
 
 
 class Lerp(Operator, dtypes=FLOATS, wide=True):

@@ -19,7 +19,7 @@ from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import cast, check_index, place_index, replaced, select, widen
 from sporule_compiler.primitives.indexing import Sources
 from sporule_runtime import dtypes
-from sporule_runtime.dtypes import ANY, FLOATS, INT64, NUMBERS, UINT64, DType
+from sporule_runtime.dtypes import ANY, COMPLEX, FLOATS, INT64, NUMBERS, UINT64, DType
 
 _COMBINERS = {
     "Update": None,
@@ -134,7 +134,7 @@ class EmbeddingLookup(Operator):
         return select(place_index(inside, found.shape, 0), found, 0)
 
 
-class ScatterNd(Operator, dtypes=NUMBERS):
+class ScatterNd(Operator, dtypes=NUMBERS | COMPLEX):
     """Zeros of this shape, with the updates added at their coordinates."""
 
     def compute(self, indices: Indices, updates: Value, shape: Sizes) -> Value:
@@ -173,7 +173,7 @@ def _define(base: type[Operator], kind: str, target: str) -> None:
     """There is a class and a function for each base and each way to combine."""
     name = base.__name__.lstrip("_") + kind
     members = {"_kind": kind, "__module__": __name__, "__doc__": f"{_VERBS[kind]} {target}."}
-    allowed = dtypes.ALL if kind == "Update" else NUMBERS
+    allowed = {"Update": ANY, "Add": NUMBERS | COMPLEX, "Sub": NUMBERS | COMPLEX}.get(kind, NUMBERS)
     globals()[name] = operator = type(name, (base,), members, dtypes=allowed)
     snake = re.sub("(?<=.)([A-Z])", r"_\1", name).lower()
     is_method = base is _TensorScatter and kind != "Update"
@@ -312,7 +312,7 @@ inplace_update = method("inplace_update")(_in_rows(InplaceUpdate))
 inplace_add, inplace_sub = _in_rows(InplaceAdd), _in_rows(InplaceSub)
 
 
-class UnsortedSegmentSum(Operator, dtypes=NUMBERS):
+class UnsortedSegmentSum(Operator, dtypes=NUMBERS | COMPLEX):
     """The sum of the slices with each id. A negative id is left out."""
 
     _kind: ClassVar[str] = "Add"
@@ -320,7 +320,7 @@ class UnsortedSegmentSum(Operator, dtypes=NUMBERS):
     def compute(self, x: Value, segment_ids: Indices, num_segments: Size) -> Value:
         check.at_least("'num_segments'", num_segments, 0)
         ids = cast(check.shaped("segment_ids", segment_ids, x.shape[: segment_ids.ndim]), INT64)
-        low, high = dtypes.extremes(x.dtype)
+        low, high = dtypes.extremes(dtypes.part_dtype(x.dtype) if x.dtype in COMPLEX else x.dtype)
         if x.dtype in FLOATS:
             low, high = -(most := dtypes.float_limits(x.dtype)[0]), most
         start = {"Add": 0, "Mul": 1, "Max": low, "Min": high}[self._kind]
@@ -333,19 +333,19 @@ class UnsortedSegmentSum(Operator, dtypes=NUMBERS):
         return primitives.slice_axis(total, 0, 1, num_segments)
 
 
-class UnsortedSegmentProd(UnsortedSegmentSum):
+class UnsortedSegmentProd(UnsortedSegmentSum, dtypes=NUMBERS):
     """The product of the slices with each id."""
 
     _kind = "Mul"
 
 
-class UnsortedSegmentMax(UnsortedSegmentSum):
+class UnsortedSegmentMax(UnsortedSegmentSum, dtypes=NUMBERS):
     """The largest of the slices with each id, or else the lowest finite number."""
 
     _kind = "Max"
 
 
-class UnsortedSegmentMin(UnsortedSegmentSum):
+class UnsortedSegmentMin(UnsortedSegmentSum, dtypes=NUMBERS):
     """The smallest of the slices with each id, or else the highest finite number."""
 
     _kind = "Min"

@@ -5,18 +5,18 @@ from __future__ import annotations
 import importlib
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sporule import _check as check
-from sporule.ops._maths import _hypotenuse
+from sporule.ops._maths import Log, Rsqrt, _analytic, _hypotenuse
 from sporule.ops._operator import Operand, Operator, Unchecked, entry, function_of
 from sporule_compiler import primitives
 from sporule_compiler.effects import on_host
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import absolute, equal, exp, log, select, sqrt
-from sporule_runtime.dtypes import FLOATS, INTEGERS
+from sporule_runtime.dtypes import ANY, COMPLEX, FLOATS, INTEGERS
 
 # From here on, adding 1 to a square changes nothing.
 _HUGE = 1e9
@@ -37,6 +37,9 @@ def _odd(x: Value, for_size: Value) -> Value:
 class _Function(Operator, wide=True):
     """A formula that keeps its digits has selects in it, so the derivative is stated apart."""
 
+    # For those that take complex numbers.
+    _in_numpy: ClassVar[np.ufunc]
+
     def value(self, x: Value) -> Value:
         raise NotImplementedError
 
@@ -47,11 +50,15 @@ class _Function(Operator, wide=True):
         def rule(grad: Value, out: Value, x: Value) -> Gradients:
             return [grad * self.slope(x)]
 
+        if input.dtype in COMPLEX:
+            return _analytic(self._in_numpy, self.slope, input)
         return primitives.with_gradient(rule, self.value(input), input)
 
 
-class Log1p(_Function):
+class Log1p(_Function, dtypes=ANY):
     """`log(1 + x)`, exact near zero."""
+
+    _in_numpy = np.log1p
 
     def value(self, x: Value) -> Value:
         # The quotient undoes the rounding of the sum.
@@ -62,8 +69,10 @@ class Log1p(_Function):
         return 1 / (x + 1)
 
 
-class Expm1(_Function):
+class Expm1(_Function, dtypes=ANY):
     """`exp(x) - 1`, exact near zero."""
+
+    _in_numpy = np.expm1
 
     def value(self, x: Value) -> Value:
         grown = exp(x)
@@ -74,18 +83,22 @@ class Expm1(_Function):
         return exp(x)
 
 
-class Asin(_Function):
+class Asin(_Function, dtypes=ANY):
     """The inverse sine."""
+
+    _in_numpy = np.arcsin
 
     def value(self, x: Value) -> Value:
         return primitives.atan2(x, sqrt((1 - x) * (1 + x)))
 
     def slope(self, x: Value) -> Value:
-        return 1 / sqrt((1 - x) * (1 + x))
+        return Rsqrt().compute((1 - x) * (1 + x))
 
 
-class ACos(_Function):
+class ACos(_Function, dtypes=ANY):
     """The inverse cosine."""
+
+    _in_numpy = np.arccos
 
     def value(self, x: Value) -> Value:
         return primitives.atan2(sqrt((1 - x) * (1 + x)), x)
@@ -94,8 +107,10 @@ class ACos(_Function):
         return -Asin().slope(x)
 
 
-class Atan(_Function):
+class Atan(_Function, dtypes=ANY):
     """The inverse tangent."""
+
+    _in_numpy = np.arctan
 
     def value(self, x: Value) -> Value:
         return primitives.atan2(x, 1)
@@ -104,8 +119,10 @@ class Atan(_Function):
         return 1 / (x * x + 1)
 
 
-class Sinh(_Function):
+class Sinh(_Function, dtypes=ANY):
     """The hyperbolic sine."""
+
+    _in_numpy = np.sinh
 
     def value(self, x: Value) -> Value:
         grown = _expm1(absolute(x))
@@ -115,8 +132,10 @@ class Sinh(_Function):
         return Cosh().compute(x)
 
 
-class Cosh(_Function):
+class Cosh(_Function, dtypes=ANY):
     """The hyperbolic cosine."""
+
+    _in_numpy = np.cosh
 
     def value(self, x: Value) -> Value:
         # The result is still finite a little beyond where exp(x) is.
@@ -127,8 +146,10 @@ class Cosh(_Function):
         return Sinh().compute(x)
 
 
-class Asinh(_Function):
+class Asinh(_Function, dtypes=ANY):
     """The inverse hyperbolic sine."""
+
+    _in_numpy = np.arcsinh
 
     def value(self, x: Value) -> Value:
         size = absolute(x)
@@ -136,7 +157,7 @@ class Asinh(_Function):
         return _odd(x, select(size > _HUGE, log(size) + math.log(2), near))
 
     def slope(self, x: Value) -> Value:
-        return 1 / sqrt(x * x + 1)
+        return Rsqrt().compute(x * x + 1)
 
 
 class Acosh(_Function):
@@ -150,8 +171,10 @@ class Acosh(_Function):
         return 1 / sqrt((x - 1) * (x + 1))
 
 
-class Atanh(_Function):
+class Atanh(_Function, dtypes=ANY):
     """The inverse hyperbolic tangent."""
+
+    _in_numpy = np.arctanh
 
     def value(self, x: Value) -> Value:
         return _odd(x, _log1p(absolute(x) * 2 / (1 - absolute(x))) * 0.5)
@@ -174,13 +197,13 @@ class Atan2(Operator, wide=True):
         return primitives.atan2(input, other)
 
 
-@entry(methods="log2", wide=True)
+@entry(ANY, "log2", wide=True)
 def log2(input: Value) -> Value:
     """The logarithm to base 2, exact at powers of 2."""
     return _logarithm(input, 2)
 
 
-@entry(methods="log10", wide=True)
+@entry(ANY, "log10", wide=True)
 def log10(input: Value) -> Value:
     """The logarithm to base 10."""
     return _logarithm(input, 10)
@@ -194,6 +217,8 @@ def _has_one_bit(x: Value) -> Value:
 
 
 def _logarithm(x: Value, base: int) -> Value:
+    if x.dtype in COMPLEX:
+        return Log().compute(x) * (1 / math.log(base))
     estimate = log(x) * (1 / math.log(base))
     whole = primitives.floor(estimate + 0.5)
     is_power = _has_one_bit(x) if base == 2 else equal(primitives.power(base, whole), x)

@@ -17,10 +17,10 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, drop_axes, equal, reduce_sum, select
-from sporule_runtime.dtypes import BOOL, FLOATS, INT64, NUMBERS, DType
+from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INT64, NUMBERS, DType
 
 
-class CumSum(Operator, dtypes=NUMBERS):
+class CumSum(Operator, dtypes=NUMBERS | COMPLEX):
     """Running sums along an axis. With `exclusive`, each leaves out its own element."""
 
     exclusive: bool = False
@@ -40,7 +40,7 @@ class CumSum(Operator, dtypes=NUMBERS):
         return primitives.move_axis(primitives.flip(totals, flipped), -1, axis)
 
 
-class CumProd(CumSum):
+class CumProd(CumSum, dtypes=NUMBERS):
     """Running products along an axis. With `exclusive`, each leaves out its own element."""
 
     _neutral = 1

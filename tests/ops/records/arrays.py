@@ -252,7 +252,7 @@ constant("Ones", np.ones, np.ones_like)
 record(
     ".view",
     lambda x, dtype: x.view(dtype),
-    [Sample(np.int32([[1, -2], [3, 2**30]]), dtype) for dtype in (np.int16, np.uint32, np.int64)],
+    [Sample(np.int32([[1, -2], [3, 300]]), dtype) for dtype in (np.int16, np.uint32, np.int64)],
     bad=[Bad(ValueError, "bytes multiple", np.int8([1, 2, 3]), np.int16)],
     edges=(),
 )

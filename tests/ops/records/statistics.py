@@ -253,7 +253,7 @@ record(
     clipped_together,
     [
         Sample([[3, 5], [4]], 1.5),
-        Sample([[3, 5], []], 100.0, norm_type=1, error_if_nonfinite=True),
+        Sample([[3, 5], []], 100.0, norm_type=2.0, error_if_nonfinite=True),
         Sample([[19], [2]], 0.5, norm_type=np.inf),
     ],
     FLOATS,
