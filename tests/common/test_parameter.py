@@ -98,3 +98,8 @@ def test_a_tuple_clones_under_a_prefix():
 def test_bad_arguments(misuse, error, words):
     with pytest.raises(error, match=words):
         misuse()
+
+
+def test_an_int_has_32_bits_unless_it_needs_more():
+    assert Parameter(3).asnumpy().dtype == np.int32
+    assert Parameter(2**40).item() == 2**40

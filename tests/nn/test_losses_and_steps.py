@@ -147,3 +147,15 @@ def test_a_step_holds_the_network_and_then_the_state():
 def test_bad_arguments(make, error, words):
     with pytest.raises(error, match=words):
         make()
+
+
+def test_a_frozen_parameter_has_a_zero_gradient(mode):
+    network, step = training_step()
+    gradient = sporule.grad(step.network, None, network.trainable_params())
+    inputs = Tensor(LOGITS), Tensor(LABELS)
+    for learns in (True, False, True, False):
+        network.weight.requires_grad = learns
+        assert [x.asnumpy().any() for x in gradient(*inputs)] == [learns, True]
+        before = network.weight.tolist()
+        step(*inputs)
+        assert (network.weight.tolist() != before) == learns

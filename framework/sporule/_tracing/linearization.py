@@ -26,6 +26,8 @@ class Linearization(Unwatched):
         self, function: Callable[[Any], Any], primals: Any, weights: Sequence[Tensor] = ()
     ) -> None:
         self._trace = trace = state.trace
+        # Nothing reads the stand-in for a frozen Parameter, so its gradient is zero.
+        weights = [x if getattr(x, "requires_grad", True) else Tensor(x) for x in weights]
         if trace is None:
             self._tape = tape = Tape()
             with tape.recording():

@@ -51,7 +51,7 @@ _REFLECTION = frozenset(
 )
 _ADVANCING = frozenset({"next", "__next__", "islice", "send"})
 # Without a seed, these ask the system for one.
-_SEEDING = frozenset({"default_rng", "RandomState", "SystemRandom", "secrets", "urandom", "uuid4"})
+_SEEDING = frozenset({"default_rng", "SystemRandom", "secrets", "urandom", "uuid4"})
 _MOST_OBJECTS = 1_000_000
 
 
@@ -143,7 +143,8 @@ class Watch:
     @contextlib.contextmanager
     def refusing_entropy(self) -> Iterator[None]:
         """A generator made inside the function leaves no state, so its seeding is listened for."""
-        if self._names.isdisjoint(_SEEDING) or sys.getprofile():
+        # A RandomState asks the system even when it is given a seed.
+        if self._names.isdisjoint(_SEEDING) or "RandomState" in self._names or sys.getprofile():
             yield
             return
         seedings = []

@@ -22,6 +22,7 @@ class Parameter(Tensor, Observed):
     """A tensor with a name. Assigning to it, and `+=` and its kin, change it in place."""
 
     requires_grad = True
+    _always_read = ("requires_grad",)
 
     def __init__(
         self,
@@ -32,7 +33,8 @@ class Parameter(Tensor, Observed):
         parallel_optimizer: bool = True,
     ) -> None:
         # MindSpore gives a Python int 32 bits here, and 64 in a Tensor.
-        dtype = dtypes.int32 if type(default_input) is int else None
+        is_small = type(default_input) is int and -(2**31) <= default_input < 2**31
+        dtype = dtypes.int32 if is_small else None
         values = Tensor(default_input, dtype).asnumpy()
         self._hold(Array.copy_of(values, values.dtype))
         self.name = UNNAMED if name is None else name
