@@ -190,6 +190,7 @@ def test_draws_on_another_thread_neither_stop_a_trace_nor_are_undone():
 
 def test_a_generator_with_a_seed_of_its_own_gives_a_constant():
     assert ms.jit(lambda x: x * np.random.default_rng(0).integers(3, 4))(Tensor(2)).item() == 6
+    assert ms.jit(lambda x: x * np.random.RandomState(0).randint(3, 4))(Tensor(2)).item() == 6
 
 
 def test_a_read_only_view_follows_its_array():

@@ -4,6 +4,7 @@ Compiling kernels takes most of the time, so a plain run picks among samples and
 `pytest --exhaustive` runs them all.
 """
 
+import re
 import zlib
 
 import numpy as np
@@ -109,7 +110,8 @@ def test_every_entry_of_the_table_is_reached_by_a_record(monkeypatch):
             for name in (record.name, *[x for x in record.spellings.split() if x.isidentifier()]):
                 case.trace(name)
     unused = [kind for kind in descendants(Operator) if kind not in reached]
-    ours = [kind for kind in unused if kind.__module__.startswith("sporule.")]
+    # An entry that only one layer uses is tested with that layer.
+    ours = [kind for kind in unused if re.match(r"sporule\.(?!nn\.)", kind.__module__)]
     ours = [kind for kind in ours if kind.__module__ not in ELSEWHERE[3:]]
     assert [x for x in ours if not (x.__name__.startswith("_") and x.__subclasses__())] == []
 

@@ -159,3 +159,18 @@ def test_gradients_at_corners(case, way):
     function, x, expected = case
     (gradient,) = run(ms.grad(lambda x: function(x).sum()), [np.float32(x)], way)
     assert_array_equal(gradient, expected)
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "expected"),
+    [
+        (lambda x: x.sum() / x.shape[0], np.full(70_000, 0.5, np.float16), 0.5),
+        (lambda x: x * 65536.0, np.float16([2**-7, 0]), [512, 0]),
+        (lambda x: 2**-30 * x, np.float16([2**15]), [2**-15]),
+        (lambda x: x.clamp(-1, 300), np.uint8([200]), [200]),
+        (lambda x: ops.maximum(ops.minimum(x, 256), -1), np.uint8([200]), [200]),
+    ],
+)
+def test_a_python_number_is_not_narrowed_first(function, x, expected, way):
+    (found,) = run(function, [x], way)
+    np.testing.assert_array_equal(found, np.array(expected, x.dtype), strict=True)

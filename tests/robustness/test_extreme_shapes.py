@@ -91,3 +91,10 @@ def test_an_empty_axis_has_no_index(mode):
 def test_a_narrow_index_reaches_a_long_axis(index, mode):
     x = np.arange(600, dtype=np.float32).reshape(300, 2)
     assert_array_equal(Network(INDEXED["subscript"])(Tensor(x), Tensor(index)).asnumpy(), x[index])
+
+
+def test_an_empty_batch_leaves_moving_statistics_alone(mode):
+    norm = nn.BatchNorm2d(1, momentum=0.5).set_train()
+    for batch in (0, 2, 0):
+        norm(ops.ones((batch, 1, 4, 4)))
+    assert (norm.moving_mean.item(), norm.moving_variance.item()) == (0.5, 0.5)

@@ -10,15 +10,13 @@ import numpy as np
 
 from sporule import _check as check
 from sporule._tracing.scalar import kind_of
-from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operand, Operator, function_of
-from sporule.ops._promotion import common_dtype
+from sporule.ops._promotion import NARROW_INTEGERS, common_dtype
 from sporule_compiler import primitives
 from sporule_compiler.effects import on_host
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.ir.scope import Origin, originating
 from sporule_compiler.primitives import cast, conjugate, with_gradient
 from sporule_runtime.dtypes import (
     ALL,
@@ -28,10 +26,10 @@ from sporule_runtime.dtypes import (
     COMPLEX64,
     FLOAT32,
     FLOATS,
+    HALVES,
     INT64,
     INTEGERS,
     NUMBERS,
-    UINT64,
     DType,
 )
 
@@ -110,13 +108,13 @@ class Sub(_Binary, dtypes=NUMBERS | COMPLEX):
     _body = primitives.subtract
 
 
-class Mul(_Binary, dtypes=ANY):
+class Mul(_Binary, dtypes=ANY, keeps_numbers=HALVES):
     """`input * other`."""
 
     _body = primitives.multiply
 
 
-class Div(Operator, dtypes=ANY):
+class Div(Operator, dtypes=ANY, keeps_numbers=HALVES):
     """True division. Integers give a float32."""
 
     def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
@@ -126,22 +124,7 @@ class Div(Operator, dtypes=ANY):
         return input / other
 
 
-class _Division(Operator, dtypes=NUMBERS):
-    """A Python int must not wrap around: 256 does not divide a uint8 as 0 would."""
-
-    def _apply(self, trace: Trace, args: Sequence[Any], origin: Origin) -> Any:
-        tensor, number = args if isinstance(args[0], Tensor) else reversed(args)
-        dtype = tensor.dtype.numpy if isinstance(tensor, Tensor) else INT64
-        if kind_of(number) is not int or dtype not in INTEGERS - {INT64, UINT64}:
-            return super()._apply(trace, args, origin)
-        if type(number) is int and np.iinfo(dtype).min <= number <= np.iinfo(dtype).max:
-            return super()._apply(trace, args, origin)
-        with originating(origin):
-            wide = [trace.tensor(cast(trace.read(x), INT64)) if x is tensor else x for x in args]
-            return trace.tensor(cast(trace.read(super()._apply(trace, wide, origin)), dtype))
-
-
-class TruncateDiv(_Division):
+class TruncateDiv(Operator, dtypes=NUMBERS, keeps_numbers=NARROW_INTEGERS):
     """Division that rounds towards zero."""
 
     def compute(self, input: Operand, other: Operand) -> Value:
@@ -153,38 +136,38 @@ class TruncateDiv(_Division):
         return cast(primitives.select(quotient < 0, -size, size), input.dtype)
 
 
-class RealDiv(TruncateDiv, dtypes=NUMBERS | COMPLEX):
+class RealDiv(TruncateDiv, dtypes=NUMBERS | COMPLEX, keeps_numbers=NARROW_INTEGERS | HALVES):
     """Division that keeps the type, so integers round towards zero."""
 
     def compute(self, input: Operand, other: Operand) -> Value:
         return super().compute(input, other) if input.dtype in INTEGERS else input / other
 
 
-class FloorDiv(_Division, _Binary):
+class FloorDiv(_Binary, dtypes=NUMBERS, keeps_numbers=NARROW_INTEGERS):
     """Division that rounds down."""
 
     _body = primitives.floor_divide
 
 
-class FloorMod(_Division, _Binary):
+class FloorMod(_Binary, dtypes=NUMBERS, keeps_numbers=NARROW_INTEGERS):
     """The remainder that has the divisor's sign."""
 
     _body = primitives.floor_modulo
 
 
-class Mod(_Division, _Binary):
+class Mod(_Binary, dtypes=NUMBERS, keeps_numbers=NARROW_INTEGERS):
     """The remainder that has the dividend's sign."""
 
     _body = primitives.truncated_modulo
 
 
-class Maximum(_Binary):
+class Maximum(_Binary, keeps_numbers=NARROW_INTEGERS):
     """The larger of each pair of elements. NaN propagates."""
 
     _body = primitives.maximum
 
 
-class Minimum(_Binary):
+class Minimum(_Binary, keeps_numbers=NARROW_INTEGERS):
     """The smaller of each pair of elements. NaN propagates."""
 
     _body = primitives.minimum
@@ -337,7 +320,7 @@ class _Comparison(_Binary):
         # A Python int must not wrap around: every uint8 is less than 300.
         dtype = common_dtype(operands)
         has_int = any(kind is int for kind in operands.values())
-        return INT64 if has_int and dtype in INTEGERS - {UINT64} else dtype
+        return INT64 if has_int and dtype in NARROW_INTEGERS else dtype
 
 
 class Equal(_Comparison, dtypes=ANY):

@@ -11,11 +11,11 @@ from sporule.ops._arrays import ones_like, zeros_like
 from sporule.ops._operator import Operator, Variable, entry
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint
-from sporule_compiler.ir.dimensions import Shape, larger
+from sporule_compiler.ir.dimensions import Shape, always_ordered, larger
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import cast, reduce_mean, widen
 from sporule_compiler.primitives.windows import windows
-from sporule_runtime.dtypes import FLOATS
+from sporule_runtime.dtypes import FLOATS, INT64
 
 
 def _moments(x: Value, axes: Sequence[int]) -> tuple[Value, Value]:
@@ -100,6 +100,9 @@ class BatchNorm(Operator, dtypes=FLOATS):
             unbiased = used[0], used[1] * primitives.divide(*pair)
             for state, old, new in zip((mean, variance), moving, unbiased):
                 moved = old * (1 - self.momentum) + new * self.momentum
+                if not always_ordered(1, count):
+                    # An empty batch has no statistics, and its NaN would stay for good.
+                    moved = primitives.select(primitives.constant(count, INT64) > 0, moved, old)
                 state.update(cast(primitives.reshape(moved, state.value.shape), state.value.dtype))
             result = _standardized(x, axes, self.epsilon) * scale + bias
         else:

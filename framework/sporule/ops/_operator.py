@@ -20,7 +20,7 @@ from sporule._tracing.state import Observed, note_mutation, state, users_line
 from sporule._tracing.trace import Trace
 from sporule.common._parameter import Parameter
 from sporule.common._tensor import Function, Tensor, memory_of, method
-from sporule.ops._promotion import common_dtype
+from sporule.ops._promotion import common_dtype, would_narrow
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
@@ -154,6 +154,8 @@ class Operator(Observed, Attributed):
     _dtypes: ClassVar[Collection[DType]] = element_types.ALL
     _views: ClassVar[bool] = False
     _wide: ClassVar[bool] = False
+    # Beside a tensor of these dtypes, a Python number is not narrowed. The result is instead.
+    _keeps_numbers: ClassVar[Collection[DType]] = ()
     # Whether a Cell's `to_float` applies to the Parameters that it is given.
     _follows_precision: ClassVar[bool] = True
     _always_read = ("_key",)
@@ -161,8 +163,13 @@ class Operator(Observed, Attributed):
         _key: Any = None
 
     def __init_subclass__(
-        cls, dtypes: Collection[DType] | None = None, views: bool = False, wide: bool = False
+        cls,
+        dtypes: Collection[DType] | None = None,
+        views: bool = False,
+        wide: bool = False,
+        keeps_numbers: Collection[DType] = (),
     ) -> None:
+        cls._keeps_numbers = keeps_numbers or cls._keeps_numbers
         cls._dtypes = dtypes or (element_types.ANY if views else cls._dtypes)
         cls._views, cls._wide = views or cls._views, wide or cls._wide
 
@@ -332,6 +339,10 @@ class Operator(Observed, Attributed):
                 if described.role is Role.OPERAND and not (argument is None is described.default)
             }
             dtype = self._common_dtype(operands) if operands else element_types.BOOL
+            if dtype in self._keeps_numbers and any(would_narrow(x, dtype) for x in args):
+                wider = FLOAT32 if dtype in element_types.HALVES else element_types.INT64
+                values = [self._convert(trace, *pair, wider) for pair in zip(inputs, args)]
+                return trace.tensor(cast(self.compute(*values), dtype))
             values = [self._convert(trace, *pair, dtype) for pair in zip(inputs, args)]
             wrap = functools.partial(trace.view, args[0]) if self._views else trace.tensor
             if self._wide:
@@ -488,7 +499,7 @@ def function_of(operator: Operator, *methods: str) -> Callable[..., Tensor]:
 
 
 def entry(
-    dtypes: Collection[DType] | None = None, methods: str = "", **options: bool
+    dtypes: Collection[DType] | None = None, methods: str = "", **options: Any
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Make an op that has no class, from its body. Another body may call it with values."""
 

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from sporule import _check as check
-from sporule._tracing.scalar import DTYPES
+from sporule._tracing.scalar import DTYPES, kind_of
 from sporule_runtime.dtypes import (
     BOOL,
     COMPLEX,
@@ -16,9 +16,12 @@ from sporule_runtime.dtypes import (
     FLOATS,
     HALVES,
     INT64,
+    INTEGERS,
+    UINT64,
     DType,
 )
 
+NARROW_INTEGERS = INTEGERS - {INT64, UINT64}
 _DEFAULTS: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT32}
 
 
@@ -51,3 +54,10 @@ def common_dtype(operands: dict[str, DType | type]) -> DType:
 def exact_dtype(kind: DType | type) -> DType:
     """The dtype in which an operand keeps all its digits, until it is stored somewhere."""
     return DTYPES[kind] if isinstance(kind, type) else kind
+
+
+def would_narrow(operand: object, dtype: DType) -> bool:
+    """Whether an operand is a Python number that a half or a narrow integer may not hold."""
+    if type(operand) is int and dtype in INTEGERS:
+        return not np.iinfo(dtype).min <= operand <= np.iinfo(dtype).max
+    return kind_of(operand) is not None

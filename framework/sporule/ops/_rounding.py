@@ -11,7 +11,7 @@ from sporule._tracing import trees
 from sporule.common._tensor import Tensor, method
 from sporule.ops._maths import Abs
 from sporule.ops._operator import Operand, Operator, Unchecked, entry, function_of
-from sporule.ops._promotion import common_dtype
+from sporule.ops._promotion import NARROW_INTEGERS, common_dtype
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, equal, floor, not_equal, select
@@ -210,7 +210,7 @@ def _clipped(x: Value, low: Value | Real | None, high: Value | Real | None) -> V
     return x if high is None else select(x > high, high, x)
 
 
-@entry(NUMBERS, "clamp clip")
+@entry(NUMBERS, "clamp clip", keeps_numbers=NARROW_INTEGERS)
 def clamp(input: Operand, min: Operand | None = None, max: Operand | None = None) -> Value:
     """Keeps each element within the bounds, of which one may be None."""
     if min is None and max is None:

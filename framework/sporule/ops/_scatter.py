@@ -373,4 +373,6 @@ class Bincount(Operator, dtypes=NUMBERS):
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     """How often each number occurs, or its total weight, as float32."""
     size = maximum(input.max() + 1, minlength) if input.size else minlength
-    return Bincount()(input, size, ones_like(input).float() if weights is None else weights.float())
+    # A count in float32 would stop at 2^24.
+    terms = ones_like(input).long() if weights is None else weights.float()
+    return Bincount()(input, size, terms).float()
