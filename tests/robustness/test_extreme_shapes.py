@@ -98,3 +98,8 @@ def test_an_empty_batch_leaves_moving_statistics_alone(mode):
     for batch in (0, 2, 0):
         norm(ops.ones((batch, 1, 4, 4)))
     assert (norm.moving_mean.item(), norm.moving_variance.item()) == (0.5, 0.5)
+
+
+def test_an_empty_reduction_joins_one_element():
+    joined = ms.jit(lambda x, y: ops.cat([x.max((0, 2)), y]))(ops.ones((67, 0, 8)), ops.ones(1))
+    assert joined.tolist() == [1]

@@ -96,7 +96,7 @@ def _with_long_lanes(nest: Nest) -> Nest:
 
 
 def _kind_of(step: Dim, is_lane: bool, size: Dim, shuffles: bool) -> Step:
-    if is_lane and (step == 1 or size == 1):
+    if is_lane and (step == 1 or size in (0, 1)):
         return Step.ONE
     if isinstance(step, int) and (step == 0 or (is_lane and shuffles and step in _SHUFFLED)):
         return Step(step)

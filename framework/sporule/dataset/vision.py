@@ -93,7 +93,7 @@ def _as_image(function: Callable[[Any], Any], image: Any) -> Any:
     return np.array(function(_pillow().fromarray(array.astype(np.float32)))).astype(array.dtype)
 
 
-def _decoded(data: Any) -> Any:
+def _decoded(data: Any, then: Callable[[Any], Any] = np.array) -> Any:
     known = set(_pillow().registered_extensions().values())
     formats = [x for x in _FORMATS if x in known]
     try:
@@ -106,7 +106,8 @@ def _decoded(data: Any) -> Any:
         if image.mode.startswith("I"):
             # Pillow would clip 16-bit samples, and not scale them.
             image = _pillow().fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        return (image.convert("RGBA") if "transparency" in image.info else image).convert("RGB")
+        image = image.convert("RGBA") if "transparency" in image.info else image
+        return then(image.convert("RGB"))
     except MemoryError:
         raise MemoryError(f"Cannot allocate an image of width and height {image.size}.") from None
 
@@ -135,7 +136,7 @@ class Decode(_Transform):
         self.to_pil = to_pil
 
     def __call__(self, data: Any) -> Any:
-        return _decoded(data) if self.to_pil else np.array(_decoded(data))
+        return _decoded(data, lambda image: image) if self.to_pil else _decoded(data)
 
 
 class ToPIL(_Transform):
@@ -332,7 +333,7 @@ class RandomCropDecodeResize(RandomResizedCrop):
     _is_slow = True
 
     def __call__(self, image: Any) -> Any:
-        return np.array(super().__call__(_decoded(image)))
+        return np.array(_decoded(image, super().__call__))
 
 
 class RandomHorizontalFlip(_Transform):
