@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sporule_compiler.cpu.blocking import NO_COPY, Product
 from sporule_compiler.cpu.contraction import Contraction
-from sporule_compiler.cpu.loops import Epilogue, Loops, cost_of, scratch_bytes
+from sporule_compiler.cpu.loops import Epilogue, Loops, cost_of, holds_weights, scratch_bytes
 from sporule_compiler.cpu.packing import Pack
 from sporule_compiler.cpu.rows import Rows, scratch_for_row
 from sporule_compiler.emission.backend import Backend, Binding
@@ -60,10 +60,12 @@ class _Kernel:
         if structure.reduction and structure.reduction.block:
             visited = min(row, structure.reduction.block)
         tasks = min(items * visited * cost_of(structure) // _TASK_WORK, threads * _TASKS_PER_THREAD)
+        if holds_weights(structure):
+            items = math.prod(parallel[:-1]) * bool(items)
         grain = items
         if tasks > 1 and threads > 1 and not self.is_serial:
             grain = -(-items // (tasks - tasks % threads or tasks))
-            if structure.lane_axis == len(parallel) - 1:
+            if structure.lane_axis == len(parallel) - 1 and not holds_weights(structure):
                 multiple = parallel[-1] if parallel[-1] <= grain else _TASK_ALIGNMENT
                 grain = -(-grain // multiple) * multiple
         scratch = scratch_for_row(row) if self.walks_rows else scratch_bytes(structure, row)

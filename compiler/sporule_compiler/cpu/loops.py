@@ -18,7 +18,7 @@ from sporule_compiler.emission import scalar
 from sporule_compiler.emission.terms import Place, Terms
 from sporule_compiler.primitives.elementwise import Elementwise
 from sporule_compiler.primitives.reductions import Reduce, ReduceSum
-from sporule_compiler.schedule.nest import Store, Tile
+from sporule_compiler.schedule.nest import Load, Store, Tile
 from sporule_compiler.schedule.structure import Step, Structure
 from sporule_runtime.code import Code, Register, Variable
 from sporule_runtime.dtypes import FLOAT32, FLOAT64, INT32, arithmetic_dtype
@@ -49,6 +49,21 @@ def scratch_bytes(structure: Structure, row: int) -> int:
         isinstance(item, Elementwise) and item.cost >= _WORTH_KEEPING for item in operations
     )
     return costly * (8 * row + _OVERHANG)
+
+
+def holds_weights(structure: Structure) -> bool:
+    """Whether unrolled taps have weights that a line of pixels shares, as in a depthwise layer.
+
+    One vector of channels then goes along the line with its weights in registers, and the work
+    items are whole pixels.
+    """
+    lanes = structure.parallel - 1
+    if not structure.reduced or None in structure.reduced or not 0 < lanes == structure.lane_axis:
+        return False
+    loads = (x.steps for x in structure.instructions if isinstance(x.operation, Load) and x.steps)
+    return any(
+        x[lanes - 1 : lanes + 1] == (Step.ZERO, Step.ONE) and any(x[lanes + 1 :]) for x in loads
+    )
 
 
 @contextlib.contextmanager
@@ -120,6 +135,8 @@ class _Emitter:
         if not terms.numbers(Tile):
             terms.streams = self.prefetch
         self.lines, self.top = 0, Place()
+        # What is known at each unrolled tap before the loop over the pixels starts.
+        self.held: dict[tuple[int, ...], dict[int, Register]] = {}
         terms.hoist(self.top, self.stores)
 
     def prefetch(self, number: int, address: Register) -> None:
@@ -168,14 +185,30 @@ class _Emitter:
         if not parallel:
             self.row(self.top, scratch)
             return
-        with _runs(code, self.terms.sizes[:parallel], (first, last)) as (outer, start, stop):
+        sizes, by_lines = self.terms.sizes, holds_weights(self.structure)
+        with _runs(code, sizes[: parallel - by_lines], (first, last)) as (outer, start, stop):
             place = self.top.inside(dict(enumerate(outer)))
             self.terms.hoist(place, self.stores)
-            if self.structure.lane_axis == parallel - 1:
+            if by_lines:
+                line = partial(self.line, start, stop, scratch)
+                self.vectors(place, code.constant(0), sizes[parallel - 1], [self.lanes], line)
+            elif self.structure.lane_axis == parallel - 1:
                 self.vectors(place, start, stop, self.widths(), partial(self.row, scratch=scratch))
             else:
                 with code.loop(start, stop) as position:
                     self.row(place.inside({parallel - 1: position}), scratch)
+
+    def taps(self, place: Place) -> Iterator[tuple[tuple[int, ...], Place]]:
+        for taps in itertools.product(*(range(size or 0) for size in self.structure.reduced)):
+            yield taps, place.inside(dict(zip(self.reduced_axes, map(self.code.constant, taps))))
+
+    def line(self, start: Register, stop: Register, scratch: Register, place: Place) -> None:
+        self.terms.hoist(place, self.stores)
+        for taps, inner in self.taps(place):
+            self.terms.hoist(inner, self.stores)
+            self.held[taps] = inner.known
+        with self.code.loop(start, stop) as position:
+            self.row(place.inside({self.structure.parallel - 2: position}), scratch)
 
     def row(self, place: Place, scratch: Register) -> None:
         """Emit the sweeps at one parallel position, or at one vector of them."""
@@ -237,8 +270,9 @@ class _Emitter:
 
         if None not in structure.reduced:
             totals = accumulators(width)
-            for taps in itertools.product(*(range(size or 0) for size in structure.reduced)):
-                visit(totals, place.inside(dict(zip(self.reduced_axes, map(code.constant, taps)))))
+            for taps, inner in self.taps(place):
+                inner.known |= self.held.get(taps, {})
+                visit(totals, inner)
         else:
             totals, span = accumulators(width, exact=True), None
             if block is not None:
@@ -267,7 +301,7 @@ class _Emitter:
 
 @dataclass(frozen=True)
 class Loops(Kernel):
-    """Its work items are the parallel positions."""
+    """Its work items are the parallel positions, less the lanes if it `holds_weights`."""
 
     structure: Structure
 
