@@ -45,7 +45,7 @@ class Form:
         self.nbytes = nbytes = math.prod(shape) * dtype.itemsize
         is_small = nbytes < _POOLED_FROM
         self.new_storage = (
-            _small_storage(nbytes + 7 & -8) if is_small else functools.partial(allocate, nbytes)
+            _small_storage(nbytes) if is_small else functools.partial(allocate, nbytes)
         )
 
     @staticmethod
@@ -119,8 +119,14 @@ class _Pooled(_Held):
         pool.setdefault(self.owner.size, []).append((self.owner, self.address))
 
 
-@functools.cache
 def _small_storage(nbytes: int) -> Callable[[], Storage]:
+    # Each size is a class that lives for good, so changing shapes must share a few.
+    step = 8 if nbytes < 128 else 128
+    return _small_class(nbytes + step - 1 & -step)
+
+
+@functools.cache
+def _small_class(nbytes: int) -> Callable[[], Storage]:
     """One object is both the storage and its memory, because small ops are mostly overhead."""
     members = {"nbytes": nbytes, "address": property(ctypes.addressof)}
     return type("Small", (Storage, ctypes.c_int64 * (nbytes + 7 >> 3)), members)
@@ -128,7 +134,7 @@ def _small_storage(nbytes: int) -> Callable[[], Storage]:
 
 def allocate(nbytes: int) -> Storage:
     if nbytes < _POOLED_FROM:
-        return _small_storage(nbytes + 7 & -8)()
+        return _small_storage(nbytes)()
     # Eight size classes to each doubling let changing shapes share blocks.
     step = 1 << nbytes.bit_length() - 4
     size = -(-nbytes // step) * step + ALIGNMENT
