@@ -25,6 +25,7 @@ from sporule_compiler.passes.dynamic_shapes import likely_sizes, resolve_dynamic
 from sporule_compiler.passes.halves import keep_halves
 from sporule_compiler.passes.simplify import simplify
 from sporule_compiler.passes.staging import Stage, split_into_stages
+from sporule_compiler.passes.winograd import use_winograd
 from sporule_compiler.schedule.fusion import fuse
 from sporule_compiler.schedule.lowering import lower
 from sporule_compiler.schedule.nest import Nest
@@ -43,6 +44,8 @@ def _passes(
     """The graph after each pass, with the pass's name."""
     yield "shapes", (graph := resolve_dynamic_shapes(graph, assumed))
     yield "complex_numbers", (graph := split_complex_numbers(graph))
+    if not device:
+        yield "winograd", (graph := use_winograd(graph))
     yield "simplify", (graph := simplify(graph))
     if device:
         yield "halves", keep_halves(graph)

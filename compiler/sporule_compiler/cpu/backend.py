@@ -2,15 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from sporule_compiler.cpu.blocking import NO_COPY, Product
 from sporule_compiler.cpu.contraction import Contraction
 from sporule_compiler.cpu.loops import Epilogue, Loops, cost_of, holds_weights, scratch_bytes
 from sporule_compiler.cpu.packing import Pack
 from sporule_compiler.cpu.rows import Rows, scratch_for_row
+from sporule_compiler.cpu.winograd_blocking import Patches, routines
 from sporule_compiler.emission.backend import Backend, Binding
 from sporule_compiler.ir.graph import Graph, Input, Value
+from sporule_compiler.primitives.winograd import WinogradWeightGradient
 from sporule_compiler.schedule.nest import Nest
 from sporule_compiler.schedule.structure import separate
 from sporule_runtime.native import address_of
@@ -38,10 +40,11 @@ class _Kernel:
         kind = Epilogue if nest.factors else Rows if nest.walks_rows else Loops
         self.address = address_of(kind(self.structure))
         if nest.factors:
-            # Now, so that binding to new sizes compiles nothing.
             dtype = nest.factors[0].buffer.type.dtype
-            address_of(Contraction(dtype))
-            address_of(Pack(dtype))
+            shared = routines(nest.winograd) if nest.winograd else [Contraction(dtype), Pack(dtype)]
+            # Now, so that binding to new sizes compiles nothing.
+            for routine in shared:
+                address_of(routine)
 
     def words(self, binding: Binding) -> list[int]:
         words = list[int]()
@@ -83,20 +86,32 @@ class _Copies:
     written, and multiplied by more than once, has one in the arena. So has what is slow to pack.
     """
 
-    def __init__(self, graph: Graph, products: Iterable[Product], start: int) -> None:
-        self._graph, self.end = graph, start
+    def __init__(self, graph: Graph, products: Sequence[Product | Patches], start: int) -> None:
+        self._graph, self._spare = graph, Address(TEMPORARY_SLOT, start)
+        # Winograd's filters that have no lasting copy all take their turn in one place.
+        spare = max((x.packed_bytes for x in products if isinstance(x, Patches)), default=0)
+        self.end = start + aligned(spare)
         self._uses = Counter((product.right.buffer, product.layout) for product in products)
         self._places: dict[object, Address] = {}
         self.packables: list[Packable] = []
 
-    def launches(self, product: Product, epilogue: list[int]) -> list[Launch]:
+    def _lasting(self, product: Product | Patches) -> Address | None:
         graph, slot = self._graph, product.right.buffer.slot
+        if slot is None or slot >= len(graph.inputs) or slot in graph.updates:
+            return None
+        if not _lasts(graph.inputs[slot]):
+            return None
+        tensors = FIRST_TENSOR_SLOT + len(graph.inputs) + len(graph.results)
+        self.packables.append(Packable(slot, product.layout, product.packed_bytes))
+        return Address(tensors + len(self.packables) - 1, 0)
+
+    def launches(self, product: Product | Patches, epilogue: list[int]) -> list[Launch]:
+        if isinstance(product, Patches):
+            if isinstance(product.operation, WinogradWeightGradient):
+                return [product.weight_gradient(epilogue)]
+            return product.convolution(epilogue, self._lasting(product) or NO_COPY, self._spare)
         key = product.right.buffer, product.layout
-        is_input = slot is not None and slot < len(graph.inputs) and slot not in graph.updates
-        if slot is not None and is_input and _lasts(graph.inputs[slot]) and product.keeps_copy():
-            tensors = FIRST_TENSOR_SLOT + len(graph.inputs) + len(graph.results)
-            place = Address(tensors + len(self.packables), 0)
-            self.packables.append(Packable(slot, product.layout, product.packed_bytes))
+        if product.keeps_copy() and (place := self._lasting(product)):
             return [product.launch(epilogue, place, is_packed=True)]
         if key in self._places:
             return [product.launch(epilogue, self._places[key], is_packed=True)]
@@ -114,8 +129,12 @@ class CpuBackend(Backend):
         self._kernels = [_Kernel(nest, self.error_code) for nest in kernels]
 
     def program(self, binding: Binding, threads: int) -> Program:
-        products = {x: Product(x.nest, binding, threads) for x in self._kernels if x.nest.factors}
-        copies = _Copies(self._graph, products.values(), binding.temporary_bytes)
+        products = {
+            x: (Patches if x.nest.winograd else Product)(x.nest, binding, threads)
+            for x in self._kernels
+            if x.nest.factors
+        }
+        copies = _Copies(self._graph, [*products.values()], binding.temporary_bytes)
         launches, descriptions, written = list[Launch](), [], dict[int | None, int]()
         for kernel in self._kernels:
             if kernel in products:

@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 
 from sporule_compiler.cpu.contraction import STREAMS, STRIP_PITCH, Arguments, Contraction
 from sporule_compiler.cpu.packing import Pack, Packing
-from sporule_compiler.cpu.tiles import CACHE_LINE, NARROW_ROWS, UNROLL, WIDE_ROWS, wide_vectors
+from sporule_compiler.cpu.tiles import (
+    CACHE_LINE,
+    MOST_DEPTH,
+    NARROW_ROWS,
+    UNROLL,
+    WIDE_ROWS,
+    wide_vectors,
+)
 from sporule_compiler.emission.backend import Binding
 from sporule_compiler.ir.dimensions import Dim, Sizes, evaluate, evaluate_all
 from sporule_compiler.schedule.nest import Factor, Nest
@@ -19,8 +26,6 @@ from sporule_runtime.executor import Frame
 from sporule_runtime.native import address_of
 from sporule_runtime.program import UNFILLED, Address, Launch, aligned
 
-# Sums restart after this many terms, which also keeps a tile's rows in the first-level cache.
-_MOST_DEPTH = 256
 # Results that are handed to the epilogue together.
 _GROUP_ELEMENTS = 2048
 # Multiply-adds that repay handing a task to another thread.
@@ -31,17 +36,22 @@ _MANY_ROWS = 512
 _FAR_APART = 512
 
 _STRIP_ROWS = np.arange(STRIP_PITCH, dtype=np.int64)
-_STRIP_DEPTH = np.arange(_MOST_DEPTH, dtype=np.int64) * STRIP_PITCH
+_STRIP_DEPTH = np.arange(MOST_DEPTH, dtype=np.int64) * STRIP_PITCH
 NO_COPY = Address(Frame.ZERO, 0)
 
 
-def _ceiling(dividend: int, divisor: int) -> int:
+def ceiling(dividend: int, divisor: int) -> int:
     return -(-dividend // divisor)
 
 
-def _block(total: int, count: int, multiple: int) -> int:
+def block_size(total: int, count: int, multiple: int) -> int:
     """The size that cuts `total` into `count` even blocks, rounded up to a multiple."""
-    return max(_ceiling(total, max(count, 1) * multiple), 1) * multiple
+    return max(ceiling(total, max(count, 1) * multiple), 1) * multiple
+
+
+def task_count(multiply_adds: int, threads: int) -> int:
+    most = threads * _TASKS_PER_THREAD if threads > 1 else 1
+    return max(min(multiply_adds // _TASK_WORK, most), 1)
 
 
 @functools.lru_cache(maxsize=64)
@@ -84,9 +94,9 @@ class Product:
             self.packing = Packing.COLUMNS
         elif self.depth.is_contiguous(lanes):
             self.packing = Packing.DEPTH
-        self.padded_columns = _block(self.columns.size, 1, lanes)
-        self.packed_depth = _block(self.depth.size, 1, 16)
-        self.block_depth = _block(self.depth.size, _ceiling(self.depth.size, _MOST_DEPTH), 16)
+        self.padded_columns = block_size(self.columns.size, 1, lanes)
+        self.packed_depth = block_size(self.depth.size, 1, 16)
+        self.block_depth = block_size(self.depth.size, ceiling(self.depth.size, MOST_DEPTH), 16)
         is_narrow = self.padded_columns % self.width == lanes
         self.strip_height = NARROW_ROWS if is_narrow else WIDE_ROWS
         # What the packed copy of the right factor depends on, beside its buffer, and its size.
@@ -97,13 +107,12 @@ class Product:
 
     def _tasks(self) -> int:
         work = self.batch.size * self.rows.size * self.padded_columns * (self.depth.size + 8)
-        most = self.threads * _TASKS_PER_THREAD if self.threads > 1 else 1
-        return max(min(work // _TASK_WORK, most), 1)
+        return task_count(work, self.threads)
 
     def _items(self, block_rows: int, block_columns: int) -> int:
         down, across = (
-            _ceiling(self.rows.size, block_rows),
-            _ceiling(self.columns.size, block_columns),
+            ceiling(self.rows.size, block_rows),
+            ceiling(self.columns.size, block_columns),
         )
         return self.batch.size * down * across
 
@@ -113,14 +122,14 @@ class Product:
         height, width = self.strip_height, min(self.width, self.padded_columns)
         # The packed columns and the unfinished results each get a third of the second-level cache.
         room = host.private_cache_bytes() // 3 // self.dtype.itemsize
-        column_blocks = max(_ceiling(columns * self.block_depth, room), 1)
+        column_blocks = max(ceiling(columns * self.block_depth, room), 1)
         if is_packed and rows * self.depth.size <= 2 * room:
             # The left factor stays in the cache, and the copy streams past it in order.
-            column_blocks = _ceiling(columns, width)
-        held = rows * _block(columns, column_blocks, width)
-        row_blocks = 1 if self.depth.size <= self.block_depth else max(_ceiling(held, room), 1)
+            column_blocks = ceiling(columns, width)
+        held = rows * block_size(columns, column_blocks, width)
+        row_blocks = 1 if self.depth.size <= self.block_depth else max(ceiling(held, room), 1)
         while True:
-            block = _block(rows, row_blocks, height), _block(columns, column_blocks, width)
+            block = block_size(rows, row_blocks, height), block_size(columns, column_blocks, width)
             items = self._items(*block)
             # Small blocks pack too often, so a few that share out evenly are better than many.
             is_even = items % threads == 0 and (items >= 2 * threads or min(block) < 128)
@@ -141,14 +150,8 @@ class Product:
 
     def packs_often(self) -> bool:
         """Whether to pack the right factor first, in a launch of its own."""
-        repeats = _ceiling(self.rows.size, self.blocks(False)[0])
+        repeats = ceiling(self.rows.size, self.blocks(False)[0])
         return self.packing == Packing.NEITHER and repeats > self.threads and self.depth.size > 64
-
-    def _address(self, factor: Factor) -> Address:
-        slot, offset = self.binding.locate(factor.buffer)
-        return Address(
-            slot, offset + evaluate(factor.offset, self.binding.sizes) * self.dtype.itemsize
-        )
 
     def _streams(self) -> list[Address]:
         """The large buffers that the epilogue reads or writes as dense matrices."""
@@ -161,7 +164,7 @@ class Product:
             if not (term.buffer and term.at) or list(evaluate_all(term.at.steps, sizes)) != dense:
                 continue
             if term.buffer.type.dtype.itemsize == self.dtype.itemsize:
-                found[self._address(Factor(term.buffer, term.at.offset, [], [], []))] = None
+                found[self.binding.start_of(Factor(term.buffer, term.at.offset, [], [], []))] = None
         return list(found)[:STREAMS]
 
     def launch(self, epilogue: Sequence[int], copy: Address, is_packed: bool) -> Launch:
@@ -171,18 +174,20 @@ class Product:
         if not epilogue:
             copy = copy._replace(offset=copy.offset + UNFILLED)
             block_rows, block_columns = max(self.rows.size, 1), self.width
-        group_rows = min(_block(_GROUP_ELEMENTS // block_columns, 1, self.strip_height), block_rows)
+        group_rows = min(
+            block_size(_GROUP_ELEMENTS // block_columns, 1, self.strip_height), block_rows
+        )
         far_apart = abs(self.left_depth.axes[-1][1]) * size >= _FAR_APART
         packs_left = far_apart and self.rows.is_contiguous() and block_columns > self.width
         strip_at = aligned(block_depth * block_columns * size)
         results_at = strip_at + aligned(block_depth * STRIP_PITCH * size)
         # A tile may write one row too many, and the epilogue may read a vector too far.
         held = (group_rows if depth <= block_depth else block_rows) + 1
-        turns = _ceiling(block_rows, WIDE_ROWS)
+        turns = ceiling(block_rows, WIDE_ROWS)
         streams = self._streams()
         arguments = Arguments(
-            *self._address(self.left),
-            *self._address(self.right),
+            *self.binding.start_of(self.left),
+            *self.binding.start_of(self.right),
             *copy,
             self.packed_depth,
             self.batch.offsets,
@@ -204,13 +209,13 @@ class Product:
             packing=self.packing,
             strip_at=strip_at,
             results_at=results_at,
-            packed_step=min(_ceiling(UNROLL * self.width * size, turns) + 8, 2 * CACHE_LINE)
+            packed_step=min(ceiling(UNROLL * self.width * size, turns) + 8, 2 * CACHE_LINE)
             * (block_columns == self.width),
             stream_pitch=self.columns.size * size * bool(streams),
             pack=address_of(Pack(self.dtype)),
             epilogue=epilogue[0] if epilogue else 0,
         )
-        streams = (streams or [self._address(self.left)]) * STREAMS
+        streams = (streams or [self.binding.start_of(self.left)]) * STREAMS
         block = [
             *arguments,
             *(word for stream in streams[:STREAMS] for word in stream),

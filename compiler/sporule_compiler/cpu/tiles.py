@@ -14,6 +14,8 @@ WIDE_ROWS = 6
 NARROW_ROWS = 12
 _TAIL_ROWS = 4, 2
 UNROLL = 4
+# Sums restart after this many terms, which also keeps a tile's rows in the first-level cache.
+MOST_DEPTH = 256
 CACHE_LINE = 64
 
 

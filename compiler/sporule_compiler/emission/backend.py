@@ -11,7 +11,7 @@ from sporule_compiler.ir.dimensions import Dim, Sizes, evaluate, evaluate_all
 from sporule_compiler.ir.graph import Graph, Value
 from sporule_compiler.primitives.indexing import CheckIndex
 from sporule_compiler.schedule.memory import MemoryPlan
-from sporule_compiler.schedule.nest import Buffer, Nest
+from sporule_compiler.schedule.nest import Buffer, Factor, Nest
 from sporule_compiler.schedule.work import work_of
 from sporule_runtime import checking
 from sporule_runtime.memory import Array, Form
@@ -38,6 +38,10 @@ class Binding(NamedTuple):
         if buffer.slot is None:
             return Address(TEMPORARY_SLOT, self.offsets[buffer])
         return Address(FIRST_TENSOR_SLOT + buffer.slot, 0)
+
+    def start_of(self, factor: Factor) -> Address:
+        (slot, offset), size = self.locate(factor.buffer), factor.buffer.type.dtype.itemsize
+        return Address(slot, offset + evaluate(factor.offset, self.sizes) * size)
 
     def word(self, argument: Dim | Buffer) -> int | Address:
         if isinstance(argument, Buffer):

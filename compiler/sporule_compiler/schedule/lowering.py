@@ -15,6 +15,7 @@ from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.primitives.rows import RowWise
 from sporule_compiler.primitives.sources import Extent
 from sporule_compiler.primitives.views import Concatenate, Reshape
+from sporule_compiler.primitives.winograd import Winograd, WinogradWeightGradient
 from sporule_compiler.schedule.inlining import Inliner, Tangled
 from sporule_compiler.schedule.layout import Layout, choose_layouts, row_major
 from sporule_compiler.schedule.nest import (
@@ -126,6 +127,8 @@ class _Lowering:
                 self.reduce(value, reduce, buffer)
             case Contract() as contract:
                 self.contract(value, contract, buffer)
+            case Winograd() as winograd:
+                self.convolve(value, winograd, buffer)
             case Materialize():
                 self.copy(operands[0], buffer, layout)
             case Concatenate(axis):
@@ -249,9 +252,40 @@ class _Lowering:
         left = self.factor(a, batch, range(a.ndim - depth, a.ndim))
         right = self.factor(b, batch, range(batch, batch + depth))
         rows, columns = product(a.shape[: a.ndim - depth]), product(b.shape[batch + depth :])
+        self.multiply(value, (left, right), rows, columns, buffer)
+
+    def convolve(self, value: Value, winograd: Winograd, buffer: Buffer) -> None:
+        image, other = value.operands
+        left = self.by_axis(image, adjacent=True)
+        right = self.by_axis(other, adjacent=isinstance(winograd, WinogradWeightGradient))
+        factors = left, right._replace(free=right.depth, depth=right.free)
+        self.multiply(value, factors, product(value.shape[:-1]), value.shape[-1], buffer, winograd)
+
+    def by_axis(self, value: Value, adjacent: bool) -> Factor:
+        """One step for each axis, with the last as depth. A value that has none is copied."""
+        term, loops = self.strided(value)
+        assert term.operation == Load() and term.at is not None and term.buffer is not None
+        steps = {axis: step for (axis, _), step in zip(loops, term.at.steps)}
+        if len(steps) < len(loops) or (adjacent and term.at.steps[-1] != 1):
+            buffer = _row_major_buffer(value.type)
+            self.copy(value, buffer, row_major(value.ndim))
+            self.buffers[value] = buffer
+            return self.by_axis(value, adjacent)
+        *free, last = [(size, steps.get(axis, 0)) for axis, size in enumerate(value.shape)]
+        return Factor(term.buffer, term.at.offset, [], free, [last])
+
+    def multiply(
+        self,
+        value: Value,
+        factors: tuple[Factor, Factor],
+        rows: Dim,
+        columns: Dim,
+        buffer: Buffer,
+        winograd: Winograd | None = None,
+    ) -> None:
         axes = [Axis(rows)] * (rows != 1) + [Axis(columns, Role.COLUMNS)]
         steps = (columns,) * (rows != 1) + (int(columns != 1),)
-        nest = Nest(axes, [], factors=(left, right))
+        nest = Nest(axes, [], factors=factors, winograd=winograd)
         tile = nest.add(Term(Tile(), value.dtype))
         nest.add(Term(Store(), value.dtype, (tile,), Affine(steps), buffer))
         self.finish(nest, value)

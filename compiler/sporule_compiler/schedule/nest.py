@@ -18,6 +18,7 @@ from sporule_compiler.ir.graph import Primitive, TensorType, Value
 from sporule_compiler.ir.scope import Origin
 from sporule_compiler.primitives.elementwise import Elementwise
 from sporule_compiler.primitives.rows import RowWise
+from sporule_compiler.primitives.winograd import Winograd
 from sporule_runtime.dtypes import DType
 
 
@@ -149,6 +150,8 @@ class Nest:
     origins: list[Origin]
     reduction: Reduction | None = None
     factors: tuple[Factor, Factor] | None = None
+    # With this, the left factor is an image, as (samples, height, width) by channels.
+    winograd: Winograd | None = None
     # Why it is not a part of the latest kernel whose result it reads.
     apart: str = ""
     terms: list[Term] = field(default_factory=list)

@@ -71,6 +71,7 @@ def format_nest(nest: Nest, names: Mapping[Buffer, str]) -> str:
         f"{side} = {_factor(factor, names[factor.buffer], free)}"
         for factor, side, free in zip(nest.factors or (), ("left", "right"), ("row", "column"))
     ]
+    lines += [f"by {describe(nest.winograd)}"] if nest.winograd else []
     loops = (f"{name} < {x.size} ({x.role.name.lower()})" for name, x in zip(axes, nest.axes))
     lines.append(f"for {', '.join(loops)}:" if axes else "once:")
     lines += [f"  {_statement(n, term, axes, names)}" for n, term in enumerate(nest.terms)]

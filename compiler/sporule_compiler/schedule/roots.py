@@ -14,6 +14,7 @@ from sporule_compiler.primitives.elementwise import Cast, Elementwise
 from sporule_compiler.primitives.indexing import Gather
 from sporule_compiler.primitives.views import Broadcast, Reshape, View
 from sporule_compiler.primitives.windows import Windows
+from sporule_compiler.primitives.winograd import Winograd
 
 _CHEAP = 2
 _CHEAP_WITHOUT_LOADS = 8
@@ -50,7 +51,7 @@ def choose_roots(graph: Graph, required: Iterable[Value]) -> set[Value]:
     repeated: set[Value] = set()
     for value in reversed(graph.values):
         primitive = value.primitive
-        if isinstance(primitive, Contract):
+        if isinstance(primitive, Contract | Winograd):
             roots.update(map(strided_base, value.operands))
         elif isinstance(primitive, Gather):
             roots.add(value.operands[0])
@@ -101,5 +102,5 @@ def _deserves_buffer(value: Value, inlined: _Inlined, uses: int, repeated: bool)
         return not (value.ndim == 0 and isinstance(value.primitive, Cast) and inlined.cost == 1)
     whole = [source for source, in_full in inlined.reads if in_full]
     # What follows a contraction is best done at once, on the tile while it is hot.
-    after_contraction = any(isinstance(source.primitive, Contract) for source in whole)
+    after_contraction = any(isinstance(source.primitive, Contract | Winograd) for source in whole)
     return inlined.cost > _CHEAP or len(whole) > 1 or after_contraction

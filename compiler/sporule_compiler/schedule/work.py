@@ -3,6 +3,7 @@
 from sporule_compiler.ir.dimensions import Sizes, evaluate, evaluate_all, product
 from sporule_compiler.primitives.elementwise import Elementwise
 from sporule_compiler.primitives.reductions import Reduce
+from sporule_compiler.primitives.winograd import WinogradWeightGradient
 from sporule_compiler.schedule.nest import Buffer, Nest
 from sporule_runtime.timeline import Work
 
@@ -31,7 +32,9 @@ def work_of(nest: Nest, sizes: Sizes, launches: int = 1) -> Work:
         axes = *factor.batch, *factor.free, *factor.depth
         touched[factor.buffer] = evaluate(product(size for size, _ in axes), sizes)
     if nest.factors:
-        shape += (evaluate(product(size for size, _ in nest.factors[0].depth), sizes),)
+        # Winograd's method is credited with the multiplications of the plain one.
+        parts = nest.winograd.parts if isinstance(nest.winograd, WinogradWeightGradient) else 1
+        shape += (evaluate(product(size for size, _ in nest.factors[1].depth) // parts, sizes),)
         each += 2 * shape[-1]
     nbytes = sum(
         min(count, evaluate(product(buffer.type.shape), sizes)) * buffer.type.dtype.itemsize
