@@ -21,7 +21,7 @@ from sporule_compiler.primitives.reductions import Reduce, ReduceSum
 from sporule_compiler.schedule.nest import Load, Store, Tile
 from sporule_compiler.schedule.structure import Step, Structure
 from sporule_runtime.code import Code, Register, Variable
-from sporule_runtime.dtypes import FLOAT32, FLOAT64, INT32, arithmetic_dtype
+from sporule_runtime.dtypes import BOOL, FLOAT32, FLOAT64, INT32, arithmetic_dtype
 from sporule_runtime.executor import Kernel, Words
 from sporule_runtime.native import Routine
 
@@ -33,6 +33,10 @@ _WORTH_KEEPING = 10
 # Kept rows are written in whole vectors, which may overhang by this many bytes.
 _OVERHANG = 256
 _AHEAD = 4096
+# Rows of at least this many elements are fetched along their length when their columns are summed.
+_LONG_ROW = 256
+
+_Span = tuple[Register, Register]
 
 
 def cost_of(structure: Structure) -> int:
@@ -132,20 +136,47 @@ class _Emitter:
         self.reduced_axes = range(structure.parallel, len(terms.sizes))
         # As many lanes as for float32, whatever the dtypes, so that fusion changes no sum's order.
         self.lanes = code.target.lanes(FLOAT32)
-        if not terms.numbers(Tile):
+        # A row with a costly sweep is fetched during that, and a line fetches the next itself.
+        self.costly_sweep = None
+        if structure.reduction == (True, None):
+            costly = (n for n in terms.numbers(Elementwise) if self.is_costly(n))
+            levels = (terms.level[n] for n in costly if structure.lane_axis in terms.axes[n])
+            self.costly_sweep = next(levels, None)
+        if not (terms.numbers(Tile) or holds_weights(structure)) and self.costly_sweep is None:
             terms.streams = self.prefetch
         self.lines, self.top = 0, Place()
+        # The loads and stores whose next row the current sweep fetches.
+        self.fetched: list[int] = []
         # What is known at each unrolled tap before the loop over the pixels starts.
         self.held: dict[tuple[int, ...], dict[int, Register]] = {}
         terms.hoist(self.top, self.stores)
 
+    def is_costly(self, number: int) -> bool:
+        operation = self.terms.instructions[number].operation
+        return isinstance(operation, Elementwise) and operation.cost >= _WORTH_KEEPING
+
     def prefetch(self, number: int, address: Register) -> None:
         """The processor's own prefetcher stops at each page, and idles in a row's later sweeps."""
-        terms = self.terms
+        code, terms, reduction = self.code, self.terms, self.structure.reduction
         is_tap = any(self.structure.reduced) and number not in self.stores
         if not is_tap and len(terms.axes[number]) > (len(terms.sizes) > 1):
+            ahead = code.constant(_AHEAD)
+            if reduction and not reduction.along_rows:
+                is_long = terms.step(number, len(terms.sizes) - 1) >= _LONG_ROW
+                ahead = code.select(is_long, self.lines * CACHE_LINE, ahead)
             for line in range(self.lines):
-                self.code.prefetch(address + (_AHEAD + line * CACHE_LINE))
+                code.prefetch(address + ahead + line * CACHE_LINE)
+
+    def streams(self, axes: Sequence[int]) -> list[int]:
+        """The loads and stores that move along all these axes, and have adjacent lanes."""
+        return [
+            number
+            for number, (operation, _, _, steps) in enumerate(self.terms.instructions)
+            if steps
+            and operation in (Load(), Load(masked=True), Store())
+            and steps[self.structure.lane_axis or 0] == Step.ONE
+            and all(steps[axis] for axis in axes)
+        ]
 
     def vectors(
         self,
@@ -190,7 +221,7 @@ class _Emitter:
             place = self.top.inside(dict(enumerate(outer)))
             self.terms.hoist(place, self.stores)
             if by_lines:
-                line = partial(self.line, start, stop, scratch)
+                line = partial(self.line, (start, stop), self.interior(place, start, stop), scratch)
                 self.vectors(place, code.constant(0), sizes[parallel - 1], [self.lanes], line)
             elif self.structure.lane_axis == parallel - 1:
                 self.vectors(place, start, stop, self.widths(), partial(self.row, scratch=scratch))
@@ -202,13 +233,46 @@ class _Emitter:
         for taps in itertools.product(*(range(size or 0) for size in self.structure.reduced)):
             yield taps, place.inside(dict(zip(self.reduced_axes, map(self.code.constant, taps))))
 
-    def line(self, start: Register, stop: Register, scratch: Register, place: Place) -> None:
-        self.terms.hoist(place, self.stores)
+    def guards(self) -> list[int]:
+        axes = self.terms.axes
+        return [n for n in self.terms.guards() if self.structure.lane_axis not in axes[n]]
+
+    def interior(self, place: Place, start: Register, stop: Register) -> _Span:
+        """The pixels of a line whose windows touch no padding."""
+        code, guards = self.code, self.guards()
+        low, high = Variable(start), Variable(stop)
+        for end, inward in ((low, 1), (high, -1)):
+            with code.block(repeat=True) as found_if:
+                found_if(low.get() >= high.get())
+                inside = code.constant(True, BOOL)
+                pixel = place.inside({self.structure.parallel - 2: end.get() + min(inward, 0)})
+                for _, inner in self.taps(pixel):
+                    self.terms.compute(inner, guards)
+                    for number in guards:
+                        inside &= inner.known[number]
+                found_if(inside)
+                end.set(end.get() + inward)
+        return low.get(), high.get()
+
+    def line(self, whole: _Span, interior: _Span, scratch: Register, place: Place) -> None:
+        code, terms, axis = self.code, self.terms, self.structure.parallel - 2
+        terms.hoist(place, self.stores)
         for taps, inner in self.taps(place):
-            self.terms.hoist(inner, self.stores)
+            terms.hoist(inner, self.stores)
             self.held[taps] = inner.known
-        with self.code.loop(start, stop) as position:
-            self.row(place.inside({self.structure.parallel - 2: position}), scratch)
+        (start, stop), (low, high), guards = whole, interior, self.guards()
+        with code.loop(low, high) as position:
+            pixel = place.inside({axis: position})
+            if axis:
+                *_, (_, below) = self.taps(pixel.inside({axis - 1: place.positions[axis - 1] + 1}))
+                for number in self.streams([axis - 1, axis]):
+                    code.prefetch(terms.address(below, number))
+            pixel.known |= dict.fromkeys(guards, code.constant(True, BOOL))
+            self.row(pixel, scratch)
+        if guards:
+            with code.loop(start, stop - (high - low)) as count:
+                position = code.select(count < low, count, count + (high - low))
+                self.row(place.inside({axis: position}), scratch)
 
     def row(self, place: Place, scratch: Register) -> None:
         """Emit the sweeps at one parallel position, or at one vector of them."""
@@ -223,11 +287,10 @@ class _Emitter:
             later = terms.needed_by(still_needed, [*known, *reductions])
             keep = {}
             for number in set(terms.needed_by(needs, known)).intersection(later):
-                operation = terms.instructions[number].operation
-                costly = isinstance(operation, Elementwise) and operation.cost >= _WORTH_KEEPING
-                if costly and self.structure.reduction == (True, None):
+                if self.is_costly(number) and self.structure.reduction == (True, None):
                     keep[number] = scratch
                     scratch = scratch + (self.row_length() * 8 + _OVERHANG)
+            self.fetched = self.streams([]) if level == self.costly_sweep else []
             self.sweep(place, totals, partial(self.element, needs, dict(kept), keep))
             kept |= keep
         terms.compute(place, per_row)
@@ -247,6 +310,8 @@ class _Emitter:
             dtype = arithmetic_dtype(terms.instructions[number].dtype)
             varies = self.structure.lane_axis in terms.axes[number]
             place.known[number] = code.load(address, index, dtype, place.width if varies else 1)
+        for number in self.fetched if place.mask is None else ():
+            self.prefetch(number, terms.address(place, number))
         terms.compute(place, needs)
         for number, address in keep.items():
             code.store(address, index, place.known[number].splat(place.width))
@@ -271,7 +336,7 @@ class _Emitter:
         if None not in structure.reduced:
             totals = accumulators(width)
             for taps, inner in self.taps(place):
-                inner.known |= self.held.get(taps, {})
+                inner.known = self.held.get(taps, {}) | inner.known
                 visit(totals, inner)
         else:
             totals, span = accumulators(width, exact=True), None

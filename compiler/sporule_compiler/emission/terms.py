@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sporule_compiler.emission import scalar
-from sporule_compiler.primitives.elementwise import Elementwise
+from sporule_compiler.primitives.elementwise import Elementwise, Less
 from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.schedule.nest import Argument, Check, Load, Position, Store, Tile
 from sporule_compiler.schedule.structure import Step, Structure
 from sporule_runtime.code import Code, Register, Variable
-from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT32, arithmetic_dtype
+from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT32, UINT64, arithmetic_dtype
 from sporule_runtime.executor import Frame, Words
 
 
@@ -109,6 +109,17 @@ class Terms:
     def numbers(self, kind: type) -> list[int]:
         return [n for n, item in enumerate(self.instructions) if isinstance(item.operation, kind)]
 
+    def guards(self) -> list[int]:
+        """The tests of a position against a bound. Each holds in one span along any axis."""
+        kinds = [type(item.operation) for item in self.instructions]
+        operands = ((n, self.instructions[n].operands) for n in self.numbers(Less))
+        return [
+            number
+            for number, (left, right) in operands
+            if (kinds[left], kinds[right]) == (Position, Argument)
+            and self.instructions[left].dtype == UINT64
+        ]
+
     def sweeps(self, reduced_axes: range) -> tuple[list[Sweep], list[int]]:
         """The passes over the reduced axes, in order, and the stores that follow the last."""
         stores = self.numbers(Store)
@@ -174,6 +185,14 @@ class Terms:
                 return self._check(place, given.word, wraps, *values)
         assert isinstance(operation, Tile) and self.tile is not None, operation
         return self.tile(place)
+
+    def address(self, place: Place, number: int) -> Register:
+        """Of a load or a store whose index does not come from data."""
+        size = self.instructions[number].dtype.itemsize
+        return self._given[number].address + self._index(place, number) * size
+
+    def step(self, number: int, axis: int) -> Register:
+        return self._given[number].steps.get(axis, self.code.constant(0))
 
     def _index(self, place: Place, number: int) -> Register:
         index = self._given[number].offset
