@@ -62,6 +62,8 @@ Pause = tuple[Sequence[int], Callable[[Sequence[Array]], None]]
 
 UNFILLED = 1
 _NOWHERE = _Place(0)
+_LIGHT_BYTES = 1 << 16
+_new = object.__new__
 
 
 def aligned(nbytes: int) -> int:
@@ -102,6 +104,19 @@ class Program:
             rows += [step.kernel, self._address + 8 * (head + len(blocks)), step.items, step.grain]
             blocks += [w.ctypes.data if isinstance(w, np.ndarray) else w for w in step.block]
         self._table[:] = rows + blocks
+        needs_more = self._scratch_bytes or temporary_bytes or faults or packables or checking.IS_ON
+        self.is_light = len(outputs) == 1 and outputs[0].nbytes <= _LIGHT_BYTES and not needs_more
+
+    def run_light(self, inputs: Sequence[Array]) -> Array:
+        """`run`, for a program that `is_light`. Its cost is all Python's, so this calls little."""
+        if mirroring or timeline.listeners:
+            return self.run(inputs)[0]
+        threads, output = pool.current(), _new(Array)
+        output.form = form = self.outputs[0]
+        output.storage = storage = form.new_storage()
+        output.address = storage.address
+        threads.run(threads.address, self._address, 0, 0, *inputs, output)
+        return output
 
     def run(self, inputs: Sequence[Array], pauses: Sequence[Pause] = ()) -> list[Array]:
         """Compute fresh outputs, and update in place the inputs that the program writes."""

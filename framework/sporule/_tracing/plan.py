@@ -18,6 +18,7 @@ from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline import Executable
 from sporule_compiler.schedule.lowering import as_strided_view
 from sporule_runtime.memory import Array, Form
+from sporule_runtime.program import Program
 
 if TYPE_CHECKING:
     from sporule._tracing.tape import Tape
@@ -50,6 +51,8 @@ class Plan:
         self._is_flat = self.structure == (tuple, None, *[Tensor] * len(leaves))
         # What runs a graph of fixed shapes, and the context that it was bound in.
         self._bound: tuple[object, Any] = None, None
+        # The same, if the result is one small tensor that needs no further care.
+        self._light: tuple[object, Any] = None, None
 
     @property
     def executable(self) -> Executable:
@@ -62,6 +65,11 @@ class Plan:
         return self.run([tensor._array or memory_of(tensor) for tensor in tensors])
 
     def run(self, arrays: list[Array]) -> Any:
+        context, run_light = self._light
+        if context is context_token[0] and not state.tapes:
+            tensor = _new(Tensor)
+            tensor._array = run_light(arrays)
+            return tensor
         if self.views and not state.tapes:
             return self._view(self.views, arrays[0])
         context, program = self._bound
@@ -90,6 +98,9 @@ class Plan:
         program = executable.bound_for(arrays) if executable else self.views
         if executable is None or executable.is_static:
             self._bound = context, program
+            is_plain = self.structure is Tensor and not self._updates
+            if is_plain and isinstance(program, Program) and program.is_light:
+                self._light = context, program.run_light
         return program
 
     def _run_updating(self, program: Runnable, arrays: list[Array]) -> list[Array]:

@@ -11,7 +11,7 @@ import numpy as np
 from sporule import _check as check
 from sporule._tracing.scalar import kind_of
 from sporule.common._tensor import Tensor, method
-from sporule.ops._operator import Operand, Operator, function_of
+from sporule.ops._operator import Operand, Operator, binary_method, function_of
 from sporule.ops._promotion import NARROW_INTEGERS, common_dtype
 from sporule_compiler import primitives
 from sporule_compiler.effects import on_host
@@ -444,7 +444,7 @@ def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]
             else call(other, self)
         )
 
-    method(f"__{symbol}__")(forward)
+    method(f"__{symbol}__")(binary_method(op, forward))
     if not isinstance(op, _Comparison):
         method(f"__r{symbol}__")(reflected)
     return function_of(op, *methods)

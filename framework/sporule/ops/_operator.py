@@ -498,6 +498,22 @@ def function_of(operator: Operator, *methods: str) -> Callable[..., Tensor]:
     return method(*methods)(function) if methods else function
 
 
+def binary_method(
+    operator: Operator, otherwise: Callable[[Tensor, Any], Any]
+) -> Callable[[Tensor, Any], Any]:
+    """`otherwise`, but two tensors that the op has met before go straight to their plan."""
+    key = operator._key
+
+    def forward(self: Tensor, other: Any) -> Any:
+        if isinstance(other, Tensor) and state.trace is None and not state.precision:
+            left, right = self._array, other._array
+            if left and right and (plan := _plain_plans.get(((key, left.form), right.form))):
+                return plan.run([left, right])
+        return otherwise(self, other)
+
+    return forward
+
+
 def entry(
     dtypes: Collection[DType] | None = None, methods: str = "", **options: Any
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
