@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from sporule_compiler.cpu.contraction import STREAMS, STRIP_PITCH, Arguments, Contraction
 from sporule_compiler.cpu.packing import Pack, Packing
 from sporule_compiler.cpu.tiles import (
-    CACHE_LINE,
     MOST_DEPTH,
     NARROW_ROWS,
-    UNROLL,
     WIDE_ROWS,
+    fetching,
     wide_vectors,
 )
 from sporule_compiler.emission.backend import Binding
@@ -183,8 +182,13 @@ class Product:
         results_at = strip_at + aligned(block_depth * STRIP_PITCH * size)
         # A tile may write one row too many, and the epilogue may read a vector too far.
         held = (group_rows if depth <= block_depth else block_rows) + 1
-        turns = ceiling(block_rows, WIDE_ROWS)
         streams = self._streams()
+        panel_bytes = block_depth * self.width * size * (is_packed and block_columns == self.width)
+        tiles = max(min(block_rows, self.rows.size) // WIDE_ROWS, 1)
+        tile_bytes = WIDE_ROWS * min(self.width, self.padded_columns) * size * bool(streams)
+        last_depth = (depth - 1) % block_depth + 1
+        tile_share = ceiling(panel_bytes, tiles)
+        until, packed_step, stream_step = fetching(tile_share, tile_bytes, last_depth)
         arguments = Arguments(
             *self.binding.start_of(self.left),
             *self.binding.start_of(self.right),
@@ -209,8 +213,9 @@ class Product:
             packing=self.packing,
             strip_at=strip_at,
             results_at=results_at,
-            packed_step=min(ceiling(UNROLL * self.width * size, turns) + 8, 2 * CACHE_LINE)
-            * (block_columns == self.width),
+            fetch_until=until,
+            packed_step=packed_step,
+            stream_step=stream_step,
             stream_pitch=self.columns.size * size * bool(streams),
             pack=address_of(Pack(self.dtype)),
             epilogue=epilogue[0] if epilogue else 0,

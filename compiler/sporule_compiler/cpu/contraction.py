@@ -65,8 +65,10 @@ class Arguments(NamedTuple):
     # Where the packed strip and the results lie in scratch memory, after the packed columns.
     strip_at: Any
     results_at: Any
-    # For prefetching: the bytes of a packed copy for each turn, and between the streams' rows.
+    # What `fetching` gives, and the bytes between the streams' rows.
+    fetch_until: Any
     packed_step: Any
+    stream_step: Any
     stream_pitch: Any
     pack: Any
     # Is 0 in a launch that only packs.
@@ -88,7 +90,7 @@ class Contraction(Kernel):
             code.word(frame, code.word(others, 2 * n)) + code.word(others, 2 * n + 1)
             for n in range(STREAMS)
         ]
-        prefetcher = Prefetcher(code, streams, given.stream_pitch)
+        prefetcher = Prefetcher(code, given.fetch_until, streams, given.stream_pitch)
         copy = code.word(frame, given.packed_slot) + given.packed_offset
         has_copy = copy.differs(0)
         must_pack = ~has_copy | (copy & UNFILLED).differs(0)
@@ -137,7 +139,8 @@ class Contraction(Kernel):
             held = code.select(given.depth > given.block_depth, row - top, 0)
             results = scratch + given.results_at + held * given.block_columns * size
             streamed = (batch * given.rows + row) * given.stream_pitch + start * size
-            prefetcher.follow_rows(streamed, code.select(is_last, columns * size, 1 << 40))
+            pace = code.select(is_last, given.stream_step, 0)
+            prefetcher.follow_rows(streamed, columns * size, pace)
             with code.loop(row, end, given.strip_height) as upper:
                 lower = code.lesser(upper + given.strip_height, end)
                 strip = Strip(

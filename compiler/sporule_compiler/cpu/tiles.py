@@ -35,31 +35,45 @@ class Strip(NamedTuple):
     depth: Register
 
 
+def fetching(packed_bytes: int, stream_bytes: int, depth: int) -> tuple[int, int, int]:
+    """For a tile that is to ask for these bytes: the depth to stop at, and a turn's share of each.
+
+    Asking takes a sixth of a turn's instructions, so it is done in as few turns as it can be.
+    """
+    wanted = max(-(-packed_bytes // (2 * CACHE_LINE)), -(-stream_bytes // CACHE_LINE), 1)
+    turns = min(wanted, max(depth // UNROLL, 1))
+    packed, stream = -(-packed_bytes // turns), -(-stream_bytes // turns)
+    return turns * UNROLL, min(packed, 2 * CACHE_LINE), min(stream, CACHE_LINE)
+
+
 class Prefetcher:
-    """Asks for memory that is needed next, a little in each turn of a tile's loop.
+    """Asks for memory that is needed next, a little in each of a tile's turns up to `until`.
 
     It follows the next block of packed columns, and the rows that the epilogue will stream.
     """
 
-    def __init__(self, code: Code, streams: list[Register], pitch: Register) -> None:
-        self.code, self._streams, self._pitch = code, streams, pitch
-        self._ahead, self._step, self._at, self._row_end, self._row_bytes = (
-            Variable(code.constant(0)) for _ in range(5)
+    def __init__(
+        self, code: Code, until: Register, streams: list[Register], pitch: Register
+    ) -> None:
+        self.code, self._until, self._streams, self._pitch = code, until, streams, pitch
+        self._ahead, self._step, self._at, self._pace, self._row_end, self._row_bytes = (
+            Variable(code.constant(0)) for _ in range(6)
         )
 
     def follow_block(self, address: Register, step: Register) -> None:
         self._ahead.set(address)
         self._step.set(step)
 
-    def follow_rows(self, offset: Register, row_bytes: Register) -> None:
+    def follow_rows(self, offset: Register, row_bytes: Register, pace: Register) -> None:
         self._at.set(offset)
+        self._pace.set(pace)
         self._row_end.set(offset + row_bytes)
         self._row_bytes.set(row_bytes)
 
-    def advance(self) -> None:
-        # The test always holds. It keeps the prefetches in a block of their own: among the
-        # multiply-adds, they make LLVM issue all the loads first and spill them.
-        with self.code.when(self._pitch >= 0):
+    def advance(self, step: Register) -> None:
+        # The test also keeps the prefetches in a block of their own: among the multiply-adds,
+        # they make LLVM issue all the loads first and spill them.
+        with self.code.when(step < self._until):
             self._advance()
 
     def _advance(self) -> None:
@@ -67,9 +81,10 @@ class Prefetcher:
         for address in (ahead, ahead + CACHE_LINE, *(stream + at for stream in self._streams)):
             code.prefetch(address)
         self._ahead.set(ahead + self._step.get())
-        wraps = at + CACHE_LINE >= row_end
+        at += self._pace.get()
+        wraps = at >= row_end
         next_row = row_end - self._row_bytes.get() + self._pitch
-        self._at.set(code.select(wraps, next_row, at + CACHE_LINE))
+        self._at.set(code.select(wraps, next_row, at))
         self._row_end.set(code.select(wraps, row_end + self._pitch, row_end))
 
 
@@ -120,7 +135,7 @@ class Tiles:
         if height not in _TAIL_ROWS:
             with code.loop(0, unrolled, UNROLL) as step:
                 if height == WIDE_ROWS:
-                    self.prefetcher.advance()
+                    self.prefetcher.advance(step)
                 for ahead in range(UNROLL):
                     accumulate(step + ahead)
         with code.loop(unrolled, strip.depth) as step:

@@ -113,7 +113,9 @@ class Blocks(NamedTuple):
     # Places in scratch memory, after the image's planes.
     products_at: Any
     rest_at: Any
-    prefetch_step: Any
+    # What `fetching` gives.
+    fetch_until: Any
+    fetch_step: Any
     spread_pixels: Any
     spread_results: Any
     multiply: Any
@@ -213,7 +215,7 @@ class Multiply(Routine):
         (panel_depth, columns, adds), (given, _) = others, _read(Blocks, words)
         lanes = code.target.lanes(FLOAT32)
         width, zero = lanes * wide_vectors(code.target), code.constant(0)
-        prefetcher = Prefetcher(code, [], given.prefetch_step)
+        prefetcher = Prefetcher(code, given.fetch_until, [], zero)
         with (
             code.loop(0, PLANES) as plane,
             code.loop(0, columns, width) as column,
@@ -226,7 +228,7 @@ class Multiply(Routine):
             ends_plane = (column + width >= columns) & (done + count >= depth)
             following = panel + count * used * (lanes * SIZE)
             following = code.select(ends_plane, panels + given.right_pitch, following)
-            prefetcher.follow_block(following, given.prefetch_step)
+            prefetcher.follow_block(following, given.fetch_step)
             terms = depth_table + done * 8, count
             strip = Strip(left + plane * given.left_pitch, row_table, zero, rows, *terms)
             products = left + given.products_at + plane * given.products_pitch + column * SIZE

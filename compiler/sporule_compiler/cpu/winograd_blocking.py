@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 
 from sporule_compiler.cpu import winograd
 from sporule_compiler.cpu.blocking import NO_COPY, block_size, ceiling, task_count
-from sporule_compiler.cpu.tiles import CACHE_LINE, NARROW_ROWS, UNROLL, WIDE_ROWS, wide_vectors
+from sporule_compiler.cpu.tiles import (
+    CACHE_LINE,
+    MOST_DEPTH,
+    NARROW_ROWS,
+    UNROLL,
+    WIDE_ROWS,
+    fetching,
+    wide_vectors,
+)
 from sporule_compiler.cpu.winograd import PLANES, SIZE, Blocks, Filters, Image
 from sporule_compiler.emission.backend import Binding
 from sporule_compiler.ir.dimensions import Dim, evaluate, evaluate_all
@@ -102,8 +110,8 @@ class Patches:
         products_pitch = _pitch(((channels if parts else patches) + 1) * outputs)
         rest_at = PLANES * (left_pitch + products_pitch)
         rest = PLANES * right_pitch if parts else 4 * min(patches, self.across) * outputs * SIZE
-        turns = max(min(patches, self.patches) // WIDE_ROWS, 1)
-        ahead = ceiling(UNROLL * self.width * SIZE, turns) + 8
+        depth, tiles = min(channels, MOST_DEPTH), max(min(patches, self.patches) // WIDE_ROWS, 1)
+        until, step, _ = fetching(ceiling(depth * self.width * SIZE, tiles), 0, depth)
         blocks = Blocks(
             self.patches,
             self.channels,
@@ -116,7 +124,8 @@ class Patches:
             products_pitch=products_pitch,
             products_at=PLANES * left_pitch,
             rest_at=rest_at,
-            prefetch_step=0 if parts else min(ahead, 2 * CACHE_LINE),
+            fetch_until=0 if parts else until,
+            fetch_step=step,
             spread_pixels=spread_pixels,
             spread_results=spread_right,
             multiply=multiply,
