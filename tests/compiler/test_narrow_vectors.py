@@ -1,4 +1,4 @@
-"""Kernels for other processors: an older x86, which can run here, and ARM, which cannot."""
+"""Kernels for other processors: an older x86 can run here, and the others' tile shapes can."""
 
 import re
 
@@ -37,6 +37,27 @@ def test_kernels_for_avx2():
     run_code(code, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=features)
 
 
+@pytest.mark.parametrize("feature", ["avx512f", "neon"])
+def test_the_tiles_of_other_processors(feature):
+    """LLVM still compiles for the host, and splits the vectors that are too wide for it."""
+    code = f"""
+        from sporule_runtime import host
+
+        triple = "x86_64" if {feature!r} == "avx512f" else "aarch64"
+        target = host.Target(triple, f"shapes on {{host.target()}}", frozenset({{{feature!r}}}))
+        host.target = lambda: target
+
+        from tests.compiler import test_contractions as contractions
+        from tests.compiler import test_winograd as winograd
+
+        contractions.test_products_of_known_sizes([(3, 5, 7), (3, 7, 19)])
+        contractions.test_a_convolution_of_unknown_sizes(stride=1)
+        for case in winograd.CASES.values():
+            winograd.test_whole_numbers_come_out_exactly(*case)
+    """
+    run_code(code)
+
+
 def test_kernels_compile_for_neon():
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
@@ -45,6 +66,9 @@ def test_kernels_compile_for_neon():
     layers = nn.Conv2d(4, 4, 3, group=4), nn.Conv2d(4, 5, 3), nn.GELU(), nn.MaxPool2d(2, 2)
     network = nn.SequentialCell(*layers, nn.Flatten(), nn.Softmax())
     jit(grad(lambda x: network(x.astype("float32")) ** 2))(ops.ones((2, 4, 6, 6), "float16"))
+
+    wide = nn.Conv2d(16, 16, 3)
+    jit(grad(wide, 0, wide.trainable_params()))(ops.ones((1, 16, 6, 6)))
 
     # One of each kind, and the latest: other tests may have left thousands.
     routines = list(native._addresses)

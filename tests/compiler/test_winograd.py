@@ -26,19 +26,18 @@ def by_winograd(graph, count=3):
     return executable
 
 
-@pytest.mark.parametrize(
-    ("x_shape", "outputs", "lows", "highs"),
-    [
-        ((1, 16, 8, 8), 16, (1, 1), (1, 1)),
-        ((3, 13, 7, 9), 27, (0, 0), (0, 0)),
-        ((2, 12, 1, 1), 12, (3, 4), (3, 2)),
-        ((2, 17, 6, 5), 33, (0, 2), (1, 0)),
-        ((11, 24, 13, 15), 40, (1, 1), (1, 1)),
-        ((1, 20, 5, 301), 14, (1, 1), (1, 1)),
-        ((1, 275, 5, 6), 139, (1, 1), (1, 1)),
-    ],
-    ids=["even", "odd", "mostly padding", "lopsided", "partial sums", "wide", "deep"],
-)
+CASES = {
+    "even": ((1, 16, 8, 8), 16, (1, 1), (1, 1)),
+    "odd": ((3, 13, 7, 9), 27, (0, 0), (0, 0)),
+    "mostly padding": ((2, 12, 1, 1), 12, (3, 4), (3, 2)),
+    "lopsided": ((2, 17, 6, 5), 33, (0, 2), (1, 0)),
+    "partial sums": ((11, 24, 13, 15), 40, (1, 1), (1, 1)),
+    "wide": ((1, 20, 5, 301), 14, (1, 1), (1, 1)),
+    "deep": ((1, 275, 5, 6), 139, (1, 1), (1, 1)),
+}
+
+
+@pytest.mark.parametrize(("x_shape", "outputs", "lows", "highs"), CASES.values(), ids=CASES)
 def test_whole_numbers_come_out_exactly(x_shape, outputs, lows, highs):
     graph = convolution_graph(SAME._replace(lows=lows, highs=highs), x_shape, outputs)
     assert_agrees(by_winograd(graph))

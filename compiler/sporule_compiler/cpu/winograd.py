@@ -2,8 +2,7 @@
 
 Each patch of 4x4 pixels and each filter is transformed into 16 planes. The planes are multiplied as
 matrices, over the channels, and transformed back into 2x2 results. A work item does all of that for
-a block of patches in its scratch memory, so the planes never leave the cache. Larger patches would
-save more, but they round worse and carry a NaN to pixels that never read it.
+a block of patches in its scratch memory, so the planes never leave the cache.
 """
 
 from __future__ import annotations
