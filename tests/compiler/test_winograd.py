@@ -1,5 +1,7 @@
 """3x3 convolutions by Winograd's method, with both gradients, against the plain definition."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -28,6 +30,7 @@ def by_winograd(graph, count=3):
 
 CASES = {
     "even": ((1, 16, 8, 8), 16, (1, 1), (1, 1)),
+    "one pixel": ((1, 16, 1, 1), 16, (1, 1), (1, 1)),
     "odd": ((3, 13, 7, 9), 27, (0, 0), (0, 0)),
     "mostly padding": ((2, 12, 1, 1), 12, (3, 4), (3, 2)),
     "lopsided": ((2, 17, 6, 5), 33, (0, 2), (1, 0)),
@@ -103,6 +106,34 @@ def test_a_sample_has_the_same_bits_in_any_batch():
     whole = compute(convolve, x, weight)
     for part in (slice(0, 1), slice(5, 8), slice(36, 37)):
         assert compute(convolve, x[part], weight).tobytes() == whole[part].tobytes()
+
+
+def transposed(x, weight):
+    convolve = ms.ops.Conv2DTranspose(16, 3, "same")
+    return convolve(x, weight, (x.shape[0], weight.shape[1], *x.shape[2:]))
+
+
+@pytest.mark.parametrize(
+    ("function", "weight_shape", "other_shapes"),
+    [
+        (ms.ops.conv2d, (16, 16, 3, 3), [(2, 16, 7, 7), (16, 16, 3, 3)]),
+        (ms.ops.conv2d, (16, 16, 3, 3), [(2, 16, 4, 4), (20, 16, 3, 3)]),
+        (lambda x, w: ms.ops.Conv2D(16, 3)(x, w), (16, 16, 3, 3), [(2, 20, 4, 4), (16, 20, 3, 3)]),
+        (transposed, (16, 16, 3, 3), [(2, 16, 4, 4), (16, 20, 3, 3)]),
+        (partial(ms.ops.conv2d, groups=16), (16, 1, 3, 3), [(2, 16, 4, 4), (32, 1, 3, 3)]),
+    ],
+    ids=["image", "outputs", "channels", "transposed", "depthwise"],
+)
+def test_a_sample_keeps_its_bits_after_a_call_with_other_sizes(
+    function, weight_shape, other_shapes
+):
+    generator = np.random.default_rng(0)
+    shapes = (2, 16, 4, 4), weight_shape, *other_shapes
+    x, weight, *others = (ms.Tensor(generator.standard_normal(s, np.float32)) for s in shapes)
+    compiled = ms.jit(lambda x, weight: function(x, weight))
+    whole = compiled(x, weight).asnumpy()
+    compiled(*others)
+    assert compiled(x[:1], weight).asnumpy().tobytes() == whole[:1].tobytes()
 
 
 def test_kept_filters_follow_their_parameter():

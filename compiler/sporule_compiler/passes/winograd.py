@@ -1,6 +1,9 @@
-"""Chooses the convolutions for Winograd's method. The choice never depends on the batch."""
+"""Chooses the convolutions for Winograd's method.
 
-from sporule_compiler.ir.dimensions import Shape, always_ordered, ceiling_quotient, larger, smaller
+The choice decides bits, so it looks at the filter alone: any size of an image may turn symbolic.
+"""
+
+from sporule_compiler.ir.dimensions import ceiling_quotient, larger, smaller
 from sporule_compiler.ir.graph import Graph, Value
 from sporule_compiler.passes.rewrite import rewrite
 from sporule_compiler.primitives import reductions
@@ -23,19 +26,17 @@ from sporule_runtime.dtypes import FLOAT32, arithmetic_dtype
 
 # With less, the transforms cost more than the multiplications that they save.
 _FEWEST_CHANNELS = 12
-_SHORTEST_SIDE = 5
 # A weight's gradient is cut into partial sums, until there are this many blocks to share out.
 _MOST_BLOCKS = 32
 _PATCHES_WORTH_A_PARTIAL_SUM = 128
 
 
-def _suits(geometry: Geometry, weight: Value, image: Shape) -> bool:
+def _suits(geometry: Geometry, weight: Value) -> bool:
     return (
         geometry.groups == 1
         and geometry.slidings == (Sliding(3, 1, 1),) * 2
         and arithmetic_dtype(weight.dtype) == FLOAT32
         and all(isinstance(size, int) and size >= _FEWEST_CHANNELS for size in weight.shape[:2])
-        and not any(always_ordered(size, _SHORTEST_SIDE - 1) for size in image[2:])
     )
 
 
@@ -60,15 +61,13 @@ def _weight_gradient(geometry: Geometry, x: Value, grad: Value) -> Value:
 
 def _by_patches(value: Value) -> Value | None:
     match value:
-        case Value(Convolution(geometry), [x, weight]) if _suits(geometry, weight, value.shape):
+        case Value(Convolution(geometry), [x, weight]) if _suits(geometry, weight):
             return _convolve(geometry, x, transpose(cast(weight, FLOAT32), [2, 3, 1, 0]), value)
-        case Value(ConvolutionInputGradient(geometry), [grad, weight]):
-            if _suits(geometry, weight, grad.shape):
-                flipped = transpose(flip(cast(weight, FLOAT32), [2, 3]), [2, 3, 0, 1])
-                return _convolve(geometry.reversed(), grad, flipped, value)
-        case Value(ConvolutionWeightGradient(geometry), [x, grad]):
-            if _suits(geometry, value, grad.shape):
-                return _weight_gradient(geometry, x, grad)
+        case Value(ConvolutionInputGradient(geometry), [grad, weight]) if _suits(geometry, weight):
+            flipped = transpose(flip(cast(weight, FLOAT32), [2, 3]), [2, 3, 0, 1])
+            return _convolve(geometry.reversed(), grad, flipped, value)
+        case Value(ConvolutionWeightGradient(geometry), [x, grad]) if _suits(geometry, value):
+            return _weight_gradient(geometry, x, grad)
     return None
 
 

@@ -12,7 +12,7 @@ from sporule.ops._operator import Operator, entry, fixed
 from sporule.ops._products import _add_bias
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import Complaint
-from sporule_compiler.ir.dimensions import Shape, ceiling_quotient, larger
+from sporule_compiler.ir.dimensions import Shape, ceiling_quotient, hint_of, larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import Geometry, Sliding
 from sporule_compiler.primitives.contractions import Convolution, ConvolutionInputGradient
@@ -77,8 +77,15 @@ def _in_format(x: Value, data_format: str) -> Value:
     return primitives.move_axis(x, 1, 3) if data_format == "NHWC" else x
 
 
+def _with_fixed_channels(weight: Value) -> Value:
+    """They choose the method, and so the bits, which must not change when a size turns symbolic."""
+    channels = (size if hint_of(size) is None else fixed(size) for size in weight.shape[:2])
+    return check.shaped("weight", weight, (*channels, *weight.shape[2:]))
+
+
 def _transposed(x: Value, w: Value, geometry: Geometry, shape: Shape) -> Value:
     check.sizes("the result's shape", shape)
+    w = _with_fixed_channels(w)
     check.multiple("the count of channels", w.shape[0], geometry.groups)
     channels, taps = (
         w.shape[0] // geometry.groups * geometry.groups,
@@ -113,6 +120,7 @@ class _Convolution(Operator, dtypes=NUMBERS):
         wanted = (self.out_channel, w.shape[1], *(item.taps for item in window.slidings))
         template = "'out_channel' and 'kernel_size' ask for a weight of shape {}, but got {}."
         w = primitives.conform(w, wanted, Complaint(template, wanted, w.shape))
+        w = _with_fixed_channels(w)
         result = primitives.convolution(x, w, window.geometry(x.shape, self.group))
         return _in_format(result, self.data_format)
 
@@ -239,7 +247,7 @@ def _function(rank: int) -> Callable[..., Any]:
         taps = tuple(map(fixed, weight.shape[2:]))
         steps = {"kernel_size": taps, "stride": stride, "dilation": dilation}
         window = _Window.of(rank, pad_mode, ("padding", padding), **steps)
-        weight = check.shaped("weight", weight, (*weight.shape[:2], *taps))
+        weight = _with_fixed_channels(check.shaped("weight", weight, (*weight.shape[:2], *taps)))
         result = primitives.convolution(input, weight, window.geometry(input.shape, groups))
         return result if bias is None else _add_bias(result, bias, 1)
 
