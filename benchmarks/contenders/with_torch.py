@@ -63,7 +63,7 @@ class Network(torch.nn.Module):
 
 
 class TorchRunner:
-    def __init__(self, workload, mode, layout, device):
+    def __init__(self, workload, mode, layout, device, **options):
         def place(array):
             tensor = torch.tensor(array, device=device)
             return tensor.to(memory_format=LAYOUTS[layout]) if array.ndim == 4 else tensor
@@ -72,7 +72,7 @@ class TorchRunner:
         self.inputs, self.labels = place(data.inputs), place(data.labels).long()
         self.step = self.network = Network(data, bool(workload.classes), place)
         if mode == "compile":
-            self.step = torch.compile(self.network, fullgraph=True, dynamic=False)
+            self.step = torch.compile(self.network, fullgraph=True, dynamic=False, options=options)
         if workload.classes:
             trained = [weight for weight in self.network.weights if weight.requires_grad]
             self.optimizer = torch.optim.SGD(trained, LEARNING_RATE, MOMENTUM, fused=True)
@@ -105,4 +105,9 @@ def variants(workload, mode, threads, device):
     # The compiler picks the layout of the activations for itself.
     layouts = list(LAYOUTS) if mode == "eager" else ["channels-last"]
     for layout in layouts if workload.takes_images else ["contiguous"]:
-        yield layout, TorchRunner(workload, mode, layout, "cuda" if device == "GPU" else "cpu")
+        arguments = workload, mode, layout, "cuda" if device == "GPU" else "cpu"
+        yield layout, TorchRunner(*arguments)
+        if mode == "compile" and not workload.classes:
+            # Freezing packs the weights once. The tracer reads this setting, and not the option.
+            with torch._inductor.config.patch(freezing=True):
+                yield "frozen", TorchRunner(*arguments, freezing=True)
