@@ -380,6 +380,11 @@ class Code:
             name = f"llvm.masked.store.{_mangled(dtype, width)}.p0"
             self.declared(name, ir.VoidType(), [value.llvm, pointer, alignment, mask.llvm])
 
+    def opaque(self, word: Register) -> Register:
+        """The same word, of which LLVM knows nothing."""
+        kind = ir.FunctionType(word.llvm.type, [word.llvm.type])
+        return word.holding(self.builder.asm(kind, "", "=r,0", [word.llvm], side_effect=False))
+
     def prefetch(self, address: Register) -> None:
         """Ask for a line in the second-level cache ahead of its use. Any address is safe."""
         read, level, data = (ir.IntType(32)(flag) for flag in (0, 2, 1))

@@ -262,7 +262,8 @@ class _Emitter:
             self.held[taps] = inner.known
         (start, stop), (low, high), guards = whole, interior, self.guards()
         with code.loop(low, high) as position:
-            pixel = place.inside({axis: position})
+            # LLVM would step a pointer for each tap, and run out of registers.
+            pixel = place.inside({axis: code.opaque(position)})
             if axis:
                 *_, (_, below) = self.taps(pixel.inside({axis - 1: place.positions[axis - 1] + 1}))
                 for number in self.streams([axis - 1, axis]):
