@@ -62,3 +62,18 @@ def test_an_array_that_is_held_may_change_at_any_time(mode):
     held[...] = 4
     del held
     assert_sees(network, 4)
+
+
+@pytest.mark.parametrize("depth", [27, 300])
+@pytest.mark.parametrize("columns", [20, 72, 136])
+def test_many_rows_pass_a_small_copy(depth, columns):
+    generator = np.random.default_rng(0)
+    x, weight = (
+        generator.integers(-3, 4, shape).astype(np.float32)
+        for shape in [(1003, depth), (depth, columns)]
+    )
+    network = Product()
+    network.weight = Parameter(weight)
+    for _ in range(3):
+        np.testing.assert_array_equal(network(Tensor(x)).asnumpy(), x @ weight)
+    assert any(network.weight._array.storage.packed.values())

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sporule_compiler.cpu.contraction import STREAMS, STRIP_PITCH, Arguments, Contraction
 from sporule_compiler.cpu.packing import Pack, Packing
 from sporule_compiler.cpu.tiles import (
+    CACHE_LINE,
     MOST_DEPTH,
     NARROW_ROWS,
     WIDE_ROWS,
@@ -30,6 +31,8 @@ _GROUP_ELEMENTS = 2048
 # Multiply-adds that repay handing a task to another thread.
 _TASK_WORK = 1 << 17
 _TASKS_PER_THREAD = 4
+# There are this many times more where they cost nothing, which evens out the threads.
+_FINER = 4
 _MANY_ROWS = 512
 # Left rows whose terms lie this many bytes apart would evict each other from the cache.
 _FAR_APART = 512
@@ -104,9 +107,15 @@ class Product:
         panels = self.batch.size * self.padded_columns * self.packed_depth
         self.packed_bytes = panels * self.dtype.itemsize
 
-    def _tasks(self) -> int:
+    def _stays_cached(self, is_packed: bool) -> bool:
+        """Whether the rows stream past a small copy, so that more blocks of them cost nothing."""
+        is_small = self.packed_bytes <= host.private_cache_bytes() // 3
+        return is_packed and is_small and self.rows.size > 4 * self.columns.size
+
+    def _tasks(self, is_packed: bool) -> int:
         work = self.batch.size * self.rows.size * self.padded_columns * (self.depth.size + 8)
-        return task_count(work, self.threads)
+        is_fine = self._stays_cached(is_packed) and self.threads > 1
+        return task_count(work, self.threads * (_FINER if is_fine else 1))
 
     def _items(self, block_rows: int, block_columns: int) -> int:
         down, across = (
@@ -122,17 +131,18 @@ class Product:
         # The packed columns and the unfinished results each get a third of the second-level cache.
         room = host.private_cache_bytes() // 3 // self.dtype.itemsize
         column_blocks = max(ceiling(columns * self.block_depth, room), 1)
-        if is_packed and rows * self.depth.size <= 2 * room:
+        if is_packed and rows * self.depth.size <= 2 * room and not self._stays_cached(is_packed):
             # The left factor stays in the cache, and the copy streams past it in order.
             column_blocks = ceiling(columns, width)
         held = rows * block_size(columns, column_blocks, width)
         row_blocks = 1 if self.depth.size <= self.block_depth else max(ceiling(held, room), 1)
+        tasks = self._tasks(is_packed)
         while True:
             block = block_size(rows, row_blocks, height), block_size(columns, column_blocks, width)
             items = self._items(*block)
             # Small blocks pack too often, so a few that share out evenly are better than many.
             is_even = items % threads == 0 and (items >= 2 * threads or min(block) < 128)
-            enough = items >= self._tasks() or (is_even and min(block) < 256 and not is_packed)
+            enough = items >= tasks or (is_even and min(block) < 256 and not is_packed)
             if enough or items == 0 or block == (height, width):
                 return block
             # More blocks of rows pack the right factor again. More of columns read the left again.
@@ -166,6 +176,17 @@ class Product:
                 found[self.binding.start_of(Factor(term.buffer, term.at.offset, [], [], []))] = None
         return list(found)[:STREAMS]
 
+    def _bytes_ahead(self, is_packed: bool, block_rows: int, block_columns: int) -> int:
+        """A tile's share of what follows in the factor that does not stay in the cache."""
+        size = self.dtype.itemsize
+        if self._stays_cached(is_packed):
+            fresh = min(abs(self.rows.axes[-1][1]), self.depth.size)
+            return WIDE_ROWS * fresh * size // ceiling(block_columns, self.width)
+        if not is_packed or block_columns != self.width:
+            return 0
+        tiles = max(min(block_rows, self.rows.size) // WIDE_ROWS, 1)
+        return ceiling(self.block_depth * self.width * size, tiles)
+
     def launch(self, epilogue: Sequence[int], copy: Address, is_packed: bool) -> Launch:
         """`epilogue` is that routine's address and its arguments. With none, it only packs."""
         size, depth, block_depth = self.dtype.itemsize, self.depth.size, self.block_depth
@@ -182,13 +203,12 @@ class Product:
         results_at = strip_at + aligned(block_depth * STRIP_PITCH * size)
         # A tile may write one row too many, and the epilogue may read a vector too far.
         held = (group_rows if depth <= block_depth else block_rows) + 1
-        streams = self._streams()
-        panel_bytes = block_depth * self.width * size * (is_packed and block_columns == self.width)
-        tiles = max(min(block_rows, self.rows.size) // WIDE_ROWS, 1)
+        streams, follows_left = self._streams(), self._stays_cached(is_packed)
+        lines = STREAMS if len(streams) == 1 else 1
         tile_bytes = WIDE_ROWS * min(self.width, self.padded_columns) * size * bool(streams)
         last_depth = (depth - 1) % block_depth + 1
-        tile_share = ceiling(panel_bytes, tiles)
-        until, packed_step, stream_step = fetching(tile_share, tile_bytes, last_depth)
+        ahead = self._bytes_ahead(is_packed, block_rows, block_columns)
+        until, ahead_step, stream_step = fetching(ahead, tile_bytes, last_depth, lines)
         arguments = Arguments(
             *self.binding.start_of(self.left),
             *self.binding.start_of(self.right),
@@ -213,22 +233,25 @@ class Product:
             packing=self.packing,
             strip_at=strip_at,
             results_at=results_at,
+            follows_left=follows_left,
             fetch_until=until,
-            packed_step=packed_step,
+            ahead_step=ahead_step,
             stream_step=stream_step,
             stream_pitch=self.columns.size * size * bool(streams),
             pack=address_of(Pack(self.dtype)),
             epilogue=epilogue[0] if epilogue else 0,
         )
-        streams = (streams or [self.binding.start_of(self.left)]) * STREAMS
+        # A lone stream takes the places of the others too, each a line further on.
+        streams = streams or [self.binding.start_of(self.left)]
+        places = [(slot, at + n * CACHE_LINE) for n in range(STREAMS) for slot, at in streams]
         block = [
             *arguments,
-            *(word for stream in streams[:STREAMS] for word in stream),
+            *(word for stream in places[:STREAMS] for word in stream),
             *epilogue[1:],
         ]
         items = self._items(block_rows, block_columns)
         scratch_bytes = results_at + held * block_columns * size + host.target().vector_bytes
-        grain = max(items // self._tasks(), 1)
+        grain = max(items // self._tasks(is_packed), 1)
         buffers = self.binding.extents(self.nest) + [(copy, self.packed_bytes)] * (copy != NO_COPY)
         kernel = address_of(Contraction(self.dtype))
         return Launch(kernel, block, items, grain, scratch_bytes, buffers)

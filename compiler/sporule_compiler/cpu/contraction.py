@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from sporule_compiler.cpu.packing import first_lanes
 from sporule_compiler.cpu.tiles import Prefetcher, Strip, Tiles, wide_vectors
 from sporule_runtime.code import Code, Register
-from sporule_runtime.dtypes import DType
+from sporule_runtime.dtypes import BOOL, DType
 from sporule_runtime.executor import Kernel
 from sporule_runtime.program import UNFILLED
 
@@ -65,9 +65,11 @@ class Arguments(NamedTuple):
     # Where the packed strip and the results lie in scratch memory, after the packed columns.
     strip_at: Any
     results_at: Any
+    # Whether to fetch the next rows of the left factor, and not the next block of the right.
+    follows_left: Any
     # What `fetching` gives, and the bytes between the streams' rows.
     fetch_until: Any
-    packed_step: Any
+    ahead_step: Any
     stream_step: Any
     stream_pitch: Any
     pack: Any
@@ -129,7 +131,7 @@ class Contraction(Kernel):
                 place = panels, panel_depth, skipped
                 code.call_routine(given.pack, given.packing, *source, depth, *place)
             following = panels + code.select(is_last, panel_depth, skipped + depth) * (width * size)
-            prefetcher.follow_block(following, code.select(must_pack, 0, given.packed_step))
+            prefetcher.follow_block(following, code.select(must_pack, 0, given.ahead_step))
             tiles = Tiles(code, self.dtype, given.block_columns, done > 0, prefetcher)
 
             loops.enter_context(code.when(given.epilogue.differs(0)))
@@ -141,16 +143,24 @@ class Contraction(Kernel):
             streamed = (batch * given.rows + row) * given.stream_pitch + start * size
             pace = code.select(is_last, given.stream_step, 0)
             prefetcher.follow_rows(streamed, columns * size, pace)
+            with code.when(given.follows_left.differs(0)):
+                later = code.load(given.left_rows, code.lesser(end, given.rows - 1))
+                prefetcher.follow_block(left + later * size, given.ahead_step)
             with code.loop(row, end, given.strip_height) as upper:
                 lower = code.lesser(upper + given.strip_height, end)
                 strip = Strip(
                     left, given.left_rows, upper, lower, given.left_depth + done * 8, depth
                 )
                 strip = self._packed(code, strip, given, scratch + given.strip_at)
-                with code.loop(0, columns, width) as column:
-                    used = code.lesser(columns - column + (lanes - 1), width) // lanes
+                with code.block() as done_if, code.loop(0, columns, width) as column:
+                    vectors = (columns - column + (lanes - 1)) // lanes
+                    used = code.lesser(vectors, width // lanes)
                     panel = panels + (column * panel_depth + skipped * used * lanes) * size
                     tile = results + ((upper - row) * given.block_columns + column) * size
+                    with code.when(vectors.equals(width // lanes + 1)):
+                        lone = panels + ((column + width) * panel_depth + skipped * lanes) * size
+                        tiles.multiply_two(strip, panel, lone, tile)
+                        done_if(code.constant(True, BOOL))
                     tiles.multiply(strip, panel, used, tile)
             with code.when(is_last):
                 rows = batch * given.rows + row, batch * given.rows + end

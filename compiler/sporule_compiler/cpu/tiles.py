@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sporule_runtime.code import Code, Register, Variable
@@ -17,6 +18,9 @@ UNROLL = 4
 # Sums restart after this many terms, which also keeps a tile's rows in the first-level cache.
 MOST_DEPTH = 256
 CACHE_LINE = 64
+
+# Each panel's address, and how many vectors long its rows are.
+_Panels = Sequence[tuple[Register, int]]
 
 
 def wide_vectors(target: Target) -> int:
@@ -35,21 +39,24 @@ class Strip(NamedTuple):
     depth: Register
 
 
-def fetching(packed_bytes: int, stream_bytes: int, depth: int) -> tuple[int, int, int]:
+def fetching(
+    block_bytes: int, stream_bytes: int, depth: int, stream_lines: int = 1
+) -> tuple[int, int, int]:
     """For a tile that is to ask for these bytes: the depth to stop at, and a turn's share of each.
 
     Asking takes a sixth of a turn's instructions, so it is done in as few turns as it can be.
     """
-    wanted = max(-(-packed_bytes // (2 * CACHE_LINE)), -(-stream_bytes // CACHE_LINE), 1)
+    block_most, stream_most = 2 * CACHE_LINE, stream_lines * CACHE_LINE
+    wanted = max(-(-block_bytes // block_most), -(-stream_bytes // stream_most), 1)
     turns = min(wanted, max(depth // UNROLL, 1))
-    packed, stream = -(-packed_bytes // turns), -(-stream_bytes // turns)
-    return turns * UNROLL, min(packed, 2 * CACHE_LINE), min(stream, CACHE_LINE)
+    block, stream = -(-block_bytes // turns), -(-stream_bytes // turns)
+    return turns * UNROLL, min(block, block_most), min(stream, stream_most)
 
 
 class Prefetcher:
     """Asks for memory that is needed next, a little in each of a tile's turns up to `until`.
 
-    It follows the next block of packed columns, and the rows that the epilogue will stream.
+    It follows the next block of one factor, and the rows that the epilogue will stream.
     """
 
     def __init__(
@@ -99,42 +106,57 @@ class Tiles:
 
     def multiply(self, strip: Strip, panel: Register, used: Register, results: Register) -> None:
         """The panel's rows are `used` vectors long."""
-        code, widest = self.code, wide_vectors(self.code.target)
-        for vectors in range(1, widest + 1):
-            tallest = NARROW_ROWS if vectors == 1 else WIDE_ROWS
-            with code.when(used.equals(vectors)):
-                row = Variable(strip.first)
-                # A tile may overhang by one row, for which it repeats the last. Blocks of rows are
-                # even, so that happens only after a work item's last row.
-                for height in (tallest, *_TAIL_ROWS):
-                    with code.block(repeat=True) as done_if:
-                        first = row.get()
-                        done_if(first + (height - 1) > strip.last)
-                        sums = self._sums(strip._replace(first=first), panel, height, vectors)
-                        offset = (first - strip.first) * self.pitch * self.dtype.itemsize
-                        self._store(sums, results + offset)
-                        row.set(first + height)
+        for vectors in range(1, wide_vectors(self.code.target) + 1):
+            heights = NARROW_ROWS if vectors == 1 else WIDE_ROWS, *_TAIL_ROWS
+            with self.code.when(used.equals(vectors)):
+                self._cover(strip, [(panel, vectors)], heights, results)
 
-    def _sums(self, strip: Strip, panel: Register, height: int, used: int) -> list[list[Register]]:
+    def multiply_two(self, strip: Strip, wide: Register, last: Register, results: Register) -> None:
+        """A whole panel and a last one of a single vector, which alone would wait for its loads."""
+        panels = [(wide, wide_vectors(self.code.target)), (last, 1)]
+        self._cover(strip, panels, _TAIL_ROWS, results)
+
+    def _cover(
+        self, strip: Strip, panels: _Panels, heights: Sequence[int], results: Register
+    ) -> None:
+        row = Variable(strip.first)
+        # A tile may overhang by one row, for which it repeats the last. Blocks of rows are even, so
+        # that happens only after a work item's last row.
+        for height in heights:
+            with self.code.block(repeat=True) as done_if:
+                first = row.get()
+                done_if(first + (height - 1) > strip.last)
+                sums = self._sums(strip._replace(first=first), panels, height, height == heights[0])
+                offset = (first - strip.first) * self.pitch * self.dtype.itemsize
+                self._store(sums, results + offset)
+                row.set(first + height)
+
+    def _sums(
+        self, strip: Strip, panels: _Panels, height: int, unrolls: bool
+    ) -> list[list[Register]]:
         code, dtype, lanes = self.code, self.dtype, self.lanes
         picks = [strip.first + row for row in range(height)]
         picks[-1] = code.lesser(picks[-1], strip.last - 1)
         rows = [strip.left + code.load(strip.row_table, pick) * dtype.itemsize for pick in picks]
         zero = code.constant(0, dtype).splat(lanes)
-        sums = [[Variable(zero) for _ in range(used)] for _ in rows]
+        vectors = [(panel, used, n) for panel, used in panels for n in range(used)]
+        sums = [[Variable(zero) for _ in vectors] for _ in rows]
 
         def accumulate(step: Register) -> None:
-            offset, start = code.load(strip.depth_table, step), step * (used * lanes)
-            right = [code.load(panel, start + n * lanes, dtype, lanes) for n in range(used)]
+            offset = code.load(strip.depth_table, step)
+            right = [
+                code.load(panel, step * (used * lanes) + n * lanes, dtype, lanes)
+                for panel, used, n in vectors
+            ]
             for row, totals in zip(rows, sums):
                 element = code.load(row, offset, dtype).splat(lanes)
                 for vector, total in zip(right, totals):
                     total.set(code.fma(element, vector, total.get()))
 
-        unrolled = code.constant(0) if height in _TAIL_ROWS else strip.depth & -UNROLL
-        if height not in _TAIL_ROWS:
+        unrolled = strip.depth & -UNROLL if unrolls else code.constant(0)
+        if unrolls:
             with code.loop(0, unrolled, UNROLL) as step:
-                if height == WIDE_ROWS:
+                if height != NARROW_ROWS:
                     self.prefetcher.advance(step)
                 for ahead in range(UNROLL):
                     accumulate(step + ahead)
