@@ -58,9 +58,12 @@ def main() -> None:
         print(f"From launch to LeNet's first step: {ours:.2f} s; PyTorch, {theirs:.2f} s")
         for name in ("mlp", "lenet", "resnet20"):
             alone = measure(cache, "sporule", name, 0, 0)["step"]
-            spin = [sys.executable, "-c", "while True: pass"]
-            rivals = [subprocess.Popen(spin) for _ in range(os.cpu_count())]
+            spin, cores = [sys.executable, "-c", "while True: pass"], os.sched_getaffinity(0)
+            rivals = [subprocess.Popen(spin) for _ in cores]
             try:
+                # Left alone, they may gather on some cores and leave the others free.
+                for rival, core in zip(rivals, cores):
+                    os.sched_setaffinity(rival.pid, [core])
                 crowded = measure(cache, "sporule", name, 0, 0)["step"]
             finally:
                 for rival in rivals:

@@ -15,8 +15,8 @@ from sporule_runtime.native import Routine
 
 # Words written by different threads are kept this far apart, two cache lines.
 LINE = 16
-_WORKER_SPINS = 4_000
-_WORKER_YIELDS = 1_000
+# A worker then sleeps, and never yields: a busy process on its core would take its whole share.
+_WORKER_SPINS = 20_000
 _CALLER_SPINS = 40_000
 
 
@@ -138,9 +138,9 @@ def _announce(code: Code, pool: Register) -> None:
             code.call(code.load(pool, Pool.RELEASE_LOCK), code.load(seat, Seat.LOCK))
 
 
-def _relax(code: Code, pool: Register, spins: Variable, patience: int) -> None:
+def _relax(code: Code, pool: Register, spins: Variable) -> None:
     spins.set(spins.get() + 1)
-    with code.either(spins.get() < patience) as (briefly, at_length):
+    with code.either(spins.get() < _CALLER_SPINS) as (briefly, at_length):
         with briefly:
             code.pause()
         with at_length:
@@ -160,7 +160,7 @@ def _share(code: Code, pool: Register, step: Register, frame: Register, tasks: R
     spins = Variable(code.constant(0))
     with code.block(repeat=True) as leave_if:
         leave_if(code.atomic_load(pool, Pool.UNFINISHED).equals(0))
-        _relax(code, pool, spins, _CALLER_SPINS)
+        _relax(code, pool, spins)
 
 
 def _run(code: Code, frame: Register) -> None:
@@ -241,8 +241,9 @@ class Serve(Routine):
             spins = Variable(code.constant(0))
             with code.block(repeat=True) as resume_if:
                 resume_if(code.atomic_load(pool, Pool.EPOCH).differs(epoch))
-                _relax(code, pool, spins, _WORKER_SPINS)
-                with code.when(spins.get() > _WORKER_SPINS + _WORKER_YIELDS):
+                code.pause()
+                spins.set(spins.get() + 1)
+                with code.when(spins.get() > _WORKER_SPINS):
                     code.atomic("xchg", seat, Seat.ASLEEP, 1)
                     # Whoever clears the flag decides: if the caller did, it releases the lock.
                     with code.when(code.atomic_load(pool, Pool.EPOCH).differs(epoch)):
