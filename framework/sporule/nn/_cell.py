@@ -25,7 +25,7 @@ from sporule_runtime.dtypes import FLOATS
 
 def _is_constructing() -> bool:
     frame: Any = sys._getframe()
-    while frame is not None and frame.f_code is not Cell._run.__code__:
+    while frame is not None and frame.f_code not in (Cell._run.__code__, Cell.__call__.__code__):
         frame = frame.f_back
     return frame is not None
 
@@ -83,6 +83,10 @@ class Cell(Observed):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not wants_graph():
+            # The commonest eager call skips `_run`, which costs half as much as a small op.
+            is_plain = self._precision is None and not (self._hooks or self._recomputes)
+            if is_plain and state.trace is None and not hasattr(self, "bprop"):
+                return self.construct(*args, **kwargs)
             return self._run(*args, **kwargs)
         for argument in args:
             if isinstance(argument, np.ndarray):
