@@ -245,3 +245,25 @@ def test_a_graph_follows_the_contents_of_an_axis():
     f = ms.jit(lambda x, axis: ops.ReduceSum()(x, axis))
     x = array(np.ones((2, 3)))
     assert [f(x, array(axis, np.int32)).shape for axis in (0, 1, 0)] == [(3,), (2,), (3,)]
+
+
+def test_two_floats_from_tensors_stay_apart():
+    larger = ms.jit(lambda x: max(x[0].item(), x[1].item()))
+    assert [larger(array([1, 2])), larger(array([4, 3]))] == [2, 4]
+
+    def scaled(x):
+        return x * (float(x.max()) if x.sum() > 0 else float(x.min()))
+
+    assert ms.jit(scaled)(array([1, 3])).tolist() == [3, 9]
+    assert ms.jit(scaled)(array([1, -3])).tolist() == [-3, 9]
+
+
+def test_a_float_decays_on_some_turns_of_a_loop():
+    def decayed(steps):
+        rate = 1.0
+        for step in range(steps):
+            if step % 2 == 1:
+                rate *= 0.5
+        return rate
+
+    assert ms.jit(decayed)(Tensor(5)) == 0.25

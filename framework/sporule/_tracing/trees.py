@@ -36,8 +36,10 @@ class Fixed:
     def __init__(self, subject: Any) -> None:
         self.subject = subject
         self._key: Any = id(subject)
-        if isinstance(subject, float | np.generic):
-            self._key = type(subject), repr(subject)
+        # `isinstance` would take a traced float, which has no value yet, for a float.
+        if issubclass(type(subject), float | np.generic):
+            number = np.asarray(subject)
+            self._key = type(subject), number.dtype, number.tobytes()
         elif isinstance(subject, types.MethodType):
             self._key = id(subject.__self__), id(subject.__func__)
         elif isinstance(subject, np.dtype | frozenset | enum.Enum):
