@@ -5,11 +5,12 @@ import hashlib
 import os
 import shutil
 import stat
-import sys
 import tempfile
 import time
 import warnings
 from pathlib import Path
+
+from sporule_runtime import system
 
 _CHECKSUM_BYTES = 32
 # About twenty thousand kernels.
@@ -23,16 +24,14 @@ _unmeasured_bytes = 0
 def folder() -> Path:
     if chosen := os.environ.get("SPORULE_CACHE_DIR"):
         return Path(chosen)
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual)) / "sporule"
+    return system.cache_home() / "sporule"
 
 
 def _trusted_folder() -> Path:
     """Entries are machine code, so whoever can write to the folder could run code as the user."""
     path = folder() / "kernels"
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    status = path.stat()
-    if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+    if system.others_can_write(path):
         warnings.warn(f"Others can write to {path}, so kernels are not cached.", stacklevel=1)
         raise PermissionError(path)
     return path

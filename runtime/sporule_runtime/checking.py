@@ -16,6 +16,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 
+from sporule_runtime import system
 from sporule_runtime.code import Code, Operand, Register, llvm_type
 from sporule_runtime.dtypes import BOOL, INT64, DType
 
@@ -38,10 +39,7 @@ class _Ledger(IntEnum):
     SPANS = 128
 
 
-_lock = threading.Lock()
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-)
+_lock = system.fork_safe(threading.Lock())
 if IS_ON:
     _ledger = (ctypes.c_int64 * (_Ledger.SPANS + 2 * _MOST_SPANS))()
     binding.add_symbol(_SYMBOL, ctypes.addressof(_ledger))

@@ -411,6 +411,9 @@ class Code:
         """Tell the core that it is spinning."""
         if self.target.is_x86:
             self.declared("llvm.x86.sse2.pause", ir.VoidType(), [])
+        elif self.target.is_arm:
+            # Most cores ignore `yield`. This barrier takes about as long as x86's `pause`.
+            self.declared("llvm.aarch64.isb", ir.VoidType(), [ir.IntType(32)(15)])
 
     @contextmanager
     def when(self, condition: Register) -> Iterator[None]:

@@ -1,15 +1,13 @@
 """Process-wide counts of the work that users want to see stay flat."""
 
-import os
 import threading
+
+from sporule_runtime import system
 
 _counts = dict.fromkeys(
     ("graphs_traced", "kernels_compiled", "eager_fallbacks", "cuda_launches"), 0
 )
-_lock = threading.Lock()
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-)
+_lock = system.fork_safe(threading.Lock())
 
 
 def count(name: str, times: int = 1) -> None:

@@ -1,10 +1,11 @@
 """The processor that kernels are built for."""
 
 import functools
+import math
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
+from sporule_runtime import system
 from sporule_runtime.dtypes import DType
 
 
@@ -19,6 +20,10 @@ class Target:
     @property
     def is_x86(self) -> bool:
         return self.triple.startswith("x86")
+
+    @property
+    def is_arm(self) -> bool:
+        return self.triple.startswith(("aarch64", "arm64"))
 
     @property
     def vector_bytes(self) -> int:
@@ -50,14 +55,17 @@ def target() -> Target:
 @functools.cache
 def private_cache_bytes() -> int:
     """The size of one core's second-level cache. It steers blocking, and never a result."""
-    try:
-        size = Path("/sys/devices/system/cpu/cpu0/cache/index2/size").read_text()
-        return 1024 * int(size.strip().removesuffix("K"))
-    except (OSError, ValueError):
-        return 512 * 1024
+    return system.second_level_cache_bytes() or 512 * 1024
 
 
 def usable_cores() -> list[int]:
-    if hasattr(os, "sched_getaffinity"):
-        return sorted(os.sched_getaffinity(0))
-    return list(range(os.cpu_count() or 1))
+    return system.usable_cores()
+
+
+def default_threads() -> int:
+    """One thread for each core, unless a container's quota or `OMP_NUM_THREADS` allows fewer."""
+    # OpenMP's variable has one count for each level of nesting.
+    asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    limit = int(asked) if asked.isdecimal() and int(asked) else math.inf
+    # Workers spin, so a share of a core would be used up early and stall every step.
+    return max(int(min(len(system.usable_cores()), system.core_quota(), limit)), 1)

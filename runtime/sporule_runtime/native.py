@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import llvmlite
 import llvmlite.binding as llvm
 
-from sporule_runtime import cache, checking, counters, host
+from sporule_runtime import cache, checking, counters, host, system
 from sporule_runtime.code import Code, Register
 from sporule_runtime.dtypes import INT64
 
@@ -32,10 +32,12 @@ class Routine(ABC):
 
 
 _addresses: dict[Routine, int] = {}
-_lock = threading.RLock()
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-)
+_lock = system.fork_safe(threading.RLock())
+# Numba's settings that shape machine code. Those that name the processor are in the Target.
+_NUMBA_SETTINGS = """
+    OPT LOOP_VECTORIZE SLP_VECTORIZE ENABLE_AVX DISABLE_INTEL_SVML BOUNDSCHECK DEBUGINFO
+    ENABLE_PROFILING EXTEND_VARIABLE_LIFETIMES LLVM_REFPRUNE_PASS LLVM_REFPRUNE_FLAGS DEBUG_JIT
+"""
 
 
 def address_of(routine: Routine) -> int:
@@ -44,20 +46,30 @@ def address_of(routine: Routine) -> int:
         if routine not in _addresses:
             target = f"{host.target()}{' checked' * checking.IS_ON}"
             entry = cached(routine, target, functools.partial(_compile, routine))
-            _addresses[routine] = _load(entry)
+            with system.deferring_signals():
+                _addresses[routine] = _load(entry)
         return _addresses[routine]
 
 
 def cached(description: object, target: str, build: Callable[[str], bytes]) -> bytes:
     """What `build` makes for this description and target. It is given a unique name."""
-    facts = f"{description!r} {target} {_toolchain_digest()}"
+    facts = f"{description!r} {target} {_numba_settings()} {_toolchain_digest()}"
     key = hashlib.sha256(facts.encode()).hexdigest()[:40]
     entry = cache.read(key)
     if entry is None:
-        entry = build(f"{type(description).__name__}_{key}")
-        counters.count("kernels_compiled")
-        cache.write(key, entry)
+        # Numba cannot be imported twice, and LLVM's finalizers would swallow an interrupt.
+        with _lock, system.deferring_signals():
+            entry = build(f"{type(description).__name__}_{key}")
+            counters.count("kernels_compiled")
+            cache.write(key, entry)
     return entry
+
+
+def _numba_settings() -> list[object]:
+    """Numba reads its environment again for each compile, and a file in the working folder."""
+    file = Path(".numba_config.yaml")
+    variables = [os.environ.get(f"NUMBA_{name}") for name in _NUMBA_SETTINGS.split()]
+    return [*variables, os.path.isfile(file) and file.read_bytes()]
 
 
 @functools.cache

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import os
 import sys
 import threading
 from collections.abc import Callable
 from typing import Any
 
-from sporule_runtime import host
+from sporule_runtime import host, system
 from sporule_runtime.executor import LINE, Entry, Pool, Seat, Serve
 from sporule_runtime.native import Routine, address_of
 
@@ -61,7 +60,7 @@ class ThreadPool:
         words[Pool.THREADS] = threads
         words[Pool.ACQUIRE_LOCK] = _address(python.PyThread_acquire_lock)
         words[Pool.RELEASE_LOCK] = _address(python.PyThread_release_lock)
-        words[Pool.YIELD] = _address(ctypes.CDLL(None).sched_yield)
+        words[Pool.YIELD] = _address(system.native_yield())
         for thread in range(1, threads):
             lock = words[Pool.SEATS + thread * LINE + Seat.LOCK] = new_lock()
             python.PyThread_acquire_lock(ctypes.c_void_p(lock), 1)
@@ -76,7 +75,7 @@ class ThreadPool:
         self._enter(0)
 
 
-_threads = min(len(host.usable_cores()), MOST_THREADS)
+_threads = min(host.default_threads(), MOST_THREADS)
 _is_chosen = False
 _pool: ThreadPool | None = None
 _lock = threading.Lock()
@@ -86,7 +85,7 @@ def current() -> ThreadPool:
     global _pool
     pool = _pool
     if pool is None:
-        with _lock:
+        with _lock, system.deferring_signals():
             pool = _pool = _pool or ThreadPool(_threads)
     return pool
 
@@ -117,4 +116,4 @@ def _forget() -> None:
     _pool, _lock = None, threading.Lock()
 
 
-os.register_at_fork(after_in_child=_forget)
+system.after_fork(_forget)

@@ -34,7 +34,7 @@ from sporule_compiler.effects import Assume, Mispredicted, Raise
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.graph import TensorType
 from sporule_compiler.ir.regions import HostCall, driver_of
-from sporule_runtime import counters
+from sporule_runtime import counters, system
 from sporule_runtime.memory import Array, Footprint
 
 # Traces kept for one function and one structure of arguments, and such structures for one owner.
@@ -47,10 +47,7 @@ _MOST_FAILURES = 3
 _MOST_PATHS = 15
 
 _warned: set[tuple[str, int]] = set()
-_lock = threading.RLock()
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-)
+_lock = system.fork_safe(threading.RLock())
 
 
 class Entry:

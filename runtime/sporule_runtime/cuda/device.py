@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from sporule_runtime import system
 from sporule_runtime.cuda.code import DeviceKernel
 from sporule_runtime.memory import Storage, mirroring
 
 # Held while work is queued, and while a storage moves.
-lock = threading.RLock()
-os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+lock = system.fork_safe(threading.RLock())
 
 
 class Call(NamedTuple):
