@@ -16,6 +16,7 @@ from sporule import (
     numpy,
     ops,
     parallel,
+    runtime,
     train,
 )
 from sporule._explain import explain

@@ -14,16 +14,14 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from sporule_runtime.blocks import pool
 from sporule_runtime.dtypes import DType
 
-ALIGNMENT = 64
 # Smaller blocks come from malloc, which reuses them without page faults.
 _POOLED_FROM = 4096
-_POOL_LIMIT = 1 << 30
 
 # Not empty once some storage has had a mirror.
 mirroring: set[bool] = set()
-_idle_blocks: dict[int, list[tuple[NDArray[np.uint8], int]]] = {}
 _new = object.__new__
 
 
@@ -35,7 +33,8 @@ class Form:
     """A shape, a dtype and strides in elements. Equal forms are one object, so they hash fast."""
 
     __slots__ = ("__weakref__", "dtype", "is_dense", "nbytes", "new_storage", "shape", "strides")
-    _known: ClassVar[weakref.WeakValueDictionary[object, Form]] = weakref.WeakValueDictionary()
+    # A WeakValueDictionary runs Python code when an entry dies, which could swallow Ctrl-C.
+    _known: ClassVar[dict[object, weakref.ref[Form]]] = {}
 
     def __init__(self, shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None):
         self.shape = shape
@@ -55,7 +54,12 @@ class Form:
             if 0 in shape or all(size == 1 or given == dense for size, given, dense in pairs):
                 strides = None
         key = (shape, dtype, strides)
-        return Form._known.get(key) or Form._known.setdefault(key, Form(shape, dtype, strides))
+        known = Form._known.get(key)
+        form = None if known is None else known()
+        if form is None:
+            form = Form(shape, dtype, strides)
+            Form._known[key] = weakref.ref(form, functools.partial(Form._known.pop, key))
+        return form
 
     def __str__(self) -> str:
         return f"a {self.dtype} tensor of shape {self.shape}"
@@ -111,14 +115,6 @@ class _Held(Storage):
         self.owner, self.address, self.nbytes = owner, address, nbytes
 
 
-class _Pooled(_Held):
-    """A block that is kept for reuse, because fresh pages cost more than most kernels."""
-
-    # The pool is bound early: module globals are gone while the interpreter exits.
-    def __del__(self, pool: Any = _idle_blocks) -> None:
-        pool.setdefault(self.owner.size, []).append((self.owner, self.address))
-
-
 def _small_storage(nbytes: int) -> Callable[[], Storage]:
     # Each size is a class that lives for good, so changing shapes must share a few.
     step = 8 if nbytes < 128 else 128
@@ -132,20 +128,13 @@ def _small_class(nbytes: int) -> Callable[[], Storage]:
     return type("Small", (Storage, ctypes.c_int64 * (nbytes + 7 >> 3)), members)
 
 
-def allocate(nbytes: int) -> Storage:
+def allocate(nbytes: int, is_brief: bool = False) -> Storage:
+    """`is_brief` promises that the memory is let go when the present call ends."""
     if nbytes < _POOLED_FROM:
         return _small_storage(nbytes)()
-    # Eight size classes to each doubling let changing shapes share blocks.
-    step = 1 << nbytes.bit_length() - 4
-    size = -(-nbytes // step) * step + ALIGNMENT
-    try:
-        return _Pooled(*_idle_blocks[size].pop(), nbytes)
-    except (KeyError, IndexError):
-        idle = sum(size * len(blocks) for size, blocks in _idle_blocks.copy().items())
-        if idle > _POOL_LIMIT:
-            _idle_blocks.clear()
-    block = np.empty(size, np.uint8)
-    return _Pooled(block, -(-block.ctypes.data // ALIGNMENT) * ALIGNMENT, nbytes)
+    storage = Storage()
+    storage.address, storage.nbytes = pool.lease(storage, nbytes, is_brief), nbytes
+    return storage
 
 
 class _Export:

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporule_runtime import checking, pool, timeline
+from sporule_runtime.blocks import ALIGNMENT
 from sporule_runtime.executor import Frame, Step, Table
-from sporule_runtime.memory import ALIGNMENT, Array, Form, allocate, mirroring
+from sporule_runtime.memory import Array, Form, allocate, mirroring
 
 # Buffers are found through the frame: the temporaries, which follow every thread's scratch memory
 # in the arena, then each input, then each output, then each packed copy.
@@ -131,7 +132,7 @@ class Program:
         if self._scratch_bytes or self.temporary_bytes:
             scratch_bytes = self._scratch_bytes * threads.threads
             try:
-                arena = allocate(scratch_bytes + self.temporary_bytes)
+                arena = allocate(scratch_bytes + self.temporary_bytes, is_brief=True)
             except MemoryError:
                 raise self._refusal(scratch_bytes + self.temporary_bytes) from None
             start = arena.address

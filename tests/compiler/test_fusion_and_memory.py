@@ -14,7 +14,8 @@ from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline import Executable
 from sporule_compiler.primitives import matmul
 from sporule_compiler.schedule.memory import MemoryPlan
-from sporule_runtime.memory import ALIGNMENT, Array
+from sporule_runtime.blocks import ALIGNMENT
+from sporule_runtime.memory import Array
 from tests.compiler.graphs import argument, assert_agrees, build, whole_numbers
 from tests.ops.harness import Network
 

@@ -127,6 +127,9 @@ class FakeDriver:
     def _cuMemPoolSetAttribute(self, pool, attribute, value):
         self._content(pool, real.CUmemoryPool)
 
+    def _cuMemPoolTrimTo(self, pool, kept):
+        self._content(pool, real.CUmemoryPool)
+
     def _cuMemAllocAsync(self, nbytes, stream):
         assert nbytes > 0
         if sum(self.memory.values()) + nbytes > self.room:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sporule._tracing.tape import Tape
 
 # The tapes whose saved tensors must survive a write, whether or not they still record.
-live_tapes: weakref.WeakSet[Tape] = weakref.WeakSet()
+live_tapes: set[weakref.ref[Tape]] = set()
 _new = object.__new__
 
 
@@ -105,8 +105,9 @@ class Plan:
 
     def _run_updating(self, program: Runnable, arrays: list[Array]) -> list[Array]:
         written = [arrays[position] for position in self._updates]
-        for tape in list(live_tapes) if live_tapes else ():
-            tape.preserve(written)
+        for reference in live_tapes.copy() if live_tapes else ():
+            if tape := reference():
+                tape.preserve(written)
         try:
             return program.run(arrays)
         finally:

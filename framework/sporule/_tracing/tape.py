@@ -8,6 +8,7 @@ with the same entries.
 from __future__ import annotations
 
 import contextlib
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 
 from sporule._tracing.memo import Memo
@@ -38,7 +39,7 @@ class Tape:
         self._leaves: list[int] = []
         self._by_storage: dict[Storage, list[Array]] = {}
         self._indexed = 0
-        live_tapes.add(self)
+        live_tapes.add(weakref.ref(self, live_tapes.discard))
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:

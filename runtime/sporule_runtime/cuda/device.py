@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sporule_runtime import system
+from sporule_runtime.blocks import Usage
 from sporule_runtime.cuda.code import DeviceKernel
 from sporule_runtime.memory import Storage, mirroring
+from sporule_runtime.notices import Notices
 
 # Held while work is queued, and while a storage moves.
 lock = system.fork_safe(threading.RLock())
@@ -33,14 +35,43 @@ class Device(ABC):
     def __init__(self) -> None:
         mirroring.add(True)
         self._functions: dict[DeviceKernel, Any] = {}
-        # A finaliser can run on any thread, and during a capture, so it only leaves a note.
-        self.unwanted: list[tuple[Callable[[Any], None], Any]] = []
+        self._usage = Usage()
+        # An owner may be freed on any thread, and during a capture, so these wait for `enter`.
+        self._memory, self._graphs = Notices(self._release), Notices(self.discard)
 
     def enter(self) -> None:
         """Get ready for calls from this thread."""
-        while self.unwanted:
-            release, handle = self.unwanted.pop()
-            release(handle)
+        self._memory.collect()
+        self._graphs.collect()
+
+    def lease(self, owner: object, nbytes: int) -> int:
+        """Memory that lasts as long as `owner`."""
+        pointer = self.allocate(nbytes)
+        self._memory.watch(owner, (pointer, nbytes))
+        self._usage.allocated += nbytes
+        self._usage.note_peaks()
+        return pointer
+
+    def _release(self, memory: tuple[int, int]) -> None:
+        pointer, nbytes = memory
+        self._usage.allocated -= nbytes
+        self.free(pointer)
+
+    def graph_for(self, owner: object, calls: Sequence[Call]) -> Any:
+        """`capture`, for as long as `owner` lasts."""
+        graph = self.capture(calls)
+        self._graphs.watch(owner, graph)
+        return graph
+
+    def usage(self) -> Usage:
+        with lock:
+            self.enter()
+        return self._usage
+
+    def empty(self) -> None:
+        """Give back the memory that is not in use."""
+        with lock:
+            self.enter()
 
     def function(self, kernel: DeviceKernel, words: int) -> Any:
         with lock:
@@ -105,12 +136,12 @@ class Device(ABC):
 class Allocation:
     """Memory on a device. As a storage's mirror, it `is_ahead` once a kernel has written to it."""
 
-    __slots__ = ("device", "is_ahead", "pointer")
+    __slots__ = ("__weakref__", "device", "is_ahead", "pointer")
 
     def __init__(self, device: Device, nbytes: int, is_ahead: bool = False) -> None:
         self.device, self.is_ahead, self.pointer = device, is_ahead, 0
         if nbytes:
-            self.pointer = device.allocate(nbytes)
+            self.pointer = device.lease(self, nbytes)
 
     def bring_home(self, storage: Storage) -> None:
         with lock:
@@ -120,7 +151,3 @@ class Allocation:
             self.is_ahead = False
             if storage.mirror is self:
                 storage.mirror = None
-
-    def __del__(self) -> None:
-        if self.pointer:
-            self.device.unwanted.append((self.device.free, self.pointer))

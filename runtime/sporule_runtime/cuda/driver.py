@@ -52,7 +52,7 @@ class Card(Device):
             flags = api.CUstream_flags.CU_STREAM_NON_BLOCKING
             self._stream = self._call("cuStreamCreate", flags.value)
             # Otherwise the pool gives its memory back at every synchronisation.
-            pool = self._call("cuDeviceGetDefaultMemPool", self._device)
+            self._pool = pool = self._call("cuDeviceGetDefaultMemPool", self._device)
             threshold = api.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
             self._call("cuMemPoolSetAttribute", pool, threshold, api.cuuint64_t(2**64 - 1))
         except RuntimeError as error:
@@ -102,6 +102,12 @@ class Card(Device):
 
     def free(self, pointer: int) -> None:
         self._call("cuMemFreeAsync", pointer, self._stream)
+
+    def empty(self) -> None:
+        super().empty()
+        # Memory is free only once the work that was queued before its release is done.
+        self.synchronize()
+        self._call("cuMemPoolTrimTo", self._pool, 0)
 
     def upload(self, pointer: int, address: int, nbytes: int) -> None:
         # The driver has staged pageable memory by the time that it returns.

@@ -62,10 +62,6 @@ class DeviceProgram:
             for launch, start in zip(launches, starts)
         ]
 
-    def __del__(self) -> None:
-        if self._graph is not None:
-            self.device.unwanted.append((self.device.discard, self._graph))
-
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         """Compute fresh outputs, and update in place the inputs that the program writes."""
         device = self.device
@@ -122,7 +118,7 @@ class DeviceProgram:
                 timeline.record(describe, partial(self._launch_and_wait, call))
         elif replays:
             if self._graph is None:
-                self._graph = device.capture(self._calls)
+                self._graph = device.graph_for(self, self._calls)
             device.replay(self._graph)
         else:
             for call in self._calls:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from sporule_runtime import native
+from sporule_runtime import native, system
 from sporule_runtime.code import Operand, Register, llvm_type
 from sporule_runtime.cuda.code import THREADS, WARP, DeviceCode, DeviceKernel
 from sporule_runtime.dtypes import FLOAT16, FLOAT32, INT32, INT64, UINT16, UINT32, DType
@@ -111,7 +111,7 @@ class _PtxCode(DeviceCode):
 
 def ptx_of(kernel: DeviceKernel, words: int, capability: Capability, name: str = "kernel") -> str:
     """A kernel is a Numba CUDA function of a tuple of words, whose body is one intrinsic."""
-    with _lock, warnings.catch_warnings():
+    with _lock, system.deferring_signals(), warnings.catch_warnings():
         # numba-cuda 0.30 uses a name that NumPy 2.5 removed, and units that it deprecates.
         warnings.simplefilter("ignore", DeprecationWarning)
         vars(np).setdefault("row_stack", np.vstack)

@@ -1,0 +1,89 @@
+"""The memory of the current device: how much is in use, and giving back what is not.
+
+On the CPU, the counts cover tensors of 4 KiB or more and the temporaries of graphs.
+"""
+
+from sporule import _exports
+from sporule._tracing.state import gpu
+from sporule_runtime import blocks
+
+__all__ = [
+    "empty_cache",
+    "max_memory_allocated",
+    "max_memory_reserved",
+    "memory_allocated",
+    "memory_reserved",
+    "memory_stats",
+    "reset_max_memory_allocated",
+    "reset_max_memory_reserved",
+    "reset_peak_memory_stats",
+    "synchronize",
+]
+
+
+def _usage() -> blocks.Usage:
+    return (gpu[0] or blocks.pool).usage()
+
+
+def empty_cache() -> None:
+    """Give the memory that no tensor uses back to the system."""
+    blocks.pool.empty()
+    if gpu[0]:
+        gpu[0].empty()
+
+
+def memory_allocated() -> int:
+    """The bytes that are in use."""
+    return _usage().allocated
+
+
+def memory_reserved() -> int:
+    """The bytes that are in use or kept for reuse."""
+    return _usage().reserved
+
+
+def max_memory_allocated() -> int:
+    """The peak of `memory_allocated`."""
+    return _usage().most_allocated
+
+
+def max_memory_reserved() -> int:
+    """The peak of `memory_reserved`."""
+    return _usage().most_reserved
+
+
+def memory_stats() -> dict[str, int]:
+    """All the counts, in bytes."""
+    usage = _usage()
+    return {
+        "total_reserved_memory": usage.reserved,
+        "total_allocated_memory": usage.allocated,
+        "total_idle_memory": usage.idle,
+        "max_reserved_memory": usage.most_reserved,
+        "max_allocated_memory": usage.most_allocated,
+    }
+
+
+def reset_peak_memory_stats() -> None:
+    """Start both peaks again from the present counts."""
+    _usage().reset_peaks()
+
+
+def reset_max_memory_allocated() -> None:
+    """Start the peak of `memory_allocated` again."""
+    _usage().most_allocated = memory_allocated()
+
+
+def reset_max_memory_reserved() -> None:
+    """Start the peak of `memory_reserved` again."""
+    _usage().most_reserved = memory_reserved()
+
+
+def synchronize() -> None:
+    """Wait for the GPU's queued work. The CPU's is done when a call returns."""
+    if gpu[0]:
+        gpu[0].enter()
+        gpu[0].synchronize()
+
+
+__getattr__ = _exports.absent(__name__)
