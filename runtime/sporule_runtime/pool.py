@@ -14,6 +14,7 @@ from sporule_runtime.executor import LINE, Entry, Pool, Seat, Serve
 from sporule_runtime.native import Routine, address_of
 
 MOST_THREADS = 512
+WORKER = "sporule-worker"
 _METH_FASTCALL = 0x80
 
 
@@ -64,7 +65,7 @@ class ThreadPool:
         for thread in range(1, threads):
             lock = words[Pool.SEATS + thread * LINE + Seat.LOCK] = new_lock()
             python.PyThread_acquire_lock(ctypes.c_void_p(lock), 1)
-            threading.Thread(target=self._enter, args=(thread,), daemon=True).start()
+            threading.Thread(target=self._enter, args=(thread,), name=WORKER, daemon=True).start()
 
     def _enter(self, thread: int) -> None:
         result = ctypes.c_int64()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -42,8 +42,7 @@ class CheckIndex(Primitive):
     size: Dim
     wraps: bool
     what: str = "index"
-
-    error: ClassVar[type[Exception]] = IndexError
+    error: type[Exception] = IndexError
 
     def infer(self, index: TensorType) -> TensorType:
         assert index.dtype == INT64
@@ -61,16 +60,14 @@ class CheckIndex(Primitive):
 
 
 class _CheckFact(CheckIndex):
-    error = ValueError
-
     def complaint(self, index: int, size: int) -> str:
         return self.what
 
 
-def insist(fact: Value, need: str) -> Value:
-    """Zeros, whose use raises ValueError where `fact` is false."""
-    scope.late_errors.append(ValueError)
-    return _CheckFact(1, False, need)(1 - cast(fact, INT64))
+def insist(fact: Value, need: str, error: type[Exception] = ValueError) -> Value:
+    """Zeros, whose use raises an error where `fact` is false."""
+    scope.late_errors.append(error)
+    return _CheckFact(1, False, need, error)(1 - cast(fact, INT64))
 
 
 def _one_axis_further(sources: Sources) -> Sources:

@@ -351,30 +351,3 @@ def lower(graph: Graph) -> Lowered:
         for target, value in zip(targets, graph.outputs[len(graph.results) :])
     ]
     return Lowered(lowering.nests, commits + late)
-
-
-class StridedView(NamedTuple):
-    slot: int
-    offset: Dim
-    strides: Shape
-
-
-def as_strided_view(graph: Graph, value: Value) -> StridedView | None:
-    """Where in an input the elements of `value` already lie, if strides can say so."""
-    if not all(is_view(item) or isinstance(item.primitive, Input) for item in graph.values):
-        return None
-    term, loops = _Lowering(graph).strided(value)
-    if (
-        term.operation != Load()
-        or term.at is None
-        or term.buffer is None
-        or term.buffer.slot is None
-    ):
-        return None
-    strides: list[Dim] = [0] * value.ndim
-    previous = None
-    for (axis, size), step in zip(loops, term.at.steps):
-        if axis == previous and strides[axis] != step * size:
-            return None
-        previous, strides[axis] = axis, step
-    return StridedView(term.buffer.slot, term.at.offset, tuple(strides))

@@ -87,7 +87,7 @@ class Explorer:
         if len(trace.sites) >= MOST_NESTING:
             raise Uncapturable(f"control flow on tensors recurs, or is over {MOST_NESTING} deep")
         self.trace, self.site, self.start = trace, site, Moment.now()
-        self._watch = Watch(functions)
+        self._watch = Watch([(function, None) for function in functions], trace.watch)
         self.merger = Merger(trace, site, self.start, self._watch.reached, trace.loops > 0)
 
     def explore(self, function: Callable[[], Any]) -> Outcome:

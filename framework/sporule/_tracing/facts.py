@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import pickle
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,8 @@ def is_same(old: Any, new: Any) -> bool:
     if type(old) is not type(new):
         return False
     if type(old) is tuple:
-        return len(old) == len(new) and all(map(is_same, old, new))
+        pairs = (map(test, old, new) for test in (operator.is_, is_same))
+        return len(old) == len(new) and any(map(all, pairs))
     return type(old) in PLAIN and repr(old) == repr(new)
 
 
@@ -47,6 +48,10 @@ class Fact:
         """What is no longer as it was, in words."""
         return None if is_same(self.saved, self.read()) else self.title
 
+    def changed_parts(self) -> Iterable[Fact]:
+        """The smallest facts that have changed, each of which can be put back alone."""
+        return [self] if self.change() else []
+
 
 class Glance:
     """Many facts in a form that is checked without a loop in Python. It may raise a false alarm."""
@@ -63,6 +68,8 @@ class Glance:
             elif isinstance(fact, Contents) and type(fact.container) is list:
                 self._sized.append(fact.container)
                 items += [(fact.container, index) for index in range(len(fact.container))]
+            elif isinstance(fact, Item) and fact.read() is not MISSING:
+                items.append((fact.container, fact.key))
             elif isinstance(fact, Attribute) and fact.saved is not MISSING:
                 attributes.append((fact.owner, fact.name))
             else:
@@ -90,6 +97,7 @@ class Namespace(Fact):
         self.saved: dict[str, Any] = {}
         self.wants_all = isinstance(owner, Transparent)
         self.count = len(entries)
+        self._items: dict[str, Item] = {}
 
     def change(self) -> str | None:
         entries = self.entries
@@ -115,20 +123,58 @@ class Namespace(Fact):
         is_hidden = name == "_traces" or name.startswith("__")
         return is_part or (self.wants_all and not is_hidden) or name in self.names
 
-    def read(self) -> dict[str, Any]:
-        names = [*self.saved, *self._added()]
-        return {name: self.entries[name] for name in names if name in self.entries}
+    def changed_parts(self) -> Iterator[Fact]:
+        for name in (*self.saved, *self._added()) if self.change() else ():
+            if name not in self._items:
+                kind = _ClassAttribute if isinstance(self.owner, type) else Item
+                item = self._items[name] = kind(self.entries, name, is_attribute=True)
+                item.owner, item.saved = self.owner, self.saved.get(name, MISSING)
+            yield from self._items[name].changed_parts()
 
-    def write(self, contents: dict[str, Any]) -> None:
-        for name, value in (dict.fromkeys(self.read(), MISSING) | contents).items():
-            if isinstance(self.entries, dict):
-                self.entries[name] = value
-                if value is MISSING:
-                    del self.entries[name]
-            elif value is MISSING:
-                delattr(self.owner, name)
-            elif self.entries.get(name, MISSING) is not value:
-                setattr(self.owner, name, value)
+
+class Item(Fact):
+    """One item of a container, or one entry of a namespace."""
+
+    owner: Any
+
+    def __init__(self, container: Any, key: Any, is_attribute: bool = False) -> None:
+        self.container, self.key, self.is_attribute = container, key, is_attribute
+        self.saved = self.read()
+        self.title = repr(key) if is_attribute else f"the item {key!r} of a {_name_of(container)}"
+
+    def read(self) -> Any:
+        try:
+            return self.container[self.key]
+        except LookupError:
+            return MISSING
+
+    def write(self, contents: Any) -> None:
+        if contents is MISSING:
+            self.container.pop(self.key, None)
+        else:
+            self.container[self.key] = contents
+
+
+class _ClassAttribute(Item):
+    def write(self, contents: Any) -> None:
+        if contents is not MISSING:
+            setattr(self.owner, self.key, contents)
+        elif self.key in self.container:
+            delattr(self.owner, self.key)
+
+
+def _name_of(subject: Any) -> str:
+    return type(subject).__name__
+
+
+class Reading(Fact):
+    """What a function gives. It cannot be put back."""
+
+    def __init__(self, function: Callable[[], Any], title: str) -> None:
+        self._function, self.title, self.saved = function, title, function()
+
+    def read(self) -> Any:
+        return self._function()
 
 
 class Attribute(Fact):
@@ -153,7 +199,7 @@ class Attribute(Fact):
 
 class Contents(Fact):
     def __init__(self, container: Any) -> None:
-        self.container, self.title = container, f"a {type(container).__name__}"
+        self.container, self.title = container, f"a {_name_of(container)}"
         self.saved, self.members = self.read(), self._members()
 
     def _members(self) -> tuple[Any, ...]:
@@ -181,17 +227,19 @@ class Elements(Fact):
     title = "a NumPy array"
 
     def __init__(self, array: Any) -> None:
-        self.array, self.saved = array, array.tobytes()
+        self.container, self.saved, self._shape = array, array.tobytes(), array.shape
 
     def change(self) -> str | None:
-        return None if self.read() == self.saved else self.title
+        is_kept = self.container.shape == self._shape and self.read() == self.saved
+        return None if is_kept else self.title
 
     def read(self) -> Any:
-        return self.array.tobytes()
+        return self.container.tobytes()
 
     def write(self, contents: bytes) -> None:
-        if self.array.flags.writeable:
-            self.array[...] = np.ndarray(self.array.shape, self.array.dtype, contents)
+        array = self.container
+        if array.flags.writeable:
+            array[...] = np.ndarray(array.shape, array.dtype, contents)
 
 
 class RandomState(Fact):

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import inspect
+import itertools
 import os
 import threading
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sporule._tracing import trees
+from sporule._tracing import retracing, trees
+from sporule._tracing.floats import FloatGuards, Floats
 from sporule._tracing.listings import save_graphs
 from sporule._tracing.plan import Plan
+from sporule._tracing.reach import Found, parameter_of
 from sporule._tracing.scalar import as_number
 from sporule._tracing.signatures import Pattern, declared_patterns, fits, widened
 from sporule._tracing.state import (
+    NeedsFloats,
     Observed,
     Setbacks,
     TooLarge,
@@ -21,12 +26,14 @@ from sporule._tracing.state import (
     Unmergeable,
     Unspoken,
     Unwatched,
+    is_library_file,
     mutations,
     settings,
     state,
 )
 from sporule._tracing.statements import capturing
 from sporule._tracing.trace import Decisions, Trace
+from sporule._tracing.uses import ANY, Route
 from sporule._tracing.watch import Watch
 from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor, memory_of
@@ -62,7 +69,9 @@ class Entry:
         self.written_arguments = [position for position in updates if position < count]
         self.written = Footprint([self.arrays[n - count] for n in updates if n >= count])
         self.read = Footprint(self.arrays)
-        self.writes_through_views = False
+        self.assumes_order = False
+        self.floats = FloatGuards()
+        self.identities: list[Any] | None = None
         self.decisions: Decisions = {}
         self.pinned: dict[int, bytes] = {}
         # Why no earlier trace would do.
@@ -72,11 +81,17 @@ class Entry:
         for position in self.pinned:
             if (*arguments, *self.arrays)[position].numpy().tobytes() != self.pinned[position]:
                 return False
+        if self.floats and not self.floats.hold(arguments):
+            return False
         if self.stamp != mutations[0]:
             if any(x._array is not array for x, array in zip(self.plan.captured, self.arrays)):
                 return False
             self.stamp = mutations[0]
         return self.watch.holds()
+
+    def suits(self, leaves: Sequence[Any], arguments: Sequence[Array]) -> bool:
+        is_alike = self.identities is None or self.identities == self.watch.identities(leaves)
+        return is_alike and self.is_current(arguments)
 
     def run(self, tensors: list[Tensor]) -> Any:
         dense = [x if memory_of(x).form.is_dense else x.copy() for x in tensors]
@@ -115,6 +130,8 @@ class Traces(Unwatched):
         self.by_forms: dict[object, Entry] = {}
         # The commonest calls again: their arguments are only Cells and dense tensors.
         self.plain: dict[object, Entry] = {}
+        self.floats: dict[object, Floats] = {}
+        self.retraces = retracing.Retraces()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Traces, ()
@@ -122,6 +139,11 @@ class Traces(Unwatched):
     def forget_calls(self) -> None:
         self.by_forms.clear()
         self.plain.clear()
+
+    def floats_for(self, key: object) -> Floats:
+        if key not in self.floats and len(self.floats) >= _MOST_FAMILIES:
+            self.floats.clear()
+        return self.floats.get(key) or self.floats.setdefault(key, Floats())
 
     def plans(self) -> list[Plan]:
         return [entry.plan for family in self.families.values() for entry in family.entries]
@@ -145,6 +167,7 @@ def call_compiled(
     kwargs: dict[str, Any],
     declared: Mapping[int | str, Any] | None = None,
     first: int = 0,
+    is_strict: bool = False,
 ) -> Any:
     """Call `function` as a graph.
 
@@ -167,7 +190,7 @@ def call_compiled(
 
     def run(entry: Entry, tensors: list[Tensor]) -> Any:
         is_plain = len(tensors) == len(arrays) and all(array.form.is_dense for array in arrays)
-        if key and is_plain and not entry.plan.graph.calls:
+        if key and is_plain and not entry.plan.graph.calls and entry.identities is None:
             traces.plain[key] = entry
         return entry.run(tensors)
 
@@ -178,7 +201,7 @@ def call_compiled(
     except Uncapturable as caught:
         refusal = caught
     if refusal is not None:
-        _report(refusal)
+        _report(refusal, is_strict)
     return _eagerly(function, args, kwargs)
 
 
@@ -215,17 +238,13 @@ def _prepare(
     first: int,
     expected: Decisions,
 ) -> tuple[Entry, list[Tensor]]:
-    # A Parameter is one particular piece of state, so a trace is tied to it. Other tensors are
-    # tied too if they share memory with something that the graph writes.
-    for pinned in (Parameter, Tensor):
-        leaves: list[Any] = []
-        structure = trees.flatten((args, kwargs) if kwargs else args, leaves, pinned)
+    def find(structure: trees.Structure, leaves: list[Any]) -> tuple[Entry, list[Tensor]]:
         tensors = [x if type(x) is Tensor else trees.as_input(x) for x in leaves]
         arrays = [tensor._array or memory_of(tensor) for tensor in tensors]
         forms = [array.form for array in arrays]
         key = (function, structure, not kwargs, id(declared), state.precision, *forms)
         entry = traces.by_forms.get(key)
-        if entry is None or expected or not entry.is_current(arrays):
+        if entry is None or expected or not entry.suits(leaves, arrays):
             call = _Call(function, structure, bool(kwargs), leaves, arrays, expected)
             given = declared_patterns(declared, args[first:], kwargs, leaves) if declared else None
             with _lock:
@@ -233,19 +252,31 @@ def _prepare(
                 if len(traces.by_forms) >= _MOST_SHAPES:
                     traces.forget_calls()
                 traces.by_forms[key] = entry
-        if not (entry.writes and entry.is_tangled_with(arrays)):
+        return entry, tensors
+
+    # A Parameter is one particular piece of state, so a trace is tied to it. Other tensors are
+    # tied too if they share memory with something that the graph writes.
+    for pinned in (Parameter, Tensor):
+        leaves: list[Any] = []
+        structure = trees.flatten((args, kwargs) if kwargs else args, leaves, pinned, floats=True)
+        if trees.FLOATS.isdisjoint(map(type, leaves)):
+            entry, tensors = find(structure, leaves)
+        else:
+            floats = traces.floats_for((function, structure))
+            entry, tensors = floats.attempt(find, structure, leaves)
+        if not (entry.writes and entry.is_tangled_with(list(map(memory_of, tensors)))):
             break
-    assert entry is not None
-    if entry.writes_through_views and not all(
-        arrays[position].form.is_dense for position in entry.written_arguments
+    if entry.assumes_order and not all(
+        memory_of(tensors[position]).form.is_dense for position in entry.written_arguments
     ):
-        raise Uncapturable("it writes through a view of an argument that is itself a view")
+        raise Uncapturable("it reshapes and writes to an argument that is itself a view")
     return entry, tensors
 
 
-def _report(refusal: Uncapturable) -> None:
-    if os.environ.get("SPORULE_STRICT", "0") not in ("", "0"):
-        raise RuntimeError(f"{refusal} SPORULE_STRICT forbids running it eagerly.")
+def _report(refusal: Uncapturable, is_strict: bool) -> None:
+    if is_strict or os.environ.get("SPORULE_STRICT", "0") not in ("", "0"):
+        rule = "'fullgraph'" if is_strict else "SPORULE_STRICT"
+        raise RuntimeError(f"{refusal} {rule} forbids running it eagerly.")
     if refusal.place not in _warned:
         _warned.add(refusal.place)
         warnings.warn_explicit(f"{refusal} It runs eagerly.", RuntimeWarning, *refusal.place)
@@ -288,7 +319,11 @@ class _Call:
             agrees = all(self.expected.get(x, said) == said for x, said in entry.decisions.items())
             usable = agrees and all(map(fits, self.shapes, entry.patterns))
             inputs = [*self.arrays, *entry.arrays]
-            if usable and entry.is_current(self.arrays) and entry.plan.executable.bound_for(inputs):
+            if (
+                usable
+                and entry.suits(self.leaves, self.arrays)
+                and entry.plan.executable.bound_for(inputs)
+            ):
                 return entry
         if len(family.failures) >= _MOST_FAILURES:
             raise family.failures[-1].with_traceback(None)
@@ -302,11 +337,15 @@ class _Call:
         reason = self._reason(traces, key)
         try:
             entry = self._trace_widely(family, declared)
+        except NeedsFloats:
+            raise
         except Uncapturable as refusal:
             family.failures.append(Uncapturable(refusal.reason, refusal.place))
             raise
         family.failures.clear()
         entry.reason = reason
+        if not self.expected:
+            traces.retraces.note(self.function, *self._identity(), reason)
         if settings["save_graphs"]:
             save_graphs(entry.plan.executable)
         family.entries = [entry, *family.entries[: _MOST_TRACES - 1]]
@@ -314,15 +353,39 @@ class _Call:
         entry.plan.executable.bound_for([*self.arrays, *entry.arrays])
         return entry
 
+    def _identity(self) -> tuple[object, str]:
+        """What calls of one definition with the same shapes have in common, and its name."""
+        subject: Any = self.function
+        if is_library_file(getattr(getattr(subject, "__code__", None), "co_filename", "")):
+            subject = next(iter(self._arguments(itertools.repeat(None))[0]), subject)
+        subject = getattr(subject, "fn", subject)
+        code = getattr(subject, "__code__", None) if inspect.isfunction(subject) else None
+        return code and (code, self.shapes), getattr(subject, "__name__", type(subject).__name__)
+
+    def _arguments(self, leaves: Iterable[Any]) -> tuple[Sequence[Any], dict[str, Any]]:
+        arguments = trees.unflatten(self.structure, iter(leaves))
+        return arguments if self.has_keywords else (arguments, {})
+
+    def _roots(self) -> Iterator[Found]:
+        """The function, and the objects among its arguments with the names that it gives them."""
+        yield self.function, None
+        callee, (args, kwargs) = self.function, self._arguments(itertools.repeat(None))
+        if args and callee is getattr(type(args[0]), "_run", None):
+            callee, *args = args
+            yield callee, None
+        for place, argument in (*enumerate(args), *kwargs.items()):
+            name = parameter_of(callee, place)
+            yield from _objects_in(argument, (name,) if name else None)
+
     def _reason(self, traces: Traces, key: tuple[Any, ...]) -> str:
         """Why the newest trace does not serve this call."""
         if not (entries := traces.families[key].entries):
             others = [x for x, y in traces.families.items() if x[0] == key[0] and y.entries]
             if not others:
-                return "it had not been traced before"
+                return retracing.FIRST
             if others[-1][1] == self.structure and others[-1][-1] != key[-1]:
                 return "the rank or the dtype of a tensor argument changed"
-            return "an argument that is not a tensor changed"
+            return retracing.argument_change(others[-1][1], self.structure)
         for position, (shape, pattern) in enumerate(zip(self.shapes, entries[0].patterns)):
             if not fits(shape, pattern):
                 return f"the shape of tensor argument {position} changed from {pattern} to {shape}"
@@ -330,6 +393,10 @@ class _Call:
             return f"{change} changed"
         if self.expected:
             return "a test at {}:{} went the other way".format(*[*self.expected][-1][0].place)
+        if entries[0].floats and not entries[0].floats.hold(self.arrays):
+            return "a float that Python had tested or made an int of changed"
+        if entries[0].is_current(self.arrays) and not entries[0].suits(self.leaves, self.arrays):
+            return "other tensors among its arguments were one and the same"
         if entries[0].is_current(self.arrays):
             return "a size that Python had tested or used as a number changed"
         return "a tensor that it reads was replaced, or one that gives an op an axis changed"
@@ -353,13 +420,13 @@ class _Call:
 
     def _trace(self, family: _Family, patterns: list[Pattern]) -> Entry:
         """Most code needs no rewriting, so it is first tried as it stands."""
-        fixed = [x.subject for x in trees.parts_of(self.structure) if isinstance(x, trees.Fixed)]
-        watch = Watch([self.function, *fixed])
-        family.rewrites |= watch.needs_rewriting or any(None in pattern for pattern in patterns)
+        watch = Watch(self._roots())
+        has_floats = not trees.FLOATS.isdisjoint(map(type, self.leaves))
+        family.rewrites |= watch.needs_rewriting or has_floats or any(None in x for x in patterns)
         while True:
             trace = Trace()
             trace.rewrites, trace.setbacks = family.rewrites, family.setbacks
-            trace.expected = self.expected
+            trace.expected, trace.watch = self.expected, watch
             try:
                 return self._attempt(trace, watch, patterns)
             except Unmergeable as error:
@@ -373,9 +440,13 @@ class _Call:
         try:
             with trace.active(), watch.refusing_entropy():
                 stand_ins = [self._stand_in(trace, *item) for item in enumerate(patterns)]
-                arguments = trees.unflatten(self.structure, iter(stand_ins))
-                before = trees.identities(arguments)
-                args, kwargs = arguments if self.has_keywords else (arguments, {})
+                if identities := watch.identities(self.leaves):
+                    stand_ins = [stand_ins[x] if type(x) is int else x.subject for x in identities]
+                args, kwargs = arguments = self._arguments(stand_ins)
+                before, trace.copied = (
+                    trees.identities(arguments),
+                    [*trees.containers_in(arguments)],
+                )
                 result = None
                 try:
                     result = capturing(self.function)(*args, **kwargs)
@@ -407,8 +478,8 @@ class _Call:
             ):
                 raise Uncapturable(f"it returns a new {type(part.subject).__name__}", place)
         entry = Entry(plan, patterns, watch)
-        entry.writes_through_views, entry.decisions = trace.writes_through_views, trace.decisions
-        entry.pinned = trace.pinned
+        entry.assumes_order, entry.decisions = trace.assumes_order, trace.decisions
+        entry.pinned, entry.floats, entry.identities = trace.pinned, trace.floats, identities
         if entry.written.meets_more_than_itself(entry.arrays):
             raise Uncapturable("it writes to a tensor that shares memory with another", place)
         counters.count("graphs_traced")
@@ -418,5 +489,19 @@ class _Call:
         form = self.arrays[position].form
         shape = tuple(new_symbol(n) if size is None else n for size, n in zip(pattern, form.shape))
         tensor = trace.add_input(TensorType(shape, form.dtype), self.arrays[position])
-        is_tensor = isinstance(self.leaves[position], Tensor)
-        return tensor if is_tensor else as_number(trace.read(tensor))
+        leaf = self.leaves[position]
+        if type(leaf) in trees.FLOATS:
+            trace.floats.inputs[trace.read(tensor)] = position, float(leaf)
+            trace.has_numpy_floats |= type(leaf) is not float
+        return tensor if isinstance(leaf, Tensor) else as_number(trace.read(tensor))
+
+
+def _objects_in(tree: Any, route: Route) -> Iterator[Found]:
+    if not trees.is_container(tree):
+        yield tree, route
+        return
+    yield type(tree), None
+    keys = tree if isinstance(tree, dict) else itertools.repeat(ANY)
+    for key, child in zip(keys, trees.opened(tree)[1]):
+        is_subscripted = route and type(tree) in (dict, list, tuple)
+        yield from _objects_in(child, (*route, key) if route and is_subscripted else None)

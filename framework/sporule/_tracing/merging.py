@@ -105,6 +105,7 @@ class _Tensor(Layout):
     merger: Merger
     carrier: Carrier
     is_ever_parameter: bool
+    may_be_strided: bool
     # The memory that it may share. Only what is older than the region bears on a fixed point.
     older: set[Slot]
     origins: set[Slot] = field(compare=False)
@@ -122,6 +123,7 @@ class _Tensor(Layout):
         result = object.__new__(MaybeParameter if self.is_ever_parameter else Tensor)
         slot = result._slot = Slot(self.merger.trace, next(values))
         slot.share(self.origins, self.merger.site)
+        slot.may_be_strided = self.may_be_strided
         return result
 
 
@@ -243,7 +245,8 @@ class Merger:
         origins = {origin for slot in slots for origin in (slot.root, *slot.root.origins)}
         older = {slot for slot in origins if slot.born < self.start.value}
         is_parameter = any(isinstance(x, Parameter | MaybeParameter) for x in tensors)
-        return _Tensor(self, Carrier(pattern, dtype), is_parameter, older, origins)
+        is_view = any(slot.may_be_strided or slot.steps or slot.source for slot in slots)
+        return _Tensor(self, Carrier(pattern, dtype), is_parameter, is_view, older, origins)
 
     def _common_size(self, sizes: Sequence[Dim]) -> Dim | None:
         is_outer = all(atom.serial < self.start.symbol for atom in symbols_in(sizes[0]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Sequence
+from operator import eq
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sporule._tracing import trees
@@ -16,7 +17,7 @@ from sporule_compiler.ir import regions
 from sporule_compiler.ir.dimensions import evaluate, evaluate_all
 from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline import Executable
-from sporule_compiler.schedule.lowering import as_strided_view
+from sporule_compiler.primitives import strides
 from sporule_runtime.memory import Array, Form
 from sporule_runtime.program import Program
 
@@ -139,7 +140,8 @@ def _views_of(graph: Graph) -> _Views | None:
         if 0 in shape:
             views.append((0, Form.of(shape, dtype)))
             continue
-        found = as_strided_view(Graph(graph.inputs, (value,)), value)
+        source = graph.inputs[0]
+        found = strides.place(strides.steps_to(value, source), strides.strides_of(source), eq)
         if found is None:
             return None
         form = Form.of(shape, dtype, evaluate_all(found.strides, {}))

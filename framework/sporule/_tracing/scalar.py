@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from sporule._tracing.state import Symbolic, Uncapturable, state
+from sporule._tracing.state import NeedsFloats, Symbolic, Uncapturable, state, users_line
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
 from sporule_compiler.ir import constraints, dimensions
 from sporule_compiler.ir.constraints import Constraint, Relation
 from sporule_compiler.ir.dimensions import Dim, Expression
 from sporule_compiler.ir.graph import Value
+from sporule_compiler.ir.scope import Origin, originating
 from sporule_compiler.primitives.sources import Extent
 from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT64, INTEGERS, DType, arithmetic_dtype
 
@@ -85,6 +86,7 @@ def binary(
     primitive: Callable[[Value, Value], Value],
     on_dims: Callable[[Dim, Dim], Any] | None = None,
     least: type = int,
+    divides: bool = False,
 ) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
     """An operator and its reflection."""
 
@@ -92,6 +94,10 @@ def binary(
         kinds = kind_of(a), kind_of(b)
         if None in kinds:
             return NotImplemented
+        if divides and type(b) is Scalar:
+            b = b.provided(b != 0, ZeroDivisionError("division by zero"))
+        elif divides and b == 0 and not isinstance(b, np.generic):
+            raise ZeroDivisionError("division by zero")
         first, second = _known_dim(a), _known_dim(b)
         if on_dims is not None and first is not None and second is not None:
             result = on_dims(first, second)
@@ -167,7 +173,9 @@ class Scalar(Symbolic):
         return state.trace.size_from(self.value) if dim is None else dim
 
     def decided(self) -> bool | None:
-        """The truth of a test on sizes that the traced call knows, kept so by a guard."""
+        """The truth of a test on sizes or on float arguments, kept so by a guard."""
+        if state.trace is not None and state.trace.follows_floats(self.value):
+            return bool(state.trace.evaluate(primitives.cast(self.value, BOOL)))
         dim = _known_dim(self)
         test = self.test if dim is None else Constraint(dim, "!=")
         size = None if test is None else dimensions.hint_of(test.dim)
@@ -176,6 +184,20 @@ class Scalar(Symbolic):
         verdict = bool(constraints.decide(size, test.relation))
         state.trace.guard(test if verdict else test.negated())
         return verdict
+
+    def provided(self, test: Any, error: Exception) -> Any:
+        """The same number, for a use where Python raises `error` unless `test` holds."""
+        assert state.trace is not None
+        with originating(Origin(type(error).__name__, *users_line())):
+            if type(test) is Scalar and test.test is not None:
+                complaint = constraints.Complaint(f"{error}.", error=type(error))
+                constraints.require(test.test.dim, test.test.relation, complaint)
+            elif type(test) is Scalar and not state.trace.follows_floats(test.value):
+                zero = primitives.insist(test.value, f"{error}.", type(error))
+                return Scalar(primitives.select(primitives.equal(zero, 0), self.value, 0))
+            elif not test:
+                raise error
+        return self
 
     def __bool__(self) -> bool:
         verdict = self.decided()
@@ -205,6 +227,8 @@ class Scalar(Symbolic):
     def __repr__(self) -> str:
         try:
             return repr(self.concrete())
+        except NeedsFloats:
+            raise
         except (Uncapturable, RuntimeError):
             return f"<traced {self.kind.__name__}>"
 
@@ -213,9 +237,9 @@ class Scalar(Symbolic):
 
     __add__, __radd__ = binary(primitives.add, operator.add)
     __sub__, __rsub__ = binary(primitives.subtract, operator.sub)
-    __floordiv__, __rfloordiv__ = binary(primitives.floor_divide, operator.floordiv)
-    __mod__, __rmod__ = binary(primitives.floor_modulo, operator.mod)
-    __truediv__, __rtruediv__ = binary(primitives.divide, least=float)
+    __floordiv__, __rfloordiv__ = binary(primitives.floor_divide, operator.floordiv, divides=True)
+    __mod__, __rmod__ = binary(primitives.floor_modulo, operator.mod, divides=True)
+    __truediv__, __rtruediv__ = binary(primitives.divide, least=float, divides=True)
     __and__, __rand__ = binary(primitives.bitwise_and, least=bool)
     __or__, __ror__ = binary(primitives.bitwise_or, least=bool)
     __xor__, __rxor__ = binary(primitives.bitwise_xor, least=bool)

@@ -18,7 +18,8 @@ from sporule._tracing.rewriting import HELPERS, Definition, rewrite
 from sporule._tracing.state import Uncapturable
 
 _TELLING = {*dis.hasname, *dis.hasconst, *dis.haslocal, *dis.hasfree, *dis.hascompare}
-_TELLING |= {dis.opmap[name] for name in ("BINARY_OP", "IS_OP", "CONTAINS_OP", "UNARY_NEGATIVE")}
+# These come and go with how a name is found, which depends on the module around a function.
+_INCIDENTAL = frozenset({"PUSH_NULL", "COPY_FREE_VARS", "EXTENDED_ARG", "NOP", "RESUME"})
 
 
 def rewritten(function: types.FunctionType, helpers: types.ModuleType) -> types.FunctionType:
@@ -40,8 +41,19 @@ def rewritten(function: types.FunctionType, helpers: types.ModuleType) -> types.
     return twin
 
 
+def is_rewritten(code: types.CodeType) -> bool:
+    return HELPERS in code.co_freevars or code.co_name.startswith(HELPERS)
+
+
 @functools.lru_cache(maxsize=4096)
 def _rewritten_code(code: types.CodeType, path: str) -> types.CodeType | None:
+    node = definition_of(code, path)
+    return node and _compile(rewrite(copy.deepcopy(node)), code)
+
+
+@functools.lru_cache(maxsize=4096)
+def definition_of(code: types.CodeType, path: str) -> Definition | None:
+    """`path` is the code's file, which Python leaves out when it compares code."""
     running = _fingerprint(code)
     for node in _definitions("".join(linecache.getlines(path))):
         decorators = getattr(node, "decorator_list", [])
@@ -50,7 +62,7 @@ def _rewritten_code(code: types.CodeType, path: str) -> types.CodeType | None:
             continue
         # pytest compiles its own version of `assert`, so no source gives the code that it runs.
         if "@pytest_ar" in running or _fingerprint(_compile(copy.deepcopy(node), code)) == running:
-            return _compile(rewrite(copy.deepcopy(node)), code)
+            return node
     return None
 
 
@@ -71,11 +83,19 @@ def _fingerprint(code: types.CodeType) -> list[Any]:
         for instruction in dis.get_instructions(code):
             if isinstance(instruction.argval, types.CodeType):
                 yield from parts(instruction.argval)
+            elif instruction.opcode in dis.hasconst:
+                # 1, 1.0 and True are equal, and so are the two zeros.
+                constant = instruction.argval
+                text = (
+                    sorted(map(repr, constant)) if type(constant) is frozenset else repr(constant)
+                )
+                yield None if "<locals>" in text else [text]
             elif instruction.opcode in _TELLING:
-                is_qualified = "<locals>" in str(instruction.argval)
-                yield None if is_qualified else instruction.argval
-            elif "JUMP" in instruction.opname:
+                yield instruction.argval
+            elif instruction.opcode in dis.hasjrel:
                 yield instruction.opname
+            elif instruction.opname not in _INCIDENTAL:
+                yield instruction.opname, instruction.arg
 
     return list(parts(code))
 

@@ -136,6 +136,14 @@ class Unmergeable(Uncapturable):
         self.site = site
 
 
+class NeedsFloats(Uncapturable):
+    """Python needs the very values of the float arguments that are these inputs."""
+
+    def __init__(self, positions: set[int]) -> None:
+        super().__init__("Python reads the value of a float")
+        self.positions = positions
+
+
 class TooLarge(BaseException):
     """Ends every attempt at a trace, and reaches the user as a RuntimeError."""
 

@@ -69,8 +69,10 @@ def either(first: Any, second: Callable[[], Any]) -> Any:
 
 
 def identical(a: Any, b: Any) -> Any:
-    is_flags = Scalar in (type(a), type(b)) and kind_of(a) is kind_of(b) is bool
-    return a == b if is_flags else a is b
+    if Scalar in (type(a), type(b)):
+        # Python keeps one object for each bool and each small int.
+        return a == b if kind_of(a) is kind_of(b) is not float else a is b
+    return a is b if state.trace is None else state.trace.identical(a, b)
 
 
 def among(thing: Any, options: Any) -> Any:
@@ -237,12 +239,26 @@ def callable_item(options: Any, index: Any) -> Any:
     )
 
 
-def _on_floats(primitive: Callable[[Value], Value]) -> Callable[[Any], Scalar]:
-    return lambda thing: Scalar(primitive(value_of(_number(thing), FLOAT64)))
+def _on_floats(
+    primitive: Callable[[Value], Value], is_outside: Callable[[Any], Any] | None = None
+) -> Callable[[Any], Scalar]:
+    def call(thing: Any) -> Scalar:
+        number = _number(thing)
+        if is_outside:
+            number = number.provided(negation(is_outside(number)), ValueError("math domain error"))
+        return Scalar(primitive(value_of(number, FLOAT64)))
+
+    return call
 
 
 def _int(thing: Any) -> Any:
     number = _number(thing)
+    if number.kind is float:
+        number = number.provided(
+            number == number, ValueError("cannot convert float NaN to integer")
+        )
+        too_large = OverflowError("cannot convert float infinity to integer")
+        number = number.provided(abs(number) != math.inf, too_large)
     return number if number.kind is int else Scalar(value_of(number, INT64))
 
 
@@ -315,8 +331,10 @@ _BUILTINS = dict(
         _lifted(math.ceil, lambda thing: -_floor(-thing)),
         *(
             _lifted(getattr(math, name), _on_floats(getattr(primitives, name)))
-            for name in ("sqrt", "exp", "log", "sin", "cos", "tanh")
+            for name in ("exp", "sin", "cos", "tanh")
         ),
+        _lifted(math.sqrt, _on_floats(primitives.sqrt, lambda number: number < 0)),
+        _lifted(math.log, _on_floats(primitives.log, lambda number: number <= 0)),
     ]
 )
 

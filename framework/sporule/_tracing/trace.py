@@ -7,25 +7,38 @@ is a slot that follows another, and a write through it becomes a new value for t
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from sporule._tracing import trees
+from sporule._tracing.floats import FloatGuards
 from sporule._tracing.scalar import DTYPES, Scalar, as_number, kind_of, value_of
-from sporule._tracing.state import Setbacks, Site, TooLarge, Uncapturable, Unmergeable, state
+from sporule._tracing.state import (
+    NeedsFloats,
+    Setbacks,
+    Site,
+    TooLarge,
+    Uncapturable,
+    Unmergeable,
+    state,
+    users_site,
+)
+from sporule._tracing.watch import Watch
 from sporule.common._tensor import Tensor, memory_of
 from sporule_compiler import effects, primitives
 from sporule_compiler.ir import constraints
 from sporule_compiler.ir.constraints import Constraint
-from sporule_compiler.ir.dimensions import Dim, Expression, hint_of
+from sporule_compiler.ir.dimensions import Dim, Expression, Shape, hint_of
 from sporule_compiler.ir.graph import Graph, Input, Moment, TensorType, Value, ancestry, symbols_of
 from sporule_compiler.ir.interpreter import interpret
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.ir.scope import scope
+from sporule_compiler.primitives import strides
 from sporule_compiler.primitives.views import Reshape
-from sporule_compiler.schedule.lowering import as_strided_view
+from sporule_runtime.dtypes import FLOATS
 from sporule_runtime.memory import Array, Form
 
 # The outcome of each test that is assumed, by its site and by how often that was passed before.
@@ -63,6 +76,8 @@ class Slot:
         self.origins: tuple[Slot, ...] = ()
         self.sharers: tuple[Slot, ...] = ()
         self.outdated: Site | None = None
+        # Whether it is a view on some of those paths, so that its strides are unknown.
+        self.may_be_strided = False
 
     def share(self, origins: Iterable[Slot], site: Site) -> None:
         self.origins, self.site = tuple(origins), site
@@ -104,7 +119,8 @@ class Trace:
         self.captured: list[Tensor] = []
         self.constraints: dict[Constraint, None] = {}
         self.calls: list[Value] = []
-        self.writes_through_views = False
+        # Whether something has taken an argument's memory to be in row-major order.
+        self.assumes_order = False
         # The user's line that called the first op, for faults that have no line of their own.
         self.first_line: tuple[str, int] | None = None
         self._slots: dict[Array, Slot] = {}
@@ -116,8 +132,13 @@ class Trace:
         # serves only those contents, which are noted by the input's position.
         self.pinned: dict[int, bytes] = {}
         self._pinnable: dict[Value, tuple[int, Array]] = {}
+        self.floats = FloatGuards()
+        self.has_numpy_floats = False
+        # The containers among the arguments, which are copies of the caller's.
+        self.copied: list[Any] = []
         # Whether the user's functions are called in their rewritten form.
         self.rewrites = False
+        self.watch: Watch | None = None
         # The regions that are being traced, outermost first, and the innermost one's old values.
         self.sites: list[Site] = []
         self._journal: Journal = {}
@@ -219,7 +240,6 @@ class Trace:
         slot = self.slot_of(tensor)
         assert value.type == slot.read().type
         if slot.steps:
-            self.writes_through_views = True
             # A view's gradient puts each element where it came from, and zeros elsewhere.
             covered = primitives.full(value.shape, 1, value.dtype)
             for step in reversed(slot.steps):
@@ -244,26 +264,90 @@ class Trace:
     def view(self, tensor: Tensor, value: Value) -> Tensor:
         """The tensor for `value`, a view of `tensor`. It shares memory where it would eagerly."""
         base, result = self.slot_of(tensor), self.tensor(value)
-        steps: list[Value] = []
-        source = base.read()
-        while value is not source:
-            steps.insert(0, value)
-            value = value.operands[0]
-        reshapes = any(isinstance(step.primitive, Reshape) for step in steps)
-        if not reshapes or _has_strides(base.root, base.steps + steps):
-            slot = self.slot_of(result)
-            slot.root, slot.steps = base.root, base.steps + steps
+        slot, steps = self.slot_of(result), base.steps + strides.steps_to(value, base.read())
+
+        def has_strides(start: Shape, equal: strides.Equal) -> bool:
+            return strides.place(steps, start, equal) is not None
+
+        new = [step for step in steps[len(base.steps) :] if _regroups(step)]
+        if not new or self._shares(base, slot, has_strides):
+            slot.root, slot.steps = base.root, steps
         return result
+
+    def contiguous(self, tensor: Tensor) -> Tensor:
+        """`tensor` where it would eagerly be in row-major order, and else a copy."""
+        base = self.slot_of(tensor)
+        copy = self.tensor(primitives.alias(base.read()))
+
+        def is_dense(start: Shape, equal: strides.Equal) -> bool:
+            found = strides.place(base.steps, start, equal)
+            return found is not None and strides.is_dense(base.value.shape, found.strides, equal)
+
+        return tensor if self._shares(base, self.slot_of(copy), is_dense) else copy
+
+    def _shares(self, base: Slot, copy: Slot, test: Callable[[Shape, strides.Equal], bool]) -> bool:
+        """Put a test to the root's strides. If the answer depends on the call, it is no, and a
+        write that would show the difference starts another trace, which guards the answer.
+        """
+        root, doubts = base.root, list[Dim]()
+        self.assumes_order |= root.source is not None
+        start = (
+            strides.strides_of(root.source) if root.source else strides.row_major(root.value.shape)
+        )
+
+        def surely(a: Dim, b: Dim) -> bool:
+            verdict = constraints.decide(a - b, "==")
+            doubts.extend([a] * (verdict is None))
+            return bool(verdict)
+
+        site = root.site
+        if not root.may_be_strided:
+            if (verdict := test(start, surely)) or not doubts:
+                return verdict
+            if self.setbacks[site := users_site("view")]:
+                return test(start, lambda a, b: bool(as_number(a) == as_number(b)))
+        assert site is not None
+        copy.share({root, *root.origins}, site)
+        copy.may_be_strided = root.may_be_strided
+        return False
+
+    def identical(self, a: Any, b: Any) -> bool:
+        """`a is b`, unless that is not the same on every path or in every call."""
+        if a is b:
+            return True
+        if isinstance(a, Tensor) and isinstance(b, Tensor):
+            first, second = self.slot_of(a), self.slot_of(b)
+            site = first.site or second.site
+            if site and {first.root, *first.origins} & {second.root, *second.origins}:
+                raise Unmergeable("it asks which of several tensors a path has left", site)
+        elif type(a) is type(b):
+            for container, _, site in self._frozen:
+                if container is a or container is b:
+                    raise Unmergeable("it asks which of several containers a path has left", site)
+            if any(x is a or x is b for x in self.copied):
+                raise Uncapturable("it compares a container among its arguments by identity")
+        return False
 
     def guard(self, constraint: Constraint) -> None:
         if constraints.decide(constraint.dim, constraint.relation) is None:
             self.constraints.setdefault(constraint)
 
     def size_from(self, value: Value) -> Dim:
-        if not symbols_of(ancestry([value])):
+        if not symbols_of(ancestry([value])) and not self.follows_floats(value):
             with contextlib.suppress(Uncapturable):
                 return int(self.evaluate(value))
         return effects.size_from(value)
+
+    def follows_floats(self, value: Value) -> bool:
+        """Whether a value depends on float arguments, and on no tensor."""
+        seen, pending = set[Value](), [value] if self.floats.inputs else []
+        while pending:
+            if (item := pending.pop()) not in seen:
+                if isinstance(item.primitive, Input | HostCall) and item not in self.floats.inputs:
+                    return False
+                seen.add(item)
+                pending += item.operands
+        return not seen.isdisjoint(self.floats.inputs)
 
     def pinned_number(self, number: Scalar) -> Any:
         """The value of a number that an op needs now, tying the graph to the inputs behind it."""
@@ -285,7 +369,13 @@ class Trace:
         values = ancestry([value])
         inputs = [item for item in values if isinstance(item.primitive, Input | HostCall)]
         sizes = {atom: hint_of(Expression({(atom,): 1})) for atom in symbols_of(values)}
-        if None in sizes.values() or any(item not in self._literal_data for item in inputs):
+        floats = {x: self.floats.inputs[x] for x in inputs if x in self.floats.inputs}
+        given = self._literal_data
+        if floats and value.dtype not in FLOATS and len(floats) == len(inputs):
+            given = {x: np.array(number) for x, (_, number) in floats.items()}
+        elif floats and all(x in floats or x in given for x in inputs):
+            raise NeedsFloats({position for position, _ in floats.values()})
+        if None in sizes.values() or any(item not in given for item in inputs):
             raise Uncapturable("Python reads the value of a tensor")
         self._evaluations += 1
         if self._evaluations > _MOST_EVALUATIONS and not self.rewrites:
@@ -293,8 +383,10 @@ class Trace:
         known = {atom: size for atom, size in sizes.items() if size is not None}
         for atom, size in known.items():
             self.guard(Constraint(Expression({(atom,): 1}) - size, "=="))
-        data = [self._literal_data[item] for item in inputs]
-        return interpret(Graph(tuple(inputs), (value,)), data, known)[0]
+        (result,) = interpret(Graph(tuple(inputs), (value,)), [given[x] for x in inputs], known)
+        if floats:
+            self.floats.add(value, result, known)
+        return result
 
     def known_data(self, tensor: Tensor) -> NDArray[Any]:
         # A write to this array could not reach the tensor, so it must fail rather than be lost.
@@ -320,18 +412,10 @@ class Trace:
         return graph
 
 
-def _has_strides(root: Slot, steps: list[Value]) -> bool:
-    source = root.source.primitive if root.source else None
-    strides = source.strides if isinstance(source, Input) else None
-    if strides is None and all(isinstance(step.primitive, Reshape) for step in steps):
-        return True
-    # A position that comes from data picks a row, which has strides if the first row has.
-    picks = [number for number, step in enumerate(steps) if len(step.operands) > 1]
-    if picks:
-        return True
-    start = Input(root.value.type, strides)()
-    end = _follow(steps, start)[-1]
-    return as_strided_view(Graph((start,), (end,)), end) is not None
+def _regroups(step: Value) -> bool:
+    """Whether a view is a reshape that does more than to add or drop axes of size 1."""
+    before, after = ([n for n in x.shape if n != 1] for x in (step.operands[0], step))
+    return isinstance(step.primitive, Reshape) and before != after
 
 
 def _undo_view(step: Value, part: Value) -> Value:

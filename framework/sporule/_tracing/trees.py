@@ -7,7 +7,7 @@ import functools
 import struct
 import types
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,12 @@ from sporule_runtime.memory import Array
 Structure = Any
 
 MOST_DEPTH = 100
-PLAIN = frozenset({type(None), bool, int, str, bytes, type(Ellipsis), range, complex})
-
+PLAIN = frozenset({type(None), bool, int, str, bytes, type(Ellipsis)})
+# The floats whose arithmetic a graph repeats exactly.
+FLOATS = frozenset({float, np.float64})
 
 _KINDS = {mutable: kind for kind, mutable in MUTABLE.items()}
+_INPUT_KINDS = _KINDS | dict.fromkeys(FLOATS, float)
 
 
 class Fixed:
@@ -37,12 +39,16 @@ class Fixed:
         self.subject = subject
         self._key: Any = id(subject)
         # `isinstance` would take a traced float, which has no value yet, for a float.
-        if issubclass(type(subject), float | np.generic):
+        if issubclass(type(subject), float | complex | np.generic):
             number = np.asarray(subject)
             self._key = type(subject), number.dtype, number.tobytes()
         elif isinstance(subject, types.MethodType):
             self._key = id(subject.__self__), id(subject.__func__)
-        elif isinstance(subject, np.dtype | frozenset | enum.Enum):
+        elif isinstance(subject, range):
+            self._key = range, subject.start, subject.stop, subject.step
+        elif isinstance(subject, frozenset):
+            self._key = type(subject), frozenset((type(member), member) for member in subject)
+        elif isinstance(subject, np.dtype | enum.Enum):
             self._key = type(subject), subject
 
     @property
@@ -71,23 +77,31 @@ def opened(container: Any) -> tuple[Any, Collection[Any]]:
     if isinstance(container, slice):
         return None, (container.start, container.stop, container.step)
     entries = container if isinstance(container, dict) else vars(container)
-    return tuple(entries), entries.values()
+    # 1, 1.0 and True are one key to a dict, but not to the code that reads its keys.
+    return (tuple(entries), tuple(map(type, entries))), entries.values()
 
 
 def closed(kind: Any, label: Any, children: list[Any]) -> Any:
     if label is None:
         return kind(*children) if kind is slice or hasattr(kind, "_fields") else kind(children)
     if issubclass(kind, dict):
-        return kind(zip(label, children))
+        return kind(zip(label[0], children))
     instance = object.__new__(kind)
-    vars(instance).update(zip(label, children))
+    vars(instance).update(zip(label[0], children))
     return instance
 
 
 def flatten(
-    tree: Any, leaves: list[Any], pinned: type | tuple[()] = (), depth: int = 0
+    tree: Any,
+    leaves: list[Any],
+    pinned: type | tuple[()] = (),
+    floats: bool = False,
+    depth: int = 0,
 ) -> Structure:
-    """Append the tensors and run-time numbers in `tree`. Tensors of class `pinned` stay Fixed."""
+    """Append the tensors and run-time numbers in `tree`, and with `floats` its plain floats.
+
+    Tensors of class `pinned` stay Fixed.
+    """
     kind = type(tree)
     if kind in PLAIN:
         return kind, tree
@@ -102,6 +116,9 @@ def flatten(
         leaves.append(tree)
         number_kind: type = tree.kind if kind is Scalar else _KINDS[kind]
         return number_kind
+    elif floats and kind in FLOATS:
+        leaves.append(tree)
+        return kind
     elif is_container(tree):
         label, children = opened(tree)
     else:
@@ -114,7 +131,7 @@ def flatten(
     for child in children:
         is_plain = type(child) in PLAIN
         structure.append(
-            (type(child), child) if is_plain else flatten(child, leaves, pinned, depth + 1)
+            (type(child), child) if is_plain else flatten(child, leaves, pinned, floats, depth + 1)
         )
     return tuple(structure)
 
@@ -128,6 +145,31 @@ def unflatten(structure: Any, leaves: Iterator[Any]) -> Any:
     if kind is Fixed:
         return label.subject
     return closed(kind, label, [unflatten(part, leaves) for part in parts])
+
+
+def with_floats_fixed(
+    structure: Structure, leaves: list[Any], inputs: Container[int]
+) -> tuple[Structure, list[Any]]:
+    """Move the plain floats into the structure, but for those at the positions in `inputs`."""
+    kept, numbered = list[Any](), enumerate(leaves)
+
+    def rebuilt(part: Structure) -> Structure:
+        if isinstance(part, tuple):
+            return (*part[:2], *map(rebuilt, part[2:]))
+        position, leaf = next(numbered)
+        if type(leaf) in FLOATS and position not in inputs:
+            return Fixed, Fixed(leaf)
+        kept.append(leaf)
+        return part
+
+    return rebuilt(structure), kept
+
+
+def containers_in(tree: Any) -> Iterator[Any]:
+    if is_container(tree):
+        yield tree
+        for child in opened(tree)[1]:
+            yield from containers_in(child)
 
 
 def parts_of(structure: Any) -> Iterator[Any]:
@@ -186,4 +228,4 @@ def _number_input(key: Any, kind: type) -> Tensor:
 
 
 def as_input(leaf: Any) -> Tensor:
-    return leaf if isinstance(leaf, Tensor) else number_input(leaf, _KINDS[type(leaf)])
+    return leaf if isinstance(leaf, Tensor) else number_input(leaf, _INPUT_KINDS[type(leaf)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,7 @@ from sporule._tracing import trees
 from sporule._tracing.jit import Traces, call_compiled
 from sporule._tracing.scalar import MUTABLE, Scalar, kind_of
 from sporule._tracing.signatures import by_position_and_name
-from sporule._tracing.state import Observed
+from sporule._tracing.state import Observed, Transparent
 from sporule.common._tensor import Tensor
 
 
@@ -38,12 +39,13 @@ def jit(
 ) -> Any:
     """Run a function or a method as a graph, in either mode. Works with or without parentheses.
 
-    `input_signature` describes the arguments, as `Cell.set_inputs` does. The other options choose
-    among MindSpore's compilers, and mean nothing here.
+    `input_signature` describes the arguments, as `Cell.set_inputs` does. With `fullgraph`, what
+    cannot be captured is an error. The other options choose among MindSpore's compilers, and mean
+    nothing here.
     """
     target = function if fn is None else fn
     if target is None:
-        return functools.partial(jit, input_signature=input_signature)
+        return functools.partial(jit, input_signature=input_signature, fullgraph=fullgraph)
     if not callable(target):
         raise TypeError(f"For 'jit', 'fn' must be callable, but got {check.describe(target)}.")
     declared: dict[int | str, Any] | None = None
@@ -54,12 +56,32 @@ def jit(
             described = dict(enumerate(described, int(names[:1] == ["self"])))
         declared = by_position_and_name(described, names)
 
+    if not inspect.isfunction(target):
+        return _Compiled(target, declared, fullgraph)
+
     @functools.wraps(target, updated=())
     def compiled(*args: Any, **kwargs: Any) -> Any:
-        return call_compiled(_traces_for(target, args), target, args, kwargs, declared)
+        traces = _traces_for(target, args)
+        return call_compiled(traces, target, args, kwargs, declared, 0, fullgraph)
 
     vars(compiled)["_jitted"] = target, declared
     return compiled
+
+
+class _Compiled(Transparent):
+    """`jit` of a bound method, a Cell or another object, which a deep copy must copy too."""
+
+    def __init__(self, target: Callable[..., Any], declared: Any, fullgraph: bool) -> None:
+        functools.update_wrapper(self, target, updated=())
+        self._jitted, self._fullgraph = (target, declared), fullgraph
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        target, declared = self._jitted
+        traces = _traces_for(target, args)
+        return call_compiled(traces, target, args, kwargs, declared, 0, self._fullgraph)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
 
 
 def _traces_for(function: Callable[..., Any], args: tuple[Any, ...]) -> Traces:

@@ -10,9 +10,9 @@ from sporule import _check as check
 from sporule._check import Axes, Count, Size, Sizes
 from sporule._tracing.control import assumed
 from sporule._tracing.scalar import kind_of
-from sporule._tracing.state import state
+from sporule._tracing.state import Uncapturable, state
 from sporule.common import dtype as public
-from sporule.common._tensor import Tensor, method
+from sporule.common._tensor import Tensor, memory_of, method
 from sporule.ops._operator import Operand, Operator, entry, fixed, function_of
 from sporule.ops._promotion import exact_dtype, promote
 from sporule_compiler import primitives
@@ -264,7 +264,9 @@ def _to(self: Tensor, dtype: Any) -> Tensor:
 @method("contiguous")
 def _contiguous(self: Tensor) -> Tensor:
     """This tensor if its memory is in row-major order, and else a copy whose memory is."""
-    return self if self._array is not None and self._array.form.is_dense else identity(self)
+    if state.trace is not None:
+        return state.trace.contiguous(self)
+    return self if memory_of(self).form.is_dense else identity(self)
 
 
 def _unpacked(given: tuple[Any, ...]) -> Any:
@@ -404,6 +406,8 @@ def _assemble(data: Any, dtype: public.Type | None) -> Tensor:
     if isinstance(data, Tensor):
         return _alias(data) if dtype in (None, data.dtype) else cast(data, dtype)
     if kind := kind_of(data):
+        if kind is float and dtype is None and state.trace and state.trace.has_numpy_floats:
+            raise Uncapturable("a float makes a float64 tensor only if it is NumPy's")
         return fill(dtype or kind, (), data)
     if not isinstance(data, list | tuple):
         return Tensor(data, dtype)

@@ -42,11 +42,8 @@ class _Overwrite(Operator, dtypes=ANY):
         variable.assign(_stored(value, *variable.value.type))
 
 
-class Assign(_Overwrite):
-    """Overwrites `variable`, and returns it.
-
-    As in MindSpore, no gradient reaches `value`, and later reads still count as the variable's.
-    """
+class _Update(_Overwrite):
+    """As in MindSpore, no gradient reaches `value`, and later reads count as the variable's."""
 
     def combine(self, old: Value, value: Value) -> Value:
         return value
@@ -57,23 +54,42 @@ class Assign(_Overwrite):
         variable.update(self.combine(old, _stored(value, old.shape, old.dtype)))
 
 
+class Assign(_Update):
+    """Overwrites `variable`, and gives a copy of its new contents.
+
+    No gradient reaches `value`.
+    """
+
+    def __call__(self, variable: Any, value: Any) -> Any:
+        return super().__call__(variable, value).copy()
+
+
 class AssignAdd(Assign, dtypes=NUMBERS):
-    """Adds `value` to `variable`, and returns that."""
+    """Adds `value` to `variable`, and gives a copy of the sum."""
 
     def combine(self, old: Value, value: Value) -> Value:
         return old + value
 
 
 class AssignSub(Assign, dtypes=NUMBERS):
-    """Subtracts `value` from `variable`, and returns that."""
+    """Subtracts `value` from `variable`, and gives a copy of the difference."""
 
     def combine(self, old: Value, value: Value) -> Value:
         return old - value
 
 
-assign = function_of(Assign(), "assign_value")
+assign = function_of(Assign())
 assign_add = function_of(AssignAdd())
 assign_sub = function_of(AssignSub())
+
+
+@method("assign_value")
+def _assign_value(self: Tensor, value: Any) -> Tensor:
+    """Overwrites this tensor, and returns it. No gradient reaches `value`."""
+    return _update(self, value)
+
+
+_update = _Update()
 
 
 def _in_place(symbol: str) -> None:
@@ -81,7 +97,7 @@ def _in_place(symbol: str) -> None:
 
     def update(self: Parameter, other: Any) -> Tensor:
         result = getattr(self, f"__{symbol}__")(other)
-        return result if result is NotImplemented else assign(self, result)
+        return result if result is NotImplemented else _assign_value(self, result)
 
     setattr(Parameter, f"__i{symbol}__", update)
 
