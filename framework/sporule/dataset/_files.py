@@ -212,7 +212,7 @@ class ImageFolderDataset(_Source):
             check.refuse(
                 "dataset_dir", "a folder with a folder of images for each class", repr(str(folder))
             )
-        self._decode, self._decrypt = decode, decrypt
+        self._decode, self._decrypt = Decode() if decode else None, decrypt
         self._workers = num_parallel_workers if decode and decrypt is None else 1
 
     def _length(self) -> int:
@@ -226,9 +226,9 @@ class ImageFolderDataset(_Source):
         data = (
             np.fromfile(path, np.uint8)
             if self._decrypt is None
-            else np.frombuffer(self._decrypt(path), np.uint8)
+            else np.frombuffer(self._decrypt(path), np.uint8).copy()
         )
-        return np.array(Decode()(data)) if self._decode else data, np.array(label, np.int32)
+        return self._decode(data) if self._decode else data, np.array(label, np.int32)
 
     def num_classes(self) -> int:
         return len(self._classes)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import builtins
 import functools
 import itertools
+import os
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -15,8 +16,9 @@ from sporule import _check as check
 from sporule._check import Count, Index
 from sporule.common._tensor import Tensor
 from sporule.dataset import config
+from sporule.dataset._prefetch import prefetched
 from sporule.dataset._samplers import DistributedSampler, RandomSampler, Sampler
-from sporule.dataset._streams import Epoch, Row, as_column, draws, failure, mapped, prefetched
+from sporule.dataset._streams import Epoch, Row, as_column, copied, draws, failure, mapped
 from sporule.dataset.transforms import Compose
 from sporule_compiler.ir.scope import Origin, originating
 
@@ -38,7 +40,16 @@ def _as_tensor(value: Any) -> Any:
 def _stacked(column: Sequence[Any]) -> Any:
     if isinstance(column[0], dict):
         return {key: _stacked([x[key] for x in column]) for key in column[0]}
-    return np.array(column)
+    return as_column(column)
+
+
+def _bytes_of(values: Iterable[Any]) -> int:
+    return sum(_bytes_of(x.values()) if isinstance(x, dict) else x.nbytes for x in values)
+
+
+def _picked(values: Sequence[Any], places: list[int]) -> list[Any]:
+    """A function's arguments. A column that is named again is copied."""
+    return [copied(values[x]) if x in places[:n] else values[x] for n, x in enumerate(places)]
 
 
 class BatchInfo(NamedTuple):
@@ -78,7 +89,16 @@ class Dataset:
         raise NotImplementedError("A Dataset needs a source, such as GeneratorDataset.")
 
     def _count(self) -> int:
-        return sum(1 for _ in self._rows(Epoch()))
+        return sum(self._aside(lambda: (1 for _ in self._rows(Epoch())), lambda _: 0))
+
+    def _sources(self) -> set[int]:
+        return {x for child in self.children for x in child._sources()} or {id(self)}
+
+    def _aside(
+        self, start: Callable[[], Iterable[Any]], nbytes: Callable[[Any], int] = _bytes_of
+    ) -> Iterator[Any]:
+        """Every reading of the rows goes through here, and so happens on another thread."""
+        return prefetched(start, self._sources(), nbytes)
 
     def _entropy(self, numbers: Sequence[int]) -> list[int]:
         # The length comes first, because NumPy takes trailing zeros for padding.
@@ -106,7 +126,7 @@ class Dataset:
         def replace(old: Sequence[Any], new: Sequence[Any]) -> list[Any]:
             if len(new) != len(names):
                 raise ValueError(f"{len(new)} results do not fit the columns {list(names)}.")
-            if len(new) != len(inputs):
+            if not len(new) == len(inputs) == len(set(inputs)):
                 return [*new, *(x for place, x in enumerate(old) if place not in inputs)]
             values = list(old)
             for place, value in builtins.zip(inputs, new):
@@ -145,7 +165,7 @@ class Dataset:
                 number, (origin, values) = numbered
                 draws.entropy, draws.generator = (*entropy, number), None
                 try:
-                    results = chain._apply([values[place] for place in inputs])
+                    results = chain._apply(_picked(values, inputs))
                     return Row(origin, replace(values, list(builtins.map(as_column, results))))
                 except Exception as error:
                     raise failure(origin, error) from error
@@ -185,7 +205,7 @@ class Dataset:
                 columns: Sequence[Any] = list(builtins.zip(*(row.values for row in group)))
                 try:
                     if per_batch_map is not None:
-                        made = per_batch_map(*(list(columns[place]) for place in inputs), info)
+                        made = per_batch_map(*builtins.map(list, _picked(columns, inputs)), info)
                         columns = replace(columns, made if isinstance(made, tuple) else [made])
                     else:
                         _require_one_shape(group, self.column_names)
@@ -262,7 +282,7 @@ class Dataset:
 
         def holds(row: Row) -> bool:
             try:
-                return bool(predicate(*(row.values[place] for place in inputs)))
+                return bool(predicate(*(copied(row.values[place]) for place in inputs)))
             except Exception as error:
                 raise failure(row.origin, error) from error
 
@@ -308,7 +328,9 @@ class Dataset:
 
         names = [name for part in parts for name in part.column_names]
         with originating(Origin("zip")):
-            return self._step(rows, lambda _: min(x.get_dataset_size() for x in parts), names)
+            step = self._step(rows, lambda _: min(x.get_dataset_size() for x in parts), names)
+        step.children = parts
+        return step
 
     @check.arguments
     def split(
@@ -359,13 +381,15 @@ class Dataset:
     def get_col_names(self) -> list[str]:
         return list(self.column_names)
 
-    def _first(self) -> Sequence[Any]:
-        return next(self._rows(Epoch()), Row(None, [])).values
+    def _first(self, count: int) -> list[Sequence[Any]]:
+        return list(
+            self._aside(lambda: (x.values for x in itertools.islice(self._rows(Epoch()), count)))
+        )
 
     def output_shapes(self, estimate: bool = False) -> list[list[int | None]]:
         """The shapes of the first row. With `estimate`, None marks a size that the next change."""
-        rows = itertools.islice(self._rows(Epoch()), 10 if estimate else 1)
-        columns = builtins.zip(*([value.shape for value in row.values] for row in rows))
+        rows = self._first(10 if estimate else 1)
+        columns = builtins.zip(*([value.shape for value in row] for row in rows))
         return [
             [x[0] if len(set(x)) == 1 else None for x in builtins.zip(*shapes)]
             for shapes in columns
@@ -373,7 +397,7 @@ class Dataset:
 
     def output_types(self) -> list[Any]:
         """The NumPy types of the first row."""
-        return [value.dtype for value in self._first()]
+        return [value.dtype for row in self._first(1) for value in row]
 
     def reset(self) -> None:
         """Does nothing: each pass starts at the beginning."""
@@ -467,25 +491,37 @@ class _Passes:
         self, owner: Dataset, dataset: Dataset, epochs: int, as_numpy: bool, pack: Any
     ) -> None:
         self._owner, self._dataset, self._left = owner, dataset, epochs
-        self._convert, self._pack = as_column if as_numpy else _as_tensor, pack
+        self._as_numpy, self._pack = as_numpy, pack
         self._rows: Iterator[Any] | None = None
+        self._number = self._given = self._process = 0
 
     def __iter__(self) -> Self:
         return self
+
+    def _rest(self) -> Iterator[Any]:
+        # The thread must not hold this object, or dropping it would not end the pass.
+        dataset, as_numpy, given = self._dataset, self._as_numpy, self._given
+        epoch = Epoch((self._number,), (self._number,))
+
+        def rows() -> Iterator[Sequence[Any]]:
+            for _, values in itertools.islice(dataset._rows(epoch), given, None):
+                yield values if as_numpy else list(builtins.map(_as_tensor, values))
+
+        return dataset._aside(rows)
 
     def __next__(self) -> Any:
         if self._rows is None:
             if self._left == 0:
                 raise RuntimeError("The iterator has given all its epochs. Raise 'num_epochs'.")
-            number, self._left, convert = (self._owner._passes,), self._left - 1, self._convert
+            self._number, self._given, self._left = self._owner._passes, 0, self._left - 1
             self._owner._passes += 1
-            rows = self._dataset._rows(Epoch(number, number))
-            converted = ([convert(value) for value in row.values] for row in rows)
-            self._rows = prefetched(
-                converted, lambda row: sum(getattr(x, "nbytes", 0) for x in row)
-            )
+        # A forked child lacks the parent's thread, so it reads the pass again up to this row.
+        if self._rows is None or self._process != os.getpid():
+            self._rows, self._process = self._rest(), os.getpid()
         try:
-            return self._pack(next(self._rows))
+            row = next(self._rows)
+            self._given += 1
+            return self._pack(row)
         except BaseException:
             self._rows = None
             raise

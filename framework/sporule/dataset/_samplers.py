@@ -93,7 +93,8 @@ class RandomSampler(Sampler):
     def _choose(self, count: int, generator: np.random.Generator) -> _Positions:
         if self.replacement:
             return generator.integers(count, size=min(self.num_samples or count, count))
-        return np.arange(count) if self.shuffle == Shuffle.FALSE else generator.permutation(count)
+        is_ordered = self.shuffle in (False, Shuffle.FALSE)
+        return np.arange(count) if is_ordered else generator.permutation(count)
 
 
 class SubsetSampler(Sampler):

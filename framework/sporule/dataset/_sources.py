@@ -120,11 +120,6 @@ class _Source(Dataset):
         self.use_sampler(new_sampler)
 
 
-def _copied(value: Any) -> Any:
-    """A source may reuse its arrays while earlier rows still wait to be read."""
-    return as_column(value, np.array)
-
-
 def _is_one_shot(source: Any) -> bool:
     """An iterator whose `__iter__` is the user's own may start again in it."""
     start = getattr(type(source), "__iter__", None)
@@ -172,6 +167,10 @@ class GeneratorDataset(_Source):
             )
         if collate_fn is not None and batch_sampler is None:
             check.refuse("collate_fn", "None where there is no 'batch_sampler'", "one")
+        chooses = num_samples or shuffle or sampler is not None or (num_shards or 1) > 1
+        if batch_sampler is not None and chooses:
+            need = "None where 'num_samples', 'shuffle', 'sampler' or 'num_shards' is given"
+            check.refuse("batch_sampler", need, "one")
         self._replay = Replay(source, self._values) if _is_one_shot(source) else None
         self._batches, self._collate = batch_sampler, collate_fn
         self._share = slice(shard_id or 0, None, num_shards or 1), num_samples or None
@@ -179,13 +178,24 @@ class GeneratorDataset(_Source):
     def _values(self, item: Any) -> list[Any]:
         count = len(self.column_names)
         is_row = isinstance(item, tuple) or (isinstance(item, list) and count > 1)
-        values = [_copied(value) for value in (item if is_row else [item])]
+        values = [as_column(value) for value in (item if is_row else [item])]
         if len(values) != count:
             raise ValueError(f"it has {len(values)} values for the columns {self.column_names}.")
         for value, dtype in zip(values, self.column_types or ()):
             if value.dtype != dtype.numpy:
                 raise TypeError(f"it has a value of {value.dtype} in a column of {dtype}.")
         return values
+
+    def use_sampler(self, new_sampler: Sampler) -> None:
+        if not self._is_indexed or self._batches is not None:
+            raise ValueError(
+                "For 'use_sampler', the source must be indexable, with a length and no "
+                f"'batch_sampler', but got {check.describe(self.source)}."
+            )
+        super().use_sampler(new_sampler)
+
+    def _sources(self) -> set[int]:
+        return {id(self.source)}
 
     def _length(self) -> int:
         return len(self.source)
@@ -262,7 +272,7 @@ class NumpySlicesDataset(_Source):
         return len(self._columns[0])
 
     def _read(self, position: int) -> Sequence[Any]:
-        return [_copied(column[position]) for column in self._columns]
+        return [as_column(column[position]) for column in self._columns]
 
 
 class MindDataset(Dataset):

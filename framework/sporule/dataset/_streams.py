@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import itertools
+import os
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from sporule.common._tensor import Tensor
 from sporule.dataset import config
+from sporule.dataset._prefetch import THREAD_NAME
 from sporule_runtime import host
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_PREFETCHED_BYTES = _MOST_HELD_BYTES = 256 << 20
+_MOST_HELD_BYTES = 256 << 20
 _ROWS_PER_TASK = 8
 
 
 class Row(NamedTuple):
-    """`origin` says which sample it is, for errors."""
+    """`origin` says which sample it is, for errors.
+
+    Nothing else holds the memory of a value, so whatever a user's code gives is copied.
+    """
 
     origin: object
     values: Sequence[Any]
@@ -80,27 +86,49 @@ def alike(function: Callable[[Item], Result], items: Iterable[Item]) -> tuple[Re
     return tuple(results)
 
 
-def as_column(value: Any, convert: Callable[[Any], Any] = np.asarray) -> Any:
-    """A value as an array, or as a dict of them."""
+def copied(value: Any) -> Any:
+    """A value of the same kind, which shares no array, tensor or picture with this one."""
+    if isinstance(value, np.ndarray):
+        return _with_own_objects(value.copy("K"))
+    if isinstance(value, Tensor):
+        return Tensor(value.asnumpy())
+    if type(value) is dict:
+        return {key: copied(x) for key, x in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(copied, value))
+    return value.copy() if hasattr(value, "getbands") else value
+
+
+def _with_own_objects(array: NDArray[Any]) -> NDArray[Any]:
+    """NumPy's copy of a ragged array still holds the same arrays."""
+    for place in np.ndindex(array.shape) if array.dtype == object else ():
+        array[place] = copied(array[place])
+    return array
+
+
+def as_column(value: Any) -> Any:
+    """A value as a new array, or as a dict of them."""
     if isinstance(value, dict):
-        return {key: as_column(x, convert) for key, x in value.items()}
-    array = convert(value)
+        return {key: as_column(x) for key, x in value.items()}
+    array = np.array(value)
     if array.dtype.hasobject and any(x is None for x in array.flat):
         raise TypeError("it has None for a value.")
-    return array
+    return _with_own_objects(array)
 
 
 class Replay:
     """Lets an iterator be read again, if all that it gave fits in memory."""
 
     def __init__(self, items: Iterator[Any], keep: Callable[[Any], Sequence[Any]]) -> None:
-        self._items, self._keep, self._lock = items, keep, threading.Lock()
+        self._items, self._keep = items, keep
+        # One for each process, because a fork may find the parent's held.
+        self._locks: dict[int, threading.Lock] = {}
         self._kept: list[Any] | None = []
         self._count, self._room = 0, _MOST_HELD_BYTES
 
     def __iter__(self) -> Iterator[Any]:
         for number in itertools.count():
-            with self._lock:
+            with self._locks.setdefault(os.getpid(), threading.Lock()):
                 item = self._item(number)
             if item is None:
                 return
@@ -110,8 +138,9 @@ class Replay:
         if number < self._count:
             if self._kept is None:
                 raise RuntimeError(
-                    f"an iterator that fails, or gives over {_MOST_HELD_BYTES >> 20} MiB, can be "
-                    "read only once, and counting its rows reads it. Pass a function that makes it."
+                    f"an iterator that fails, gives over {_MOST_HELD_BYTES >> 20} MiB or is in use "
+                    "at a fork can be read only once, and counting its rows reads it. "
+                    "Pass a function that makes it."
                 )
             return self._kept[number]
         # An error ends a generator, and what was kept must not then pass for all of it.
@@ -139,7 +168,7 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 @contextlib.contextmanager
 def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(count, "sporule-dataset")
+    pool = ThreadPoolExecutor(count, THREAD_NAME)
     try:
         yield pool
     finally:
@@ -163,21 +192,3 @@ def mapped(
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
-
-
-def prefetched(rows: Iterator[Item], nbytes: Callable[[Item], int]) -> Iterator[Item]:
-    """The same rows, prepared ahead on another thread."""
-    take = functools.partial(next, rows, None)
-    with _threads(1) as pool:
-        pending = deque([pool.submit(take)])
-        try:
-            while (row := pending.popleft().result()) is not None:
-                room = _MOST_PREFETCHED_BYTES // max(nbytes(row), 1)
-                while len(pending) < max(min(config.get_prefetch_size(), room), 1):
-                    pending.append(pool.submit(take))
-                yield row
-        finally:
-            # The next pass must not find this one still reading the user's source.
-            running = [future for future in pending if not future.cancel()]
-            if not threading.current_thread().name.startswith("sporule-dataset"):
-                wait(running)

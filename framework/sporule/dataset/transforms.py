@@ -10,7 +10,7 @@ import numpy as np
 from sporule import _check as check
 from sporule import _exports
 from sporule.common import dtype as dtypes
-from sporule.dataset._streams import generator
+from sporule.dataset._streams import copied, generator
 
 __all__ = [
     "Compose",
@@ -29,6 +29,9 @@ class _Transform:
     # Whether threads may share it, and whether that pays.
     _is_ours, _is_slow = True, False
 
+    def __init_subclass__(cls) -> None:
+        cls._is_ours = cls.__module__.startswith("sporule.")
+
 
 class Compose(_Transform):
     """Applies functions in turn. A tuple that one gives is the arguments of the next."""
@@ -36,15 +39,18 @@ class Compose(_Transform):
     @check.arguments
     def __init__(self, transforms: tuple[Callable[..., Any], ...]) -> None:
         self.transforms = transforms
-        self._is_ours = all(getattr(x, "_is_ours", False) for x in transforms)
+        self._is_ours &= all(getattr(x, "_is_ours", False) for x in transforms)
         self._is_slow = any(getattr(x, "_is_slow", False) for x in transforms)
 
     def _chosen(self) -> Sequence[Callable[..., Any]]:
         return self.transforms
 
     def _apply(self, values: Sequence[Any]) -> Sequence[Any]:
+        is_shared = False
         for transform in self._chosen():
-            result = transform(*values)
+            # A user's function may give one array twice, or its own, and the next may write to it.
+            result = transform(*(map(copied, values) if is_shared else values))
+            is_shared = not getattr(transform, "_is_ours", False)
             if result is None:
                 raise TypeError(f"the transform {transform!r} returned None.")
             values = result if isinstance(result, tuple) else (result,)
@@ -132,4 +138,4 @@ class Duplicate(_Transform):
     """Gives a column twice."""
 
     def __call__(self, value: Any) -> Any:
-        return value, np.array(value)
+        return value, copied(value) if isinstance(value, dict) else np.array(value)

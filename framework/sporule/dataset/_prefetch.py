@@ -1,0 +1,117 @@
+"""The thread that makes a pass, and how it ends: by a `break`, Ctrl-C, a fork or the exit.
+
+Only this thread runs the pipeline, so no interrupt lands in a user's generator. It meets the
+caller through queues and locks that are written in C, which an interrupt cannot leave half used.
+"""
+
+from __future__ import annotations
+
+import _thread
+import atexit
+import os
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from sporule.dataset import config
+
+Item = TypeVar("Item")
+
+THREAD_NAME = "sporule-dataset"
+_MOST_PREFETCHED_BYTES = 256 << 20
+_SECONDS_AT_EXIT = 3
+
+_readers: set[_Reader] = set()
+
+
+class _Reader:
+    """Answers each request with a row, or with the exception that ends the pass."""
+
+    def __init__(self, sources: set[int]) -> None:
+        self.sources, self.process, self.is_stopped = sources, os.getpid(), False
+        self.requests: SimpleQueue[None] = SimpleQueue()
+        self.answers: SimpleQueue[Any] = SimpleQueue()
+        self._running = threading.Lock()
+
+    def run(self, start: Callable[[], Iterable[Any]]) -> None:
+        with self._running:
+            _readers.add(self)
+            try:
+                self._serve(start)
+            except BaseException as error:
+                self.answers.put(error)
+            _readers.remove(self)
+
+    def _serve(self, start: Callable[[], Iterable[Any]]) -> None:
+        rows: Iterator[Any] | None = None
+        while self.requests.get() is None and not self.is_stopped:
+            rows = iter(start()) if rows is None else rows
+            self.answers.put(next(rows))
+
+    def stop(self) -> None:
+        self.is_stopped = True
+        self.requests.put(None)
+
+    def wait(self, seconds: float = -1) -> None:
+        """Until the thread has let go of the source. A forked child has no such thread."""
+        # A pipeline's own threads could be waiting for themselves.
+        if self.process != os.getpid() or threading.current_thread().name.startswith(THREAD_NAME):
+            return
+        if seconds < 0:
+            with self._running:
+                pass
+        elif self._running.acquire(timeout=seconds):
+            self._running.release()
+
+
+class _LaterInterrupt:
+    """Repeats Ctrl-C as it is dropped, which is after the last line of the frame that holds it."""
+
+    __del__ = staticmethod(_thread.interrupt_main)
+
+
+def prefetched(
+    start: Callable[[], Iterable[Item]], sources: set[int], nbytes: Callable[[Item], int]
+) -> Generator[Item, None, None]:
+    """The rows of `start()`, prepared ahead on another thread.
+
+    It first waits for any interrupted pass that is still reading one of `sources`.
+    """
+    for other in _readers.copy():
+        if other.is_stopped and other.sources & sources:
+            other.wait()
+    reader, asked = _Reader(sources), 1
+    try:
+        threading.Thread(target=reader.run, args=[start], name=THREAD_NAME, daemon=True).start()
+        reader.requests.put(None)
+        while not isinstance(row := reader.answers.get(), BaseException):
+            asked, room = asked - 1, _MOST_PREFETCHED_BYTES // max(nbytes(row), 1)
+            while asked < max(min(config.get_prefetch_size(), room), 1):
+                reader.requests.put(None)
+                asked += 1
+            yield row
+    except GeneratorExit:
+        # What follows a `break` may reseed or change the source, so the row in hand must be done.
+        # Python drops whatever a finalizer raises, and no call may come before this `try`.
+        try:
+            reader.is_stopped = True
+            reader.requests.put(None)
+            reader.wait()
+        except KeyboardInterrupt:
+            _held = _LaterInterrupt()
+        return
+    except BaseException:
+        reader.stop()
+        raise
+    if not isinstance(row, StopIteration):
+        raise row
+
+
+@atexit.register
+def _stop_all() -> None:
+    """A thread that comes back from C++ while Python shuts down aborts the process."""
+    for reader in (readers := _readers.copy()):
+        reader.stop()
+    for reader in readers:
+        reader.wait(_SECONDS_AT_EXIT)
