@@ -170,3 +170,19 @@ def test_the_seed_reaches_users_own_draws():
 def test_none_in_a_row_is_refused(data):
     with pytest.raises(RuntimeError, match=r"sample 0.*None"):
         epoch(data)
+
+
+def test_a_choice_of_rows_that_cannot_be_honoured_is_refused():
+    with pytest.raises(ValueError, match="batch_sampler"):
+        dataset.GeneratorDataset([1, 2], "x", batch_sampler=[[0]], num_shards=2, shard_id=0)
+    with pytest.raises(ValueError, match="indexable"):
+        dataset.GeneratorDataset(iter([1]), "x").use_sampler(dataset.DistributedSampler(2, 0))
+
+
+def test_a_random_sampler_can_be_told_not_to_shuffle():
+    assert epoch(numbers(sampler=dataset.RandomSampler(shuffle=False))) == list(range(20))
+
+
+@pytest.mark.parametrize("fill", [None, "<pad>"])
+def test_strings_are_padded_whole(fill):
+    assert dataset.transforms.PadEnd([2], fill)(np.array(["a"])).tolist() == ["a", fill or ""]

@@ -26,7 +26,7 @@ _readers: set[_Reader] = set()
 
 
 class _Reader:
-    """Answers each request with a row, or with the exception that ends the pass."""
+    """Answers each request with a row, or ends the pass with None or an exception."""
 
     def __init__(self, sources: set[int]) -> None:
         self.sources, self.process, self.is_stopped = sources, os.getpid(), False
@@ -34,11 +34,19 @@ class _Reader:
         self.answers: SimpleQueue[Any] = SimpleQueue()
         self._running = threading.Lock()
 
-    def run(self, start: Callable[[], Iterable[Any]]) -> None:
+    def launch(self, start: Callable[[], Iterable[Any]]) -> None:
+        """Runs on a bare thread, since starting or dropping a Thread can lose an interrupt."""
+        try:
+            threading.Thread(target=self._run, args=[start], name=THREAD_NAME, daemon=True).start()
+        except RuntimeError as error:
+            self.answers.put(error)
+
+    def _run(self, start: Callable[[], Iterable[Any]]) -> None:
         with self._running:
             _readers.add(self)
             try:
                 self._serve(start)
+                self.answers.put(None)
             except BaseException as error:
                 self.answers.put(error)
             _readers.remove(self)
@@ -47,7 +55,9 @@ class _Reader:
         rows: Iterator[Any] | None = None
         while self.requests.get() is None and not self.is_stopped:
             rows = iter(start()) if rows is None else rows
-            self.answers.put(next(rows))
+            if (row := next(rows, None)) is None:
+                return
+            self.answers.put(row)
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -83,9 +93,9 @@ def prefetched(
             other.wait()
     reader, asked = _Reader(sources), 1
     try:
-        threading.Thread(target=reader.run, args=[start], name=THREAD_NAME, daemon=True).start()
+        _thread.start_new_thread(reader.launch, (start,))
         reader.requests.put(None)
-        while not isinstance(row := reader.answers.get(), BaseException):
+        while not isinstance(row := reader.answers.get(), BaseException | None):
             asked, room = asked - 1, _MOST_PREFETCHED_BYTES // max(nbytes(row), 1)
             while asked < max(min(config.get_prefetch_size(), room), 1):
                 reader.requests.put(None)
@@ -104,7 +114,7 @@ def prefetched(
     except BaseException:
         reader.stop()
         raise
-    if not isinstance(row, StopIteration):
+    if row is not None:
         raise row
 
 

@@ -124,14 +124,18 @@ class PadEnd(_Transform):
     """Pads or cuts the end of each axis to a size. None keeps one."""
 
     def __init__(self, pad_shape: Sequence[int | None], pad_value: Any = None) -> None:
-        self.pad_shape, self.pad_value = pad_shape, pad_value or 0
+        self.pad_shape, self.pad_value = pad_shape, pad_value
 
     def __call__(self, value: Any) -> Any:
         kept = np.asarray(value)[tuple(map(slice, self.pad_shape))]
         amounts = [
             (0, (size or own) - own) for size, own in zip(self.pad_shape, kept.shape, strict=True)
         ]
-        return np.pad(kept, amounts, constant_values=self.pad_value)
+        fill = np.zeros((), kept.dtype) if self.pad_value is None else np.asarray(self.pad_value)
+        if kept.dtype.kind in "SU":
+            # NumPy would cut the padding to the length of the longest string.
+            kept = kept.astype(np.promote_types(kept.dtype, fill.dtype))
+        return np.pad(kept, amounts, constant_values=fill)
 
 
 class Duplicate(_Transform):

@@ -8,19 +8,19 @@ from __future__ import annotations
 
 import enum
 import functools
-import importlib
-import io
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sporule import _check as check
 from sporule import _exports
 from sporule._check import Chance, Count, Counts, NotNegative, Paddings, Positive, Real
 from sporule.common import dtype as dtypes
+from sporule.dataset import _decoding, _pictures
+from sporule.dataset._pictures import Fill as _Fill
+from sporule.dataset._pictures import as_array, cropped, is_pillows, size_of
 from sporule.dataset._streams import alike, generator
 from sporule.dataset.transforms import _Transform
 
@@ -28,12 +28,10 @@ __getattr__ = _exports.absent(__name__)
 
 _Reals = tuple[Real, ...]
 _Range = NotNegative | _Reals
-_Fill = int | tuple[int, ...]
-_FORMATS = "AVIF", "BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP"
 
 
 class Inter(enum.IntEnum):
-    """Ways to interpolate. All are Pillow's, which smooth an image that they shrink."""
+    """Ways to interpolate: OpenCV's for an array, but for ANTIALIAS and PILCUBIC, else Pillow's."""
 
     NEAREST = 0
     ANTIALIAS = 1
@@ -52,64 +50,20 @@ class Border(enum.StrEnum):
     SYMMETRIC = "symmetric"
 
 
-@functools.cache
-def _pillow(module: str = "Image") -> Any:
-    return importlib.import_module(f"PIL.{module}")
-
-
-def _filter(interpolation: Inter) -> int:
-    return int(Inter.BICUBIC if interpolation is Inter.PILCUBIC else interpolation)
-
-
 def _pair(name: str, given: Any) -> tuple[Any, Any]:
     pair = given if isinstance(given, tuple) else (given, given)
     return pair if len(pair) == 2 else check.refuse(name, "a number or a pair", given)
 
 
-def _array(image: Any, most_axes: float = 3) -> NDArray[Any]:
-    array = np.asarray(image)
-    if not 2 <= array.ndim <= most_axes:
-        raise ValueError(f"an image needs 2 or 3 axes, but got {array.shape}. Is it decoded?")
-    return array
+def _ordered(name: str, given: Any, least: float = -math.inf) -> Any:
+    low, high = _pair(name, given)
+    if not least <= low <= high:
+        check.refuse(name, f"a range from low to high, within [{least}, inf)", given)
+    return low, high
 
 
-def _size(image: Any) -> tuple[int, int]:
-    return _array(image).shape[:2] if isinstance(image, np.ndarray) else image.size[::-1]
-
-
-def _as_array(function: Callable[[NDArray[Any]], NDArray[Any]], image: Any) -> Any:
-    result = function(_array(image))
-    return result if isinstance(image, np.ndarray) else _pillow().fromarray(result)
-
-
-def _as_image(function: Callable[[Any], Any], image: Any) -> Any:
-    if not isinstance(image, np.ndarray):
-        return function(image)
-    array = _array(image)
-    if array.dtype == np.uint8 and array.shape[2:] in ((), (3,)):
-        return np.array(function(_pillow().fromarray(array)))
-    if array.ndim == 3:
-        return np.stack([_as_image(function, plane) for plane in array.transpose(2, 0, 1)], 2)
-    return np.array(function(_pillow().fromarray(array.astype(np.float32)))).astype(array.dtype)
-
-
-def _decoded(data: Any, then: Callable[[Any], Any] = np.array) -> Any:
-    known = set(_pillow().registered_extensions().values())
-    formats = [x for x in _FORMATS if x in known]
-    try:
-        # Decoding alone reads none of a PNG's checksums over its pixels.
-        _pillow().open(io.BytesIO(data), formats=formats).verify()
-    except _pillow().UnidentifiedImageError:
-        raise ValueError(f"the data is not an image in any of the formats {_FORMATS}.") from None
-    image = _pillow().open(io.BytesIO(data), formats=formats)
-    try:
-        if image.mode.startswith("I"):
-            # Pillow would clip 16-bit samples, and not scale them.
-            image = _pillow().fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        image = image.convert("RGBA") if "transparency" in image.info else image
-        return then(image.convert("RGB"))
-    except MemoryError:
-        raise MemoryError(f"Cannot allocate an image of width and height {image.size}.") from None
+def _spread(given: _Range, middle: float, least: float = -math.inf) -> _Reals:
+    return given if isinstance(given, tuple) else (max(middle - given, least), middle + given)
 
 
 def _jointly(call: Callable[[Any, Any], Any]) -> Callable[..., Any]:
@@ -119,7 +73,7 @@ def _jointly(call: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def each(self: Any, image: Any, *others: Any) -> Any:
         if not others:
             return call(self, image)
-        if len(set(sizes := [_size(x) for x in (image, *others)])) > 1:
+        if len(set(sizes := [size_of(x) for x in (image, *others)])) > 1:
             raise ValueError(f"For '{type(self).__name__}', the sizes {sizes} must be the same.")
         return alike(functools.partial(call, self), (image, *others))
 
@@ -127,33 +81,43 @@ def _jointly(call: Callable[[Any, Any], Any]) -> Callable[..., Any]:
 
 
 class Decode(_Transform):
-    """Turns a file's bytes into an RGB image, whatever colours it has."""
+    """Turns a file's bytes into an RGB image of bytes. It drops alpha, and refuses floats."""
 
     _is_slow = True
 
     @check.arguments
     def __init__(self, to_pil: bool = False) -> None:
         self.to_pil = to_pil
+        _decoding.formats()
 
     def __call__(self, data: Any) -> Any:
-        return _decoded(data, lambda image: image) if self.to_pil else _decoded(data)
+        return _decoding.decoded(data, self.to_pil)
 
 
 class ToPIL(_Transform):
     """Turns an array into Pillow's image."""
 
+    def __init__(self) -> None:
+        _pictures.pillow()
+
     def __call__(self, image: Any) -> Any:
-        if not isinstance(image, np.ndarray):
+        if is_pillows(image):
             return image
-        return _pillow().fromarray(image[..., 0] if image.shape[2:] == (1,) else _array(image))
+        array = as_array(image)
+        array = array[..., 0] if array.shape[2:] == (1,) else array
+        if array.ndim == 2 and array.dtype in (np.int8, np.uint32):
+            # Pillow takes the first for unsigned, and the second for signed.
+            array = array.astype(np.int32, casting="unsafe" if array.max() < 2**31 else "safe")
+        # Pillow keeps some arrays, and does not copy them.
+        return _pictures.pillow().fromarray(array.copy())
 
 
 class HWC2CHW(_Transform):
     """Moves the channels first. An image with no such axis stays as it is."""
 
     def __call__(self, image: Any) -> Any:
-        array = _array(image)
-        return array.transpose(2, 0, 1) if array.ndim == 3 else array
+        array = as_array(image)
+        return (array.transpose(2, 0, 1) if array.ndim == 3 else array).copy()
 
 
 class ToTensor(_Transform):
@@ -164,7 +128,7 @@ class ToTensor(_Transform):
         self.output_type = output_type
 
     def __call__(self, image: Any) -> Any:
-        planes = np.atleast_3d(_array(image)).transpose(2, 0, 1)
+        planes = np.atleast_3d(as_array(image)).transpose(2, 0, 1)
         return (planes / np.float32(255)).astype(self.output_type.numpy, copy=False)
 
 
@@ -176,7 +140,10 @@ class Rescale(_Transform):
         self.rescale, self.shift = np.float32(rescale), np.float32(shift)
 
     def __call__(self, image: Any) -> Any:
-        return np.asarray(image, np.float32) * self.rescale + self.shift
+        return (
+            np.asarray(as_array(image) if is_pillows(image) else image, np.float32) * self.rescale
+            + self.shift
+        )
 
 
 class Normalize(_Transform):
@@ -190,7 +157,7 @@ class Normalize(_Transform):
         self.mean, self.std = (np.array(x, np.float32).reshape(shape) for x in (mean, std))
 
     def __call__(self, image: Any) -> Any:
-        array = _array(image, math.inf).astype(np.float32, copy=False)
+        array = as_array(image, math.inf).astype(np.float32, copy=False)
         channels = 1 if array.ndim < 3 else array.shape[-1 if self.is_hwc else -3]
         if len(self.mean) not in (1, channels):
             raise ValueError(
@@ -207,28 +174,22 @@ class Resize(_Transform):
     def __init__(self, size: Counts, interpolation: Inter = Inter.LINEAR) -> None:
         self.size = size if isinstance(size, int) else _pair("size", size)
         self.interpolation = interpolation
+        _pictures.load_libraries()
 
     def __call__(self, image: Any) -> Any:
-        old, size = _size(image), self.size
-        new = tuple(x * size // min(old) for x in old) if isinstance(size, int) else size
-        return _as_image(lambda x: x.resize(new[::-1], _filter(self.interpolation)), image)
-
-
-def _padded(array: NDArray[Any], sides: tuple[int, ...], fill: _Fill, mode: str) -> NDArray[Any]:
-    left, top, right, bottom = sides
-    amounts = [(top, bottom), (left, right), (0, 0)][: array.ndim]
-    if mode != "constant":
-        return np.pad(array, amounts, mode)  # type: ignore[call-overload]
-    (height, width), shape = array.shape[:2], [n + sum(x) for n, x in zip(array.shape, amounts)]
-    result = np.full(shape, fill, array.dtype)
-    result[top : top + height, left : left + width] = array
-    return result
-
-
-def _cropped(image: Any, top: int, left: int, height: int, width: int) -> Any:
-    if isinstance(image, np.ndarray):
-        return image[top : top + height, left : left + width]
-    return image.crop((left, top, left + width, top + height))
+        size = self.size
+        if isinstance(size, int):
+            # MindSpore's own arithmetic, which may round the longer side down by one.
+            height, width = size_of(image)
+            ratio: Any = np.float32(max(height, width)) / np.float32(min(height, width))
+            if is_pillows(image) and min(height, width) == size:
+                longer = max(height, width)
+            elif is_pillows(image):
+                longer = int(size / (width / height) if width < height else size * (width / height))
+            else:
+                longer = int(ratio * np.float32(size))
+            size = (longer, size) if width < height else (size, longer)
+        return _pictures.resized(image, size, self.interpolation.name)
 
 
 class Pad(_Transform):
@@ -245,9 +206,7 @@ class Pad(_Transform):
         self.padding_mode = padding_mode
 
     def __call__(self, image: Any) -> Any:
-        return _as_array(
-            lambda x: _padded(x, self.padding, self.fill_value, self.padding_mode), image
-        )
+        return _pictures.padded(image, self.padding, self.fill_value, self.padding_mode)
 
 
 class CenterCrop(_Transform):
@@ -258,11 +217,16 @@ class CenterCrop(_Transform):
         self.size = _pair("size", size)
 
     def __call__(self, image: Any) -> Any:
-        down, across = (max(new - old, 0) for new, old in zip(self.size, _size(image)))
-        if down or across:
-            image = Pad((-(-across // 2), -(-down // 2), across // 2, down // 2))(image)
-        top, left = ((old - new) // 2 for new, old in zip(self.size, _size(image)))
-        return _cropped(image, top, left, *self.size)
+        spare = [old - new for new, old in zip(self.size, size_of(image))]
+        # MindSpore splits an odd margin one way for arrays, and another for Pillow's images.
+        top, left = (round(x / 2) if is_pillows(image) else x // 2 for x in spare)
+        # Pillow's own crop pads with zeros, which are black in all modes but these.
+        if is_pillows(image) and image.mode not in _pictures.OTHER_SPACES:
+            return cropped(image, top, left, *self.size)
+        if min(spare) < 0:
+            sides = -left, -top, left - spare[1], top - spare[0]
+            image = _pictures.padded(image, tuple(max(x, 0) for x in sides), 0, Border.CONSTANT)
+        return cropped(image, max(top, 0), max(left, 0), *self.size)
 
 
 class RandomCrop(Pad):
@@ -283,15 +247,15 @@ class RandomCrop(Pad):
     @_jointly
     def __call__(self, image: Any) -> Any:
         image = super().__call__(image) if any(self.padding) else image
-        down, across = (max(new - old, 0) for new, old in zip(self.size, _size(image)))
+        down, across = (max(new - old, 0) for new, old in zip(self.size, size_of(image)))
         if down or across:
             if not self.pad_if_needed:
-                raise ValueError(f"For 'RandomCrop', {self.size} does not fit in {_size(image)}.")
+                raise ValueError(f"For 'RandomCrop', {self.size} does not fit in {size_of(image)}.")
             image = Pad((across, down), self.fill_value, self.padding_mode)(image)
         top, left = (
-            int(generator().integers(old - new + 1)) for new, old in zip(self.size, _size(image))
+            int(generator().integers(old - new + 1)) for new, old in zip(self.size, size_of(image))
         )
-        return _cropped(image, top, left, *self.size)
+        return cropped(image, top, left, *self.size)
 
 
 class RandomResizedCrop(_Transform):
@@ -306,7 +270,7 @@ class RandomResizedCrop(_Transform):
         interpolation: Inter = Inter.BILINEAR,
         max_attempts: Count = 10,
     ) -> None:
-        self.scale, self.ratio = _pair("scale", scale), _pair("ratio", ratio)
+        self.scale, self.ratio = _ordered("scale", scale), _ordered("ratio", ratio)
         self.resize, self.max_attempts = Resize(_pair("size", size), interpolation), max_attempts
 
     def _box(self, height: int, width: int) -> tuple[int, int, int, int]:
@@ -324,7 +288,7 @@ class RandomResizedCrop(_Transform):
 
     @_jointly
     def __call__(self, image: Any) -> Any:
-        return self.resize(_cropped(image, *self._box(*_size(image))))
+        return self.resize(cropped(image, *self._box(*size_of(image))))
 
 
 class RandomCropDecodeResize(RandomResizedCrop):
@@ -333,7 +297,7 @@ class RandomCropDecodeResize(RandomResizedCrop):
     _is_slow = True
 
     def __call__(self, image: Any) -> Any:
-        return np.array(_decoded(image, super().__call__))
+        return super().__call__(_decoding.decoded(image, to_pil=False))
 
 
 class RandomHorizontalFlip(_Transform):
@@ -348,7 +312,7 @@ class RandomHorizontalFlip(_Transform):
     @_jointly
     def __call__(self, image: Any) -> Any:
         flips = generator().random() < self.prob
-        return _as_array(lambda x: np.flip(x, self._axis), image) if flips else image
+        return _pictures.flipped(image, self._axis) if flips else image
 
 
 class RandomVerticalFlip(RandomHorizontalFlip):
@@ -369,28 +333,15 @@ class RandomRotation(_Transform):
         center: _Reals | None = None,
         fill_value: _Fill = 0,
     ) -> None:
-        self.degrees = (
-            _pair("degrees", degrees) if isinstance(degrees, tuple) else (-degrees, degrees)
-        )
-        self.options, self.fill_value = (_filter(resample), expand, center), fill_value
+        self.degrees = _ordered("degrees", _spread(degrees, 0))
+        self.options = resample.name, expand, center and _pair("center", center)
+        self.fill_value = fill_value
+        _pictures.load_libraries()
 
     @_jointly
     def __call__(self, image: Any) -> Any:
-        angle, fill = generator().uniform(*self.degrees), self.fill_value
-
-        def turned(x: Any) -> Any:
-            colour = (fill,) * len(x.getbands()) if isinstance(fill, int) else fill
-            return x.rotate(angle, *self.options, fillcolor=colour)
-
-        return _as_image(turned, image)
-
-
-def _hue_turned(image: Any, turns: float) -> Any:
-    if image.mode != "RGB":
-        return image
-    hue, *others = image.convert("HSV").split()
-    hue = hue.point(lambda level: (level + round(turns * 255)) % 256)
-    return _pillow().merge("HSV", [hue, *others]).convert("RGB")
+        angle = generator().uniform(*self.degrees)
+        return _pictures.rotated(image, angle, *self.options, self.fill_value)
 
 
 class RandomColorAdjust(_Transform):
@@ -404,26 +355,19 @@ class RandomColorAdjust(_Transform):
         saturation: _Range = (1, 1),
         hue: _Range = (0, 0),
     ) -> None:
-        factors = {"Brightness": brightness, "Contrast": contrast, "Color": saturation}
         self.ranges = [
-            (name, _pair(name, x) if isinstance(x, tuple) else (max(1 - x, 0), 1 + x))
-            for name, x in factors.items()
-        ] + [("", _pair("hue", hue) if isinstance(hue, tuple) else (-hue, hue))]
+            ("Brightness", _ordered("brightness", _spread(brightness, 1, 0), 0)),
+            ("Contrast", _ordered("contrast", _spread(contrast, 1, 0), 0)),
+            ("Color", _ordered("saturation", _spread(saturation, 1, 0), 0)),
+            ("Hue", _ordered("hue", _spread(hue, 0))),
+        ]
+        _pictures.load_libraries()
 
     def __call__(self, image: Any) -> Any:
-        if isinstance(image, np.ndarray) and image.dtype != np.uint8:
-            raise TypeError(f"For 'RandomColorAdjust', an image must be uint8, not {image.dtype}.")
         draws = generator()
-        for name, limits in (self.ranges[n] for n in draws.permutation(len(self.ranges))):
-            if (amount := draws.uniform(*limits)) != bool(name):
-                image = _as_image(functools.partial(self._changed, name, amount), image)
-        return image
-
-    @staticmethod
-    def _changed(name: str, amount: float, image: Any) -> Any:
-        if not name:
-            return _hue_turned(image, amount)
-        return getattr(_pillow("ImageEnhance"), name)(image).enhance(amount)
+        order = (self.ranges[n] for n in draws.permutation(len(self.ranges)))
+        changes = [(name, draws.uniform(*limits)) for name, limits in order]
+        return _pictures.recoloured(image, [x for x in changes if x[1] != (x[0] != "Hue")])
 
 
 class CutOut(_Transform):
@@ -434,7 +378,7 @@ class CutOut(_Transform):
         self.length, self.num_patches, self.is_hwc = length, num_patches, is_hwc
 
     def __call__(self, image: Any) -> Any:
-        result = _array(image).copy()
+        result = as_array(image).copy()
         view = result if self.is_hwc or result.ndim == 2 else result.transpose(1, 2, 0)
         for centre in generator().integers(view.shape[:2], size=(self.num_patches, 2)):
             starts = centre - self.length // 2
