@@ -68,7 +68,7 @@ def test_ctrl_c_at_any_moment_arrives_and_spoils_no_pass():
     """)
 
 
-@pytest.mark.parametrize("action", ["next(rows)", "del rows; time.sleep(60)", "len(data)"])
+@pytest.mark.parametrize("action", ["next(rows)", "del rows; passing(data)", "len(data)"])
 def test_ctrl_c_does_not_wait_for_a_stalled_source(action):
     run(f"""
     data = dataset.GeneratorDataset(stalling(), "x")
