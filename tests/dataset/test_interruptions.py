@@ -105,11 +105,28 @@ def test_a_child_goes_on_with_its_parents_pass():
     """)
 
 
+def test_a_fork_waits_for_the_row_in_hand():
+    run("""
+    lock = threading.Lock()
+
+    def slow(x):
+        with lock:
+            time.sleep(0.05)
+        return x
+
+    data = dataset.GeneratorDataset(iter(range(8)), "x").map(slow)
+    next(rows := passing(data))
+    in_child(lambda: values(rows) == list(range(1, 8)))
+    """)
+
+
 def test_a_child_is_told_of_an_iterator_that_was_in_use():
     run("""
     data = dataset.GeneratorDataset(stalling(), "x")
     next(rows := passing(data))
     entered.wait()
+
+    dataset._prefetch._PATIENCE_SECONDS = 0.1
 
     def is_refused():
         global rows

@@ -8,21 +8,32 @@ from __future__ import annotations
 
 import _thread
 import atexit
+import math
 import os
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from sporule.dataset import config
+from sporule_runtime import system
 
 Item = TypeVar("Item")
 
 THREAD_NAME = "sporule-dataset"
 _MOST_PREFETCHED_BYTES = 256 << 20
-_SECONDS_AT_EXIT = 3
+# How long a fork or the exit waits for a row, before it takes the source for stalled.
+_PATIENCE_SECONDS = 5.0
 
 _readers: set[_Reader] = set()
+# No row is begun while a fork holds this.
+_gate = threading.RLock()
+
+
+def _is_in_pipeline() -> bool:
+    """Such a thread waits for no reader, because that could be waiting for it."""
+    return threading.current_thread().name.startswith(THREAD_NAME)
 
 
 class _Reader:
@@ -32,7 +43,7 @@ class _Reader:
         self.sources, self.process, self.is_stopped = sources, os.getpid(), False
         self.requests: SimpleQueue[None] = SimpleQueue()
         self.answers: SimpleQueue[Any] = SimpleQueue()
-        self._running = threading.Lock()
+        self._running, self.busy_since = threading.Lock(), -math.inf
 
     def launch(self, start: Callable[[], Iterable[Any]]) -> None:
         """Runs on a bare thread, since starting or dropping a Thread can lose an interrupt."""
@@ -49,14 +60,17 @@ class _Reader:
                 self.answers.put(None)
             except BaseException as error:
                 self.answers.put(error)
-            _readers.remove(self)
+            _readers.discard(self)
 
     def _serve(self, start: Callable[[], Iterable[Any]]) -> None:
         rows: Iterator[Any] | None = None
         while self.requests.get() is None and not self.is_stopped:
+            with _gate:
+                self.busy_since = time.monotonic()
             rows = iter(start()) if rows is None else rows
             if (row := next(rows, None)) is None:
                 return
+            self.busy_since = -math.inf
             self.answers.put(row)
 
     def stop(self) -> None:
@@ -65,8 +79,7 @@ class _Reader:
 
     def wait(self, seconds: float = -1) -> None:
         """Until the thread has let go of the source. A forked child has no such thread."""
-        # A pipeline's own threads could be waiting for themselves.
-        if self.process != os.getpid() or threading.current_thread().name.startswith(THREAD_NAME):
+        if self.process != os.getpid() or _is_in_pipeline():
             return
         if seconds < 0:
             with self._running:
@@ -115,7 +128,26 @@ def prefetched(
         reader.stop()
         raise
     if row is not None:
-        raise row
+        try:
+            raise row
+        finally:
+            # Or a cycle through the traceback would keep the failed sample in memory.
+            del row
+
+
+def _pause_all() -> None:
+    """In mid-row a user's code may hold a lock, such as `np.random`'s, that a child would need."""
+    try:
+        _gate.acquire()
+        for reader in () if _is_in_pipeline() else _readers.copy():
+            while reader in _readers and time.monotonic() < reader.busy_since + _PATIENCE_SECONDS:
+                time.sleep(0.001)
+    except KeyboardInterrupt:
+        _held = _LaterInterrupt()
+
+
+system.around_fork(_pause_all, _gate.release, _gate.release)
+system.after_fork(_readers.clear)
 
 
 @atexit.register
@@ -124,4 +156,4 @@ def _stop_all() -> None:
     for reader in (readers := _readers.copy()):
         reader.stop()
     for reader in readers:
-        reader.wait(_SECONDS_AT_EXIT)
+        reader.wait(_PATIENCE_SECONDS)
