@@ -5,7 +5,7 @@ BIN := .venv/bin
 CONFORMANCE ?= ../shared/conformance
 GENERATED := $(wildcard tests/*/test_generated_*.py)
 
-.PHONY: train test quick checked lint gpu-check
+.PHONY: train test quick checked aarch64 lint gpu-check record-release
 .DEFAULT_GOAL := train
 
 train: .venv/installed-examples
@@ -19,6 +19,13 @@ quick:
 
 checked:
 	SPORULE_CHECKED=1 $(MAKE) test ARGS="tests/ops/test_records.py $(GENERATED) $(ARGS)"
+
+# Fetches what it needs into build/aarch64.
+aarch64: $(BIN)/pip
+	PYTHON=$(BIN)/python tests/hosts/aarch64.sh
+
+record-release: .venv/installed-test
+	$(BIN)/python -m tests.releases.record $(NAME)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
