@@ -51,9 +51,9 @@ class Record:
     def broken_under(self, path, home=None):
         """What is wrong with one module or class. It may show the names of a `home`."""
         try:
-            owner = self._find(path)
+            owner, shown = self._find(path), self._find(home or path)
         except (AttributeError, ImportError):
-            yield f"{path} is gone"
+            # Its module or `broken_paths` reports it.
             return
         if path in self.bases and not issubclass(owner, self._find(self.bases[path])):
             yield f"{path} is no longer a {self.bases[path]}"
@@ -62,16 +62,15 @@ class Record:
         present = {*dir(owner), *getattr(owner, "__members__", ())} if is_class else None
         for name, (kind, detail) in self._members_of(home or path).items():
             whole, member = f"{path}.{name}".lstrip("."), getattr(owner, name, _ABSENT)
+            # What it shares with its home is reported there.
+            if home and (whole in self.modules or member is getattr(shown, name, _ABSENT)):
+                continue
             # A class also finds the operators of `type` and of `object`, which are not its own.
             is_borrowed = present is not None and (
                 name not in present or member is vars(object).get(name, _ABSENT)
             )
             if member is _ABSENT or is_borrowed:
                 yield f"{whole} is gone"
-            elif home and (
-                whole in self.modules or member is getattr(self._find(home), name, None)
-            ):
-                continue
             elif kind == "value" and as_text(member) != detail:
                 yield f"{whole} was {detail}, and is {as_text(member)}"
             elif kind == "call" and not callable(member):

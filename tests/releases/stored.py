@@ -181,7 +181,7 @@ TRAININGS = {
     "adam_float16.ckpt": _optimizing("Adam", 0.1, dtype=np.float16),
     "adam_weight_decay.ckpt": _optimizing("AdamWeightDecay", 0.1, weight_decay=0.1),
     "adamax.ckpt": _optimizing("AdaMax", 0.1),
-    "asgd.ckpt": _optimizing("ASGD", 0.1),
+    "asgd.ckpt": _optimizing("ASGD", 0.1, lambd=0.5),
     "ftrl.ckpt": _optimizing("FTRL", learning_rate=0.1),
     "lamb.ckpt": _optimizing("Lamb", 0.1),
     "momentum_bfloat16.ckpt": _optimizing("Momentum", 0.1, 0.9, dtype=ml_dtypes.bfloat16),
