@@ -31,6 +31,19 @@ _FORWARDED = {
     "ops.index_add": ("ops.IndexAdd", 1),
     "ops.strided_slice": ("ops.StridedSlice", 0),
 }
+# What may take any keyword and read none. Only MindSpore's own keywords are public there.
+_UNREAD = {
+    "Profiler.analyse": "offline_path pretty step_list mode",
+    "SummaryCollector": """
+        num_process collect_specified_data keep_default_action custom_lineage_data
+        collect_tensor_freq max_file_size export_options
+    """,
+    "SummaryRecord": "num_process network max_file_size raise_exception export_options",
+    "set_algo_parameters": """
+        fully_use_devices elementwise_op_strategy_follow enable_algo_approxi algo_approxi_epsilon
+        tensor_slice_align_enable tensor_slice_align_size
+    """,
+}
 
 
 def as_text(value):
@@ -97,6 +110,10 @@ def _parameters(path, member):
     if _says_nothing(own) and hasattr(member, "_operator"):
         return _inputs(type(member._operator))
     kinds = [x.kind for x in own]
+    unread = _UNREAD.get(getattr(member, "__qualname__", None))
+    if unread and Parameter.VAR_KEYWORD in kinds:
+        names = [name for name in unread.split() if name not in {x.name for x in own}]
+        return own[:-1] + [Parameter(name, Parameter.KEYWORD_ONLY, default=...) for name in names]
     if Parameter.VAR_POSITIONAL not in kinds or not (receiver := _receiver(path, member)):
         return own
     target, given = receiver
@@ -166,7 +183,8 @@ def differences(old_text, new_text):
         successors.add(now.name)
         if was.kind in _BY_PLACE and places[place : place + 1] != [now]:
             yield f"'{was.name}' is no longer argument {place + 1}"
-        if was.default not in (was.empty, now.default):
+        is_any = was.default == "..." and now.default is not now.empty
+        if was.default not in (was.empty, now.default) and not is_any:
             yield f"'{was.name}' no longer defaults to {was.default}"
     for now in new.values():
         if now.name not in successors and now.kind not in _STARS and now.default is now.empty:

@@ -68,6 +68,8 @@ def test_this_source_can_be_recorded_and_keeps_its_own_record(tmp_path):
     [
         ("(x, axis=0)", "(x, axis=0, out=None, *, dim=None)", []),
         ("(x, axis)", "(x, axis=0)", []),
+        ("(*, axis=...)", "(axis=0)", []),
+        ("(*, axis=...)", "(axis)", ["'axis' no longer defaults"]),
         ("(x, /, *, axis=0)", "(input, out=None, axis=0)", []),
         ("(*args, **kwargs)", "(*inputs, name='', **options)", []),
         ("(x, axis=0)", "(input, axis=0)", ["'x' is gone", "'input' is new and has no default"]),
