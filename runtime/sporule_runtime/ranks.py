@@ -13,17 +13,16 @@ import functools
 import hashlib
 import itertools
 import os
-import signal
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule_runtime import host, pool
+from sporule_runtime import host, launchers, pool, system
 
 WORLD = "world"
 _ENDING = "the end of its program"
@@ -31,19 +30,35 @@ _ENDING = "the end of its program"
 _YIELDING_SECONDS = 2e-3
 _LONGEST_SLEEP = 5e-3
 _SHORTEST_SLEEP = 1e-4
-# What MPICH's, Open MPI's and MVAPICH's launchers say that the world's size is.
-_SIZES = "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE"
-_LAUNCHED = max(int(os.environ.get(name, 1)) for name in _SIZES)
+# Before MPI 4 a count is a C int, so a larger message travels in pieces.
+_PIECE_BYTES = 1 << 30
+_MATCHING = (
+    "Start the job with that MPI's own 'mpiexec', or install mpi4py without the 'mpich' package "
+    "to use the launcher's MPI."
+)
 
 
 @functools.cache
 def _mpi() -> Any:
+    under_open_mpi = launchers.number(launchers.OPEN_MPI) > 1
     try:
+        import mpi4py
+
+        if under_open_mpi:
+            # An MPICH without PMIx would abort as it starts, with no word of the cause.
+            mpi4py.rc(initialize=False, finalize=True)
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         raise ImportError(
             f"Distributed training needs the 'mpi' extra: pip install 'sporule[mpi]'. ({error})"
         ) from error
+    if not MPI.Is_initialized():
+        is_mpich = MPI.get_vendor()[0] == "MPICH"
+        if under_open_mpi and is_mpich and "pmix" not in MPI.Get_library_version().lower():
+            raise RuntimeError(
+                f"Open MPI's launcher started this job, but mpi4py has loaded MPICH. {_MATCHING}"
+            )
+        MPI.Init_thread()
     return MPI
 
 
@@ -53,7 +68,7 @@ def _wait(is_done: Callable[[], bool], patience: float = _YIELDING_SECONDS) -> N
     while not is_done():
         waited = time.perf_counter() - start
         if waited < patience:
-            os.sched_yield()
+            system.yield_processor()
         else:
             time.sleep(min(max(waited / 32, _SHORTEST_SLEEP), _LONGEST_SLEEP))
 
@@ -65,9 +80,24 @@ def _summary(intent: str) -> NDArray[np.int64]:
     return np.array([digest, len(text)], np.int64)
 
 
-def _bytes(data: NDArray[Any]) -> NDArray[np.uint8]:
+def _flat(data: NDArray[Any]) -> NDArray[Any]:
     assert data.flags.c_contiguous
-    return data.reshape(-1).view(np.uint8)
+    return data.reshape(-1)
+
+
+def _bytes(data: NDArray[Any]) -> NDArray[np.uint8]:
+    return _flat(data).view(np.uint8)
+
+
+def _pieces(data: NDArray[Any]) -> list[NDArray[Any]]:
+    flat, length = _flat(data), _PIECE_BYTES // data.itemsize
+    return [flat[start : start + length] for start in range(0, flat.size, length)]
+
+
+def _complete(requests: Iterable[Any]) -> None:
+    """One at a time, so that MPI's own buffers hold no more than a piece."""
+    for request in requests:
+        _wait(request.Test, np.inf)
 
 
 class _Courier:
@@ -149,10 +179,11 @@ class Group:
         _wait(request.Test, patience)
         self._compare(intent, summaries)
 
-    def _exchange(self, intent: str, start: Callable[[], Any]) -> None:
+    def _exchange(self, intent: str, requests: Iterator[Any]) -> None:
+        """Taking a request from `requests` starts it."""
         _courier.finish()
         self._agree(intent)
-        _wait(start().Test, np.inf)
+        _complete(requests)
 
     def agree(self, intent: str) -> None:
         """Wait for every rank, and raise on all unless they give the same text."""
@@ -161,27 +192,45 @@ class Group:
 
     def sum(self, intent: str, data: NDArray[Any], in_background: bool = False) -> None:
         """Replace `data` with its sum over the ranks. The next exchange waits for this one."""
-
-        def start() -> Any:
-            return self._link.Iallreduce(_mpi().IN_PLACE, data)
+        requests = (self._link.Iallreduce(_mpi().IN_PLACE, piece) for piece in _pieces(data))
 
         def exchange() -> None:
             self._agree(intent, patience=0)
-            _wait(start().Test, np.inf)
+            _complete(requests)
 
         if in_background and _mpi().Query_thread() == _mpi().THREAD_MULTIPLE:
             _courier.send(exchange)
         else:
-            self._exchange(intent, start)
+            self._exchange(intent, requests)
 
     def sum_and_scatter(self, intent: str, data: NDArray[Any], own: NDArray[Any]) -> None:
-        self._exchange(intent, lambda: self._link.Ireduce_scatter_block(data, own))
+        def requests() -> Iterator[Any]:
+            if data.nbytes <= _PIECE_BYTES:
+                yield self._link.Ireduce_scatter_block(data, own)
+                return
+            for root, part in enumerate(np.split(_flat(data), self.size)):
+                for piece, total in zip(_pieces(part), _pieces(own)):
+                    yield self._link.Ireduce(piece, total if root == self.rank else None, root=root)
+
+        self._exchange(intent, requests())
 
     def gather(self, intent: str, own: NDArray[Any], whole: NDArray[Any]) -> None:
-        self._exchange(intent, lambda: self._link.Iallgather(_bytes(own), _bytes(whole)))
+        def requests() -> Iterator[Any]:
+            if whole.nbytes <= _PIECE_BYTES:
+                yield self._link.Iallgather(_bytes(own), _bytes(whole))
+                return
+            parts = np.split(_bytes(whole), self.size)
+            parts[self.rank][...] = _bytes(own)
+            for root, part in enumerate(parts):
+                yield from self._from(root, part)
+
+        self._exchange(intent, requests())
+
+    def _from(self, root: int, data: NDArray[Any]) -> Iterator[Any]:
+        return (self._link.Ibcast(piece, root) for piece in _pieces(_bytes(data)))
 
     def broadcast(self, intent: str, data: NDArray[Any], root: int) -> None:
-        self._exchange(intent, lambda: self._link.Ibcast(_bytes(data), root))
+        self._exchange(intent, self._from(root, data))
 
 
 # A name keeps its Group for the life of the process, because compiled graphs hold on to it.
@@ -236,10 +285,12 @@ class Job:
     def __init__(self) -> None:
         world = _mpi().COMM_WORLD
         self.rank, self.size = world.rank, world.size
-        if self.size == 1 < _LAUNCHED:
+        if self.size == 1 and (sign := launchers.sign_of_others()):
             raise RuntimeError(
-                f"The launcher started {_LAUNCHED} ranks, but this one is alone: mpiexec belongs "
-                f"to another MPI than the {_mpi().get_vendor()[0]} that mpi4py has loaded."
+                f"A launcher started several ranks ({sign}={os.environ[sign]}), but this one is "
+                f"alone: the launcher does not match the {_mpi().get_vendor()[0]} that mpi4py has "
+                f"loaded. {_MATCHING} With 'srun', '--mpi=pmi2' suits MPICH and '--mpi=pmix' Open "
+                "MPI. To train alone, start this process with 'mpiexec -n 1'."
             )
         if self.size > 1:
             sys.excepthook = self._ending = _Ending(f"Rank {self.rank}", lambda: world.Abort(1))
@@ -261,6 +312,6 @@ class Job:
 
 
 job = functools.cache(Job)
-if _LAUNCHED > 1:
+if launchers.mpi_size() > 1:
     # The others may already wait in MPI's start, and a launcher ends them only for a killed rank.
-    sys.excepthook = _Ending("A rank", lambda: os.kill(os.getpid(), signal.SIGKILL))
+    sys.excepthook = _Ending("A rank", system.kill_self)

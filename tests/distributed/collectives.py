@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mindspore as ms
 from mindspore import Tensor, communication, nn, ops
+from sporule_runtime import ranks
 
 WAYS = {"sum": np.sum, "max": np.max, "min": np.min, "prod": np.prod, "mean": np.mean}
 
@@ -104,6 +105,34 @@ def check_refusals(rank, size):
             ops.AllGather()(ops.ones(rank + 1))
         with pytest.raises(RuntimeError, match="cannot be merged follow a collective"):
             ms.jit(lambda x: x[None] if ops.AllReduce()(x) > x else x)(Tensor(rank))
+
+
+class Narrow:
+    """A communicator that refuses a buffer of more than `limit` bytes, as an older MPI does."""
+
+    def __init__(self, communicator, limit):
+        self.communicator, self.limit, self.rank = communicator, limit, communicator.rank
+
+    def __getattr__(self, name):
+        def call(*arguments, **options):
+            assert all(getattr(x, "nbytes", 0) <= self.limit for x in arguments), name
+            return getattr(self.communicator, name)(*arguments, **options)
+
+        return call
+
+
+def check_pieces(size):
+    init()
+    rank, world, ranks._PIECE_BYTES = get_rank(), ranks.groups[ranks.WORLD], 64
+    world._communicator = Narrow(world._communicator, 64)
+    # Each rank's part is empty, less than a piece, exactly two pieces, or has a short last one.
+    for length in (0, 5, 16, 21):
+        x = np.random.default_rng(0).integers(1, 9, (size, size * length)).astype(np.float64)
+        for op, reference in each_op(size):
+            assert_allclose(op(Tensor(x[rank])).asnumpy(), reference(x)[rank], 1e-12)
+        world.sum("a bucket", bucket := x[rank].copy(), in_background=True)
+        world.agree("the end of a step")
+        assert_array_equal(bucket, x.sum(0))
 
 
 def check_all(size):

@@ -1,11 +1,13 @@
 """Jobs of real ranks."""
 
+import os
 import sys
 import time
 
 import numpy as np
 import pytest
 
+from sporule_runtime import launchers
 from tests.distributed import collectives, training
 from tests.distributed.launching import MPIEXEC, launch, program, run, succeed
 
@@ -18,6 +20,11 @@ def test_with_no_launcher_the_world_has_one_rank():
 @pytest.mark.parametrize("size", [2, 3])
 def test_collectives_and_groups(size):
     succeed(size, collectives.check_all, size)
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_large_message_travels_in_pieces(size):
+    succeed(size, collectives.check_pieces, size)
 
 
 def alone():
@@ -83,9 +90,45 @@ def test_without_the_extra_the_error_names_it():
     assert "pip install 'sporule[mpi]'" in run([sys.executable, "-c", code]).stderr
 
 
-def test_another_mpis_launcher_is_noticed():
-    result = run(program(training.join), MV2_COMM_WORLD_SIZE="4")
-    assert "started 4 ranks, but this one is alone" in result.stderr
+@pytest.mark.parametrize("variable", ["MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])
+def test_a_launcher_that_the_library_ignores_is_an_error(variable):
+    result = run(program(training.join), **{variable: "4"})
+    assert result.returncode != 0
+    assert f"several ranks ({variable}=4), but this one is alone" in result.stderr
+
+
+def test_open_mpis_launcher_is_named_before_mpich_aborts():
+    result = run(program(training.join), OMPI_COMM_WORLD_SIZE="2")
+    assert result.returncode != 0
+    assert "Start the job with that MPI's own 'mpiexec'" in result.stderr
+
+
+def test_one_process_of_a_batch_script_trains_alone():
+    result = run(program(training.join), SLURM_NTASKS="4", SLURM_PROCID="0")
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize(
+    ("variables", "sign"),
+    [
+        ("", None),
+        ("SLURM_NTASKS=4 SLURM_PROCID=0", None),
+        ("SLURM_NTASKS=4 SLURM_STEP_NUM_TASKS=1 SLURM_PROCID=0", None),
+        ("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0", "SLURM_STEP_NUM_TASKS"),
+        ("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0 SLURM_PTY_PORT=9", None),
+        ("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=2 SLURM_PTY_PORT=9", "SLURM_PROCID"),
+        ("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=2 PMI_SIZE=1", None),
+        ("PMI_SIZE=1 OMPI_COMM_WORLD_SIZE=2", "OMPI_COMM_WORLD_SIZE"),
+        ("PMIX_RANK=1", "PMIX_RANK"),
+        ("MS_WORKER_NUM=2", "MS_WORKER_NUM"),
+        ("RANK_SIZE=8", "RANK_SIZE"),
+        ("WORLD_SIZE=2", "WORLD_SIZE"),
+        ("PMI_SIZE= RANK_SIZE=1 WORLD_SIZE=many", None),
+    ],
+)
+def test_which_environments_have_other_ranks(variables, sign, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(pair.split("=") for pair in variables.split()))
+    assert launchers.sign_of_others() == sign
 
 
 def test_the_example_learns():
