@@ -326,8 +326,9 @@ def sum(a: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> 
 
 def mean(a: Any, axis: Any = None, keepdims: bool = False, dtype: Any = None) -> Tensor:
     """The mean along some axes. That of integers is a float."""
-    a = asarray(a, dtype)
-    return (a if a.is_floating_point() else a.float()).mean(axis, keepdims)
+    a = asarray(a, dtype if _dtypes.recognize(dtype) in _dtypes.float_type else None)
+    result = (a if a.is_floating_point() else a.float()).mean(axis, keepdims)
+    return result if dtype is None else result.to(dtype)
 
 
 def _elementwise(name: str) -> Callable[..., Tensor]:

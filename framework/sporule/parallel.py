@@ -98,7 +98,16 @@ def reset_auto_parallel_context() -> None:
     note_mutation()
 
 
-def set_algo_parameters(**kwargs: Any) -> None:
+@check.arguments
+def set_algo_parameters(
+    *,
+    fully_use_devices: bool = False,
+    elementwise_op_strategy_follow: bool = False,
+    enable_algo_approxi: bool = False,
+    algo_approxi_epsilon: check.Real = 0.1,
+    tensor_slice_align_enable: bool = False,
+    tensor_slice_align_size: int = 16,
+) -> None:
     """Does nothing: it tunes the search of AUTO_PARALLEL, which is refused."""
 
 

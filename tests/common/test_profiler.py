@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from sporule import Profiler, Tensor, jit, ops
 
@@ -25,6 +26,28 @@ def test_kernels_are_reported_with_their_lines(tmp_path):
     first, second = json.loads((tmp_path / "profiler/trace.json").read_text())["traceEvents"]
     assert first["ts"] + first["dur"] <= second["ts"]
     assert first["args"]["bytes"] >= 4 * (40 + 15 + 24) and first["args"]["operations"] >= 240
+
+
+def test_a_misspelt_option_is_refused():
+    profiler = Profiler(start_profile=False, profile_memory=True)
+    with pytest.raises(TypeError, match=r"no option 'output_pth'\. Did you mean 'output_path'"):
+        Profiler(output_pth="elsewhere")
+    with pytest.raises(TypeError, match="prety"):
+        profiler.analyse(prety=True)
+
+
+def test_stopping_calls_the_handler_once(tmp_path):
+    calls = []
+
+    def save(profiler):
+        calls.append(profiler)
+        profiler.analyse(pretty=True)
+
+    with Profiler(tmp_path, on_trace_ready=save) as profiler:
+        ops.tanh(ops.ones(3))
+    profiler.stop()
+    assert calls == [profiler]
+    assert '\n      "name": "Tanh"' in (tmp_path / "profiler/trace.json").read_text()
 
 
 def test_nothing_is_recorded_before_the_start():

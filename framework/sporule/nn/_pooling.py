@@ -22,10 +22,11 @@ class _Pool(Cell):
         self.pad_mode, self.padding = pad_mode, padding
 
     def _pooled(self, function: Any, x: Tensor, data_format: str, *options: Any) -> Any:
-        x = x.movedim(-1, -3) if data_format == "NHWC" else x
+        channels = -1 - self._rank
+        x = x.movedim(-1, channels) if data_format == "NHWC" else x
         result = function(x, self.kernel_size, self.stride, self.padding, *options, self.pad_mode)
         return (
-            trees.map_tensors(lambda y: y.movedim(-3, -1), result)
+            trees.map_tensors(lambda y: y.movedim(channels, -1), result)
             if data_format == "NHWC"
             else result
         )
@@ -104,7 +105,7 @@ class AvgPool1d(AvgPool2d):
 
 
 class AvgPool3d(AvgPool2d):
-    """`AvgPool2d` over three axes."""
+    """`AvgPool2d` over three axes, where `count_include_pad` applies to "same" too."""
 
     _rank = 3
 

@@ -219,7 +219,7 @@ class TensorShape(Operator, dtypes=ANY):
 class DynamicShape(TensorShape):
     """An older name. The only `dtype` is 9, which is MindSpore's number for int64."""
 
-    dtype: Annotated[int, check.Limit("9", lambda number: number == 9)] = 9
+    dtype: Annotated[int, check.only(9)] = 9
 
 
 class Shape(Operator):

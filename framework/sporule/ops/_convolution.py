@@ -159,9 +159,8 @@ class _Backprop(_Convolution):
 
     def window(self) -> _Window:
         window = super().window()
-        if not isinstance(self.pad_list, tuple) or not any(self.pad_list):
-            return window
-        return window._replace(pad_mode="pad", sides=check.per_axis("pad_list", self.pad_list, 4))
+        sides = check.per_axis("pad_list", self.pad_list or 0, 4)
+        return window._replace(pad_mode="pad", sides=sides) if any(sides) else window
 
     def channels_first(self, name: str, sizes: Sizes) -> Shape:
         if len(sizes) != 4:

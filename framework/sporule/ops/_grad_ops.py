@@ -309,6 +309,9 @@ class UpsampleNearest3DGrad(Operator, dtypes=NUMBERS):
         output_size: Sizes | None = None,
         scales: tuple[float, ...] | None = None,
     ) -> Value:
+        if output_size:
+            shape = (*grad_output.shape[:2], *output_size)
+            grad_output = check.shaped("grad_output", grad_output, shape)
         return _resized_back(grad_output, input_size[-3:], "nearest", "start", scales)
 
 

@@ -65,7 +65,11 @@ def _average_pool(
         return drop_axes(reduce_sum(taps, axes), axes)
 
     sums, rank = total(_taps(x, window, ceil_mode, 0)), len(window.slidings)
-    counts_pad = window.pad_mode != "same" and (counts_pad or not any(window.sides))
+    if window.pad_mode == "same":
+        # As in MindSpore, this padding can count only over three axes.
+        counts_pad = counts_pad and rank == 3
+    else:
+        counts_pad = counts_pad or not any(window.sides)
     if divisor or (counts_pad and not ceil_mode):
         return sums / constant(divisor or product(item.taps for item in window.slidings), x.dtype)
     ones = primitives.full(x.shape[-rank:], 1, x.dtype)

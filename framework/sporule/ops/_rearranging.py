@@ -98,6 +98,11 @@ def _repeat(self: Tensor, *repeats: Any, axis: int | None = None) -> Tensor:
         return tile(self, counts)
     if axis is None and len(repeats) == 2:
         return repeat_interleave(self, *repeats)
+    if len(repeats) != 1:
+        raise ValueError(
+            "For 'repeat', give one count, or else no 'axis' and a count for each of the "
+            f"{self.ndim} axes, but got {repeats}."
+        )
     return repeat_interleave(self, repeats[0], axis)
 
 

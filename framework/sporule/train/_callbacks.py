@@ -188,7 +188,7 @@ class LambdaCallback(Callback):
     """Calls functions that are named after the methods, such as `on_train_epoch_end`."""
 
     def __init__(self, **functions: Callable[[RunContext], Any] | None) -> None:
-        if unknown := [name for name in functions if not hasattr(Callback, name)]:
+        if unknown := [name for name in functions if name[0] == "_" or name not in vars(Callback)]:
             raise TypeError(f"For 'LambdaCallback', {unknown[0]!r} is no method of a Callback.")
         vars(self).update({name: function for name, function in functions.items() if function})
 

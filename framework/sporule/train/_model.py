@@ -175,6 +175,7 @@ class Model:
         )
         self._metrics = {name: check.convert("metrics", x, Metric) for name, x in named.items()}
         self.predict_network, self._loss_fn, self._optimizer = network, loss_fn, optimizer
+        self._has_idle_manager = optimizer is None and kwargs.get("loss_scale_manager") is not None
         if optimizer is not None:
             self.train_network = amp.build_train_network(
                 network, optimizer, loss_fn, amp_level, **kwargs
@@ -235,6 +236,11 @@ class Model:
         initial_epoch: Index = 0,
     ) -> None:
         """`train`, with an evaluation every `valid_frequency` epochs, or after those listed."""
+        if self._has_idle_manager:
+            raise ValueError(
+                "For 'Model', a 'loss_scale_manager' needs an 'optimizer'. A network that is a "
+                "whole step scales its own loss, as 'nn.TrainOneStepWithLossScaleCell' does."
+            )
         if initial_epoch >= epoch:
             check.refuse("initial_epoch", f"below 'epoch' ({epoch})", initial_epoch)
         if valid_dataset is not None:
