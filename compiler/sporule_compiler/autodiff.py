@@ -13,7 +13,7 @@ from sporule_compiler.ir.regions import Compound, Extract, HostCall
 from sporule_compiler.ir.scope import originating
 from sporule_compiler.primitives.contractions import MatMul
 from sporule_compiler.primitives.elementwise import Divide, Multiply, Transcendental
-from sporule_compiler.primitives.markers import StopGradient
+from sporule_compiler.primitives.markers import FewRows, StopGradient, few_rows
 from sporule_compiler.primitives.views import Pad
 from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INT32
 
@@ -125,6 +125,9 @@ def _goes_on(value: Value, affected: set[Value]) -> bool:
 
 def _total(terms: list[Value]) -> Value:
     """Add up a value's gradients. Those of slices that tile an axis are joined, in linear time."""
+    if len(terms) > 1 and all(isinstance(term.primitive, FewRows) for term in terms):
+        whole, *parts = map(list, zip(*(term.operands for term in terms)))
+        return few_rows(_total(whole), *(primitives.concatenate(part, 0) for part in parts))
     tiles: defaultdict[int, dict[object, Value]] = defaultdict(dict)
     for term in terms:
         match term:

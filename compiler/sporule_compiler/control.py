@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.constraints import Constraint, collecting
 from sporule_compiler.ir.dimensions import Atom, Expression, as_atom, new_symbol
 from sporule_compiler.ir.graph import (
+    Data,
     Graph,
     Input,
     Moment,
@@ -23,7 +24,8 @@ from sporule_compiler.ir.graph import (
     is_free_to_repeat,
     transplant,
 )
-from sporule_compiler.ir.regions import Driver, Runner
+from sporule_compiler.ir.regions import Driver, Extract, HostCall, Runner, driver_of
+from sporule_compiler.primitives.indexing import CheckIndex, Gather
 from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, DType
 
 
@@ -133,8 +135,12 @@ class While(_Repeats):
     but the condition, and gives the next condition and the next carried tensors.
     """
 
-    def __init__(self, body: Graph) -> None:
-        self.regions = [body]
+    def __init__(self, body: Graph, reader: Graph | None = None) -> None:
+        """The body takes the results of a `reader` too, which has the same arguments."""
+        self.regions, self.reader = [body], reader
+
+    def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
+        return Unwind(While(*_with_reads_apart(self.regions[0])), count, seeded, wanted)
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         (body,) = self.regions
@@ -143,23 +149,120 @@ class While(_Repeats):
         if not runner.read(condition):
             return [runner(_helpers(*runner.kind(x))[0], [x])[0] for x in carried]
         while runner.read(condition):
-            condition, *carried = runner(body, [*carried, *constant])
+            inputs = [*carried, *constant]
+            parts = runner(self.reader, inputs) if self.reader else []
+            condition, *carried = runner(body, inputs + parts)
         return carried
 
 
+def _with_reads_apart(body: Graph) -> tuple[Graph, Graph | None]:
+    """Gather from the carried tensors first, so that a gradient keeps those parts and no more."""
+    carried = set(body.inputs[: len(body.outputs) - 1])
+    reads = [
+        value
+        for value in body.values
+        if isinstance(value.primitive, Gather) and value.operands[0] in carried
+    ]
+    if body.calls or not reads:
+        return body, None
+    parts = {value: Input(value.type)() for value in reads}
+    outputs = tuple(transplant(body.outputs, parts))
+    rest = replace(body, inputs=(*body.inputs, *parts.values()), outputs=outputs)
+    return rest, replace(body, outputs=tuple(reads))
+
+
+def _influences(region: Graph, outputs: Iterable[int]) -> set[int]:
+    """The inputs whose contents bear on these outputs, or on whether the region succeeds."""
+    found = set[Value]()
+    pending = [region.outputs[position] for position in outputs]
+    pending += [value for value in region.values if isinstance(value.primitive, CheckIndex)]
+    pending += region.calls
+    while pending:
+        if (value := pending.pop()) in found:
+            continue
+        found.add(value)
+        call, wanted = value, list[int]()
+        if isinstance(value.primitive, Extract):
+            call, wanted = value.operands[0], [value.primitive.position]
+        if isinstance(call.primitive, HostCall) and isinstance(driver_of(call), Switch):
+            inner = set[int]().union(*(_influences(x, wanted) for x in driver_of(call).regions))
+            pending += [call.operands[0], *(call.operands[1 + position] for position in inner)]
+        else:
+            pending += value.operands
+    return {position for position, value in enumerate(region.inputs) if value in found}
+
+
+def _read_by_gradient(region: Graph) -> set[int]:
+    if "read" not in region.derived:
+        seeded, wanted = (
+            [position for position, value in enumerate(values) if value.dtype != BOOL]
+            for values in (region.outputs, region.inputs)
+        )
+        try:
+            backward = backward_region(region, seeded, wanted)
+            region.derived["read"] = _influences(backward, range(len(wanted)))
+        except NotImplementedError:
+            # The part that has no gradient may never be asked for one.
+            region.derived["read"] = set(range(len(region.inputs)))
+    return region.derived["read"]
+
+
+class _Step(NamedTuple):
+    """A region, the tensors for its gradient, and the numbers of those that it took and gave."""
+
+    region: Graph
+    kept: list[Any]
+    inputs: list[int]
+    outputs: list[int]
+
+
 class _Recorder:
-    """A runner that notes each region that it runs, and keeps the tensors."""
+    """A runner that notes each region that it runs, and keeps the tensors that its gradient reads.
+
+    One earlier tensor of the same shape stands in for all the others. So a buffer that a loop
+    fills is kept once, and not once for each turn.
+    """
 
     def __init__(self, runner: Runner) -> None:
-        self.runner = runner
-        self.read, self.write, self.kind = runner.read, runner.write, runner.kind
-        self.say, self.rows, self.empty = runner.say, runner.rows, runner.empty
-        self.steps: list[tuple[Graph, Sequence[Any], list[Any]]] = []
+        self.runner, self.say = runner, runner.say
+        self.read, self.kind, self.shape = runner.read, runner.kind, runner.shape
+        self.steps: list[_Step] = []
+        self.dtypes: list[DType] = []
+        self._numbers: dict[int, int] = {}
+        self._stand_ins: dict[object, Any] = {}
+
+    def number(self, tensor: Any) -> int:
+        if id(tensor) not in self._numbers:
+            self._new(tensor)
+        return self._numbers[id(tensor)]
+
+    def _new(self, tensor: Any) -> Any:
+        """It may have the `id` of a tensor that has been freed."""
+        self._numbers[id(tensor)] = len(self.dtypes)
+        self.dtypes.append(self.kind(tensor)[1])
+        return tensor
 
     def __call__(self, region: Graph, tensors: Sequence[Any]) -> list[Any]:
-        outputs = self.runner(region, tensors)
-        self.steps.append((region, tensors, outputs))
+        outputs, read = (
+            list(map(self._new, self.runner(region, tensors))),
+            _read_by_gradient(region),
+        )
+        kept = [
+            x if n in read else self._stand_ins.setdefault((self.shape(x), self.kind(x)), x)
+            for n, x in enumerate(tensors)
+        ]
+        numbers = (list(map(self.number, part)) for part in (tensors, outputs))
+        self.steps.append(_Step(region, kept, *numbers))
         return outputs
+
+    def write(self, data: Data) -> Any:
+        return self._new(self.runner.write(data))
+
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
+        return self._new(self.runner.empty(shape, dtype))
+
+    def rows(self, tensor: Any) -> list[Any]:
+        return list(map(self._new, self.runner.rows(tensor)))
 
     def quiet(self) -> Runner:
         return self
@@ -178,36 +281,32 @@ class Unwind(_Repeats):
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         runner = runner.quiet()
         recorder, sources = _Recorder(runner), [tensors[position] for position in self.wanted]
-        results = self.forward.run(recorder, tensors[: self.count])
-        dtypes = FLOATS | COMPLEX | {runner.kind(source)[1] for source in sources}
-        active = set(map(id, sources))
-        for _, inputs, outputs in recorder.steps:
-            if not active.isdisjoint(map(id, inputs)):
-                active.update(id(x) for x in outputs if runner.kind(x)[1] in dtypes)
+        numbers = list(map(recorder.number, sources))
+        results = list(map(recorder.number, self.forward.run(recorder, tensors[: self.count])))
+        dtypes, active = FLOATS | COMPLEX | {recorder.dtypes[n] for n in numbers}, set(numbers)
+        for step in recorder.steps:
+            if not active.isdisjoint(step.inputs):
+                active.update(n for n in step.outputs if recorder.dtypes[n] in dtypes)
         grads: dict[int, Any] = {}
 
-        def add(tensor: Any, grad: Any) -> None:
-            if id(tensor) in grads:
-                (grad,) = runner(_helpers(*runner.kind(grad))[2], [grads[id(tensor)], grad])
-            grads[id(tensor)] = grad
+        def add(number: int, grad: Any) -> None:
+            if number in grads:
+                (grad,) = runner(_helpers(*runner.kind(grad))[2], [grads[number], grad])
+            grads[number] = grad
 
         for position, seed in zip(self.seeded, tensors[self.count :]):
             add(results[position], seed)
         while recorder.steps:
-            region, inputs, outputs = recorder.steps.pop()
-            seeds = {n: grads.pop(id(x)) for n, x in enumerate(outputs) if id(x) in grads}
-            wanted = [n for n, x in enumerate(inputs) if id(x) in active]
+            region, kept, inputs, outputs = recorder.steps.pop()
+            seeds = {place: grads.pop(n) for place, n in enumerate(outputs) if n in grads}
+            wanted = [place for place, n in enumerate(inputs) if n in active]
             if seeds and wanted:
-                found = runner(
-                    backward_region(region, list(seeds), wanted), [*inputs, *seeds.values()]
-                )
-                for position, grad in zip(wanted, found):
-                    add(inputs[position], grad)
-            # Tensors are known by identity, which those about to be freed may pass on.
-            active.difference_update(map(id, outputs))
+                backward = backward_region(region, list(seeds), wanted)
+                for place, grad in zip(wanted, runner(backward, [*kept, *seeds.values()])):
+                    add(inputs[place], grad)
         return [
-            grads[id(x)] if id(x) in grads else runner(_helpers(*runner.kind(x))[1], [x])[0]
-            for x in sources
+            grads[n] if n in grads else runner(_helpers(*runner.kind(x))[1], [x])[0]
+            for n, x in zip(numbers, sources)
         ]
 
 

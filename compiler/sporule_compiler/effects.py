@@ -12,7 +12,7 @@ from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.ir.regions import Driver, HostCall, Runner
 from sporule_compiler.ir.scope import scope
 from sporule_compiler.primitives import stop_gradient
-from sporule_runtime.dtypes import BOOL
+from sporule_runtime.dtypes import BOOL, INT64
 
 # A size from data may be negative, and a symbol may not, so it is the difference of two.
 _SIGNS = (1, -1)
@@ -30,6 +30,19 @@ def size_from(value: Value, is_count: bool = False) -> Dim:
     results = tuple(TensorType((size, 0), BOOL) for size in (positive, negative))
     HostCall(results, Measure()).apply(value)
     return positive if is_count else positive - negative
+
+
+class _Find(Measure):
+    def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
+        return [runner.write(np.flatnonzero(runner.read(tensors[0])))]
+
+
+def true_positions(mask: Value) -> Value:
+    """Where the true elements are, counted in row-major order.
+
+    Their number stops the graph anyway, and the host finds them in no more memory than they take.
+    """
+    return HostCall((TensorType((new_symbol(),), INT64),), _Find()).apply(mask)[0]
 
 
 class Say(Driver):

@@ -19,13 +19,13 @@ from sporule_compiler.ir.graph import Data, Graph, Value
 from sporule_compiler.ir.printer import format_graph
 from sporule_compiler.ir.regions import Extract, HostCall, bind, driver_of
 from sporule_compiler.ir.verifier import verify
-from sporule_compiler.passes import nan_hunt
+from sporule_compiler.passes import nan_hunt, winograd
 from sporule_compiler.passes.complex_numbers import split_complex_numbers
 from sporule_compiler.passes.dynamic_shapes import likely_sizes, resolve_dynamic_shapes
 from sporule_compiler.passes.halves import keep_halves
+from sporule_compiler.passes.long_scatters import widen_scatters
 from sporule_compiler.passes.simplify import simplify
 from sporule_compiler.passes.staging import Stage, split_into_stages
-from sporule_compiler.passes.winograd import use_winograd
 from sporule_compiler.schedule.fusion import fuse
 from sporule_compiler.schedule.lowering import lower
 from sporule_compiler.schedule.nest import Nest
@@ -39,14 +39,14 @@ _MOST_PROGRAMS = 256
 
 
 def _passes(
-    graph: Graph, assumed: Mapping[Atom, Dim], device: Device | None
+    graph: Graph, assumed: Mapping[Atom, Dim], device: Device | None, uses_winograd: bool
 ) -> Iterator[tuple[str, Graph]]:
     """The graph after each pass, with the pass's name."""
     yield "shapes", (graph := resolve_dynamic_shapes(graph, assumed))
     yield "complex_numbers", (graph := split_complex_numbers(graph))
-    if not device:
-        yield "winograd", (graph := use_winograd(graph))
-    yield "simplify", (graph := simplify(graph))
+    if not device and uses_winograd:
+        yield "winograd", (graph := winograd.use_winograd(graph))
+    yield "simplify", (graph := simplify(widen_scatters(graph)))
     if device:
         yield "halves", keep_halves(graph)
 
@@ -60,10 +60,10 @@ class Segment:
 
     def __init__(self, graph: Graph, device: Device | None) -> None:
         self.graph, self.device, self.symbols = graph, device, sorted(graph.symbols)
-        self.likely = likely_sizes(graph)
+        self.likely, self.uses_winograd = likely_sizes(graph), winograd.is_on[0]
         self.backends: list[Backend] = []
         for assumed in [{}, self.likely.replacements] if self.likely else [{}]:
-            *_, (_, self.optimized) = _passes(graph, assumed, device)
+            *_, (_, self.optimized) = _passes(graph, assumed, device, self.uses_winograd)
             self.kernels = kernels = fuse(lower(verify(self.optimized)))
             self.backends.append(
                 CudaBackend(kernels, graph, device) if device else CpuBackend(kernels, graph)
@@ -94,7 +94,7 @@ class Segment:
     def listings(self) -> Iterator[tuple[str, str]]:
         """The name of each pass, and its result as text."""
         assumed = self.likely.replacements if self.likely else {}
-        for name, graph in _passes(self.graph, assumed, self.device):
+        for name, graph in _passes(self.graph, assumed, self.device, self.uses_winograd):
             yield name, format_graph(graph)
         lowered = lower(graph)
         yield "lower", format_nests([*lowered.nests, *lowered.commits])
@@ -133,9 +133,8 @@ class Executable:
 
     @staticmethod
     def of(graph: Graph, device: Device | None = None) -> Executable:
-        return graph.derived.get(device) or graph.derived.setdefault(
-            device, Executable(graph, device)
-        )
+        key = device, winograd.is_on[0]
+        return graph.derived.get(key) or graph.derived.setdefault(key, Executable(graph, device))
 
     def segments(self) -> Iterator[Segment]:
         """Its own and those of its regions, in program order."""
@@ -274,6 +273,9 @@ class _Runner:
 
     def kind(self, tensor: Array) -> tuple[int, Any]:
         return len(tensor.form.shape), tensor.form.dtype
+
+    def shape(self, tensor: Array) -> tuple[int, ...]:
+        return tensor.form.shape
 
     def quiet(self) -> _Runner:
         return _Runner(self.device, lambda action: None)

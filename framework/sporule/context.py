@@ -20,7 +20,7 @@ from sporule.parallel import (
     set_auto_parallel_context,
 )
 from sporule_compiler.ir.scope import Origin, originating
-from sporule_compiler.passes import nan_hunt
+from sporule_compiler.passes import nan_hunt, winograd
 from sporule_runtime import pool
 from sporule_runtime.cuda.choice import choose_gpu
 
@@ -47,6 +47,7 @@ _KEYS: dict[str, Any] = {
     "save_graphs": bool | int,
     "save_graphs_path": str,
     "stop_at_nan": bool,
+    "use_winograd": bool,
 }
 # Accepted so that programs run, and read back as set. None of them changes a result.
 _WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
@@ -87,7 +88,8 @@ def set_context(**kwargs: Any) -> None:
     """Set the mode, the device or the number of threads. A refused call changes nothing.
 
     With `stop_at_nan`, the first op to give a NaN raises FloatingPointError. With `save_graphs`,
-    each new graph is written under `save_graphs_path` as it stands after each pass.
+    each new graph is written under `save_graphs_path` as it stands after each pass. Without
+    `use_winograd`, every convolution is a plain sum of products.
     """
     changes = {}
     with originating(Origin("set_context")):
@@ -105,6 +107,7 @@ def set_context(**kwargs: Any) -> None:
     if chosen["stop_at_nan"] != nan_hunt.is_on[0]:
         nan_hunt.is_on[0] = chosen["stop_at_nan"]
         forget_plans()
+    winograd.is_on[0] = chosen["use_winograd"]
     settings.update(changes)
     context_token[0] = object()
     note_mutation()

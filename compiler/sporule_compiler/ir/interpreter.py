@@ -56,6 +56,9 @@ class _Runner:
     def kind(self, tensor: Data) -> tuple[int, Any]:
         return tensor.ndim, tensor.dtype
 
+    def shape(self, tensor: Data) -> tuple[int, ...]:
+        return tensor.shape
+
     def say(self, action: Callable[[], None]) -> None:
         if self.speaks:
             action()

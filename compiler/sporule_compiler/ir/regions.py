@@ -77,6 +77,7 @@ class Runner(Protocol):
     def kind(self, tensor: Any) -> tuple[int, Any]:
         """The rank and the dtype."""
 
+    def shape(self, tensor: Any) -> tuple[int, ...]: ...
     def say(self, action: Any) -> None:
         """Carry out an action that the outside world sees."""
 

@@ -24,6 +24,8 @@ from sporule_compiler.primitives.winograd import (
 )
 from sporule_runtime.dtypes import FLOAT32, arithmetic_dtype
 
+is_on = [True]
+
 # With less, the transforms cost more than the multiplications that they save.
 _FEWEST_CHANNELS = 12
 # A weight's gradient is cut into partial sums, until there are this many blocks to share out.

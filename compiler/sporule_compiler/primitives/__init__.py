@@ -50,6 +50,7 @@ from sporule_compiler.primitives.indexing import (
     Gather,
     Scatter,
     check_index,
+    group_numbers,
     insist,
     place_index,
     take,
@@ -57,6 +58,7 @@ from sporule_compiler.primitives.indexing import (
 from sporule_compiler.primitives.markers import stop_gradient, to_dynamic, with_gradient
 from sporule_compiler.primitives.reductions import (
     arg_extreme,
+    as_positions,
     drop_axes,
     reduce_max,
     reduce_mean,

@@ -17,13 +17,16 @@ from sporule_compiler.primitives.elementwise import (
     add,
     cast,
     equal,
+    maximum,
     minimum,
     multiply,
+    not_equal,
     quotient,
     select,
     share_of_factor,
     widen,
 )
+from sporule_compiler.primitives.rows import running_sum, sorting_order
 from sporule_compiler.primitives.sources import iota
 from sporule_runtime.dtypes import HALVES, INT64, UINT64, extremes
 
@@ -171,3 +174,12 @@ def take(x: Value, index: Value, axis: int, batch_axes: int = 0) -> Value:
     index = views.reshape(index, index.shape[:batch_axes] + between + own)
     sources = (*range(axis), None, *range(axis + len(own), len(shape)))
     return Gather(sources)(x, place_index(index, shape, 0))
+
+
+def group_numbers(keys: Value) -> Value:
+    """For each element of a vector, a position in that vector which only its equals share."""
+    order, places = sorting_order(keys), iota(keys.shape, (0,))
+    ordered = Gather((None,))(keys, order)
+    previous = Gather((None,))(ordered, maximum(places - 1, 0))
+    numbers = running_sum(cast(not_equal(ordered, previous), INT64))
+    return Scatter((None,))(views.zeros_like(places), numbers, order)

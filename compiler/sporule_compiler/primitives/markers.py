@@ -59,6 +59,14 @@ class Bundle(Compound):
 
 
 @dataclass(frozen=True)
+class FewRows(Marker):
+    """Says that a tensor is zero but for the rows `indices`, which are the sums of `values`."""
+
+    def vjp(self, grad: Value, out: Value, x: Value, indices: Value, values: Value) -> Gradients:
+        return grad, None, None
+
+
+@dataclass(frozen=True)
 class Materialize(Marker):
     """Asks for the value in memory, in row-major order."""
 
@@ -83,6 +91,7 @@ class ToDynamic(Marker):
 
 
 stop_gradient = StopGradient()
+few_rows = FewRows()
 materialize = Materialize()
 
 

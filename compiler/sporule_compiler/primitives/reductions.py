@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sporule_compiler.ir import dimensions
-from sporule_compiler.ir.constraints import Complaint, require
+from sporule_compiler.ir.constraints import Complaint, decide, require
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Data, Gradients, Number, Primitive, TensorType, Value
 from sporule_compiler.primitives import elementwise, views
@@ -197,8 +197,24 @@ def reduce_mean(x: Value, axes: Sequence[int]) -> Value:
 
 def arg_extreme(x: Value, axes: Sequence[int], largest: bool, dtype: DType) -> Value:
     require_elements(x, axes)
+    dtype = _position_type(reduced_count(x, axes), dtype)
     counted_in = INT32 if dtype == INT32 else INT64
     return cast(ArgExtreme(tuple(sorted(axes)), largest, counted_in)(widen(x)), dtype)
+
+
+def as_positions(positions: Value, count: Dim, dtype: DType) -> Value:
+    """Positions among `count` elements in `dtype`, or in int64 if they are sure not to fit."""
+    return cast(positions, _position_type(count, dtype))
+
+
+def _position_type(count: Dim, dtype: DType) -> DType:
+    if dtype != INT32:
+        return dtype
+    room = 2**31 - count
+    if decide(room, ">=") is False:
+        return INT64
+    require(room, ">=", Complaint("positions among {} elements do not fit int32.", count))
+    return dtype
 
 
 def drop_axes(x: Value, axes: Sequence[int]) -> Value:

@@ -182,7 +182,10 @@ class _Lowering:
         """A scatter as its input's commit, unless it reads what some commit overwrites."""
         assert isinstance(value.primitive, Scatter)
         reshaped = _row_major_buffer(value.type)
-        nest = self.scatter(value, value.primitive, reshaped)
+        nest, updates = self.scatter(value, value.primitive, reshaped), value.operands[1]
+        if not updated.isdisjoint(nest.reads()) and updates not in self.buffers:
+            self.lower(updates)
+            nest = self.scatter(value, value.primitive, reshaped)
         nest.origins.append(value.origin)
         direct = nest.emptied(nest.axes)
         for term in nest.terms:

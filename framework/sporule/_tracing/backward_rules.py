@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,19 +41,9 @@ def with_rule(owner: Any, rule: Rule, result: Any, sources: Any) -> Any:
         return result
     # A Parameter is passed as its present value, so that the rule gets the same in either mode.
     arguments = trees.map_tensors(Tensor, (result, sources))
-    with _eagerly(state.tapes, falling_back=False):
+    with state.eagerly(state.tapes, falling_back=False):
         tensors = iter(call_compiled(Traces.of(owner), _attach, (rule, *arguments), {}))
     return trees.map_tensors(lambda _: next(tensors), result)
-
-
-@contextlib.contextmanager
-def _eagerly(tapes: Any, falling_back: bool) -> Iterator[None]:
-    previous = state.tapes, state.falling_back
-    state.tapes, state.falling_back = tapes, falling_back
-    try:
-        yield
-    finally:
-        state.tapes, state.falling_back = previous
 
 
 def _attach(rule: Rule, result: Any, sources: Any) -> list[Tensor]:
@@ -76,7 +65,7 @@ def _attach(rule: Rule, result: Any, sources: Any) -> list[Tensor]:
         return [_like(x, next(found) if is_tensor else None) for x, is_tensor in pairs]
 
     def call_back(data: list[Data]) -> list[Data]:
-        with _eagerly((), falling_back=True):
+        with state.eagerly((), falling_back=True):
             return [x.asnumpy() for x in run([wrap(Array.copy_of(x, x.dtype)) for x in data])]
 
     def in_python(*given: Value) -> Gradients:

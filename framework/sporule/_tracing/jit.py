@@ -178,7 +178,7 @@ def call_compiled(
     key: object = None if kwargs or state.precision else (function, id(declared))
     arrays = []
     for argument in args:
-        if type(argument) is Tensor and (array := argument._array) is not None:
+        if type(argument) is Tensor and (array := argument._array) and not argument._gradient_hooks:
             key = key and (key, array.form)
             arrays.append(array)
         else:
@@ -258,7 +258,9 @@ def _prepare(
     # tied too if they share memory with something that the graph writes.
     for pinned in (Parameter, Tensor):
         leaves: list[Any] = []
-        structure = trees.flatten((args, kwargs) if kwargs else args, leaves, pinned, floats=True)
+        structure = trees.flatten(
+            (args, kwargs) if kwargs else args, leaves, pinned, True, opens=True
+        )
         if trees.FLOATS.isdisjoint(map(type, leaves)):
             entry, tensors = find(structure, leaves)
         else:
@@ -357,7 +359,7 @@ class _Call:
         """What calls of one definition with the same shapes have in common, and its name."""
         subject: Any = self.function
         if is_library_file(getattr(getattr(subject, "__code__", None), "co_filename", "")):
-            subject = next(iter(self._arguments(itertools.repeat(None))[0]), subject)
+            subject = next(iter(self._arguments(self.leaves)[0]), subject)
         subject = getattr(subject, "fn", subject)
         code = getattr(subject, "__code__", None) if inspect.isfunction(subject) else None
         return code and (code, self.shapes), getattr(subject, "__name__", type(subject).__name__)
@@ -369,13 +371,15 @@ class _Call:
     def _roots(self) -> Iterator[Found]:
         """The function, and the objects among its arguments with the names that it gives them."""
         yield self.function, None
-        callee, (args, kwargs) = self.function, self._arguments(itertools.repeat(None))
+        callee, (args, kwargs) = self.function, self._arguments(self.leaves)
+        fixed = {id(x.subject) for x in trees.parts_of(self.structure) if type(x) is trees.Fixed}
         if args and callee is getattr(type(args[0]), "_run", None):
             callee, *args = args
             yield callee, None
         for place, argument in (*enumerate(args), *kwargs.items()):
             name = parameter_of(callee, place)
-            yield from _objects_in(argument, (name,) if name else None)
+            found = _objects_in(argument, (name,) if name else None)
+            yield from (x for x in found if id(x[0]) in fixed or isinstance(x[0], type))
 
     def _reason(self, traces: Traces, key: tuple[Any, ...]) -> str:
         """Why the newest trace does not serve this call."""

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from sporule._tracing import trees
+from sporule._tracing.gradient_hooks import attach, hooked
 from sporule._tracing.state import Unwatched, state
 from sporule._tracing.tape import Sequel, Tape
 from sporule._tracing.trace import Trace
+from sporule.common._rows import as_gradient
 from sporule.common._tensor import Tensor, memory_of
 from sporule_compiler import primitives
 from sporule_compiler.autodiff import gradients
@@ -28,6 +30,7 @@ class Linearization(Unwatched):
         self._trace = trace = state.trace
         # Nothing reads the stand-in for a frozen Parameter, so its gradient is zero.
         weights = [x if getattr(x, "requires_grad", True) else Tensor(x) for x in weights]
+        given = trees.tensors_in(primals)
         if trace is None:
             self._tape = tape = Tape()
             with tape.recording():
@@ -35,6 +38,9 @@ class Linearization(Unwatched):
                 named = trees.map_tensors(Tensor, primals)
                 self._numbers = [tape.number(memory_of(x)) for x in trees.tensors_in(named)]
                 self._numbers += numbers
+                pairs = zip([*trees.tensors_in(named), *weights], [*given, *weights])
+                for tensor, original in pairs:
+                    tape.hook(memory_of(tensor), original._gradient_hooks)
                 self.result = function(named)
             self._outputs = {
                 id(x): tape.number(memory_of(x)) for x in trees.tensors_in(self.result)
@@ -43,6 +49,9 @@ class Linearization(Unwatched):
             with _renamed(trace, weights) as values:
                 named = trees.map_tensors(Tensor, primals)
                 self._values = [*map(trace.read, trees.tensors_in(named)), *values]
+                for tensor, original in zip(trees.tensors_in(named), given):
+                    trace.slot_of(tensor).is_used = False
+                    attach(tensor, original._gradient_hooks)
                 self.result = function(named)
             self._ends = {id(x): trace.read(x) for x in trees.tensors_in(self.result)}
 
@@ -61,7 +70,8 @@ class Linearization(Unwatched):
             else primitives.relabel(trace.read(seed), end.shape)
             for end, seed in zip(ends, seeds)
         ]
-        return list(map(trace.tensor, sequel(gradients(ends, weights, self._values))))
+        found = sequel(gradients(ends, weights, self._values))
+        return [as_gradient(trace.tensor(value)) for value in found]
 
 
 @contextlib.contextmanager
@@ -69,11 +79,13 @@ def _renamed(trace: Trace, weights: Sequence[Tensor]) -> Iterator[list[Value]]:
     """Give each weight a new value for a while, so that its earlier uses are not differentiated."""
     slots = [trace.slot_of(weight) for weight in weights]
     aliases = {slot: primitives.alias(slot.read()) for slot in slots}
-    for slot, alias in aliases.items():
-        trace.set(slot, alias)
+    hooks = {slot: weight._gradient_hooks for slot, weight in zip(slots, weights)}
+    seen = {slot: hooked(alias, hooks[slot]) for slot, alias in aliases.items()}
+    for slot, value in seen.items():
+        trace.set(slot, value)
     try:
         yield [aliases[slot] for slot in slots]
     finally:
         for slot, alias in aliases.items():
-            if slot.value is alias:
+            if slot.value is seen[slot]:
                 (slot.value,) = alias.operands

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import sys
 import threading
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -23,6 +25,7 @@ PYNATIVE_MODE = 1
 
 settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": "CPU", "device_id": 0}
 settings |= {"save_graphs": False, "save_graphs_path": ".", "stop_at_nan": False}
+settings |= {"use_winograd": True}
 # The device that `device_target` came to, or None for the CPU.
 gpu: list[Device | None] = [None]
 # Replaced whenever the context is set.
@@ -37,6 +40,17 @@ class _State(threading.local):
     falling_back = False
     # The dtype of the innermost running Cell that `to_float` was called on.
     precision: Any = None
+    # The hooks of the tape whose backward pass is running.
+    hooks: Sequence[Callable[[Any], Any]] = ()
+
+    @contextlib.contextmanager
+    def eagerly(self, tapes: tuple[Tape, ...], falling_back: bool) -> Iterator[None]:
+        previous = self.tapes, self.falling_back
+        self.tapes, self.falling_back = tapes, falling_back
+        try:
+            yield
+        finally:
+            self.tapes, self.falling_back = previous
 
 
 state = _State()

@@ -8,17 +8,20 @@ with the same entries.
 from __future__ import annotations
 
 import contextlib
+import functools
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 
+from sporule._tracing.gradient_hooks import hooked
 from sporule._tracing.memo import Memo
 from sporule._tracing.plan import Plan, live_tapes
 from sporule._tracing.state import state
 from sporule._tracing.trace import Trace
+from sporule.common._rows import as_gradient
 from sporule.common._tensor import Tensor, memory_of, wrap
 from sporule_compiler import primitives
 from sporule_compiler.autodiff import gradients
-from sporule_compiler.ir.graph import Value, ancestry, transplant
+from sporule_compiler.ir.graph import Data, Value, ancestry, transplant
 from sporule_runtime.memory import Array, Storage, overlap
 
 # More work on the gradients, to be compiled with them. Equal ones must do the same.
@@ -39,6 +42,7 @@ class Tape:
         self._leaves: list[int] = []
         self._by_storage: dict[Storage, list[Array]] = {}
         self._indexed = 0
+        self._hooks: list[tuple[int, Callable[[Data], Data]]] = []
         live_tapes.add(weakref.ref(self, live_tapes.discard))
 
     @contextlib.contextmanager
@@ -68,6 +72,9 @@ class Tape:
         self._entries.append((plan, numbers, len(self._contents)))
         for array in outputs:
             self._add(array, None if plan.views is None else self._roots[numbers[0]])
+
+    def hook(self, array: Array, hooks: Sequence[Callable[[Data], Data]]) -> None:
+        self._hooks += [(self.number(array), hook) for hook in hooks]
 
     def preserve(self, written: Sequence[Array]) -> None:
         """Copy whatever a write to these arrays is about to destroy."""
@@ -107,6 +114,7 @@ class Tape:
             tuple(self._entries),
             tuple(array.form for array in self._contents),
             (tuple(outputs), tuple(seed is None for seed in seeds), tuple(inputs), sequel),
+            tuple(number for number, _ in self._hooks),
         )
         found = _backwards.get(key)
         if found is None:
@@ -116,7 +124,17 @@ class Tape:
             )
         plan, saved = found
         given = [seed.contiguous() for seed in seeds if seed is not None]
-        return plan([*given, *(wrap(self._contents[number]) for number in saved)])
+        previous, state.hooks = state.hooks, [hook for _, hook in self._hooks]
+        try:
+            return plan([*given, *(wrap(self._contents[number]) for number in saved)])
+        finally:
+            state.hooks = previous
+
+    def _hooked(self, trace: Trace, number: int, tensor: Tensor) -> Tensor:
+        """The plan serves later tapes too, so it knows each hook only by its place."""
+        places = [place for place, (owner, _) in enumerate(self._hooks) if owner == number]
+        hooks = [functools.partial(_run_hook, place) for place in places]
+        return trace.tensor(hooked(trace.read(tensor), hooks)) if hooks else tensor
 
     def _differentiate(
         self,
@@ -129,6 +147,7 @@ class Tape:
         with forward.active():
             tensors = {n: forward.add_input(self._contents[n].form) for n in self._leaves}
             first = {number: forward.read(tensor) for number, tensor in tensors.items()}
+            tensors = {n: self._hooked(forward, n, tensor) for n, tensor in tensors.items()}
             for plan, numbers, start in self._entries:
                 made = plan.inline(forward, [tensors[number] for number in numbers], True)
                 for number, tensor in enumerate(made, start):
@@ -136,7 +155,8 @@ class Tape:
                         # The sizes that came from data are known by now.
                         shape = self._contents[number].form.shape
                         tensor = forward.tensor(primitives.relabel(forward.read(tensor), shape))
-                    tensors[number], first[number] = tensor, forward.read(tensor)
+                    first[number] = forward.read(tensor)
+                    tensors[number] = self._hooked(forward, number, tensor)
             ends = [forward.read(tensors[number]) for number in outputs]
             weights = [
                 primitives.full(end.shape, 1, end.dtype)
@@ -157,5 +177,13 @@ class Tape:
             value, given = first[number], backward.add_input(array.form, array)
             replacements[value] = primitives.relabel(backward.read(given), value.shape)
         copies = transplant(roots, replacements)
-        backward.calls, backward.constraints = copies[len(grads) :], forward.constraints
-        return Plan(backward, list(map(backward.tensor, copies[: len(grads)]))), saved
+        calls, facts = copies[len(grads) :], forward.constraints
+        with backward.active():
+            backward.calls += calls
+            backward.constraints |= facts
+            results = [as_gradient(backward.tensor(x)) for x in copies[: len(grads)]]
+            return Plan(backward, results), saved
+
+
+def _run_hook(place: int, gradient: Data) -> Data:
+    return state.hooks[place](gradient)

@@ -78,6 +78,10 @@ class Slot:
         self.outdated: Site | None = None
         # Whether it is a view on some of those paths, so that its strides are unknown.
         self.may_be_strided = False
+        # A hook on its gradient comes too late for the uses before it.
+        self.is_used = False
+        self.hooks: tuple[Any, ...] = ()
+        self.unhooked: Slot | None = None
 
     def share(self, origins: Iterable[Slot], site: Site) -> None:
         self.origins, self.site = tuple(origins), site
@@ -234,7 +238,9 @@ class Trace:
         return slot
 
     def read(self, tensor: Tensor) -> Value:
-        return self.slot_of(tensor).read()
+        slot = self.slot_of(tensor)
+        slot.is_used = True
+        return slot.read()
 
     def write(self, tensor: Tensor, value: Value) -> None:
         slot = self.slot_of(tensor)

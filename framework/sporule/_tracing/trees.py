@@ -82,6 +82,8 @@ def opened(container: Any) -> tuple[Any, Collection[Any]]:
 
 
 def closed(kind: Any, label: Any, children: list[Any]) -> Any:
+    if not isinstance(kind, type):
+        return kind(label, *children)
     if label is None:
         return kind(*children) if kind is slice or hasattr(kind, "_fields") else kind(children)
     if issubclass(kind, dict):
@@ -96,11 +98,13 @@ def flatten(
     leaves: list[Any],
     pinned: type | tuple[()] = (),
     floats: bool = False,
+    opens: bool = False,
     depth: int = 0,
 ) -> Structure:
     """Append the tensors and run-time numbers in `tree`, and with `floats` its plain floats.
 
-    Tensors of class `pinned` stay Fixed.
+    Tensors of class `pinned` stay Fixed. What enters or leaves a graph `opens` the tensors that are
+    more than their elements.
     """
     kind = type(tree)
     if kind in PLAIN:
@@ -108,6 +112,10 @@ def flatten(
     if isinstance(tree, Tensor):
         if isinstance(tree, pinned):
             return Fixed, Fixed(tree)
+        if opens and (parts := tree._parts()):
+            build, label, children = parts
+            leaves += children
+            return build, label, *[Tensor] * len(children)
         leaves.append(tree)
         return Tensor
     if kind is tuple:
@@ -131,7 +139,9 @@ def flatten(
     for child in children:
         is_plain = type(child) in PLAIN
         structure.append(
-            (type(child), child) if is_plain else flatten(child, leaves, pinned, floats, depth + 1)
+            (type(child), child)
+            if is_plain
+            else flatten(child, leaves, pinned, floats, opens, depth + 1)
         )
     return tuple(structure)
 

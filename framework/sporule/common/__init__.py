@@ -11,6 +11,7 @@ from sporule.common._api import (
     mutable,
 )
 from sporule.common._parameter import Parameter, ParameterTuple
+from sporule.common._rows import RowTensor
 from sporule.common._seed import get_rng_state, get_seed, set_rng_state, set_seed
 from sporule.common._tensor import Tensor, from_dlpack, from_numpy, tensor
 from sporule.common.dtype import *

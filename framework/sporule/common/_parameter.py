@@ -22,7 +22,9 @@ class Parameter(Tensor, Observed):
     """A tensor with a name. Assigning to it, and `+=` and its kin, change it in place."""
 
     requires_grad = True
-    _always_read = ("requires_grad",)
+    # Whether a sparse lookup reads it, and whether it is float32 state for a narrower weight.
+    _is_sparse = _widened = False
+    _always_read = ("requires_grad", "_gradient_hooks", "_is_sparse")
 
     def __init__(
         self,

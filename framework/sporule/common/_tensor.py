@@ -69,6 +69,8 @@ class Tensor:
     _slot: Slot | None = None
     _declaration: Declaration | None = None
 
+    _gradient_hooks: tuple[Any, ...] = ()
+
     # NumPy leaves `array + tensor` to our operators.
     __array_ufunc__ = None
 
@@ -102,6 +104,23 @@ class Tensor:
         self._array = array
         if state.trace is not None:
             state.trace.add_literal(self)
+
+    def _parts(self) -> tuple[Any, Any, Sequence[Tensor]] | None:
+        """If it is more than its elements: what rebuilds it, from which label and tensors."""
+        return (_with_hooks, self._gradient_hooks, [self]) if self._gradient_hooks else None
+
+    def _missing_memory(self) -> Array:
+        if self._declaration is not None:
+            raise ValueError(f"{self!r} only describes an input, and holds no data.")
+        # A cache of the user's may have kept a table that depends on no input.
+        assert self._slot is not None
+        with contextlib.suppress(tracing.Uncapturable):
+            data = self._slot.trace.evaluate(self._slot.read())
+            self._array, self._slot = Array.copy_of(data, data.dtype), None
+            return self._array
+        raise RuntimeError(
+            f"{self!r} was made while a graph was traced, and has no data outside it."
+        )
 
     def _declare(self, shape: Any, dtype: dtypes.Type, init: Any) -> None:
         if shape is not None:
@@ -259,7 +278,8 @@ class Tensor:
         return f"{head}, value={chr(10) if self.ndim > 1 else ' '}{values})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_array": None if self._declaration else self.asnumpy().copy()}
+        kept = {name: x for name, x in vars(self).items() if name != "_gradient_hooks"}
+        return kept | {"_array": None if self._declaration else self.asnumpy().copy()}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved, _array=None, _slot=None)
@@ -306,17 +326,12 @@ def wrap(array: Array) -> Tensor:
 
 
 def memory_of(tensor: Tensor) -> Array:
-    if tensor._array is not None:
-        return tensor._array
-    if tensor._declaration is not None:
-        raise ValueError(f"{tensor!r} only describes an input, and holds no data.")
-    # A cache of the user's may have kept a table that depends on no input.
-    assert tensor._slot is not None
-    with contextlib.suppress(tracing.Uncapturable):
-        data = tensor._slot.trace.evaluate(tensor._slot.read())
-        tensor._array, tensor._slot = Array.copy_of(data, data.dtype), None
-        return tensor._array
-    raise RuntimeError(f"{tensor!r} was made while a graph was traced, and has no data outside it.")
+    return tensor._array or tensor._missing_memory()
+
+
+def _with_hooks(hooks: tuple[Any, ...], tensor: Tensor) -> Tensor:
+    tensor._gradient_hooks = hooks
+    return tensor
 
 
 def named(name: str, function: Function) -> Function:

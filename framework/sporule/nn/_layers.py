@@ -16,7 +16,9 @@ from sporule.common.initializer import Uniform, initializer
 from sporule.nn._activations import get_activation
 from sporule.nn._cell import Cell
 from sporule.ops import _arrays, _einsum, _products, _random, _statistics
+from sporule.ops._indexing import Gather
 from sporule.ops._operator import Operator
+from sporule.ops._sparse import SparseGatherV2
 
 
 def _parameter(
@@ -135,7 +137,10 @@ class Embedding(Cell):
 
 
 class EmbeddingLookup(Embedding):
-    """`Embedding`, whose rows may be scaled down to `max_norm`. Its gradient is always dense."""
+    """`Embedding`, whose rows may be scaled down to `max_norm`.
+
+    With `sparse`, the table's gradient is a RowTensor.
+    """
 
     @check.arguments
     def __init__(
@@ -151,10 +156,11 @@ class EmbeddingLookup(Embedding):
         dtype: dtypes.Type = dtypes.float32,
     ) -> None:
         super().__init__(vocab_size, embedding_size, embedding_table=param_init, dtype=dtype)
-        self.max_norm = max_norm
+        self.max_norm, self.sparse = max_norm, sparse
+        self.embedding_table._is_sparse = sparse
 
     def construct(self, indices: Tensor) -> Tensor:
-        rows = super().construct(indices)
+        rows = (SparseGatherV2() if self.sparse else Gather())(self.embedding_table, indices, 0)
         return rows if self.max_norm is None else _statistics._clip_by_norm(rows, self.max_norm, -1)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,17 +13,25 @@ from sporule._check import NotNegative, Positive
 from sporule._tracing.jit import Traces, call_compiled
 from sporule.common import dtype as dtypes
 from sporule.common._parameter import Parameter, ParameterTuple
+from sporule.common._rows import RowTensor
 from sporule.common._tensor import Tensor
+from sporule.common.initializer import initializer
 from sporule.nn._cell import Cell
 from sporule.nn._containers import CellList
 from sporule.ops._assignment import AssignAdd, assign_add
 from sporule.ops._composites import HyperMap, Map
+from sporule.ops._sparse import _has_gradient, _update_rows
+from sporule_runtime.dtypes import HALVES
 
 _GROUP_KEYS = {"params", "lr", "weight_decay", "grad_centralization", "order_params"}
 
 
 def _state(name: str, values: Any, dtype: dtypes.Type = dtypes.float32) -> Parameter:
     return Parameter(Tensor(values, dtype), name=name, requires_grad=False)
+
+
+def _widened(gradient: Tensor) -> Tensor:
+    return gradient.to(dtypes.float32) if gradient.dtype.numpy in HALVES else gradient
 
 
 def _listed(given: Any) -> Any:
@@ -78,6 +86,9 @@ class Optimizer(Cell):
     `parameters` may be groups: dicts of "params" with their own "lr", "weight_decay" and
     "grad_centralization", and one dict of "order_params". In a group, no name is skipped.
     """
+
+    # Whether it leaves alone the rows of a sparse table that have no gradient.
+    _is_lazy = False
 
     @check.arguments
     def __init__(
@@ -140,13 +151,16 @@ class Optimizer(Cell):
         super().__setattr__(name, value)
 
     def _slots(self, prefix: str, init: Any = "zeros") -> ParameterTuple:
-        """A Parameter for each of the network's."""
-        slots, names = self.parameters.clone(prefix, init), set[str]()
-        for number, slot in enumerate(slots):
-            slot.requires_grad = False
-            slot.name += f"${number}" * (slot.name in names)
-            names.add(slot.name)
-        return slots
+        """A Parameter for each of the network's. In 16 bits, small squares would round to 0."""
+        slots, names = [], set[str]()
+        for number, weight in enumerate(self._weights):
+            is_narrow, name = weight.dtype.numpy in HALVES, f"{prefix}.{weight.name}"
+            dtype = dtypes.float32 if is_narrow else weight.dtype
+            name += f"${number}" * (name in names)
+            slots.append(Parameter(initializer(init, weight.shape, dtype), name, False))
+            slots[-1]._widened = is_narrow
+            names.add(name)
+        return ParameterTuple(slots)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return call_compiled(Traces.of(self), Cell._run, (self, *args), kwargs)
@@ -187,9 +201,27 @@ class Optimizer(Cell):
     def decay_weight(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
         """The gradients with weight decay added. They must still carry `loss_scale`."""
         return tuple(
-            gradient if decay is None else gradient + weight * (decay * self.loss_scale)
+            gradient if decay is None else self._decayed(gradient, weight, decay * self.loss_scale)
             for gradient, weight, decay in zip(gradients, self._weights, self._each_decay())
         )
+
+    def _decayed(self, gradient: Tensor, weight: Parameter, decay: Any) -> Tensor:
+        rows = RowTensor._of(gradient) if self._is_lazy else None
+        if rows is not None:
+            looked_up = weight.gather(rows.indices, 0).to(rows.dtype)
+            return RowTensor(rows.indices, rows.values + looked_up * decay, rows.shape)
+        pull = (weight.to(gradient.dtype) if weight.dtype.numpy in HALVES else weight) * decay
+        is_partial = self._is_lazy and weight._is_sparse
+        return gradient + (pull * _has_gradient(gradient) if is_partial else pull)
+
+    def _update_rows(
+        self, update: Callable[..., Any], gradient: Tensor, *states: Parameter
+    ) -> None:
+        """`update(gradient, *states)`, for a weight and its slots, or for some of their rows."""
+        if self._is_lazy and (states[0]._is_sparse or RowTensor._of(gradient) is not None):
+            _update_rows(update, gradient, states)
+        else:
+            update(gradient, *states)
 
     def gradients_centralization(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
         """As in MindSpore, this acts only where the second axis is a multiple of 16."""
@@ -213,6 +245,7 @@ class Optimizer(Cell):
         """Counts the step. Gives each Parameter with its rate, its gradient and its slots."""
         self._check(gradients)
         rates = self.get_lr() if self.is_group_lr else [self.get_lr()] * len(gradients)
+        gradients = list(map(_widened, gradients))
         gradients = self.decay_weight(gradients) if decays else gradients
         gradients = self.scale_grad(self.gradients_centralization(gradients))
         assign_add(self.global_step, 1)

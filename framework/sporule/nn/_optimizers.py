@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 from sporule import _check as check
@@ -76,7 +77,10 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
-    """Adam, with `eps` added before the bias is corrected."""
+    """Adam, with `eps` added before the bias is corrected.
+
+    With `use_lazy`, the rows of a sparse table that were not looked up keep their moments too.
+    """
 
     @check.arguments
     def __init__(
@@ -91,27 +95,55 @@ class Adam(Optimizer):
         weight_decay: _Decays = 0.0,
         loss_scale: Positive = 1.0,
         use_amsgrad: bool = False,
+        *,
+        use_lazy: bool = False,
+        use_offload: bool = False,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
         self.beta1, self.beta2, self.eps = beta1, beta2, eps
         self.use_nesterov, self.use_amsgrad = use_nesterov, use_amsgrad
+        self.use_lazy = self._is_lazy = use_lazy
         self.beta1_power, self.beta2_power = _state("beta1_power", 1), _state("beta2_power", 1)
         self.moment1, self.moment2 = self._slots("moment1"), self._slots("moment2")
         self.vhat = self._slots("vhat") if use_amsgrad else self.moment2
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        rows = self._begin_step(gradients, self.moment1, self.moment2, self.vhat)
+        rows = self._begin_step(
+            gradients, self.moment1, self.moment2, *[self.vhat] * self.use_amsgrad
+        )
         betas, powers = (self.beta1, self.beta2), (self.beta1_power, self.beta2_power)
         for power, beta in zip(powers, betas):
             assign(power, power * beta)
-        for weight, rate, gradient, first, second, peak in rows:
+
+        def update(rate: Any, gradient: Tensor, *states: Tensor) -> None:
             if self.use_amsgrad:
-                apply = _updates.ApplyAdamWithAmsgrad(*betas, self.eps)
-                apply(weight, first, second, peak, *powers, rate, gradient)
+                _updates.ApplyAdamWithAmsgrad(*betas, self.eps)(*states, *powers, rate, gradient)
             else:
                 settings = *powers, rate, *betas, self.eps
-                _updates.Adam(False, self.use_nesterov)(weight, first, second, *settings, gradient)
+                _updates.Adam(False, self.use_nesterov)(*states, *settings, gradient)
+
+        for weight, rate, gradient, *slots in rows:
+            self._update_rows(partial(update, rate), gradient, weight, *slots)
         return True
+
+
+class LazyAdam(Adam):
+    """`Adam` with `use_lazy`."""
+
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1e-3,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        eps: float = 1e-8,
+        use_locking: bool = False,
+        use_nesterov: bool = False,
+        weight_decay: _Decays = 0.0,
+        loss_scale: Real = 1.0,
+    ) -> None:
+        settings = beta1, beta2, eps, use_locking, use_nesterov, weight_decay, loss_scale
+        super().__init__(params, learning_rate, *settings, use_lazy=True)
 
 
 class AdamWeightDecay(Optimizer):
@@ -156,8 +188,9 @@ class Lamb(AdamWeightDecay):
             assign(second, second * self.beta2 + gradient * gradient * (1 - self.beta2))
             size = (second / (1 - self.beta2**count)).sqrt() + self.eps
             step = first / (1 - self.beta1**count) / size
-            step = step if decay is None else step + weight * decay
-            own, moved = weight.norm(), step.norm()
+            wide = weight.to(step.dtype)
+            step = step if decay is None else step + wide * decay
+            own, moved = wide.norm(), step.norm()
             trust = select((own > 0) & (moved > 0), own / moved, 1).clamp(0, 10)
             assign_sub(weight, step * (trust * rate))
         return True
@@ -245,7 +278,12 @@ class Adagrad(Optimizer):
 
 
 class FTRL(Optimizer):
-    """Follow the regularised leader (McMahan et al., 2013)."""
+    """Follow the regularised leader (McMahan et al., 2013).
+
+    It leaves alone the rows of a sparse table that were not looked up.
+    """
+
+    _is_lazy = True
 
     @check.arguments
     def __init__(
@@ -265,8 +303,43 @@ class FTRL(Optimizer):
         self.moments, self.linear = self._slots("moments", initial_accum), self._slots("linear")
 
     def construct(self, grads: Sequence[Tensor]) -> bool:
+        def update(rate: Any, gradient: Tensor, *states: Tensor) -> None:
+            _updates.ApplyFtrl()(*states, gradient, rate, self.l1, self.l2, self.lr_power)
+
         for weight, rate, gradient, *slots in self._begin_step(grads, self.moments, self.linear):
-            _updates.ApplyFtrl()(weight, *slots, gradient, rate, self.l1, self.l2, self.lr_power)
+            self._update_rows(partial(update, rate), gradient, weight, *slots)
+        return True
+
+
+class ProximalAdagrad(Optimizer):
+    """Adagrad, followed by the shrinking for L1 and L2 penalties.
+
+    It leaves alone the rows of a sparse table that were not looked up.
+    """
+
+    _is_lazy = True
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        accum: NotNegative = 0.1,
+        learning_rate: Any = 0.001,
+        l1: NotNegative = 0.0,
+        l2: NotNegative = 0.0,
+        use_locking: bool = False,
+        loss_scale: Positive = 1.0,
+        weight_decay: _Decays = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.accum, self.l1, self.l2 = self._slots("accum", accum), l1, l2
+
+    def construct(self, grads: Sequence[Tensor]) -> bool:
+        def update(rate: Any, gradient: Tensor, *states: Tensor) -> None:
+            _updates.ApplyProximalAdagrad()(*states, rate, self.l1, self.l2, gradient)
+
+        for weight, rate, gradient, total in self._begin_step(grads, self.accum):
+            self._update_rows(partial(update, rate), gradient, weight, total)
         return True
 
 

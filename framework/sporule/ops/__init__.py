@@ -10,7 +10,7 @@ _exports.gather(
     activations arrays assignment boxes collectives complex composites convolution creation ctc
     custom diagonals einsum gradients indexing linear_algebra losses maths normalization padding
     pooling products random rearranging recurrent reductions resizing rounding sampling scalars
-    scatter selection sorting special statistics transforms updates
+    scatter selection sorting sparse special statistics transforms updates
     """,
 )
 for _name in globals()["__all__"]:

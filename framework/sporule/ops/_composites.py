@@ -12,6 +12,7 @@ from sporule._tracing import printing
 from sporule._tracing.scalar import Scalar, kind_of
 from sporule._tracing.state import Transparent
 from sporule._tracing.statements import capturing, item
+from sporule.common._rows import RowTensor
 from sporule.common._tensor import Function, Tensor
 
 
@@ -56,6 +57,7 @@ class HyperMap(Map):
 
 _KINDS: dict[str, Callable[[Any], Any]] = {
     "Tensor": lambda thing: isinstance(thing, Tensor),
+    "RowTensor": lambda thing: isinstance(thing, RowTensor),
     "Number": kind_of,
     "Bool": lambda thing: kind_of(thing) is bool,
     "Int": lambda thing: kind_of(thing) is int,
@@ -70,8 +72,10 @@ _KINDS: dict[str, Callable[[Any], Any]] = {
     "Object": lambda thing: True,
     **dict.fromkeys(["None", "NoneType"], lambda thing: thing is None),
     # Programs register these beside "Tensor". No value here is one.
-    **dict.fromkeys(["RowTensor", "COOTensor", "CSRTensor", "MapTensor"], lambda thing: False),
+    **dict.fromkeys(["COOTensor", "CSRTensor", "MapTensor"], lambda thing: False),
 }
+# Of several bodies that fit, the one for the narrowest kinds is chosen.
+_BREADTHS = {"RowTensor": -1, "Number": 1, "Object": 1}
 
 
 class MultitypeFuncGraph(Transparent):
@@ -94,7 +98,7 @@ class MultitypeFuncGraph(Transparent):
 
     def __call__(self, *args: Any) -> Any:
         fitting = [
-            (sum(name in ("Number", "Object") for name in names), function)
+            (sum(_BREADTHS.get(name, 0) for name in names), function)
             for names, function in self.entries
             if len(self.entries) == 1
             or (len(names) == len(args) and all(_KINDS[name](x) for name, x in zip(names, args)))

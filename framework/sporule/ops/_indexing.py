@@ -41,7 +41,7 @@ class Gather(Operator, dtypes=ANY):
         return primitives.take(params, indices, axis, shared)
 
 
-GatherV2 = SparseGatherV2 = Gather
+GatherV2 = Gather
 
 
 def gather(input_params: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> Tensor:

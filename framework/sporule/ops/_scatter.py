@@ -22,7 +22,6 @@ from sporule_runtime import dtypes
 from sporule_runtime.dtypes import ANY, COMPLEX, FLOATS, INT64, NUMBERS, UINT64, DType
 
 _COMBINERS = {
-    "Update": None,
     "Add": primitives.add,
     "Mul": primitives.multiply,
     "Max": primitives.maximum,
@@ -62,7 +61,10 @@ def _divided(x: Value, divisors: Value, sources: Sources, *at: Value) -> Value:
 
 def _scattered(kind: str, x: Value, updates: Value, sources: Sources, *at: Value) -> Value:
     check.same_dtype(input_x=x, updates=updates)
-    wide, updates = widen(x), widen(check.shaped("updates", updates, at[0].shape))
+    updates = check.shaped("updates", updates, at[0].shape)
+    if kind == "Update":
+        return primitives.Scatter(sources)(x, updates, *at)
+    wide, updates = widen(x), widen(updates)
     if kind == "Div":
         return cast(_divided(wide, updates, sources, *at), x.dtype)
     kind, updates = ("Add", -updates) if kind == "Sub" else (kind, updates)

@@ -8,11 +8,11 @@ from sporule import _check as check
 from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operator, function_of
 from sporule_compiler import primitives
-from sporule_compiler.effects import size_from
+from sporule_compiler.effects import true_positions
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.dimensions import Dim, Shape
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.primitives import cast, select, slice_axis, take
+from sporule_compiler.primitives import cast, select, take
 from sporule_runtime.dtypes import BOOL, INT32, INT64
 
 
@@ -36,24 +36,17 @@ def _packed(values: Value, mask: Value) -> Value:
     return _put(values, places, mask.size + 1)
 
 
-def _true_positions(mask: Value) -> Value:
-    """Where the true elements are, counted in row-major order."""
-    mask = _flat(mask)
-    count = size_from(primitives.reduce_sum(cast(mask, INT64), (0,)), is_count=True)
-    return slice_axis(_packed(primitives.iota(mask.shape, (0,)), mask), 0, 0, count)
-
-
 def _coordinates(mask: Value) -> list[Value]:
-    return _unravelled(_true_positions(mask), mask.shape)
+    return _unravelled(true_positions(mask), mask.shape)
 
 
 def _unravelled(rest: Value, shape: Shape) -> list[Value]:
     columns = list[Value]()
-    for size in reversed(shape):
+    for size in reversed(shape[1:]):
         divisor = primitives.constant(size, INT64)
         columns.insert(0, primitives.floor_modulo(rest, divisor))
         rest = primitives.floor_divide(rest, divisor)
-    return columns
+    return [rest, *columns][: len(shape)]
 
 
 def _fitted_mask(x: Value, mask: Value, axis: int) -> Value:
@@ -91,7 +84,7 @@ class MaskedSelect(Operator):
         check.dtype("mask", mask.dtype, [BOOL])
         shape = primitives.broadcast_shapes(input.shape, mask.shape)
         input, mask = (primitives.broadcast_to(x, shape) for x in (input, mask))
-        return take(_flat(input), _true_positions(mask), 0)
+        return take(_flat(input), true_positions(mask), 0)
 
 
 masked_select = function_of(MaskedSelect(), "masked_select")
@@ -110,8 +103,8 @@ class Unique(Operator):
         # The sort is stable, so a run of equal elements starts with the one that appears first.
         firsts = take(_packed(order, starts), _ranks(starts), 0)
         numbers = _put(take(_ranks(is_first), firsts, 0), order, x.size)
-        numbers = cast(numbers, INT64 if x.dtype == INT64 else INT32)
-        return take(x, _true_positions(is_first), 0), primitives.reshape(numbers, input_x.shape)
+        numbers = primitives.as_positions(numbers, x.size, INT64 if x.dtype == INT64 else INT32)
+        return take(x, true_positions(is_first), 0), primitives.reshape(numbers, input_x.shape)
 
 
 unique = function_of(Unique())

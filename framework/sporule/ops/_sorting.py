@@ -10,8 +10,9 @@ from sporule.common import dtype as public
 from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Indices, Operand, Operator, entry, fixed
 from sporule.ops._scatter import _along
-from sporule.ops._selection import Unique, _ranks, _true_positions
+from sporule.ops._selection import Unique, _ranks
 from sporule_compiler import primitives
+from sporule_compiler.effects import true_positions
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, constant, move_axis, reshape, select, slice_axis
 from sporule_runtime.dtypes import BOOL, INT32, INT64, NUMBERS
@@ -185,7 +186,7 @@ def unique_consecutive(
     previous = primitives.pad_to(x, primitives.replaced((0,) * x.ndim, axis, 1), x.shape)
     differs = reshape(primitives.reduce_max(primitives.not_equal(x, previous), others), (size,))
     starts = cast(differs, BOOL) | primitives.equal(primitives.iota((size,), (0,)), 0)
-    firsts = _true_positions(starts)
+    firsts = true_positions(starts)
     runs = reshape(_ranks(starts), input.shape) if dim is None else _ranks(starts)
     ends = primitives.concatenate(
         [firsts, primitives.full((1,), 0, INT64) + constant(size, INT64)], 0

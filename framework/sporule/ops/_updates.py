@@ -12,7 +12,8 @@ from sporule import _check as check
 from sporule._check import Real
 from sporule.ops._operator import Indices, Operand, Operator, Role, _Input
 from sporule.ops._rounding import _sign
-from sporule.ops._scatter import _by_rows, _scattered
+from sporule.ops._scatter import _by_rows
+from sporule.ops._sparse import _row_totals
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, maximum, power, select, sqrt
@@ -35,23 +36,24 @@ class _Update(Operator, dtypes=FLOATS, wide=True):
         rows = next((x for x, item in zip(values, inputs) if item.role is Role.INDICES), None)
         check.dtype("var", (first := states[0].value).dtype, FLOATS)
         dtype, arguments = arithmetic_dtype(first.dtype), []
+        if rows is not None:
+            sources, at = _by_rows(first.shape, rows)
         for (name, role, *_), x in zip(inputs, values):
             if role is Role.OPERAND:
                 x = check.scalar(name, cast(x, dtype))
             elif role is Role.TENSOR and rows is not None:
-                blank = primitives.full(first.shape, 0, dtype)
-                x = _scattered("Add", blank, cast(x, dtype), *_by_rows(first.shape, rows))
+                x = _row_totals(rows, check.shaped(name, cast(x, dtype), at.shape))
             elif role in (Role.TENSOR, Role.VARIABLE):
-                x = check.shaped(name, cast(x.value if x in states else x, dtype), first.shape)
+                x = check.shaped(name, x.value if x in states else x, first.shape)
+                x = cast(x if rows is None else primitives.Gather(sources)(x, at), dtype)
             arguments.append(x)
         results = []
         for state, new in zip(states, self.compute(*arguments)):
-            new = primitives.relabel(cast(new, state.value.dtype), state.value.shape)
-            if rows is not None:
-                blank = primitives.full(first.shape[:1], 0, dtype)
-                ones = primitives.full(rows.shape, 1, dtype)
-                used = _scattered("Update", blank, ones, *_by_rows(blank.shape, rows)) > 0
-                new = select(primitives.place_index(used, new.shape, 0), new, state.value)
+            old, new = state.value, cast(new, state.value.dtype)
+            if rows is None:
+                new = primitives.relabel(new, old.shape)
+            else:
+                new = primitives.Scatter(sources)(old, primitives.relabel(new, at.shape), at)
             state.update(new)
             results.append(new)
         return results[0] if 1 in (self._returns, len(results)) else results
