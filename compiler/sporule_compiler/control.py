@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -171,25 +171,27 @@ def _with_reads_apart(body: Graph) -> tuple[Graph, Graph | None]:
     return rest, replace(body, outputs=tuple(reads))
 
 
-def _influences(region: Graph, outputs: Iterable[int]) -> set[int]:
+def _influences(region: Graph, outputs: tuple[int, ...]) -> set[int]:
     """The inputs whose contents bear on these outputs, or on whether the region succeeds."""
+    if (key := ("influences", outputs)) in region.derived:
+        return region.derived[key]
     found = set[Value]()
-    pending = [region.outputs[position] for position in outputs]
+    pending = [*(region.outputs[position] for position in outputs), *region.calls]
     pending += [value for value in region.values if isinstance(value.primitive, CheckIndex)]
-    pending += region.calls
     while pending:
         if (value := pending.pop()) in found:
             continue
         found.add(value)
-        call, wanted = value, list[int]()
+        call, wanted = value, tuple[int, ...]()
         if isinstance(value.primitive, Extract):
-            call, wanted = value.operands[0], [value.primitive.position]
+            call, wanted = value.operands[0], (value.primitive.position,)
         if isinstance(call.primitive, HostCall) and isinstance(driver_of(call), Switch):
             inner = set[int]().union(*(_influences(x, wanted) for x in driver_of(call).regions))
             pending += [call.operands[0], *(call.operands[1 + position] for position in inner)]
         else:
             pending += value.operands
-    return {position for position, value in enumerate(region.inputs) if value in found}
+    inputs = {position for position, value in enumerate(region.inputs) if value in found}
+    return region.derived.setdefault(key, inputs)
 
 
 def _read_by_gradient(region: Graph) -> set[int]:
@@ -200,7 +202,7 @@ def _read_by_gradient(region: Graph) -> set[int]:
         )
         try:
             backward = backward_region(region, seeded, wanted)
-            region.derived["read"] = _influences(backward, range(len(wanted)))
+            region.derived["read"] = _influences(backward, tuple(range(len(wanted))))
         except NotImplementedError:
             # The part that has no gradient may never be asked for one.
             region.derived["read"] = set(range(len(region.inputs)))

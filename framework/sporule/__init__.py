@@ -18,6 +18,7 @@ from sporule import (
     parallel,
     runtime,
     train,
+    utils,
 )
 from sporule._explain import explain
 from sporule.amp import build_train_network

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal, NamedTuple, NoReturn, ParamSpec, Typ
 
 import numpy as np
 
+from sporule._errors import bind, hide_frames
 from sporule._tracing.scalar import Scalar
 from sporule._tracing.state import state
 from sporule.common import dtype as public_dtypes
@@ -22,7 +23,7 @@ from sporule_compiler.ir.dimensions import Expression
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating, scope
 from sporule_compiler.primitives import conform, reshape
-from sporule_runtime.dtypes import DType
+from sporule_runtime.dtypes import FLOAT64, FLOATS, DType
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -159,15 +160,16 @@ def arguments(function: Callable[Parameters, Result]) -> Callable[Parameters, Re
     @functools.wraps(function)
     def checked(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
         owner = function.__qualname__.removesuffix(".__init__")
-        with originating(Origin(owner)):
-            try:
-                bound = signature.bind(*args, **kwargs)
-            except TypeError as error:
-                raise TypeError(f"For '{owner}', {error}.") from None
-            for name, value in bound.arguments.items():
-                if name in annotations() and signature.parameters[name].kind.name[:3] != "VAR":
-                    bound.arguments[name] = convert(name, value, annotations()[name])
-            return function(*bound.args, **bound.kwargs)
+        try:
+            with originating(Origin(owner)):
+                bound = bind(signature, owner, args, kwargs)
+                for name, value in bound.arguments.items():
+                    if name in annotations() and signature.parameters[name].kind.name[:3] != "VAR":
+                        bound.arguments[name] = convert(name, value, annotations()[name])
+                return function(*bound.args, **bound.kwargs)
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     return checked
 
@@ -206,10 +208,15 @@ def dtype(name: str, given: DType, allowed: Collection[DType]) -> None:
 
 
 def same_dtype(**operands: Value) -> None:
-    (first_name, first), *others = operands.items()
+    # NumPy makes float64 unasked, so that is the likeliest to be the odd one out.
+    is_mixed = {x.dtype for x in operands.values()} <= FLOATS
+    ranked = sorted(operands.items(), key=lambda item: is_mixed and item[1].dtype == FLOAT64)
+    (first_name, first), *others = ranked
     for name, other in others:
         if other.dtype != first.dtype:
-            refuse(name, f"of type {first.dtype}, as '{first_name}' is", other.dtype, TypeError)
+            hint = ", which NumPy makes by default" * (is_mixed and other.dtype == FLOAT64)
+            need = f"of type {first.dtype}, as '{first_name}' is"
+            refuse(name, need, f"{other.dtype}{hint}", TypeError)
 
 
 def per_axis(name: str, value: int | tuple[int, ...], count: int) -> tuple[int, ...]:

@@ -1,9 +1,12 @@
 """Gathers a package's public names from its private modules."""
 
 import importlib
+import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
+
+from sporule._errors import is_plain, public, suggestion
 
 
 def gather(package: dict[str, Any], families: str, *others: ModuleType) -> None:
@@ -15,6 +18,16 @@ def gather(package: dict[str, Any], families: str, *others: ModuleType) -> None:
         for name, member in vars(module).items()
         if not name.startswith("_") and getattr(member, "__module__", None) == module.__name__
     }
+    wrappers: dict[object, Any] = {}
+    for name, member in exported.items():
+        if is_plain(member):
+            if member not in wrappers:
+                wrapper = wrappers[member] = public(name, member)
+                # Pickle finds a function by these.
+                wrapper.__module__, wrapper.__qualname__ = package["__name__"], name
+            exported[name] = wrappers[member]
+        elif isinstance(member, type) and is_plain(start := vars(member).get("__init__")):
+            type.__setattr__(member, "__init__", public(member.__name__, start))
     package.update(exported, __all__=sorted(exported), __getattr__=absent(package["__name__"]))
 
 
@@ -23,6 +36,10 @@ def absent(module: str) -> Callable[[str], NoReturn]:
 
     def refuse(name: str) -> NoReturn:
         path = f"{module.replace('sporule', 'mindspore', 1)}.{name}"
-        raise AttributeError(f"Sporule, which stands in for MindSpore here, has no '{path}'.")
+        # Imports and `inspect` probe for many private names.
+        nearest = "" if name.startswith("_") else suggestion(name, vars(sys.modules[module]))
+        raise AttributeError(
+            f"Sporule, which stands in for MindSpore here, has no '{path}'.{nearest}"
+        )
 
     return refuse

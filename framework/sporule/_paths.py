@@ -48,6 +48,7 @@ _PATHS = {
     """,
     "dataset._py_transforms": "dataset.vision.py_transforms",
     "profiler": "profiler.profiling",
+    "utils": "utils.dlpack",
 }
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from sporule import _check as check
 from sporule import _exports
+from sporule._errors import suggestion
 from sporule._tracing.state import (
     GRAPH_MODE,
     PYNATIVE_MODE,
@@ -81,6 +82,7 @@ def _require_known(function: str, key: str) -> None:
     if key not in _KEYS:
         raise ValueError(
             f"For '{function}', the key must be one of {list(_KEYS)}, but got {key!r}."
+            + suggestion(key, _KEYS)
         )
 
 

@@ -19,6 +19,8 @@ class Origin(NamedTuple):
     file: str = ""
     line: int = 0
     is_gradient: bool = False
+    # A sentence that names the layer.
+    layer: str = ""
 
     @property
     def title(self) -> str:
@@ -31,7 +33,8 @@ class Origin(NamedTuple):
     def blame(self, message: str) -> str:
         """An error message for a fault that is found after the user's line has returned."""
         subject = "the gradient of " * self.is_gradient + f"'{self.operator}'"
-        return f"For {subject}, {message}" + (f" (at {self.place})" if self.file else "")
+        place = f" (at {self.place})" if self.file else ""
+        return f"For {subject}, {message}{place}\n{self.layer}".rstrip()
 
 
 class _Scope(threading.local):

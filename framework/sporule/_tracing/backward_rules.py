@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sporule._errors import interruptible
 from sporule._tracing import trees
 from sporule._tracing.control import Explorer
 from sporule._tracing.jit import Traces, call_compiled
@@ -35,6 +36,7 @@ class Untraced(Unwatched):
         return self.rule(*args)
 
 
+@interruptible
 def with_rule(owner: Any, rule: Rule, result: Any, sources: Any) -> Any:
     """`result`, with its gradient given by `rule`."""
     if not (state.trace or state.tapes) or not trees.tensors_in(result):

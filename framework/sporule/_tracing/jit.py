@@ -10,7 +10,8 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sporule._tracing import retracing, trees
+from sporule._errors import interruptible
+from sporule._tracing import retracing, source, trees
 from sporule._tracing.floats import FloatGuards, Floats
 from sporule._tracing.listings import save_graphs
 from sporule._tracing.plan import Plan
@@ -309,6 +310,7 @@ class _Call:
         self.leaves, self.arrays, self.expected = leaves, arrays, expected
         self.shapes: list[Pattern] = [array.form.shape for array in arrays]
 
+    @interruptible
     def entry_in(self, traces: Traces, declared: list[Pattern] | None) -> Entry:
         kinds = tuple((len(array.form.shape), array.form.dtype) for array in self.arrays)
         key = (self.function, self.structure, self.has_keywords, state.precision, kinds)
@@ -435,9 +437,9 @@ class _Call:
                 return self._attempt(trace, watch, patterns)
             except Unmergeable as error:
                 family.setbacks.add(error)
-            except Uncapturable:
+            except Uncapturable as refusal:
                 if family.rewrites:
-                    raise
+                    raise source.blamed(refusal) from None
                 family.rewrites = True
 
     def _attempt(self, trace: Trace, watch: Watch, patterns: list[Pattern]) -> Entry:

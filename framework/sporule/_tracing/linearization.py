@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from sporule._errors import interruptible
 from sporule._tracing import trees
 from sporule._tracing.gradient_hooks import attach, hooked
 from sporule._tracing.state import Unwatched, state
@@ -24,6 +25,7 @@ class Linearization(Unwatched):
     Each primal gets a name of its own, so a tensor that is passed twice has two gradients.
     """
 
+    @interruptible
     def __init__(
         self, function: Callable[[Any], Any], primals: Any, weights: Sequence[Tensor] = ()
     ) -> None:
@@ -55,6 +57,7 @@ class Linearization(Unwatched):
                 self.result = function(named)
             self._ends = {id(x): trace.read(x) for x in trees.tensors_in(self.result)}
 
+    @interruptible
     def pull_back(
         self, outputs: Sequence[Tensor], seeds: Sequence[Tensor | None], sequel: Sequel = list
     ) -> list[Tensor]:

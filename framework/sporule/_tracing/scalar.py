@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from sporule._tracing.state import NeedsFloats, Symbolic, Uncapturable, state, users_line
+from sporule._tracing.state import (
+    NeedsFloats,
+    Symbolic,
+    Uncapturable,
+    state,
+    users_code,
+    users_line,
+)
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
 from sporule_compiler.ir import constraints, dimensions
@@ -159,7 +166,11 @@ class Scalar(Symbolic):
         if dim is not None and (size := dimensions.hint_of(dim)) is not None:
             state.trace.guard(Constraint(dim - size, "=="))
             return size
-        return state.trace.evaluate(self.value).item()
+        try:
+            return state.trace.evaluate(self.value).item()
+        except Uncapturable as refusal:
+            refusal.asker = users_code()
+            raise
 
     @property
     def is_size(self) -> bool:

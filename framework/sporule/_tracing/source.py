@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sporule._tracing.rewriting import HELPERS, Definition, rewrite
-from sporule._tracing.state import Uncapturable
+from sporule._tracing.state import NeedsFloats, Uncapturable
 
 _TELLING = {*dis.hasname, *dis.hasconst, *dis.haslocal, *dis.hasfree, *dis.hascompare}
 # These come and go with how a name is found, which depends on the module around a function.
@@ -41,8 +41,23 @@ def rewritten(function: types.FunctionType, helpers: types.ModuleType) -> types.
     return twin
 
 
+def blamed(refusal: Uncapturable) -> Uncapturable:
+    """The refusal, with its deeper cause if that is a function which could not be rewritten."""
+    code = refusal.asker
+    is_function = code is not None and (code.co_name.isidentifier() or code.co_name == "<lambda>")
+    if not code or not is_function or isinstance(refusal, NeedsFloats):
+        return refusal
+    if is_rewritten(code) or definition_of(code, code.co_filename):
+        return refusal
+    return Uncapturable(
+        f"{refusal.reason}, and '{code.co_name}' has no source from which to rewrite it. Define it "
+        "in a file, and do not edit that while it runs",
+        refusal.place,
+    )
+
+
 def is_rewritten(code: types.CodeType) -> bool:
-    return HELPERS in code.co_freevars or code.co_name.startswith(HELPERS)
+    return HELPERS in code.co_freevars or HELPERS in code.co_qualname
 
 
 @functools.lru_cache(maxsize=4096)
@@ -116,4 +131,12 @@ def _compile(node: Definition, like: types.CodeType) -> types.CodeType:
         code = compile(ast.fix_missing_locations(module), like.co_filename, "exec", flags, True)
     for _ in range(3):
         code = [part for part in code.co_consts if isinstance(part, types.CodeType)][-1]
-    return code.replace(co_qualname=like.co_qualname)
+    return _named(code, like).replace(co_qualname=like.co_qualname)
+
+
+def _named(code: types.CodeType, like: types.CodeType) -> types.CodeType:
+    """A traceback then shows each block under the name of its function."""
+    if code.co_name.startswith(HELPERS):
+        code = code.replace(co_name=like.co_name)
+    parts = (_named(x, code) if isinstance(x, types.CodeType) else x for x in code.co_consts)
+    return code.replace(co_consts=tuple(parts))

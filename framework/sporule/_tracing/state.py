@@ -8,6 +8,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from types import CodeType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -89,19 +90,21 @@ class Symbolic(Unwatched):
 
 _FOLDERS = [
     os.path.dirname(os.path.dirname(__file__)),
-    *(
-        os.path.dirname(package.__file__ or "")
-        for package in (sporule_compiler, sporule_runtime, np)
-    ),
+    *(os.path.dirname(package.__file__ or "") for package in (sporule_compiler, sporule_runtime)),
 ]
 _OURS = tuple(folder + os.sep for folder in _FOLDERS)
+_NUMPY = os.path.dirname(np.__file__) + os.sep
 _PYTHON = os.path.dirname(os.__file__) + os.sep
 
 
 def is_library_file(path: str) -> bool:
     """Whether code from `path` is Sporule's, NumPy's or Python's, rather than the user's."""
     is_standard = path.startswith((_PYTHON, "<frozen")) and "-packages" not in path
-    return is_standard or path.startswith(_OURS)
+    return is_standard or path.startswith(_OURS) or path.startswith(_NUMPY)
+
+
+def is_our_file(path: str) -> bool:
+    return path.startswith(_OURS) or path == contextlib.__file__
 
 
 def _users_frame() -> Any:
@@ -109,6 +112,10 @@ def _users_frame() -> Any:
     while frame.f_back is not None and is_library_file(frame.f_code.co_filename):
         frame = frame.f_back
     return frame
+
+
+def users_code() -> CodeType:
+    return _users_frame().f_code
 
 
 def users_line() -> tuple[str, int]:
@@ -136,6 +143,8 @@ class Uncapturable(BaseException):
         super().__init__(reason)
         self.reason = reason
         self.place = place or users_line()
+        # The function whose control flow asked for a value, if that is the reason.
+        self.asker: CodeType | None = None
 
     def __str__(self) -> str:
         file, line = self.place

@@ -142,6 +142,9 @@ class Trace:
         self.copied: list[Any] = []
         # Whether the user's functions are called in their rewritten form.
         self.rewrites = False
+        # The sentence that names the Cell being traced, and those of the other Cells by their ids.
+        self.layer = ""
+        self.layers: dict[int, str] = {}
         self.watch: Watch | None = None
         # The regions that are being traced, outermost first, and the innermost one's old values.
         self.sites: list[Site] = []

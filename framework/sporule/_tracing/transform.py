@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from sporule._errors import hide_frames
 from sporule._tracing.jit import Traces, call_compiled
 from sporule._tracing.state import Transparent, state, wants_graph
 
@@ -23,6 +24,13 @@ class Transform(Transparent):
     is_always_compiled: ClassVar[bool] = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return self._call(args, kwargs)
+        except Exception as error:
+            hide_frames(error)
+            raise
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if not (wants_graph() or (self.is_always_compiled and state.trace is None)):
             return self.apply(*args, **kwargs)
         owner = self.fn

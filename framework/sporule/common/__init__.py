@@ -1,6 +1,6 @@
 """Tensors, Parameters, dtypes, seeds and `jit`. The same names are in `sporule` itself."""
 
-from sporule.common import dtype, initializer
+from sporule.common import _numpy_protocols, dtype, initializer
 from sporule.common._api import (
     JitConfig,
     _pynative_executor,

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sporule import _check as check
+from sporule._errors import hide_frames
 from sporule._tracing import trees
 from sporule._tracing.jit import Traces, call_compiled
 from sporule._tracing.scalar import MUTABLE, Scalar, kind_of
@@ -61,8 +62,13 @@ def jit(
 
     @functools.wraps(target, updated=())
     def compiled(*args: Any, **kwargs: Any) -> Any:
-        traces = _traces_for(target, args)
-        return call_compiled(traces, target, args, kwargs, declared, 0, fullgraph)
+        try:
+            return call_compiled(
+                _traces_for(target, args), target, args, kwargs, declared, 0, fullgraph
+            )
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     vars(compiled)["_jitted"] = target, declared
     return compiled
@@ -78,7 +84,11 @@ class _Compiled(Transparent):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         target, declared = self._jitted
         traces = _traces_for(target, args)
-        return call_compiled(traces, target, args, kwargs, declared, 0, self._fullgraph)
+        try:
+            return call_compiled(traces, target, args, kwargs, declared, 0, self._fullgraph)
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from sporule._errors import is_plain, public
 from sporule._tracing import state as tracing
 from sporule._tracing.state import state
+from sporule.common import _dlpack
 from sporule.common import dtype as dtypes
 from sporule_compiler.ir.dimensions import product
 from sporule_runtime.dtypes import FLOAT32, DType
@@ -70,9 +72,6 @@ class Tensor:
     _declaration: Declaration | None = None
 
     _gradient_hooks: tuple[Any, ...] = ()
-
-    # NumPy leaves `array + tensor` to our operators.
-    __array_ufunc__ = None
 
     def __init__(
         self,
@@ -214,7 +213,7 @@ class Tensor:
         return np.array(self.asnumpy(), dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
-        return self.asnumpy().__dlpack__(**options)
+        return _dlpack.export_array(self.asnumpy(), **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.asnumpy().__dlpack_device__()
@@ -315,8 +314,8 @@ from_numpy = Tensor.from_numpy
 
 
 def from_dlpack(source: Any) -> Tensor:
-    """A tensor that shares the memory of another library's, which must be on the host."""
-    return Tensor.from_numpy(np.from_dlpack(source))
+    """A tensor that shares the memory of another library's or of a capsule, on the host."""
+    return Tensor.from_numpy(_dlpack.import_array(source))
 
 
 def wrap(array: Array) -> Tensor:
@@ -346,7 +345,8 @@ def method(*names: str) -> Callable[[Function], Function]:
 
     def attach(function: Function) -> Function:
         for name in names or (function.__name__,):
-            setattr(Tensor, name, named(name, function))
+            is_bare = is_plain(function) and not name.startswith("__")
+            setattr(Tensor, name, public(name, function) if is_bare else named(name, function))
         return function
 
     return attach

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import sys
 from collections import OrderedDict
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sporule import _check as check
+from sporule._errors import amend, hide_frames
 from sporule._tracing.jit import Traces, call_compiled
 from sporule._tracing.signatures import by_position_and_name
 from sporule._tracing.state import Observed, note_mutation, state, wants_graph
@@ -28,6 +30,21 @@ def _is_constructing() -> bool:
     while frame is not None and frame.f_code not in (Cell._run.__code__, Cell.__call__.__code__):
         frame = frame.f_back
     return frame is not None
+
+
+@contextlib.contextmanager
+def _tracing_layer(cell: Cell) -> Iterator[None]:
+    """Tell the trace which layer its ops are in, for the errors that only a running graph finds."""
+    if (trace := state.trace) is None:
+        yield
+        return
+    if id(cell) not in trace.layers:
+        trace.layers = {id(cell): ""} | cell._layers() | trace.layers
+    outer, trace.layer = trace.layer, trace.layers[id(cell)] or trace.layer
+    try:
+        yield
+    finally:
+        trace.layer = outer
 
 
 class _IncompatibleKeys(NamedTuple):
@@ -66,11 +83,12 @@ class Cell(Observed):
         raise AttributeError(f"{self.cls_name} must define the method 'construct'.")
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
-        if self._precision is not None:
-            return self._run_in_precision(args, kwargs)
-        if self._hooks or self._recomputes or hasattr(self, "bprop"):
-            return run_surrounded(self, args, kwargs)
-        return capturing(self.construct)(*args, **kwargs)
+        with _tracing_layer(self):
+            if self._precision is not None:
+                return self._run_in_precision(args, kwargs)
+            if self._hooks or self._recomputes or hasattr(self, "bprop"):
+                return run_surrounded(self, args, kwargs)
+            return capturing(self.construct)(*args, **kwargs)
 
     def _run_in_precision(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         previous, state.precision = state.precision, self._precision
@@ -82,20 +100,39 @@ class Cell(Observed):
         return result if back is None else mixed_precision_cast(back, result)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if not wants_graph():
-            # The commonest eager call skips `_run`, which costs half as much as a small op.
-            is_plain = self._precision is None and not (self._hooks or self._recomputes)
-            if is_plain and state.trace is None and not hasattr(self, "bprop"):
-                return self.construct(*args, **kwargs)
-            return self._run(*args, **kwargs)
-        for argument in args:
-            if isinstance(argument, np.ndarray):
-                raise TypeError(
-                    f"For '{self.cls_name}', an input must be a Tensor, a number or a container of "
-                    f"them, but got {check.describe(argument)}. Wrap it in Tensor()."
-                )
-        traces = self.__dict__.get("_traces") or Traces.of(self)
-        return call_compiled(traces, Cell._run, (self, *args), kwargs, self._declared_inputs, 1)
+        try:
+            if not wants_graph():
+                # The commonest eager call skips `_run`, which costs half as much as a small op.
+                is_plain = self._precision is None and not (self._hooks or self._recomputes)
+                if is_plain and state.trace is None and not hasattr(self, "bprop"):
+                    return self.construct(*args, **kwargs)
+                return self._run(*args, **kwargs)
+            for argument in args:
+                if isinstance(argument, np.ndarray):
+                    raise TypeError(
+                        f"For '{self.cls_name}', an input must be a Tensor, a number or a "
+                        f"container of them, but got {check.describe(argument)}. "
+                        "Wrap it in Tensor()."
+                    )
+            traces = self.__dict__.get("_traces") or Traces.of(self)
+            return call_compiled(traces, Cell._run, (self, *args), kwargs, self._declared_inputs, 1)
+        except Exception as error:
+            self._name_layer(error)
+            hide_frames(error)
+            raise
+
+    def _layers(self) -> dict[int, str]:
+        """For each Cell inside, by its id, a sentence that says where it is."""
+        return {
+            id(cell): f"In the layer '{path}' ({cell.cls_name}) of {self.cls_name}."
+            for path, cell in self.cells_and_names()
+            if path
+        }
+
+    def _name_layer(self, error: Exception) -> None:
+        """Each Cell that the error leaves knows a longer path to the first."""
+        if sentence := self._layers().get(vars(error).setdefault("_layer", id(self))):
+            amend(error, sentence)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(getattr(type(self), name, None), property):

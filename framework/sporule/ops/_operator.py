@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 
 from sporule import _check as check
+from sporule._errors import bind, hide_frames, interruptible
 from sporule._tracing import trees
 from sporule._tracing.memo import Memo
 from sporule._tracing.plan import Plan, stand_in
@@ -186,7 +187,11 @@ class Operator(Observed, Attributed):
         if settings is None:
             if len(_settled) >= _MOST_PLANS:
                 _settled.clear()
-            settings = _settled[request] = self._settle(args, kwargs)
+            try:
+                settings = _settled[request] = self._settle(args, kwargs)
+            except Exception as error:
+                hide_frames(error)
+                raise
         self.__dict__.update(settings)
 
     @classmethod
@@ -229,33 +234,37 @@ class Operator(Observed, Attributed):
         return common_dtype(operands)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if kwargs or state.trace is not None or state.precision:
-            return self._call(args, kwargs)
-        # The short way, for an eager call whose tensors are not nested.
-        key: object = self._key
-        arrays, position = [], -1
-        for argument in args:
-            position += 1
-            if isinstance(argument, Tensor):
-                array = argument._array or memory_of(argument)
-                key = key, array.form
-                arrays.append(array)
-            elif (
-                (kind := type(argument)) in _NUMBERS
-                and not self._views
-                and position in _operands_of(type(self))
-            ):
-                key = key, kind
-                arrays.append(memory_of(trees.number_input(argument, kind)))
-            elif kind is int or (kind is tuple and _ONLY_INT.issuperset(map(type, argument))):
-                key = key, argument, None
-            else:
-                leaves: list[Any] = []
-                key = key, trees.flatten(argument, leaves)
-                if leaves:
-                    return self._call(args, kwargs)
-        plan = _plain_plans.get(key)
-        return self._call(args, kwargs, key, len(arrays)) if plan is None else plan.run(arrays)
+        try:
+            if kwargs or state.trace is not None or state.precision:
+                return self._call(args, kwargs)
+            # The short way, for an eager call whose tensors are not nested.
+            key: object = self._key
+            arrays, position = [], -1
+            for argument in args:
+                position += 1
+                if isinstance(argument, Tensor):
+                    array = argument._array or memory_of(argument)
+                    key = key, array.form
+                    arrays.append(array)
+                elif (
+                    (kind := type(argument)) in _NUMBERS
+                    and not self._views
+                    and position in _operands_of(type(self))
+                ):
+                    key = key, kind
+                    arrays.append(memory_of(trees.number_input(argument, kind)))
+                elif kind is int or (kind is tuple and _ONLY_INT.issuperset(map(type, argument))):
+                    key = key, argument, None
+                else:
+                    leaves: list[Any] = []
+                    key = key, trees.flatten(argument, leaves)
+                    if leaves:
+                        return self._call(args, kwargs)
+            plan = _plain_plans.get(key)
+            return self._call(args, kwargs, key, len(arrays)) if plan is None else plan.run(arrays)
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     def _call(
         self,
@@ -274,7 +283,7 @@ class Operator(Observed, Attributed):
         if trace is not None:
             place = users_line()
             trace.note_op(place)
-            return self._apply(trace, args, Origin(self.name, *place))
+            return self._apply(trace, args, Origin(self.name, *place, layer=trace.layer))
         key, tensors, origin = list[Any]([self._key]), list[Tensor](), None
         if nan_hunt.is_on[0]:
             # A plan for each line, so that the backward pass can name it too.
@@ -322,6 +331,7 @@ class Operator(Observed, Attributed):
                 kwargs = {ours if name == other else name: x for name, x in kwargs.items()}
         return tuple(_bind(signature, self.name, args, kwargs).values())
 
+    @interruptible
     def _plan(self, inputs: Sequence[_Input], args: Sequence[Any], origin: Origin) -> Plan:
         leaves: list[Any] = []
         lifted = [_lifted(described, argument) for described, argument in zip(inputs, args)]
@@ -447,10 +457,7 @@ def _map_values(function: Callable[[Value], Any], result: Any) -> Any:
 def _bind(
     signature: inspect.Signature, owner: str, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> dict[str, Any]:
-    try:
-        bound = signature.bind(*args, **kwargs)
-    except TypeError as error:
-        raise TypeError(f"For '{owner}', {error}. It takes {list(signature.parameters)}.") from None
+    bound = bind(signature, owner, args, kwargs)
     bound.apply_defaults()
     return dict(bound.arguments)
 
@@ -490,7 +497,11 @@ def function_of(operator: Operator, *methods: str) -> Callable[..., Tensor]:
     call = operator.__call__
 
     def function(*args: Any, **kwargs: Any) -> Tensor:
-        return call(*args, **kwargs)
+        try:
+            return call(*args, **kwargs)
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     function.__module__ = type(operator).__module__
     function.__doc__, function.__name__ = operator.__doc__, operator.name
@@ -509,7 +520,11 @@ def binary_method(
             left, right = self._array, other._array
             if left and right and (plan := _plain_plans.get(((key, left.form), right.form))):
                 return plan.run([left, right])
-        return otherwise(self, other)
+        try:
+            return otherwise(self, other)
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     return forward
 
@@ -527,7 +542,11 @@ def entry(
 
         @functools.wraps(body)
         def function(*args: Any, **kwargs: Any) -> Any:
-            return (body if args and type(args[0]) is Value else call)(*args, **kwargs)
+            try:
+                return (body if args and type(args[0]) is Value else call)(*args, **kwargs)
+            except Exception as error:
+                hide_frames(error)
+                raise
 
         vars(function)["_operator"] = operator
         return method(*methods.split())(function) if methods else function

@@ -1,0 +1,24 @@
+"""Sharing tensors with other libraries through DLPack."""
+
+from typing import Any
+
+from sporule import _check as check
+from sporule import _exports
+from sporule.common import _tensor
+from sporule.common._tensor import Tensor
+
+__all__ = ["from_dlpack", "to_dlpack"]
+
+
+def from_dlpack(dlpack: Any) -> Tensor:
+    """A tensor that shares the memory in a capsule, or that of another library's tensor."""
+    return _tensor.from_dlpack(dlpack)
+
+
+@check.arguments
+def to_dlpack(tensor: Tensor) -> Any:
+    """A capsule that shares the tensor's memory. It can be used once."""
+    return tensor.__dlpack__()
+
+
+__getattr__ = _exports.absent(__name__)
