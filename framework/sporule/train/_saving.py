@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from sporule import _check as check
 from sporule._check import Index
 from sporule.nn._cell import Cell
+from sporule.train import _background
 from sporule.train._callbacks import Callback, RunContext, _step_in_epoch
-from sporule.train._checkpoints import _Format, _refuse_encryption, save_checkpoint
+from sporule.train._checkpoints import _Format, _named, _refuse_encryption, _save
 
 
 class CheckpointConfig:
@@ -48,7 +49,7 @@ class CheckpointConfig:
             None if keep_checkpoint_max else keep_checkpoint_per_n_minutes
         )
         self.saved_network, self.exception_save = saved_network, exception_save
-        self.crc_check, self.format = crc_check, format
+        self.crc_check, self.format, self.async_save = crc_check, format, async_save
         self.append_dict: dict[str, Any] = {}
         for item in append_info or ():
             self.append_dict |= item if isinstance(item, dict) else {item: 0}
@@ -94,28 +95,26 @@ class ModelCheckpoint(Callback):
         place = f"{state.cur_epoch_num}_{_step_in_epoch(state)}"
         return folder / f"{self._prefix}-{place}{suffix}.{self._config.format}"
 
-    def _write(self, state: Any, path: Path) -> None:
+    def _write(self, state: Any, path: Path, replaced: Sequence[Path] = ()) -> None:
         config, extras = self._config, dict(self._config.append_dict)
         for name, count in (("epoch_num", state.cur_epoch_num), ("step_num", state.cur_step_num)):
             if name in extras:
                 extras[name] += count
         network = state.train_network if config.saved_network is None else config.saved_network
-        save_checkpoint(
-            network, path, append_dict=extras, crc_check=config.crc_check, format=config.format
-        )
+        named = [*_named(network), *extras.items()]
+        _save(named, path, config.format, config.crc_check, bool(config.async_save), replaced)
         self.latest_ckpt_file_name = state.latest_ckpt_file = str(path)
 
     def _save(self, state: Any) -> None:
-        self._write(state, path := self._path(state))
-        self._last_step, self._last_time = state.cur_step_num, time.time()
+        path = self._path(state)
         older, config = [x for x in self._saved if x[0] != path], self._config
         if config.keep_checkpoint_max:
             stale = older[: max(len(older) + 1 - config.keep_checkpoint_max, 0)]
         else:
-            since = self._last_time - 60 * (config.keep_checkpoint_per_n_minutes or 0)
+            since = time.time() - 60 * (config.keep_checkpoint_per_n_minutes or 0)
             stale = [item for item in older if item[1] > since][1:]
-        for old, _ in stale:
-            old.unlink(missing_ok=True)
+        self._write(state, path, [old for old, _ in stale])
+        self._last_step, self._last_time = state.cur_step_num, time.time()
         self._saved = [*(item for item in older if item not in stale), (path, self._last_time)]
 
     def begin(self, run_context: RunContext) -> None:
@@ -133,7 +132,9 @@ class ModelCheckpoint(Callback):
     def end(self, run_context: RunContext) -> None:
         if (state := run_context.original_args()).cur_step_num != self._last_step:
             self._save(state)
+        _background.finish()
 
     def __exit__(self, *error: Any) -> None:
         if error[0] is not None and self._config.exception_save and self._state is not None:
             self._write(self._state, self._path(self._state, "_breakpoint"))
+        _background.finish()

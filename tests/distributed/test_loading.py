@@ -1,0 +1,6 @@
+from tests.distributed import loading
+from tests.distributed.launching import succeed
+
+
+def test_ranks_complete_each_others_checkpoints():
+    succeed(2, loading.load_a_part_each)
