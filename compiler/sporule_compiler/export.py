@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from sporule_compiler.effects import Measure
 from sporule_compiler.ir.dimensions import Atom, Dim, Shape, as_atom, product
-from sporule_compiler.ir.graph import Data, Graph, Value
+from sporule_compiler.ir.graph import Data, Graph, Value, ancestry
+from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.passes import simplify
 from sporule_compiler.passes.dynamic_shapes import resolve_dynamic_shapes
-from sporule_compiler.passes.rewrite import rewrite
-from sporule_compiler.passes.staging import unbundle
+from sporule_compiler.passes.portable import make_portable
 from sporule_compiler.primitives import (
     contractions,
     elementwise,
@@ -27,7 +28,7 @@ from sporule_compiler.primitives import (
     views,
     windows,
 )
-from sporule_runtime.dtypes import BOOL, FLOATS, INT32, INT64, DType
+from sporule_runtime.dtypes import BOOL, COMPLEX, FLOAT32, FLOATS, INT64, DType
 
 _OPSET, _IR_VERSION = 18, 8
 # The most that a protobuf message holds.
@@ -38,9 +39,9 @@ _PAIRS = """
     Sin:Sin Cos:Cos Tan:Tan Equal:Equal Less:Less LessEqual:LessOrEqual Select:Where
     BitwiseAnd:BitwiseAnd BitwiseOr:BitwiseOr BitwiseXor:BitwiseXor BitwiseNot:BitwiseNot
     ReduceSum:ReduceSum ReduceMax:ReduceMax ReduceMin:ReduceMin ReduceProduct:ReduceProd
+    WholeDivide:Div
 """
 _NAMES = dict(pair.partition(":")[::2] for pair in _PAIRS.split())
-_KEPT_WHOLE = contractions.MatMul, contractions.Convolution, contractions.ConvolutionInputGradient
 
 
 def _refusal(value: Value, what: str) -> Exception:
@@ -91,11 +92,14 @@ class _Writer:
         a, b = map(self.size, atom.arguments)
         if atom.function == "broadcast":
             return self.node("Where", self.node("Equal", a, self.size(1)), b, a)
-        return (
-            self.floor_divide(a, b)
-            if atom.function == "floordiv"
-            else self.node(atom.function.title(), a, b)
-        )
+        if atom.function != "floordiv":
+            return self.node(atom.function.title(), a, b)
+        if isinstance(atom.arguments[1], int):
+            return self.floor_divide(a, b)
+        # A divisor of zero belongs to an empty tensor, and gives zero.
+        is_zero = self.node("Equal", b, self.size(0))
+        quotient = self.floor_divide(a, self.node("Where", is_zero, self.size(1), b))
+        return self.node("Where", is_zero, b, quotient)
 
     def size(self, dim: Dim) -> str:
         """A vector of one int64."""
@@ -127,17 +131,24 @@ class _Writer:
     def scaled(self, name: str, factor: Dim) -> str:
         return self.node("Mul", name, self.reshape(self.size(factor), ()))
 
-    def translate(self, value: Value) -> str:
+    def write(self, root: Value) -> str:
+        for value in ancestry([root], self.names):
+            self.names[value] = self._translate(value)
+        return self.names[root]
+
+    def _translate(self, value: Value) -> str:
         primitive, given = value.primitive, [self.names[x] for x in value.operands]
+        if 0 in value.shape:
+            # ONNX Runtime drops an Expand to the size 0.
+            return self.reshape(self.constant([], value.dtype), value.shape)
         match primitive:
             case sources.Constant(number, dtype):
                 return self.constant(number, dtype)
             case sources.Extent(dim):
                 return self.reshape(self.size(dim), ())
             case sources.Iota(shape, axes, dtype):
-                return self.node(
-                    "Expand", self.cast(self.iota(shape, axes), dtype), self.vector(shape)
-                )
+                whole = self.node("Expand", self.iota(shape, axes), self.vector(shape))
+                return self.cast(whole, dtype)
             case elementwise.Elementwise():
                 return self._elementwise(value)
             case views.Reshape(shape):
@@ -190,22 +201,18 @@ class _Writer:
         given = [
             self.names[x.operands[0] if implicit and _is_broadcast(x) else x] for x in operands
         ]
-        is_bool, is_float = operands[-1].dtype == BOOL, operands[0].dtype in FLOATS
         if kind == "Cast":
             return self.cast(given[0], value.dtype)
         if kind == "NotEqual":
             return self.node("Not", self.node("Equal", *given))
-        if kind == "Maximum" and repr(simplify.uniform_number(operands[1])) == "0.0" and implicit:
+        is_floor = kind == "Maximum" and repr(simplify.uniform_number(operands[1])) == "0.0"
+        if is_floor and not _is_broadcast(operands[0]):
             return self.node("Relu", given[0])
-        if kind in ("FloorModulo", "FloorDivide") and not is_float:
-            return self.node("Mod", *given) if kind == "FloorModulo" else self.floor_divide(*given)
+        if kind == "TruncatedModulo":
+            return self.node("Mod", *given, fmod=1)
         if kind not in _NAMES:
             raise _refusal(value, kind)
-        if is_bool and kind == "Select":
-            return self.cast(
-                self.node("Where", given[0], *(self.cast(x, INT32) for x in given[1:])), BOOL
-            )
-        return self.node(_NAMES[kind].removeprefix("Bitwise" * is_bool), *given)
+        return self.node(_NAMES[kind].removeprefix("Bitwise" * (value.dtype == BOOL)), *given)
 
     def _by_positions(self, value: Value, view: views.View) -> str:
         """Gathers along one axis after another, from the last."""
@@ -229,20 +236,29 @@ class _Writer:
 
     def _reduction(self, value: Value, reduce: reductions.Reduce) -> str:
         (source,), kind = value.operands, _NAMES[type(reduce).__name__]
+
+        def reduced(kind: str, name: str) -> str:
+            return self.node(kind, name, self.constant(reduce.axes))
+
+        if kind not in ("ReduceMax", "ReduceMin") or value.dtype not in FLOATS:
+            return reduced(kind, self.names[source])
+        largest: Callable[[str], str] = functools.partial(reduced, "ReduceMax")
+        extreme: Callable[[str], str] = functools.partial(reduced, kind)
         if kind == "ReduceMax" and isinstance(view := source.primitive, windows.Windows):
             (image,), slidings = source.operands, view.slidings
-            is_pool = reduce.axes == tuple(range(image.ndim, source.ndim)) and image.dtype in FLOATS
+            is_pool = reduce.axes == tuple(range(image.ndim, source.ndim))
             if is_pool and image.ndim == len(slidings) + 2:
-                taps, strides, dilations = zip(*slidings)
-                settings = {"kernel_shape": taps, "strides": strides, "dilations": dilations}
-                return self.reshape(
-                    self.node("MaxPool", self.names[image], **settings), value.shape
-                )
-        if value.dtype != BOOL:
-            return self.node(kind, self.names[source], self.constant(reduce.axes))
-        return self.cast(
-            self.node(kind, self.cast(self.names[source], INT32), self.constant(reduce.axes)), BOOL
-        )
+                largest = extreme = functools.partial(self._max_pool, slidings, value.shape)
+                source = image
+        # ONNX leaves it to the runtime whether a NaN wins.
+        nans = largest(self.cast(self.node("IsNaN", self.names[source]), FLOAT32))
+        nan = self.constant(np.nan, value.dtype)
+        return self.node("Where", self.cast(nans, BOOL), nan, extreme(self.names[source]))
+
+    def _max_pool(self, slidings: Sequence[windows.Sliding], shape: Shape, image: str) -> str:
+        taps, strides, dilations = zip(*slidings)
+        settings = {"kernel_shape": taps, "strides": strides, "dilations": dilations}
+        return self.reshape(self.node("MaxPool", image, **settings), shape)
 
     def _gather(self, value: Value, gather: indexing.Gather) -> str:
         (source, *indices), axis = value.operands, gather.sources.index(None)
@@ -294,18 +310,26 @@ class _Writer:
         return self.node("Conv", padded, weight, **settings)
 
 
-def _expand(value: Value) -> Value | None:
-    return None if isinstance(value.primitive, _KEPT_WHOLE) else simplify.expand(value)
-
-
 def _described(name: str, value: Value) -> onnx.ValueInfoProto:
     shape = [dim if isinstance(dim, int) else str(dim) for dim in value.shape]
     return helper.make_tensor_value_info(name, _code(value.dtype), shape)
 
 
+def _measured(call: Value) -> list[Dim]:
+    """If a host call only turns a number into sizes: its positive and its negative part."""
+    match call.primitive:
+        case HostCall(results, Measure()):
+            return [type.shape[0] for type in results]
+    return []
+
+
 def _require_plain(graph: Graph) -> None:
-    if graph.calls:
-        raise _refusal(graph.calls[0], "control flow, a recurrent layer or a call to the host")
+    for call in (x for x in graph.calls if not _measured(x)):
+        raise _refusal(call, "control flow, a recurrent layer or a call to the host")
+    for value in (x for x in (*graph.inputs, *graph.values) if x.dtype in COMPLEX):
+        raise _refusal(value, "A complex number")
+    if not graph.outputs:
+        raise ValueError("For 'export', the network must return a Tensor.")
     if graph.updates:
         raise ValueError("For 'export', the network must not change state or draw at random.")
     for guard in (item for item in graph.constraints if item.complaint is None):
@@ -322,10 +346,7 @@ def to_onnx(
     outputs = outputs or [f"output_{number}" for number in range(len(graph.outputs))]
     if len({*inputs, *outputs}) != len(inputs) + len(graph.outputs):
         raise ValueError(f"For 'export', 'output_names' must be {len(graph.outputs)} new names.")
-    rules = [unbundle, _expand, simplify.fold_constants, simplify.drop_neutral_operations]
-    graph = rewrite(
-        resolve_dynamic_shapes(graph), [*rules, simplify.drop_identity_views, simplify.merge_views]
-    )
+    graph = make_portable(resolve_dynamic_shapes(graph))
     writer = _Writer([*inputs, *outputs])
     stored = [writer.constant(data, data.dtype, name) for name, data in weights]
     writer.names.update(zip(graph.inputs, [*inputs, *stored], strict=True))
@@ -333,10 +354,12 @@ def to_onnx(
         for axis, dim in enumerate(value.shape):
             if as_atom(dim):
                 writer.sizes[dim] = writer.node("Shape", name, start=axis, end=axis + 1)
-    for value in (x for x in graph.values if x not in writer.names):
-        writer.names[value] = writer.translate(value)
+    for call in graph.calls:
+        number = writer.reshape(writer.cast(writer.write(call.operands[0]), INT64), [1])
+        for dim, part in zip(_measured(call), (number, writer.node("Neg", number))):
+            writer.sizes[dim] = writer.node("Max", part, writer.size(0))
     results = [
-        helper.make_node("Identity", [writer.names[x]], [name])
+        helper.make_node("Identity", [writer.write(x)], [name])
         for name, x in zip(outputs, graph.outputs)
     ]
     nodes, needed = [], set(outputs)

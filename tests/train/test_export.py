@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -6,7 +8,9 @@ import pytest
 import sporule as ms
 from examples import character_transformer, lenet, resnet18
 from sporule import Tensor, nn, ops
-from tests.ops.harness import Network
+from tests.ops.harness import Case, Network
+from tests.ops.records import RECORDS, bfloat16
+from tests.train.onnx_sweep import check_case, exported
 
 
 def assert_agrees(tmp_path, network, *batches):
@@ -113,3 +117,55 @@ def test_dlpack_shares_memory_both_ways():
     tensor = ms.from_dlpack(array)
     np.from_dlpack(tensor)[0, 1] = 9
     assert array[0, 1] == tensor[0, 1] == np.asarray(tensor)[0, 1] == 9
+
+
+# Ops that between them reach each kind of node. `--exhaustive` takes every record.
+TELLING = {"Mul", "FloorDiv", "Pow", "Less", "Select", "Erf", "ReduceSum", "Argmax", "MaxPool"}
+TELLING |= {"Conv2DTranspose", "Range"}
+REFUSAL = re.compile("cannot be exported|must not change state|must return a Tensor")
+
+
+def pytest_generate_tests(metafunc):
+    if "record" in metafunc.fixturenames:
+        takes_all = metafunc.config.getoption("exhaustive")
+        chosen = [x for x in RECORDS if x.name in TELLING or (takes_all and not x.writes)]
+        metafunc.parametrize("record", chosen, ids=[x.name for x in chosen])
+
+
+def test_an_op_keeps_its_values_in_each_dtype(tmp_path, record, request):
+    others = record.dtypes[1:]
+    if not request.config.getoption("exhaustive"):
+        others = [x for x in others if x in (np.bool_, np.int16, np.uint64, bfloat16, np.float64)]
+    for dtype in (record.dtypes[0], *others):
+        case = Case(record, record.samples[0], dtype, edge_share=0.3 * (dtype in record.edges))
+        try:
+            check_case(case, tmp_path)
+        except (NotImplementedError, ValueError) as error:
+            assert record.name not in TELLING and REFUSAL.search(str(error))
+
+
+def test_empty_tensors(tmp_path):
+    run = exported(lambda x: (ops.roll(x, 1, 0), ops.arange(3, 1)), [np.ones(2)], tmp_path, [[0]])
+    assert [x.shape for x in run(np.ones(0))] == [(0,), (0,)]
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [
+        ("nearest", {"scale_factor": 0.7}),
+        ("nearest", {"scale_factor": (1.01, 2.0)}),
+        ("nearest-exact", {"scale_factor": 1.5, "recompute_scale_factor": True}),
+        ("bilinear", {"scale_factor": 0.3}),
+        ("bilinear", {"size": (1, 5), "align_corners": True}),
+        ("bicubic", {"scale_factor": 1.5}),
+        ("area", {"scale_factor": 0.7}),
+        ("area", {"size": (2, 3)}),
+    ],
+)
+def test_a_resize_serves_every_size(tmp_path, mode, options):
+    def resize(x):
+        return ops.interpolate(x, mode=mode, **options)
+
+    run = exported(resize, [np.zeros((1, 1, 8, 8), np.float32)], tmp_path, [[0, 2, 3]])
+    for x in (images(1, 90, 7)[1], images(1, 4, 10)[0]):
+        np.testing.assert_allclose(*run(x), resize(Tensor(x)).asnumpy(), 1e-5, 1e-5, strict=True)

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, Literal
 
 from sporule import _check as check
 from sporule._check import Size, Sizes
+from sporule._tracing.scalar import Scalar, as_number
 from sporule.common._tensor import Tensor
 from sporule.ops._operator import Operator, entry
 from sporule.ops._pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
 from sporule.ops._rearranging import _repeated
 from sporule_compiler import primitives
+from sporule_compiler.effects import size_from
 from sporule_compiler.ir.dimensions import Dim, exact_quotient, larger, smaller
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.primitives import absolute, cast, constant, floor_divide, select
-from sporule_runtime.dtypes import FLOATS, INT64
+from sporule_compiler.primitives import absolute, cast, constant, equal, floor_divide, select
+from sporule_runtime.dtypes import FLOAT64, FLOATS, INT64
 
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+_LARGEST_DENOMINATOR = 1 << 20
 
 
 def _cubic(distance: Value, slope: float) -> Value:
@@ -29,35 +31,54 @@ def _cubic(distance: Value, slope: float) -> Value:
     return select(x <= 1, near, (((x - 5) * x + 8) * x - 4) * slope)
 
 
+def _step(size: Dim, count: Dim, method: str, grid: str, scale: float | None) -> list[Value]:
+    """The source's pixels for each of the result's, as a numerator and a denominator."""
+    if grid == "corners":
+        return [constant(size - 1, INT64), constant(larger(count - 1, 1), INT64)]
+    sizes = old, new = [constant(size, INT64), constant(count, INT64)]
+    if scale is None:
+        return sizes
+    step = (1 / Fraction(scale)).limit_denominator(_LARGEST_DENOMINATOR).as_integer_ratio()
+    if (method, grid) == ("nearest", "edges"):
+        return [constant(part, INT64) for part in step]
+    # As in MindSpore and PyTorch, a factor counts for nothing where it leaves the size as it
+    # was, or where nearest pixels come out doubled.
+    is_plain = equal(new, old) | equal(new, old * 2) if method == "nearest" else equal(new, old)
+    return [select(is_plain, plain, part) for plain, part in zip(sizes, step)]
+
+
 def _resized_axis(
-    x: Value, axis: int, count: Dim, method: str, grid: str, step: Sequence[Dim]
+    x: Value, axis: int, count: Dim, method: str, grid: str, scale: float | None
 ) -> Value:
     """`grid` says what meets: the "corners"' centres, the images' edges, or only the "start".
 
-    `step` is the source's pixels for each of the result's. Positions are exact fractions.
+    Positions are exact fractions, which a float32 would round to the wrong pixel of a long axis.
     """
     size = x.shape[axis]
     check.at_least("each size", smaller(size, count), 1)
-    top, bottom = (size - 1, larger(count - 1, 1)) if grid == "corners" else step
-    times = exact_quotient(count, size) if tuple(step) == (size, count) else None
+    times = exact_quotient(count, size) if scale is None else None
     if method == "nearest" and grid != "corners" and times is not None:
         return _repeated(x, axis, times, interleaves=True)
-    numerator = primitives.iota((count,), (0,)) * constant(2 * top, INT64)
-    divisor = constant(2 * bottom, INT64)
+    top, bottom = _step(size, count, method, grid, scale)
+    numerator, divisor = primitives.iota((count,), (0,)) * (top * 2), bottom * 2
     if grid == "edges":
-        numerator = numerator + constant(top - bottom, INT64)
+        numerator = numerator + (top - bottom)
 
     def at(place: Value) -> Value:
         return primitives.take(x, primitives.minimum(primitives.maximum(place, 0), last), axis)
 
+    def weighed(place: Value, weight: Value) -> Value:
+        # An infinite pixel times no weight would be NaN.
+        return select(equal(weight, 0), 0, at(place)) * weight
+
     last = constant(size - 1, INT64)
     if method == "nearest":
-        return at(floor_divide(numerator + constant(bottom * (grid != "start"), INT64), divisor))
+        return at(floor_divide(numerator if grid == "start" else numerator + bottom, divisor))
     below = floor_divide(numerator, divisor)
     share = cast(numerator - below * divisor, x.dtype) / cast(divisor, x.dtype)
     share = primitives.reshape(share, (count, *[1] * (x.ndim - 1 - axis)))
     if method == "linear":
-        return at(below) * (1 - share) + at(below + 1) * share
+        return at(below) * (1 - share) + weighed(below + 1, share)
     taps = range(-1, 3)
     weights = [_cubic(share - tap, -0.5 if grid == "edges" else -0.75) for tap in taps]
     if grid == "edges":
@@ -66,7 +87,7 @@ def _resized_axis(
         weights = [select((n >= 0) & (n <= last), weight, 0) for n, weight in zip(places, weights)]
         total = sum(weights[1:], weights[0])
         weights = [weight / total for weight in weights]
-    first, *others = (at(below + tap) * weight for tap, weight in zip(taps, weights))
+    first, *others = (weighed(below + tap, weight) for tap, weight in zip(taps, weights))
     return sum(others, first)
 
 
@@ -79,10 +100,8 @@ def _resize(
         check.dtype("x", x.dtype, FLOATS)
     result = primitives.widen(x)
     for axis, count in enumerate(size, 2):
-        step: Sequence[Dim] = x.shape[axis], count
-        if scales and not scales[axis - 2].is_integer():
-            step = (1 / Fraction(scales[axis - 2])).limit_denominator(1 << 20).as_integer_ratio()
-        result = _resized_axis(result, axis, count, method, grid, step)
+        scale = scales[axis - 2] if scales and not scales[axis - 2].is_integer() else None
+        result = _resized_axis(result, axis, count, method, grid, scale)
     return cast(result, x.dtype)
 
 
@@ -143,7 +162,15 @@ class ResizeLinear1D(Operator, dtypes=FLOATS):
 
 
 def _scaled(size: Any, scale: float) -> Any:
-    return size * int(scale) if scale.is_integer() else math.floor(int(size) * scale)
+    """The product in float64, rounded down. A dynamic size stays dynamic."""
+    if not isinstance(size, Scalar):
+        return math.floor(size * scale)
+    ratio = Fraction(scale).limit_denominator(_LARGEST_DENOMINATOR)
+    if float(ratio) == scale and Fraction(scale) >= ratio - ratio / (1 << 54):
+        return size * ratio.numerator // ratio.denominator
+    # Products with this float may fall short of a whole number: 90 * 0.7 is less than 63.
+    product = cast(size.value, FLOAT64) * scale
+    return as_number(size_from(cast(product, INT64), is_count=True))
 
 
 @check.arguments

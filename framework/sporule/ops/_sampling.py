@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -32,6 +33,12 @@ def _linear(position: Value) -> list[_Tap]:
     return [_Tap(below, 1 - (position - below)), _Tap(below + 1, position - below)]
 
 
+def _weighed(pixel: Value, weight: Value) -> Value:
+    """With no weight, a pixel that is not finite adds nothing. Others give the weight a slope."""
+    counts = primitives.not_equal(weight, 0) | (primitives.absolute(pixel) < math.inf)
+    return select(counts, pixel, 0) * weight
+
+
 def _sample(x: Value, sources: Sources, shape: Shape, axes: Sequence[Sequence[_Tap]]) -> Value:
     """`axes` has the taps for each axis of `x` that follows no axis of the result."""
     sizes = [size for size, source in zip(x.shape, sources) if source is None]
@@ -46,7 +53,7 @@ def _sample(x: Value, sources: Sources, shape: Shape, axes: Sequence[Sequence[_T
             )
             places.append(primitives.broadcast_to(place, shape))
             weight, inside = weight * tap.weight, inside & fits
-        total = total + select(inside, primitives.Gather(sources)(x, *places), 0) * weight
+        total = total + _weighed(select(inside, primitives.Gather(sources)(x, *places), 0), weight)
     return total
 
 
@@ -74,9 +81,15 @@ class GridSampler2D(Operator, dtypes=FLOATS, wide=True):
         along = (coordinate + 1) * 0.5
         if self.padding_mode == "reflection":
             along = 1 - primitives.absolute(along - floor(along * 0.5) * 2 - 1)
+        if self.padding_mode == "border":
+            # An infinite coordinate times a span of zero would be NaN.
+            along = _clipped(along, 0, 1)
         position = along * span - margin
+        if self.padding_mode == "zeros":
+            return position
         last = constant(size - 1, coordinate.dtype)
-        return position if self.padding_mode == "zeros" else _clipped(position, 0, last)
+        # On the last pixel there is no slope, least of all one towards the zeros beyond it.
+        return select(position <= 0, 0, select(position >= last, last, position))
 
     def compute(self, input: Value, grid: Value) -> Value:
         check.rank("input", input, self._rank + 2, self._rank + 2)
@@ -103,11 +116,11 @@ def grid_sample(
     grid: Tensor,
     mode: Literal["bilinear", "nearest"] = "bilinear",
     padding_mode: Literal["zeros", "border", "reflection"] = "zeros",
-    align_corners: bool = False,
+    align_corners: bool | None = False,
 ) -> Tensor:
     """Reads an image or a volume at the grid's points, which run from -1 to 1 across it."""
     kind = GridSampler3D if input.ndim == 5 else GridSampler2D
-    return kind(mode, padding_mode, align_corners)(input, grid)
+    return kind(mode, padding_mode, align_corners or False)(input, grid)
 
 
 class ROIAlign(Operator, dtypes=FLOATS, wide=True):
@@ -153,7 +166,9 @@ class ROIAlign(Operator, dtypes=FLOATS, wide=True):
         shape = (*rows[0].shape, *columns[0].shape[1:], channels)
         image = place_index(primitives.check_index(image, images, False, "image"), shape, 0)
         axes = [[_Tap(image)], _linear(rows_at), _linear(columns_at)]
-        samples = _sample(features, (None, 5, None, None), shape, axes) * (row_weights * weights)
+        samples = _weighed(
+            _sample(features, (None, 5, None, None), shape, axes), row_weights * weights
+        )
         pooled = primitives.drop_axes(primitives.reduce_sum(samples, (2, 4)), (2, 4))
         return primitives.move_axis(pooled, 3, 1)
 

@@ -218,7 +218,7 @@ def _with_prefixes(missing: list[str], stored: Mapping[str, Any]) -> dict[str, s
 
 
 def _fetch_from_other_ranks(parameters: Sequence[Parameter], has: list[bool]) -> list[bool]:
-    """Fill each Parameter that this rank lacks from the first that has it. Gives what it then has."""
+    """Fill what this rank lacks from the first that has it. Says which are filled."""
     table = AllGather()(Tensor([has])).asnumpy()
     for parameter, holders, is_loaded in zip(parameters, table.T, has):
         if holders.any() and not holders.all():

@@ -7,13 +7,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sporule import _check as check
 from sporule._tracing import trees
 from sporule._tracing.jit import Traces, _prepare
 from sporule._tracing.state import Uncapturable
 from sporule.common._tensor import Tensor
 from sporule.nn._cell import Cell
-from sporule.ops._arrays import zeros
 from sporule.train._formats import replacing
 
 # The size that a dynamic axis is traced with, where no example gives one.
@@ -48,8 +49,8 @@ def export(
 ) -> None:
     """Write a network and its Parameters as ONNX. The inputs are examples.
 
-    An axis is dynamic where an input, or `net.set_inputs`, has None in its shape, or where
-    `dynamic_axes` lists it under the input's name. A dict of axes also gives them names.
+    An axis is dynamic where an input has None in its shape, or where `dynamic_axes` lists it under
+    the input's name. If that lists no input, `net.set_inputs` counts. A dict of axes names them.
     The file computes what the network does out of training.
     """
     if file_format.upper() != "ONNX":
@@ -76,10 +77,13 @@ def export(
         )
 
     def example(x: Tensor) -> Tensor:
-        return zeros([_EXAMPLE_SIZE if size < 0 else size for size in x.shape], x.dtype)
+        return Tensor(
+            np.zeros([_EXAMPLE_SIZE if size < 0 else size for size in x.shape], x.dtype.numpy)
+        )
 
     declared: dict[int | str, Any] = dict(enumerate(trees.map_tensors(described, inputs)))
-    declared = declared if dynamic_axes else declared | (net._declared_inputs or {})
+    if set(dynamic_axes or ()).isdisjoint(names):
+        declared |= net._declared_inputs or {}
     arguments = (net, *trees.map_tensors(example, inputs))
     flags = [(cell, cell.training) for _, cell in net.cells_and_names()]
     try:
@@ -93,7 +97,7 @@ def export(
     finally:
         for cell, flag in flags:
             cell.training = flag
-    weights = [(getattr(x, "name", "constant"), x.asnumpy()) for x in entry.plan.captured]
+    weights = [(getattr(x, "name", "") or "constant", x.asnumpy()) for x in entry.plan.captured]
     model = to_onnx(entry.plan.graph, names, output_names or (), weights)
     _name_axes([*model.graph.input, *model.graph.output], dynamic_axes or {})
     path = Path(file_name)
