@@ -34,7 +34,7 @@ def exported(function, arrays, folder, dynamic_axes=None):
         *map(ms.Tensor, arrays),
         file_name=path,
         file_format="ONNX",
-        dynamic_axes=dynamic_axes and dict(zip(names, dynamic_axes)),
+        dynamic_axes=dict(zip(names, dynamic_axes or ())),
     )
     onnx.checker.check_model(path, full_check=True)
     options = onnxruntime.SessionOptions()

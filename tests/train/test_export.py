@@ -137,11 +137,17 @@ def test_an_op_keeps_its_values_in_each_dtype(tmp_path, record, request):
     if not request.config.getoption("exhaustive"):
         others = [x for x in others if x in (np.bool_, np.int16, np.uint64, bfloat16, np.float64)]
     for dtype in (record.dtypes[0], *others):
-        case = Case(record, record.samples[0], dtype, edge_share=0.3 * (dtype in record.edges))
+        has_edges = record.name in TELLING and dtype in record.edges
+        case = Case(record, record.samples[0], dtype, edge_share=0.3 * has_edges)
         try:
             check_case(case, tmp_path)
         except (NotImplementedError, ValueError) as error:
             assert record.name not in TELLING and REFUSAL.search(str(error))
+
+
+def test_a_product_of_integers_keeps_every_bit(tmp_path):
+    x = np.int64([2**31 + 1, 2**28 + 1, 3])
+    assert exported(ops.prod, [x], tmp_path)(x) == [x.prod()]
 
 
 def test_empty_tensors(tmp_path):

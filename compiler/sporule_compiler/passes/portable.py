@@ -120,12 +120,21 @@ def _whole_power(base: Value, exponent: Value) -> Value:
     return select((exponent < 0) & not_equal(primitives.absolute(base), 1), 0, result)
 
 
-def _whole_sum(x: Value, axes: tuple[int, ...]) -> Value:
-    """As a product with ones, for the same reason."""
+def _whole_reduction(x: Value, reduce: reductions.Reduce) -> Value | None:
+    """For the same reason, a sum is a product with ones, and a product multiplies halves."""
+    axes = reduce.axes
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     rows, count = (product(x.shape[axis] for axis in part) for part in (kept, axes))
     terms = primitives.reshape(primitives.transpose(x, [*kept, *axes]), (rows, count))
-    return contractions.MatMul()(terms, primitives.full((count, 1), 1, x.dtype))
+    if isinstance(reduce, reductions.ReduceSum):
+        return contractions.MatMul()(terms, primitives.full((count, 1), 1, x.dtype))
+    if not isinstance(count, int):
+        return None
+    while count > 1:
+        count = (count + 1) // 2
+        even = primitives.pad_to(terms, (0, 0), (rows, 2 * count), 1)
+        terms = primitives.multiply(*primitives.split(even, 1, (count, count)))
+    return terms
 
 
 def _erf(x: Value) -> Value:
@@ -148,8 +157,9 @@ def _restate_maths(value: Value) -> Value | None:
             return _divided(a, b)[1]
         case Value(elementwise.Power(), [a, b]) if a.dtype in INTEGERS:
             return _whole_power(a, b)
-        case Value(reductions.ReduceSum(axes), [x]) if x.dtype in INTEGERS:
-            return primitives.reshape(_whole_sum(x, axes), value.shape)
+        case Value(reductions.ReduceSum() | reductions.ReduceProduct() as reduce, [x]):
+            result = _whole_reduction(x, reduce) if x.dtype in INTEGERS else None
+            return None if result is None else primitives.reshape(result, value.shape)
         case Value(elementwise.Absolute(), [x]) if x.dtype in dtypes.UNSIGNED:
             return x
         case Value(elementwise.Erf(), [x]) if x.dtype == FLOAT64:

@@ -27,7 +27,8 @@ def start(path: Path, write: Callable[[], None]) -> None:
 
     def run() -> None:
         try:
-            outcome.set_result(write())
+            write()
+            outcome.set_result(None)
         except BaseException as error:
             # Now, since the program may never come back to ask.
             log.error("The checkpoint %r was not saved: %r", str(path), error)

@@ -137,7 +137,7 @@ def _read_shards(
     path: Path, is_wanted: Callable[[str], bool], expects_crc: bool
 ) -> dict[str, Array | str]:
     index = _formats.read_index(path)
-    chosen, found = _chosen(index, is_wanted), {}
+    chosen, found = _chosen(index, is_wanted), dict[str, Array | str]()
     shards: dict[Path, list[str]] = {}
     for name in chosen:
         shards.setdefault(path.parent / index[name], []).append(name)
