@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import Any, Literal
 
 from sporule import _check as check
 from sporule import _exports
 from sporule._tracing import trees
+from sporule._tracing.state import Transparent, state
+from sporule._tracing.statements import capturing
 from sporule.common import dtype as dtypes
 from sporule.common._tensor import Tensor
 from sporule.nn import _convolutions, _layers, _norms, _recurrent, _training
 from sporule.nn._cell import Cell
 from sporule.nn._optimizer import _state
 from sporule.ops._assignment import assign
-from sporule.ops._maths import maximum, select
+from sporule.ops._maths import select
+from sporule.ops._precision import by_op
 from sporule.train._loss_scales import (
     DynamicLossScaleManager,
     FixedLossScaleManager,
     LossScaleManager,
 )
+from sporule_runtime.dtypes import FLOATS
 
 __all__ = [
     "DynamicLossScaleManager",
@@ -90,20 +94,52 @@ def custom_mixed_precision(
     return network
 
 
+class _Automatic(Transparent):
+    """A function whose products are in `dtype`, and which gives float32."""
+
+    def __init__(self, function: Callable[..., Any], dtype: dtypes.Type) -> None:
+        self.__wrapped__: Callable[..., Any] = (
+            function.__wrapped__ if isinstance(function, _Automatic) else function
+        )
+        self.dtype = dtype
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # A Cell's own `to_float` comes first.
+        if state.precision and _is_cell_in_precision(self.__wrapped__):
+            return capturing(self.__wrapped__)(*args, **kwargs)
+        previous, state.precision = state.precision, by_op(self.dtype)
+        try:
+            result = capturing(self.__wrapped__)(*args, **kwargs)
+        finally:
+            state.precision = previous
+        return trees.map_tensors(lambda x: x.float() if x.dtype is self.dtype else x, result)
+
+
+def _is_cell_in_precision(construct: Callable[..., Any]) -> bool:
+    return getattr(getattr(construct, "__self__", None), "_precision", None) is not None
+
+
 @check.arguments
 def auto_mixed_precision(
-    network: Cell, amp_level: _Level = "O0", dtype: dtypes.Type = dtypes.float16
-) -> Cell:
+    network: Any, amp_level: _Level = "O0", dtype: dtypes.Type = dtypes.float16
+) -> Any:
     """Make a network compute in `dtype` and give float32.
 
-    "O1" and "auto" do so in the dense, convolution and recurrent layers. "O2" does so everywhere
-    but in the normalisation layers, and "O3" there too.
+    "O1" does so in the dense, convolution and recurrent layers. "auto" adds every other product
+    and convolution, keeps sums, exponentials, norms and losses in float32, and also takes a
+    function. "O2" uses `dtype` everywhere but in the normalisation layers, and "O3" there too.
     """
+    check.dtype("dtype", dtype.numpy, FLOATS)
+    if amp_level == "auto" and callable(network) and not isinstance(network, Cell):
+        return _Automatic(network, dtype)
     if amp_level in ("O2", "O3"):
         kept = tuple(get_black_list()) if amp_level == "O2" else ()
         return custom_mixed_precision(network, black_list=kept, dtype=dtype)
     lowered = () if amp_level == "O0" else tuple(get_white_list())
-    return custom_mixed_precision(network, white_list=lowered, dtype=dtype)
+    network = custom_mixed_precision(network, white_list=lowered, dtype=dtype)
+    if amp_level == "auto":
+        network.construct = _Automatic(network.construct, dtype)
+    return network
 
 
 @check.arguments
@@ -139,7 +175,7 @@ class StaticLossScaler(Cell):
     """Scales a loss and unscales its gradients, for a step that you write yourself."""
 
     @check.arguments
-    def __init__(self, scale_value: check.Positive) -> None:
+    def __init__(self, scale_value: _training._Scale) -> None:
         super().__init__()
         self.scale_value = _state("scale_value", scale_value)
 
@@ -161,7 +197,10 @@ class DynamicLossScaler(StaticLossScaler):
 
     @check.arguments
     def __init__(
-        self, scale_value: check.Positive, scale_factor: check.Positive, scale_window: check.Count
+        self,
+        scale_value: _training._Scale,
+        scale_factor: _training._Scale,
+        scale_window: check.Count,
     ):
         super().__init__(scale_value)
         self.scale_factor, self.scale_window = scale_factor, scale_window
@@ -169,8 +208,7 @@ class DynamicLossScaler(StaticLossScaler):
 
     def adjust(self, grads_finite: Any) -> bool:
         is_finite, scale = Tensor(grads_finite).reshape(()), self.scale_value
-        higher = scale * self.scale_factor
-        kept = select((self.counter == self.scale_window - 1) & higher.isfinite(), higher, scale)
-        assign(scale, select(is_finite, kept, maximum(scale / self.scale_factor, 1)))
+        grows = self.counter == self.scale_window - 1
+        assign(scale, _training._next_scale(scale, self.scale_factor, ~is_finite.bool(), grows))
         assign(self.counter, select(is_finite, (self.counter + 1) % self.scale_window, 0))
         return True

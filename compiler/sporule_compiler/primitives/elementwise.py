@@ -243,8 +243,13 @@ class Atan2(Transcendental):
     numpy = np.arctan2
 
     def vjp(self, grad: Value, out: Value, y: Value, x: Value) -> Gradients:
-        scale = grad / (x * x + y * y)
-        return scale * x, -scale * y
+        # Scaled, so that the squares neither overflow nor vanish. Any scale gives the same slope.
+        size = maximum(absolute(x), absolute(y))
+        is_flat = equal(size, 0) | equal(size, math.inf)
+        x, y, size = (select(is_flat, 1, value) for value in (x, y, size))
+        x, y = x / size, y / size
+        scale = select(is_flat, 0, grad) / (x * x + y * y)
+        return scale * x / size, -scale * y / size
 
 
 class Erfc(Transcendental):

@@ -4,6 +4,7 @@ import secrets
 
 import numpy as np
 
+from sporule._tracing.state import state as thread
 from sporule.common._tensor import Tensor, memory_of
 
 _seed: int | None = None
@@ -16,6 +17,30 @@ def new_key(*seeds: int) -> Tensor:
 
 
 global_key = new_key(secrets.randbits(64))
+_streams: dict[int, Tensor] = {}
+# What the streams last started from, beside their seeds.
+_position: tuple[int, ...] = ()
+
+
+def stream_of(seed: int) -> Tensor:
+    """The key that functions draw from when they are given this seed."""
+    if seed not in _streams:
+        # A tensor that is made in a trace would be made anew by each call of the graph.
+        trace, thread.trace = thread.trace, None
+        try:
+            _streams.setdefault(seed, new_key(seed, *_position))
+        finally:
+            thread.trace = trace
+    return _streams[seed]
+
+
+def _restart(seed: int, *position: int) -> None:
+    global _position
+    _position = position
+    set_rng_state(new_key(seed, *position))
+    # Graphs hold these keys, so each is written to and not replaced.
+    for own, key in _streams.copy().items():
+        memory_of(key).numpy()[...] = new_key(own, *position).asnumpy()
 
 
 def set_seed(seed: int) -> None:
@@ -27,7 +52,7 @@ def set_seed(seed: int) -> None:
         raise ValueError(f"For 'set_seed', 'seed' must be zero or more, but got {seed}.")
     _seed = int(seed)
     np.random.seed(_seed % (1 << 32))
-    set_rng_state(new_key(_seed))
+    _restart(_seed)
 
 
 def get_seed() -> int | None:
@@ -38,7 +63,7 @@ def get_seed() -> int | None:
 def restart_at(step: int) -> None:
     """With a seed, make the draws from here on follow from it and from a count of steps alone."""
     if _seed is not None:
-        set_rng_state(new_key(_seed, step, 1))
+        _restart(_seed, step, 1)
 
 
 def get_rng_state() -> Tensor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
@@ -16,7 +17,8 @@ from sporule._check import Real
 from sporule._tracing.state import Uncapturable, state
 from sporule.common import dtype as dtypes
 from sporule.common._tensor import Tensor
-from sporule_runtime.dtypes import DType
+from sporule_runtime.dtypes import FLOATS, DType, float_limits
+from sporule_runtime.system import after_fork
 
 __all__ = [
     *("Constant", "HeNormal", "HeUniform", "Initializer", "Normal", "One", "TruncatedNormal"),
@@ -33,6 +35,33 @@ def _generator() -> Any:
     if state.trace is not None:
         raise Uncapturable("an initializer draws from NumPy's random generator")
     return np.random
+
+
+def _free_generator() -> None:
+    """A forked child lacks any thread that held the generator's lock. A copy has a new lock."""
+    bits = np.random.get_bit_generator()
+    if bits.lock.acquire(blocking=False):
+        bits.lock.release()
+    else:
+        np.random.set_bit_generator(copy.deepcopy(bits))
+
+
+after_fork(_free_generator)
+
+
+def _assign_within(arr: NDArray[Any], draws: Any, low: float, high: float, closed: bool) -> None:
+    """Fill `arr`, and move back inside the bounds whatever its type rounded out of them."""
+    _assignment(arr, draws)
+    if arr.dtype not in FLOATS:
+        return
+    most = float_limits(arr.dtype)[0]
+    first, last = np.array([max(low, -most), min(high, most)]).astype(arr.dtype)
+    if float(first) < low:
+        first = np.nextafter(first, arr.dtype.type(math.inf))
+    if float(last) > high or not closed:
+        last = np.nextafter(last, arr.dtype.type(-math.inf))
+    if first <= last:
+        np.clip(arr, first, last, out=arr)
 
 
 def _assignment(arr: NDArray[Any], num: Any) -> NDArray[Any]:
@@ -93,7 +122,10 @@ class Uniform(Initializer):
         self.scale = scale
 
     def _initialize(self, arr: NDArray[Any]) -> None:
-        _assignment(arr, _generator().uniform(-self.scale, self.scale, arr.shape))
+        if arr.dtype in FLOATS and self.scale > float_limits(arr.dtype)[0]:
+            raise ValueError(f"For 'Uniform', 'scale' must fit {arr.dtype}, but got {self.scale}.")
+        bounds = -self.scale, self.scale
+        _assign_within(arr, _generator().uniform(*bounds, arr.shape), *bounds, closed=False)
 
 
 class Normal(Initializer):
@@ -123,7 +155,7 @@ class TruncatedNormal(Initializer):
         outside = np.flatnonzero((draws < self.a) | (draws > self.b))
         if self.sigma:
             draws[outside] = self._draw_inside(outside.size)
-        _assignment(arr, draws.clip(self.a, self.b).reshape(arr.shape))
+        _assign_within(arr, draws.clip(self.a, self.b).reshape(arr.shape), self.a, self.b, True)
 
     def _draw_inside(self, count: int) -> NDArray[Any]:
         """Inverts the distribution, because drawing again might never hit a distant interval."""

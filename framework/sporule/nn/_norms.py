@@ -12,7 +12,6 @@ from sporule.common._tensor import Tensor
 from sporule.nn._cell import Cell
 from sporule.nn._layers import _parameter
 from sporule.ops import _normalization
-from sporule.ops._assignment import assign
 
 
 class LayerNorm(Cell):
@@ -143,7 +142,8 @@ class GroupNorm(Cell):
 class InstanceNorm2d(Cell):
     """Normalises each channel of each image by its own statistics.
 
-    Training also tracks their means, of which `momentum` weighs the new.
+    Training also tracks their means, of which `momentum` weighs the new. An image of one pixel
+    leaves the variance as it is.
     """
 
     @check.arguments
@@ -167,7 +167,7 @@ class InstanceNorm2d(Cell):
     def construct(self, x: Tensor) -> Tensor:
         check.rank_for(self.cls_name, x, 4, 4)
         if self.training:
-            moments = x.mean((0, 2, 3)), x.var((2, 3), 1).mean(0)
-            for old, new in zip((self.moving_mean, self.moving_variance), moments):
-                assign(old, old.float() * (1 - self.momentum) + new.float() * self.momentum)
+            _normalization._track_instances(
+                x, self.moving_mean, self.moving_variance, self.momentum
+            )
         return _normalization.group_norm(x, self.num_features, self.gamma, self.beta, self.eps)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from sporule import _check as check
 from sporule._tracing import trees
 from sporule._tracing.control import branch
 from sporule._tracing.linearization import Linearization
-from sporule._tracing.state import Unwatched, settings
+from sporule._tracing.state import Unwatched, settings, state
 from sporule.common import dtype as dtypes
 from sporule.common._parameter import ParameterTuple
 from sporule.common._tensor import Tensor
@@ -27,6 +27,14 @@ from sporule.ops._reductions import ReduceSum
 from sporule.ops._rounding import FloatStatus
 from sporule.ops._scalars import mixed_precision_cast
 from sporule.parallel import ParallelMode, get_auto_parallel_context
+from sporule_runtime.dtypes import FLOAT32, float_limits
+
+# A scale of infinity or zero would stay so whatever it was multiplied by.
+_LEAST_SCALE, _MOST_SCALE = 2.0**-126, float_limits(FLOAT32)[0]
+_Scale = Annotated[
+    check.Real,
+    check.Limit("positive and finite in float32", lambda x: _LEAST_SCALE <= x <= _MOST_SCALE),
+]
 
 
 class WithLossCell(Cell):
@@ -143,12 +151,30 @@ def _all_finite(inputs: Sequence[Tensor]) -> Tensor:
     return addn([FloatStatus()(x) for x in inputs]).reshape(()) == 0
 
 
+def _next_scale(scale: Tensor, factor: float, overflow: Tensor, grows: Tensor) -> Tensor:
+    """It stays finite and positive. An infinite one, from a checkpoint, falls at its overflow."""
+    lower = maximum(scale / factor, 1).clamp(max=float_limits(scale.dtype.numpy)[0])
+    higher = scale * factor
+    grows = grows & higher.isfinite() & (higher.float() >= _LEAST_SCALE)
+    return select(overflow, lower, select(grows, higher, scale))
+
+
+def _checked_scale(owner: str, scale: Any) -> Any:
+    """A number, or a tensor of one."""
+    if state.trace is None and not _LEAST_SCALE <= float(scale) <= _MOST_SCALE:
+        raise ValueError(
+            f"For '{owner}', the loss scale must be positive and finite in float32, but got "
+            f"{float(scale)}."
+        )
+    return scale
+
+
 class FixedLossScaleUpdateCell(Cell):
     """Keeps the loss scale as it is."""
 
     def __init__(self, loss_scale_value: float) -> None:
         super().__init__()
-        self.loss_scale_value = loss_scale_value
+        self.loss_scale_value = _checked_scale(self.cls_name, loss_scale_value)
 
     def get_loss_scale(self) -> float:
         """The scale that it was given to start from."""
@@ -164,8 +190,8 @@ class DynamicLossScaleUpdateCell(FixedLossScaleUpdateCell):
     @check.arguments
     def __init__(
         self,
-        loss_scale_value: check.Positive,
-        scale_factor: check.Positive,
+        loss_scale_value: _Scale,
+        scale_factor: _Scale,
         scale_window: check.Count,
     ) -> None:
         super().__init__(loss_scale_value)
@@ -175,8 +201,7 @@ class DynamicLossScaleUpdateCell(FixedLossScaleUpdateCell):
 
     def construct(self, loss_scale: Tensor, overflow: Tensor) -> Tensor:
         grows = self.cur_iter - self.last_overflow_iter >= self.scale_window
-        kept = select(grows, loss_scale * self.scale_factor, loss_scale)
-        assign(loss_scale, select(overflow, maximum(loss_scale / self.scale_factor, 1), kept))
+        assign(loss_scale, _next_scale(loss_scale, self.scale_factor, overflow, grows))
         assign(
             self.last_overflow_iter,
             select(overflow | grows, self.cur_iter, self.last_overflow_iter),
@@ -198,7 +223,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         given: Any = scale_sense
         self.loss_scaling_manager: Any = given if isinstance(scale_sense, Cell) else None
         start = given.get_loss_scale() if isinstance(scale_sense, Cell) else given
-        self.scale_sense = _state("scale_sense", start)
+        self.scale_sense = _state("scale_sense", _checked_scale(self.cls_name, start))
         # Subclasses that were written for MindSpore use these.
         self.allreduce, self.less_equal, self.reduce_sum = AllReduce(), LessEqual(), ReduceSum()
         self.base = Tensor(1, dtypes.float32)
@@ -206,7 +231,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
 
     def set_sense_scale(self, sens: Tensor) -> None:
         """Replace the loss scale for the steps that follow."""
-        self.scale_sense.set_data(sens)
+        self.scale_sense.set_data(_checked_scale(self.cls_name, sens))
 
     def start_overflow_check(self, pre_cond: Any, compute_input: Any) -> tuple[bool, Any]:
         """Gives a dummy status and `compute_input`, as there is no overflow flag to clear."""

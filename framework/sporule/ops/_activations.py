@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from sporule import _check as check
@@ -15,6 +16,9 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import cast, reduce_sum, select, widen, with_gradient
 from sporule_runtime.dtypes import FLOATS, NUMBERS
+
+# Beyond this, every gate is exactly 0 or 1, even in float64.
+_SATURATED = 1e4
 
 
 def _where_positive(grad: Value, out: Value, x: Value) -> Gradients:
@@ -29,20 +33,42 @@ class ReLU(Operator, dtypes=NUMBERS):
         return with_gradient(_where_positive, primitives.maximum(input, 0), input)
 
 
+def _gated(
+    x: Value, gate: Callable[[Value], Value], slope: Callable[[Value, Value], Value]
+) -> Value:
+    """`x * gate(x)`, with its limits at the infinities. `slope(x, gate(x))` is the gate's."""
+
+    def rule(grad: Value, out: Value, x: Value) -> Gradients:
+        share = gate(x)
+        is_moving = primitives.absolute(x) < _SATURATED
+        return [grad * (share + select(is_moving, x * slope(x, share), 0))]
+
+    return with_gradient(rule, select(x < -_SATURATED, -_SATURATED, x) * gate(x), x)
+
+
 class GeLU(Operator, dtypes=FLOATS):
     """The tanh form."""
 
     def compute(self, x: Value) -> Value:
         # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative inputs.
-        wide, scale = widen(x), 2 * math.sqrt(2 / math.pi)
-        gate = primitives.sigmoid(wide * (wide * wide * (scale * 0.044715) + scale))
-        return cast(wide * gate, x.dtype)
+        linear = 2 * math.sqrt(2 / math.pi)
+        cubic = linear * 0.044715
+        result = _gated(
+            widen(x),
+            lambda x: primitives.sigmoid(x * (x * x * cubic + linear)),
+            lambda x, gate: gate * (1 - gate) * (x * x * (3 * cubic) + linear),
+        )
+        return cast(result, x.dtype)
 
 
 class _ExactGelu(Operator, dtypes=FLOATS):
     def compute(self, input: Value) -> Value:
-        wide = widen(input)
-        return cast(wide * 0.5 * (primitives.erf(wide * math.sqrt(0.5)) + 1), input.dtype)
+        result = _gated(
+            widen(input),
+            lambda x: (primitives.erf(x * math.sqrt(0.5)) + 1) * 0.5,
+            lambda x, _: primitives.exp(x * x * -0.5) * (1 / math.sqrt(2 * math.pi)),
+        )
+        return cast(result, input.dtype)
 
 
 class _Activation(Operator, dtypes=FLOATS, wide=True):
@@ -81,7 +107,11 @@ class HSwish(_Activation):
     """`x * relu6(x + 3) / 6`."""
 
     def compute(self, input: Value) -> Value:
-        return input * HSigmoid().compute(input)
+        return _gated(
+            input,
+            HSigmoid().compute,
+            lambda x, _: cast(primitives.absolute(x) < 3, x.dtype) * (1 / 6),
+        )
 
 
 class Elu(_Activation):
@@ -120,28 +150,39 @@ class Softsign(_Activation):
     """`x / (1 + |x|)`."""
 
     def compute(self, x: Value) -> Value:
-        return x / (primitives.absolute(x) + 1)
+        def rule(grad: Value, out: Value, x: Value) -> Gradients:
+            size = primitives.absolute(x) + 1
+            return [grad / size / size]
+
+        finite = _ramp(x, -1e30, 1e30)
+        return with_gradient(rule, finite / (primitives.absolute(finite) + 1), x)
 
 
 class Mish(_Activation):
     """`x * tanh(softplus(x))`."""
 
     def compute(self, x: Value) -> Value:
-        return x * primitives.tanh(_softplus(x))
+        return _gated(
+            x,
+            lambda x: primitives.tanh(_softplus(x)),
+            lambda x, gate: (1 - gate * gate) * primitives.sigmoid(x),
+        )
 
 
 class SiLU(_Activation):
     """`x * sigmoid(x)`."""
 
     def compute(self, input: Value) -> Value:
-        return input * primitives.sigmoid(input)
+        return _gated(input, primitives.sigmoid, lambda _, gate: gate * (1 - gate))
 
 
 class FastGeLU(_Activation):
     """`x * sigmoid(1.702 * x)`."""
 
     def compute(self, x: Value) -> Value:
-        return x * primitives.sigmoid(x * 1.702)
+        return _gated(
+            x, lambda x: primitives.sigmoid(x * 1.702), lambda _, gate: gate * (1 - gate) * 1.702
+        )
 
 
 class SoftShrink(_Activation):
@@ -159,13 +200,13 @@ class PReLU(_Activation):
     def compute(self, x: Value, weight: Value) -> Value:
         check.rank("weight", weight, 0, 1)
         weight = primitives.reshape(weight, (weight.size, *[1] * (x.ndim - 2))[: x.ndim])
-        return select(x > 0, x, x * primitives.broadcast_to(weight, x.shape))
+        return select(x > 0, x, select(x > 0, 0, x) * primitives.broadcast_to(weight, x.shape))
 
 
 @entry(FLOATS, wide=True)
 def leaky_relu(input: Value, alpha: Real = 0.2) -> Value:
     """Scales what is negative by `alpha`."""
-    return select(input > 0, input, input * alpha)
+    return select(input > 0, input, input * alpha) if alpha else ReLU().compute(input)
 
 
 @entry(FLOATS, wide=True)

@@ -145,6 +145,8 @@ class FFTWithSize(Operator, dtypes=ANY):
         axes, last = range(x.ndim - self.signal_ndim, x.ndim), x.ndim - 1
         halved = self.real and self.onesided
         if halved and self.inverse:
+            if leading := self.signal_sizes[-self.signal_ndim : -1]:
+                x = check.shaped("x", x, (*x.shape[: last - len(leading)], *leading, x.shape[-1]))
             size = self.signal_sizes[-1] if self.signal_sizes else 2 * (x.shape[-1] - 1)
             x = _resized(_resized(x, last, size // 2 + 1), last, size)
             # Each bin that has a mirror image stands for that too.

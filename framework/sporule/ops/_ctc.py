@@ -72,6 +72,7 @@ def _forward(
     skips = is_label & not_equal(labels, _later(labels, 2, -1)) if merges else is_label
     start = select(equal(state, 0), primitives.constant(0, logarithms.dtype), _NEVER)
     is_live = iota((time, batch, 1), (0,)) < steps
+    emitted = select(is_live, emitted, 0)
     (alpha,), (history,), _ = scan(_step, [start], [emitted, is_live], [stays, skips])
     ends = (select(equal(state, counts * 2 - back), alpha, -math.inf) for back in (0, 1))
     last, before = (primitives.maximum(primitives.reduce_max(x, [1]), _NEVER) for x in ends)
@@ -153,7 +154,9 @@ class CTCLoss(Operator, dtypes=FLOATS, wide=True):
         types = [TensorType((batch, width), INT64) for width in (new_symbol(), 1)]
         targets, counts = on_host(self._dense, types, places, values, steps)
         logits, merges = primitives.alias(x), self.ctc_merge_repeated
-        loss, _ = _forward(_log_softmax(logits, (2,)), targets, steps, counts, classes - 1, merges)
+        # The steps beyond a sequence's end may hold anything.
+        live = select(iota((time, batch, 1), (0,)) < steps, logits, 0)
+        loss, _ = _forward(_log_softmax(live, (2,)), targets, steps, counts, classes - 1, merges)
         if self.ignore_longer_outputs_than_inputs:
             loss = select(reshape(counts > steps, loss.shape), 0, loss)
         (slope,) = gradients([loss], [primitives.full(loss.shape, 1, x.dtype)], [logits])

@@ -10,7 +10,7 @@ from sporule.ops._operator import Operator, function_of
 from sporule_compiler import primitives
 from sporule_compiler.effects import on_host
 from sporule_compiler.ir.dimensions import smaller
-from sporule_compiler.ir.graph import Gradients, TensorType, Value
+from sporule_compiler.ir.graph import Data, Gradients, TensorType, Value
 from sporule_compiler.primitives import conjugate, matmul, select, swap_last_axes, with_gradient
 from sporule_compiler.primitives.markers import Bundle
 from sporule_runtime.dtypes import COMPLEX, FLOAT32, FLOAT64
@@ -45,8 +45,39 @@ def _solve(matrix: Value, rhs: Value) -> Value:
     return with_gradient(rule, on_host(np.linalg.solve, [rhs.type], matrix, rhs)[0], matrix, rhs)
 
 
-def _times_cofactors(scale: Value, x: Value) -> Gradients:
-    return [primitives.reshape(scale, (*scale.shape, 1, 1)) * _adjoint(_inverse(x))]
+def _for_each_matrix(scale: Value) -> Value:
+    return primitives.reshape(scale, (*scale.shape, 1, 1))
+
+
+def _cofactors_on_host(matrices: Data) -> Data:
+    x = matrices.astype(np.result_type(matrices, np.float64))
+    found = np.empty_like(x)
+    with np.errstate(all="ignore"):
+        signs, logarithms = np.linalg.slogdet(x)
+        is_regular = signs != 0
+        inverses = np.linalg.inv(x[is_regular])
+        # The determinant may be out of range where its root and the cofactors are not.
+        root = np.exp(logarithms[is_regular] / 2)[..., None, None]
+        found[is_regular] = inverses * root * root * signs[is_regular][..., None, None]
+        is_singular = ~is_regular & np.isfinite(x).all((-2, -1))
+        found[~is_regular] = np.nan
+        # With no inverse, each singular value gives way to the product of the others.
+        u, s, v = np.linalg.svd(x[is_singular])
+        others = np.where(np.eye(s.shape[-1], dtype=bool), 1, s[..., None, :]).prod(-1)
+        turns = (np.linalg.det(u) * np.linalg.det(v))[..., None, None]
+        found[is_singular] = turns * (u * others[..., None, :] @ v).conj().swapaxes(-1, -2)
+        return found.swapaxes(-1, -2).astype(matrices.dtype)
+
+
+def _cofactors(x: Value) -> Value:
+    """The slope of the determinant. A singular matrix has one too, but its own slope raises."""
+
+    def rule(grad: Value, out: Value, x: Value) -> Gradients:
+        out, inverse = conjugate(out), _adjoint(_inverse(x))
+        along = primitives.reduce_sum(grad * out, [x.ndim - 2, x.ndim - 1])
+        return [along * inverse - matmul(matmul(out, swap_last_axes(grad)), inverse)]
+
+    return with_gradient(rule, on_host(_cofactors_on_host, [x.type], x)[0], x)
 
 
 class MatrixInverse(_Lapack, dtypes={FLOAT32, FLOAT64, *COMPLEX}):
@@ -76,7 +107,7 @@ class MatrixDeterminant(_Lapack, dtypes={FLOAT32, FLOAT64, *COMPLEX}):
         x = _square("x", x)
         (found,) = on_host(np.linalg.det, [TensorType(x.shape[:-2], x.dtype)], x)
         return with_gradient(
-            lambda grad, out, x: _times_cofactors(grad * conjugate(out), x), found, x
+            lambda grad, _, x: [_for_each_matrix(grad) * conjugate(_cofactors(x))], found, x
         )
 
 
@@ -86,7 +117,9 @@ class LogMatrixDeterminant(_Lapack):
     def compute(self, x: Value) -> tuple[Value, Value]:
         x = _square("x", x)
         sign, size = on_host(np.linalg.slogdet, [TensorType(x.shape[:-2], x.dtype)] * 2, x)
-        return sign, with_gradient(lambda grad, _, x: _times_cofactors(grad, x), size, x)
+        return sign, with_gradient(
+            lambda grad, _, x: [_for_each_matrix(grad) * _adjoint(_inverse(x))], size, x
+        )
 
 
 def _decomposition_rule(*values: Value) -> Gradients:

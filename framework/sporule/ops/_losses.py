@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 from typing import Any, Literal
 
 from sporule import _check as check
@@ -26,6 +26,11 @@ def _total_per_row(terms: Value) -> Value:
     return -primitives.drop_axes(primitives.reduce_sum(terms, last), last)
 
 
+def _weighted(weight: Value, term: Value) -> Value:
+    """The product, in which an infinite term with no weight adds nothing."""
+    return weight * select(equal(weight, 0) & equal(absolute(term), math.inf), 0, term)
+
+
 class SoftmaxCrossEntropyWithLogits(Operator, dtypes=FLOATS):
     """Each row's loss against a distribution, and that loss's gradient for the logits."""
 
@@ -35,9 +40,7 @@ class SoftmaxCrossEntropyWithLogits(Operator, dtypes=FLOATS):
         complaint = Complaint(_MISFIT, labels.shape, logits.shape)
         wanted = widen(primitives.conform(labels, logits.shape, complaint))
         logarithms = _log_softmax(widen(logits), (1,))
-        # A class that is masked with -inf, and not wanted, adds nothing.
-        masked = primitives.equal(wanted, 0) & primitives.equal(logarithms, float("-inf"))
-        loss = _total_per_row(wanted * primitives.select(masked, 0, logarithms))
+        loss = _total_per_row(_weighted(wanted, logarithms))
         return cast(loss, logits.dtype), cast(primitives.exp(logarithms) - wanted, logits.dtype)
 
 
@@ -97,7 +100,7 @@ def binary_cross_entropy_with_logits(
     """Binary cross-entropy, from logits. `pos_weight` scales the term for true targets."""
     target = primitives.broadcast_to(target, input.shape)
     wanted = target if pos_weight is None else target * pos_weight
-    losses = wanted * _softplus(-input) + (1 - target) * _softplus(input)
+    losses = _weighted(wanted, _softplus(-input)) + _weighted(1 - target, _softplus(input))
     return _reduced(losses if weight is None else losses * weight, reduction)
 
 
@@ -154,8 +157,10 @@ def smooth_l1_loss(
 ) -> Value:
     """The size of the difference, rounded off to a parabola within `beta`."""
     gap = input - check.shaped("target", target, input.shape)
-    near = gap * gap * (0.5 / (beta or 1))
-    return _reduced(select(absolute(gap) < beta, near, absolute(gap) - 0.5 * beta), reduction)
+    is_near = absolute(gap) < beta
+    small = select(is_near, gap, 0)
+    near = small * small * (0.5 / (beta or 1))
+    return _reduced(select(is_near, near, absolute(gap) - 0.5 * beta), reduction)
 
 
 class SmoothL1Loss(_Loss):
@@ -185,7 +190,8 @@ class KLDivLoss(_Loss):
 
     def compute(self, logits: Value, labels: Value) -> Value:
         absent = (labels := check.shaped("labels", labels, logits.shape)) <= 0
-        losses = select(absent, 0, labels * (log(select(absent, 1, labels)) - logits))
+        gaps = log(select(absent, 1, labels)) - select(absent, 0, logits)
+        losses = select(absent, 0, labels * gaps)
         total = _reduced(losses, self.reduction)
         batch = logits.shape[0] if self.reduction == "batchmean" and logits.ndim else 1
         return total / primitives.constant(batch, total.dtype)
@@ -228,7 +234,7 @@ def _likelihood(
     ignored: int,
     reduction: str,
     smoothing: float,
-    pick: Callable[[Value, Value, int], Value] = _gathered,
+    from_logits: bool = False,
 ) -> tuple[Value, Value]:
     """The loss, and the total weight of the targets that count."""
     axis, weights = _class_weights(x, weight)
@@ -236,13 +242,22 @@ def _likelihood(
     target = primitives.reshape(target, primitives.replaced(x.shape, axis, 1))
     counts = primitives.not_equal(target, ignored)
     target = primitives.check_index(select(counts, target, 0), x.shape[axis], False, "label")
+    # An ignored row may hold anything. It is masked before any arithmetic, because a gradient of
+    # zero would not undo an infinity.
+    rows = select(counts, x, 0)
+    if from_logits:
+        rows, pick = _log_softmax(rows, (axis,)), _masked
+        picked = pick(rows, target, axis)
+    else:
+        pick = _gathered
+        picked = select(counts, pick(x, target, axis), 0)
     own = weights
     if weight is not None:
         own = pick(primitives.broadcast_to(weights, x.shape), target, axis)
-    terms = pick(x, target, axis) * own
+    terms = picked * own
     if smoothing:
         share = smoothing / primitives.constant(x.shape[axis], x.dtype)
-        terms = terms * (1 - smoothing) + reduce_sum(x * weights * share, [axis])
+        terms = terms * (1 - smoothing) + reduce_sum(_weighted(weights, rows) * share, [axis])
     losses = -primitives.drop_axes(select(counts, terms, 0), [axis])
     total = _reduced(select(counts, own, 0), "sum")
     if reduction == "mean":
@@ -283,12 +298,10 @@ def cross_entropy(
     label_smoothing: check.Chance = 0.0,
 ) -> Value:
     """From logits along axis 1. A target is the number of a class, or a distribution."""
-    axis, weights = _class_weights(input, weight)
-    logarithms = _log_softmax(input, (axis,))
     if target.dtype in INTEGERS:
-        options = ignore_index, reduction, label_smoothing
-        return _likelihood(logarithms, target, weight, *options, _masked)[0]
+        return _likelihood(input, target, weight, ignore_index, reduction, label_smoothing, True)[0]
+    axis, weights = _class_weights(input, weight)
     wanted = cast(check.shaped("target", target, input.shape), input.dtype) * (1 - label_smoothing)
     wanted = wanted + label_smoothing / primitives.constant(input.shape[axis], input.dtype)
-    losses = -reduce_sum(logarithms * wanted * weights, [axis])
+    losses = -reduce_sum(_weighted(wanted * weights, _log_softmax(input, (axis,))), [axis])
     return _reduced(primitives.drop_axes(losses, [axis]), reduction)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal
 
@@ -225,11 +226,14 @@ class Abs(Operator, dtypes=ANY):
 def _hypotenuse(a: Value, b: Value) -> Value:
     """Scaled, so that the squares neither overflow nor vanish. At zero its gradient is zero."""
     size = primitives.stop_gradient(primitives.maximum(*map(primitives.absolute, (a, b))))
-    is_plain = (size > 0) & (size < float("inf"))
+    is_plain = (size > 0) & (size < math.inf)
+    # An infinite side decides the result, even beside a NaN.
+    one, other = (primitives.equal(primitives.absolute(x), math.inf) for x in (a, b))
+    is_infinite = one | other
     a, b = (
         primitives.select(is_plain, x, 1) / primitives.select(is_plain, size, 1) for x in (a, b)
     )
-    return size * primitives.sqrt(a * a + b * b)
+    return primitives.select(is_infinite, math.inf, size * primitives.sqrt(a * a + b * b))
 
 
 class Square(Operator, dtypes=ANY):

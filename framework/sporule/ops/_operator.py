@@ -18,8 +18,8 @@ from sporule._tracing.plan import Plan, stand_in
 from sporule._tracing.scalar import MUTABLE, kind_of, value_of
 from sporule._tracing.state import Observed, note_mutation, state, users_line
 from sporule._tracing.trace import Trace
-from sporule.common._parameter import Parameter
 from sporule.common._tensor import Function, Tensor, memory_of, method
+from sporule.ops._precision import conversion
 from sporule.ops._promotion import common_dtype, would_narrow
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
@@ -268,8 +268,8 @@ class Operator(Observed, Attributed):
         inputs = _inputs_of(type(self))
         if kwargs or len(args) != len(inputs):
             args = self._complete(inputs, args, kwargs)
-        if state.precision and self._follows_precision and not self._views:
-            args = _in_precision(inputs, args)
+        if state.precision and not self._views:
+            args = _in_precision(self, inputs, args)
         trace = state.trace
         if trace is not None:
             place = users_line()
@@ -424,16 +424,15 @@ def _writes_reach_reads(tensors: list[Tensor], updates: Sequence[int]) -> bool:
     return any(overlap(memory_of(tensors[position]), x) for position in updates for x in read)
 
 
-def _in_precision(inputs: Sequence[_Input], args: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Inside a Cell with `to_float`, an op reads each float Parameter in that type."""
+def _in_precision(
+    operator: Operator, inputs: Sequence[_Input], args: tuple[Any, ...]
+) -> tuple[Any, ...]:
+    """The arguments as the op reads them under mixed precision."""
     precision, state.precision = state.precision, None
     try:
-        return tuple(
-            x.to(precision)
-            if isinstance(x, Parameter) and x.is_floating_point() and role is not Role.VARIABLE
-            else x
-            for (_, role, *_), x in zip(inputs, args)
-        )
+        kept = [role in (Role.VARIABLE, Role.STATIC) for _, role, *_ in inputs]
+        convert = conversion(precision, operator, trees.tensors_in(args))
+        return tuple(x if stays else trees.map_tensors(convert, x) for stays, x in zip(kept, args))
     finally:
         state.precision = precision
 

@@ -10,13 +10,23 @@ import numpy as np
 from sporule import _check as check
 from sporule._check import Size, Sizes
 from sporule.common import dtype as public
-from sporule.common._seed import global_key, new_key
+from sporule.common._seed import global_key, new_key, stream_of
 from sporule.common._tensor import Tensor, method
 from sporule.ops._activations import _shifted
 from sporule.ops._arrays import _unpacked, zeros
 from sporule.ops._assignment import _Overwrite
 from sporule.ops._creation import arange
+from sporule.ops._draws import (
+    _draw_bits,
+    _floats_between,
+    _integers_between,
+    _normal,
+    _permutation,
+    _uniform,
+    _whole_numbers,
+)
 from sporule.ops._operator import Indices, Operand, Operator, Variable, entry
+from sporule.ops._promotion import common_dtype
 from sporule.ops._selection import _unravelled
 from sporule.ops._sorting import _count_below
 from sporule_compiler import primitives
@@ -35,46 +45,10 @@ from sporule_runtime.dtypes import (
     NUMBERS,
     UINT64,
     DType,
-    arithmetic_dtype,
-    float_limits,
 )
 
-# Odd, so a key comes round again only after 2**64 draws.
-_KEY_STEP = 0x9E3779B97F4A7C15
 _Seed = Annotated[int, check.NOT_NEGATIVE]
 _DropRate = Annotated[check.Real, check.Limit("in [0, 1)", lambda number: 0 <= number < 1)]
-
-
-def _draw_bits(key: Variable, shape: Shape) -> Value:
-    counters = primitives.iota(shape, tuple(range(len(shape))), UINT64)
-    bits = primitives.random_bits(key.value, counters)
-    key.assign(key.value + _KEY_STEP)
-    return bits
-
-
-def _uniform(key: Variable, shape: Shape, dtype: DType = FLOAT32) -> Value:
-    """In [0, 1), on a grid that the type holds exactly."""
-    check.sizes("shape", shape)
-    check.dtype("dtype", dtype, FLOATS)
-    digits, bits = float_limits(dtype)[1], _draw_bits(key, shape)
-    if digits > 32:
-        bits = cast(bits, UINT64) * (1 << 32) + cast(_draw_bits(key, shape), UINT64)
-    width = 8 * bits.dtype.itemsize
-    top = primitives.bitwise_and(bits, -(1 << width - digits))
-    return cast(cast(top, arithmetic_dtype(dtype)) * 2.0**-width, dtype)
-
-
-def _normal(key: Variable, shape: Shape, dtype: DType = FLOAT32) -> Value:
-    check.dtype("dtype", dtype, FLOATS)
-    radius, angle = (_uniform(key, shape, arithmetic_dtype(dtype)) for _ in range(2))
-    size = primitives.sqrt(primitives.log(1 - radius) * -2)
-    return cast(size * primitives.cos(angle * (2 * math.pi)), dtype)
-
-
-def _permutation(key: Variable, shape: Shape) -> Value:
-    # Each byte of a key is a pass of the sort. With six, a billion keys have under 2,000 ties.
-    high, low = (cast(_draw_bits(key, shape), UINT64) for _ in range(2))
-    return primitives.sorting_order(high * (1 << 16) + primitives.bitwise_and(low, (1 << 16) - 1))
 
 
 class _Random(Operator):
@@ -99,8 +73,13 @@ class _Seeded(_Random):
 
 
 def _key(seed: int | None) -> Tensor:
-    """A function that is given a seed draws the same numbers on every call."""
-    return global_key if seed is None else new_key(check.convert("seed", seed, _Seed))
+    """Functions that are given one seed share a stream, which `set_seed` starts again."""
+    return global_key if seed is None else stream_of(check.convert("seed", seed, _Seed))
+
+
+def _drawn(operator: Operator, seed: int | None, *args: Any) -> Any:
+    """Call a random op on the stream of a function's seed, in place of its own."""
+    return Operator.__call__(operator, _key(seed), *args)
 
 
 def _dropped(key: Variable, x: Value, keep_prob: float, shape: Shape) -> tuple[Value, Value]:
@@ -148,8 +127,9 @@ class Dropout3D(Dropout2D):
 def dropout(
     input: Tensor, p: _DropRate = 0.5, training: bool = True, seed: int | None = None
 ) -> Tensor:
-    """`p` is the chance that an element is dropped."""
-    return Dropout(1.0 - p, seed or 0)(input)[0] if training and p else input
+    """`p` is the chance that an element is dropped. A seed of 0 is no seed."""
+    own = seed % (1 << 64) if seed else None
+    return _drawn(Dropout(1.0 - p), own, input)[0] if training and p else input
 
 
 @check.arguments
@@ -182,10 +162,29 @@ class UniformInt(_Seeded, dtypes=INTEGERS):
     """Integers that are uniform in [minval, maxval)."""
 
     def compute(self, key: Variable, shape: Sizes, minval: Operand, maxval: Operand) -> Value:
-        low, high = cast(minval, INT64), cast(maxval, INT64)
-        span = high - low + primitives.insist(low < high, "'minval' must be below 'maxval'.")
-        steps = cast(_uniform(key, shape, FLOAT64) * cast(span, FLOAT64), INT64)
-        return cast(low + primitives.minimum(steps, span - 1), minval.dtype)
+        return _integers_between(key, shape, minval, maxval, minval.dtype)
+
+
+class _Integers(Operator, dtypes=INTEGERS):
+    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
+        # A Python int must not wrap around in the type of the other bound.
+        dtype = common_dtype(operands)
+        return INT64 if dtype in INTEGERS - {UINT64} else dtype
+
+    def compute(
+        self, key: Variable, shape: Sizes, low: Operand, high: Operand, dtype: DType
+    ) -> Value:
+        return _integers_between(key, shape, low, high, dtype)
+
+
+class _Floats(Operator):
+    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
+        return FLOAT64
+
+    def compute(
+        self, key: Variable, shape: Sizes, low: Operand, high: Operand, dtype: DType
+    ) -> Value:
+        return _floats_between(key, shape, low, high, dtype)
 
 
 class Uniform(_Random, dtypes=FLOATS):
@@ -199,7 +198,8 @@ class Uniform(_Random, dtypes=FLOATS):
     _seeds = ("seed", "offset")
 
     def compute(self, key: Variable, x: Value) -> Value:
-        return _uniform(key, x.shape, x.dtype) * (self.maxval - self.minval) + self.minval
+        low, high = (primitives.constant(bound, FLOAT64) for bound in (self.minval, self.maxval))
+        return _floats_between(key, x.shape, low, high, x.dtype)
 
 
 class Bernoulli(Operator):
@@ -226,6 +226,12 @@ class RandomShuffle(_Seeded):
         return primitives.take(x, _permutation(key, x.shape[:1]), 0) if x.ndim else x
 
 
+def _check_count(name: str, count: Any, dtype: Any) -> None:
+    dtype = check.convert("dtype", dtype, DType)
+    if isinstance(count, int) and count - 1 > (most := _whole_numbers(dtype)[1]):
+        check.refuse(name, f"at most {most + 1} for {dtype}", count)
+
+
 class Randperm(_Random):
     """The numbers below `n` in a random order, padded to `max_length`."""
 
@@ -234,6 +240,9 @@ class Randperm(_Random):
     dtype: public.Type = public.int32
 
     _seeds = ()
+
+    def _validate(self) -> None:
+        _check_count("max_length", self.max_length, self.dtype)
 
     def compute(self, key: Variable, n: Indices) -> Value:
         count = primitives.check_index(
@@ -255,6 +264,9 @@ def _choose(weights: Value, key: Variable, count: Size, replaces: bool, dtype: D
     need = "weights must be finite and not negative, and enough of them must be positive."
     fault = primitives.insist(is_sound, need)
     if replaces:
+        if weights.dtype == FLOAT64:
+            # Their total could overflow.
+            rows = rows / primitives.reduce_max(rows, [last])
         totals = primitives.running_sum(rows)
         draws = _uniform(key, (*rows.shape[:-1], count), FLOAT64) * primitives.reduce_max(
             totals, [last]
@@ -263,6 +275,7 @@ def _choose(weights: Value, key: Variable, count: Size, replaces: bool, dtype: D
     else:
         # Each class arrives after an exponential wait, and the first to arrive are chosen.
         waits = -primitives.log(1 - _uniform(key, rows.shape, FLOAT64)) / rows
+        waits = select(rows > 0, waits, math.nan)
         check.at_least("the count of classes", rows.shape[-1], count)
         found = primitives.slice_axis(primitives.sorting_order(waits), last, 0, count)
     return cast(found + fault, dtype)
@@ -366,8 +379,7 @@ def randint(
     low: Any, high: Any, size: Any, seed: int | None = None, *, dtype: Any = None
 ) -> Tensor:
     """Integers that are uniform in [low, high)."""
-    draw = UniformInt() if seed is None else UniformInt(seed, 1)
-    return draw(size, low, high).to(dtype or public.int64)
+    return _Integers()(_key(seed), size, low, high, dtype or public.int64)
 
 
 def uniform(
@@ -376,7 +388,12 @@ def uniform(
     """Floats or integers that are uniform in [minval, maxval)."""
     if dtype not in public.float_type:
         return randint(minval, maxval, shape, seed, dtype=dtype)
-    return rand_like(zeros(shape, dtype) + minval + maxval, seed) * (maxval - minval) + minval
+    # The default type gives way to bounds that have more digits.
+    if dtype is public.float32 and public.float64 in (
+        bound.dtype for bound in (minval, maxval) if isinstance(bound, Tensor)
+    ):
+        dtype = public.float64
+    return _Floats()(_key(seed), _unpacked((shape,)), minval, maxval, dtype)
 
 
 def _flipped(key: Tensor, like: Tensor, p: Any) -> Tensor:
@@ -386,20 +403,27 @@ def _flipped(key: Tensor, like: Tensor, p: Any) -> Tensor:
 
 @method()
 def bernoulli(input: Tensor, p: Any = 0.5, seed: int | None = None) -> Tensor:
-    """Ones with the chance `p`, and else zeros, in the shape and the type of the input."""
-    return _flipped(_key(None if seed == -1 else seed), input, p)
+    """Ones with the chance `p`, and else zeros, in the shape and the type of the input.
+
+    As in MindSpore, a seed other than -1 fixes the result of every call.
+    """
+    return Bernoulli(-1 if seed is None else seed)(input, p)
 
 
-def randperm(n: Any, seed: int = 0, offset: int = 0, dtype: Any = public.int64) -> Tensor:
-    """The numbers below `n` in a random order. A seed of 0 or -1 is no seed."""
-    return RandomShuffle(max(seed, 0), offset)(
-        arange(n.item() if isinstance(n, Tensor) else n, dtype=dtype)
-    )
+@check.arguments
+def randperm(n: Any, seed: Any = 0, offset: Any = 0, dtype: Any = public.int64) -> Tensor:
+    """The numbers below `n` in a random order.
+
+    A seed of 0 or -1 is no seed. As in MindSpore, another fixes the order for each `offset`.
+    """
+    count = n.item() if isinstance(n, Tensor) else n
+    _check_count("n", count, dtype or public.int64)
+    return RandomShuffle(max(seed, 0), offset)(arange(count, dtype=dtype))
 
 
 def shuffle(x: Tensor, seed: int | None = None) -> Tensor:
     """The rows in a random order."""
-    return (RandomShuffle() if seed is None else RandomShuffle(seed, 1))(x)
+    return _drawn(RandomShuffle(), seed, x)
 
 
 @method()
@@ -425,7 +449,7 @@ def random_categorical(
 @check.arguments
 def _uniform_like(self: Tensor, from_: Any = 0.0, to: Any = 1.0, generator: None = None) -> Tensor:
     """Floats that are uniform in [from_, to), in the shape and the type of this tensor."""
-    return rand_like(self) * (to - from_) + from_
+    return _Floats()(global_key, self.shape, from_, to, self.dtype)
 
 
 @method()

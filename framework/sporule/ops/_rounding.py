@@ -57,8 +57,28 @@ class Round(_Rounding):
     decimals: int = 0
 
     def round(self, x: Value) -> Value:
-        scale = 10.0 ** abs(self.decimals)
-        return _nearest(x * scale) / scale if self.decimals >= 0 else _nearest(x / scale) * scale
+        if not self.decimals:
+            return _nearest(x)
+        most = dtypes.float_limits(x.dtype)[0]
+        if abs(self.decimals) > math.log10(most) and x.dtype != dtypes.FLOAT64:
+            return cast(self.round(cast(x, dtypes.FLOAT64)), x.dtype)
+        scale = 10.0 ** min(abs(self.decimals), 308)
+        if self.decimals < 0:
+            return _nearest(x / scale) * scale
+        # A number that is too large to scale has no such places.
+        is_large = _is_infinite(x * scale)
+        return select(is_large, primitives.stop_gradient(x), _nearest(x * scale) / scale)
+
+    def compute(self, input: Value) -> Value:
+        if input.dtype in FLOATS or self.decimals >= 0:
+            return super().compute(input)
+        x = input if input.dtype == dtypes.UINT64 else cast(input, dtypes.INT64)
+        if (unit := 10**-self.decimals) > dtypes.extremes(x.dtype)[1]:
+            return primitives.zeros_like(input)
+        below, rest = primitives.floor_divide(x, unit), primitives.floor_modulo(x, unit)
+        is_odd = equal(primitives.bitwise_and(below, 1), 1)
+        rises = (rest > unit // 2) | (equal(rest, unit // 2) & is_odd)
+        return cast((below + cast(rises, x.dtype)) * unit, input.dtype)
 
 
 Rint = Round

@@ -17,6 +17,10 @@ from sporule_compiler.primitives import cast, constant, move_axis, reshape, sele
 from sporule_runtime.dtypes import BOOL, INT32, INT64, NUMBERS
 
 
+def _is_nan(x: Value) -> Value:
+    return primitives.not_equal(x, x)
+
+
 def _picked(rows: Value, order: Value) -> Value:
     return primitives.Gather(_along(rows.ndim - 1, rows.ndim))(rows, order)
 
@@ -110,7 +114,7 @@ class InTopK(Operator, dtypes=NUMBERS):
         is_target = primitives.equal(primitives.iota(x1.shape, (1,)), targets)
         own = primitives.reduce_sum(select(is_target, x1, 0), [1])
         is_valid = primitives.reduce_max(is_target, [1]) & primitives.equal(own - own, 0)
-        above = primitives.reduce_sum(cast(x1 > own, INT64), [1])
+        above = primitives.reduce_sum(cast((x1 > own) | _is_nan(x1), INT64), [1])
         return primitives.drop_axes(is_valid & (above < self.k), [1])
 
 
@@ -120,12 +124,15 @@ def intopk(x1: Tensor, x2: Tensor, k: int) -> Tensor:
 
 
 def _count_below(rows: Value, values: Value, or_equal: bool) -> Value:
-    """A binary search, with a step for each bit of the length."""
+    """A binary search, with a step for each bit of the length. NaN is the largest."""
     size, found = constant(rows.shape[-1], INT64), primitives.full(values.shape, 0, INT64)
     for bit in reversed(range(fixed(rows.shape[-1]).bit_length())):
         trial = primitives.minimum(found + (1 << bit), size)
         probe = primitives.Gather(_along(rows.ndim - 1, rows.ndim))(rows, trial - 1)
-        found = select(probe > values if or_equal else probe >= values, found, trial)
+        if or_equal:
+            found = select((probe <= values) | _is_nan(values), trial, found)
+        else:
+            found = select((probe >= values) | _is_nan(probe), found, trial)
     return found
 
 

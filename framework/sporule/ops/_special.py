@@ -157,7 +157,9 @@ class Asinh(_Function, dtypes=ANY):
         return _odd(x, select(size > _HUGE, log(size) + math.log(2), near))
 
     def slope(self, x: Value) -> Value:
-        return Rsqrt().compute(x * x + 1)
+        if x.dtype in COMPLEX:
+            return Rsqrt().compute(x * x + 1)
+        return 1 / _hypotenuse(x, primitives.constant(1, x.dtype))
 
 
 class Acosh(_Function):
@@ -168,7 +170,7 @@ class Acosh(_Function):
         return select(x > _HUGE, log(x) + math.log(2), near)
 
     def slope(self, x: Value) -> Value:
-        return 1 / sqrt((x - 1) * (x + 1))
+        return 1 / (sqrt(x - 1) * sqrt(x + 1))
 
 
 class Atanh(_Function, dtypes=ANY):

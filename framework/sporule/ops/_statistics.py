@@ -17,7 +17,7 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, drop_axes, equal, reduce_sum, select
-from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INT64, NUMBERS, DType
+from sporule_runtime.dtypes import BOOL, COMPLEX, FLOAT64, FLOATS, INT64, NUMBERS, DType
 
 
 class CumSum(Operator, dtypes=NUMBERS | COMPLEX):
@@ -87,7 +87,11 @@ def std(
     input: Value, axis: Axes | None = None, ddof: int | bool = 0, keepdims: bool = False
 ) -> Value:
     """The root of `var`."""
-    return _root(var(input, axis, ddof, keepdims))
+    axes = _axes(input, axis)
+    size = _long_norm(input - primitives.reduce_mean(input, axes), 2, axes)
+    count = larger(primitives.reduced_count(input, axes) - int(ddof), 0)
+    result = cast(size / primitives.sqrt(primitives.constant(count, FLOAT64)), input.dtype)
+    return result if keepdims else drop_axes(result, axes)
 
 
 @entry(FLOATS, "logsumexp", wide=True)
@@ -100,15 +104,35 @@ def logsumexp(input: Value, dim: Axes, keepdim: bool = False) -> Value:
     return result if keepdim else drop_axes(result, axes)
 
 
+def _scale_of(x: Value, axes: Sequence[int], largest: bool = True) -> Value:
+    """What to divide by, so that powers neither overflow nor vanish. It cancels in the result."""
+    reduce = primitives.reduce_max if largest else primitives.reduce_min
+    size = primitives.stop_gradient(reduce(absolute(x), axes))
+    return select((size > 0) & (size < math.inf), size, 1)
+
+
+def _long_norm(x: Value, order: Real, axes: Sequence[int]) -> Value:
+    """The norm as a float64, which holds that of any float32."""
+    if abs(order) == math.inf or order in (0, 1):
+        return cast(_vector_norm(x, order, axes), FLOAT64)
+    long = cast(x, FLOAT64)
+    if order == 2 and x.dtype != FLOAT64:
+        # Its squares fit too, so one pass is enough.
+        return _root(reduce_sum(long * long, axes))
+    scale = _scale_of(x, axes, order > 0)
+    x = x / scale
+    terms = x * x if order == 2 else primitives.power(absolute(x), order)
+    total = cast(reduce_sum(terms, axes), FLOAT64)
+    root = _root(total) if order == 2 else _root(total, lambda x: primitives.power(x, 1 / order))
+    return root * cast(scale, FLOAT64)
+
+
 def _vector_norm(x: Value, order: Real, axes: Sequence[int]) -> Value:
     if abs(order) == math.inf:
         return (primitives.reduce_max if order > 0 else primitives.reduce_min)(absolute(x), axes)
     if order in (0, 1):
         return reduce_sum(absolute(x) if order else cast(cast(x, BOOL), x.dtype), axes)
-    if order == 2:
-        return _root(reduce_sum(x * x, axes))
-    total = reduce_sum(primitives.power(absolute(x), order), axes)
-    return _root(total, lambda total: primitives.power(total, 1 / order))
+    return cast(_long_norm(x, order, axes), x.dtype)
 
 
 def _matrix_norm(x: Value, order: Real | str, rows: int, columns: int) -> Value:
@@ -124,7 +148,7 @@ def _matrix_norm(x: Value, order: Real | str, rows: int, columns: int) -> Value:
     return _vector_norm(_vector_norm(x, 1, [summed]), order * math.inf, [compared])
 
 
-@entry(FLOATS, "norm", wide=True)
+@entry(FLOATS, "norm")
 def norm(
     A: Value,
     ord: Real | Literal["fro", "nuc"] | None = None,
@@ -133,7 +157,9 @@ def norm(
     dtype: DType | None = None,
 ) -> Value:
     """The norm of vectors or, over two axes, of matrices. By default that of all the elements."""
-    x, axes = cast(A, dtype or A.dtype), _axes(A, dim)
+    dtype = dtype or A.dtype
+    check.dtype("dtype", dtype, FLOATS)
+    x, axes = primitives.widen(cast(A, dtype)), _axes(A, dim)
     if ord is None or (ord == "fro" and len(axes) == 2):
         result = _vector_norm(x, 2, axes)
     elif len(axes) == 2:
@@ -143,7 +169,7 @@ def norm(
         check.refuse("ord", f"a norm for {len(axes)} axes", ord)
     else:
         result = _vector_norm(x, ord, axes)
-    return result if keepdim else drop_axes(result, axes)
+    return cast(result if keepdim else drop_axes(result, axes), dtype)
 
 
 class LpNorm(Operator, dtypes=FLOATS, wide=True):
@@ -167,8 +193,9 @@ class L2Normalize(Operator, dtypes=FLOATS, wide=True):
     epsilon: float = 1e-4
 
     def compute(self, x: Value) -> Value:
-        squares = reduce_sum(x * x, _axes(x, self.axis))
-        return x / primitives.sqrt(primitives.maximum(squares, self.epsilon))
+        size = _long_norm(x, 2, _axes(x, self.axis))
+        size = primitives.maximum(size, math.sqrt(max(self.epsilon, 0)))
+        return cast(cast(x, FLOAT64) / size, x.dtype)
 
 
 def _sum_of_squares(x: Value) -> Value:
@@ -189,6 +216,11 @@ class SquareSumAll(Operator, dtypes=FLOATS, wide=True):
         return _sum_of_squares(x), _sum_of_squares(check.shaped("y", y, x.shape))
 
 
+def _scaled(x: Value, factor: Value) -> Value:
+    wide = primitives.widen(x)
+    return cast(wide * cast(factor, wide.dtype), x.dtype)
+
+
 class Renorm(Operator, dtypes=FLOATS, wide=True):
     """Scales down each slice along `dim` whose `p`-norm is above `maxnorm`."""
 
@@ -198,8 +230,8 @@ class Renorm(Operator, dtypes=FLOATS, wide=True):
 
     def compute(self, x: Value) -> Value:
         kept = check.axis("dim", self.dim, x.ndim)
-        size = _vector_norm(x, self.p, [axis for axis in range(x.ndim) if axis != kept])
-        return x * select(size > self.maxnorm, self.maxnorm / (size + 1e-7), 1)
+        size = _long_norm(x, self.p, [axis for axis in range(x.ndim) if axis != kept])
+        return _scaled(x, select(size > self.maxnorm, self.maxnorm / (size + 1e-7), 1))
 
 
 @method()
@@ -230,26 +262,40 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
 @entry(FLOATS, wide=True)
 def cosine_similarity(x1: Value, x2: Value, dim: int = 1, eps: Real = 1e-8) -> Value:
     """The dot product along `dim`, over the product of the norms or else `eps`."""
+    check.same_dtype(x1=x1, x2=x2)
     shape = primitives.broadcast_shapes(x1.shape, x2.shape)
     x1, x2 = (primitives.broadcast_to(x, shape) for x in (x1, x2))
     axes = _axes(x1, dim)
-    sizes = primitives.maximum(_vector_norm(x1, 2, axes) * _vector_norm(x2, 2, axes), eps)
-    return drop_axes(reduce_sum(x1 * x2, axes) / sizes, axes)
+    dtype, least = x1.dtype, primitives.constant(eps, FLOAT64)
+    if dtype == FLOAT64:
+        scales = _scale_of(x1, axes), _scale_of(x2, axes)
+        x1, x2, least = x1 / scales[0], x2 / scales[1], least / scales[0] / scales[1]
+    sizes = primitives.maximum(_long_norm(x1, 2, axes) * _long_norm(x2, 2, axes), least)
+    products = reduce_sum(cast(x1, FLOAT64) * cast(x2, FLOAT64), axes)
+    return cast(drop_axes(products / sizes, axes), dtype)
 
 
 @entry(FLOATS, wide=True)
 def _clip_by_norm(x: Value, clip_norm: Operand, axis: Axes | None) -> Value:
-    limit = cast(clip_norm, x.dtype)
-    return x * (limit / primitives.maximum(_vector_norm(x, 2, _axes(x, axis)), limit))
+    limit = cast(clip_norm, FLOAT64)
+    return _scaled(x, limit / primitives.maximum(_long_norm(x, 2, _axes(x, axis)), limit))
+
+
+def _joint_norm(tensors: Sequence[Value], order: Real) -> Value:
+    """The norm of the tensors' norms, as a float64."""
+    wide = list(map(primitives.widen, tensors))
+    if order == 2 and all(x.dtype != FLOAT64 for x in wide):
+        first, *others = (_sum_of_squares(cast(x, FLOAT64)) for x in wide)
+        return _root(sum(others, first))
+    norms = [primitives.reshape(_long_norm(x, order, range(x.ndim)), (1,)) for x in wide]
+    return drop_axes(_long_norm(primitives.concatenate(norms, 0), order, [0]), [0])
 
 
 @entry(FLOATS)
 def _clip_together(x: Sequence[Value], clip_norm: Operand) -> list[Value]:
-    wide = list(map(primitives.widen, x))
-    first, *others = (cast(_sum_of_squares(item), wide[0].dtype) for item in wide)
-    limit = cast(check.scalar("clip_norm", clip_norm), first.dtype)
-    scale = limit / primitives.maximum(_root(sum(others, first)), limit)
-    return [cast(item * cast(scale, item.dtype), old.dtype) for item, old in zip(wide, x)]
+    limit = cast(check.scalar("clip_norm", clip_norm), FLOAT64)
+    scale = limit / primitives.maximum(_joint_norm(x, 2), limit)
+    return [_scaled(item, scale) for item in x]
 
 
 @check.arguments
@@ -266,16 +312,13 @@ def clip_by_global_norm(x: Any, clip_norm: Any = 1.0, use_norm: None = None) -> 
 def _clip_to_norm(
     x: Sequence[Value], max_norm: Operand, norm_type: Real, error_if_nonfinite: bool
 ) -> list[Value]:
-    wide = list(map(primitives.widen, x))
-    norms = (_vector_norm(primitives.reshape(item, (item.size,)), norm_type, [0]) for item in wide)
-    joined = primitives.concatenate([cast(norm, wide[0].dtype) for norm in norms], 0)
-    total = drop_axes(_vector_norm(joined, norm_type, [0]), [0])
+    total = _joint_norm(x, norm_type)
     if error_if_nonfinite:
         fault = primitives.insist(total < math.inf, "the total norm must be finite.")
         total = total + cast(fault, total.dtype)
     limit = cast(check.scalar("max_norm", max_norm), total.dtype)
     scale = primitives.minimum(limit / (total + 1e-6), 1)
-    return [cast(item * cast(scale, item.dtype), old.dtype) for item, old in zip(wide, x)]
+    return [_scaled(item, scale) for item in x]
 
 
 def clip_by_norm(
@@ -354,6 +397,9 @@ def _searchsorted(
 ) -> Tensor:
     """Where each of `v` would go in this vector, which is sorted or which `sorter` sorts."""
     ordered = self if sorter is None else self.gather_elements(-1, sorter)
-    values = v if isinstance(v, Tensor) else Tensor(v)
+    # Python's floats have 64 bits, which a table of float64 needs.
+    values = (
+        v if isinstance(v, Tensor) else Tensor(v, FLOAT64 if self.dtype.numpy == FLOAT64 else None)
+    )
     dtype = promote(ordered.dtype.numpy, values.dtype.numpy)
     return searchsorted(ordered.to(dtype), values.to(dtype), out_int32=True, right=side == "right")

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from sporule import _check as check
-from sporule._check import Count, Positive
+from sporule._check import Count
 from sporule.nn._cell import Cell
-from sporule.nn._training import DynamicLossScaleUpdateCell, FixedLossScaleUpdateCell
+from sporule.nn._training import (
+    _LEAST_SCALE,
+    _MOST_SCALE,
+    DynamicLossScaleUpdateCell,
+    FixedLossScaleUpdateCell,
+    _Scale,
+)
 
 
 class LossScaleManager:
@@ -33,7 +39,7 @@ class FixedLossScaleManager(LossScaleManager):
     """One scale. Without `drop_overflow_update`, the optimizer's `loss_scale` has to undo it."""
 
     @check.arguments
-    def __init__(self, loss_scale: Positive = 128.0, drop_overflow_update: bool = True) -> None:
+    def __init__(self, loss_scale: _Scale = 128.0, drop_overflow_update: bool = True) -> None:
         self.loss_scale, self._drops = loss_scale, drop_overflow_update
 
     def get_drop_overflow_update(self) -> bool:
@@ -49,8 +55,8 @@ class DynamicLossScaleManager(LossScaleManager):
     @check.arguments
     def __init__(
         self,
-        init_loss_scale: Positive = 2**24,
-        scale_factor: Positive = 2,
+        init_loss_scale: _Scale = 2**24,
+        scale_factor: _Scale = 2,
         scale_window: Count = 2000,
     ) -> None:
         self.loss_scale, self.scale_factor, self.scale_window = (
@@ -62,10 +68,11 @@ class DynamicLossScaleManager(LossScaleManager):
 
     def update_loss_scale(self, overflow: bool) -> None:
         self._good_steps = 0 if overflow else self._good_steps + 1
+        higher = self.loss_scale * self.scale_factor
         if overflow:
-            self.loss_scale = max(self.loss_scale / self.scale_factor, 1)
-        elif self._good_steps % self.scale_window == 0:
-            self.loss_scale *= self.scale_factor
+            self.loss_scale = min(max(self.loss_scale / self.scale_factor, 1), _MOST_SCALE)
+        elif self._good_steps % self.scale_window == 0 and _LEAST_SCALE <= higher <= _MOST_SCALE:
+            self.loss_scale = higher
 
     def get_update_cell(self) -> Cell:
         return DynamicLossScaleUpdateCell(self.loss_scale, self.scale_factor, self.scale_window)
