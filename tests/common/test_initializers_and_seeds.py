@@ -1,10 +1,12 @@
 import math
+import os
 
 import numpy as np
 import pytest
 
 import sporule
 from sporule import Tensor, nn
+from sporule.common import _seed
 from sporule.common.initializer import (
     Constant,
     HeNormal,
@@ -19,6 +21,7 @@ from sporule.common.initializer import (
     Zero,
     initializer,
 )
+from tests.fresh_process import run_code
 
 SHAPE, FAN_IN, FAN_OUT = (100, 50, 3, 3), 450, 900
 
@@ -136,3 +139,45 @@ def test_a_seed_repeats_weights_dropout_and_numpy(mode):
 def test_bad_arguments(misuse, error, words):
     with pytest.raises(error, match=words):
         misuse()
+
+
+@pytest.mark.parametrize("dtype", [sporule.float16, sporule.bfloat16])
+def test_rounding_takes_no_initial_value_out_of_its_range(dtype):
+    for scale in (1, 0.07, 0.3):
+        found = initializer(Uniform(scale), 100_000, dtype).asnumpy().astype(float)
+        assert -scale <= found.min() < -0.98 * scale and 0.98 * scale < found.max() < scale
+    found = initializer(TruncatedNormal(1, 0, 0.1, 0.3), 20_000, dtype).asnumpy().astype(float)
+    assert found.min() >= 0.1 and found.max() <= 0.3
+    with pytest.raises(ValueError, match="scale"):
+        initializer(Uniform(1e39), 2, dtype)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_child_draws_on_from_a_generator_that_another_thread_held():
+    run_code("""
+        import os, signal, threading
+        import numpy as np
+        import sporule
+        from sporule.common.initializer import initializer
+
+        sporule.set_seed(1)
+        expected = initializer("uniform", 4).tolist()
+        sporule.set_seed(1)
+        holder = threading.Thread(target=np.random.get_bit_generator().lock.acquire)
+        holder.start()
+        holder.join()
+        if not (child := os.fork()):
+            signal.alarm(30)
+            os._exit(initializer("uniform", 4).tolist() != expected)
+        assert os.waitpid(child, 0)[1] == 0
+    """)
+
+
+def test_a_resumed_run_draws_the_same_from_a_functions_seed():
+    sporule.set_seed(0)
+    sporule.ops.rand(3, seed=5)
+    found = []
+    for step in (10, 20, 10):
+        _seed.restart_at(step)
+        found.append(sporule.ops.rand(3, seed=5).tolist())
+    assert found[0] == found[2] != found[1]

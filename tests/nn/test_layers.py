@@ -333,3 +333,16 @@ def test_a_transposed_padding_mask_is_refused(mode):
 def test_a_recurrent_layer_names_itself_and_the_fault(mode, width, lengths, cause):
     with pytest.raises((ValueError, IndexError), match=f"'LSTM'.*{cause}"):
         nn.LSTM(4, 3)(Tensor(draw(3, 2, width)), None, Tensor(lengths))
+
+
+@pytest.mark.parametrize(("shape", "mean"), [((2, 1, 1, 1), 0.3), ((0, 1, 2, 2), 0)])
+def test_instance_norm_tracks_only_the_statistics_that_exist(shape, mean, mode):
+    layer = nn.InstanceNorm2d(1).set_train()
+    assert not layer(Tensor(np.full(shape, 3, np.float32))).asnumpy().any()
+    assert (layer.moving_mean.item(), layer.moving_variance.item()) == pytest.approx((mean, 1))
+
+
+def test_instance_norm_tracks_a_variance_beyond_float16(mode):
+    layer = nn.InstanceNorm2d(1, momentum=1).set_train()
+    layer(Tensor(np.float16([[[[-300, 300]]]])))
+    assert layer.moving_variance.item() == 180_000

@@ -128,3 +128,132 @@ def test_a_choice_among_true_elements(way, count):
 def test_weights_that_are_no_distribution(weights):
     with pytest.raises(ValueError, match="weights must be finite"):
         ops.multinomial(Tensor(weights), 1)
+
+
+def floats_of(draws):
+    return draws.astype(np.float64)
+
+
+@pytest.mark.parametrize("way", ["pynative", "graph"])
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [
+        ("float16", 1, 2),
+        ("float16", 0.1, 0.7),
+        ("float16", -60_000, 60_000),
+        ("float16", -1e-6, 1e-6),
+        ("bfloat16", -3, -1),
+        ("float32", 1e6, 1e6 + 8),
+        ("float32", -3e38, 3e38),
+        ("float64", -1.5e308, 1.5e308),
+        ("float64", 1, 1 + 2.0**-45),
+    ],
+)
+def test_uniform_floats_fill_their_range_and_stay_in_it(dtype, low, high, way):
+    def draws(x):
+        return (
+            x.uniform(low, high),
+            x.copy().uniform_(low, high),
+            ops.Uniform(float(low), float(high))(x),
+            ops.uniform(x.shape, low, high, dtype=x.dtype),
+        )
+
+    for found in run(draws, [np.zeros(50_000, dtype)], way):
+        assert found.dtype == dtype
+        assert low <= floats_of(found).min() and floats_of(found).max() < high
+        middle = floats_of(np.array(low / 2 + high / 2).astype(dtype))
+        if high > 1e-6 or high < 0:
+            assert_share(floats_of(found) < middle, 0.5)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+def test_each_float_of_a_narrow_range_is_as_likely(dtype):
+    gap = float(np.nextafter(*np.array([1, 2]).astype(dtype))) - 1
+    found = floats_of(ops.zeros(40_000, dtype).uniform(1, 1 + 4 * gap).asnumpy())
+    for step in range(4):
+        assert_share(found == 1 + step * gap, 1 / 4)
+
+
+def test_uniform_has_the_type_asked_for_and_gradients_for_its_bounds():
+    low, high = Tensor([0.0, 10.0]), Tensor(20.0)
+    assert ops.uniform((3, 2), low, high, dtype=sporule.float16).dtype == sporule.float16
+    assert ops.uniform((3, 2), low.double(), high).dtype == sporule.float64
+    found, (for_low, for_high) = sporule.value_and_grad(
+        lambda low, high: ops.uniform((2,), low, high), (0, 1)
+    )(low, high)
+    shares = (found.asnumpy() - [0, 10]) / [20, 10]
+    np.testing.assert_allclose(for_low.asnumpy(), 1 - shares, atol=1e-5)
+    np.testing.assert_allclose(for_high.asnumpy(), shares.sum(), atol=1e-5)
+    assert ops.zeros(3).uniform(0.25, 0.25).tolist() == [0.25] * 3
+
+
+@pytest.mark.parametrize("way", ["pynative", "graph"])
+@pytest.mark.parametrize(
+    ("low", "high"), [(-(2**63), 2**63 - 1), (0, 3 * 2**61), (2**62, 2**62 + 2)]
+)
+def test_integers_of_a_long_range_use_all_their_bits(low, high, way):
+    (found,) = run(lambda x: ops.randint(low, high, x.shape), [X], way)
+    assert low <= int(found.min()) and int(found.max()) < high
+    assert_share(found < (low + high) // 2, 0.5)
+    assert_share(found % 2, 0.5)
+
+
+def test_integers_reach_both_ends_of_a_narrow_type():
+    found = ops.randint(-128, 128, (20_000,), dtype=sporule.int8).asnumpy()
+    assert (found.min(), found.max()) == (-128, 127)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: ops.randint(0, 300, (2,), dtype=sporule.uint8),
+        lambda: ops.randint(-1, 3, (2,), dtype=sporule.uint64),
+        lambda: ops.randint(0, 5000, (2,), dtype=sporule.float16),
+        lambda: ops.randperm(200, dtype=sporule.int8),
+        lambda: ops.Randperm(200, dtype=sporule.int8),
+        lambda: ops.zeros(2, sporule.float16).uniform(0, 1e5),
+        lambda: ops.zeros(2).uniform(0, np.nan),
+    ],
+)
+def test_a_range_that_the_type_cannot_hold_is_refused(draw):
+    with pytest.raises(ValueError, match=r"int8|int64|float16|float32"):
+        draw()
+
+
+def test_a_class_of_no_weight_is_never_chosen():
+    weights = np.tile([-0.0, 1e308, 0, 1e308], (50, 1))
+    for replaces in (True, False):
+        assert set(ops.multinomial(Tensor(weights), 2, replaces).asnumpy().flat) == {1, 3}
+
+
+SEEDED = {
+    "dropout": lambda x: ops.dropout(x, seed=7),
+    "rand": lambda x: ops.rand(x.shape, seed=0),
+    "randn_like": lambda x: ops.randn_like(x, seed=7),
+    "normal": lambda x: ops.normal(x.shape, x, 1.0, seed=7),
+    "uniform": lambda x: ops.uniform(x.shape, x, x + 1, seed=7),
+    "randint": lambda x: ops.randint(0, 9, x.shape, seed=7),
+    "shuffle": lambda x: ops.shuffle(x, seed=7),
+    "multinomial": lambda x: ops.multinomial(x, 30, seed=7),
+    "random_poisson": lambda x: ops.random_poisson((1,), x, seed=7),
+    "random_categorical": lambda x: ops.random_categorical(x[None], 30, 7),
+}
+
+
+@pytest.mark.parametrize("name", SEEDED)
+def test_a_functions_seed_repeats_the_run_and_not_the_call(name):
+    def three_calls(function):
+        sporule.set_seed(0)
+        return [function(Tensor(X[0, :64])).asnumpy().tobytes() for _ in range(3)]
+
+    compiled = sporule.jit(SEEDED[name])
+    expected = three_calls(compiled)
+    assert len(set(expected)) == 3
+    assert three_calls(compiled) == three_calls(SEEDED[name]) == expected
+
+
+def test_seeds_that_name_one_result(mode):
+    network = Network(lambda x: (ops.randperm(40, seed=3), ops.bernoulli(x, seed=3)))
+    first, second = ([y.tolist() for y in network(ops.ones(40))] for _ in range(2))
+    assert first == second
+    assert ops.randperm(40, seed=3, offset=1).tolist() != first[0]

@@ -107,7 +107,8 @@ class TruncatedModulo(Elementwise):
     numpy, accepts, cost = np.fmod, NUMBERS, 40
 
     def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
-        return grad, -grad * floor_divide(a - out + b * 0.5 if a.dtype in FLOATS else a - out, b)
+        turns = floor_divide(a - out + b * 0.5 if a.dtype in FLOATS else a - out, b)
+        return grad, -grad * select(equal(a, out), 0, turns)
 
 
 class Power(Elementwise):

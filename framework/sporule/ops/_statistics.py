@@ -119,12 +119,12 @@ def _long_norm(x: Value, order: Real, axes: Sequence[int]) -> Value:
     if order == 2 and x.dtype != FLOAT64:
         # Its squares fit too, so one pass is enough.
         return _root(reduce_sum(long * long, axes))
-    scale = _scale_of(x, axes, order > 0)
-    x = x / scale
-    terms = x * x if order == 2 else primitives.power(absolute(x), order)
-    total = cast(reduce_sum(terms, axes), FLOAT64)
-    root = _root(total) if order == 2 else _root(total, lambda x: primitives.power(x, 1 / order))
-    return root * cast(scale, FLOAT64)
+    scale = _scale_of(long, axes, order > 0)
+    long = long / scale
+    if order == 2:
+        return _root(reduce_sum(long * long, axes)) * scale
+    total = reduce_sum(primitives.power(absolute(long), order), axes)
+    return _root(total, lambda total: primitives.power(total, 1 / order)) * scale
 
 
 def _vector_norm(x: Value, order: Real, axes: Sequence[int]) -> Value:
