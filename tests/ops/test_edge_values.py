@@ -188,6 +188,8 @@ def test_an_ignored_row_may_hold_anything(loss, smoothing, way):
     ("loss", "logits", "targets", "expected"),
     [
         (ops.cross_entropy, [[0, 0, -inf]], [[1, 0, 0]], (np.log(2), [[-0.5, 0.5, 0]])),
+        (ops.cross_entropy, [[nan, inf]], [[0, 0]], (0, [[0, 0]])),
+        (nn.SoftmaxCrossEntropyWithLogits(), [[-inf, -inf]], [[0, 0]], (0, [[0, 0]])),
         (ops.binary_cross_entropy_with_logits, [-inf, inf], [0, 1], (0, [0, 0])),
         (ops.KLDivLoss("sum"), [-inf, nan, 0], [0, 0, 1], (0, [0, 0, -1])),
         (ops.smooth_l1_loss, [-inf], [0], (inf, [-1])),

@@ -12,6 +12,12 @@ from sporule.common._tensor import Tensor
 from sporule.nn._cell import Cell
 from sporule.nn._layers import _parameter
 from sporule.ops import _normalization
+from sporule.ops._operator import Variable, entry
+from sporule_compiler import primitives
+from sporule_compiler.ir.dimensions import larger
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives import cast, reduce_mean
+from sporule_runtime.dtypes import FLOATS, INT64
 
 
 class LayerNorm(Cell):
@@ -139,6 +145,24 @@ class GroupNorm(Cell):
         return _normalization.group_norm(x, self.num_groups, self.gamma, self.beta, self.eps)
 
 
+@entry(FLOATS)
+def _track_instances(x: Value, mean: Variable, variance: Variable, momentum: check.Chance) -> Value:
+    """Move the statistics towards the means of each image's own. Gives the new mean."""
+    centres, spreads = _normalization._moments(primitives.widen(x), (2, 3))
+    pixels = primitives.reduced_count(x, (2, 3))
+    pair = (primitives.constant(n, centres.dtype) for n in (pixels, larger(pixels - 1, 1)))
+    unbiased = spreads * primitives.divide(*pair)
+    # An empty batch has no statistics and one pixel has no variance. A NaN would stay for good.
+    for state, each, fewest in (mean, centres, 1), (variance, unbiased, 2):
+        old = cast(state.value, each.dtype)
+        new = check.shaped("x", primitives.drop_axes(reduce_mean(each, [0]), [0, 2, 3]), old.shape)
+        samples, counted = (primitives.constant(n, INT64) for n in (x.shape[0], pixels))
+        moved = old * (1 - momentum) + new * momentum
+        moved = primitives.select((samples > 0) & (counted >= fewest), moved, old)
+        state.update(cast(moved, state.value.dtype))
+    return mean.value
+
+
 class InstanceNorm2d(Cell):
     """Normalises each channel of each image by its own statistics.
 
@@ -167,7 +191,5 @@ class InstanceNorm2d(Cell):
     def construct(self, x: Tensor) -> Tensor:
         check.rank_for(self.cls_name, x, 4, 4)
         if self.training:
-            _normalization._track_instances(
-                x, self.moving_mean, self.moving_variance, self.momentum
-            )
+            _track_instances(x, self.moving_mean, self.moving_variance, self.momentum)
         return _normalization.group_norm(x, self.num_features, self.gamma, self.beta, self.eps)

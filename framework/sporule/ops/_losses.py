@@ -31,6 +31,13 @@ def _weighted(weight: Value, term: Value) -> Value:
     return weight * select(equal(weight, 0) & equal(absolute(term), math.inf), 0, term)
 
 
+def _against_distribution(logits: Value, wanted: Value, axis: int) -> tuple[Value, Value]:
+    """The terms of the cross-entropy, and the log-softmax. A row of no weight may hold anything."""
+    counts = primitives.not_equal(reduce_sum(absolute(wanted), [axis]), 0)
+    logarithms = _log_softmax(select(counts | (absolute(logits) < math.inf), logits, 0), (axis,))
+    return _weighted(wanted, logarithms), logarithms
+
+
 class SoftmaxCrossEntropyWithLogits(Operator, dtypes=FLOATS):
     """Each row's loss against a distribution, and that loss's gradient for the logits."""
 
@@ -39,8 +46,8 @@ class SoftmaxCrossEntropyWithLogits(Operator, dtypes=FLOATS):
         check.same_dtype(logits=logits, labels=labels)
         complaint = Complaint(_MISFIT, labels.shape, logits.shape)
         wanted = widen(primitives.conform(labels, logits.shape, complaint))
-        logarithms = _log_softmax(widen(logits), (1,))
-        loss = _total_per_row(_weighted(wanted, logarithms))
+        terms, logarithms = _against_distribution(widen(logits), wanted, 1)
+        loss = _total_per_row(terms)
         return cast(loss, logits.dtype), cast(primitives.exp(logarithms) - wanted, logits.dtype)
 
 
@@ -303,5 +310,5 @@ def cross_entropy(
     axis, weights = _class_weights(input, weight)
     wanted = cast(check.shaped("target", target, input.shape), input.dtype) * (1 - label_smoothing)
     wanted = wanted + label_smoothing / primitives.constant(input.shape[axis], input.dtype)
-    losses = -reduce_sum(_weighted(wanted * weights, _log_softmax(input, (axis,))), [axis])
+    losses = -reduce_sum(_against_distribution(input, wanted * weights, axis)[0], [axis])
     return _reduced(primitives.drop_axes(losses, [axis]), reduction)

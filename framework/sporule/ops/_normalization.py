@@ -166,24 +166,6 @@ def group_norm(
     return _affine(primitives.reshape(x, input.shape), weight, bias, (channels,), input.ndim - 2)
 
 
-@entry(FLOATS)
-def _track_instances(x: Value, mean: Variable, variance: Variable, momentum: check.Chance) -> Value:
-    """Move the statistics towards the means of each image's own. Gives the new mean."""
-    centres, spreads = _moments(widen(x), (2, 3))
-    pixels = primitives.reduced_count(x, (2, 3))
-    pair = (primitives.constant(n, centres.dtype) for n in (pixels, larger(pixels - 1, 1)))
-    unbiased = spreads * primitives.divide(*pair)
-    # An empty batch has no statistics and one pixel has no variance. A NaN would stay for good.
-    for state, each, fewest in (mean, centres, 1), (variance, unbiased, 2):
-        old = cast(state.value, each.dtype)
-        new = check.shaped("x", primitives.drop_axes(reduce_mean(each, [0]), [0, 2, 3]), old.shape)
-        samples, counted = (primitives.constant(n, INT64) for n in (x.shape[0], pixels))
-        moved = old * (1 - momentum) + new * momentum
-        moved = primitives.select((samples > 0) & (counted >= fewest), moved, old)
-        state.update(cast(moved, state.value.dtype))
-    return mean.value
-
-
 class LRN(Operator, dtypes=FLOATS, wide=True):
     """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
 

@@ -6,6 +6,7 @@ from . import BAD_UNARY, FLOATS, NUMBERS, UNARY, Bad, Draw, Sample, record
 
 
 def gelu(x, approximate="none"):
+    x = np.where(x == -np.inf, -0.0, x)
     if approximate == "tanh":
         return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
     return x / 2 * np.vectorize(math.erfc, [float])(-x / math.sqrt(2))
