@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Sequence
+from operator import eq
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sporule._tracing import trees
@@ -16,7 +17,7 @@ from sporule_compiler.ir import regions
 from sporule_compiler.ir.dimensions import evaluate, evaluate_all
 from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline import Executable
-from sporule_compiler.schedule.lowering import as_strided_view
+from sporule_compiler.primitives import strides
 from sporule_runtime.memory import Array, Form
 from sporule_runtime.program import Program
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from sporule._tracing.tape import Tape
 
 # The tapes whose saved tensors must survive a write, whether or not they still record.
-live_tapes: weakref.WeakSet[Tape] = weakref.WeakSet()
+live_tapes: set[weakref.ref[Tape]] = set()
 _new = object.__new__
 
 
@@ -105,8 +106,9 @@ class Plan:
 
     def _run_updating(self, program: Runnable, arrays: list[Array]) -> list[Array]:
         written = [arrays[position] for position in self._updates]
-        for tape in list(live_tapes) if live_tapes else ():
-            tape.preserve(written)
+        for reference in live_tapes.copy() if live_tapes else ():
+            if tape := reference():
+                tape.preserve(written)
         try:
             return program.run(arrays)
         finally:
@@ -138,7 +140,8 @@ def _views_of(graph: Graph) -> _Views | None:
         if 0 in shape:
             views.append((0, Form.of(shape, dtype)))
             continue
-        found = as_strided_view(Graph(graph.inputs, (value,)), value)
+        source = graph.inputs[0]
+        found = strides.place(strides.steps_to(value, source), strides.strides_of(source), eq)
         if found is None:
             return None
         form = Form.of(shape, dtype, evaluate_all(found.strides, {}))
