@@ -39,11 +39,11 @@ def _generator() -> Any:
 
 def _free_generator() -> None:
     """A forked child lacks any thread that held the generator's lock. A copy has a new lock."""
-    bits = np.random.get_bit_generator()
+    bits = np.random.mtrand.get_bit_generator()
     if bits.lock.acquire(blocking=False):
         bits.lock.release()
     else:
-        np.random.set_bit_generator(copy.deepcopy(bits))
+        np.random.mtrand.set_bit_generator(copy.deepcopy(bits))
 
 
 after_fork(_free_generator)

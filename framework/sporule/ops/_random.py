@@ -412,9 +412,9 @@ def bernoulli(input: Tensor, p: Any = 0.5, seed: int | None = None) -> Tensor:
 
 @check.arguments
 def randperm(n: Any, seed: Any = 0, offset: Any = 0, dtype: Any = public.int64) -> Tensor:
-    """The numbers below `n` in a random order.
+    """The numbers below `n` in a random order. A seed of 0 or -1 is no seed.
 
-    A seed of 0 or -1 is no seed. As in MindSpore, another fixes the order for each `offset`.
+    As in MindSpore, another seed fixes the order for each `offset`.
     """
     count = n.item() if isinstance(n, Tensor) else n
     _check_count("n", count, dtype or public.int64)
