@@ -107,7 +107,8 @@ class TruncatedModulo(Elementwise):
     numpy, accepts, cost = np.fmod, NUMBERS, 40
 
     def vjp(self, grad: Value, out: Value, a: Value, b: Value) -> Gradients:
-        return grad, -grad * floor_divide(a - out + b * 0.5 if a.dtype in FLOATS else a - out, b)
+        turns = floor_divide(a - out + b * 0.5 if a.dtype in FLOATS else a - out, b)
+        return grad, -grad * select(equal(a, out), 0, turns)
 
 
 class Power(Elementwise):
@@ -243,8 +244,13 @@ class Atan2(Transcendental):
     numpy = np.arctan2
 
     def vjp(self, grad: Value, out: Value, y: Value, x: Value) -> Gradients:
-        scale = grad / (x * x + y * y)
-        return scale * x, -scale * y
+        # Scaled, so that the squares neither overflow nor vanish. Any scale gives the same slope.
+        size = maximum(absolute(x), absolute(y))
+        is_flat = equal(size, 0) | equal(size, math.inf)
+        x, y, size = (select(is_flat, 1, value) for value in (x, y, size))
+        x, y = x / size, y / size
+        scale = select(is_flat, 0, grad) / (x * x + y * y)
+        return scale * x / size, -scale * y / size
 
 
 class Erfc(Transcendental):
