@@ -13,7 +13,7 @@ from mindspore import nn, ops
 PREPARE = transforms.Compose(
     [
         vision.Decode(),
-        vision.Resize(235, vision.Inter.BICUBIC),
+        vision.Resize(235, vision.Inter.PILCUBIC),
         vision.CenterCrop(224),
         vision.Normalize([123.675, 116.28, 103.53], [58.395, 57.12, 57.375]),
         vision.HWC2CHW(),

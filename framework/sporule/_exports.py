@@ -26,8 +26,8 @@ def gather(package: dict[str, Any], families: str, *others: ModuleType) -> None:
                 # Pickle finds a function by these.
                 wrapper.__module__, wrapper.__qualname__ = package["__name__"], name
             exported[name] = wrappers[member]
-        elif isinstance(member, type) and is_plain(start := vars(member).get("__init__")):
-            type.__setattr__(member, "__init__", public(member.__name__, start))
+        elif isinstance(member, type) and is_plain(vars(member).get("__init__")):
+            type.__setattr__(member, "__init__", public(member.__name__, vars(member)["__init__"]))
     package.update(exported, __all__=sorted(exported), __getattr__=absent(package["__name__"]))
 
 

@@ -120,12 +120,12 @@ def indented(lines):
 
 
 def plain(result):
-    """With the type of each number, so that 1 is not 1.0 or True."""
+    """Numbers become text, so that 1 is not 1.0 or True."""
     if isinstance(result, dict):
         return {key: plain(x) for key, x in result.items()}
     if isinstance(result, tuple | list):
         return type(result)(map(plain, result))
-    return result.tolist() if isinstance(result, Tensor) else (type(result), result)
+    return result.tolist() if isinstance(result, Tensor) else repr(result)
 
 
 @contextlib.contextmanager
@@ -151,9 +151,9 @@ def check(seed):
     change, shape, rate = seed % 4, generator.integers(1, 5, 2), 0.5
     for call in range(4):
         x, y = (Tensor(generator.integers(-8, 9, size) / 4) for size in (shape, shape[1]))
-        count = int(generator.integers(0, 4))
-        found = plain(graph(x, y, rate, ms.mutable(count)))
-        assert found == plain(program(x, y, rate, count)), f"seed {seed}, call {call}:\n{text}"
+        count = ms.mutable(int(generator.integers(0, 4)))
+        found, expected = (plain(way(x, y, rate, count)) for way in (graph, program))
+        assert found == expected, f"seed {seed}, call {call}:\n{text}"
         if change == 1:
             shape = generator.integers(1, 5, 2)
         elif change == 2:

@@ -41,11 +41,13 @@ def test_kernels_for_avx2():
 def test_the_tiles_of_other_processors(feature):
     """LLVM still compiles for the host, and splits the vectors that are too wide for it."""
     code = f"""
-        from sporule_runtime import host
+        from sporule_runtime import code, host
 
         triple = "x86_64" if {feature!r} == "avx512f" else "aarch64"
         target = host.Target(triple, f"shapes on {{host.target()}}", frozenset({{{feature!r}}}))
         host.target = lambda: target
+        # The host may lack that processor's instruction for spinning.
+        code.Code.pause = lambda self: None
 
         from tests.compiler import test_contractions as contractions
         from tests.compiler import test_winograd as winograd

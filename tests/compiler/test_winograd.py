@@ -14,6 +14,7 @@ from sporule_compiler.primitives import Geometry, Sliding
 from sporule_runtime import counters, dtypes
 from tests.compiler.graphs import assert_agrees, build, compute, inputs_for, run, whole_numbers
 from tests.compiler.test_contractions import convolution_graph, with_gradients
+from tests.contexts import within_context
 
 SAME = Geometry((Sliding(3), Sliding(3)), (1, 1), (1, 1), 1)
 
@@ -147,3 +148,13 @@ def test_kept_filters_follow_their_parameter():
         # The second call makes the copy, and the third uses it.
         for _ in range(3):
             np.testing.assert_array_equal(twice(ms.Tensor(x)).asnumpy(), wanted)
+
+
+def test_without_it_a_tap_of_zero_hides_a_pixel_exactly(mode):
+    x, weight = np.ones((1, 16, 4, 4), np.float32), np.zeros((16, 16, 3, 3), np.float32)
+    x[:, :, 2, 2], weight[:, :, 0, 0] = 1e12, 1
+    layer = ms.nn.Conv2d(16, 16, 3, pad_mode="valid", weight_init=ms.Tensor(weight))
+    assert (layer(ms.Tensor(x)) != 16).any()
+    with within_context(use_winograd=False):
+        assert (layer(ms.Tensor(x)) == 16).all()
+    assert (layer(ms.Tensor(x)) != 16).any()

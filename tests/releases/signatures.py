@@ -91,7 +91,8 @@ def _inputs(operator):
 def _receiver(path, member):
     """As in `_FORWARDED`, which leaves out the in-place methods and NumPy's names for ops."""
     home, _, name = path.rpartition(".")
-    if name.endswith("_") and getattr(sporule.Tensor, name, None) is member:
+    method = inspect.unwrap(getattr(sporule.Tensor, name, None))
+    if name.endswith("_") and method is inspect.unwrap(member):
         return f"Tensor.{name[:-1]}", 1
     if home == "numpy" and "inputs" in inspect.signature(member).parameters:
         return _FORWARDED.get(path, (f"ops.{name}", 0))

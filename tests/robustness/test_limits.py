@@ -89,6 +89,7 @@ def test_more_than_two_to_the_31_elements():
     x, last = Tensor.from_numpy(values), values.size - 3
     assert x.size > 2**31 and x.reshape(-1)[Tensor([last, -3])].tolist() == [7, 7]
     assert x.reshape(-1).argmax().item() == last
+    assert ms.jit(lambda x: (-x).reshape(-1).argmin())(x).item() == last
     assert ms.jit(lambda x: x.astype(ms.int32).sum())(x).item() == 10
     assert x.max(0)[-3].item() == x.max(1)[-1].item() == x.T[-3, -1].item() == 7
     x.reshape(-1)[Tensor([last + 1])] = 4

@@ -145,3 +145,10 @@ def test_past_the_limit_the_longest_unused_entries_go(empty_folder, monkeypatch)
         assert sum(x.stat().st_size for x in entries(empty_folder) if x.is_file()) <= 20_000
     assert cache.read("favourite") and cache.read("99") and not cache.read("0")
     assert not abandoned.exists()
+
+
+def test_kernels_built_with_other_settings_of_numbas_are_kept_apart(first_start, tmp_path):
+    folder, (count, _) = first_start
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    assert json.loads(run_code(PROGRAM, SPORULE_CACHE_DIR=tmp_path, NUMBA_OPT=0))[0] == count
+    assert start(tmp_path) == (0, False)

@@ -378,7 +378,7 @@ class _Call:
         if args and callee is getattr(type(args[0]), "_run", None):
             callee, *args = args
             yield callee, None
-        for place, argument in (*enumerate(args), *kwargs.items()):
+        for place, argument in dict[Any, Any](enumerate(args), **kwargs).items():
             name = parameter_of(callee, place)
             found = _objects_in(argument, (name,) if name else None)
             yield from (x for x in found if id(x[0]) in fixed or isinstance(x[0], type))

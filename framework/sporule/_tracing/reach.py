@@ -80,16 +80,15 @@ def _digest(code: types.CodeType) -> _Digest:
     steps = list(dis.get_instructions(code))
     counts = collections.Counter(step.opname for step in steps)
     inner = [_digest(x) for x in code.co_consts if isinstance(x, types.CodeType)]
-    own = (
-        # pytest gives its own helpers names that no program could use.
-        filter(str.isidentifier, code.co_names),
-        (*code.co_varnames, *code.co_cellvars),
-        (step.argval for step in steps if step.opname in _STORES),
-        (step.argval for step in steps if step.opname == "IMPORT_NAME"),
-    )
-    names, variables, stored, imported = (
-        frozenset(part).union(*(x[n] for x in inner)) for n, part in enumerate(own)
-    )
+
+    def joined(field: str, own: Iterable[str]) -> frozenset[str]:
+        return frozenset(own).union(*(getattr(x, field) for x in inner))
+
+    # pytest gives its own helpers names that no program could use.
+    names = joined("names", filter(str.isidentifier, code.co_names))
+    variables = joined("variables", (*code.co_varnames, *code.co_cellvars))
+    stored = joined("stored", (step.argval for step in steps if step.opname in _STORES))
+    imported = joined("imported", (step.argval for step in steps if step.opname == "IMPORT_NAME"))
     catches = counts["PUSH_EXC_INFO"] > counts["WITH_EXCEPT_START"]
     compares = "id" in names or any(
         step.opname == "IS_OP" and before.opname != "LOAD_CONST"
@@ -117,7 +116,7 @@ def parameter_of(callee: Any, place: int | str) -> str | None:
     """What a function of the user's calls an argument, if calling `callee` gives it to no other."""
     if isinstance(callee, Observed):
         is_plain = not getattr(callee, "_hooks", True) and not hasattr(callee, "bprop")
-        is_plain &= type(callee).__call__.__module__.startswith("sporule.")  # type: ignore[operator]
+        is_plain &= type(callee).__call__.__module__.startswith("sporule.")
         return parameter_of(getattr(callee, "construct", None), place) if is_plain else None
     if isinstance(callee, types.MethodType):
         return parameter_of(callee.__func__, place + 1 if isinstance(place, int) else place)
@@ -161,7 +160,8 @@ class Reach:
         self.code = code
         self.each_call: list[Fact] = []
         # These can change only when the count of mutations does.
-        self.observed: list[Fact] = [Contents(settings)]
+        self.observed: list[Fact] = [context := Contents(settings)]
+        context.title = "the context"
         # Drawing makes a function uncapturable, so these matter only while tracing.
         self.while_tracing: list[Fact] = []
         self.names = {"construct", "bprop"}
@@ -395,11 +395,11 @@ class Reach:
                 summary = None if is_twin else summary_of(code, code.co_filename)
                 self.reflects |= summary is None or summary.looked_up is None
                 self.names |= (summary and summary.looked_up) or set()
-        # The function that a twin was made from has been seen.
+        shared.stored |= stored
+        # A twin's variables are cells, but otherwise it does what the function behind it does.
         if is_twin or code in shared.seen:
             return
         shared.seen.add(code)
-        shared.stored |= stored
         shared.sets_anything |= not names.isdisjoint(_SETTING if is_users else {"setattr"})
         if is_users:
             shared.variables |= variables

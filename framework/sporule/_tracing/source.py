@@ -63,7 +63,7 @@ def is_rewritten(code: types.CodeType) -> bool:
 @functools.lru_cache(maxsize=4096)
 def _rewritten_code(code: types.CodeType, path: str) -> types.CodeType | None:
     node = definition_of(code, path)
-    return node and _compile(rewrite(copy.deepcopy(node)), code)
+    return None if node is None else _compile(rewrite(copy.deepcopy(node)), code)
 
 
 @functools.lru_cache(maxsize=4096)

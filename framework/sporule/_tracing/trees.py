@@ -113,9 +113,9 @@ def flatten(
         if isinstance(tree, pinned):
             return Fixed, Fixed(tree)
         if opens and (parts := tree._parts()):
-            build, label, children = parts
-            leaves += children
-            return build, label, *[Tensor] * len(children)
+            build, label, tensors = parts
+            leaves += tensors
+            return build, label, *[Tensor] * len(tensors)
         leaves.append(tree)
         return Tensor
     if kind is tuple:

@@ -34,7 +34,8 @@ class Watch:
 
     def __init__(self, roots: Iterable[Found], outer: Watch | None = None) -> None:
         self._stamp, self._was_alone = mutations[0], _is_alone()
-        self._reach = reach = Reach(roots, outer._reach.code if outer else Code())
+        reach = Reach(roots, outer._reach.code if outer else Code())
+        self._reach: Reach = reach
         self._each_call, self._observed = reach.each_call, reach.observed
         self.reached, self._unloaded = reach.reached, reach.unloaded
         self._glance: Glance | None = None

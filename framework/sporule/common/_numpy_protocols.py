@@ -54,7 +54,7 @@ def _ufunc(self: Tensor, ufunc: np.ufunc, manner: str, *inputs: Any, **options: 
     ):
         # NumPy makes an array of its own scalar before it compares that.
         is_comparison = not _REFLECTED[ufunc].startswith("__r")
-        return reflected(left[()] if is_comparison and not left.ndim else left)
+        return reflected(np.asarray(left)[()] if is_comparison and not left.ndim else left)
     return getattr(ufunc, manner)(*_plain(inputs), **{x: _plain(y) for x, y in options.items()})
 
 

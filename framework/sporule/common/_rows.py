@@ -21,6 +21,8 @@ class RowTensor(Tensor):
     does, but any op other than scaling first makes all its zeros.
     """
 
+    indices: Tensor
+    values: Tensor
     _spread: ClassVar[Callable[[Tensor, Tensor, tuple[int, ...]], Tensor]]
 
     def __init__(

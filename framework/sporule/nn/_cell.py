@@ -24,6 +24,8 @@ from sporule.nn._hooks import Hook, HookHandle, run_surrounded
 from sporule.ops._scalars import mixed_precision_cast
 from sporule_runtime.dtypes import FLOATS
 
+_PRECISION_FLAGS = {"fp16": dtypes.float16, "bf16": dtypes.bfloat16, "fp32": dtypes.float32}
+
 
 def _is_constructing() -> bool:
     frame: Any = sys._getframe()
@@ -371,10 +373,12 @@ class Cell(Observed):
         return self
 
     def add_flags(self, **flags: Any) -> Self:
-        """Set attributes. MindSpore's compiler hints among them mean nothing here."""
+        """Set attributes. `fp16`, `bf16` and `fp32` act as `to_float` does, on this Cell."""
         self._flags = self._flags | flags
         for name, flag in flags.items():
             setattr(self, name, flag)
+            if flag is True and name in _PRECISION_FLAGS:
+                self._precision = _PRECISION_FLAGS[name]
         return self
 
     def add_flags_recursive(self, **flags: Any) -> Self:

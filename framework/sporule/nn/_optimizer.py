@@ -88,7 +88,7 @@ class Optimizer(Cell):
     """
 
     # Whether it leaves alone the rows of a sparse table that have no gradient.
-    _is_lazy = False
+    use_lazy = False
 
     @check.arguments
     def __init__(
@@ -206,19 +206,19 @@ class Optimizer(Cell):
         )
 
     def _decayed(self, gradient: Tensor, weight: Parameter, decay: Any) -> Tensor:
-        rows = RowTensor._of(gradient) if self._is_lazy else None
+        rows = RowTensor._of(gradient) if self.use_lazy else None
         if rows is not None:
             looked_up = weight.gather(rows.indices, 0).to(rows.dtype)
             return RowTensor(rows.indices, rows.values + looked_up * decay, rows.shape)
         pull = (weight.to(gradient.dtype) if weight.dtype.numpy in HALVES else weight) * decay
-        is_partial = self._is_lazy and weight._is_sparse
+        is_partial = self.use_lazy and weight._is_sparse
         return gradient + (pull * _has_gradient(gradient) if is_partial else pull)
 
     def _update_rows(
         self, update: Callable[..., Any], gradient: Tensor, *states: Parameter
     ) -> None:
         """`update(gradient, *states)`, for a weight and its slots, or for some of their rows."""
-        if self._is_lazy and (states[0]._is_sparse or RowTensor._of(gradient) is not None):
+        if self.use_lazy and (states[0]._is_sparse or RowTensor._of(gradient) is not None):
             _update_rows(update, gradient, states)
         else:
             update(gradient, *states)

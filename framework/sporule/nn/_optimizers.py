@@ -102,7 +102,7 @@ class Adam(Optimizer):
         super().__init__(learning_rate, params, weight_decay, loss_scale)
         self.beta1, self.beta2, self.eps = beta1, beta2, eps
         self.use_nesterov, self.use_amsgrad = use_nesterov, use_amsgrad
-        self.use_lazy = self._is_lazy = use_lazy
+        self.use_lazy = use_lazy
         self.beta1_power, self.beta2_power = _state("beta1_power", 1), _state("beta2_power", 1)
         self.moment1, self.moment2 = self._slots("moment1"), self._slots("moment2")
         self.vhat = self._slots("vhat") if use_amsgrad else self.moment2
@@ -283,7 +283,7 @@ class FTRL(Optimizer):
     It leaves alone the rows of a sparse table that were not looked up.
     """
 
-    _is_lazy = True
+    use_lazy = True
 
     @check.arguments
     def __init__(
@@ -317,7 +317,7 @@ class ProximalAdagrad(Optimizer):
     It leaves alone the rows of a sparse table that were not looked up.
     """
 
-    _is_lazy = True
+    use_lazy = True
 
     @check.arguments
     def __init__(

@@ -12,6 +12,7 @@ from sporule.common._tensor import Tensor, method, named
 from sporule.ops._arrays import zeros_like
 from sporule.ops._maths import TruncateDiv, maximum, minimum, select
 from sporule.ops._operator import Operator
+from sporule.ops._statistics import _vector_norm
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import cast
@@ -82,7 +83,7 @@ class EuclideanNorm(_Reduction, dtypes=FLOATS, wide=True):
     """The root of the sum of the squares along some axes."""
 
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
-        return primitives.sqrt(primitives.reduce_sum(x * x, axes))
+        return _vector_norm(x, 2, axes)
 
 
 class ReduceAny(_Reduction):

@@ -42,7 +42,7 @@ def _sorted(x: Value, axis: int, descending: bool, k: Size | None = None) -> tup
         check.at_least("'k'", k, 0)
         check.at_least("for this 'k', the size of the axis", rows.shape[-1], k)
         order = slice_axis(order, rows.ndim - 1, 0, k)
-    values, positions = _picked(rows, order), cast(order, INT32)
+    values, positions = _picked(rows, order), primitives.as_positions(order, rows.shape[-1], INT32)
     if not x.ndim:
         return reshape(values, ()), reshape(positions, ())
     return move_axis(values, -1, axis), move_axis(positions, -1, axis)

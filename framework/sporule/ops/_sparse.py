@@ -13,8 +13,8 @@ from sporule.common._tensor import Tensor
 from sporule.ops._assignment import assign
 from sporule.ops._indexing import Gather
 from sporule.ops._maths import select
-from sporule.ops._operator import Indices, Operator
-from sporule.ops._scatter import ScatterUpdate, _by_rows, _scattered
+from sporule.ops._operator import Indices, Operator, Variable
+from sporule.ops._scatter import _by_rows, _scattered
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives.markers import few_rows
@@ -72,9 +72,15 @@ class _RowTotals(Operator, dtypes=FLOATS):
         return _row_totals(indices, values)
 
 
+class _PutRows(Operator, dtypes=FLOATS):
+    def compute(self, table: Variable, indices: Indices, rows: Value) -> None:
+        old = table.value
+        table.update(_scattered("Update", old, rows, *_by_rows(old.shape, indices)))
+
+
 def _has_gradient(gradient: Tensor) -> Tensor:
     """Which rows were looked up, as far as a gradient that has been made dense still shows."""
-    is_used = gradient != 0
+    is_used = gradient.not_equal(0)
     return is_used.any(tuple(range(1, gradient.ndim)), True) if gradient.ndim > 1 else is_used
 
 
@@ -84,7 +90,7 @@ def _update_rows(update: Callable[..., Any], gradient: Tensor, states: Sequence[
         parts = [_Lookup()(x, rows.indices, 0) for x in states]
         update(_RowTotals()(rows.indices, rows.values.to(parts[-1].dtype)), *parts)
         for whole, part in zip(states, parts):
-            ScatterUpdate()(whole, rows.indices, part)
+            _PutRows()(whole, rows.indices, part)
         return
     is_used = _has_gradient(gradient)
     update(gradient, *(copies := [x.copy() for x in states]))

@@ -56,8 +56,17 @@ class DatasetHelper:
     def __iter__(self) -> Iterator[Any]:
         if self._size is None:
             return self._pass()
-        self._stream = self._stream or self._endless()
-        return itertools.islice(self._stream, self._size)
+        return self._epoch()
+
+    def _epoch(self) -> Iterator[Any]:
+        stream = self._stream or self._endless()
+        for _ in range(self._size or 0):
+            # An error or Ctrl-C ends a generator, so the stream is kept only once it has given.
+            self._stream = None
+            if (row := next(stream, None)) is None:
+                return
+            self._stream = stream
+            yield row
 
     def sink_size(self) -> int:
         """The steps in an epoch."""

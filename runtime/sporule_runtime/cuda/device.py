@@ -37,17 +37,17 @@ class Device(ABC):
         self._functions: dict[DeviceKernel, Any] = {}
         self._usage = Usage()
         # An owner may be freed on any thread, and during a capture, so these wait for `enter`.
-        self._memory, self._graphs = Notices(self._release), Notices(self.discard)
+        self._leases, self._graphs = Notices(self._release), Notices(self.discard)
 
     def enter(self) -> None:
         """Get ready for calls from this thread."""
-        self._memory.collect()
+        self._leases.collect()
         self._graphs.collect()
 
     def lease(self, owner: object, nbytes: int) -> int:
         """Memory that lasts as long as `owner`."""
         pointer = self.allocate(nbytes)
-        self._memory.watch(owner, (pointer, nbytes))
+        self._leases.watch(owner, (pointer, nbytes))
         self._usage.allocated += nbytes
         self._usage.note_peaks()
         return pointer
