@@ -4,10 +4,10 @@ import ctypes
 import time
 from dataclasses import dataclass
 
-from sporule_runtime import host
-from sporule_runtime.code import Variable
+from sporule_compiler.codegen.code import Variable
+from sporule_compiler.codegen.routines import Routine, address_of
+from sporule_compiler.codegen.target import host_target
 from sporule_runtime.dtypes import FLOAT32
-from sporule_runtime.native import Routine, address_of
 
 CHAINS, TURNS = 12, 1 << 22
 
@@ -28,10 +28,12 @@ class MultiplyAdds(Routine):
 
 
 def multiply_adds_per_second() -> float:
-    function = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 3)(address_of(MultiplyAdds()))
+    function = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 3)(
+        address_of(MultiplyAdds(), host_target())
+    )
     memory, result, times = (ctypes.c_float * 256)(), ctypes.c_int64(), []
     for _ in range(20):
         start = time.perf_counter()
         function(ctypes.byref(result), None, memory)
         times.append(time.perf_counter() - start)
-    return CHAINS * TURNS * host.target().lanes(FLOAT32) / min(times)
+    return CHAINS * TURNS * host_target().lanes(FLOAT32) / min(times)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sporule import _check as check
 from sporule import _exports, context
 from sporule._check import Index
-from sporule._tracing.state import gpu
+from sporule._tracing.state import process
 from sporule_runtime import ranks
 
 __all__ = [
@@ -56,8 +56,8 @@ def init(backend_name: Literal["hccl", "mccl", "nccl"] | None = None) -> None:
     GlobalComm.INITED, GlobalComm.BACKEND = True, backend
     GlobalComm.WORLD_COMM_GROUP = f"{backend}_world_group"
     card: dict[str, Any] = {}
-    if gpu[0] is not None and not context.get_context("device_id"):
-        card["device_id"] = get_local_rank() % gpu[0].cards
+    if process.options.device is not None and not context.get_context("device_id"):
+        card["device_id"] = get_local_rank() % process.options.device.cards
     context.set_context(**card)
 
 

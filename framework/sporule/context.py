@@ -5,15 +5,7 @@ from typing import Annotated, Any, Literal
 from sporule import _check as check
 from sporule import _exports
 from sporule._errors import suggestion
-from sporule._tracing.state import (
-    GRAPH_MODE,
-    PYNATIVE_MODE,
-    context_token,
-    gpu,
-    note_mutation,
-    settings,
-)
-from sporule.ops._operator import forget_plans
+from sporule._tracing.state import GRAPH_MODE, PYNATIVE_MODE, note_mutation, process, settings
 from sporule.parallel import (
     ParallelMode,
     get_auto_parallel_context,
@@ -21,7 +13,6 @@ from sporule.parallel import (
     set_auto_parallel_context,
 )
 from sporule_compiler.ir.scope import Origin, originating
-from sporule_compiler.passes import nan_hunt, winograd
 from sporule_runtime import pool
 from sporule_runtime.cuda.choice import choose_gpu
 
@@ -102,16 +93,16 @@ def set_context(**kwargs: Any) -> None:
         if device == "Ascend":
             check.refuse("device_target", "'CPU' or 'GPU', as Sporule has no Ascend code", device)
     chosen = settings | changes
+    gpu = process.options.device
     if changes.keys() & {"device_target", "device_id"}:
-        gpu[0] = choose_gpu(chosen["device_id"]) if chosen["device_target"] == "GPU" else None
+        gpu = choose_gpu(chosen["device_id"]) if chosen["device_target"] == "GPU" else None
     if "runtime_num_threads" in changes:
         pool.set_thread_count(changes.pop("runtime_num_threads"))
-    if chosen["stop_at_nan"] != nan_hunt.is_on[0]:
-        nan_hunt.is_on[0] = chosen["stop_at_nan"]
-        forget_plans()
-    winograd.is_on[0] = chosen["use_winograd"]
+    process.options = process.options._replace(
+        device=gpu, use_winograd=chosen["use_winograd"], stop_at_nan=chosen["stop_at_nan"]
+    )
     settings.update(changes)
-    context_token[0] = object()
+    process.context = object()
     note_mutation()
 
 

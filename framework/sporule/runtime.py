@@ -4,7 +4,7 @@ On the CPU, the counts cover tensors of 4 KiB or more and the temporaries of gra
 """
 
 from sporule import _exports
-from sporule._tracing.state import gpu
+from sporule._tracing.state import process
 from sporule_runtime import blocks
 
 __all__ = [
@@ -22,14 +22,14 @@ __all__ = [
 
 
 def _usage() -> blocks.Usage:
-    return (gpu[0] or blocks.pool).usage()
+    return (process.options.device or blocks.pool).usage()
 
 
 def empty_cache() -> None:
     """Give the memory that no tensor uses back to the system."""
     blocks.pool.empty()
-    if gpu[0]:
-        gpu[0].empty()
+    if process.options.device:
+        process.options.device.empty()
 
 
 def memory_allocated() -> int:
@@ -81,9 +81,9 @@ def reset_max_memory_reserved() -> None:
 
 def synchronize() -> None:
     """Wait for the GPU's queued work. The CPU's is done when a call returns."""
-    if gpu[0]:
-        gpu[0].enter()
-        gpu[0].synchronize()
+    if process.options.device:
+        process.options.device.enter()
+        process.options.device.synchronize()
 
 
 __getattr__ = _exports.absent(__name__)

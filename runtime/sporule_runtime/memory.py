@@ -20,8 +20,8 @@ from sporule_runtime.dtypes import DType
 # Smaller blocks come from malloc, which reuses them without page faults.
 _POOLED_FROM = 4096
 
-# Not empty once some storage has had a mirror.
-mirroring: set[bool] = set()
+# The devices that may hold mirrors of storages.
+devices: list[object] = []
 _new = object.__new__
 
 

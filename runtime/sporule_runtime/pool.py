@@ -4,24 +4,33 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import math
+import os
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from sporule_runtime import host, system
-from sporule_runtime.executor import LINE, Entry, Pool, Seat, Serve
-from sporule_runtime.native import Routine, address_of
+from sporule_runtime import system
+from sporule_runtime.abi import LINE, Pool, Seat
 
 MOST_THREADS = 512
 WORKER = "sporule-worker"
 _METH_FASTCALL = 0x80
 
 
-def _callable(routine: Routine) -> Callable[..., int]:
+class Executor(NamedTuple):
+    """The addresses of the native code that runs a program's steps, which the compiler makes."""
+
+    # Gives a built-in function of Python that runs a program.
+    entry: int
+    # A worker's life.
+    serve: int
+
+
+def _callable(address: int, arguments: int) -> Callable[..., int]:
     """Calls release the GIL. The first two arguments are Numba's pointers for results."""
-    kind = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * (2 + len(routine.parameters)))
-    return kind(address_of(routine))
+    return ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * (2 + arguments))(address)
 
 
 def _address(function: Any) -> int:
@@ -29,10 +38,10 @@ def _address(function: Any) -> int:
 
 
 @functools.cache
-def _entry() -> Callable[..., Any]:
-    """`executor.Entry`, made from a `PyMethodDef` that is never freed."""
+def _entry(address: int) -> Callable[..., Any]:
+    """The built-in function, made from a `PyMethodDef` that is never freed."""
     function, name = ctypes.c_int64(), sys.intern("address")
-    _callable(Entry())(ctypes.byref(ctypes.c_int64()), None, ctypes.byref(function))
+    _callable(address, 1)(ctypes.byref(ctypes.c_int64()), None, ctypes.byref(function))
     definition = _lasting_words(5)
     definition[:] = ctypes.addressof(definition) + 32, function.value, _METH_FASTCALL, 0, ord("r")
     kind = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
@@ -49,10 +58,10 @@ def _lasting_words(count: int) -> Any:
 class ThreadPool:
     """The caller and `threads - 1` workers, which live in native code and never hold the GIL."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, executor: Executor) -> None:
         self.threads = threads
-        self.run = _entry()
-        self._serve = _callable(Serve())
+        self.run = _entry(executor.entry)
+        self._serve = _callable(executor.serve, 2)
         # Python's own locks serve as semaphores that native code can wait on. The shared words are
         # never freed, because a worker may outlive the interpreter's objects.
         python, words = ctypes.pythonapi, _lasting_words(Pool.SEATS + threads * LINE)
@@ -76,18 +85,27 @@ class ThreadPool:
         self._enter(0)
 
 
-_threads = min(host.default_threads(), MOST_THREADS)
+def default_threads() -> int:
+    """One thread for each core, unless a container's quota or `OMP_NUM_THREADS` allows fewer."""
+    # OpenMP's variable has one count for each level of nesting.
+    asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    limit = int(asked) if asked.isdecimal() and int(asked) else math.inf
+    # Workers spin, so a share of a core would be used up early and stall every step.
+    return max(int(min(len(system.usable_cores()), system.core_quota(), limit)), 1)
+
+
+_threads = min(default_threads(), MOST_THREADS)
 _is_chosen = False
 _pool: ThreadPool | None = None
 _lock = threading.Lock()
 
 
-def current() -> ThreadPool:
+def current(executor: Executor) -> ThreadPool:
     global _pool
     pool = _pool
     if pool is None:
         with _lock, system.deferring_signals():
-            pool = _pool = _pool or ThreadPool(_threads)
+            pool = _pool = _pool or ThreadPool(_threads, executor)
     return pool
 
 

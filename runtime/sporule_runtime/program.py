@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporule_runtime import checking, pool, timeline
+from sporule_runtime.abi import Frame, Step, Table
 from sporule_runtime.blocks import ALIGNMENT
-from sporule_runtime.executor import Frame, Step, Table
-from sporule_runtime.memory import Array, Form, allocate, mirroring
+from sporule_runtime.memory import Array, Form, allocate, devices
 
 # Buffers are found through the frame: the temporaries, which follow every thread's scratch memory
 # in the arena, then each input, then each output, then each packed copy.
@@ -63,7 +63,6 @@ Pause = tuple[Sequence[int], Callable[[Sequence[Array]], None]]
 
 UNFILLED = 1
 _NOWHERE = _Place(0)
-_LIGHT_BYTES = 1 << 16
 _new = object.__new__
 
 
@@ -80,6 +79,7 @@ class Program:
 
     def __init__(
         self,
+        executor: pool.Executor,
         launches: Sequence[Launch],
         outputs: Sequence[Form],
         temporary_bytes: int,
@@ -93,7 +93,7 @@ class Program:
         self._finishes = [steps[count] for count in finishes]
         self.launches = [launch for launch in launches if launch.items]
         self._descriptions = [x for x, launch in zip(descriptions, launches) if launch.items]
-        self.outputs = outputs
+        self.outputs, self._executor = outputs, executor
         self.temporary_bytes, self._largest_temporary = temporary_bytes, largest_temporary
         self._faults, self._packables = faults, packables
         self._scratch_bytes = aligned(max((step.scratch_bytes for step in launches), default=0))
@@ -105,31 +105,27 @@ class Program:
             rows += [step.kernel, self._address + 8 * (head + len(blocks)), step.items, step.grain]
             blocks += [w.ctypes.data if isinstance(w, np.ndarray) else w for w in step.block]
         self._table[:] = rows + blocks
-        needs_more = self._scratch_bytes or temporary_bytes or faults or packables or checking.IS_ON
-        self.is_light = len(outputs) == 1 and outputs[0].nbytes <= _LIGHT_BYTES and not needs_more
-
-    def run_light(self, inputs: Sequence[Array]) -> Array:
-        """`run`, for a program that `is_light`. Its cost is all Python's, so this calls little."""
-        if mirroring or timeline.listeners:
-            return self.run(inputs)[0]
-        threads, output = pool.current(), _new(Array)
-        output.form = form = self.outputs[0]
-        output.storage = storage = form.new_storage()
-        output.address = storage.address
-        threads.run(threads.address, self._address, 0, 0, *inputs, output)
-        return output
+        self._needs_arena = bool(self._scratch_bytes or temporary_bytes)
+        self._needs_care = bool(packables) or checking.IS_ON
 
     def run(self, inputs: Sequence[Array], pauses: Sequence[Pause] = ()) -> list[Array]:
         """Compute fresh outputs, and update in place the inputs that the program writes."""
-        if mirroring:
+        if devices:
             for tensor in inputs:
                 if mirror := tensor.storage.mirror:
                     mirror.bring_home(tensor.storage)
-        threads, start, temporaries = pool.current(), 0, 0
+        threads, start, temporaries = pool.current(self._executor), 0, 0
         outputs = []
         for form in self.outputs:
-            outputs.append(Array.empty(form))
-        if self._scratch_bytes or self.temporary_bytes:
+            # `Array.empty`, without its call: a small op's cost is all Python's.
+            output = _new(Array)
+            try:
+                output.storage = storage = form.new_storage()
+            except (MemoryError, ValueError):
+                raise form.refusal() from None
+            output.address, output.form = storage.address, form
+            outputs.append(output)
+        if self._needs_arena:
             scratch_bytes = self._scratch_bytes * threads.threads
             try:
                 arena = allocate(scratch_bytes + self.temporary_bytes, is_brief=True)
@@ -137,7 +133,7 @@ class Program:
                 raise self._refusal(scratch_bytes + self.temporary_bytes) from None
             start = arena.address
             temporaries = start + scratch_bytes
-        if self._packables or timeline.listeners or pauses or checking.IS_ON:
+        if self._needs_care or timeline.listeners or pauses:
             failure = self._run_with_care(threads, start, temporaries, inputs, outputs, pauses)
         else:
             failure = threads.run(

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule_runtime import host, launchers, pool, system
+from sporule_runtime import launchers, pool, system
 
 WORLD = "world"
 _ENDING = "the end of its program"
@@ -298,10 +298,12 @@ class Job:
         machine = world.Split_type(_mpi().COMM_TYPE_SHARED)
         # The world's ranks that run on this machine.
         self.neighbours: list[int] = machine.allgather(self.rank)
-        users = collections.Counter(itertools.chain(*machine.allgather(host.usable_cores())))
+        users = collections.Counter(itertools.chain(*machine.allgather(system.usable_cores())))
         machine.Free()
         # A launcher may have bound each rank to cores of its own, to some shared ones, or to none.
-        pool.limit_threads(max(int(sum(1 / users[core] for core in host.usable_cores()) + 1e-9), 1))
+        pool.limit_threads(
+            max(int(sum(1 / users[core] for core in system.usable_cores()) + 1e-9), 1)
+        )
 
     def _leave(self) -> None:
         if os.getpid() == self._ending.process and not _mpi().Is_finalized():

@@ -7,7 +7,7 @@ import numpy as np
 from sporule_compiler.ir.constraints import collecting
 from sporule_compiler.ir.graph import Graph, Input, TensorType, Value
 from sporule_compiler.ir.interpreter import interpret
-from sporule_compiler.pipeline import Executable
+from sporule_compiler.pipeline.executable import Executable
 from sporule_runtime.dtypes import FLOAT32
 from sporule_runtime.memory import Array
 

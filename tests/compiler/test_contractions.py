@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from sporule_compiler import primitives
-from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.interpreter import interpret
-from sporule_compiler.pipeline import Executable
+from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import Geometry, Sliding, matmul, swap_last_axes
+from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime import dtypes
 from tests.compiler.graphs import assert_agrees, build, compute, inputs_for, whole_numbers
 

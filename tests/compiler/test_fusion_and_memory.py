@@ -8,12 +8,12 @@ import sporule
 from sporule import Parameter, Tensor, nn, ops
 from sporule._tracing.jit import Traces
 from sporule_compiler import primitives
-from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.dimensions import as_atom, evaluate_all, new_symbol
 from sporule_compiler.ir.graph import Graph
-from sporule_compiler.pipeline import Executable
+from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import matmul
 from sporule_compiler.schedule.memory import MemoryPlan
+from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime.blocks import ALIGNMENT
 from sporule_runtime.memory import Array
 from tests.compiler.graphs import argument, assert_agrees, build, whole_numbers

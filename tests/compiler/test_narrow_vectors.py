@@ -7,23 +7,24 @@ import pytest
 from llvmlite import ir
 
 from sporule import grad, jit, nn, ops
-from sporule_runtime import host, native
-from sporule_runtime.code import Code, Register
+from sporule_compiler.codegen import routines
+from sporule_compiler.codegen.code import Code, Register
+from sporule_compiler.codegen.target import Target, host_target
 from sporule_runtime.dtypes import INT64
 from tests.fresh_process import run_code
 
 HASWELL = {"avx", "avx2", "bmi", "bmi2", "f16c", "fma", "sse2", "sse3", "sse4.1", "sse4.2", "ssse3"}
 
 
-@pytest.mark.skipif(not host.target().features >= HASWELL, reason="the host cannot run AVX2 code")
+@pytest.mark.skipif(not host_target().features >= HASWELL, reason="the host cannot run AVX2 code")
 def test_kernels_for_avx2():
     code = """
-        from sporule_runtime import host
+        from sporule_compiler.codegen.target import host_target
         from tests.compiler import test_contractions as contractions
         from tests.compiler import test_fusion_and_memory as fusion
         from tests.compiler import test_vector_maths as maths
 
-        assert (host.target().vector_bytes, host.target().vector_registers) == (32, 16)
+        assert (host_target().vector_bytes, host_target().vector_registers) == (32, 16)
         for name in maths.FUNCTIONS:
             maths.test_units_in_the_last_place(name)
         maths.test_the_kernel_draws_the_bits_of_threefry()
@@ -41,11 +42,13 @@ def test_kernels_for_avx2():
 def test_the_tiles_of_other_processors(feature):
     """LLVM still compiles for the host, and splits the vectors that are too wide for it."""
     code = f"""
-        from sporule_runtime import code, host
+        from sporule_compiler.codegen import code
+        from sporule_compiler.codegen.target import Target, host_target
+        from sporule_compiler.pipeline import options
 
         triple = "x86_64" if {feature!r} == "avx512f" else "aarch64"
-        target = host.Target(triple, f"shapes on {{host.target()}}", frozenset({{{feature!r}}}))
-        host.target = lambda: target
+        target = Target(triple, f"shapes on {{host_target()}}", frozenset({{{feature!r}}}))
+        options.host_target = lambda: target
         # The host may lack that processor's instruction for spinning.
         code.Code.pause = lambda self: None
 
@@ -63,7 +66,7 @@ def test_the_tiles_of_other_processors(feature):
 def test_kernels_compile_for_neon():
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    target = host.Target("aarch64-unknown-linux-gnu", "neoverse-n1", frozenset({"neon"}))
+    target = Target("aarch64-unknown-linux-gnu", "neoverse-n1", frozenset({"neon"}))
     machine = llvm.Target.from_triple(target.triple).create_target_machine(target.cpu, "+neon")
     layers = nn.Conv2d(4, 4, 3, group=4), nn.Conv2d(4, 5, 3), nn.GELU(), nn.MaxPool2d(2, 2)
     network = nn.SequentialCell(*layers, nn.Flatten(), nn.Softmax())
@@ -73,9 +76,9 @@ def test_kernels_compile_for_neon():
     jit(grad(wide, 0, wide.trainable_params()))(ops.ones((1, 16, 6, 6)))
 
     # One of each kind, and the latest: other tests may have left thousands.
-    routines = list(native._addresses)
+    compiled = [routine for routine, _ in routines._addresses]
     assembly = ""
-    for routine in {*{type(x): x for x in routines}.values(), *routines[-30:]}:
+    for routine in {*{type(x): x for x in compiled}.values(), *compiled[-30:]}:
         module, word = ir.Module(), ir.IntType(64)
         kind = ir.FunctionType(ir.VoidType(), [word] * len(routine.parameters))
         function = ir.Function(module, kind, "routine")

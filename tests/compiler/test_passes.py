@@ -8,21 +8,21 @@ import sporule
 from sporule import Tensor, nn
 from sporule._tracing.jit import Traces
 from sporule_compiler import primitives
+from sporule_compiler.codegen import routines
 from sporule_compiler.ir.dimensions import Expression, new_symbol
 from sporule_compiler.ir.interpreter import interpret
 from sporule_compiler.ir.verifier import verify
-from sporule_compiler.passes.dynamic_shapes import resolve_dynamic_shapes
-from sporule_compiler.passes.simplify import simplify, uniform_number
-from sporule_compiler.pipeline import Executable
+from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import cast, reshape, transpose
-from sporule_runtime import native
+from sporule_compiler.transforms.passes.dynamic_shapes import resolve_dynamic_shapes
+from sporule_compiler.transforms.passes.simplify import simplify, uniform_number
 from sporule_runtime.dtypes import FLOAT16, FLOAT32
 from tests.compiler.graphs import assert_agrees, build, kinds, run, whole_numbers
 
 
 def loaded_kernels():
     """Unlike the count of compiled kernels, this also moves where the disk cache is warm."""
-    return len(native._addresses), sporule.stats()["kernels_compiled"]
+    return len(routines._addresses), sporule.stats()["kernels_compiled"]
 
 
 def test_a_conversion_hides_the_sizes_from_what_follows():

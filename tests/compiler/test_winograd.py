@@ -9,7 +9,7 @@ import sporule as ms
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.interpreter import interpret
-from sporule_compiler.pipeline import Executable
+from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import Geometry, Sliding
 from sporule_runtime import counters, dtypes
 from tests.compiler.graphs import assert_agrees, build, compute, inputs_for, run, whole_numbers

@@ -12,7 +12,7 @@ import pytest
 
 import mindspore as ms
 from mindspore import Tensor, communication, dataset, nn, ops
-from sporule_compiler import collectives
+from sporule_compiler.transforms import collectives
 from sporule_runtime import timeline
 
 STEPS, BATCH = 25, 12

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from sporule_compiler.codegen.cuda import loading, ptx
 from sporule_compiler.primitives.elementwise import Cos, Sin, Tan
-from sporule_runtime.cuda import ptx
 from sporule_runtime.cuda.simulator import Simulator
 
 CAPABILITIES = (8, 0), (9, 0)
@@ -31,10 +31,11 @@ def check_builds(kernel, words):
 
 @pytest.fixture(autouse=True)
 def assemble_what_is_simulated(monkeypatch):
-    load = Simulator.load
+    load = loading.load
 
-    def load_and_build(self, kernel, words):
-        check_builds(kernel, words)
-        return load(self, kernel, words)
+    def load_and_build(device, kernel, words):
+        if isinstance(device, Simulator):
+            check_builds(kernel, words)
+        return load(device, kernel, words)
 
-    monkeypatch.setattr(Simulator, "load", load_and_build)
+    monkeypatch.setattr(loading, "load", load_and_build)

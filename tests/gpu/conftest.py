@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from sporule._tracing.state import gpu
+from sporule._tracing.state import process
 from tests.contexts import within_context
 
 from .assembling import assemble_what_is_simulated  # noqa: F401
@@ -15,4 +15,4 @@ def device(monkeypatch):
     if os.environ.get("SPORULE_GPU") != "require":
         monkeypatch.setenv("SPORULE_GPU", "simulate")
     with within_context(device_target="GPU"):
-        yield gpu[0]
+        yield process.options.device

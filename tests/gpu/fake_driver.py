@@ -12,7 +12,8 @@ import threading
 
 from cuda.bindings import driver as real
 
-from sporule_runtime.cuda.code import THREADS
+from sporule_compiler.codegen.cuda.loading import function_on
+from sporule_runtime.abi import THREADS
 from sporule_runtime.cuda.device import Call
 from sporule_runtime.cuda.simulator import Simulator
 
@@ -162,7 +163,7 @@ class FakeDriver:
 
     def _cuModuleGetFunction(self, module, symbol):
         assert symbol + b"\0" in self._content(module, real.CUmodule)
-        return self._new(real.CUfunction, self.simulator.function(*self.kernels[symbol]))
+        return self._new(real.CUfunction, function_on(self.simulator, *self.kernels[symbol]))
 
     def _cuLaunchKernel(self, function, blocks, *others):
         *shape, stream, arguments, extra = others

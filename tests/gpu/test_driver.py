@@ -12,7 +12,8 @@ import pytest
 
 import sporule
 from sporule import Parameter, Tensor, nn, ops
-from sporule_runtime.cuda import choice, driver, ptx
+from sporule_compiler.codegen.cuda import ptx
+from sporule_runtime.cuda import choice, driver
 from sporule_runtime.cuda.simulator import Simulator
 from tests.contexts import within_context
 

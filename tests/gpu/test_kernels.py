@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from sporule_compiler import primitives
+from sporule_compiler.codegen.cuda import loading, ptx
 from sporule_compiler.ir.dimensions import new_symbol
-from sporule_compiler.pipeline import Executable
+from sporule_compiler.pipeline.executable import Executable
+from sporule_compiler.pipeline.options import default_options
 from sporule_compiler.primitives import Geometry, Scatter, Sliding, matmul, swap_last_axes
 from sporule_runtime import dtypes
-from sporule_runtime.cuda import ptx
 from tests.compiler.graphs import assert_agrees, build, run, whole_numbers
 from tests.compiler.test_contractions import drawn_convolution, with_gradients
 
@@ -19,13 +20,15 @@ LENGTHS = [0, 1, 3, 4, 5, 31, 33, 127, 129, 513, 1025, 4099]
 
 
 def for_any_sizes(device, function, rank=2, dtype=dtypes.FLOAT32):
-    return Executable(build(function, [new_symbol() for _ in range(rank)], dtype=dtype), device)
+    return Executable(
+        build(function, [new_symbol() for _ in range(rank)], dtype=dtype), default_options(device)
+    )
 
 
 def ptx_for(device, graph, monkeypatch):
     loaded = []
-    monkeypatch.setattr(device, "function", lambda *kernel: loaded.append(kernel))
-    Executable(graph, device)
+    monkeypatch.setattr(loading, "function_on", lambda _, *kernel: loaded.append(kernel))
+    Executable(graph, default_options(device))
     return "".join(ptx.ptx_of(*kernel, (8, 0)) for kernel in loaded)
 
 
@@ -69,7 +72,9 @@ def test_colliding_scatters_go_in_order(device, combine, sources):
 
     updates = GENERATOR.standard_normal((301, 67), np.float32)
     places = GENERATOR.integers(0, 9, updates.shape).astype(np.float32)
-    assert_agrees(Executable(build(scatter, *[updates.shape] * 2), device), [updates, places])
+    assert_agrees(
+        Executable(build(scatter, *[updates.shape] * 2), default_options(device)), [updates, places]
+    )
 
 
 @pytest.mark.parametrize("turned", list(itertools.product([False, True], repeat=2)), ids=str)
@@ -83,7 +88,7 @@ def test_products_around_every_tile(device, turned, dtype):
         return [shape[::-1] if turn else shape for shape, turn in pairs]
 
     symbols = [new_symbol() for _ in range(3)]
-    executable = Executable(build(product, *shapes(*symbols), dtype=dtype), device)
+    executable = Executable(build(product, *shapes(*symbols), dtype=dtype), default_options(device))
     for sizes in itertools.product([0, 1, 65], [0, 1, 17, 33, 515], [1, 7, 64, 131]):
         assert_agrees(executable, whole_numbers(*shapes(*sizes), dtype=dtype))
 
@@ -94,25 +99,27 @@ def test_large_tiles_with_an_epilogue(device, dtype):
     graph = build(lambda a, b, c: primitives.maximum(matmul(a, b) + c, 0), *shapes, dtype=dtype)
     inputs = whole_numbers(*shapes, dtype=dtype)
     a, b, c = (x.astype(np.float32) for x in inputs)
-    (found,) = run(Executable(graph, device), *inputs)
+    (found,) = run(Executable(graph, default_options(device)), *inputs)
     np.testing.assert_array_equal(found, np.maximum((a @ b).astype(dtype) + c, 0).astype(dtype))
 
 
 @pytest.mark.parametrize("dtype", [dtypes.FLOAT64, dtypes.INT32, dtypes.INT64], ids=str)
 def test_products_of_other_types(device, dtype):
-    assert_agrees(Executable(build(matmul, (67, 300), (300, 5), dtype=dtype), device))
+    assert_agrees(
+        Executable(build(matmul, (67, 300), (300, 5), dtype=dtype), default_options(device))
+    )
 
 
 def test_a_row_has_the_same_bits_whether_or_not_its_depth_is_split(device):
     a, b = (GENERATOR.standard_normal(shape, np.float32) for shape in [(9000, 777), (777, 3)])
     graph = build(matmul, (new_symbol(), 777), b.shape)
-    few, many = (run(Executable(graph, device), rows, b)[0] for rows in (a[:5], a))
+    few, many = (run(Executable(graph, default_options(device)), rows, b)[0] for rows in (a[:5], a))
     np.testing.assert_array_equal(few, many[:5])
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_convolutions_and_their_gradients(device, seed):
-    assert_agrees(Executable(drawn_convolution(seed), device))
+    assert_agrees(Executable(drawn_convolution(seed), default_options(device)))
 
 
 def half_convolution():
@@ -124,7 +131,7 @@ def half_convolution():
 
 
 def test_float16_convolution(device):
-    assert_agrees(Executable(half_convolution(), device))
+    assert_agrees(Executable(half_convolution(), default_options(device)))
 
 
 def test_float16_convolution_uses_tensor_cores(device, monkeypatch):

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sporule_runtime import host, system
+from sporule_runtime import pool, system
 
 VERSION_1 = "30 1 0:1 {} /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct"
 VERSION_2 = "30 1 0:1 {} /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw"
@@ -35,4 +35,4 @@ def test_the_default_is_the_least_of_the_limits(quota, variable, threads, monkey
     monkeypatch.setattr(system, "usable_cores", lambda: list(range(8)))
     monkeypatch.setattr(system, "core_quota", lambda: quota)
     monkeypatch.setenv("OMP_NUM_THREADS", variable)
-    assert host.default_threads() == threads
+    assert pool.default_threads() == threads

@@ -14,9 +14,9 @@ import sporule
 from sporule import Tensor, ops
 from sporule._tracing.plan import stand_in
 from sporule._tracing.trace import Trace
-from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.graph import ancestry
 from sporule_compiler.primitives import alias
+from sporule_compiler.transforms.autodiff import gradients
 
 from .harness import Case, leaves, look_up
 from .records import ALL, BOOL, FLOATS, INTEGERS, RECORDS

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from sporule_compiler.ir.dimensions import Dim, Shape, Sizes, bounds, evaluate, evaluate_all
-from sporule_compiler.ir.graph import Moment, Value
 from sporule_compiler.ir.scope import Origin, scope
+from sporule_compiler.ir.timestamps import Moment
 
 Relation = Literal["==", "!=", ">="]
 
@@ -90,7 +90,7 @@ def require(dim: Dim, relation: Relation, complaint: Complaint) -> None:
 
 
 @contextmanager
-def collecting() -> Iterator[tuple[dict[Constraint, None], list[Value]]]:
+def collecting() -> Iterator[tuple[dict[Constraint, None], list[Any]]]:
     """Gather, in order, the constraints and the host calls that are recorded inside the block."""
     previous = scope.constraints, scope.calls
     scope.constraints, scope.calls = {}, []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,28 +10,24 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
+from sporule_compiler.ir.constraints import Constraint
 from sporule_compiler.ir.dimensions import (
     Atom,
     Dim,
     Expression,
     Shape,
     free_symbols,
-    next_serial,
     product,
     symbols_in,
 )
 from sporule_compiler.ir.scope import Origin, scope
+from sporule_compiler.ir.timestamps import value_serials
 from sporule_runtime.dtypes import DType
-
-if TYPE_CHECKING:
-    from sporule_compiler.ir.constraints import Constraint
 
 Number: TypeAlias = bool | int | float
 Operand: TypeAlias = "Value | Number"
 Gradients: TypeAlias = "Sequence[Value | None]"
 Data: TypeAlias = NDArray[Any]
-
-_serials = itertools.count()
 
 
 class TensorType(NamedTuple):
@@ -84,16 +79,6 @@ class Primitive:
         return Value(self, operands, self.infer(*(operand.type for operand in operands)))
 
 
-def _operator(name: str, reflected: bool = False) -> Callable[[Value, Operand], Value]:
-    def method(self: Value, other: Operand) -> Value:
-        from sporule_compiler import primitives
-
-        function: Callable[[Operand, Operand], Value] = getattr(primitives, name)
-        return function(other, self) if reflected else function(self, other)
-
-    return method
-
-
 class Value:
     """A node of the graph, and the tensor that it gives. Operators broadcast but never promote."""
 
@@ -112,7 +97,7 @@ class Value:
         self.type = type
         self.origin = origin or scope.origin
         # Operands are older than their users, so sorting by age gives program order.
-        self.serial = next(_serials)
+        self.serial = next(value_serials)
 
     @property
     def shape(self) -> Shape:
@@ -130,18 +115,14 @@ class Value:
     def size(self) -> Dim:
         return product(self.type.shape)
 
-    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
-    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
-    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
-    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
-    __lt__, __gt__ = _operator("less"), _operator("less", reflected=True)
-    __le__, __ge__ = _operator("less_equal"), _operator("less_equal", reflected=True)
-    __and__, __or__ = _operator("bitwise_and"), _operator("bitwise_or")
+    if TYPE_CHECKING:
+        # The primitives that these build are defined later, and attach them.
+        def __add__(self, other: Operand) -> Value: ...
+        def __neg__(self) -> Value: ...
+        def sum_to(self, shape: Shape) -> Value: ...
 
-    def __neg__(self) -> Value:
-        from sporule_compiler import primitives
-
-        return primitives.negate(self)
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+        __lt__ = __le__ = __gt__ = __ge__ = __and__ = __or__ = __add__
 
     def __repr__(self) -> str:
         return f"<{self.type} = {self.primitive}>"
@@ -220,21 +201,6 @@ def with_sizes(subject: Any, change: Callable[[Expression], Dim]) -> Any:
         parts = [getattr(subject, field.name) for field in dataclasses.fields(subject)]
         return type(subject)(*with_sizes(tuple(parts), change))
     return subject
-
-
-@dataclass(frozen=True)
-class Moment:
-    """A point in the building of a graph. It contains the values that were made before it."""
-
-    value: int
-    symbol: int
-
-    @staticmethod
-    def now() -> Moment:
-        return Moment(next(_serials), next_serial())
-
-    def __contains__(self, value: object) -> bool:
-        return isinstance(value, Value) and value.serial < self.value
 
 
 def is_free_to_repeat(value: Value) -> bool:

@@ -5,11 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from sporule_compiler.ir.constraints import Constraint
-    from sporule_compiler.ir.graph import Value
+from typing import Any, NamedTuple
 
 
 class Origin(NamedTuple):
@@ -39,8 +35,9 @@ class Origin(NamedTuple):
 
 class _Scope(threading.local):
     origin = Origin()
-    constraints: dict[Constraint, None] | None = None
-    calls: list[Value] | None = None
+    # The constraints and the host calls of the graph that is being built.
+    constraints: dict[Any, None] | None = None
+    calls: list[Any] | None = None
 
     def __init__(self) -> None:
         # The kinds of error that the trace under way has left for its graph to find.

@@ -14,6 +14,7 @@ from sporule_compiler.primitives.elementwise import (
     bitwise_xor,
     cast,
     conjugate,
+    constant,
     cos,
     divide,
     equal,
@@ -23,6 +24,7 @@ from sporule_compiler.primitives.elementwise import (
     floor,
     floor_divide,
     floor_modulo,
+    full,
     less,
     less_equal,
     log,
@@ -45,6 +47,7 @@ from sporule_compiler.primitives.elementwise import (
     tanh,
     truncated_modulo,
     widen,
+    zeros_like,
 )
 from sporule_compiler.primitives.indexing import (
     Gather,
@@ -70,7 +73,7 @@ from sporule_compiler.primitives.reductions import (
     sum_to,
 )
 from sporule_compiler.primitives.rows import running_product, running_sum, sorting_order
-from sporule_compiler.primitives.sources import constant, iota
+from sporule_compiler.primitives.sources import iota
 from sporule_compiler.primitives.views import (
     alias,
     broadcast_shapes,
@@ -78,7 +81,6 @@ from sporule_compiler.primitives.views import (
     concatenate,
     conform,
     flip,
-    full,
     move_axis,
     pad,
     pad_to,
@@ -90,6 +92,5 @@ from sporule_compiler.primitives.views import (
     spread,
     swap_last_axes,
     transpose,
-    zeros_like,
 )
 from sporule_compiler.primitives.windows import Sliding, max_pool

@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from sporule_compiler.ir.graph import Data, Gradients, Operand, Primitive, TensorType, Value
+from sporule_compiler.ir.dimensions import Dim, Expression
+from sporule_compiler.ir.graph import Data, Gradients, Number, Operand, Primitive, TensorType, Value
 from sporule_compiler.ir.scope import scope
-from sporule_compiler.primitives.sources import constant
+from sporule_compiler.primitives.sources import Constant, Extent
 from sporule_compiler.primitives.views import broadcast_shapes, broadcast_to
 from sporule_runtime import dtypes
-from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INTEGERS, NUMBERS, UINT32, UINT64, DType
+from sporule_runtime.dtypes import (
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    UINT32,
+    UINT64,
+    DType,
+    convert_number,
+    part_dtype,
+)
 
 
 class Elementwise(Primitive):
@@ -442,3 +455,36 @@ def share_of_factor(factor: Value, grad: Value, product: Value, without_zero: Va
     """A factor's gradient. `without_zero` is the product of the others, if this one is zero."""
     is_zero = equal(factor, 0)
     return grad * select(is_zero, without_zero, quotient(product, select(is_zero, 1, factor)))
+
+
+def _attach_operator(name: str, reflected_name: str | None, function: Elementwise) -> None:
+    setattr(Value, name, lambda self, *other: function(self, *other))
+    if reflected_name:
+        setattr(Value, reflected_name, lambda self, other: function(other, self))
+
+
+_attach_operator("__add__", "__radd__", add)
+_attach_operator("__sub__", "__rsub__", subtract)
+_attach_operator("__mul__", "__rmul__", multiply)
+_attach_operator("__truediv__", "__rtruediv__", divide)
+_attach_operator("__lt__", "__gt__", less)
+_attach_operator("__le__", "__ge__", less_equal)
+_attach_operator("__and__", None, bitwise_and)
+_attach_operator("__or__", None, bitwise_or)
+_attach_operator("__neg__", None, negate)
+
+
+def constant(number: Number | Expression, dtype: DType) -> Value:
+    if isinstance(number, Expression):
+        return cast(Extent(number)(), dtype)
+    if dtype in COMPLEX:
+        return make_complex(*(constant(x, part_dtype(dtype)) for x in (number.real, number.imag)))
+    return Constant(convert_number(number, dtype), dtype)()
+
+
+def full(shape: Sequence[Dim], number: Number, dtype: DType) -> Value:
+    return broadcast_to(constant(number, dtype), shape)
+
+
+def zeros_like(x: Value) -> Value:
+    return full(x.shape, 0, x.dtype)

@@ -17,6 +17,7 @@ from sporule_compiler.primitives.elementwise import (
     add,
     cast,
     equal,
+    full,
     maximum,
     minimum,
     multiply,
@@ -25,6 +26,7 @@ from sporule_compiler.primitives.elementwise import (
     select,
     share_of_factor,
     widen,
+    zeros_like,
 )
 from sporule_compiler.primitives.rows import running_sum, sorting_order
 from sporule_compiler.primitives.sources import iota
@@ -96,7 +98,7 @@ class Gather(Primitive):
 
     def vjp(self, grad: Value, out: Value, x: Value, *indices: Value) -> Gradients:
         wide = widen(grad)
-        total = Scatter(self.sources, add)(views.full(x.shape, 0, wide.dtype), wide, *indices)
+        total = Scatter(self.sources, add)(full(x.shape, 0, wide.dtype), wide, *indices)
         return cast(total, x.dtype), *[None] * len(indices)
 
     def one_axis_further(self, size: Dim) -> Primitive:
@@ -144,7 +146,7 @@ class Scatter(Primitive):
             return select(wins[0], share, 0), select(wins[1], gather(share, *at), 0), *for_indices
         # Of several updates to one place, only the last reaches the result.
         order = iota(updates.shape, tuple(range(updates.ndim)))
-        last = self(views.full(base.shape, -1, INT64), order, *at)
+        last = self(full(base.shape, -1, INT64), order, *at)
         for_updates = select(equal(gather(last, *at), order), gather(grad, *at), 0)
         return select(last < 0, grad, 0), for_updates, *for_indices
 
@@ -182,4 +184,4 @@ def group_numbers(keys: Value) -> Value:
     ordered = Gather((None,))(keys, order)
     previous = Gather((None,))(ordered, maximum(places - 1, 0))
     numbers = running_sum(cast(not_equal(ordered, previous), INT64))
-    return Scatter((None,))(views.zeros_like(places), numbers, order)
+    return Scatter((None,))(zeros_like(places), numbers, order)

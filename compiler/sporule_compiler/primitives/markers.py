@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from sporule_compiler.ir.dimensions import Dim, Shape, hint_of, new_symbol
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.ir.regions import Compound
-from sporule_compiler.primitives.views import full, relabel
+from sporule_compiler.primitives.elementwise import full
+from sporule_compiler.primitives.views import relabel
 
 
 class Marker(Primitive):

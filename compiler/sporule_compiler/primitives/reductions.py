@@ -14,8 +14,15 @@ from sporule_compiler.ir.constraints import Complaint, decide, require
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Data, Gradients, Number, Primitive, TensorType, Value
 from sporule_compiler.primitives import elementwise, views
-from sporule_compiler.primitives.elementwise import Elementwise, cast, equal, select, widen
-from sporule_compiler.primitives.sources import constant, iota
+from sporule_compiler.primitives.elementwise import (
+    Elementwise,
+    cast,
+    constant,
+    equal,
+    select,
+    widen,
+)
+from sporule_compiler.primitives.sources import iota
 from sporule_runtime.dtypes import FLOATS, HALVES, INT32, INT64, DType, extremes
 
 
@@ -225,3 +232,7 @@ def sum_to(x: Value, shape: Shape) -> Value:
     """Sum over the axes along which `shape`, of the same rank, was broadcast."""
     x = reduce_sum(x, [axis for axis, size in enumerate(shape) if size == 1 != x.shape[axis]])
     return x if x.shape == shape else SumTo(shape)(x)
+
+
+# A broadcast's gradient is a sum, and a sum's is a broadcast, so one has to be attached late.
+Value.sum_to = sum_to  # type: ignore[method-assign, assignment]

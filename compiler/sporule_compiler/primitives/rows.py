@@ -9,7 +9,14 @@ import numpy as np
 
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.primitives import views
-from sporule_compiler.primitives.elementwise import cast, equal, select, share_of_factor, widen
+from sporule_compiler.primitives.elementwise import (
+    cast,
+    equal,
+    full,
+    select,
+    share_of_factor,
+    widen,
+)
 from sporule_runtime.dtypes import FLOATS, HALVES, INT64
 
 # Up to this many of a row's first elements are found sooner by insertion than by a sort.
@@ -40,7 +47,7 @@ class RunningProduct(RowWise):
         is_zero = equal(x, 0)
         rest = select(equal(running_sum(cast(is_zero, INT64)), 1), self(select(is_zero, 1, x)), 0)
         later = (_sum_of_later(grad * product) for product in (out, rest))
-        return [share_of_factor(x, views.full(x.shape, 1, x.dtype), *later)]
+        return [share_of_factor(x, full(x.shape, 1, x.dtype), *later)]
 
 
 def _sum_of_later(x: Value) -> Value:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sporule_compiler.ir.dimensions import Dim, Expression, Shape
+from sporule_compiler.ir.dimensions import Dim, Shape
 from sporule_compiler.ir.graph import Data, Number, Primitive, TensorType, Value
-from sporule_runtime.dtypes import COMPLEX, INT64, DType, convert_number, part_dtype
+from sporule_runtime.dtypes import INT64, DType
 
 
 class Source(Primitive):
@@ -75,18 +75,6 @@ def concrete(shape: Shape) -> tuple[int, ...]:
     sizes = tuple(dim for dim in shape if isinstance(dim, int))
     assert len(sizes) == len(shape)
     return sizes
-
-
-def constant(number: Number | Expression, dtype: DType) -> Value:
-    if isinstance(number, Expression):
-        from sporule_compiler.primitives.elementwise import cast
-
-        return cast(Extent(number)(), dtype)
-    if dtype in COMPLEX:
-        from sporule_compiler.primitives.elementwise import make_complex
-
-        return make_complex(*(constant(x, part_dtype(dtype)) for x in (number.real, number.imag)))
-    return Constant(convert_number(number, dtype), dtype)()
 
 
 def iota(shape: Shape, axes: tuple[int, ...], dtype: DType = INT64) -> Value:

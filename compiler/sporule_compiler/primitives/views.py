@@ -12,8 +12,8 @@ from sporule_compiler.ir import dimensions
 from sporule_compiler.ir.constraints import Complaint, ShapeError, require
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Data, Gradients, Number, Primitive, TensorType, Value
-from sporule_compiler.primitives.sources import concrete, constant
-from sporule_runtime.dtypes import DType, convert_number
+from sporule_compiler.primitives.sources import concrete
+from sporule_runtime.dtypes import convert_number
 
 
 class AxisMap(NamedTuple):
@@ -107,9 +107,7 @@ class Broadcast(View):
         return np.broadcast_to(x, concrete(self.shape))
 
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
-        from sporule_compiler.primitives.reductions import sum_to
-
-        return [sum_to(grad, x.shape)]
+        return [grad.sum_to(x.shape)]
 
     def one_axis_further(self, size: Dim) -> Primitive:
         return Broadcast((size, *self.shape))
@@ -270,14 +268,6 @@ def broadcast_to(x: Value, shape: Sequence[Dim]) -> Value:
     for size, target in zip(x.shape, shape):
         require((size - 1) * (size - target), "==", complaint)
     return x if x.shape == shape else Broadcast(shape)(x)
-
-
-def full(shape: Sequence[Dim], number: Number, dtype: DType) -> Value:
-    return broadcast_to(constant(number, dtype), shape)
-
-
-def zeros_like(x: Value) -> Value:
-    return full(x.shape, 0, x.dtype)
 
 
 def conform(x: Value, shape: Sequence[Dim], complaint: Complaint) -> Value:

@@ -16,7 +16,7 @@ from sporule._tracing.state import Uncapturable, state
 from sporule.common._api import _traces_for
 from sporule.common._tensor import Tensor, memory_of
 from sporule.nn._cell import Cell
-from sporule_compiler.emission.backend import Backend
+from sporule_compiler.codegen.backend import Backend
 from sporule_compiler.ir.dimensions import Atom, Expression, Sizes, evaluate
 from sporule_compiler.ir.graph import Graph, Input, Value
 from sporule_compiler.ir.regions import Compound, HostCall, bind

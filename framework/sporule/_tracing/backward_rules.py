@@ -14,11 +14,11 @@ from sporule._tracing.state import Uncapturable, Unwatched, state, users_site
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, wrap
 from sporule_compiler import primitives
-from sporule_compiler.control import close
-from sporule_compiler.effects import Callback
 from sporule_compiler.ir.graph import Data, Gradients, Input, Value
 from sporule_compiler.ir.regions import HostCall, inline
 from sporule_compiler.primitives.markers import Bundle
+from sporule_compiler.transforms.control import close
+from sporule_compiler.transforms.effects import Callback
 from sporule_runtime.memory import Array
 
 # From a result, what it was made from and the result's gradient, to a gradient or None for each

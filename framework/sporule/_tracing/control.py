@@ -22,13 +22,14 @@ from sporule._tracing.trace import Journal, Slot, Trace, exchange, outdated_erro
 from sporule._tracing.watch import Watch
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
-from sporule_compiler.control import Sketch, Switch, While, close
-from sporule_compiler.effects import Assume, Raise
 from sporule_compiler.ir.constraints import Constraint, collecting
-from sporule_compiler.ir.graph import Input, Moment, Value, ancestry
+from sporule_compiler.ir.graph import Input, Value, ancestry
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.ir.scope import Origin, originating
+from sporule_compiler.ir.timestamps import Moment
 from sporule_compiler.primitives.elementwise import Elementwise
+from sporule_compiler.transforms.control import Sketch, Switch, While, close
+from sporule_compiler.transforms.effects import Assume, Raise
 from sporule_runtime.dtypes import BOOL, FLOATS
 
 MOST_NESTING = 48

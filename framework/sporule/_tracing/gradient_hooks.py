@@ -9,9 +9,9 @@ from sporule._tracing.state import Uncapturable, Unmergeable, Unwatched, state, 
 from sporule._tracing.trace import Slot
 from sporule.common._tensor import Tensor, memory_of, method, wrap
 from sporule_compiler import primitives
-from sporule_compiler.effects import Callback
 from sporule_compiler.ir.graph import Data, Gradients, Value
 from sporule_compiler.ir.regions import HostCall
+from sporule_compiler.transforms.effects import Callback
 from sporule_runtime.memory import Array
 
 

@@ -28,7 +28,7 @@ from sporule._tracing.state import (
     Unspoken,
     Unwatched,
     is_library_file,
-    mutations,
+    process,
     settings,
     state,
 )
@@ -38,10 +38,10 @@ from sporule._tracing.uses import ANY, Route
 from sporule._tracing.watch import Watch
 from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor, memory_of
-from sporule_compiler.effects import Assume, Mispredicted, Raise
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.graph import TensorType
 from sporule_compiler.ir.regions import HostCall, driver_of
+from sporule_compiler.transforms.effects import Assume, Mispredicted, Raise
 from sporule_runtime import counters, system
 from sporule_runtime.memory import Array, Footprint
 
@@ -64,7 +64,7 @@ class Entry:
     def __init__(self, plan: Plan, patterns: list[Pattern], watch: Watch) -> None:
         self.plan, self.patterns, self.watch = plan, patterns, watch
         self.arrays = list(map(memory_of, plan.captured))
-        self.stamp = mutations[0]
+        self.stamp = process.version
         count, updates = len(patterns), plan.graph.updates
         self.writes = bool(updates)
         self.written_arguments = [position for position in updates if position < count]
@@ -84,10 +84,10 @@ class Entry:
                 return False
         if self.floats and not self.floats.hold(arguments):
             return False
-        if self.stamp != mutations[0]:
+        if self.stamp != process.version:
             if any(x._array is not array for x, array in zip(self.plan.captured, self.arrays)):
                 return False
-            self.stamp = mutations[0]
+            self.stamp = process.version
         return self.watch.holds()
 
     def suits(self, leaves: Sequence[Any], arguments: Sequence[Array]) -> bool:

@@ -15,8 +15,8 @@ from sporule._tracing.trace import Trace
 from sporule.common._rows import as_gradient
 from sporule.common._tensor import Tensor, memory_of
 from sporule_compiler import primitives
-from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.graph import Value
+from sporule_compiler.transforms.autodiff import gradients
 
 
 class Linearization(Unwatched):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sporule._tracing.state import settings
 from sporule_compiler.ir.printer import format_graph
-from sporule_compiler.pipeline import Executable
+from sporule_compiler.pipeline.executable import Executable
 from sporule_runtime import counters
 
 

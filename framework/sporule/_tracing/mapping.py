@@ -10,12 +10,12 @@ from sporule._tracing.control import Explorer
 from sporule._tracing.state import Uncapturable, Unmergeable, state, users_site
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
-from sporule_compiler.batching import batch, repeated
-from sporule_compiler.effects import Measure
 from sporule_compiler.ir import constraints
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Input, TensorType
 from sporule_compiler.ir.regions import driver_of
+from sporule_compiler.transforms.batching import batch, repeated
+from sporule_compiler.transforms.effects import Measure
 
 
 def map_rows(function: Callable[[list[Tensor]], Any], stacks: Sequence[Tensor]) -> Any:

@@ -19,7 +19,8 @@ from sporule.common._parameter import Parameter
 from sporule.common._tensor import Tensor
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import Dim, new_symbol, symbols_in
-from sporule_compiler.ir.graph import Moment, TensorType, Value
+from sporule_compiler.ir.graph import TensorType, Value
+from sporule_compiler.ir.timestamps import Moment
 from sporule_runtime.dtypes import BOOL, FLOATS, DType
 
 

@@ -5,27 +5,23 @@ from __future__ import annotations
 import weakref
 from collections.abc import Sequence
 from operator import eq
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from sporule._tracing import trees
 from sporule._tracing.scalar import Scalar, as_number
-from sporule._tracing.state import context_token, gpu, state
+from sporule._tracing.state import process, state
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Tensor, memory_of, wrap
-from sporule_compiler.emission.backend import Runnable
+from sporule_compiler.codegen.backend import Runnable
 from sporule_compiler.ir import regions
 from sporule_compiler.ir.dimensions import evaluate, evaluate_all
 from sporule_compiler.ir.graph import Graph
-from sporule_compiler.pipeline import Executable
+from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import strides
 from sporule_runtime.memory import Array, Form
-from sporule_runtime.program import Program
-
-if TYPE_CHECKING:
-    from sporule._tracing.tape import Tape
 
 # The tapes whose saved tensors must survive a write, whether or not they still record.
-live_tapes: set[weakref.ref[Tape]] = set()
+live_tapes: set[weakref.ref[Any]] = set()
 _new = object.__new__
 
 
@@ -52,12 +48,10 @@ class Plan:
         self._is_flat = self.structure == (tuple, None, *[Tensor] * len(leaves))
         # What runs a graph of fixed shapes, and the context that it was bound in.
         self._bound: tuple[object, Any] = None, None
-        # The same, if the result is one small tensor that needs no further care.
-        self._light: tuple[object, Any] = None, None
 
     @property
     def executable(self) -> Executable:
-        return Executable.of(self.graph, gpu[0])
+        return Executable.of(self.graph, process.options)
 
     def __call__(self, tensors: Sequence[Tensor]) -> Any:
         """Run on the inputs: the arguments, followed by what the trace captured."""
@@ -66,21 +60,18 @@ class Plan:
         return self.run([tensor._array or memory_of(tensor) for tensor in tensors])
 
     def run(self, arrays: list[Array]) -> Any:
-        context, run_light = self._light
-        if context is context_token[0] and not state.tapes:
-            tensor = _new(Tensor)
-            tensor._array = run_light(arrays)
-            return tensor
         if self.views and not state.tapes:
             return self._view(self.views, arrays[0])
         context, program = self._bound
-        if context is not context_token[0]:
+        if context is not process.context:
             program = self._bind(arrays)
         outputs = self._run_updating(program, arrays) if self._updates else program.run(arrays)
         for tape in state.tapes:
             tape.record(self, arrays, outputs)
         if self.structure is Tensor:
-            return wrap(outputs[0])
+            tensor = _new(Tensor)
+            tensor._array = outputs[0]
+            return tensor
         return tuple(map(wrap, outputs)) if self._is_flat else self._result([*map(wrap, outputs)])
 
     def _view(self, views: _Views, base: Array) -> Any:
@@ -95,13 +86,10 @@ class Plan:
         return tuple(tensors) if self._is_flat else self._result(tensors)
 
     def _bind(self, arrays: list[Array]) -> Any:
-        context, executable = context_token[0], None if self.views else self.executable
+        context, executable = process.context, None if self.views else self.executable
         program = executable.bound_for(arrays) if executable else self.views
         if executable is None or executable.is_static:
             self._bound = context, program
-            is_plain = self.structure is Tensor and not self._updates
-            if is_plain and isinstance(program, Program) and program.is_light:
-                self._light = context, program.run_light
         return program
 
     def _run_updating(self, program: Runnable, arrays: list[Array]) -> list[Array]:

@@ -10,10 +10,10 @@ from typing import Any
 from sporule._tracing import trees
 from sporule._tracing.state import state, users_line
 from sporule.common._tensor import Tensor, wrap
-from sporule_compiler.effects import Say
 from sporule_compiler.ir.graph import Data
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.ir.scope import Origin, originating
+from sporule_compiler.transforms.effects import Say
 from sporule_runtime.memory import Array
 
 

@@ -9,17 +9,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import sporule_compiler
 import sporule_runtime
-
-if TYPE_CHECKING:
-    from sporule._tracing.tape import Tape
-    from sporule._tracing.trace import Trace
-    from sporule_runtime.cuda.device import Device
+from sporule_compiler.pipeline.options import default_options
 
 GRAPH_MODE = 0
 PYNATIVE_MODE = 1
@@ -27,16 +23,30 @@ PYNATIVE_MODE = 1
 settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": "CPU", "device_id": 0}
 settings |= {"save_graphs": False, "save_graphs_path": ".", "stop_at_nan": False}
 settings |= {"use_winograd": True}
-# The device that `device_target` came to, or None for the CPU.
-gpu: list[Device | None] = [None]
-# Replaced whenever the context is set.
-context_token = [object()]
+
+
+class _Process:
+    """What all threads share."""
+
+    __slots__ = ("context", "options", "version")
+
+    def __init__(self) -> None:
+        # What graphs are compiled for, as the context says.
+        self.options = default_options()
+        # Replaced whenever the context is set.
+        self.context = object()
+        # Moves whenever a Cell, a Parameter or an op changes, so calls need not look at each.
+        self.version = 0
+
+
+process = _Process()
 
 
 class _State(threading.local):
-    trace: Trace | None = None
+    # The Trace under way, if any. That class and Tape are built on this module.
+    trace: Any = None
     # The eager gradients that are being recorded, outermost first.
-    tapes: tuple[Tape, ...] = ()
+    tapes: tuple[Any, ...] = ()
     # Set while a call that could not be captured runs, so that its Cells do not each try again.
     falling_back = False
     # The dtype of the innermost running Cell that `to_float` was called on.
@@ -45,7 +55,7 @@ class _State(threading.local):
     hooks: Sequence[Callable[[Any], Any]] = ()
 
     @contextlib.contextmanager
-    def eagerly(self, tapes: tuple[Tape, ...], falling_back: bool) -> Iterator[None]:
+    def eagerly(self, tapes: tuple[Any, ...], falling_back: bool) -> Iterator[None]:
         previous = self.tapes, self.falling_back
         self.tapes, self.falling_back = tapes, falling_back
         try:
@@ -56,13 +66,11 @@ class _State(threading.local):
 
 state = _State()
 
-# Moves whenever a Cell, a Parameter or an op changes, so that calls need not look at each of them.
-mutations = [0]
 _ticks = itertools.count(1)
 
 
 def note_mutation() -> None:
-    mutations[0] = next(_ticks)
+    process.version = next(_ticks)
 
 
 class Observed:

@@ -20,8 +20,8 @@ from sporule._tracing.trace import Trace
 from sporule.common._rows import as_gradient
 from sporule.common._tensor import Tensor, memory_of, wrap
 from sporule_compiler import primitives
-from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.graph import Data, Value, ancestry, transplant
+from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime.memory import Array, Storage, overlap
 
 # More work on the gradients, to be compiled with them. Equal ones must do the same.

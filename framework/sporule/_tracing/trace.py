@@ -28,16 +28,18 @@ from sporule._tracing.state import (
 )
 from sporule._tracing.watch import Watch
 from sporule.common._tensor import Tensor, memory_of
-from sporule_compiler import effects, primitives
+from sporule_compiler import primitives
 from sporule_compiler.ir import constraints
 from sporule_compiler.ir.constraints import Constraint
 from sporule_compiler.ir.dimensions import Dim, Expression, Shape, hint_of
-from sporule_compiler.ir.graph import Graph, Input, Moment, TensorType, Value, ancestry, symbols_of
+from sporule_compiler.ir.graph import Graph, Input, TensorType, Value, ancestry, symbols_of
 from sporule_compiler.ir.interpreter import interpret
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.ir.scope import scope
+from sporule_compiler.ir.timestamps import Moment
 from sporule_compiler.primitives import strides
 from sporule_compiler.primitives.views import Reshape
+from sporule_compiler.transforms import effects
 from sporule_runtime.dtypes import FLOATS
 from sporule_runtime.memory import Array, Form
 

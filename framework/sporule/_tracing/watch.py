@@ -15,7 +15,7 @@ from typing import Any
 
 from sporule._tracing.facts import Fact, Glance, Reading
 from sporule._tracing.reach import Code, Found, Reach
-from sporule._tracing.state import Uncapturable, mutations
+from sporule._tracing.state import Uncapturable, process
 from sporule._tracing.trees import Fixed
 from sporule.common._tensor import Tensor
 from sporule_runtime import pool
@@ -33,7 +33,7 @@ class Watch:
     """A snapshot of what can be reached from `roots`. That of a path has the trace's as `outer`."""
 
     def __init__(self, roots: Iterable[Found], outer: Watch | None = None) -> None:
-        self._stamp, self._was_alone = mutations[0], _is_alone()
+        self._stamp, self._was_alone = process.version, _is_alone()
         reach = Reach(roots, outer._reach.code if outer else Code())
         self._reach: Reach = reach
         self._each_call, self._observed = reach.each_call, reach.observed
@@ -53,7 +53,7 @@ class Watch:
         for fact in glance.others:
             if fact.change():
                 return False
-        stamp = mutations[0]
+        stamp = process.version
         if stamp != self._stamp:
             if any(fact.change() for fact in self._observed):
                 return False

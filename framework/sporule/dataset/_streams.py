@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from sporule.common._tensor import Tensor
 from sporule.dataset import config
 from sporule.dataset._prefetch import THREAD_NAME
-from sporule_runtime import host
+from sporule_runtime import system
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -180,7 +180,7 @@ def mapped(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None
 ) -> Iterator[Result]:
     """`map`, in order, on several threads."""
-    count = min(workers or config.get_num_parallel_workers(), len(host.usable_cores()))
+    count = min(workers or config.get_num_parallel_workers(), len(system.usable_cores()))
     if count == 1:
         yield from map(function, items)
         return

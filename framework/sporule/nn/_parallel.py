@@ -21,7 +21,7 @@ from sporule.nn._cell import Cell
 from sporule.nn._norms import _BatchNorm
 from sporule.ops._collectives import _SumAll, _SyncBatchNorm
 from sporule.parallel import ParallelMode, get_auto_parallel_context
-from sporule_compiler.collectives import described
+from sporule_compiler.transforms.collectives import described
 
 # An eager backward pass is kept under the op that follows it, so equal ones must be one object.
 _shared_sum = functools.lru_cache(64)(_SumAll)

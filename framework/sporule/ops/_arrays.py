@@ -16,11 +16,11 @@ from sporule.common._tensor import Tensor, memory_of, method
 from sporule.ops._operator import Operand, Operator, entry, fixed, function_of
 from sporule.ops._promotion import exact_dtype, promote
 from sporule_compiler import primitives
-from sporule_compiler.effects import on_host
 from sporule_compiler.ir.constraints import Complaint, decide, require
 from sporule_compiler.ir.dimensions import hint_of, larger, product, smaller
 from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.primitives import replaced
+from sporule_compiler.transforms.effects import on_host
 from sporule_runtime.dtypes import ANY, FLOAT32, INT64, NUMBERS, DType
 
 

@@ -16,9 +16,9 @@ from sporule.ops._rounding import _clipped
 from sporule.ops._sampling import _columns
 from sporule.ops._sorting import _order
 from sporule_compiler import primitives
-from sporule_compiler.effects import on_host
 from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.primitives import maximum, minimum, reshape
+from sporule_compiler.transforms.effects import on_host
 from sporule_runtime.dtypes import BOOL, FLOATS, INT32
 
 _Four = tuple[Real, ...]

@@ -8,10 +8,11 @@ from typing import Literal
 from sporule import _check as check
 from sporule.communication import _WORLD, _group
 from sporule.ops._operator import Operator, Variable
-from sporule_compiler import collectives, primitives
+from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, reduce_sum, reshape, widen
+from sporule_compiler.transforms import collectives
 from sporule_runtime.dtypes import ANY, FLOATS, NUMBERS
 from sporule_runtime.ranks import Group
 

@@ -13,10 +13,10 @@ from sporule._check import Axes, Counts
 from sporule.ops._arrays import Transpose
 from sporule.ops._operator import Operator, entry, function_of
 from sporule_compiler import primitives
-from sporule_compiler.effects import on_host
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, conjugate, parts, replaced
+from sporule_compiler.transforms.effects import on_host
 from sporule_runtime import dtypes
 from sporule_runtime.dtypes import ANY, FLOAT32, FLOAT64
 

@@ -15,10 +15,10 @@ from sporule.common._tensor import Tensor, method
 from sporule.ops._arrays import fill
 from sporule.ops._operator import Indices, Operand, Operator, entry, function_of
 from sporule_compiler import primitives
-from sporule_compiler.effects import size_from
 from sporule_compiler.ir.dimensions import Dim, ceiling_quotient, larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, constant, iota, reshape, select
+from sporule_compiler.transforms.effects import size_from
 from sporule_runtime import dtypes
 from sporule_runtime.dtypes import FLOAT64, FLOATS, INT64, NUMBERS
 

@@ -15,12 +15,12 @@ from sporule.ops._activations import _log_softmax
 from sporule.ops._operator import Indices, Operator, Tree
 from sporule.ops._selection import _coordinates
 from sporule_compiler import primitives
-from sporule_compiler.autodiff import gradients
-from sporule_compiler.effects import on_host
 from sporule_compiler.ir.dimensions import Dim, new_symbol
 from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.primitives import cast, equal, iota, not_equal, reshape, select
-from sporule_compiler.scanning import Values, scan
+from sporule_compiler.transforms.autodiff import gradients
+from sporule_compiler.transforms.effects import on_host
+from sporule_compiler.transforms.scanning import Values, scan
 from sporule_runtime.dtypes import FLOATS, INT64
 
 # Stands for the logarithm of zero, whose gradient would be NaN.

@@ -15,10 +15,10 @@ from sporule.common._tensor import Tensor
 from sporule.ops._gradients import _with_bprop
 from sporule.ops._operator import Attributed, Operator, Tree
 from sporule_compiler import primitives
-from sporule_compiler.effects import Callback
 from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.ir.scope import Origin, originating
+from sporule_compiler.transforms.effects import Callback
 from sporule_runtime.dtypes import BOOL, DType
 
 

@@ -27,10 +27,10 @@ from sporule.ops import (
 )
 from sporule.ops._operator import Indices, Operator, Unchecked
 from sporule_compiler import primitives
-from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.dimensions import Shape, product
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import select
+from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime.dtypes import COMPLEX, FLOATS, NUMBERS
 
 

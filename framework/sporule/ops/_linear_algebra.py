@@ -8,11 +8,11 @@ from sporule import _check as check
 from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operator, function_of
 from sporule_compiler import primitives
-from sporule_compiler.effects import on_host
 from sporule_compiler.ir.dimensions import smaller
 from sporule_compiler.ir.graph import Data, Gradients, TensorType, Value
 from sporule_compiler.primitives import conjugate, matmul, select, swap_last_axes, with_gradient
 from sporule_compiler.primitives.markers import Bundle
+from sporule_compiler.transforms.effects import on_host
 from sporule_runtime.dtypes import COMPLEX, FLOAT32, FLOAT64
 
 

@@ -11,10 +11,10 @@ from sporule.ops._activations import _log_softmax, _softplus
 from sporule.ops._operator import Indices, Operator, Unchecked, entry
 from sporule.ops._scatter import _along
 from sporule_compiler import primitives
-from sporule_compiler.autodiff import gradients
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import absolute, cast, equal, log, reduce_sum, select, widen
+from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime.dtypes import FLOATS, INT64, INTEGERS
 
 _Reduction = Literal["mean", "sum", "none"]

@@ -15,10 +15,10 @@ from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operand, Operator, binary_method, function_of
 from sporule.ops._promotion import NARROW_INTEGERS, common_dtype
 from sporule_compiler import primitives
-from sporule_compiler.effects import on_host
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, conjugate, with_gradient
+from sporule_compiler.transforms.effects import on_host
 from sporule_runtime.dtypes import (
     ALL,
     ANY,

@@ -17,7 +17,7 @@ from sporule._tracing import trees
 from sporule._tracing.memo import Memo
 from sporule._tracing.plan import Plan, stand_in
 from sporule._tracing.scalar import MUTABLE, kind_of, value_of
-from sporule._tracing.state import Observed, note_mutation, state, users_line
+from sporule._tracing.state import Observed, note_mutation, process, state, users_line
 from sporule._tracing.trace import Trace
 from sporule.common._tensor import Function, Tensor, memory_of, method
 from sporule.ops._precision import conversion
@@ -25,7 +25,6 @@ from sporule.ops._promotion import common_dtype, would_narrow
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
-from sporule_compiler.passes import nan_hunt
 from sporule_compiler.primitives import cast, widen, with_gradient
 from sporule_runtime import dtypes as element_types
 from sporule_runtime.dtypes import FLOAT32, DType
@@ -285,7 +284,7 @@ class Operator(Observed, Attributed):
             trace.note_op(place)
             return self._apply(trace, args, Origin(self.name, *place, layer=trace.layer))
         key, tensors, origin = list[Any]([self._key]), list[Tensor](), None
-        if nan_hunt.is_on[0]:
+        if process.options.stop_at_nan:
             # A plan for each line, so that the backward pass can name it too.
             plain_key, origin = None, Origin(self.name, *users_line())
             key.append(origin)

@@ -30,10 +30,10 @@ from sporule.ops._promotion import common_dtype
 from sporule.ops._selection import _unravelled
 from sporule.ops._sorting import _count_below
 from sporule_compiler import primitives
-from sporule_compiler.effects import on_host
 from sporule_compiler.ir.dimensions import Shape
 from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.primitives import cast, select
+from sporule_compiler.transforms.effects import on_host
 from sporule_runtime.dtypes import (
     BOOL,
     FLOAT32,

@@ -14,10 +14,10 @@ from sporule.ops._indexing import _basic, _from_end, _spelled_out
 from sporule.ops._operator import Indices, Operator, entry, fixed, function_of
 from sporule.ops._scatter import _along
 from sporule_compiler import primitives
-from sporule_compiler.effects import size_from
 from sporule_compiler.ir.dimensions import Dim, larger, product, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, iota, replaced, reshape, select, slice_axis
+from sporule_compiler.transforms.effects import size_from
 from sporule_runtime.dtypes import ANY, INT64
 
 _Mask = Annotated[int, check.NOT_NEGATIVE]

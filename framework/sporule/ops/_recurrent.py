@@ -13,7 +13,7 @@ from sporule.ops._products import Dense
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import select, sigmoid, tanh
-from sporule_compiler.scanning import Values, scan
+from sporule_compiler.transforms.scanning import Values, scan
 from sporule_runtime.dtypes import FLOATS, INT64
 
 _GATES = {"LSTM": 4, "GRU": 3, "tanh": 1, "relu": 1}

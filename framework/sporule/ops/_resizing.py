@@ -14,10 +14,10 @@ from sporule.ops._operator import Operator, entry
 from sporule.ops._pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
 from sporule.ops._rearranging import _repeated
 from sporule_compiler import primitives
-from sporule_compiler.effects import size_from
 from sporule_compiler.ir.dimensions import Dim, exact_quotient, larger, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, constant, equal, floor_divide, select
+from sporule_compiler.transforms.effects import size_from
 from sporule_runtime.dtypes import FLOAT64, FLOATS, INT64
 
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}

@@ -13,11 +13,11 @@ from sporule.common._tensor import Tensor
 from sporule.ops._operator import Indices, Operator, Unchecked
 from sporule.ops._rounding import _clipped, _nearest
 from sporule_compiler import primitives
-from sporule_compiler.effects import size_from
 from sporule_compiler.ir.dimensions import Dim, Shape, larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, constant, floor, iota, place_index, reshape, select
 from sporule_compiler.primitives.indexing import Sources
+from sporule_compiler.transforms.effects import size_from
 from sporule_runtime.dtypes import BOOL, FLOAT32, FLOATS, INT64, NUMBERS
 
 

@@ -8,11 +8,11 @@ from sporule import _check as check
 from sporule.common._tensor import Tensor, method
 from sporule.ops._operator import Operator, function_of
 from sporule_compiler import primitives
-from sporule_compiler.effects import true_positions
 from sporule_compiler.ir.constraints import Complaint
 from sporule_compiler.ir.dimensions import Dim, Shape
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, select, take
+from sporule_compiler.transforms.effects import true_positions
 from sporule_runtime.dtypes import BOOL, INT32, INT64
 
 

@@ -12,9 +12,9 @@ from sporule.ops._operator import Indices, Operand, Operator, entry, fixed
 from sporule.ops._scatter import _along
 from sporule.ops._selection import Unique, _ranks
 from sporule_compiler import primitives
-from sporule_compiler.effects import true_positions
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, constant, move_axis, reshape, select, slice_axis
+from sporule_compiler.transforms.effects import true_positions
 from sporule_runtime.dtypes import BOOL, INT32, INT64, NUMBERS
 
 

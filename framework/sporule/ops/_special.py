@@ -13,9 +13,9 @@ from sporule import _check as check
 from sporule.ops._maths import Log, Rsqrt, _analytic, _hypotenuse
 from sporule.ops._operator import Operand, Operator, Unchecked, entry, function_of
 from sporule_compiler import primitives
-from sporule_compiler.effects import on_host
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import absolute, equal, exp, log, select, sqrt
+from sporule_compiler.transforms.effects import on_host
 from sporule_runtime.dtypes import ANY, COMPLEX, FLOATS, INTEGERS
 
 # From here on, adding 1 to a square changes nothing.

@@ -59,7 +59,7 @@ def export(
         )
     if importlib.util.find_spec("onnx") is None:
         raise ImportError("Export needs the 'onnx' extra: pip install 'sporule[onnx]'.")
-    from sporule_compiler.export import to_onnx
+    from sporule_compiler.exchange.onnx import to_onnx
 
     tensors = trees.tensors_in(inputs)
     names = list(input_names or (f"input_{number}" for number in range(len(tensors))))

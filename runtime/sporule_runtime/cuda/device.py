@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from sporule_runtime import system
 from sporule_runtime.blocks import Usage
-from sporule_runtime.cuda.code import DeviceKernel
-from sporule_runtime.memory import Storage, mirroring
+from sporule_runtime.memory import Storage, devices
 from sporule_runtime.notices import Notices
 
 # Held while work is queued, and while a storage moves.
@@ -33,8 +32,9 @@ class Device(ABC):
     multiprocessors: int
 
     def __init__(self) -> None:
-        mirroring.add(True)
-        self._functions: dict[DeviceKernel, Any] = {}
+        devices.append(self)
+        # The kernels that have been loaded, each with its handle.
+        self.functions: dict[object, Any] = {}
         self._usage = Usage()
         # An owner may be freed on any thread, and during a capture, so these wait for `enter`.
         self._leases, self._graphs = Notices(self._release), Notices(self.discard)
@@ -73,13 +73,6 @@ class Device(ABC):
         with lock:
             self.enter()
 
-    def function(self, kernel: DeviceKernel, words: int) -> Any:
-        with lock:
-            if kernel not in self._functions:
-                self.enter()
-                self._functions[kernel] = self.load(kernel, words)
-            return self._functions[kernel]
-
     def mirror_of(self, storage: Storage) -> Allocation:
         """The storage's copy here. One that NumPy can change is copied for each use."""
         mirror = storage.mirror
@@ -115,9 +108,6 @@ class Device(ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
-
-    @abstractmethod
-    def load(self, kernel: DeviceKernel, words: int) -> Any: ...
 
     @abstractmethod
     def launch(self, call: Call) -> None: ...

@@ -7,8 +7,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from sporule_runtime.cuda import ptx
-from sporule_runtime.cuda.code import THREADS, DeviceKernel
+from sporule_runtime.abi import THREADS
 from sporule_runtime.cuda.device import Call, Device
 
 # Tensor cores take bfloat16 from this capability on, and the extra assembles for CUDA 13.
@@ -37,7 +36,7 @@ class Card(Device):
         super().__init__()
         self._api, self._process = _bindings(), os.getpid()
         self._device = self._find(ordinal)
-        self.capability: ptx.Capability = (
+        self.capability: tuple[int, int] = (
             self._attribute("COMPUTE_CAPABILITY_MAJOR"),
             self._attribute("COMPUTE_CAPABILITY_MINOR"),
         )
@@ -120,8 +119,7 @@ class Card(Device):
     def synchronize(self) -> None:
         self._call("cuStreamSynchronize", self._stream)
 
-    def load(self, kernel: DeviceKernel, words: int) -> Any:
-        symbol, cubin = ptx.cubin_of(kernel, words, self.capability)
+    def load(self, symbol: bytes, cubin: bytes) -> Any:
         return self._call("cuModuleGetFunction", self._call("cuModuleLoadData", cubin), symbol)
 
     def launch(self, call: Call) -> None:

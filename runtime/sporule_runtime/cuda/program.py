@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporule_runtime import counters, timeline
+from sporule_runtime.abi import Frame
 from sporule_runtime.cuda.device import Allocation, Call, Device, lock
-from sporule_runtime.executor import Frame
 from sporule_runtime.memory import Array, Form
 from sporule_runtime.program import TEMPORARY_SLOT, Address
 

@@ -1,0 +1,183 @@
+"""The one register-tiled kernel behind matrix products and convolutions.
+
+Both factors are addressed through tables of offsets, so any strided view will do, the overlapping
+windows of a convolution included. The right factor is packed a block at a time, unless a packed
+copy of it exists. The left one is read where it lies, one broadcast at a time. Each finished group
+of rows goes to a generated epilogue while it is still in the first-level cache.
+
+Every result is a chain of fused multiply-adds in order of depth, restarted for each block of depth.
+That depends on the depth alone, and not on the rows, the columns or the threads.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sporule_compiler.codegen.code import Code, Register
+from sporule_compiler.codegen.cpu.packing import first_lanes
+from sporule_compiler.codegen.cpu.tiles import Prefetcher, Strip, Tiles, wide_vectors
+from sporule_compiler.codegen.kernels import Kernel
+from sporule_runtime.dtypes import BOOL, DType
+from sporule_runtime.program import UNFILLED
+
+# The pitch of a packed strip of the left factor.
+STRIP_PITCH = 16
+STREAMS = 2
+
+
+class Arguments(NamedTuple):
+    """The argument block: words to the caller, registers to the kernel.
+
+    A slot and an offset for each stream follow, and then the epilogue's arguments.
+    """
+
+    left_slot: Any
+    left_offset: Any
+    right_slot: Any
+    right_offset: Any
+    # The packed copy of the whole right factor, as `Packable` describes, and the depth of a panel.
+    packed_slot: Any
+    packed_offset: Any
+    packed_depth: Any
+    # Tables of offsets in elements.
+    left_batch: Any
+    left_rows: Any
+    left_depth: Any
+    right_batch: Any
+    right_columns: Any
+    right_depth: Any
+    # The tables of a packed strip. They are 0 where the left factor is read in place.
+    strip_rows: Any
+    strip_depth: Any
+    rows: Any
+    columns: Any
+    depth: Any
+    # The sizes of a work item's block. The block of depth is a whole number of vectors.
+    block_rows: Any
+    block_columns: Any
+    block_depth: Any
+    # How many rows go to the epilogue at once, and how many cross all the panels at once.
+    group_rows: Any
+    strip_height: Any
+    packing: Any
+    # Where the packed strip and the results lie in scratch memory, after the packed columns.
+    strip_at: Any
+    results_at: Any
+    # Whether to fetch the next rows of the left factor, and not the next block of the right.
+    follows_left: Any
+    # What `fetching` gives, and the bytes between the streams' rows.
+    fetch_until: Any
+    ahead_step: Any
+    stream_step: Any
+    stream_pitch: Any
+    pack: Any
+    # Is 0 in a launch that only packs.
+    epilogue: Any
+
+
+@dataclass(frozen=True)
+class Contraction(Kernel):
+    """Its work items are (batch, block of rows, block of columns)."""
+
+    dtype: DType
+
+    def emit(self, code: Code, *arguments: Register) -> None:
+        words, frame, first, last, scratch = arguments
+        given = Arguments(*(code.word(words, n) for n in range(len(Arguments._fields))))
+        size, lanes = self.dtype.itemsize, code.target.lanes(self.dtype)
+        width, others = lanes * wide_vectors(code.target), words + 8 * len(given)
+        streams = [
+            code.word(frame, code.word(others, 2 * n)) + code.word(others, 2 * n + 1)
+            for n in range(STREAMS)
+        ]
+        prefetcher = Prefetcher(code, given.fetch_until, streams, given.stream_pitch)
+        copy = code.word(frame, given.packed_slot) + given.packed_offset
+        has_copy = copy.differs(0)
+        must_pack = ~has_copy | (copy & UNFILLED).differs(0)
+        panel_depth = code.select(has_copy, given.packed_depth, given.block_depth)
+        row_blocks = (given.rows - 1) // given.block_rows + 1
+        column_blocks = (given.columns - 1) // given.block_columns + 1
+        with contextlib.ExitStack() as loops:
+            item = loops.enter_context(code.loop(first, last))
+            batch = item // column_blocks // row_blocks
+            top = item // column_blocks % row_blocks * given.block_rows
+            bottom = code.lesser(top + given.block_rows, given.rows)
+            start = item % column_blocks * given.block_columns
+            columns = code.lesser(given.block_columns, given.columns - start)
+            left = code.word(frame, given.left_slot) + given.left_offset
+            left += code.load(given.left_batch, batch) * size
+            right = code.word(frame, given.right_slot) + given.right_offset
+            right += code.load(given.right_batch, batch) * size
+            before = batch * (given.columns + (lanes - 1) & -lanes) + start
+            panels = code.select(
+                has_copy, (copy & ~UNFILLED) + before * panel_depth * size, scratch
+            )
+
+            # With no depth at all, one pass still has to write the zeros.
+            done = loops.enter_context(
+                code.loop(0, code.greater(given.depth, 1), given.block_depth)
+            )
+            depth = code.lesser(given.block_depth, given.depth - done)
+            skipped, is_last = code.select(has_copy, done, 0), done + depth >= given.depth
+            with code.when(must_pack):
+                source = (
+                    right,
+                    given.right_columns + start * 8,
+                    columns,
+                    given.right_depth + done * 8,
+                )
+                place = panels, panel_depth, skipped
+                code.call_routine(given.pack, given.packing, *source, depth, *place)
+            following = panels + code.select(is_last, panel_depth, skipped + depth) * (width * size)
+            prefetcher.follow_block(following, code.select(must_pack, 0, given.ahead_step))
+            tiles = Tiles(code, self.dtype, given.block_columns, done > 0, prefetcher)
+
+            loops.enter_context(code.when(given.epilogue.differs(0)))
+            row = loops.enter_context(code.loop(top, bottom, given.group_rows))
+            end = code.lesser(row + given.group_rows, bottom)
+            # Results that are finished in one pass can all use the same few rows of scratch.
+            held = code.select(given.depth > given.block_depth, row - top, 0)
+            results = scratch + given.results_at + held * given.block_columns * size
+            streamed = (batch * given.rows + row) * given.stream_pitch + start * size
+            pace = code.select(is_last, given.stream_step, 0)
+            prefetcher.follow_rows(streamed, columns * size, pace)
+            with code.when(given.follows_left.differs(0)):
+                later = code.load(given.left_rows, code.lesser(end, given.rows - 1))
+                prefetcher.follow_block(left + later * size, given.ahead_step)
+            with code.loop(row, end, given.strip_height) as upper:
+                lower = code.lesser(upper + given.strip_height, end)
+                strip = Strip(
+                    left, given.left_rows, upper, lower, given.left_depth + done * 8, depth
+                )
+                strip = self._packed(code, strip, given, scratch + given.strip_at)
+                with code.block() as done_if, code.loop(0, columns, width) as column:
+                    vectors = (columns - column + (lanes - 1)) // lanes
+                    used = code.lesser(vectors, width // lanes)
+                    panel = panels + (column * panel_depth + skipped * used * lanes) * size
+                    tile = results + ((upper - row) * given.block_columns + column) * size
+                    with code.when(vectors.equals(width // lanes + 1)):
+                        lone = panels + ((column + width) * panel_depth + skipped * lanes) * size
+                        tiles.multiply_two(strip, panel, lone, tile)
+                        done_if(code.constant(True, BOOL))
+                    tiles.multiply(strip, panel, used, tile)
+            with code.when(is_last):
+                rows = batch * given.rows + row, batch * given.rows + end
+                span = start, start + columns, results, given.block_columns
+                code.call_routine(given.epilogue, others + 16 * STREAMS, frame, *rows, *span)
+
+    def _packed(self, code: Code, strip: Strip, given: Arguments, memory: Register) -> Strip:
+        """The strip, copied if its terms lie far apart and its rows side by side."""
+        packs, height = given.strip_rows.differs(0), strip.last - strip.first
+        with code.when(packs):
+            source = strip.left + code.load(strip.row_table, strip.first) * self.dtype.itemsize
+            mask = first_lanes(height, STRIP_PITCH)
+            with code.loop(0, strip.depth) as step:
+                offset = code.load(strip.depth_table, step)
+                code.prefetch(source + (offset + 2 * STRIP_PITCH) * self.dtype.itemsize)
+                column = code.load(source, offset, self.dtype, STRIP_PITCH, mask)
+                code.store(memory, step * STRIP_PITCH, column)
+        zero = code.constant(0)
+        copied = memory, given.strip_rows, zero, height, given.strip_depth, strip.depth
+        return Strip(*(code.select(packs, *pair) for pair in zip(copied, strip)))

@@ -1,0 +1,178 @@
+"""The native code that walks a program's steps and shares each among the pool's threads.
+
+A step is a kernel and a count of work items, cut into tasks of `grain` items. Each thread is dealt
+a run of tasks, so that it meets the same rows in one step after another, and steals from the others
+when its own are done. A step therefore never waits for a thread that holds no task.
+"""
+
+from dataclasses import dataclass
+
+from sporule_compiler.codegen.code import Code, Register, Variable
+from sporule_compiler.codegen.routines import Routine, address_of
+from sporule_compiler.codegen.target import Target
+from sporule_runtime.abi import LINE, Frame, Pool, Seat, Step, Table
+from sporule_runtime.pool import Executor
+
+# A worker then sleeps, and never yields: a busy process on its core would take its whole share.
+_WORKER_SPINS = 20_000
+_CALLER_SPINS = 40_000
+
+
+def _seat(pool: Register, thread: Register) -> Register:
+    return pool + (thread * LINE + Pool.SEATS) * 8
+
+
+def _call_kernel(
+    code: Code, step: Register, frame: Register, thread: Register, first: Register, last: Register
+) -> None:
+    scratch_bytes = code.load(code.load(frame, Frame.TABLE), Table.SCRATCH_BYTES)
+    scratch = code.load(frame, Frame.ARENA) + thread * scratch_bytes
+    kernel, block = code.load(step, Step.KERNEL), code.load(step, Step.BLOCK)
+    code.call_routine(kernel, block, frame, first, last, scratch)
+
+
+def _work(code: Code, pool: Register, thread: Register) -> None:
+    """Claim and run tasks until none is left."""
+    threads = code.load(pool, Pool.THREADS)
+    with code.loop(0, threads) as distance, code.block(repeat=True) as leave_if:
+        seat = _seat(pool, (thread + distance) % threads)
+        tasks = code.atomic_load(seat, Seat.TASKS)
+        front, end = tasks >> 32, tasks & 0xFFFFFFFF
+        leave_if(front >= end)
+        own = distance.equals(0)
+        rest = code.select(own, tasks + (1 << 32), tasks - 1)
+        with code.when(code.replace(seat, Seat.TASKS, tasks, rest)):
+            # Read only now: the step cannot change while one of its tasks is held.
+            step, frame = code.load(pool, Pool.STEP), code.load(pool, Pool.FRAME)
+            grain = code.load(step, Step.GRAIN)
+            first = code.select(own, front, end - 1) * grain
+            last = code.lesser(first + grain, code.load(step, Step.ITEMS))
+            _call_kernel(code, step, frame, thread, first, last)
+            code.atomic("add", pool, Pool.UNFINISHED, -1)
+
+
+def _announce(code: Code, pool: Register) -> None:
+    """Start a new epoch, and wake the workers that sleep."""
+    code.atomic("add", pool, Pool.EPOCH, 1)
+    with code.loop(1, code.load(pool, Pool.THREADS)) as thread:
+        seat = _seat(pool, thread)
+        asleep = code.atomic_load(seat, Seat.ASLEEP).equals(1)
+        with code.when(asleep), code.when(code.replace(seat, Seat.ASLEEP, 1, 0)):
+            code.call(code.load(pool, Pool.RELEASE_LOCK), code.load(seat, Seat.LOCK))
+
+
+def _relax(code: Code, pool: Register, spins: Variable) -> None:
+    spins.set(spins.get() + 1)
+    with code.either(spins.get() < _CALLER_SPINS) as (briefly, at_length):
+        with briefly:
+            code.pause()
+        with at_length:
+            code.call(code.load(pool, Pool.YIELD))
+
+
+def _share(code: Code, pool: Register, step: Register, frame: Register, tasks: Register) -> None:
+    threads = code.load(pool, Pool.THREADS)
+    code.store(pool, Pool.STEP, step)
+    code.store(pool, Pool.FRAME, frame)
+    code.store(pool, Pool.UNFINISHED, tasks)
+    with code.loop(0, threads) as thread:
+        front, end = tasks * thread // threads, tasks * (thread + 1) // threads
+        code.atomic("xchg", _seat(pool, thread), Seat.TASKS, front << 32 | end)
+    _announce(code, pool)
+    _work(code, pool, code.constant(0))
+    spins = Variable(code.constant(0))
+    with code.block(repeat=True) as leave_if:
+        leave_if(code.atomic_load(pool, Pool.UNFINISHED).equals(0))
+        _relax(code, pool, spins)
+
+
+def _run(code: Code, frame: Register) -> None:
+    """Run a program's steps in order, stopping after one that reports an error."""
+    pool, table = code.load(frame, Frame.POOL), code.load(frame, Frame.TABLE)
+    zero = code.constant(0)
+    with code.block() as leave_if, code.loop(0, code.load(table, Table.STEPS)) as number:
+        step = table + (number * len(Step) + len(Table)) * 8
+        items, grain = code.load(step, Step.ITEMS), code.load(step, Step.GRAIN)
+        with code.block() as done_if:
+            # A caller that finds the pool busy with another thread's step works alone.
+            with code.when(items > grain), code.when(code.replace(pool, Pool.BUSY, 0, 1)):
+                _share(code, pool, step, frame, (items + grain - 1) // grain)
+                done_if(code.atomic("xchg", pool, Pool.BUSY, 0).equals(1))
+            _call_kernel(code, step, frame, zero, zero, items)
+        leave_if(code.load(frame, Frame.ERROR).differs(0))
+
+
+@dataclass(frozen=True)
+class Entry(Routine):
+    """Leaves at `result` the address of a built-in function of Python, which runs a program.
+
+    Calling it costs a fraction of what ctypes does. Its `self` is the string "address". Its
+    arguments are the frame's words from `POOL` to the temporaries, and then objects that have an
+    address. It returns 0, or after an error the bytes of the frame's head.
+    """
+
+    parameters = ("result",)
+    touches_buffers = False
+
+    def emit(self, code: Code, *arguments: Register) -> None:
+        inner, (name, objects, count), address = code.new_function("entry", 3)
+        code.store(arguments[0], 0, address)
+        frame = inner.stack_words(count + Frame.POOL)
+        for word in range(Frame.POOL):
+            inner.store(frame, word, 0)
+        with inner.loop(0, count) as index:
+            number, is_holder = (
+                Variable(inner.load(objects, index)),
+                index > Frame.ARENA + 1 - Frame.POOL,
+            )
+            with inner.when(is_holder):
+                number.set(inner.library_call("PyObject_GetAttr", number.get(), name))
+            inner.store(
+                frame, index + Frame.POOL, inner.library_call("PyLong_AsSsize_t", number.get())
+            )
+            with inner.when(is_holder):
+                inner.library_call("Py_DecRef", number.get())
+        # The C convention ignores an argument too many, and a result that is not used.
+        thread_state = inner.library_call("PyEval_SaveThread", count)
+        _run(inner, frame)
+        inner.library_call("PyEval_RestoreThread", thread_state)
+        with inner.when(inner.load(frame, Frame.ERROR).differs(0)):
+            head = inner.library_call(
+                "PyBytes_FromStringAndSize", frame, inner.constant(8 * len(Frame))
+            )
+            inner.builder.ret(head.llvm)
+        inner.builder.ret(inner.library_call("PyLong_FromSsize_t", inner.constant(0)).llvm)
+
+
+@dataclass(frozen=True)
+class Serve(Routine):
+    """A worker's life: take tasks, spin briefly, sleep. Thread 0 instead closes the pool."""
+
+    parameters = ("pool", "thread")
+    touches_buffers = False
+
+    def emit(self, code: Code, *arguments: Register) -> None:
+        pool, thread = arguments
+        with code.when(thread.equals(0)):
+            code.atomic("xchg", pool, Pool.CLOSED, 1)
+            _announce(code, pool)
+        seat = _seat(pool, thread)
+        with code.block(repeat=True) as stop_if:
+            epoch = code.atomic_load(pool, Pool.EPOCH)
+            stop_if(code.atomic_load(pool, Pool.CLOSED).equals(1))
+            _work(code, pool, thread)
+            spins = Variable(code.constant(0))
+            with code.block(repeat=True) as resume_if:
+                resume_if(code.atomic_load(pool, Pool.EPOCH).differs(epoch))
+                code.pause()
+                spins.set(spins.get() + 1)
+                with code.when(spins.get() > _WORKER_SPINS):
+                    code.atomic("xchg", seat, Seat.ASLEEP, 1)
+                    # Whoever clears the flag decides: if the caller did, it releases the lock.
+                    with code.when(code.atomic_load(pool, Pool.EPOCH).differs(epoch)):
+                        resume_if(code.replace(seat, Seat.ASLEEP, 1, 0))
+                    code.call(code.load(pool, Pool.ACQUIRE_LOCK), code.load(seat, Seat.LOCK), 1)
+
+
+def executor_for(target: Target) -> Executor:
+    return Executor(address_of(Entry(), target), address_of(Serve(), target))

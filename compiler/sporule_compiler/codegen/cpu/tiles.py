@@ -1,0 +1,177 @@
+"""The register tiles of a contraction: a few rows of the left factor times a panel of the right."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sporule_compiler.codegen.code import Code, Register, Variable
+from sporule_compiler.codegen.target import Target
+from sporule_runtime.dtypes import DType
+
+# More rows than this would evict each other from the cache where they lie 4 KB apart. A tile of
+# one vector needs twice as many all the same, to keep the multipliers busy.
+WIDE_ROWS = 6
+NARROW_ROWS = 12
+_TAIL_ROWS = 4, 2
+UNROLL = 4
+# Sums restart after this many terms, which also keeps a tile's rows in the first-level cache.
+MOST_DEPTH = 256
+CACHE_LINE = 64
+
+# Each panel's address, and how many vectors long its rows are.
+_Panels = Sequence[tuple[Register, int]]
+
+
+def wide_vectors(target: Target) -> int:
+    """The widest tile that leaves registers for a row of the right factor and a broadcast."""
+    return (target.vector_registers - 2) // (WIDE_ROWS + 1)
+
+
+class Strip(NamedTuple):
+    """Rows `first` to `last` of the left factor, at the offsets in two tables."""
+
+    left: Register
+    row_table: Register
+    first: Register
+    last: Register
+    depth_table: Register
+    depth: Register
+
+
+def fetching(
+    block_bytes: int, stream_bytes: int, depth: int, stream_lines: int = 1
+) -> tuple[int, int, int]:
+    """For a tile that is to ask for these bytes: the depth to stop at, and a turn's share of each.
+
+    Asking takes a sixth of a turn's instructions, so it is done in as few turns as it can be.
+    """
+    block_most, stream_most = 2 * CACHE_LINE, stream_lines * CACHE_LINE
+    wanted = max(-(-block_bytes // block_most), -(-stream_bytes // stream_most), 1)
+    turns = min(wanted, max(depth // UNROLL, 1))
+    block, stream = -(-block_bytes // turns), -(-stream_bytes // turns)
+    return turns * UNROLL, min(block, block_most), min(stream, stream_most)
+
+
+class Prefetcher:
+    """Asks for memory that is needed next, a little in each of a tile's turns up to `until`.
+
+    It follows the next block of one factor, and the rows that the epilogue will stream.
+    """
+
+    def __init__(
+        self, code: Code, until: Register, streams: list[Register], pitch: Register
+    ) -> None:
+        self.code, self._until, self._streams, self._pitch = code, until, streams, pitch
+        self._ahead, self._step, self._at, self._pace, self._row_end, self._row_bytes = (
+            Variable(code.constant(0)) for _ in range(6)
+        )
+
+    def follow_block(self, address: Register, step: Register) -> None:
+        self._ahead.set(address)
+        self._step.set(step)
+
+    def follow_rows(self, offset: Register, row_bytes: Register, pace: Register) -> None:
+        self._at.set(offset)
+        self._pace.set(pace)
+        self._row_end.set(offset + row_bytes)
+        self._row_bytes.set(row_bytes)
+
+    def advance(self, step: Register) -> None:
+        # The test also keeps the prefetches in a block of their own: among the multiply-adds,
+        # they make LLVM issue all the loads first and spill them.
+        with self.code.when(step < self._until):
+            self._advance()
+
+    def _advance(self) -> None:
+        code, at, row_end, ahead = self.code, self._at.get(), self._row_end.get(), self._ahead.get()
+        for address in (ahead, ahead + CACHE_LINE, *(stream + at for stream in self._streams)):
+            code.prefetch(address)
+        self._ahead.set(ahead + self._step.get())
+        at += self._pace.get()
+        wraps = at >= row_end
+        next_row = row_end - self._row_bytes.get() + self._pitch
+        self._at.set(code.select(wraps, next_row, at))
+        self._row_end.set(code.select(wraps, row_end + self._pitch, row_end))
+
+
+class Tiles:
+    """Writes results with rows `pitch` elements apart, or adds to them where `adds` holds."""
+
+    def __init__(
+        self, code: Code, dtype: DType, pitch: Register, adds: Register, prefetcher: Prefetcher
+    ) -> None:
+        self.code, self.dtype, self.pitch, self.adds = code, dtype, pitch, adds
+        self.prefetcher, self.lanes = prefetcher, code.target.lanes(dtype)
+
+    def multiply(self, strip: Strip, panel: Register, used: Register, results: Register) -> None:
+        """The panel's rows are `used` vectors long."""
+        for vectors in range(1, wide_vectors(self.code.target) + 1):
+            heights = NARROW_ROWS if vectors == 1 else WIDE_ROWS, *_TAIL_ROWS
+            with self.code.when(used.equals(vectors)):
+                self._cover(strip, [(panel, vectors)], heights, results)
+
+    def multiply_two(self, strip: Strip, wide: Register, last: Register, results: Register) -> None:
+        """A whole panel and a last one of a single vector, which alone would wait for its loads."""
+        panels = [(wide, wide_vectors(self.code.target)), (last, 1)]
+        self._cover(strip, panels, _TAIL_ROWS, results)
+
+    def _cover(
+        self, strip: Strip, panels: _Panels, heights: Sequence[int], results: Register
+    ) -> None:
+        row = Variable(strip.first)
+        # A tile may overhang by one row, for which it repeats the last. Blocks of rows are even, so
+        # that happens only after a work item's last row.
+        for height in heights:
+            with self.code.block(repeat=True) as done_if:
+                first = row.get()
+                done_if(first + (height - 1) > strip.last)
+                sums = self._sums(strip._replace(first=first), panels, height, height == heights[0])
+                offset = (first - strip.first) * self.pitch * self.dtype.itemsize
+                self._store(sums, results + offset)
+                row.set(first + height)
+
+    def _sums(
+        self, strip: Strip, panels: _Panels, height: int, unrolls: bool
+    ) -> list[list[Register]]:
+        code, dtype, lanes = self.code, self.dtype, self.lanes
+        picks = [strip.first + row for row in range(height)]
+        picks[-1] = code.lesser(picks[-1], strip.last - 1)
+        rows = [strip.left + code.load(strip.row_table, pick) * dtype.itemsize for pick in picks]
+        zero = code.constant(0, dtype).splat(lanes)
+        vectors = [(panel, used, n) for panel, used in panels for n in range(used)]
+        sums = [[Variable(zero) for _ in vectors] for _ in rows]
+
+        def accumulate(step: Register) -> None:
+            offset = code.load(strip.depth_table, step)
+            right = [
+                code.load(panel, step * (used * lanes) + n * lanes, dtype, lanes)
+                for panel, used, n in vectors
+            ]
+            for row, totals in zip(rows, sums):
+                element = code.load(row, offset, dtype).splat(lanes)
+                for vector, total in zip(right, totals):
+                    total.set(code.fma(element, vector, total.get()))
+
+        unrolled = strip.depth & -UNROLL if unrolls else code.constant(0)
+        if unrolls:
+            with code.loop(0, unrolled, UNROLL) as step:
+                if height != NARROW_ROWS:
+                    self.prefetcher.advance(step)
+                for ahead in range(UNROLL):
+                    accumulate(step + ahead)
+        with code.loop(unrolled, strip.depth) as step:
+            accumulate(step)
+        return [[total.get() for total in totals] for totals in sums]
+
+    def _store(self, sums: list[list[Register]], tile: Register) -> None:
+        code = self.code
+        with code.either(self.adds) as branches:
+            for branch, adding in zip(branches, (True, False)):
+                with branch:
+                    for row, totals in enumerate(sums):
+                        for number, total in enumerate(totals):
+                            index = self.pitch * row + number * self.lanes
+                            if adding:
+                                total = code.load(tile, index, self.dtype, self.lanes) + total
+                            code.store(tile, index, total)

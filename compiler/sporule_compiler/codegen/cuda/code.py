@@ -1,0 +1,163 @@
+"""The kernel language, as one thread of a block speaks it.
+
+A vector is a few neighbouring elements that one thread handles. Everything that the card and the
+simulator can share is here, so that the simulator runs the code that the card does.
+"""
+
+from __future__ import annotations
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from sporule_compiler.codegen.code import Code, Operand, Register, Variable, llvm_type
+from sporule_compiler.codegen.kernels import Words
+from sporule_runtime.abi import Frame
+from sporule_runtime.dtypes import BOOL, FLOATS, INT64, UINT8, UINT32, UINT64, DType
+
+WARP = 32
+LANES = 4
+_WIDEST_ACCESS = 16
+
+
+class DeviceCode(Code, ABC):
+    has_fast_float64 = False
+    thread_index: Register
+    block_index: Register
+
+    @abstractmethod
+    def pointer(self, address: Register, dtype: DType, width: int, shared: bool = False) -> Any:
+        """An address in shared memory counts from the start of the block's own."""
+
+    @abstractmethod
+    def barrier(self) -> None:
+        """Wait for the whole block."""
+
+    @abstractmethod
+    def swap_word(self, word: Register, distance: Register) -> Register:
+        """The uint32 of the warp's thread whose index differs in the bits of `distance`."""
+
+    @abstractmethod
+    def multiply_fragments(
+        self, dtype: DType, left: Sequence[Register], right: Sequence[Register], sums: Register
+    ) -> Register:
+        """PTX's `mma.m16n8k16`. Each word of the factors holds two 16-bit floats."""
+
+    def swap(self, value: Register, distance: Register) -> Register:
+        def swap_scalar(x: Register) -> Register:
+            bits_dtype = UINT64 if x.dtype.itemsize == 8 else UINT32
+            if x.dtype in FLOATS or x.dtype == INT64:
+                return swap_scalar(x.bits_as(bits_dtype)).bits_as(x.dtype)
+            if x.dtype == UINT64:
+                return swap_scalar((x >> 32).to(UINT32)).to(UINT64) << 32 | (
+                    swap_scalar(x.to(UINT32)).to(UINT64)
+                )
+            if x.dtype.itemsize == 4:
+                return self.swap_word(x.bits_as(UINT32), distance).bits_as(x.dtype)
+            return self.swap_word(x.to(UINT32), distance).to(x.dtype)
+
+        return self.by_lane(swap_scalar, value)
+
+    def _pointer(self, address: Register, index: Operand, dtype: DType) -> Any:
+        return self.pointer(address + index * dtype.itemsize, dtype, 1)
+
+    def read(self, at: Register, dtype: DType, width: int = 1, shared: bool = False) -> Register:
+        """One access, whose address is a multiple of its size."""
+        if dtype == BOOL:
+            return self.read(at, UINT8, width, shared).to(BOOL)
+        kind = llvm_type(dtype, width)
+        pointer, align = self.pointer(at, dtype, width, shared), alignment(dtype, width)
+        return Register(self, self.builder.load(pointer, typ=kind, align=align), dtype, width)
+
+    def write(self, at: Register, value: Register, shared: bool = False) -> None:
+        value = value.to(UINT8) if value.dtype == BOOL else value
+        pointer = self.pointer(at, value.dtype, value.width, shared)
+        self.builder.store(value.llvm, pointer, alignment(value.dtype, value.width))
+
+    def _is_whole(self, at: Register, dtype: DType, width: int, mask: Register | None) -> Register:
+        aligned = (at & alignment(dtype, width) - 1).equals(0)
+        return aligned if mask is None else aligned & mask.fold(Register.__and__)
+
+    def _elements(
+        self, at: Register, dtype: DType, width: int, mask: Register | None
+    ) -> list[tuple[Register, Register]]:
+        """Each lane's address, and whether it is in use."""
+        if at.width < width:
+            at = at + self.lane_numbers(width) * dtype.itemsize
+        used = self.constant(True, BOOL) if mask is None else mask
+        return list(zip(at.lanes(), used.splat(width).lanes()))
+
+    def load(
+        self,
+        address: Register,
+        index: Operand = 0,
+        dtype: DType = INT64,
+        width: int = 1,
+        mask: Register | None = None,
+    ) -> Register:
+        at = address + index * dtype.itemsize
+        if width == 1 and mask is None:
+            return self.read(at, dtype)
+        zero = self.constant(0, dtype)
+        result = Variable(zero.splat(width))
+        with self.block() as done_if:
+            if at.width < width:
+                with self.when(self._is_whole(at, dtype, width, mask)):
+                    result.set(self.read(at, dtype, width))
+                    done_if(self.constant(True, BOOL))
+            lanes = []
+            for place, used in self._elements(at, dtype, width, mask):
+                lanes.append(lane := Variable(zero))
+                with self.when(used):
+                    lane.set(self.read(place, dtype))
+            result.set(self.vector([lane.get() for lane in lanes]))
+        return result.get()
+
+    def store(
+        self, address: Register, index: Operand, value: Operand, mask: Register | None = None
+    ) -> None:
+        value = self.alike(value)[0]
+        dtype, width = value.dtype, value.width
+        at = address + index * dtype.itemsize
+        with self.block() as done_if:
+            if at.width < width:
+                with self.when(self._is_whole(at, dtype, width, mask)):
+                    self.write(at, value)
+                    done_if(self.constant(True, BOOL))
+            for (place, used), lane in zip(self._elements(at, dtype, width, mask), value.lanes()):
+                with self.when(used):
+                    self.write(place, lane)
+
+
+def alignment(dtype: DType, width: int) -> int:
+    return min(dtype.itemsize * width, _WIDEST_ACCESS)
+
+
+class _DeviceWords(Words):
+    """With no frame, a buffer's offset is its whole address. That saves a lone kernel a copy."""
+
+    def address(self) -> Register:
+        frame = self.frame
+        return frame.code.load(frame, self.take(), mask=frame.differs(0)) + self.take()
+
+
+class DeviceKernel(ABC):
+    """Runs in blocks of `THREADS`. Subclasses are frozen dataclasses: the repr is the key."""
+
+    # The words between the frame and the arguments of the kernel's nest.
+    leading_words: ClassVar[int] = 1
+
+    @property
+    def shared_bytes(self) -> int:
+        return 0
+
+    @abstractmethod
+    def emit(self, code: DeviceCode, words: Words) -> None:
+        """Emit one thread's work."""
+
+    def emit_entry(self, code: DeviceCode, arguments: Sequence[Register]) -> None:
+        """The first argument is the frame. Once that holds an error, kernels do nothing."""
+        frame = arguments[0]
+        with code.when(code.load(frame, Frame.ERROR, mask=frame.differs(0)).equals(0)):
+            self.emit(code, _DeviceWords(itertools.islice(arguments, 1, None), frame))

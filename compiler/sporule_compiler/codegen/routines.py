@@ -1,0 +1,122 @@
+"""Turns routines into machine code with Numba, and keeps it in the disk cache."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import importlib.util
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import llvmlite
+
+from sporule_compiler.codegen.checked import CheckedCode
+from sporule_compiler.codegen.code import Code, Register
+from sporule_compiler.codegen.target import Target
+from sporule_runtime import cache, checking, counters, system
+from sporule_runtime.dtypes import INT64
+from sporule_runtime.loader import load
+
+
+class Routine(ABC):
+    """A native function of 64-bit words. Subclasses are frozen dataclasses: the repr is the key."""
+
+    parameters: ClassVar[tuple[str, ...]]
+    touches_buffers: ClassVar[bool] = True
+
+    @abstractmethod
+    def emit(self, code: Code, *arguments: Register) -> None:
+        """Emit the function's body."""
+
+
+_addresses: dict[tuple[Routine, Target], int] = {}
+_lock = system.fork_safe(threading.RLock())
+# Numba's settings that shape machine code. Those that name the processor are in the Target.
+_NUMBA_SETTINGS = """
+    OPT LOOP_VECTORIZE SLP_VECTORIZE ENABLE_AVX DISABLE_INTEL_SVML BOUNDSCHECK DEBUGINFO
+    ENABLE_PROFILING EXTEND_VARIABLE_LIFETIMES LLVM_REFPRUNE_PASS LLVM_REFPRUNE_FLAGS DEBUG_JIT
+"""
+
+
+def address_of(routine: Routine, target: Target) -> int:
+    """The entry point of `routine`, from memory, else from the disk cache, else compiled."""
+    with _lock:
+        if (routine, target) not in _addresses:
+            description = f"{target} checked" if checking.IS_ON else str(target)
+            entry = cached(routine, description, functools.partial(_compile, routine, target))
+            with system.deferring_signals():
+                _addresses[routine, target] = load(entry)
+        return _addresses[routine, target]
+
+
+def cached(description: object, target: str, build: Callable[[str], bytes]) -> bytes:
+    """What `build` makes for this description and target. It is given a unique name."""
+    facts = f"{description!r} {target} {_numba_settings()} {_toolchain_digest()}"
+    key = hashlib.sha256(facts.encode()).hexdigest()[:40]
+    entry = cache.read(key)
+    if entry is None:
+        # Numba cannot be imported twice, and LLVM's finalizers would swallow an interrupt.
+        with _lock, system.deferring_signals():
+            entry = build(f"{type(description).__name__}_{key}")
+            counters.count("kernels_compiled")
+            cache.write(key, entry)
+    return entry
+
+
+def _numba_settings() -> list[object]:
+    """Numba reads its environment again for each compile, and a file in the working folder."""
+    file = Path(".numba_config.yaml")
+    variables = [os.environ.get(f"NUMBA_{name}") for name in _NUMBA_SETTINGS.split()]
+    return [*variables, os.path.isfile(file) and file.read_bytes()]
+
+
+@functools.cache
+def _toolchain_digest() -> str:
+    """Changes with the libraries and with the generators' source, so no stale code is loaded."""
+    numba, *ours = map(_folder_of, ("numba", "sporule_compiler", "sporule_runtime"))
+    digest = hashlib.sha256(llvmlite.__version__.encode())
+    for path in [numba / "_version.py", *(x for at in ours for x in sorted(at.rglob("*.py")))]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _folder_of(package: str) -> Path:
+    found = importlib.util.find_spec(package)
+    assert found is not None and found.origin is not None
+    return Path(found.origin).parent
+
+
+def _compile(routine: Routine, target: Target, name: str) -> bytes:
+    """Build an `@njit` function around the routine's body. Returns its symbol and object code."""
+    # Importing Numba takes longer than a warm start does in all.
+    import numba
+    from numba.extending import intrinsic
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = CheckedCode if checking.IS_ON and routine.touches_buffers else Code
+        code = kind(builder, target)
+        routine.emit(code, *(Register(code, argument, INT64) for argument in arguments))
+        return context.get_dummy_value()
+
+    signature = numba.void(*[numba.int64] * len(routine.parameters))
+    names = ", ".join(routine.parameters)
+    scope: dict[str, Any] = {
+        "__name__": __name__,
+        "intrinsic": intrinsic,
+        "typed": (signature, lower),
+        "njit": numba.njit(signature, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True),
+    }
+    exec(
+        f"@intrinsic\ndef body(context, {names}):\n    return typed\n"
+        f"@njit\ndef {name}({names}):\n    body({names})\n",
+        scope,
+    )
+    if numba.config.DISABLE_JIT:
+        raise RuntimeError("Sporule cannot compile kernels while NUMBA_DISABLE_JIT is set.")
+    (result,) = scope[name].overloads.values()
+    _, _, (object_code, _) = result.library.serialize_using_object_code()
+    return bytes(result.fndesc.mangled_name.encode() + b"\0" + object_code)

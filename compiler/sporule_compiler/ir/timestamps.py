@@ -1,0 +1,26 @@
+"""The order in which values and symbols were made."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+from sporule_compiler.ir.dimensions import next_serial
+
+value_serials = itertools.count()
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A point in the building of a graph. It contains the values that were made before it."""
+
+    value: int
+    symbol: int
+
+    @staticmethod
+    def now() -> Moment:
+        return Moment(next(value_serials), next_serial())
+
+    def __contains__(self, value: Any) -> bool:
+        return value.serial < self.value

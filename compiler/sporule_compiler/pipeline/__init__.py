@@ -1,0 +1,1 @@
+"""The way from a graph to something that runs."""

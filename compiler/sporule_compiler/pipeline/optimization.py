@@ -1,0 +1,28 @@
+"""The order of the passes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from sporule_compiler.ir.dimensions import Atom, Dim
+from sporule_compiler.ir.graph import Graph
+from sporule_compiler.pipeline.options import Options
+from sporule_compiler.transforms.passes import winograd
+from sporule_compiler.transforms.passes.complex_numbers import split_complex_numbers
+from sporule_compiler.transforms.passes.dynamic_shapes import resolve_dynamic_shapes
+from sporule_compiler.transforms.passes.halves import keep_halves
+from sporule_compiler.transforms.passes.long_scatters import widen_scatters
+from sporule_compiler.transforms.passes.simplify import simplify
+
+
+def run_passes(
+    graph: Graph, assumed: Mapping[Atom, Dim], options: Options
+) -> Iterator[tuple[str, Graph]]:
+    """The graph after each pass, with the pass's name."""
+    yield "shapes", (graph := resolve_dynamic_shapes(graph, assumed))
+    yield "complex_numbers", (graph := split_complex_numbers(graph))
+    if not options.device and options.use_winograd:
+        yield "winograd", (graph := winograd.use_winograd(graph))
+    yield "simplify", (graph := simplify(widen_scatters(graph)))
+    if options.device:
+        yield "halves", keep_halves(graph)

@@ -1,0 +1,164 @@
+"""Runs a graph's segments in turn, with the host calls between them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from sporule_compiler.codegen.backend import Runnable
+from sporule_compiler.ir.dimensions import Atom, Sizes
+from sporule_compiler.ir.graph import Data, Graph, Value
+from sporule_compiler.ir.regions import Extract, HostCall, bind, driver_of
+from sporule_compiler.pipeline.options import Options
+from sporule_compiler.pipeline.segment import Segment
+from sporule_compiler.transforms.collectives import Buckets
+from sporule_compiler.transforms.effects import Assume, Mispredicted
+from sporule_compiler.transforms.passes import nan_hunt
+from sporule_compiler.transforms.passes.staging import Stage, split_into_stages
+from sporule_runtime.memory import Array, Form
+from sporule_runtime.program import Pause, Program
+
+# Gives what to run for a region, such as a loop's body, and these inputs.
+RegionBinder = Callable[[Graph, Sequence[Array]], Runnable | None]
+
+
+class StagedGraph:
+    """A graph cut at its host calls, with a compiled segment before each."""
+
+    def __init__(self, graph: Graph, options: Options, bind_region: RegionBinder) -> None:
+        self.graph, self.bind_region, self._stops_at_nan = graph, bind_region, options.stop_at_nan
+        self.stages = split_into_stages(graph)
+        self.segments = [Segment(x.segment, options) if x.segment else None for x in self.stages]
+        drivers = [driver_of(stage.call) for stage in self.stages if stage.call]
+        self.may_start_over = any(isinstance(driver, Assume) for driver in drivers)
+        self._last_reader = {
+            value: stage
+            for stage in self.stages
+            for value in (*stage.reads, *(stage.call.operands if stage.call else ()))
+        }
+
+    def run(self, inputs: Sequence[Array], sizes: dict[Atom, int], runner: _Runner) -> list[Array]:
+        known: dict[Value, Array] = dict(zip(self.graph.inputs, inputs))
+        for stage, segment in zip(self.stages, self.segments):
+            if stage is not self.stages[0]:
+                check_sizes(stage, sizes)
+            program, arrays = segment and segment.bind(sizes), [known[x] for x in stage.reads]
+            if stage.call is None:
+                break
+            driver, results = driver_of(stage.call), None
+            if isinstance(driver, Buckets) and isinstance(program, Program):
+                results = list[Array]()
+                outputs = program.run(arrays, _starts(stage, known, runner, results))
+            else:
+                outputs = program.run(arrays) if program else []
+            given = dict(zip(stage.gives, outputs))
+            operands = [given.get(value) or known[value] for value in stage.call.operands]
+            known = {
+                x: a
+                for x, a in (given | known).items()
+                if self._last_reader.get(x, stage) is not stage
+            }
+            call = stage.call.primitive
+            assert isinstance(call, HostCall)
+            # Drivers tell tensors apart by identity, so one that is passed twice must be two.
+            if results is None:
+                results = driver.run(
+                    runner, [Array(a.storage, a.address, a.form) for a in operands]
+                )
+            if self._stops_at_nan and not driver.regions and _any_nan(results):
+                raise nan_hunt.nan_error(stage.call.origin, _any_nan(operands))
+            bind(call.results, (array.form.shape for array in results), sizes)
+            for value in stage.extracts:
+                assert isinstance(value.primitive, Extract)
+                known[value] = results[value.primitive.position]
+        return program.run(arrays) if program else []
+
+
+def _starts(
+    stage: Stage, known: dict[Value, Array], runner: _Runner, results: list[Array]
+) -> list[Pause]:
+    """Pauses in a segment that start each bucket of the call after it, and collect the results."""
+    assert stage.call is not None
+    driver, operands = driver_of(stage.call), stage.call.operands
+    assert isinstance(driver, Buckets)
+    places = {value: place for place, value in enumerate(stage.gives)}
+
+    def pause(number: int, members: list[Value]) -> Pause:
+        def start(outputs: Sequence[Array]) -> None:
+            arrays = [outputs[places[x]] if x in places else known[x] for x in members]
+            results.append(driver.start(runner, number, arrays))
+
+        return [places[x] for x in members if x in places], start
+
+    return [pause(n, [operands[x] for x in bucket]) for n, bucket in enumerate(driver.buckets)]
+
+
+def _any_nan(arrays: Sequence[Array]) -> bool:
+    return any(np.isnan(array.numpy()).any() for array in arrays)
+
+
+def check_sizes(stage: Stage, sizes: Sizes) -> bool:
+    for constraint in stage.constraints:
+        if not constraint.holds(sizes):
+            if (complaint := constraint.complaint) is None:
+                return False
+            raise complaint.error(constraint.origin.blame(complaint.text(sizes)))
+    return True
+
+
+@dataclasses.dataclass
+class _Runner:
+    bind_region: RegionBinder
+    say: Callable[[Callable[[], None]], None] = lambda action: action()
+
+    def __call__(self, region: Graph, tensors: Sequence[Array]) -> list[Array]:
+        bound = self.bind_region(region, tensors)
+        if isinstance(bound, StagedProgram):
+            return bound.graph.run(tensors, dict(bound.sizes), self)
+        assert bound is not None, "guards belong to the outermost graph"
+        return bound.run(tensors)
+
+    read = staticmethod(Array.numpy)
+
+    def write(self, data: Data) -> Array:
+        return Array.copy_of(data, data.dtype)
+
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        return Array.empty(Form.of(shape, dtype))
+
+    def rows(self, tensor: Array) -> list[Array]:
+        row = Form.of(tensor.form.shape[1:], tensor.form.dtype)
+        places = range(tensor.form.shape[0])
+        return [Array(tensor.storage, tensor.address + n * row.nbytes, row) for n in places]
+
+    def kind(self, tensor: Array) -> tuple[int, Any]:
+        return len(tensor.form.shape), tensor.form.dtype
+
+    def shape(self, tensor: Array) -> tuple[int, ...]:
+        return tensor.form.shape
+
+    def quiet(self) -> _Runner:
+        return _Runner(self.bind_region, lambda action: None)
+
+
+@dataclasses.dataclass
+class StagedProgram:
+    graph: StagedGraph
+    sizes: dict[Atom, int]
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        graph, held = self.graph, list[Callable[[], None]]()
+        runner = _Runner(graph.bind_region)
+        if graph.may_start_over:
+            runner.say = held.append
+        try:
+            return graph.run(inputs, dict(self.sizes), runner)
+        except Mispredicted:
+            held.clear()
+            raise
+        finally:
+            for action in held:
+                action()

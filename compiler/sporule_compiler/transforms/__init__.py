@@ -1,0 +1,1 @@
+"""From a graph to a graph: gradients, batching, control flow and the optimising passes."""

@@ -1,0 +1,135 @@
+"""Cuts a graph at its host calls, into segments that are each one native call."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from sporule_compiler.ir.constraints import Constraint
+from sporule_compiler.ir.dimensions import Atom, as_atom, free_symbols
+from sporule_compiler.ir.graph import (
+    Graph,
+    Input,
+    Value,
+    ancestry,
+    is_free_to_repeat,
+    symbols_of,
+    transplant,
+)
+from sporule_compiler.ir.regions import Extract, HostCall, driver_of, effects_of
+from sporule_compiler.primitives.markers import Bundle
+from sporule_compiler.primitives.views import Reshape, View
+from sporule_compiler.transforms.effects import Assume
+from sporule_compiler.transforms.passes.rewrite import rewrite
+
+
+class Stage(NamedTuple):
+    """Check the constraints, run the segment if there is one, and then the host call."""
+
+    constraints: list[Constraint]
+    segment: Graph | None
+    reads: list[Value]
+    gives: list[Value]
+    call: Value | None
+    extracts: list[Value]
+
+
+def unbundle(value: Value) -> Value | None:
+    match value:
+        case Value(Extract(position), [Value(Bundle(), operands)]):
+            return operands[position]
+    return None
+
+
+def _live(graph: Graph) -> list[Value]:
+    """What the outputs and the effects need, with the host calls that give sizes to any of it."""
+    sources: dict[Atom | None, Value | None] = {}
+    for value in (*graph.inputs, *graph.calls):
+        is_call = isinstance(value.primitive, HostCall)
+        for type in (
+            value.primitive.results if isinstance(value.primitive, HostCall) else [value.type]
+        ):
+            for dim in type.shape:
+                sources.setdefault(as_atom(dim), value if is_call else None)
+    roots = {*graph.outputs, *effects_of(graph.calls)}
+    while True:
+        values = ancestry(roots)
+        calls = set(filter(None, map(sources.get, symbols_of(values))))
+        if calls <= set(values):
+            return values
+        roots |= calls
+
+
+def split_into_stages(graph: Graph) -> list[Stage]:
+    if any(isinstance(value.primitive, Bundle) for value in graph.values):
+        graph = rewrite(graph, [unbundle])
+    values = _live(graph) if graph.calls else graph.values
+    calls = [value for value in values if isinstance(value.primitive, HostCall)]
+    inputs = list(graph.inputs)
+    if not calls:
+        facts = _decidable(graph, _shown(inputs))
+        return [
+            Stage(facts, replace(graph, constraints=tuple(facts), calls=()), inputs, [], None, [])
+        ]
+
+    # A value is computed just before the first call that needs it, and stored if a later one does.
+    # Views and constants cost nothing, so each segment has its own.
+    stored: dict[Value, int] = dict.fromkeys(inputs, -1)
+    extracts: dict[Value, list[Value]] = {call: [] for call in calls}
+    for value in values:
+        if isinstance(value.primitive, Extract):
+            extracts[value.operands[0]].append(value)
+            stored[value] = -1
+    targets = [*(call.operands for call in calls), graph.outputs]
+    reads: list[list[Value]] = []
+    for number, wanted in enumerate(targets):
+        computed = ancestry(wanted, stored)
+        used = dict.fromkeys([*wanted, *(x for value in computed for x in value.operands)])
+        reads.append([value for value in used if value in stored])
+        for value in computed:
+            if not isinstance(value.primitive, View | Reshape) and not is_free_to_repeat(value):
+                stored[value] = number
+
+    stages, known, checked = [], _shown(inputs), set[Constraint]()
+    for number, call in enumerate([*calls, None]):
+        needed = reads[number]
+        if call is None:
+            gives, needed = list(graph.outputs), list(dict.fromkeys([*inputs, *needed]))
+        else:
+            later = (x for each in reads[number + 1 :] for x in each if stored[x] == number)
+            fresh = (x for x in call.operands if x not in needed or _is_strided(x))
+            gives = list(dict.fromkeys([*fresh, *later]))
+        # What a path requires is not required until the path is known to be the right one.
+        doubts = [x for x in calls[number:] if isinstance(driver_of(x), Assume)][:1]
+        facts = [
+            fact
+            for fact in _decidable(graph, known)
+            if not (fact.complaint and doubts and doubts[0] in fact.moment)
+        ]
+        stand_ins = {x: x if isinstance(x.primitive, Input) else Input(x.type)() for x in needed}
+        outputs = tuple(transplant(gives, stand_ins))
+        segment = Graph(
+            tuple(stand_ins.values()), outputs, () if call else graph.updates, tuple(facts)
+        )
+        new = [fact for fact in facts if fact not in checked]
+        stages.append(
+            Stage(
+                new, segment if gives else None, needed, gives, call, extracts[call] if call else []
+            )
+        )
+        checked.update(new)
+        if call is not None and isinstance(call.primitive, HostCall):
+            known |= {as_atom(dim) for type in call.primitive.results for dim in type.shape}
+    return stages
+
+
+def _is_strided(value: Value) -> bool:
+    return isinstance(value.primitive, Input) and value.primitive.strides is not None
+
+
+def _shown(values: list[Value]) -> set[Atom | None]:
+    return {as_atom(dim) for value in values for dim in value.shape}
+
+
+def _decidable(graph: Graph, known: set[Atom | None]) -> list[Constraint]:
+    return [item for item in graph.constraints if free_symbols(item.dim, known) <= known]
