@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 CONFORMANCE ?= ../shared/conformance
-GENERATED := $(wildcard tests/*/test_generated_*.py)
+GENERATED := $(wildcard tests/*/test_generated_*.py tests/*/*/test_generated_*.py)
 
 .PHONY: train test quick checked aarch64 lint gpu-check record-release
 .DEFAULT_GOAL := train
@@ -15,7 +15,7 @@ test: .venv/installed-test
 	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 quick:
-	$(MAKE) test ARGS="tests/compiler tests/common tests/capture/test_state.py"
+	$(MAKE) test ARGS="tests/compiler tests/core tests/guards"
 
 checked:
 	SPORULE_CHECKED=1 $(MAKE) test ARGS="tests/ops/test_records.py $(GENERATED) $(ARGS)"

@@ -26,3 +26,15 @@ def pytest_configure(config):
 def mode(request):
     with within_context(mode=request.param):
         yield request.param
+
+
+@pytest.fixture
+def traced():
+    """Gives the number of graphs traced since the test began."""
+    before = sporule.stats()["graphs_traced"]
+    return lambda: sporule.stats()["graphs_traced"] - before
+
+
+@pytest.fixture
+def lenient(monkeypatch):
+    monkeypatch.setenv("SPORULE_STRICT", "0")

@@ -1,13 +1,9 @@
 """Sporule: a graph-compiling deep-learning framework with MindSpore's API."""
 
-# The checks that every other module uses need the Tensor first.
-from sporule import common
-
-# isort: split
 from sporule import (
-    _exports,
     _paths,
     amp,
+    common,
     communication,
     context,
     dataset,
@@ -20,14 +16,16 @@ from sporule import (
     train,
     utils,
 )
+from sporule._core import exports as _exports
 from sporule._explain import explain
-from sporule.amp import build_train_network
+from sporule._transforms.derivatives import jacfwd, jacrev, jvp, vjp
+from sporule._transforms.gradients import get_grad, grad, value_and_grad
+from sporule._transforms.vmap import vmap
 from sporule.common import *
 from sporule.context import *
-from sporule.ops._gradients import get_grad, grad, value_and_grad
-from sporule.ops._transforms import jacfwd, jacrev, jvp, vjp, vmap
 from sporule.parallel import set_algo_parameters
 from sporule.profiler import Profiler
+from sporule.train._amp import build_train_network
 from sporule.train._callbacks import Callback, LossMonitor, TimeMonitor
 from sporule.train._checkpoints import load_checkpoint, load_param_into_net, save_checkpoint
 from sporule.train._export import export

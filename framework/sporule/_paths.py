@@ -5,9 +5,12 @@ import sys
 from types import ModuleType
 from typing import Any
 
-# Each home, and the paths that show its names. A path comes after its parent.
+# Each home, and the paths that show its names. A path comes after its parent. Tensors that were
+# pickled by the first release name the two private paths under `common`.
 _PATHS = {
-    "common": "common.api common.parameter common.seed common.tensor",
+    "common": """
+        common._parameter common._tensor common.api common.parameter common.seed common.tensor
+    """,
     "common.dtype": "dtype",
     "ops": """
         ops.composite ops.function ops.function.array_func ops.function.clip_func ops.function.grad
@@ -17,8 +20,8 @@ _PATHS = {
         ops.operations.math_ops ops.operations.nn_ops ops.operations.random_ops ops.primitive
         ops.C ops.F ops.P
     """,
-    "ops._inner": "ops.operations._inner_ops",
-    "ops._grad_ops": "ops.operations._grad_ops",
+    "_ops.internal.dynamic_shapes": "ops.operations._inner_ops",
+    "_ops.internal.gradient_ops": "ops.operations._grad_ops",
     "nn": """
         nn.cell nn.dynamic_lr nn.grad nn.layer nn.layer.activation nn.layer.basic nn.layer.conv
         nn.layer.normalization nn.learning_rate_schedule nn.loss nn.loss.loss nn.metrics

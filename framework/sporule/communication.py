@@ -4,42 +4,39 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from sporule import _check as check
-from sporule import _exports, context
-from sporule._check import Index
-from sporule._tracing.state import process
+from sporule import context
+from sporule._core import check, exports
+from sporule._core.check import Index
+from sporule._core.groups import (
+    _WORLD,
+    _WORLD_NAMES,
+    HCCL_WORLD_COMM_GROUP,
+    MCCL_WORLD_COMM_GROUP,
+    NCCL_WORLD_COMM_GROUP,
+    GlobalComm,
+    _group,
+)
+from sporule._core.state import process
 from sporule_runtime import ranks
 
 __all__ = [
-    *("HCCL_WORLD_COMM_GROUP", "MCCL_WORLD_COMM_GROUP", "NCCL_WORLD_COMM_GROUP", "GlobalComm"),
-    *("create_group", "destroy_group", "get_group_rank_from_world_rank", "get_group_size"),
-    *("get_local_rank", "get_local_rank_size", "get_process_group_ranks", "get_rank"),
-    *("get_world_rank_from_group_rank", "init", "release"),
+    "HCCL_WORLD_COMM_GROUP",
+    "MCCL_WORLD_COMM_GROUP",
+    "NCCL_WORLD_COMM_GROUP",
+    "GlobalComm",
+    "create_group",
+    "destroy_group",
+    "get_group_rank_from_world_rank",
+    "get_group_size",
+    "get_local_rank",
+    "get_local_rank_size",
+    "get_process_group_ranks",
+    "get_rank",
+    "get_world_rank_from_group_rank",
+    "init",
+    "release",
 ]
-__getattr__ = _exports.absent(__name__)
-
-HCCL_WORLD_COMM_GROUP = "hccl_world_group"
-MCCL_WORLD_COMM_GROUP = "mccl_world_group"
-NCCL_WORLD_COMM_GROUP = "nccl_world_group"
-_WORLD = HCCL_WORLD_COMM_GROUP
-_WORLD_NAMES = HCCL_WORLD_COMM_GROUP, MCCL_WORLD_COMM_GROUP, NCCL_WORLD_COMM_GROUP, ranks.WORLD
-
-
-class GlobalComm:
-    """Whether `init` has been called, the back end that it was given, and the world's name."""
-
-    INITED = False
-    BACKEND = "hccl"
-    WORLD_COMM_GROUP = _WORLD
-
-
-def _group(name: str) -> ranks.Group:
-    if not GlobalComm.INITED:
-        raise RuntimeError("Distributed training must start with 'communication.init()'.")
-    group = ranks.groups.get(ranks.WORLD if name in _WORLD_NAMES else name)
-    if group is None or not group.is_open:
-        raise ValueError(f"Rank {ranks.job().rank} is in no group named {name!r}.")
-    return group
+__getattr__ = exports.absent(__name__)
 
 
 @check.arguments

@@ -2,10 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from sporule import _check as check
-from sporule import _exports
-from sporule._errors import suggestion
-from sporule._tracing.state import GRAPH_MODE, PYNATIVE_MODE, note_mutation, process, settings
+from sporule._core import check, exports
+from sporule._core.errors import suggestion
+from sporule._core.state import GRAPH_MODE, PYNATIVE_MODE, note_mutation, process, settings
 from sporule.parallel import (
     ParallelMode,
     get_auto_parallel_context,
@@ -117,4 +116,4 @@ def get_context(attr_key: str) -> Any:
     return pool.thread_count() if attr_key == "runtime_num_threads" else settings[attr_key]
 
 
-__getattr__ = _exports.absent(__name__)
+__getattr__ = exports.absent(__name__)

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from sporule import _exports, ops
-from sporule._tracing.scalar import kind_of
-from sporule.common import dtype as _dtypes
-from sporule.common._tensor import Tensor
-from sporule.common._tensor import named as _named
-from sporule.common.dtype import *  # noqa: F403
-from sporule.ops._promotion import promote
+from sporule import ops
+from sporule._core import dtypes as _dtypes
+from sporule._core import exports
+from sporule._core.dtypes import *  # noqa: F403
+from sporule._core.numbers import kind_of
+from sporule._core.tensor import Tensor
+from sporule._core.tensor import named as _named
+from sporule._ops import table as _table
+from sporule._ops.promotion import promote
 
 _ops: Any = ops
 pi, e, inf, nan, newaxis = math.pi, math.e, math.inf, math.nan, None
@@ -366,6 +368,7 @@ _IMPORTED = {
     "Any",
     "Callable",
     "Tensor",
+    "exports",
     "functools",
     "itertools",
     "kind_of",
@@ -375,7 +378,11 @@ _IMPORTED = {
     "promote",
 }
 __all__ = sorted(name for name in globals() if name[0] != "_" and name not in _IMPORTED)
-__getattr__ = _exports.absent(__name__)
+for _name in __all__:
+    if callable(globals()[_name]) and _name not in _dtypes.__all__:
+        _table.add(f"numpy.{_name}", globals()[_name])
+        globals()[_name] = _table.spellings[f"numpy.{_name}"].member
+__getattr__ = exports.absent(__name__)
 
 
 def __dir__() -> list[str]:

@@ -6,14 +6,13 @@ import copy
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal
 
-from sporule import _check as check
-from sporule import _exports
-from sporule._tracing.state import note_mutation, settings
+from sporule._core import check, exports
+from sporule._core.state import note_mutation, settings
 from sporule_compiler.ir.scope import Origin, originating
 from sporule_runtime import ranks
 
 __all__ = ["set_algo_parameters"]
-__getattr__ = _exports.absent(__name__)
+__getattr__ = exports.absent(__name__)
 
 
 class ParallelMode:
@@ -123,7 +122,7 @@ class _Context:
             return lambda *group: get_auto_parallel_context(key)
         if verb == "set" and key in _KEYS:
             return lambda value, *group: set_auto_parallel_context(**{key: value})
-        return _exports.absent(f"{__name__}.auto_parallel_context()")(name)
+        return exports.absent(f"{__name__}.auto_parallel_context()")(name)
 
     reset = staticmethod(reset_auto_parallel_context)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from sporule import _check as check
+from sporule._core import check
 from sporule_runtime import timeline
 
 __all__ = ["Profiler"]

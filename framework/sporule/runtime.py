@@ -3,8 +3,8 @@
 On the CPU, the counts cover tensors of 4 KiB or more and the temporaries of graphs.
 """
 
-from sporule import _exports
-from sporule._tracing.state import process
+from sporule._core import exports
+from sporule._core.state import process
 from sporule_runtime import blocks
 
 __all__ = [
@@ -86,4 +86,4 @@ def synchronize() -> None:
         process.options.device.synchronize()
 
 
-__getattr__ = _exports.absent(__name__)
+__getattr__ = exports.absent(__name__)

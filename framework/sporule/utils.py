@@ -2,17 +2,15 @@
 
 from typing import Any
 
-from sporule import _check as check
-from sporule import _exports
-from sporule.common import _tensor
-from sporule.common._tensor import Tensor
+from sporule._core import check, exports, tensor
+from sporule._core.tensor import Tensor
 
 __all__ = ["from_dlpack", "to_dlpack"]
 
 
 def from_dlpack(dlpack: Any) -> Tensor:
     """A tensor that shares the memory in a capsule, or that of another library's tensor."""
-    return _tensor.from_dlpack(dlpack)
+    return tensor.from_dlpack(dlpack)
 
 
 @check.arguments
@@ -21,4 +19,4 @@ def to_dlpack(tensor: Tensor) -> Any:
     return tensor.__dlpack__()
 
 
-__getattr__ = _exports.absent(__name__)
+__getattr__ = exports.absent(__name__)

@@ -22,6 +22,8 @@ class Table(IntEnum):
 
     STEPS = 0
     SCRATCH_BYTES = auto()
+    # Set where the steps take less time than letting go of Python's lock would.
+    IS_BRIEF = auto()
 
 
 class Step(IntEnum):
@@ -32,7 +34,7 @@ class Step(IntEnum):
 
 
 class Pool(IntEnum):
-    """The words that a pool's threads share. A line of `Seat` words follows for each thread."""
+    """The words that a pool's threads share. A line of `Worker` words follows for each thread."""
 
     THREADS = 0
     ACQUIRE_LOCK = auto()
@@ -44,10 +46,10 @@ class Pool(IntEnum):
     FRAME = auto()
     UNFINISHED = 2 * LINE
     BUSY = 3 * LINE
-    SEATS = 4 * LINE
+    WORKERS = 4 * LINE
 
 
-class Seat(IntEnum):
+class Worker(IntEnum):
     # The next unclaimed task in the high half, and the end of the run in the low half.
     TASKS = 0
     ASLEEP = auto()

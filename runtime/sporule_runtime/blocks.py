@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sporule_runtime import system
-from sporule_runtime.notices import Notices
+from sporule_runtime.release_queue import ReleaseQueue
 
 ALIGNMENT = 64
 # Beyond the recent peak, it may hold this much or an eighth of that peak.
@@ -57,7 +57,7 @@ class Pool:
     def __init__(self) -> None:
         self._usage = Usage()
         self._idle = collections.defaultdict[int, list[Block]](list)
-        self._notices = Notices(self._put_back)
+        self._notices = ReleaseQueue(self._put_back)
         self._period_end = 0.0
         self._peak = self._earlier_peak = 0
 

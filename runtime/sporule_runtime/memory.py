@@ -29,12 +29,12 @@ def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-class Form:
+class ArrayLayout:
     """A shape, a dtype and strides in elements. Equal forms are one object, so they hash fast."""
 
     __slots__ = ("__weakref__", "dtype", "is_dense", "nbytes", "new_storage", "shape", "strides")
     # A WeakValueDictionary runs Python code when an entry dies, which could swallow Ctrl-C.
-    _known: ClassVar[dict[object, weakref.ref[Form]]] = {}
+    _known: ClassVar[dict[object, weakref.ref[ArrayLayout]]] = {}
 
     def __init__(self, shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None):
         self.shape = shape
@@ -48,17 +48,21 @@ class Form:
         )
 
     @staticmethod
-    def of(shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None = None) -> Form:
+    def of(
+        shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None = None
+    ) -> ArrayLayout:
         if strides is not None:
             pairs = zip(shape, strides, row_major_strides(shape))
             if 0 in shape or all(size == 1 or given == dense for size, given, dense in pairs):
                 strides = None
         key = (shape, dtype, strides)
-        known = Form._known.get(key)
+        known = ArrayLayout._known.get(key)
         form = None if known is None else known()
         if form is None:
-            form = Form(shape, dtype, strides)
-            Form._known[key] = weakref.ref(form, functools.partial(Form._known.pop, key))
+            form = ArrayLayout(shape, dtype, strides)
+            ArrayLayout._known[key] = weakref.ref(
+                form, functools.partial(ArrayLayout._known.pop, key)
+            )
         return form
 
     def __str__(self) -> str:
@@ -84,6 +88,8 @@ class Storage:
 
     address: int
     nbytes: int
+    # Whether NumPy can view this very object.
+    is_buffer = False
     mirror: Mirror | None = None
     loans: Sequence[weakref.ref[NDArray[Any]]] = ()
     # A Parameter's storage keeps the packed copies that products make of it, until it changes.
@@ -100,7 +106,8 @@ class Storage:
         """Note an array over this memory. NumPy's views of it keep it alive."""
         loans = [weakref.ref(values)]
         self.loans = [x for x in self.loans if x() is not None] + loans if self.loans else loans
-        self.touch()
+        if self.packed is not None:
+            self.touch()
         return values
 
     def is_lent(self) -> bool:
@@ -124,7 +131,7 @@ def _small_storage(nbytes: int) -> Callable[[], Storage]:
 @functools.cache
 def _small_class(nbytes: int) -> Callable[[], Storage]:
     """One object is both the storage and its memory, because small ops are mostly overhead."""
-    members = {"nbytes": nbytes, "address": property(ctypes.addressof)}
+    members = {"nbytes": nbytes, "is_buffer": True, "address": property(ctypes.addressof)}
     return type("Small", (Storage, ctypes.c_int64 * (nbytes + 7 >> 3)), members)
 
 
@@ -157,13 +164,13 @@ class Array:
 
     __slots__ = ("address", "form", "storage")
 
-    def __init__(self, storage: Storage, address: int, form: Form) -> None:
+    def __init__(self, storage: Storage, address: int, form: ArrayLayout) -> None:
         self.storage = storage
         self.address = address
         self.form = form
 
     @staticmethod
-    def empty(form: Form) -> Array:
+    def empty(form: ArrayLayout) -> Array:
         try:
             storage = form.new_storage()
         except (MemoryError, ValueError):
@@ -175,7 +182,7 @@ class Array:
 
     @staticmethod
     def copy_of(values: NDArray[Any], dtype: DType) -> Array:
-        array = Array.empty(Form.of(values.shape, dtype))
+        array = Array.empty(ArrayLayout.of(values.shape, dtype))
         np.copyto(array.numpy(), values, casting="unsafe")
         return array
 
@@ -183,7 +190,7 @@ class Array:
     def sharing(values: NDArray[Any]) -> Array:
         """View the memory of `values`, which must be aligned and in native byte order."""
         strides = tuple(stride // values.itemsize for stride in values.strides)
-        form = Form.of(values.shape, values.dtype, strides)
+        form = ArrayLayout.of(values.shape, values.dtype, strides)
         low, high = np.lib.array_utils.byte_bounds(values)
         storage = _Held(values, low, high - low if values.size else 0)
         return Array(storage, storage.lend(values).ctypes.data, form)
@@ -193,7 +200,7 @@ class Array:
         form, storage = self.form, self.storage
         if mirror := storage.mirror:
             mirror.bring_home(storage)
-        if form.is_dense and isinstance(storage, ctypes.Array):
+        if form.is_dense and storage.is_buffer:
             offset = self.address - storage.address
             memory: Any = storage
             return storage.lend(np.ndarray(form.shape, form.dtype, memory, offset))

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sporule_runtime import system
-from sporule_runtime.abi import LINE, Pool, Seat
+from sporule_runtime.abi import LINE, Pool, Worker
 
 MOST_THREADS = 512
 WORKER = "sporule-worker"
@@ -64,7 +64,7 @@ class ThreadPool:
         self._serve = _callable(executor.serve, 2)
         # Python's own locks serve as semaphores that native code can wait on. The shared words are
         # never freed, because a worker may outlive the interpreter's objects.
-        python, words = ctypes.pythonapi, _lasting_words(Pool.SEATS + threads * LINE)
+        python, words = ctypes.pythonapi, _lasting_words(Pool.WORKERS + threads * LINE)
         new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", python))
         self.address = ctypes.addressof(words)
         words[Pool.THREADS] = threads
@@ -72,7 +72,7 @@ class ThreadPool:
         words[Pool.RELEASE_LOCK] = _address(python.PyThread_release_lock)
         words[Pool.YIELD] = _address(system.native_yield())
         for thread in range(1, threads):
-            lock = words[Pool.SEATS + thread * LINE + Seat.LOCK] = new_lock()
+            lock = words[Pool.WORKERS + thread * LINE + Worker.LOCK] = new_lock()
             python.PyThread_acquire_lock(ctypes.c_void_p(lock), 1)
             threading.Thread(target=self._enter, args=(thread,), name=WORKER, daemon=True).start()
 
@@ -96,17 +96,16 @@ def default_threads() -> int:
 
 _threads = min(default_threads(), MOST_THREADS)
 _is_chosen = False
-_pool: ThreadPool | None = None
+# The pool, once it has been started.
+running: ThreadPool | None = None
 _lock = threading.Lock()
 
 
-def current(executor: Executor) -> ThreadPool:
-    global _pool
-    pool = _pool
-    if pool is None:
-        with _lock, system.deferring_signals():
-            pool = _pool = _pool or ThreadPool(_threads, executor)
-    return pool
+def start(executor: Executor) -> ThreadPool:
+    global running
+    with _lock, system.deferring_signals():
+        running = running or ThreadPool(_threads, executor)
+        return running
 
 
 def thread_count() -> int:
@@ -120,19 +119,19 @@ def limit_threads(threads: int) -> None:
 
 
 def set_thread_count(threads: int) -> None:
-    global _threads, _pool, _is_chosen
+    global _threads, running, _is_chosen
     with _lock:
         _is_chosen = True
-        if threads != _threads and _pool is not None:
-            _pool.close()
-            _pool = None
+        if threads != _threads and running is not None:
+            running.close()
+            running = None
         _threads = threads
 
 
 def _forget() -> None:
     """A forked child has none of its parent's threads."""
-    global _pool, _lock
-    _pool, _lock = None, threading.Lock()
+    global running, _lock
+    running, _lock = None, threading.Lock()
 
 
 system.after_fork(_forget)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sporule_runtime import checking, pool, timeline
 from sporule_runtime.abi import Frame, Step, Table
 from sporule_runtime.blocks import ALIGNMENT
-from sporule_runtime.memory import Array, Form, allocate, devices
+from sporule_runtime.memory import Array, ArrayLayout, allocate, devices
 
 # Buffers are found through the frame: the temporaries, which follow every thread's scratch memory
 # in the arena, then each input, then each output, then each packed copy.
@@ -63,6 +63,7 @@ Pause = tuple[Sequence[int], Callable[[Sequence[Array]], None]]
 
 UNFILLED = 1
 _NOWHERE = _Place(0)
+_BRIEF_BYTES, _SIMPLE_BYTES = 1 << 12, 1 << 16
 _new = object.__new__
 
 
@@ -81,9 +82,9 @@ class Program:
         self,
         executor: pool.Executor,
         launches: Sequence[Launch],
-        outputs: Sequence[Form],
+        outputs: Sequence[ArrayLayout],
         temporary_bytes: int,
-        largest_temporary: Form | None,
+        largest_temporary: ArrayLayout | None,
         faults: Sequence[Callable[[int], Exception]],
         descriptions: Sequence[Callable[[], timeline.Work]],
         packables: Sequence[Packable],
@@ -100,13 +101,33 @@ class Program:
         head = len(Table) + len(Step) * len(self.launches)
         self._table = np.empty(head + sum(len(step.block) for step in self.launches), np.int64)
         self._address = self._table.ctypes.data
-        rows, blocks = [len(self.launches), self._scratch_bytes], list[int]()
+        nbytes = temporary_bytes + sum(form.nbytes for form in outputs)
+        is_brief = (
+            nbytes <= _BRIEF_BYTES
+            and len(launches) <= 4
+            and all(x.items <= x.grain for x in launches)
+        )
+        rows, blocks = [len(self.launches), self._scratch_bytes, int(is_brief)], list[int]()
         for step in self.launches:
             rows += [step.kernel, self._address + 8 * (head + len(blocks)), step.items, step.grain]
             blocks += [w.ctypes.data if isinstance(w, np.ndarray) else w for w in step.block]
         self._table[:] = rows + blocks
         self._needs_arena = bool(self._scratch_bytes or temporary_bytes)
         self._needs_care = bool(packables) or checking.IS_ON
+        needs_more = self._needs_arena or self._needs_care or faults
+        self.is_simple = nbytes <= _SIMPLE_BYTES and len(outputs) == 1 and not needs_more
+
+    def run_simple(self, inputs: Sequence[Array]) -> Array:
+        """`run` for one small output that needs nothing else, where the cost is all Python's."""
+        threads = pool.running
+        if threads is None or devices or timeline.listeners:
+            return self.run(inputs)[0]
+        output = _new(Array)
+        output.form = form = self.outputs[0]
+        output.storage = storage = form.new_storage()
+        output.address = storage.address
+        threads.run(threads.address, self._address, 0, 0, *inputs, output)
+        return output
 
     def run(self, inputs: Sequence[Array], pauses: Sequence[Pause] = ()) -> list[Array]:
         """Compute fresh outputs, and update in place the inputs that the program writes."""
@@ -114,17 +135,8 @@ class Program:
             for tensor in inputs:
                 if mirror := tensor.storage.mirror:
                     mirror.bring_home(tensor.storage)
-        threads, start, temporaries = pool.current(self._executor), 0, 0
-        outputs = []
-        for form in self.outputs:
-            # `Array.empty`, without its call: a small op's cost is all Python's.
-            output = _new(Array)
-            try:
-                output.storage = storage = form.new_storage()
-            except (MemoryError, ValueError):
-                raise form.refusal() from None
-            output.address, output.form = storage.address, form
-            outputs.append(output)
+        threads, start, temporaries = pool.running or pool.start(self._executor), 0, 0
+        outputs = list(map(Array.empty, self.outputs))
         if self._needs_arena:
             scratch_bytes = self._scratch_bytes * threads.threads
             try:

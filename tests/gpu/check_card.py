@@ -19,7 +19,14 @@ def parts(conformance: Path) -> dict[str, list[str]]:
         "conformance": [*pytest, str(conformance)],
         "kernels": [*parallel, "tests/gpu/test_kernels.py", "tests/gpu/test_programs.py"],
         "records": [*parallel, "tests/gpu/test_records.py"],
-        "capture": [*parallel, "--device=GPU", "tests/capture"],
+        "capture": [
+            *parallel,
+            "--device=GPU",
+            "tests/capture",
+            "tests/guards",
+            "tests/jit",
+            "tests/transforms",
+        ],
         "benchmarks": ["-m", "benchmarks.race", "--device=GPU", "--rounds=5", "mlp", "gpt"],
     }
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from sporule._tracing.state import process
+from sporule._core.state import process
 from tests.contexts import within_context
 
 from .assembling import assemble_what_is_simulated  # noqa: F401

@@ -12,8 +12,8 @@ from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.pipeline.options import default_options
 from sporule_compiler.primitives import Geometry, Scatter, Sliding, matmul, swap_last_axes
 from sporule_runtime import dtypes
+from tests.compiler.codegen.test_contractions import drawn_convolution, with_gradients
 from tests.compiler.graphs import assert_agrees, build, run, whole_numbers
-from tests.compiler.test_contractions import drawn_convolution, with_gradients
 
 GENERATOR = np.random.default_rng(0)
 LENGTHS = [0, 1, 3, 4, 5, 31, 33, 127, 129, 513, 1025, 4099]

@@ -12,9 +12,9 @@ import numpy as np
 
 import sporule
 from sporule import Tensor, ops
-from sporule._tracing.plan import stand_in
-from sporule._tracing.trace import Trace
-from sporule_compiler.ir.graph import ancestry
+from sporule._core.plan import placeholder
+from sporule._core.trace import Trace
+from sporule_compiler.ir.graph import ancestors
 from sporule_compiler.primitives import alias
 from sporule_compiler.transforms.autodiff import gradients
 
@@ -28,7 +28,7 @@ _GROUPS = {"floats": FLOATS, "integers": INTEGERS, "bool": BOOL}
 
 def shown(name):
     """A record's name as users write it, or None for a private one."""
-    name = name.replace("ops._grad_ops.", "G.")
+    name = name.replace("ops.operations._grad_ops.", "G.")
     if name.startswith("_") or "._" in name:
         return None
     return f"`x{name}`" if name.startswith(".") else f"`{name}`".replace("|", "\\|")
@@ -43,7 +43,7 @@ def traced(case, arrays, read=lambda trace, inputs, results: True):
     """What `read` makes of the op's trace, or False if the op refuses these arrays."""
     trace = Trace()
     with trace.active():
-        tensors = [stand_in(trace, Tensor(array)) for array in arrays]
+        tensors = [placeholder(trace, Tensor(array)) for array in arrays]
         inputs = [trace.read(tensor) for tensor in tensors]
         try:
             results = leaves(case.function()(*tensors))
@@ -56,7 +56,7 @@ def seed_reaches_an_input(trace, inputs, results):
     outputs = [trace.read(x) for x in results if x.dtype.numpy.kind in "fc"]
     seeds = list(map(alias, outputs))
     found = gradients(outputs, seeds, [x for x in inputs if x.dtype.kind in "fc"])
-    return not set(seeds).isdisjoint(ancestry(found))
+    return not set(seeds).isdisjoint(ancestors(found))
 
 
 def has_gradient(record):
@@ -133,7 +133,9 @@ def tables():
         lines.append(f"| {' | '.join(cells)} |")
     lines += ["", "## Other names", "", "| Name | What it gives |", "|---|---|"]
     for member, names in sorted(others.items(), key=lambda pair: (pair[1][0].lower(), pair[1])):
-        is_ours = member.__module__.startswith(("sporule.ops.", "sporule.numpy"))
+        is_ours = member.__module__.startswith(
+            ("sporule.ops", "sporule._ops.", "sporule._transforms.", "sporule.numpy")
+        )
         if is_ours and listed.isdisjoint(names):
             summary = " ".join(inspect.getdoc(member).split("\n\n")[0].split())
             lines.append(f"| {', '.join(names)} | {summary.replace('|', chr(92) + '|')} |")

@@ -10,7 +10,7 @@ import numpy as np
 
 import sporule
 from sporule import Tensor, nn
-from sporule._tracing.trace import Trace
+from sporule._core.trace import Trace
 from tests.contexts import within_context
 
 from .records import FLOATS, HALVES, Draw

@@ -5,7 +5,7 @@ import pytest
 
 import sporule as ms
 from sporule import Tensor, ops
-from sporule.ops import _grad_ops
+from sporule._ops.internal import gradient_ops
 
 from .harness import WAYS, run
 from .records.gradients import slopes
@@ -38,9 +38,9 @@ COMPLEX_CASES = {name: (getattr(ops, name), getattr(np, name)) for name in IN_NU
     "pow": (lambda x: x ** x[0] + x**2,) * 2,
     "DivNoNan": (lambda x: ops.DivNoNan()(x, x[0]) + ops.DivNoNan()(x, 0), lambda x: x / x[0]),
     "squares": (lambda x: ops.SquaredDifference()(x, x[0]), lambda x: abs(x - x[0]) ** 2),
-    "SqrtGrad": (lambda x: _grad_ops.SqrtGrad()(x, x * x), lambda x: x * x / 2 / x.conj()),
-    "TanhGrad": (lambda x: _grad_ops.TanhGrad()(x, x), lambda x: x * (1 - x * x).conj()),
-    "AsinGrad": (lambda x: _grad_ops.AsinGrad()(x, x), lambda x: x / np.sqrt(1 - x * x).conj()),
+    "SqrtGrad": (lambda x: gradient_ops.SqrtGrad()(x, x * x), lambda x: x * x / 2 / x.conj()),
+    "TanhGrad": (lambda x: gradient_ops.TanhGrad()(x, x), lambda x: x * (1 - x * x).conj()),
+    "AsinGrad": (lambda x: gradient_ops.AsinGrad()(x, x), lambda x: x / np.sqrt(1 - x * x).conj()),
     "CumSum": (lambda x: ops.CumSum(exclusive=True)(x, 0), lambda x: x.cumsum(0) - x),
     "ScatterNd": (lambda x: ops.scatter_nd(ROWS, x, (3, 3)), lambda x: x[[1, 2, 0]]),
     "update": (lambda x: ops.tensor_scatter_update(x, ROWS[:1], x[:1]), lambda x: x[[0, 1, 0]]),

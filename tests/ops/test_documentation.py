@@ -6,7 +6,8 @@ import pytest
 from mindspore.ops.operations import _grad_ops
 
 import mindspore
-from mindspore import Tensor, ops
+from mindspore import ops
+from sporule._ops import table
 from tests.oracle.known_differences import KNOWN
 
 from . import catalogue
@@ -25,12 +26,12 @@ def own_docstring(member):
 def test_every_public_name_has_a_docstring(module):
     members = public(module)
     # The dtypes' helpers are described where they are defined.
-    ours = {name: x for name, x in members.items() if x.__module__ != "sporule.common.dtype"}
+    ours = {name: x for name, x in members.items() if x.__module__ != "sporule._core.dtypes"}
     assert [name for name, member in ours.items() if not own_docstring(member)] == []
 
 
 def test_every_method_that_an_op_adds_has_a_docstring():
-    added = {name: x for name, x in public(Tensor).items() if ".ops." in x.__module__}
+    added = {name: x for name, x in table.members("Tensor").items() if name[0] != "_"}
     assert len(added) > 200
     assert [name for name, member in added.items() if not member.__doc__] == []
 
@@ -38,7 +39,7 @@ def test_every_method_that_an_op_adds_has_a_docstring():
 @pytest.mark.parametrize("module", [_grad_ops, mindspore.numpy])
 def test_no_import_is_listed_as_public(module):
     assert dir(module) == sorted(module.__all__)
-    homes = ("sporule.ops.", "sporule.numpy", "sporule.common.dtype")
+    homes = ("sporule.ops", "sporule._ops.", "sporule.numpy", "sporule._core.dtypes")
     assert [name for name in dir(module) if inspect.ismodule(getattr(module, name))] == []
     assert [name for name, x in public(module).items() if not x.__module__.startswith(homes)] == []
 

@@ -10,9 +10,9 @@ import zlib
 import numpy as np
 import pytest
 
-from sporule import Tensor, ops
-from sporule.ops import _grad_ops, _inner
-from sporule.ops._operator import Operator
+from sporule import Tensor
+from sporule._ops import table
+from sporule._ops.operator import Operator
 
 from .harness import (
     TENSOR,
@@ -28,18 +28,12 @@ from .harness import (
 from .records import ALL, BOOL, HALVES, RECORDS, SIGNED, UNSIGNED
 
 # These families work on functions, containers, Python's values or chance, and have their own tests.
-ELSEWHERE = [
-    f"sporule.ops._{family}"
-    for family in (
-        "gradients",
-        "transforms",
-        "composites",
-        "scalars",
-        "custom",
-        "random",
-        "collectives",
-    )
-]
+ELSEWHERE = (
+    "sporule._transforms.",
+    "sporule._ops.arrays.scalars",
+    "sporule._ops.random.",
+    "sporule._ops.training.collectives",
+)
 
 
 def each_record(condition=lambda record: True):
@@ -88,11 +82,10 @@ def exhaustive(request):
 def test_every_public_op_has_a_record():
     names = {name for record in RECORDS for name in (record.name, *record.spellings.split())}
     recorded = [look_up(name) for name in names if name.split(".")[0].isidentifier()]
-    homes = ops, _grad_ops, _inner
-    public = [(name, getattr(home, name)) for home in homes for name in home.__all__]
-    assert [
-        name for name, op in public if op not in recorded and op.__module__ not in ELSEWHERE
-    ] == []
+    rows = [op for op in table.ops() if not op.body.__module__.startswith(ELSEWHERE)]
+    public = [x for op in rows for x in op.spellings if x.namespace.startswith("ops")]
+    assert len(public) > 700
+    assert [spelling.path for spelling in public if spelling.member not in recorded] == []
 
 
 def test_every_entry_of_the_table_is_reached_by_a_record(monkeypatch):
@@ -112,7 +105,11 @@ def test_every_entry_of_the_table_is_reached_by_a_record(monkeypatch):
     unused = [kind for kind in descendants(Operator) if kind not in reached]
     # An entry that only one layer uses is tested with that layer.
     ours = [kind for kind in unused if re.match(r"sporule\.(?!nn\.)", kind.__module__)]
-    ours = [kind for kind in ours if kind.__module__ not in ELSEWHERE[3:]]
+    ours = [
+        kind
+        for kind in ours
+        if not kind.__module__.startswith((*ELSEWHERE[1:], "sporule._transforms.custom_ops"))
+    ]
     assert [x for x in ours if not (x.__name__.startswith("_") and x.__subclasses__())] == []
 
 

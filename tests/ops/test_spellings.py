@@ -97,8 +97,8 @@ def test_attributes():
 @pytest.mark.parametrize(
     ("function", "error", "message"),
     [
-        (lambda x: ops.mean(x, unheard=1), TypeError, r"^mean\(\)"),
-        (lambda x: ops.reduce_sum(x, unheard=1), TypeError, r"^reduce_sum\(\)"),
+        (lambda x: ops.mean(x, unheard=1), TypeError, "^For 'mean'"),
+        (lambda x: ops.reduce_sum(x, unheard=1), TypeError, "^For 'reduce_sum'"),
         (lambda x: x.amax(unheard=1), TypeError, r"^amax\(\)"),
         (lambda x: x.split(1, axis=0, dim=1), TypeError, "'split'.*'dim'"),
         (lambda x: ops.searchsorted(x, x, side="up"), ValueError, "'side'.*'up'"),

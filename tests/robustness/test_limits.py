@@ -7,7 +7,7 @@ import pytest
 
 import sporule as ms
 from sporule import Parameter, Tensor, nn, ops
-from sporule._tracing import trace
+from sporule._core import trace
 from tests.fresh_process import run_code
 
 

@@ -14,7 +14,7 @@ from sporule_compiler.schedule.memory import MemoryPlan
 from sporule_compiler.schedule.nest import Buffer, Factor, Nest
 from sporule_compiler.schedule.work import work_of
 from sporule_runtime import checking
-from sporule_runtime.memory import Array, Form
+from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.program import FIRST_TENSOR_SLOT, TEMPORARY_SLOT, Address
 from sporule_runtime.timeline import Work
 
@@ -30,8 +30,8 @@ class Binding(NamedTuple):
     sizes: Sizes
     offsets: dict[Buffer, int]
     temporary_bytes: int
-    largest_temporary: Form | None
-    outputs: list[Form]
+    largest_temporary: ArrayLayout | None
+    outputs: list[ArrayLayout]
     faults: list[Callable[[int], Exception]]
 
     def locate(self, buffer: Buffer) -> Address:
@@ -77,11 +77,13 @@ class Backend(ABC):
         return len(self._checks)
 
     def bind(self, sizes: Sizes, threads: int) -> Runnable:
-        outputs = [Form.of(evaluate_all(shape, sizes), dtype) for shape, dtype in self._results]
+        outputs = [
+            ArrayLayout.of(evaluate_all(shape, sizes), dtype) for shape, dtype in self._results
+        ]
         largest = None
         if buffers := self.memory.lifetimes:
             shape, dtype = max(buffers, key=lambda x: evaluate(x.nbytes, sizes)).type
-            largest = Form.of(evaluate_all(shape, sizes), dtype)
+            largest = ArrayLayout.of(evaluate_all(shape, sizes), dtype)
         for form in (*outputs, largest):
             if form and form.nbytes > _MOST_BYTES:
                 raise form.refusal()

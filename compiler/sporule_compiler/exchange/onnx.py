@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 
 from sporule_compiler.exchange.portable import make_portable
 from sporule_compiler.ir.dimensions import Atom, Dim, Shape, as_atom, product
-from sporule_compiler.ir.graph import Data, Graph, Value, ancestry
+from sporule_compiler.ir.graph import Data, Graph, Value, ancestors
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.primitives import (
     contractions,
@@ -25,7 +25,7 @@ from sporule_compiler.primitives import (
     views,
     windows,
 )
-from sporule_compiler.transforms.effects import Measure
+from sporule_compiler.transforms.effects import ReadSize
 from sporule_compiler.transforms.passes import simplify
 from sporule_compiler.transforms.passes.dynamic_shapes import resolve_dynamic_shapes
 from sporule_runtime.dtypes import BOOL, COMPLEX, FLOAT32, FLOATS, INT64, DType
@@ -132,7 +132,7 @@ class _Writer:
         return self.node("Mul", name, self.reshape(self.size(factor), ()))
 
     def write(self, root: Value) -> str:
-        for value in ancestry([root], self.names):
+        for value in ancestors([root], self.names):
             self.names[value] = self._translate(value)
         return self.names[root]
 
@@ -318,7 +318,7 @@ def _described(name: str, value: Value) -> onnx.ValueInfoProto:
 def _measured(call: Value) -> list[Dim]:
     """If a host call only turns a number into sizes: its positive and its negative part."""
     match call.primitive:
-        case HostCall(results, Measure()):
+        case HostCall(results, ReadSize()):
             return [type.shape[0] for type in results]
     return []
 

@@ -24,7 +24,7 @@ from sporule_compiler.primitives.markers import Materialize
 from sporule_compiler.primitives.rows import RunningSum
 from sporule_compiler.transforms.passes import simplify
 from sporule_compiler.transforms.passes.rewrite import rewrite
-from sporule_compiler.transforms.passes.staging import unbundle
+from sporule_compiler.transforms.passes.staging import drop_custom_gradients
 from sporule_runtime import dtypes
 from sporule_runtime.dtypes import BOOL, FLOAT32, FLOAT64, FLOATS, INT32, INT64, INTEGERS, UINT64
 
@@ -208,6 +208,8 @@ def make_portable(graph: Graph) -> Graph:
         *(simplify.fold_constants, simplify.drop_neutral_operations, simplify.drop_empty),
         *(simplify.drop_identity_views, simplify.merge_views),
     ]
-    graph = rewrite(graph, [unbundle, _expand, *tidying, _restate_structure, _restate_maths])
+    graph = rewrite(
+        graph, [drop_custom_gradients, _expand, *tidying, _restate_structure, _restate_maths]
+    )
     # On its own, since the rules above would undo it.
     return rewrite(graph, [_use_stand_ins])

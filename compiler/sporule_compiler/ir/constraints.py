@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from sporule_compiler.ir.dimensions import Dim, Shape, Sizes, bounds, evaluate, evaluate_all
 from sporule_compiler.ir.scope import Origin, scope
-from sporule_compiler.ir.timestamps import Moment
+from sporule_compiler.ir.timestamps import Timestamp
 
 Relation = Literal["==", "!=", ">="]
 
@@ -18,7 +18,7 @@ class ShapeError(ValueError):
     """Shapes that an op cannot work with."""
 
 
-class Complaint:
+class ErrorTemplate:
     """What to say if a requirement fails: a template, with a `{}` for each shape or size."""
 
     def __init__(
@@ -51,10 +51,10 @@ class Constraint:
 
     dim: Dim
     relation: Relation
-    complaint: Complaint | None = field(default=None, compare=False)
+    complaint: ErrorTemplate | None = field(default=None, compare=False)
     origin: Origin = field(default=Origin(), compare=False)
     # It follows the values that were made before it.
-    moment: Moment = field(default_factory=Moment.now, compare=False)
+    moment: Timestamp = field(default_factory=Timestamp.now, compare=False)
 
     def holds(self, sizes: Sizes) -> bool:
         return bool(decide(evaluate(self.dim, sizes), self.relation))
@@ -80,7 +80,7 @@ def record(constraint: Constraint) -> None:
     scope.constraints.setdefault(constraint)
 
 
-def require(dim: Dim, relation: Relation, complaint: Complaint) -> None:
+def require(dim: Dim, relation: Relation, complaint: ErrorTemplate) -> None:
     verdict = decide(dim, relation)
     if verdict is None:
         record(Constraint(dim, relation, complaint, scope.origin))

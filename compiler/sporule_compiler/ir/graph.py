@@ -160,7 +160,7 @@ class Graph:
     @cached_property
     def values(self) -> list[Value]:
         """Everything that the outputs and the host calls depend on, in program order."""
-        return ancestry([*self.outputs, *self.calls])
+        return ancestors([*self.outputs, *self.calls])
 
     @cached_property
     def symbols(self) -> set[Atom]:
@@ -178,7 +178,7 @@ class Graph:
         return self.outputs[: len(self.outputs) - len(self.updates)]
 
 
-def ancestry(values: Iterable[Value], known: Container[Value] = ()) -> list[Value]:
+def ancestors(values: Iterable[Value], known: Container[Value] = ()) -> list[Value]:
     """`values` and what they depend on, in program order, without looking past `known`."""
     found: set[Value] = set()
     pending = list(values)
@@ -230,7 +230,7 @@ def symbols_of(values: Iterable[Value], *others: Any) -> set[Atom]:
     return set[Atom]().union(*map(symbols_in, dims), *map(free_symbols, dims))
 
 
-def transplant(
+def rebuild(
     outputs: Sequence[Value],
     replacements: Mapping[Value, Value],
     resize: Callable[[Expression], Dim] | None = None,
@@ -238,7 +238,7 @@ def transplant(
 ) -> list[Value]:
     """Rebuild `outputs` on other values, whose types are the same once `resize` is applied."""
     rebuilt = dict(replacements)
-    for value in ancestry(outputs, rebuilt):
+    for value in ancestors(outputs, rebuilt):
         operands = tuple(rebuilt[operand] for operand in value.operands)
         primitive, type = adapt(value.primitive), value.type
         if resize is not None:

@@ -19,8 +19,8 @@ def evaluate_primitive(primitive: Primitive, operands: Sequence[Data], dtype: DT
 
 
 class _Runner:
-    def __init__(self, speaks: bool = True) -> None:
-        self.speaks = speaks
+    def __init__(self, prints: bool = True) -> None:
+        self.prints = prints
 
     def __call__(
         self, region: Graph, tensors: Sequence[Data], given: Sizes | None = None
@@ -60,11 +60,11 @@ class _Runner:
         return tensor.shape
 
     def say(self, action: Callable[[], None]) -> None:
-        if self.speaks:
+        if self.prints:
             action()
 
     def quiet(self) -> _Runner:
-        return _Runner(speaks=False)
+        return _Runner(prints=False)
 
 
 def interpret(graph: Graph, inputs: Sequence[Data], given: Sizes | None = None) -> list[Data]:

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from sporule_compiler.ir.constraints import Complaint, require
+from sporule_compiler.ir.constraints import ErrorTemplate, require
 from sporule_compiler.ir.dimensions import Atom, Dim, as_atom, new_symbol, substitute
 from sporule_compiler.ir.graph import (
     Data,
@@ -23,7 +23,7 @@ from sporule_compiler.ir.graph import (
     Primitive,
     TensorType,
     Value,
-    transplant,
+    rebuild,
     with_sizes,
 )
 from sporule_compiler.ir.scope import originating, scope
@@ -97,8 +97,8 @@ class Driver:
         return self.is_effect or any(any(effects_of(region.calls)) for region in self.regions)
 
     @functools.cached_property
-    def speaks(self) -> bool:
-        return any(driver_of(call).speaks for region in self.regions for call in region.calls)
+    def prints(self) -> bool:
+        return any(driver_of(call).prints for region in self.regions for call in region.calls)
 
     @functools.cached_property
     def communicates(self) -> bool:
@@ -191,10 +191,12 @@ def inline(graph: Graph, operands: Sequence[Value], has_run: bool = False) -> li
         definition = None if atom.definition is None else resize(atom.definition)
         sizes[atom] = new_symbol(definition=definition)
     roots = [*graph.outputs, *graph.calls]
-    copies = transplant(roots, dict(zip(graph.inputs, operands)), resize if sizes else None, adapt)
+    copies = rebuild(roots, dict(zip(graph.inputs, operands)), resize if sizes else None, adapt)
     for item in () if has_run else graph.constraints:
         if old := item.complaint:
-            complaint = Complaint(old.template, *with_sizes(old.subjects, resize), error=old.error)
+            complaint = ErrorTemplate(
+                old.template, *with_sizes(old.subjects, resize), error=old.error
+            )
             with originating(item.origin):
                 require(resize(item.dim), item.relation, complaint)
     if scope.calls is not None:

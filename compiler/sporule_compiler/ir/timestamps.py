@@ -12,15 +12,15 @@ value_serials = itertools.count()
 
 
 @dataclass(frozen=True)
-class Moment:
+class Timestamp:
     """A point in the building of a graph. It contains the values that were made before it."""
 
     value: int
     symbol: int
 
     @staticmethod
-    def now() -> Moment:
-        return Moment(next(value_serials), next_serial())
+    def now() -> Timestamp:
+        return Timestamp(next(value_serials), next_serial())
 
     def __contains__(self, value: Any) -> bool:
         return value.serial < self.value

@@ -18,7 +18,7 @@ from sporule_compiler.transforms.collectives import Buckets
 from sporule_compiler.transforms.effects import Assume, Mispredicted
 from sporule_compiler.transforms.passes import nan_hunt
 from sporule_compiler.transforms.passes.staging import Stage, split_into_stages
-from sporule_runtime.memory import Array, Form
+from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.program import Pause, Program
 
 # Gives what to run for a region, such as a loop's body, and these inputs.
@@ -127,10 +127,10 @@ class _Runner:
         return Array.copy_of(data, data.dtype)
 
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
-        return Array.empty(Form.of(shape, dtype))
+        return Array.empty(ArrayLayout.of(shape, dtype))
 
     def rows(self, tensor: Array) -> list[Array]:
-        row = Form.of(tensor.form.shape[1:], tensor.form.dtype)
+        row = ArrayLayout.of(tensor.form.shape[1:], tensor.form.dtype)
         places = range(tensor.form.shape[0])
         return [Array(tensor.storage, tensor.address + n * row.nbytes, row) for n in places]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sporule_compiler.ir.constraints import Complaint
+from sporule_compiler.ir.constraints import ErrorTemplate
 from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, product
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.primitives import markers, reductions, views
@@ -91,7 +91,7 @@ class MatMul(Primitive):
 def matmul(a: Value, b: Value) -> Value:
     """Multiply the last two axes, and broadcast the others."""
     template = "the shapes {} and {} cannot be multiplied: {} columns meet {} rows."
-    complaint = Complaint(template, a.shape, b.shape, a.shape[-1], b.shape[-2])
+    complaint = ErrorTemplate(template, a.shape, b.shape, a.shape[-1], b.shape[-2])
     a = views.conform(a, a.shape[:-1] + b.shape[-2:-1], complaint)
     if b.ndim == 2:
         rows = reshape(a, (product(a.shape[:-1]), a.shape[-1]))
@@ -343,7 +343,7 @@ class ConvolutionWeightGradient(Primitive):
 
 def convolution(x: Value, weight: Value, geometry: Geometry) -> Value:
     template = f"an input of shape {{}} does not have the channels for {geometry.groups} group(s) "
-    complaint = Complaint(template + "of a weight of shape {}.", x.shape, weight.shape)
+    complaint = ErrorTemplate(template + "of a weight of shape {}.", x.shape, weight.shape)
     x = views.conform(x, replaced(x.shape, 1, weight.shape[1] * geometry.groups), complaint)
     outputs = weight.shape[0] // geometry.groups * geometry.groups
     weight = views.conform(weight, replaced(weight.shape, 0, outputs), complaint)

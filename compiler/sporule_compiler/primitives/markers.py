@@ -42,7 +42,7 @@ class CustomGradient(Marker):
 
 
 @dataclass(frozen=True)
-class Bundle(Compound):
+class CustomGradients(Compound):
     """Gives its first operands unchanged, and has one rule for all their gradients together.
 
     `rule(*grads, *results, *others)` gives a gradient, or None, for each operand.

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sporule_compiler.ir import dimensions
-from sporule_compiler.ir.constraints import Complaint, decide, require
+from sporule_compiler.ir.constraints import ErrorTemplate, decide, require
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Data, Gradients, Number, Primitive, TensorType, Value
 from sporule_compiler.primitives import elementwise, views
@@ -178,7 +178,7 @@ def reduced_count(x: Value, axes: Sequence[int]) -> Dim:
 
 def require_elements(x: Value, axes: Sequence[int]) -> None:
     template = f"the shape {{}} has no elements along the axes {tuple(axes)}."
-    require(reduced_count(x, axes) - 1, ">=", Complaint(template, x.shape))
+    require(reduced_count(x, axes) - 1, ">=", ErrorTemplate(template, x.shape))
 
 
 def reduce_sum(x: Value, axes: Sequence[int]) -> Value:
@@ -220,7 +220,7 @@ def _position_type(count: Dim, dtype: DType) -> DType:
     room = 2**31 - count
     if decide(room, ">=") is False:
         return INT64
-    require(room, ">=", Complaint("positions among {} elements do not fit int32.", count))
+    require(room, ">=", ErrorTemplate("positions among {} elements do not fit int32.", count))
     return dtype
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sporule_compiler.ir import dimensions
-from sporule_compiler.ir.constraints import Complaint, ShapeError, require
+from sporule_compiler.ir.constraints import ErrorTemplate, ShapeError, require
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Data, Gradients, Number, Primitive, TensorType, Value
 from sporule_compiler.primitives.sources import concrete
@@ -227,7 +227,7 @@ def replaced(shape: Sequence[Dim], axis: int, *dims: Dim) -> Shape:
 
 def reshape(x: Value, shape: Sequence[Dim]) -> Value:
     shape = tuple(shape)
-    complaint = Complaint("the shape {} has not as many elements as {}.", x.shape, shape)
+    complaint = ErrorTemplate("the shape {} has not as many elements as {}.", x.shape, shape)
     require(x.size - product(shape), "==", complaint)
     return x if shape == x.shape else Reshape(shape)(x)
 
@@ -253,7 +253,7 @@ def broadcast_shapes(*shapes: Shape, error: type[Exception] = ShapeError) -> Sha
         for axis, size in enumerate(shape, len(result) - len(shape)):
             if size != result[axis]:
                 mismatch = (size - result[axis]) * (size - 1) * (result[axis] - 1)
-                require(mismatch, "==", Complaint(template, *shapes, error=error))
+                require(mismatch, "==", ErrorTemplate(template, *shapes, error=error))
                 result[axis] = dimensions.broadcast_of(result[axis], size)
     return tuple(result)
 
@@ -262,7 +262,7 @@ def broadcast_to(x: Value, shape: Sequence[Dim]) -> Value:
     shape = tuple(shape)
     if x.shape == shape:
         return x
-    complaint = Complaint("the shape {} cannot be broadcast to {}.", x.shape, shape)
+    complaint = ErrorTemplate("the shape {} cannot be broadcast to {}.", x.shape, shape)
     require(len(shape) - x.ndim, ">=", complaint)
     x = reshape(x, (1,) * (len(shape) - x.ndim) + x.shape)
     for size, target in zip(x.shape, shape):
@@ -270,7 +270,7 @@ def broadcast_to(x: Value, shape: Sequence[Dim]) -> Value:
     return x if x.shape == shape else Broadcast(shape)(x)
 
 
-def conform(x: Value, shape: Sequence[Dim], complaint: Complaint) -> Value:
+def conform(x: Value, shape: Sequence[Dim], complaint: ErrorTemplate) -> Value:
     """Require that `x` has `shape`, and give it that shape in the same words."""
     shape = tuple(shape)
     require(x.ndim - len(shape), "==", complaint)
@@ -334,7 +334,7 @@ def concatenate(parts: Sequence[Value], axis: int) -> Value:
     first, conformed = parts[0], []
     for part in parts:
         template = f"the shapes {{}} and {{}} must agree on every axis but axis {axis}."
-        complaint = Complaint(template, first.shape, part.shape)
+        complaint = ErrorTemplate(template, first.shape, part.shape)
         require(part.ndim - first.ndim, "==", complaint)
         conformed.append(conform(part, replaced(first.shape, axis, part.shape[axis]), complaint))
     return Concatenate(axis)(*conformed) if len(parts) > 1 else first

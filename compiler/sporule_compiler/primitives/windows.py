@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sporule_compiler.ir.constraints import Complaint, require
+from sporule_compiler.ir.constraints import ErrorTemplate, require
 from sporule_compiler.ir.dimensions import Dim, Shape, ceiling_quotient
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.primitives import markers, reductions, views
@@ -106,7 +106,7 @@ class Fold(Primitive):
 
 def require_fit(shape: Shape, slidings: Sequence[Sliding]) -> None:
     reach, sizes = tuple(item.reach for item in slidings), shape[len(shape) - len(slidings) :]
-    complaint = Complaint("a window of {} does not fit in a padded input of {}.", reach, sizes)
+    complaint = ErrorTemplate("a window of {} does not fit in a padded input of {}.", reach, sizes)
     for size, needed in zip(sizes, reach):
         require(size - needed, ">=", complaint)
 

@@ -31,7 +31,7 @@ Index = tuple[Affine, ...]
 Result = TypeVar("Result")
 
 
-class Tangled(Exception):
+class NotAffine(Exception):
     """The index into a reshape's operand is not affine, so the reshape needs a buffer."""
 
     def __init__(self, reshape: Value) -> None:
@@ -213,7 +213,7 @@ class Inliner:
             elif always_ordered(step, 0):
                 least += step * (size - 1)
             else:
-                raise Tangled(reshape)
+                raise NotAffine(reshape)
         if not (always_ordered(0, least) and always_ordered(most, divisor - 1)):
-            raise Tangled(reshape)
+            raise NotAffine(reshape)
         return Affine(tuple(high), carried), Affine(tuple(low), offset)

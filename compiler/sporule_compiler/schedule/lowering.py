@@ -16,7 +16,7 @@ from sporule_compiler.primitives.rows import RowWise
 from sporule_compiler.primitives.sources import Extent
 from sporule_compiler.primitives.views import Concatenate, Reshape
 from sporule_compiler.primitives.winograd import Winograd, WinogradWeightGradient
-from sporule_compiler.schedule.inlining import Inliner, Tangled
+from sporule_compiler.schedule.inlining import Inliner, NotAffine
 from sporule_compiler.schedule.layout import Layout, choose_layouts, row_major
 from sporule_compiler.schedule.nest import (
     Affine,
@@ -81,7 +81,7 @@ class _Lowering:
         while True:
             try:
                 return Inliner.run(self.buffers, value.shape, order, build)
-            except Tangled as tangled:
+            except NotAffine as tangled:
                 reshape = tangled.reshape
                 if reshape is not value:
                     self.lower(reshape)

@@ -8,10 +8,10 @@ from functools import reduce
 from typing import NamedTuple
 
 from sporule_compiler import primitives
-from sporule_compiler.ir.graph import Gradients, Value, ancestry
+from sporule_compiler.ir.graph import Gradients, Value, ancestors
 from sporule_compiler.ir.regions import Compound, Extract, HostCall
 from sporule_compiler.ir.scope import originating
-from sporule_compiler.ir.timestamps import Moment
+from sporule_compiler.ir.timestamps import Timestamp
 from sporule_compiler.primitives.contractions import MatMul
 from sporule_compiler.primitives.elementwise import Divide, Multiply, Transcendental
 from sporule_compiler.primitives.markers import FewRows, StopGradient, few_rows
@@ -61,7 +61,7 @@ def gradients(
     in_region: bool = False,
 ) -> list[Value]:
     """The gradient, for each input, of the sum of `output * seed` over all the outputs."""
-    values = ancestry(outputs, Moment(min((value.serial for value in inputs), default=0), 0))
+    values = ancestors(outputs, Timestamp(min((value.serial for value in inputs), default=0), 0))
     wanted = set(inputs)
     affected = set(inputs)
     for value in values:

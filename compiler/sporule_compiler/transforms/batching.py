@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import Dim
-from sporule_compiler.ir.graph import Gradients, Input, TensorType, Value, ancestry
+from sporule_compiler.ir.graph import Gradients, Input, TensorType, Value, ancestors
 from sporule_compiler.ir.regions import Extract, HostCall
 from sporule_compiler.ir.scope import originating, scope
-from sporule_compiler.ir.timestamps import Moment
-from sporule_compiler.primitives.markers import Bundle, CustomGradient
+from sporule_compiler.ir.timestamps import Timestamp
+from sporule_compiler.primitives.markers import CustomGradient, CustomGradients
 from sporule_compiler.transforms.control import Mapped
 
 
@@ -30,8 +30,8 @@ def batch(
     `calls` are the computation's host calls. They, or their stacked forms, are recorded anew.
     """
     stacked = dict(given)
-    start = Moment(min((value.serial for value in given), default=0), 0)
-    for value in ancestry([*outputs, *calls], start):
+    start = Timestamp(min((value.serial for value in given), default=0), 0)
+    for value in ancestors([*outputs, *calls], start):
         flags = [operand in stacked for operand in value.operands]
         if not any(flags):
             continue
@@ -51,9 +51,9 @@ def _batched(value: Value, operands: list[Value], flags: list[bool], size: Dim) 
             return Extract(position, _stacked(type, size))(*operands)
         case CustomGradient(rule):
             return CustomGradient(lambda *values: _mapped(rule, values))(*operands)
-        case Bundle(results) as bundle:
+        case CustomGradients(results) as bundle:
             results = tuple(_stacked(type, size) for type in results)
-            return Bundle(results, lambda *values: _mapped(bundle.rule, values))(*operands)
+            return CustomGradients(results, lambda *values: _mapped(bundle.rule, values))(*operands)
     # An operand that every row shares is offered as it is, for the rules that can use that.
     shared = [None if flag else x for flag, x in zip(flags, value.operands)]
     return value.primitive.batched(size, shared, *operands)

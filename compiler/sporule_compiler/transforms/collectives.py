@@ -13,7 +13,7 @@ from sporule_compiler.ir.dimensions import Dim, Shape, hint_of
 from sporule_compiler.ir.graph import Data, Gradients, TensorType, Value
 from sporule_compiler.ir.regions import Driver, HostCall, Runner
 from sporule_compiler.primitives import cast, stop_gradient, widen, with_gradient
-from sporule_compiler.primitives.markers import Bundle
+from sporule_compiler.primitives.markers import CustomGradients
 from sporule_runtime.ranks import Group
 
 # More buckets start sooner, but each is a meeting of all the ranks.
@@ -125,7 +125,7 @@ def all_sum(
     def rule(*given: Value) -> Gradients:
         return [*[None] * len(values), *all_sum(given[: len(values)], group, names, divisor)]
 
-    return Bundle(tuple(x.type for x in values), rule).apply(*results, *values)
+    return CustomGradients(tuple(x.type for x in values), rule).apply(*results, *values)
 
 
 def all_gather(x: Value, group: Group) -> Value:

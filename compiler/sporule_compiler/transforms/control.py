@@ -18,18 +18,18 @@ from sporule_compiler.ir.graph import (
     Input,
     TensorType,
     Value,
-    ancestry,
+    ancestors,
     is_free_to_repeat,
-    transplant,
+    rebuild,
 )
 from sporule_compiler.ir.regions import Driver, Extract, HostCall, Runner, driver_of
-from sporule_compiler.ir.timestamps import Moment
+from sporule_compiler.ir.timestamps import Timestamp
 from sporule_compiler.primitives.indexing import CheckIndex, Gather
 from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, DType
 
 
-class Sketch(NamedTuple):
+class OpenRegion(NamedTuple):
     """A region that still uses the values around it."""
 
     outputs: Sequence[Value]
@@ -38,7 +38,7 @@ class Sketch(NamedTuple):
 
 
 class _Outside:
-    def __init__(self, start: Moment, parameters: Sequence[Value]) -> None:
+    def __init__(self, start: Timestamp, parameters: Sequence[Value]) -> None:
         self.start, self.parameters = start, set(parameters)
 
     def __contains__(self, value: Any) -> bool:
@@ -46,34 +46,38 @@ class _Outside:
         return is_older or isinstance(value.primitive, Input)
 
 
-def witness_of(symbol: Atom) -> Value:
+def size_carrier(symbol: Atom) -> Value:
     """A tensor with no elements, which carries a size into a region where no input shows it."""
     return primitives.full((Expression({(symbol,): 1}), 0), 0, BOOL)
 
 
 def close(
-    sketches: Sequence[Sketch], start: Moment, parameters: Sequence[Value] = ()
+    open_regions: Sequence[OpenRegion], start: Timestamp, parameters: Sequence[Value] = ()
 ) -> tuple[list[Graph], list[Value]]:
     """Regions that all take `parameters` and then one list of values from before `start`."""
     outside = _Outside(start, parameters)
-    roots = [value for sketch in sketches for value in (*sketch.outputs, *sketch.calls)]
-    used = [*roots, *(x for value in ancestry(roots, outside) for x in value.operands)]
+    roots = [
+        value
+        for open_region in open_regions
+        for value in (*open_region.outputs, *open_region.calls)
+    ]
+    used = [*roots, *(x for value in ancestors(roots, outside) for x in value.operands)]
     captured = [x for x in dict.fromkeys(used) if x in outside and x not in outside.parameters]
     inputs = {value: Input(value.type)() for value in captured}
     regions = []
-    for outputs, calls, requirements in sketches:
-        copies = tuple(transplant([*outputs, *calls], inputs))
+    for outputs, calls, requirements in open_regions:
+        copies = tuple(rebuild([*outputs, *calls], inputs))
         given = (*parameters, *inputs.values())
         count = len(outputs)
         regions.append(Graph(given, copies[:count], (), tuple(requirements), copies[count:]))
     shown = {as_atom(dim) for value in (*parameters, *captured) for dim in value.shape}
     needed = set[Atom]().union(*(region.symbols for region in regions))
     missing = sorted(atom for atom in needed - shown if atom.serial < start.symbol)
-    witnesses = list(map(witness_of, missing))
-    extra = tuple(Input(witness.type)() for witness in witnesses)
+    size_carriers = list(map(size_carrier, missing))
+    extra = tuple(Input(witness.type)() for witness in size_carriers)
     return [
         replace(region, inputs=region.inputs + extra) for region in regions
-    ], captured + witnesses
+    ], captured + size_carriers
 
 
 def backward_region(region: Graph, seeded: Sequence[int], wanted: Sequence[int]) -> Graph:
@@ -127,7 +131,7 @@ class Switch(Driver):
 
 class _Repeats(Driver):
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
-        return Unwind(self, count, seeded, wanted)
+        return LoopGradient(self, count, seeded, wanted)
 
 
 class While(_Repeats):
@@ -140,7 +144,7 @@ class While(_Repeats):
         self.regions, self.reader = [body], reader
 
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
-        return Unwind(While(*_with_reads_apart(self.regions[0])), count, seeded, wanted)
+        return LoopGradient(While(*_with_reads_apart(self.regions[0])), count, seeded, wanted)
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         (body,) = self.regions
@@ -166,7 +170,7 @@ def _with_reads_apart(body: Graph) -> tuple[Graph, Graph | None]:
     if body.calls or not reads:
         return body, None
     parts = {value: Input(value.type)() for value in reads}
-    outputs = tuple(transplant(body.outputs, parts))
+    outputs = tuple(rebuild(body.outputs, parts))
     rest = replace(body, inputs=(*body.inputs, *parts.values()), outputs=outputs)
     return rest, replace(body, outputs=tuple(reads))
 
@@ -231,7 +235,7 @@ class _Recorder:
         self.steps: list[_Step] = []
         self.dtypes: list[DType] = []
         self._numbers: dict[int, int] = {}
-        self._stand_ins: dict[object, Any] = {}
+        self._placeholders: dict[object, Any] = {}
 
     def number(self, tensor: Any) -> int:
         if id(tensor) not in self._numbers:
@@ -250,7 +254,7 @@ class _Recorder:
             _read_by_gradient(region),
         )
         kept = [
-            x if n in read else self._stand_ins.setdefault((self.shape(x), self.kind(x)), x)
+            x if n in read else self._placeholders.setdefault((self.shape(x), self.kind(x)), x)
             for n, x in enumerate(tensors)
         ]
         numbers = (list(map(self.number, part)) for part in (tensors, outputs))
@@ -270,7 +274,7 @@ class _Recorder:
         return self
 
 
-class Unwind(_Repeats):
+class LoopGradient(_Repeats):
     """The gradient of a loop: runs it again, keeping what is carried, and goes back step by step.
 
     It does all its work through regions, so the same method gives its own gradient.

@@ -18,7 +18,7 @@ from sporule_runtime.dtypes import BOOL, INT64
 _SIGNS = (1, -1)
 
 
-class Measure(Driver):
+class ReadSize(Driver):
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         size = runner.read(tensors[0]).item()
         return [runner.write(np.empty((max(sign * size, 0), 0), BOOL)) for sign in _SIGNS]
@@ -28,11 +28,11 @@ def size_from(value: Value, is_count: bool = False) -> Dim:
     """A size that is the content of an integer scalar. A count is known not to be negative."""
     positive, negative = new_symbol(), new_symbol()
     results = tuple(TensorType((size, 0), BOOL) for size in (positive, negative))
-    HostCall(results, Measure()).apply(value)
+    HostCall(results, ReadSize()).apply(value)
     return positive if is_count else positive - negative
 
 
-class _Find(Measure):
+class _Find(ReadSize):
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         return [runner.write(np.flatnonzero(runner.read(tensors[0])))]
 
@@ -45,10 +45,10 @@ def true_positions(mask: Value) -> Value:
     return HostCall((TensorType((new_symbol(),), INT64),), _Find()).apply(mask)[0]
 
 
-class Say(Driver):
+class PrintCall(Driver):
     """Shows tensors to the outside world, once for each time that the program gets here."""
 
-    is_effect = speaks = True
+    is_effect = prints = True
 
     def __init__(self, action: Callable[[list[Data]], None]) -> None:
         self.action = action

@@ -11,9 +11,9 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import collecting
 from sporule_compiler.ir.graph import Gradients, Graph, Input, TensorType, Value, symbols_of
 from sporule_compiler.ir.regions import Driver, HostCall, Runner
-from sporule_compiler.primitives.markers import Bundle
+from sporule_compiler.primitives.markers import CustomGradients
 from sporule_compiler.transforms.autodiff import gradients
-from sporule_compiler.transforms.control import witness_of
+from sporule_compiler.transforms.control import size_carrier
 from sporule_runtime.dtypes import BOOL, FLOATS
 
 Values = Sequence[Value]
@@ -51,7 +51,7 @@ class _Scan(Driver):
         return carried + results
 
 
-def _stand_ins(values: Values, first_axis: int = 0) -> list[Value]:
+def _placeholders(values: Values, first_axis: int = 0) -> list[Value]:
     return [Input(TensorType(x.shape[first_axis:], x.dtype))() for x in values]
 
 
@@ -69,15 +69,19 @@ def scan(
     op has to return it too.
     """
     count, length = len(start), sequences[0].shape[0]
-    before, rows, fixed = _stand_ins(start), _stand_ins(sequences, 1), _stand_ins(constants)
+    before, rows, fixed = (
+        _placeholders(start),
+        _placeholders(sequences, 1),
+        _placeholders(constants),
+    )
     with collecting() as (requirements, calls):
         after, made = step(before, rows, fixed)
         after = [primitives.relabel(new, old.shape) for new, old in zip(after, before)]
     written = [*made, *before * remembers]
     first = count + len(rows)
-    witnesses = list(map(witness_of, sorted(symbols_of([*before, *rows, *fixed]))))
+    size_carriers = list(map(size_carrier, sorted(symbols_of([*before, *rows, *fixed]))))
     body = Graph(
-        (*before, *rows, *_stand_ins(written), *fixed, *_stand_ins(witnesses)),
+        (*before, *rows, *_placeholders(written), *fixed, *_placeholders(size_carriers)),
         (*after, *written),
         tuple(range(first, first + len(written))),
         tuple(requirements),
@@ -87,7 +91,7 @@ def scan(
     shapes = [primitives.full((*type.shape, 0), 0, BOOL) for type in stacked]
     types, operands = (*(x.type for x in start), *stacked), [*start, *sequences, *constants]
     call = HostCall(types, _Scan(body, count, len(rows), backwards))
-    results = call.apply(*map(primitives.stop_gradient, operands), *witnesses, *shapes)
+    results = call.apply(*map(primitives.stop_gradient, operands), *size_carriers, *shapes)
 
     def rule(*values: Value) -> Gradients:
         grads, given = values[: len(types)], values[2 * len(types) :]
@@ -98,7 +102,7 @@ def scan(
         found = _scan_back(step, grads, history, *parts[1:], not backwards)
         return [*[None] * len(types), *found]
 
-    results = Bundle(types, rule).apply(*results, *operands)
+    results = CustomGradients(types, rule).apply(*results, *operands)
     return results[:count], results[count : count + len(made)], results[count + len(made) :]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sporule import _check as check
+from sporule._core import check
 from sporule._explain.facts import Facts, gather
 from sporule._explain.page import page_of
 

@@ -11,10 +11,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sporule._tracing.jit import Entry, with_entry
-from sporule._tracing.state import Uncapturable, state
-from sporule.common._api import _traces_for
-from sporule.common._tensor import Tensor, memory_of
+from sporule._core.graph_breaks import GraphBreak
+from sporule._core.state import state
+from sporule._core.tensor import Tensor, memory_of
+from sporule._jit.api import _traces_for
+from sporule._jit.cache import CacheEntry
+from sporule._jit.calls import with_entry
 from sporule.nn._cell import Cell
 from sporule_compiler.codegen.backend import Backend
 from sporule_compiler.ir.dimensions import Atom, Expression, Sizes, evaluate
@@ -104,22 +106,22 @@ def gather(subject: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str,
     title = getattr(subject, "__qualname__", type(subject).__name__)
     function, declared, first = subject, None, 0
     if isinstance(subject, Cell):
-        function, declared, first = Cell._run, subject._declared_inputs, 1
+        function, declared, first = Cell.__call__, subject._declared_inputs, 1
         args = subject, *args
     elif hasattr(subject, "_jitted"):
         function, declared = subject._jitted
         args = (subject.__self__, *args) if inspect.ismethod(subject) else args
 
-    def run(entry: Entry, tensors: list[Tensor]) -> Facts:
+    def run(entry: CacheEntry, tensors: list[Tensor]) -> Facts:
         return _facts_of(title, entry, [x.contiguous() for x in tensors] + entry.plan.captured)
 
     try:
         return with_entry(run, _traces_for(function, args), function, args, kwargs, declared, first)
-    except Uncapturable as refusal:
+    except GraphBreak as refusal:
         raise RuntimeError(f"{refusal} So 'explain' has no graph to describe.") from None
 
 
-def _facts_of(title: str, entry: Entry, tensors: list[Tensor]) -> Facts:
+def _facts_of(title: str, entry: CacheEntry, tensors: list[Tensor]) -> Facts:
     graph, symbols = entry.plan.graph, dict[Atom, int]()
     bind((x.type for x in graph.inputs), (x.shape for x in tensors), symbols)
     conditions = [f"{item.dim} {item.relation} 0" for item in graph.constraints]
@@ -137,7 +139,9 @@ def _facts_of(title: str, entry: Entry, tensors: list[Tensor]) -> Facts:
     return facts
 
 
-def _rehearse(entry: Entry, arrays: list[Array]) -> tuple[dict[Nest, float], dict[Nest, Sizes]]:
+def _rehearse(
+    entry: CacheEntry, arrays: list[Array]
+) -> tuple[dict[Nest, float], dict[Nest, Sizes]]:
     """Each kernel's median time in a call, and the sizes that it last ran with."""
     runs, sizes = list[defaultdict[Nest, float]](), dict[Nest, Sizes]()
     for _ in range(_RUNS):

@@ -1,7 +1,11 @@
 """Tensors, Parameters, dtypes, seeds and `jit`. The same names are in `sporule` itself."""
 
-from sporule.common import _numpy_protocols, dtype, initializer
-from sporule.common._api import (
+from sporule._core.dtypes import *
+from sporule._core.parameter import Parameter, ParameterTuple
+from sporule._core.row_tensor import RowTensor
+from sporule._core.seeds import get_rng_state, get_seed, set_rng_state, set_seed
+from sporule._core.tensor import Tensor, from_dlpack, from_numpy, tensor
+from sporule._jit.api import (
     JitConfig,
     _pynative_executor,
     jit,
@@ -10,8 +14,4 @@ from sporule.common._api import (
     ms_function,
     mutable,
 )
-from sporule.common._parameter import Parameter, ParameterTuple
-from sporule.common._rows import RowTensor
-from sporule.common._seed import get_rng_state, get_seed, set_rng_state, set_seed
-from sporule.common._tensor import Tensor, from_dlpack, from_numpy, tensor
-from sporule.common.dtype import *
+from sporule.common import dtype, initializer

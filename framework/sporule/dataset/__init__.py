@@ -1,6 +1,6 @@
 """Pipelines that read, transform and batch samples, beside the training that uses them."""
 
-from sporule import _exports
+from sporule._core import exports as _exports
 from sporule.dataset import config, transforms, vision
 
 _exports.gather(globals(), "files pipeline samplers sources")

@@ -14,8 +14,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule import _check as check
-from sporule._check import Count
+from sporule._core import check
+from sporule._core.check import Count
 from sporule.dataset._sources import NumpySlicesDataset, _Source
 from sporule.dataset.vision import Decode
 

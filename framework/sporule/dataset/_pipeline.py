@@ -12,9 +12,9 @@ from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 
-from sporule import _check as check
-from sporule._check import Count, Index
-from sporule.common._tensor import Tensor
+from sporule._core import check
+from sporule._core.check import Count, Index
+from sporule._core.tensor import Tensor
 from sporule.dataset import config
 from sporule.dataset._prefetch import prefetched
 from sporule.dataset._samplers import DistributedSampler, RandomSampler, Sampler

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule import _check as check
-from sporule._check import Count, Index
+from sporule._core import check
+from sporule._core.check import Count, Index
 
 _Positions = NDArray[np.int64]
 

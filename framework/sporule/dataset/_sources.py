@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sporule import _check as check
-from sporule._check import Count, Index
-from sporule.common import dtype as dtypes
+from sporule._core import check, dtypes
+from sporule._core.check import Count, Index
 from sporule.dataset import config
 from sporule.dataset._pipeline import Dataset, _as_tuple, _Names
 from sporule.dataset._samplers import (

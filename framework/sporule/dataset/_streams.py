@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule.common._tensor import Tensor
+from sporule._core.tensor import Tensor
 from sporule.dataset import config
 from sporule.dataset._prefetch import THREAD_NAME
 from sporule_runtime import system

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sporule import _check as check
-from sporule.common import _seed
+from sporule._core import check, seeds
 
 _settings: dict[str, Any] = {"seed": None, "prefetch_size": 16, "workers": 8, "shared": True}
 
@@ -24,7 +23,7 @@ def set_seed(seed: check.Index) -> None:
 
 def get_seed() -> int | None:
     """The seed that pipelines use, if there is one."""
-    return _seed.get_seed() if _settings["seed"] is None else _settings["seed"]
+    return seeds.get_seed() if _settings["seed"] is None else _settings["seed"]
 
 
 @check.arguments

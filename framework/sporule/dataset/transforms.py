@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sporule import _check as check
-from sporule import _exports
-from sporule.common import dtype as dtypes
+from sporule._core import check, dtypes, exports
 from sporule.dataset._streams import copied, generator
 
 __all__ = [
@@ -22,7 +20,7 @@ __all__ = [
     "Slice",
     "TypeCast",
 ]
-__getattr__ = _exports.absent(__name__)
+__getattr__ = exports.absent(__name__)
 
 
 class _Transform:

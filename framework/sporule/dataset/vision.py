@@ -14,17 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from sporule import _check as check
-from sporule import _exports
-from sporule._check import Chance, Count, Counts, NotNegative, Paddings, Positive, Real
-from sporule.common import dtype as dtypes
+from sporule._core import check, dtypes, exports
+from sporule._core.check import Chance, Count, Counts, NotNegative, Paddings, Positive, Real
 from sporule.dataset import _decoding, _pictures
 from sporule.dataset._pictures import Fill as _Fill
 from sporule.dataset._pictures import as_array, cropped, is_pillows, size_of
 from sporule.dataset._streams import alike, generator
 from sporule.dataset.transforms import _Transform
 
-__getattr__ = _exports.absent(__name__)
+__getattr__ = exports.absent(__name__)
 
 _Reals = tuple[Real, ...]
 _Range = NotNegative | _Reals

@@ -1,6 +1,6 @@
 """Cells: layers, containers, losses, optimizers and the training step. Also the metrics."""
 
-from sporule import _exports
+from sporule._core import exports as _exports
 from sporule.nn._losses import LossBase as _Loss
 
 _exports.gather(

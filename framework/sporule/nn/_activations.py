@@ -4,33 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from sporule import _check as check
-from sporule._check import Real
-from sporule.common._parameter import Parameter
-from sporule.common._tensor import Tensor
+from sporule._core import check
+from sporule._core.check import Real
+from sporule._core.parameter import Parameter
+from sporule._core.tensor import Tensor
+from sporule._ops.elementwise import arithmetic
+from sporule._ops.neural import activations
+from sporule._ops.random import distributions
 from sporule.nn._cell import Cell
-from sporule.ops import _activations, _maths, _random
 
 
 class ReLU(Cell):
     """`max(x, 0)`."""
 
     def construct(self, x: Tensor) -> Tensor:
-        return _activations.relu(x)
+        return activations.relu(x)
 
 
 class Tanh(Cell):
     """The hyperbolic tangent."""
 
     def construct(self, x: Tensor) -> Tensor:
-        return _maths.tanh(x)
+        return arithmetic.tanh(x)
 
 
 class Sigmoid(Cell):
     """`1 / (1 + exp(-x))`."""
 
     def construct(self, x: Tensor) -> Tensor:
-        return _maths.sigmoid(x)
+        return arithmetic.sigmoid(x)
 
 
 class GELU(Cell):
@@ -42,7 +44,7 @@ class GELU(Cell):
         self.approximate = approximate
 
     def construct(self, x: Tensor) -> Tensor:
-        return (_activations.GeLU if self.approximate else _activations._ExactGelu)()(x)
+        return (activations.GeLU if self.approximate else activations._ExactGelu)()(x)
 
 
 class Softmax(Cell):
@@ -50,10 +52,10 @@ class Softmax(Cell):
 
     def __init__(self, axis: check.Axes = -1) -> None:
         super().__init__()
-        self.axis = _activations.Softmax(axis).axis
+        self.axis = activations.Softmax(axis).axis
 
     def construct(self, x: Tensor) -> Tensor:
-        return _activations.softmax(x, self.axis)
+        return activations.softmax(x, self.axis)
 
 
 class LogSoftmax(Cell):
@@ -61,10 +63,10 @@ class LogSoftmax(Cell):
 
     def __init__(self, axis: int = -1) -> None:
         super().__init__()
-        self.axis = _activations.LogSoftmax(axis).axis
+        self.axis = activations.LogSoftmax(axis).axis
 
     def construct(self, x: Tensor) -> Tensor:
-        return _activations.log_softmax(x, self.axis)
+        return activations.log_softmax(x, self.axis)
 
 
 def _layer(name: str, function: Callable[[Tensor], Tensor]) -> type[Cell]:
@@ -78,22 +80,22 @@ def _layer(name: str, function: Callable[[Tensor], Tensor]) -> type[Cell]:
     return type(name, (Cell,), members)
 
 
-ReLU6 = _layer("ReLU6", _activations.relu6)
-HSwish = _layer("HSwish", _activations.hardswish)
-HSigmoid = _layer("HSigmoid", _activations.hardsigmoid)
-SiLU = _layer("SiLU", _activations.silu)
-SeLU = _layer("SeLU", _activations.selu)
-Mish = _layer("Mish", _activations.mish)
-Softsign = _layer("Softsign", _activations.softsign)
-FastGelu = _layer("FastGelu", _activations.fast_gelu)
-LogSigmoid = _layer("LogSigmoid", _activations.logsigmoid)
+ReLU6 = _layer("ReLU6", activations.relu6)
+HSwish = _layer("HSwish", activations.hardswish)
+HSigmoid = _layer("HSigmoid", activations.hardsigmoid)
+SiLU = _layer("SiLU", activations.silu)
+SeLU = _layer("SeLU", activations.selu)
+Mish = _layer("Mish", activations.mish)
+Softsign = _layer("Softsign", activations.softsign)
+FastGelu = _layer("FastGelu", activations.fast_gelu)
+LogSigmoid = _layer("LogSigmoid", activations.logsigmoid)
 
 
 class Tanhshrink(Cell):
     """`x - tanh(x)`."""
 
     def construct(self, x: Tensor) -> Tensor:
-        return x - _maths.tanh(x)
+        return x - arithmetic.tanh(x)
 
 
 class LeakyReLU(Cell):
@@ -105,7 +107,7 @@ class LeakyReLU(Cell):
         self.alpha = alpha
 
     def construct(self, x: Tensor) -> Tensor:
-        return _activations.leaky_relu(x, self.alpha)
+        return activations.leaky_relu(x, self.alpha)
 
 
 class ELU(Cell):
@@ -117,7 +119,7 @@ class ELU(Cell):
         self.alpha = alpha
 
     def construct(self, x: Tensor) -> Tensor:
-        return _activations.elu(x, self.alpha)
+        return activations.elu(x, self.alpha)
 
 
 class Hardtanh(Cell):
@@ -131,7 +133,7 @@ class Hardtanh(Cell):
         self.min_val, self.max_val = min_val, max_val
 
     def construct(self, x: Tensor) -> Tensor:
-        return _activations.hardtanh(x, self.min_val, self.max_val)
+        return activations.hardtanh(x, self.min_val, self.max_val)
 
 
 class PReLU(Cell):
@@ -148,7 +150,7 @@ class PReLU(Cell):
         self.w = Parameter(values, name="a")
 
     def construct(self, x: Tensor) -> Tensor:
-        return _activations.prelu(x, self.w.to(x.dtype))
+        return activations.prelu(x, self.w.to(x.dtype))
 
 
 class RReLU(Cell):
@@ -162,7 +164,9 @@ class RReLU(Cell):
         self.lower, self.upper = lower, upper
 
     def construct(self, x: Tensor) -> Tensor:
-        return _maths.select(x > 0, x, x * _random.Uniform(float(self.lower), float(self.upper))(x))
+        return arithmetic.select(
+            x > 0, x, x * distributions.Uniform(float(self.lower), float(self.upper))(x)
+        )
 
 
 _NAMED = {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import inspect
 import sys
 from collections import OrderedDict
@@ -11,17 +10,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sporule import _check as check
-from sporule._errors import amend, hide_frames
-from sporule._tracing.jit import Traces, call_compiled
-from sporule._tracing.signatures import by_position_and_name
-from sporule._tracing.state import Observed, note_mutation, state, wants_graph
-from sporule._tracing.statements import capturing
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import UNNAMED, Parameter, ParameterTuple
-from sporule.common._tensor import Tensor
+from sporule._core import check, dtypes
+from sporule._core.errors import hide_frames
+from sporule._core.parameter import UNNAMED, Parameter, ParameterTuple
+from sporule._core.state import Versioned, note_mutation, state, wants_graph
+from sporule._core.tensor import Tensor
+from sporule._jit.cache import GraphCache
+from sporule._jit.calls import call_compiled
+from sporule._jit.signatures import by_position_and_name
 from sporule.nn._hooks import Hook, HookHandle, run_surrounded
-from sporule.ops._scalars import mixed_precision_cast
+from sporule.nn._layer_paths import name_layer
 from sporule_runtime.dtypes import FLOATS
 
 _PRECISION_FLAGS = {"fp16": dtypes.float16, "bf16": dtypes.bfloat16, "fp32": dtypes.float32}
@@ -29,24 +27,21 @@ _PRECISION_FLAGS = {"fp16": dtypes.float16, "bf16": dtypes.bfloat16, "fp32": dty
 
 def _is_constructing() -> bool:
     frame: Any = sys._getframe()
-    while frame is not None and frame.f_code not in (Cell._run.__code__, Cell.__call__.__code__):
+    while frame is not None and frame.f_code is not Cell.__call__.__code__:
         frame = frame.f_back
     return frame is not None
 
 
-@contextlib.contextmanager
-def _tracing_layer(cell: Cell) -> Iterator[None]:
-    """Tell the trace which layer its ops are in, for the errors that only a running graph finds."""
-    if (trace := state.trace) is None:
-        yield
-        return
-    if id(cell) not in trace.layers:
-        trace.layers = {id(cell): ""} | cell._layers() | trace.layers
-    outer, trace.layer = trace.layer, trace.layers[id(cell)] or trace.layer
-    try:
-        yield
-    finally:
-        trace.layer = outer
+def _call_as_graph(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """The graph is a trace of `Cell.__call__`, which inside a trace goes on to `construct`."""
+    for argument in args:
+        if isinstance(argument, np.ndarray):
+            raise TypeError(
+                f"For '{cell.cls_name}', an input must be a Tensor, a number or a container of "
+                f"them, but got {check.describe(argument)}. Wrap it in Tensor()."
+            )
+    traces = cell.__dict__.get("_traces") or GraphCache.of(cell)
+    return call_compiled(traces, Cell.__call__, (cell, *args), kwargs, cell._declared_inputs, 1)
 
 
 class _IncompatibleKeys(NamedTuple):
@@ -54,7 +49,7 @@ class _IncompatibleKeys(NamedTuple):
     unexpected_keys: list[str]
 
 
-class Cell(Observed):
+class Cell(Versioned):
     """Subclasses define `construct`. In GRAPH_MODE a call traces it once and then runs the graph.
 
     With `auto_prefix`, a child's Parameters are renamed after the attribute that it is given to.
@@ -69,7 +64,7 @@ class Cell(Observed):
     # The types that its float inputs and its float results are converted to.
     _precision: dtypes.Type | None = None
     _result_precision: dtypes.Type | None = None
-    _always_read = ("_hooks", "_recomputes", "_precision", "_result_precision")
+    _always_read = ("construct", "_hooks", "_recomputes", "_precision", "_result_precision")
     _auto_prefix: bool
     _flags: dict[str, Any]
     _member_names: dict[str, tuple[str, ...]]
@@ -84,57 +79,18 @@ class Cell(Observed):
         """The computation, which a subclass defines. Call the Cell rather than this method."""
         raise AttributeError(f"{self.cls_name} must define the method 'construct'.")
 
-    def _run(self, *args: Any, **kwargs: Any) -> Any:
-        with _tracing_layer(self):
-            if self._precision is not None:
-                return self._run_in_precision(args, kwargs)
-            if self._hooks or self._recomputes or hasattr(self, "bprop"):
-                return run_surrounded(self, args, kwargs)
-            return capturing(self.construct)(*args, **kwargs)
-
-    def _run_in_precision(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        previous, state.precision = state.precision, self._precision
-        try:
-            result = run_surrounded(self, *mixed_precision_cast(self._precision, (args, kwargs)))
-        finally:
-            state.precision = previous
-        back = self._result_precision
-        return result if back is None else mixed_precision_cast(back, result)
-
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         try:
-            if not wants_graph():
-                # The commonest eager call skips `_run`, which costs half as much as a small op.
-                is_plain = self._precision is None and not (self._hooks or self._recomputes)
-                if is_plain and state.trace is None and not hasattr(self, "bprop"):
-                    return self.construct(*args, **kwargs)
-                return self._run(*args, **kwargs)
-            for argument in args:
-                if isinstance(argument, np.ndarray):
-                    raise TypeError(
-                        f"For '{self.cls_name}', an input must be a Tensor, a number or a "
-                        f"container of them, but got {check.describe(argument)}. "
-                        "Wrap it in Tensor()."
-                    )
-            traces = self.__dict__.get("_traces") or Traces.of(self)
-            return call_compiled(traces, Cell._run, (self, *args), kwargs, self._declared_inputs, 1)
+            if wants_graph():
+                return _call_as_graph(self, args, kwargs)
+            is_surrounded = self._precision or self._hooks or self._recomputes
+            if is_surrounded or state.trace is not None or hasattr(self, "bprop"):
+                return run_surrounded(self, args, kwargs)
+            return self.construct(*args, **kwargs)
         except Exception as error:
-            self._name_layer(error)
+            name_layer(self, error)
             hide_frames(error)
             raise
-
-    def _layers(self) -> dict[int, str]:
-        """For each Cell inside, by its id, a sentence that says where it is."""
-        return {
-            id(cell): f"In the layer '{path}' ({cell.cls_name}) of {self.cls_name}."
-            for path, cell in self.cells_and_names()
-            if path
-        }
-
-    def _name_layer(self, error: Exception) -> None:
-        """Each Cell that the error leaves knows a longer path to the first."""
-        if sentence := self._layers().get(vars(error).setdefault("_layer", id(self))):
-            amend(error, sentence)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(getattr(type(self), name, None), property):
@@ -432,7 +388,7 @@ class Cell(Observed):
     @property
     def compile_cache(self) -> set[int]:
         """One entry for each graph that this Cell holds."""
-        return set(map(id, Traces.of(self).plans()))
+        return set(map(id, GraphCache.of(self).plans()))
 
     def extend_repr(self) -> str:
         """What `repr` shows before the children. A subclass may describe its settings here."""

@@ -7,11 +7,11 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
-from sporule import _check as check
-from sporule.common._tensor import Tensor
+from sporule._core import check
+from sporule._core.tensor import Tensor
+from sporule._ops.arrays.shapes import stack
+from sporule._ops.operator import Operator
 from sporule.nn._cell import Cell
-from sporule.ops._arrays import stack
-from sporule.ops._operator import Operator
 
 
 class _Ordered(Cell):
@@ -127,6 +127,9 @@ class SequentialCell(_Ordered):
 
 class CellList(_Ordered):
     """A list whose Cells' Parameters belong to its owner."""
+
+    # `vmap` gives each row to its own Cell.
+    _is_cell_list = True
 
     def __init__(self, cells: Iterable[Cell] = (), auto_prefix: bool = True) -> None:
         super().__init__(auto_prefix)

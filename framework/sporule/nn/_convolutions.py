@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 from typing import Any, ClassVar, Literal
 
-from sporule import _check as check
-from sporule._check import Count, Counts, Paddings
-from sporule._tracing.state import state
-from sporule.common import dtype as dtypes
-from sporule.common._tensor import Tensor
+from sporule._core import check, dtypes
+from sporule._core.check import Count, Counts, Paddings
+from sporule._core.state import state
+from sporule._core.tensor import Tensor
+from sporule._ops.algebra import products
+from sporule._ops.arrays import padding
+from sporule._ops.neural import convolution
+from sporule._ops.neural.convolution import _ImageFormat, _PadMode, _Window
 from sporule.nn._activations import LeakyReLU, get_activation
 from sporule.nn._cell import Cell
 from sporule.nn._layers import Dense, _parameter
 from sporule.nn._norms import BatchNorm1d, BatchNorm2d
-from sporule.ops import _convolution, _padding, _products
-from sporule.ops._convolution import _ImageFormat, _PadMode, _Window
 
 
 class _Convolution(Cell):
@@ -53,21 +54,21 @@ class _Convolution(Cell):
 
     def _keep_operators(self, pad: Paddings) -> None:
         """Subclasses that were written for MindSpore call these with weights of their own."""
-        self.bias_add = _products.BiasAdd(self.data_format)
+        self.bias_add = products.BiasAdd(self.data_format)
         names = "kernel_size", "stride", "dilation", "pad_mode", "group"
         settings: dict[str, Any] = {"pad": pad, **{name: getattr(self, name) for name in names}}
         if not self._is_transposed and self._rank == 3:
-            self.conv3d = _convolution.Conv3D(self.out_channels, **settings)
+            self.conv3d = convolution.Conv3D(self.out_channels, **settings)
         elif not self._is_transposed:
-            self.conv2d = _convolution.Conv2D(
+            self.conv2d = convolution.Conv2D(
                 self.out_channels, data_format=self.data_format, **settings
             )
         elif self._rank == 3:
-            self.conv3d_transpose = _convolution.Conv3DTranspose(
+            self.conv3d_transpose = convolution.Conv3DTranspose(
                 self.in_channels, self.out_channels, output_padding=self.output_padding, **settings
             )
         else:
-            self.conv2d_transpose = _convolution.Conv2DTranspose(self.in_channels, **settings)
+            self.conv2d_transpose = convolution.Conv2DTranspose(self.in_channels, **settings)
 
     def construct(self, x: Tensor) -> Tensor:
         rank, weight = self._rank, self.weight
@@ -77,13 +78,13 @@ class _Convolution(Cell):
         if self._is_transposed:
             # Over two axes MindSpore appends zeros, where the true transpose has values.
             extra, zeros = (0, self.output_padding) if rank == 2 else (self.output_padding, 0)
-            x = _convolution._convolve_transposed(
+            x = convolution._convolve_transposed(
                 x, weight, stride, *settings[:2], dilation, self.group, extra
             )
             down, across = check.per_axis("output_padding", zeros, 2)
-            x = _padding.pad(x, (0, across, 0, down)) if down or across else x
+            x = padding.pad(x, (0, across, 0, down)) if down or across else x
         elif rank == 1:
-            x = _convolution.conv1d(x, weight, None, stride, *settings[:2], *settings[3:])
+            x = convolution.conv1d(x, weight, None, stride, *settings[:2], *settings[3:])
         else:
             x = (self.conv2d if rank == 2 else self.conv3d)(x, weight)
         return x if self.bias is None else self.bias_add(x, self.bias)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from sporule import _check as check
+from sporule._core import check
+from sporule._transforms.derivatives import jvp, vjp
+from sporule._transforms.gradients import GradOperation
 from sporule.nn._cell import Cell
-from sporule.ops._gradients import GradOperation
-from sporule.ops._transforms import jvp, vjp
 
 
 class Jvp(Cell):

@@ -1,22 +1,24 @@
-"""What can surround a Cell's `construct`: hooks, its own `bprop`, and recomputation."""
+"""What can surround a Cell's `construct`: a precision, hooks, a `bprop`, and recomputation."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from sporule import _check as check
-from sporule._tracing import trees
-from sporule._tracing.backward_rules import Untraced, with_rule
-from sporule._tracing.control import apart
-from sporule._tracing.jit import Traces, call_compiled
-from sporule._tracing.state import Unwatched, state
-from sporule._tracing.statements import capturing
-from sporule.ops._gradients import _with_bprop
+from sporule._capture.control import apart
+from sporule._capture.statements import capturing
+from sporule._core import check, trees
+from sporule._core.state import Unguarded, state
+from sporule._jit.cache import GraphCache
+from sporule._jit.calls import call_compiled
+from sporule._ops.arrays.scalars import mixed_precision_cast
+from sporule._transforms.backward_rules import Untraced, with_rule
+from sporule._transforms.gradients import _with_bprop
+from sporule.nn._layer_paths import tracing_layer
 
-if TYPE_CHECKING:
-    from sporule.nn._cell import Cell
+# The Cell class is built on this module.
+Cell: TypeAlias = Any
 
 
 class Hook(NamedTuple):
@@ -43,6 +45,19 @@ class HookHandle:
 
 
 def run_surrounded(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    with tracing_layer(cell):
+        if cell._precision is None:
+            return _run_with_hooks(cell, args, kwargs)
+        previous, state.precision = state.precision, cell._precision
+        try:
+            result = _run_with_hooks(cell, *mixed_precision_cast(cell._precision, (args, kwargs)))
+        finally:
+            state.precision = previous
+        back = cell._result_precision
+        return result if back is None else mixed_precision_cast(back, result)
+
+
+def _run_with_hooks(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     before, after, backward = (
         [hook for hook in cell._hooks if hook.kind == kind]
         for kind in ("before", "after", "backward")
@@ -57,7 +72,7 @@ def run_surrounded(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
                 new, kwargs = new if hook.with_kwargs else (new, kwargs)
                 args = new if isinstance(new, tuple) else (new,)
         if backward:
-            relay = vars(cell).setdefault("_relay", _Relay())
+            relay = cell.__dict__.setdefault("_relay", _Relay())
             # The weights make a gradient come this far even if no input needs one.
             sources = cell, cell.trainable_params()
             args = with_rule(cell, Untraced(relay.at_inputs), args, sources)
@@ -73,7 +88,7 @@ def run_surrounded(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     return with_rule(cell, Untraced(relay.at_outputs), result, ()) if backward else result
 
 
-class _Relay(Unwatched):
+class _Relay(Unguarded):
     """Keeps the outputs' gradients until the backward pass gets to the inputs."""
 
     def __init__(self) -> None:
@@ -98,7 +113,7 @@ class _Relay(Unwatched):
 
 def _differentiable(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if cell._recomputes and state.tapes and state.trace is None:
-        result = call_compiled(Traces.of(cell), _construct, (cell, args, kwargs), {})
+        result = call_compiled(GraphCache.of(cell), _construct, (cell, args, kwargs), {})
     else:
         result = _construct(cell, args, kwargs)
     bprop = getattr(cell, "bprop", None)

@@ -7,18 +7,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sporule import _check as check
-from sporule._check import Count
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import Parameter
-from sporule.common._tensor import Tensor
-from sporule.common.initializer import Uniform, initializer
+from sporule._core import check, dtypes
+from sporule._core.check import Count
+from sporule._core.initializers import Uniform, initializer
+from sporule._core.parameter import Parameter
+from sporule._core.tensor import Tensor
+from sporule._ops.algebra import einsum, products
+from sporule._ops.arrays import shapes
+from sporule._ops.arrays.indexing import Gather
+from sporule._ops.operator import Operator
+from sporule._ops.random import distributions
+from sporule._ops.reductions import statistics
+from sporule._ops.training.sparse import SparseGatherV2
 from sporule.nn._activations import get_activation
 from sporule.nn._cell import Cell
-from sporule.ops import _arrays, _einsum, _products, _random, _statistics
-from sporule.ops._indexing import Gather
-from sporule.ops._operator import Operator
-from sporule.ops._sparse import SparseGatherV2
 
 
 def _parameter(
@@ -55,11 +57,11 @@ class Dense(Cell):
         self.activation = get_activation(activation) if isinstance(activation, str) else activation
         # Subclasses that were written for MindSpore use these.
         self.activation_flag = activation is not None
-        self.matmul, self.bias_add = _products.MatMul(transpose_b=True), _products.BiasAdd()
-        self.reshape, self.shape_op = _arrays.Reshape(), _arrays.Shape()
+        self.matmul, self.bias_add = products.MatMul(transpose_b=True), products.BiasAdd()
+        self.reshape, self.shape_op = shapes.Reshape(), shapes.Shape()
 
     def construct(self, x: Tensor) -> Tensor:
-        result = _products.dense(x, self.weight, self.bias)
+        result = products.dense(x, self.weight, self.bias)
         return result if self.activation is None else self.activation(result)
 
     def extend_repr(self) -> str:
@@ -103,7 +105,7 @@ class BiDense(Cell):
         self.bias = _parameter("bias", bias_init, shape[:1], dtype, shape[1]) if has_bias else None
 
     def construct(self, input1: Tensor, input2: Tensor) -> Tensor:
-        result = _einsum.einsum("...i,oij,...j->...o", input1, self.weight.to(input1.dtype), input2)
+        result = einsum.einsum("...i,oij,...j->...o", input1, self.weight.to(input1.dtype), input2)
         return result if self.bias is None else result + self.bias
 
 
@@ -161,7 +163,7 @@ class EmbeddingLookup(Embedding):
 
     def construct(self, indices: Tensor) -> Tensor:
         rows = (SparseGatherV2() if self.sparse else Gather())(self.embedding_table, indices, 0)
-        return rows if self.max_norm is None else _statistics._clip_by_norm(rows, self.max_norm, -1)
+        return rows if self.max_norm is None else statistics._clip_by_norm(rows, self.max_norm, -1)
 
 
 class Dropout(Cell):
@@ -171,7 +173,7 @@ class Dropout(Cell):
     def __init__(
         self,
         keep_prob: check.KeepRate = 0.5,
-        p: _random._DropRate | None = None,
+        p: distributions._DropRate | None = None,
         dtype: dtypes.Type = dtypes.float32,
     ) -> None:
         super().__init__()
@@ -179,7 +181,7 @@ class Dropout(Cell):
 
     def construct(self, x: Tensor) -> Tensor:
         keep_prob = self.keep_prob if self.p is None else 1.0 - self.p
-        return _random.Dropout(keep_prob)(x)[0] if self.training and keep_prob != 1 else x
+        return distributions.Dropout(keep_prob)(x)[0] if self.training and keep_prob != 1 else x
 
     def extend_repr(self) -> str:
         return f"keep_prob={self.keep_prob}" if self.p is None else f"p={self.p}"
@@ -189,16 +191,16 @@ class Dropout2d(Cell):
     """Drops whole channels of images, with the chance `p`, after `set_train()`."""
 
     @check.arguments
-    def __init__(self, p: _random._DropRate = 0.5) -> None:
+    def __init__(self, p: distributions._DropRate = 0.5) -> None:
         super().__init__()
         self.p = p
 
     def construct(self, x: Tensor) -> Tensor:
-        return _random.dropout2d(x, self.p, self.training)
+        return distributions.dropout2d(x, self.p, self.training)
 
 
 class Dropout3d(Dropout2d):
     """Drops whole channels of volumes, with the chance `p`, after `set_train()`."""
 
     def construct(self, x: Tensor) -> Tensor:
-        return _random.dropout3d(x, self.p, self.training)
+        return distributions.dropout3d(x, self.p, self.training)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from sporule import _check as check
-from sporule.common import dtype as dtypes
-from sporule.common._tensor import Tensor
+from sporule._core import check, dtypes
+from sporule._core.tensor import Tensor
+from sporule._ops.arrays.shapes import Cast
+from sporule._ops.elementwise.arithmetic import Mul
+from sporule._ops.neural import losses
+from sporule._ops.neural.losses import _Reduction
+from sporule._ops.reductions.basic import ReduceMean, ReduceSum
 from sporule.nn._cell import Cell
-from sporule.ops import _losses
-from sporule.ops._arrays import Cast
-from sporule.ops._losses import _Reduction
-from sporule.ops._maths import Mul
-from sporule.ops._reductions import ReduceMean, ReduceSum
 
 
 class LossBase(Cell):
@@ -48,15 +47,15 @@ class SoftmaxCrossEntropyWithLogits(LossBase):
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         if self.sparse:
-            return self.get_loss(_losses._SparseSoftmaxCrossEntropy()(logits, labels))
-        return self.get_loss(_losses.SoftmaxCrossEntropyWithLogits()(logits, labels)[0])
+            return self.get_loss(losses._SparseSoftmaxCrossEntropy()(logits, labels))
+        return self.get_loss(losses.SoftmaxCrossEntropyWithLogits()(logits, labels)[0])
 
 
 class MSELoss(LossBase):
     """The square of the difference."""
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return _losses.mse_loss(logits, labels, self.reduction)
+        return losses.mse_loss(logits, labels, self.reduction)
 
 
 class RMSELoss(LossBase):
@@ -66,14 +65,14 @@ class RMSELoss(LossBase):
         super().__init__()
 
     def construct(self, logits: Tensor, label: Tensor) -> Tensor:
-        return _losses.mse_loss(logits, label).sqrt()
+        return losses.mse_loss(logits, label).sqrt()
 
 
 class L1Loss(LossBase):
     """The size of the difference."""
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return _losses.l1_loss(logits, labels, self.reduction)
+        return losses.l1_loss(logits, labels, self.reduction)
 
 
 class SmoothL1Loss(LossBase):
@@ -85,14 +84,14 @@ class SmoothL1Loss(LossBase):
         self.beta = beta
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return _losses.smooth_l1_loss(logits, labels, self.beta, self.reduction)
+        return losses.smooth_l1_loss(logits, labels, self.beta, self.reduction)
 
 
 class SoftMarginLoss(LossBase):
     """`log(1 + exp(-label * logit))`."""
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return _losses.SoftMarginLoss(self.reduction)(logits, labels)
+        return losses.SoftMarginLoss(self.reduction)(logits, labels)
 
 
 class BCELoss(LossBase):
@@ -104,7 +103,7 @@ class BCELoss(LossBase):
         self.weight = weight
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return _losses.binary_cross_entropy(logits, labels, self.weight, self.reduction)
+        return losses.binary_cross_entropy(logits, labels, self.weight, self.reduction)
 
 
 class BCEWithLogitsLoss(LossBase):
@@ -122,7 +121,7 @@ class BCEWithLogitsLoss(LossBase):
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         options = self.weight, self.pos_weight, self.reduction
-        return _losses.binary_cross_entropy_with_logits(logits, labels, *options)
+        return losses.binary_cross_entropy_with_logits(logits, labels, *options)
 
 
 class CrossEntropyLoss(LossBase):
@@ -141,7 +140,7 @@ class CrossEntropyLoss(LossBase):
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         options = self.weight, self.ignore_index, self.reduction, self.label_smoothing
-        return _losses.cross_entropy(logits, labels, *options)
+        return losses.cross_entropy(logits, labels, *options)
 
 
 class NLLLoss(CrossEntropyLoss):
@@ -149,4 +148,4 @@ class NLLLoss(CrossEntropyLoss):
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         options = self.weight, self.ignore_index, self.reduction, self.label_smoothing
-        return _losses.nll_loss(logits, labels, *options)
+        return losses.nll_loss(logits, labels, *options)

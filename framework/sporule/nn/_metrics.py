@@ -9,8 +9,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule import _check as check
-from sporule.common._tensor import Tensor
+from sporule._core import check
+from sporule._core.tensor import Tensor
 
 _Array = NDArray[Any]
 _Kind = Literal["classification", "multilabel"]

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from sporule import _check as check
-from sporule._check import Count
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import Parameter
-from sporule.common._tensor import Tensor
+from sporule._core import check, dtypes
+from sporule._core.check import Count
+from sporule._core.parameter import Parameter
+from sporule._core.tensor import Tensor
+from sporule._ops.inputs import Variable
+from sporule._ops.neural import normalization
+from sporule._ops.spellings import entry
 from sporule.nn._cell import Cell
 from sporule.nn._layers import _parameter
-from sporule.ops import _normalization
-from sporule.ops._operator import Variable, entry
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import larger
 from sporule_compiler.ir.graph import Value
@@ -39,7 +39,7 @@ class LayerNorm(Cell):
         self.begin_norm_axis, self.begin_params_axis = begin_norm_axis, begin_params_axis
         self.gamma = _parameter("gamma", gamma_init, normalized_shape, dtype)
         self.beta = _parameter("beta", beta_init, normalized_shape, dtype)
-        self.layer_norm = _normalization.LayerNorm(begin_norm_axis, begin_params_axis, self.epsilon)
+        self.layer_norm = normalization.LayerNorm(begin_norm_axis, begin_params_axis, self.epsilon)
 
     def construct(self, input_x: Tensor) -> Tensor:
         return self.layer_norm(input_x, self.gamma, self.beta)[0]
@@ -79,8 +79,8 @@ class _BatchNorm(Cell):
         self.moving_variance = _vector("variance", moving_var_init, num_features, dtype, False)
         self.gamma = _vector("gamma", gamma_init, num_features, dtype, affine)
         self.beta = _vector("beta", beta_init, num_features, dtype, affine)
-        self.bn_train = _normalization.BatchNorm(True, float(eps), self.momentum, data_format)
-        self.bn_infer = _normalization.BatchNorm(False, float(eps), self.momentum, data_format)
+        self.bn_train = normalization.BatchNorm(True, float(eps), self.momentum, data_format)
+        self.bn_infer = normalization.BatchNorm(False, float(eps), self.momentum, data_format)
 
     def construct(self, x: Tensor) -> Tensor:
         check.rank_for(self.cls_name, x, *self._ranks)
@@ -142,13 +142,13 @@ class GroupNorm(Cell):
         self.beta = _vector("beta", beta_init, num_channels, dtype, affine)
 
     def construct(self, x: Tensor) -> Tensor:
-        return _normalization.group_norm(x, self.num_groups, self.gamma, self.beta, self.eps)
+        return normalization.group_norm(x, self.num_groups, self.gamma, self.beta, self.eps)
 
 
 @entry(FLOATS)
 def _track_instances(x: Value, mean: Variable, variance: Variable, momentum: check.Chance) -> Value:
     """Move the statistics towards the means of each image's own. Gives the new mean."""
-    centres, spreads = _normalization._moments(primitives.widen(x), (2, 3))
+    centres, spreads = normalization._moments(primitives.widen(x), (2, 3))
     pixels = primitives.reduced_count(x, (2, 3))
     pair = (primitives.constant(n, centres.dtype) for n in (pixels, larger(pixels - 1, 1)))
     unbiased = spreads * primitives.divide(*pair)
@@ -192,4 +192,4 @@ class InstanceNorm2d(Cell):
         check.rank_for(self.cls_name, x, 4, 4)
         if self.training:
             _track_instances(x, self.moving_mean, self.moving_variance, self.momentum)
-        return _normalization.group_norm(x, self.num_features, self.gamma, self.beta, self.eps)
+        return normalization.group_norm(x, self.num_features, self.gamma, self.beta, self.eps)

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from sporule import _check as check
-from sporule._check import NotNegative, Positive
-from sporule._tracing.jit import Traces, call_compiled
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import Parameter, ParameterTuple
-from sporule.common._rows import RowTensor
-from sporule.common._tensor import Tensor
-from sporule.common.initializer import initializer
+from sporule._core import check, dtypes
+from sporule._core.check import NotNegative, Positive
+from sporule._core.initializers import initializer
+from sporule._core.parameter import Parameter, ParameterTuple
+from sporule._core.row_tensor import RowTensor
+from sporule._core.tensor import Tensor
+from sporule._jit.cache import GraphCache
+from sporule._jit.calls import call_compiled
+from sporule._ops.arrays.assignment import AssignAdd, assign_add
+from sporule._ops.training.sparse import _has_gradient, _update_rows
+from sporule._transforms.composites import HyperMap, Map
 from sporule.nn._cell import Cell
 from sporule.nn._containers import CellList
-from sporule.ops._assignment import AssignAdd, assign_add
-from sporule.ops._composites import HyperMap, Map
-from sporule.ops._sparse import _has_gradient, _update_rows
 from sporule_runtime.dtypes import HALVES
 
 _GROUP_KEYS = {"params", "lr", "weight_decay", "grad_centralization", "order_params"}
@@ -163,7 +163,7 @@ class Optimizer(Cell):
         return ParameterTuple(slots)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return call_compiled(Traces.of(self), Cell._run, (self, *args), kwargs)
+        return call_compiled(GraphCache.of(self), Cell.__call__, (self, *args), kwargs)
 
     def _now(self, schedule: Any) -> Any:
         step = self.global_step.reshape(())

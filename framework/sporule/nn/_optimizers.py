@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any
 
-from sporule import _check as check
-from sporule._check import NotNegative, Positive, Real
-from sporule.common._parameter import ParameterTuple
-from sporule.common._tensor import Tensor
+from sporule._core import check
+from sporule._core.check import NotNegative, Positive, Real
+from sporule._core.parameter import ParameterTuple
+from sporule._core.tensor import Tensor
+from sporule._ops.arrays.assignment import assign, assign_sub
+from sporule._ops.elementwise.arithmetic import maximum, select
+from sporule._ops.training import updates
 from sporule.nn._cell import Cell
 from sporule.nn._optimizer import Optimizer, _state
-from sporule.ops import _updates
-from sporule.ops._assignment import assign, assign_sub
-from sporule.ops._maths import maximum, select
 
 _Decay = Annotated[float, check.Limit("in (0, 1)", lambda number: 0 < number < 1)]
 _Decays = NotNegative | Cell
@@ -38,7 +38,7 @@ class Momentum(Optimizer):
         self.moments = self._slots("moments")
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        apply = _updates.ApplyMomentum(self.use_nesterov)
+        apply = updates.ApplyMomentum(self.use_nesterov)
         for weight, rate, gradient, moment in self._begin_step(gradients, self.moments):
             apply(weight, moment, rate, gradient, self.momentum)
         return True
@@ -117,10 +117,10 @@ class Adam(Optimizer):
 
         def update(rate: Any, gradient: Tensor, *states: Tensor) -> None:
             if self.use_amsgrad:
-                _updates.ApplyAdamWithAmsgrad(*betas, self.eps)(*states, *powers, rate, gradient)
+                updates.ApplyAdamWithAmsgrad(*betas, self.eps)(*states, *powers, rate, gradient)
             else:
                 settings = *powers, rate, *betas, self.eps
-                _updates.Adam(False, self.use_nesterov)(*states, *settings, gradient)
+                updates.Adam(False, self.use_nesterov)(*states, *settings, gradient)
 
         for weight, rate, gradient, *slots in rows:
             self._update_rows(partial(update, rate), gradient, weight, *slots)
@@ -171,7 +171,7 @@ class AdamWeightDecay(Optimizer):
             gradients, *slots, decays=False
         ):
             settings = rate, self.beta1, self.beta2, self.eps, 0.0 if decay is None else decay
-            _updates.AdamWeightDecay()(weight, *moments, *settings, gradient)
+            updates.AdamWeightDecay()(weight, *moments, *settings, gradient)
         return True
 
 
@@ -220,7 +220,7 @@ class AdaMax(Optimizer):
         assign(self.beta1_power, self.beta1_power * self.beta1)
         for weight, rate, gradient, *moments in rows:
             settings = self.beta1_power, rate, self.beta1, self.beta2, self.eps
-            _updates.ApplyAdaMax()(weight, *moments, *settings, gradient)
+            updates.ApplyAdaMax()(weight, *moments, *settings, gradient)
         return True
 
 
@@ -249,9 +249,9 @@ class RMSProp(Optimizer):
         settings, slots = (self.decay, self.momentum, self.epsilon), (self.mg, self.ms, self.moment)
         for weight, rate, gradient, mean, *others in self._begin_step(gradients, *slots):
             if self.centered:
-                _updates.ApplyCenteredRMSProp()(weight, mean, *others, gradient, rate, *settings)
+                updates.ApplyCenteredRMSProp()(weight, mean, *others, gradient, rate, *settings)
             else:
-                _updates.ApplyRMSProp()(weight, *others, rate, gradient, *settings)
+                updates.ApplyRMSProp()(weight, *others, rate, gradient, *settings)
         return True
 
 
@@ -273,7 +273,7 @@ class Adagrad(Optimizer):
 
     def construct(self, grads: Sequence[Tensor]) -> bool:
         for weight, rate, gradient, total in self._begin_step(grads, self.accum):
-            _updates.ApplyAdagrad(self.update_slots)(weight, total, rate, gradient)
+            updates.ApplyAdagrad(self.update_slots)(weight, total, rate, gradient)
         return True
 
 
@@ -304,7 +304,7 @@ class FTRL(Optimizer):
 
     def construct(self, grads: Sequence[Tensor]) -> bool:
         def update(rate: Any, gradient: Tensor, *states: Tensor) -> None:
-            _updates.ApplyFtrl()(*states, gradient, rate, self.l1, self.l2, self.lr_power)
+            updates.ApplyFtrl()(*states, gradient, rate, self.l1, self.l2, self.lr_power)
 
         for weight, rate, gradient, *slots in self._begin_step(grads, self.moments, self.linear):
             self._update_rows(partial(update, rate), gradient, weight, *slots)
@@ -336,7 +336,7 @@ class ProximalAdagrad(Optimizer):
 
     def construct(self, grads: Sequence[Tensor]) -> bool:
         def update(rate: Any, gradient: Tensor, *states: Tensor) -> None:
-            _updates.ApplyProximalAdagrad()(*states, rate, self.l1, self.l2, gradient)
+            updates.ApplyProximalAdagrad()(*states, rate, self.l1, self.l2, gradient)
 
         for weight, rate, gradient, total in self._begin_step(grads, self.accum):
             self._update_rows(partial(update, rate), gradient, weight, total)

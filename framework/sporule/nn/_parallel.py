@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from sporule import _check as check
 from sporule import communication
-from sporule._check import Count, Index
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import Parameter
-from sporule.common._tensor import Tensor, memory_of
-from sporule.communication import _WORLD, _group
+from sporule._core import check, dtypes
+from sporule._core.check import Count, Index
+from sporule._core.groups import _WORLD, _group
+from sporule._core.parameter import Parameter
+from sporule._core.tensor import Tensor, memory_of
+from sporule._ops.training.collectives import _SumAll, _SyncBatchNorm
 from sporule.nn._cell import Cell
 from sporule.nn._norms import _BatchNorm
-from sporule.ops._collectives import _SumAll, _SyncBatchNorm
 from sporule.parallel import ParallelMode, get_auto_parallel_context
 from sporule_compiler.transforms.collectives import described
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from sporule import _check as check
-from sporule._check import Count, Counts, Paddings
-from sporule._tracing import trees
-from sporule.common._tensor import Tensor
+from sporule._core import check, trees
+from sporule._core.check import Count, Counts, Paddings
+from sporule._core.tensor import Tensor
+from sporule._ops.neural import pooling
+from sporule._ops.neural.convolution import _ImageFormat, _PadMode
 from sporule.nn._cell import Cell
-from sporule.ops import _pooling
-from sporule.ops._convolution import _ImageFormat, _PadMode
 
 
 class _Pool(Cell):
     _rank: ClassVar[int] = 2
 
     def _keep(self, kernel_size: Counts, stride: Counts, pad_mode: str, padding: Paddings) -> None:
-        _pooling._padded_window(self._rank, kernel_size, stride, padding, pad_mode)
+        pooling._padded_window(self._rank, kernel_size, stride, padding, pad_mode)
         self.kernel_size, self.stride = kernel_size, stride
         self.pad_mode, self.padding = pad_mode, padding
 
@@ -58,7 +57,7 @@ class MaxPool2d(_Pool):
         self._keep(kernel_size, stride, pad_mode, padding)
 
     def construct(self, x: Tensor) -> Any:
-        functions = _pooling._max_pool1d, _pooling.max_pool2d, _pooling.max_pool3d
+        functions = pooling._max_pool1d, pooling.max_pool2d, pooling.max_pool3d
         return self._pooled(functions[self._rank - 1], x, self.format, *self.options)
 
 
@@ -94,7 +93,7 @@ class AvgPool2d(_Pool):
         self._keep(kernel_size, stride, pad_mode, padding)
 
     def construct(self, x: Tensor) -> Tensor:
-        functions = _pooling.avg_pool1d, _pooling.avg_pool2d, _pooling.avg_pool3d
+        functions = pooling.avg_pool1d, pooling.avg_pool2d, pooling.avg_pool3d
         return self._pooled(functions[self._rank - 1], x, self.format, *self.options)
 
 
@@ -118,7 +117,7 @@ class AdaptiveAvgPool2d(_Pool):
         self.output_size = output_size
 
     def construct(self, input: Tensor) -> Tensor:
-        return getattr(_pooling, f"adaptive_avg_pool{self._rank}d")(input, self.output_size)
+        return getattr(pooling, f"adaptive_avg_pool{self._rank}d")(input, self.output_size)
 
     def extend_repr(self) -> str:
         return f"{self.output_size}"
@@ -144,7 +143,7 @@ class AdaptiveMaxPool2d(AdaptiveAvgPool2d):
         self.return_indices = return_indices
 
     def construct(self, input: Tensor) -> Any:
-        pool = getattr(_pooling, f"adaptive_max_pool{self._rank}d")
+        pool = getattr(pooling, f"adaptive_max_pool{self._rank}d")
         return pool(input, self.output_size, self.return_indices)
 
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sporule import _check as check
-from sporule._check import Count
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import Parameter, ParameterTuple
-from sporule.common._tensor import Tensor
+from sporule._core import check, dtypes
+from sporule._core.check import Count
+from sporule._core.parameter import Parameter, ParameterTuple
+from sporule._core.tensor import Tensor
+from sporule._ops.arrays.scalars import mixed_precision_cast
+from sporule._ops.arrays.shapes import concat, stack, zeros
+from sporule._ops.inputs import Indices
+from sporule._ops.neural.recurrent import _GATES, _recurrent, _recurrent_step
+from sporule._ops.random.distributions import _DropRate, dropout
+from sporule._ops.spellings import entry
 from sporule.nn._cell import Cell
 from sporule.nn._layers import _parameter
-from sporule.ops._arrays import concat, stack, zeros
-from sporule.ops._operator import Indices, entry
-from sporule.ops._random import _DropRate, dropout
-from sporule.ops._recurrent import _GATES, _recurrent, _recurrent_step
-from sporule.ops._scalars import mixed_precision_cast
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import originating, scope
 from sporule_runtime.dtypes import FLOATS

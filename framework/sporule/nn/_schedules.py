@@ -6,9 +6,9 @@ import itertools
 import math
 from collections.abc import Callable
 
-from sporule import _check as check
-from sporule._check import Count, NotNegative, Positive
-from sporule.common._tensor import Tensor
+from sporule._core import check
+from sporule._core.check import Count, NotNegative, Positive
+from sporule._core.tensor import Tensor
 from sporule.nn._cell import Cell
 
 

@@ -5,27 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from sporule import _check as check
-from sporule._tracing import trees
-from sporule._tracing.control import branch
-from sporule._tracing.linearization import Linearization
-from sporule._tracing.state import Unwatched, settings, state
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import ParameterTuple
-from sporule.common._tensor import Tensor
-from sporule.communication import GlobalComm
+from sporule._capture.control import branch
+from sporule._core import check, dtypes, trees
+from sporule._core.groups import GlobalComm
+from sporule._core.parameter import ParameterTuple
+from sporule._core.state import Unguarded, settings, state
+from sporule._core.tensor import Tensor
+from sporule._ops.arrays.assignment import assign
+from sporule._ops.arrays.scalars import mixed_precision_cast
+from sporule._ops.arrays.shapes import fill
+from sporule._ops.elementwise.arithmetic import LessEqual, addn, maximum, select
+from sporule._ops.elementwise.rounding import FloatStatus
+from sporule._ops.reductions.basic import ReduceSum
+from sporule._ops.training.collectives import AllReduce
+from sporule._transforms.composites import HyperMap
+from sporule._transforms.gradients import GradOperation
+from sporule._transforms.linearization import Linearization
 from sporule.nn._cell import Cell
 from sporule.nn._optimizer import _state
 from sporule.nn._parallel import DistributedGradReducer, _align
-from sporule.ops._arrays import fill
-from sporule.ops._assignment import assign
-from sporule.ops._collectives import AllReduce
-from sporule.ops._composites import HyperMap
-from sporule.ops._gradients import GradOperation
-from sporule.ops._maths import LessEqual, addn, maximum, select
-from sporule.ops._reductions import ReduceSum
-from sporule.ops._rounding import FloatStatus
-from sporule.ops._scalars import mixed_precision_cast
 from sporule.parallel import ParallelMode, get_auto_parallel_context
 from sporule_runtime.dtypes import FLOAT32, float_limits
 
@@ -72,7 +70,7 @@ def _unchanged(gradients: Any) -> Any:
     return gradients
 
 
-class _FirstStep(Unwatched):
+class _FirstStep(Unguarded):
     has_begun = False
 
 

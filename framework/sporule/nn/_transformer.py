@@ -6,21 +6,20 @@ import copy
 import math
 from typing import Any, ClassVar, Literal
 
-from sporule import _check as check
-from sporule._check import Count
-from sporule.common import dtype as dtypes
-from sporule.common._tensor import Tensor
-from sporule.common.initializer import XavierNormal, XavierUniform, initializer
+from sporule._core import check, dtypes
+from sporule._core.check import Count
+from sporule._core.initializers import XavierNormal, XavierUniform, initializer
+from sporule._core.tensor import Tensor
+from sporule._ops.algebra.products import BatchMatMul, dense
+from sporule._ops.arrays.padding import pad
+from sporule._ops.arrays.shapes import concat, zeros
+from sporule._ops.random.distributions import _DropRate, dropout
+from sporule._ops.spellings import entry
 from sporule.nn._activations import GELU, ReLU
 from sporule.nn._cell import Cell
 from sporule.nn._containers import CellList
 from sporule.nn._layers import Dense, Dropout, _parameter
 from sporule.nn._norms import LayerNorm
-from sporule.ops._arrays import concat, zeros
-from sporule.ops._operator import entry
-from sporule.ops._padding import pad
-from sporule.ops._products import BatchMatMul, dense
-from sporule.ops._random import _DropRate, dropout
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import originating, scope

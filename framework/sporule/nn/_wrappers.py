@@ -4,24 +4,17 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Literal
 
-from sporule import _check as check
-from sporule._check import Count, Real
-from sporule.common import dtype as dtypes
-from sporule.common._parameter import Parameter
-from sporule.common._tensor import Tensor
+from sporule._core import check, dtypes
+from sporule._core.check import Count, Real
+from sporule._core.parameter import Parameter
+from sporule._core.tensor import Tensor
+from sporule._ops.algebra import products
+from sporule._ops.arrays import creation, diagonals, padding, rearranging, shapes
+from sporule._ops.arrays.assignment import assign
+from sporule._ops.images import resizing
+from sporule._ops.neural import pooling
+from sporule._ops.reductions import statistics
 from sporule.nn._cell import Cell
-from sporule.ops import (
-    _arrays,
-    _creation,
-    _diagonals,
-    _padding,
-    _pooling,
-    _products,
-    _rearranging,
-    _resizing,
-    _statistics,
-)
-from sporule.ops._assignment import assign
 
 
 class Identity(Cell):
@@ -43,7 +36,7 @@ class Flatten(Cell):
         self.start_dim, self.end_dim = start_dim, end_dim
 
     def construct(self, x: Tensor) -> Tensor:
-        return _arrays.flatten(x, start_dim=self.start_dim, end_dim=self.end_dim)
+        return shapes.flatten(x, start_dim=self.start_dim, end_dim=self.end_dim)
 
 
 class Pad(Cell):
@@ -52,7 +45,7 @@ class Pad(Cell):
     @check.arguments
     def __init__(
         self,
-        paddings: _padding._Pairs,
+        paddings: padding._Pairs,
         mode: Literal["CONSTANT", "REFLECT", "SYMMETRIC"] = "CONSTANT",
     ) -> None:
         super().__init__()
@@ -60,8 +53,8 @@ class Pad(Cell):
 
     def construct(self, x: Tensor) -> Tensor:
         if self.mode == "CONSTANT":
-            return _padding.Pad(self.paddings)(x)
-        return _padding.MirrorPad(self.mode)(x, self.paddings)
+            return padding.Pad(self.paddings)(x)
+        return padding.MirrorPad(self.mode)(x, self.paddings)
 
 
 class _LastAxesPad(Cell):
@@ -75,7 +68,7 @@ class _LastAxesPad(Cell):
         self.padding = (padding,) * 2 * self._rank if isinstance(padding, int) else padding
 
     def construct(self, x: Tensor) -> Tensor:
-        return _padding.pad(x, self.padding, self._mode, self.value)
+        return padding.pad(x, self.padding, self._mode, self.value)
 
 
 class ZeroPad2d(_LastAxesPad):
@@ -130,7 +123,7 @@ class Upsample(Cell):
         self.options = mode, align_corners, recompute_scale_factor
 
     def construct(self, x: Tensor) -> Tensor:
-        return _resizing.interpolate(x, self.size, self.scale_factor, *self.options)
+        return resizing.interpolate(x, self.size, self.scale_factor, *self.options)
 
 
 class ResizeBilinear(Cell):
@@ -146,7 +139,7 @@ class ResizeBilinear(Cell):
         if (size is None) == (scale_factor is None):
             raise ValueError("For 'ResizeBilinear', give one of 'size' and 'scale_factor'.")
         size = [length * scale_factor for length in x.shape[2:]] if size is None else size
-        return _resizing.ResizeBilinearV2(align_corners, self.half_pixel_centers)(x, size)
+        return resizing.ResizeBilinearV2(align_corners, self.half_pixel_centers)(x, size)
 
 
 class PixelShuffle(Cell):
@@ -158,7 +151,7 @@ class PixelShuffle(Cell):
         self.upscale_factor = upscale_factor
 
     def construct(self, input: Tensor) -> Tensor:
-        return _rearranging.pixel_shuffle(input, self.upscale_factor)
+        return rearranging.pixel_shuffle(input, self.upscale_factor)
 
 
 class Unfold(Cell):
@@ -170,13 +163,13 @@ class Unfold(Cell):
         ksizes: tuple[int, ...],
         strides: tuple[int, ...],
         rates: tuple[int, ...],
-        padding: _pooling._Unpadded = "valid",
+        padding: pooling._Unpadded = "valid",
     ) -> None:
         super().__init__()
         for name, setting in (("ksizes", ksizes), ("strides", strides), ("rates", rates)):
             if len(setting) != 4 or setting[::3] != (1, 1):
                 check.refuse(name, "of the form (1, down, across, 1)", setting)
-        self.extract = _pooling.ExtractImagePatches(ksizes[1:3], strides[1:3], rates[1:3], padding)
+        self.extract = pooling.ExtractImagePatches(ksizes[1:3], strides[1:3], rates[1:3], padding)
 
     def construct(self, input_x: Tensor) -> Tensor:
         return self.extract(input_x)
@@ -199,7 +192,7 @@ class OneHot(Cell):
         self.on_value, self.off_value = Tensor(on_value, dtype), Tensor(off_value, dtype)
 
     def construct(self, indices: Tensor) -> Tensor:
-        return _creation.one_hot(indices, self.depth, self.on_value, self.off_value, self.axis)
+        return creation.one_hot(indices, self.depth, self.on_value, self.off_value, self.axis)
 
 
 class MatMul(Cell):
@@ -212,7 +205,7 @@ class MatMul(Cell):
 
     def construct(self, x1: Tensor, x2: Tensor) -> Tensor:
         pairs = zip((x1, x2), self.transposes)
-        return _products.matmul(
+        return products.matmul(
             *(x.swapaxes(-1, -2) if flag and x.ndim > 1 else x for x, flag in pairs)
         )
 
@@ -221,7 +214,7 @@ class Tril(Cell):
     """Zeroes what lies above diagonal `k`."""
 
     def construct(self, x: Tensor, k: int = 0) -> Tensor:
-        return _diagonals.tril(x, k)
+        return diagonals.tril(x, k)
 
 
 class ClipByNorm(Cell):
@@ -233,7 +226,7 @@ class ClipByNorm(Cell):
         self.axis = axis
 
     def construct(self, x: Tensor, clip_norm: Any) -> Tensor:
-        return _statistics._clip_by_norm(x, clip_norm, self.axis)
+        return statistics._clip_by_norm(x, clip_norm, self.axis)
 
 
 class L1Regularizer(Cell):

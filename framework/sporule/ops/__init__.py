@@ -1,17 +1,17 @@
-"""The op table, one module for each family: classes such as `MatMul`, and functions over them."""
+"""Operations on tensors: classes such as `MatMul`, and functions such as `matmul`."""
 
-from sporule import _exports
-from sporule.common._tensor import named as _named
-from sporule.ops._operator import Operator as Primitive
+from sporule._core import exports as _exports
+from sporule._ops import numpy_protocols as _numpy_protocols
+from sporule._ops import table as _table
+from sporule._ops.operator import Operator as Primitive
 
-_exports.gather(
-    globals(),
-    """
-    activations arrays assignment boxes collectives complex composites convolution creation ctc
-    custom diagonals einsum gradients indexing linear_algebra losses maths normalization padding
-    pooling products random rearranging recurrent reductions resizing rounding sampling scalars
-    scatter selection sorting sparse special statistics transforms updates
-    """,
-)
-for _name in globals()["__all__"]:
-    _named(_name, globals()[_name])
+_FAMILIES = "algebra arrays elementwise images neural random reductions training"
+_TRANSFORMS = "composites custom_ops derivatives gradients vmap"
+
+_table.add_modules("ops", *(f"sporule._ops.{name}" for name in _FAMILIES.split()))
+_table.add_modules("ops", *(f"sporule._transforms.{name}" for name in _TRANSFORMS.split()))
+_table.add_modules("ops.operations._grad_ops", "sporule._ops.internal.gradient_ops")
+_table.add_modules("ops.operations._inner_ops", "sporule._ops.internal.dynamic_shapes")
+globals().update(_table.members("ops"))
+__all__ = sorted(_table.members("ops"))
+__getattr__ = _exports.absent(__name__)

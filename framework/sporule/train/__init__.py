@@ -1,6 +1,6 @@
 """`Model`, its callbacks and metrics, checkpoints and export."""
 
-from sporule import _exports
+from sporule._core import exports as _exports
 from sporule.nn import _metrics
 from sporule.parallel import ParallelMode
 from sporule.train._callbacks import _InternalCallbackParam

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
-from sporule import _check as check
 from sporule import log
-from sporule._check import Index, Real
-from sporule.common._parameter import Parameter
-from sporule.common._tensor import Tensor
+from sporule._core import check
+from sporule._core.check import Index, Real
+from sporule._core.parameter import Parameter
+from sporule._core.tensor import Tensor
 from sporule.nn._parallel import _mean_over_ranks
 
 _Direction = Literal["auto", "min", "max"]

@@ -10,12 +10,12 @@ from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
-from sporule import _check as check
 from sporule import communication, log
-from sporule.common._parameter import Parameter
-from sporule.common._tensor import Tensor
+from sporule._core import check
+from sporule._core.parameter import Parameter
+from sporule._core.tensor import Tensor
+from sporule._ops.training.collectives import AllGather, Broadcast
 from sporule.nn._cell import Cell
-from sporule.ops._collectives import AllGather, Broadcast
 from sporule.train import _background, _formats
 from sporule_runtime.dtypes import HALVES
 from sporule_runtime.memory import Array

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from sporule import _check as check
-from sporule._tracing import trees
-from sporule._tracing.jit import Traces, _prepare
-from sporule._tracing.state import Uncapturable
-from sporule.common._tensor import Tensor
+from sporule._core import check, trees
+from sporule._core.graph_breaks import GraphBreak
+from sporule._core.tensor import Tensor
+from sporule._jit.cache import GraphCache
+from sporule._jit.calls import _prepare
 from sporule.nn._cell import Cell
 from sporule.train._formats import replacing
 
@@ -88,8 +88,8 @@ def export(
     flags = [(cell, cell.training) for _, cell in net.cells_and_names()]
     try:
         net.set_train(False)
-        entry, _ = _prepare(Traces(), Cell._run, arguments, {}, declared, 1, {})
-    except Uncapturable as refusal:
+        entry, _ = _prepare(GraphCache(), Cell.__call__, arguments, {}, declared, 1, {})
+    except GraphBreak as refusal:
         place = ":".join(map(str, refusal.place))
         raise ValueError(
             f"For 'export', the code at {place} is no graph: {refusal.reason}."

@@ -20,9 +20,9 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule._check import MOST_AXES
-from sporule.common import dtype as dtypes
-from sporule_runtime.memory import Array, Form
+from sporule._core import dtypes
+from sporule._core.check import MOST_AXES
+from sporule_runtime.memory import Array, ArrayLayout
 
 Entries = Mapping[str, NDArray[Any] | str]
 # Where some bytes start and end in a file.
@@ -157,7 +157,7 @@ def read(file: BinaryIO, name: str, stored: Stored) -> Array | str:
         raise DamageError(f"'{name}' has {size} bytes for the shape {shape} of {dtype}")
     if math.prod(filter(None, shape)) * dtype.itemsize >= 1 << 63:
         raise DamageError(f"'{name}' has the impossible shape {shape}")
-    array = Array.empty(Form.of(shape, dtype))
+    array = Array.empty(ArrayLayout.of(shape, dtype))
     rest = data = _bytes_of(array.numpy())
     for start, end in spans:
         file.seek(start)

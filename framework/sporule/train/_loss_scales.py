@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from sporule import _check as check
-from sporule._check import Count
+from sporule._core import check
+from sporule._core.check import Count
 from sporule.nn._cell import Cell
 from sporule.nn._training import (
     _LEAST_SCALE,

@@ -9,16 +9,16 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from sporule import _check as check
-from sporule._check import Count, Index
-from sporule.common import _seed
-from sporule.common._tensor import Tensor
+from sporule._core import check, seeds
+from sporule._core.check import Count, Index
+from sporule._core.tensor import Tensor
 from sporule.dataset._pipeline import Dataset
 from sporule.nn._cell import Cell
 from sporule.nn._metrics import Loss, Metric, get_metric_fn
 from sporule.nn._parallel import _align_if_reduced
 from sporule.nn._training import TrainOneStepCell, WithEvalCell, WithLossCell
 from sporule.parallel import get_auto_parallel_context
+from sporule.train import _amp
 from sporule.train._callbacks import Callback, RunContext, _InternalCallbackParam
 
 _Callbacks = Callback | tuple[Callback, ...] | None
@@ -169,8 +169,6 @@ class Model:
         boost_level: Literal["O0"] = "O0",
         **kwargs: Any,
     ) -> None:
-        from sporule import amp
-
         if unknown := sorted(set(kwargs) - set(_AMP_OPTIONS)):
             check.refuse("kwargs", f"among {_AMP_OPTIONS}", repr(unknown[0]))
         if eval_indexes is not None and len(eval_indexes) != 3:
@@ -186,11 +184,13 @@ class Model:
         self.predict_network, self._loss_fn, self._optimizer = network, loss_fn, optimizer
         self._has_idle_manager = optimizer is None and kwargs.get("loss_scale_manager") is not None
         if optimizer is not None:
-            self.train_network = amp.build_train_network(
+            self.train_network = _amp.build_train_network(
                 network, optimizer, loss_fn, amp_level, **kwargs
             )
         else:
-            network = network if amp_level == "O0" else amp.auto_mixed_precision(network, amp_level)
+            network = (
+                network if amp_level == "O0" else _amp.auto_mixed_precision(network, amp_level)
+            )
             self.train_network = network if loss_fn is None else WithLossCell(network, loss_fn)
         if eval_network is None and loss_fn is not None:
             eval_network, eval_indexes = WithEvalCell(network, loss_fn), (0, 1, 2)
@@ -284,7 +284,7 @@ class Model:
                     break
                 if isinstance(counted := getattr(optimizer, "global_step", None), Tensor):
                     # A user's optimizer may never advance its count.
-                    _seed.restart_at(max(int(counted), self._steps_taken))
+                    seeds.restart_at(max(int(counted), self._steps_taken))
                 run.tell("epoch_begin")
                 self._train_epoch(run)
                 state.metrics, state.eval_results = None, {}

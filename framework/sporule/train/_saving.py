@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from sporule import _check as check
-from sporule._check import Index
+from sporule._core import check
+from sporule._core.check import Index
 from sporule.nn._cell import Cell
 from sporule.train import _background
 from sporule.train._callbacks import Callback, RunContext, _step_in_epoch

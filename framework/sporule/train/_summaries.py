@@ -14,7 +14,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule import _check as check
+from sporule._core import check
 from sporule.train._callbacks import Callback, RunContext, _loss_of
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sporule_runtime import system
 from sporule_runtime.blocks import Usage
 from sporule_runtime.memory import Storage, devices
-from sporule_runtime.notices import Notices
+from sporule_runtime.release_queue import ReleaseQueue
 
 # Held while work is queued, and while a storage moves.
 lock = system.fork_safe(threading.RLock())
@@ -37,7 +37,7 @@ class Device(ABC):
         self.functions: dict[object, Any] = {}
         self._usage = Usage()
         # An owner may be freed on any thread, and during a capture, so these wait for `enter`.
-        self._leases, self._graphs = Notices(self._release), Notices(self.discard)
+        self._leases, self._graphs = ReleaseQueue(self._release), ReleaseQueue(self.discard)
 
     def enter(self) -> None:
         """Get ready for calls from this thread."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sporule_runtime import counters, timeline
 from sporule_runtime.abi import Frame
 from sporule_runtime.cuda.device import Allocation, Call, Device, lock
-from sporule_runtime.memory import Array, Form
+from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.program import TEMPORARY_SLOT, Address
 
 
@@ -34,7 +34,7 @@ class DeviceProgram:
         self,
         device: Device,
         launches: Sequence[DeviceLaunch],
-        outputs: Sequence[Form],
+        outputs: Sequence[ArrayLayout],
         temporary_bytes: int,
         faults: Sequence[Callable[[int], Exception]],
         written: Collection[int],

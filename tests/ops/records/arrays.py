@@ -27,16 +27,16 @@ def split(x, sizes, axis=0):
 
 
 record("Identity", np.copy, UNARY, ALL, "identity .copy .clone .contiguous", BAD_UNARY)
-record("ops._arrays._alias", np.copy, UNARY)
+record("_ops.arrays.shapes._alias", np.copy, UNARY)
 record("Shape", np.shape, UNARY, ALL, "shape")
 record("StopGradient", np.copy, UNARY, ALL, "stop_gradient", differentiable=False)
-record("ops._inner.GpuConvertToDynamicShape", np.copy, UNARY)
-record("ops._inner.ConvertToDynamic", np.copy, UNARY)
-record("ops._inner.ErrorOnDynamicShapeInput", np.copy, [Sample([])])
+record("ops.operations._inner_ops.GpuConvertToDynamicShape", np.copy, UNARY)
+record("ops.operations._inner_ops.ConvertToDynamic", np.copy, UNARY)
+record("ops.operations._inner_ops.ErrorOnDynamicShapeInput", np.copy, [Sample([])])
 record("TensorShape", lambda x: np.int64(x.shape), UNARY)
 record("DynamicShape", lambda x: np.int64(x.shape), UNARY)
 record(
-    "ops._transforms._basis",
+    "_transforms.derivatives._basis",
     lambda x: np.eye(x.size, dtype=x.dtype).reshape(x.size, *x.shape),
     [Sample([3, 5]), Sample([]), Sample([0, 2])],
 )

@@ -219,14 +219,14 @@ record(
     **ROUGH,
 )
 record(
-    "ops._convolution._convolve_transposed",
+    "_ops.neural.convolution._convolve_transposed",
     lambda grad, w, *_: transposed(lambda x: correlate(x, w, stride=2, pad=1), grad, (1, 2, 6)),
     [Sample([1, 3, 3], [3, 2, 3], 2, "pad", 1, 1, 1, 1)],
     NUMBERS,
     **ROUGH,
 )
 record(
-    "ops._grad_ops.Conv2DBackpropFilter",
+    "ops.operations._grad_ops.Conv2DBackpropFilter",
     lambda grad, x, shape, **options: transposed(lambda w: convolve(x, w, **options), grad, shape),
     [Sample([1, 3, 2, 2], IMAGE, tuple(WEIGHT), **FITTING)],
     NUMBERS,

@@ -37,7 +37,7 @@ def slopes(forward, grad, *inputs):
 
 
 def gradient(name, reference, *samples, dtypes=FLOATS, **options):
-    record(f"ops._grad_ops.{name}", reference, samples, dtypes, **ROUGH | options)
+    record(f"ops.operations._grad_ops.{name}", reference, samples, dtypes, **ROUGH | options)
 
 
 PAIR = Sample([3, 19], [3, 19])

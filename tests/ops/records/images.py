@@ -364,7 +364,7 @@ record(
 
 def linear_gradient(name, forward, shape, *samples, dtypes=NUMBERS):
     record(
-        f"ops._grad_ops.{name}",
+        f"ops.operations._grad_ops.{name}",
         lambda grad, *_, **options: transposed(forward, grad, shape),
         samples,
         dtypes,

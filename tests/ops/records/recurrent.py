@@ -51,14 +51,14 @@ def gives(dtype, x, states, *_):
 
 SMALL = {"domain": (-1, 1), **ROUGH}
 record(
-    "ops._recurrent._recurrent_step",
+    "_ops.neural.recurrent._recurrent_step",
     step,
     [Sample([2, 4], [[2, 3]], weights(3), "GRU")],
     FLOATS,
     **SMALL,
 )
 record(
-    "ops._recurrent._recurrent",
+    "_ops.neural.recurrent._recurrent",
     loop,
     [
         Sample([5, 2, 4], [[2, 3], [2, 3]], weights(4), "LSTM", np.int32([2, 5]), True),

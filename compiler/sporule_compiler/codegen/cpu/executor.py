@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.routines import Routine, address_of
 from sporule_compiler.codegen.target import Target
-from sporule_runtime.abi import LINE, Frame, Pool, Seat, Step, Table
+from sporule_runtime.abi import LINE, Frame, Pool, Step, Table, Worker
 from sporule_runtime.pool import Executor
 
 # A worker then sleeps, and never yields: a busy process on its core would take its whole share.
@@ -18,8 +18,8 @@ _WORKER_SPINS = 20_000
 _CALLER_SPINS = 40_000
 
 
-def _seat(pool: Register, thread: Register) -> Register:
-    return pool + (thread * LINE + Pool.SEATS) * 8
+def _worker_state(pool: Register, thread: Register) -> Register:
+    return pool + (thread * LINE + Pool.WORKERS) * 8
 
 
 def _call_kernel(
@@ -35,13 +35,13 @@ def _work(code: Code, pool: Register, thread: Register) -> None:
     """Claim and run tasks until none is left."""
     threads = code.load(pool, Pool.THREADS)
     with code.loop(0, threads) as distance, code.block(repeat=True) as leave_if:
-        seat = _seat(pool, (thread + distance) % threads)
-        tasks = code.atomic_load(seat, Seat.TASKS)
+        worker = _worker_state(pool, (thread + distance) % threads)
+        tasks = code.atomic_load(worker, Worker.TASKS)
         front, end = tasks >> 32, tasks & 0xFFFFFFFF
         leave_if(front >= end)
         own = distance.equals(0)
         rest = code.select(own, tasks + (1 << 32), tasks - 1)
-        with code.when(code.replace(seat, Seat.TASKS, tasks, rest)):
+        with code.when(code.replace(worker, Worker.TASKS, tasks, rest)):
             # Read only now: the step cannot change while one of its tasks is held.
             step, frame = code.load(pool, Pool.STEP), code.load(pool, Pool.FRAME)
             grain = code.load(step, Step.GRAIN)
@@ -55,10 +55,10 @@ def _announce(code: Code, pool: Register) -> None:
     """Start a new epoch, and wake the workers that sleep."""
     code.atomic("add", pool, Pool.EPOCH, 1)
     with code.loop(1, code.load(pool, Pool.THREADS)) as thread:
-        seat = _seat(pool, thread)
-        asleep = code.atomic_load(seat, Seat.ASLEEP).equals(1)
-        with code.when(asleep), code.when(code.replace(seat, Seat.ASLEEP, 1, 0)):
-            code.call(code.load(pool, Pool.RELEASE_LOCK), code.load(seat, Seat.LOCK))
+        worker = _worker_state(pool, thread)
+        asleep = code.atomic_load(worker, Worker.ASLEEP).equals(1)
+        with code.when(asleep), code.when(code.replace(worker, Worker.ASLEEP, 1, 0)):
+            code.call(code.load(pool, Pool.RELEASE_LOCK), code.load(worker, Worker.LOCK))
 
 
 def _relax(code: Code, pool: Register, spins: Variable) -> None:
@@ -77,7 +77,7 @@ def _share(code: Code, pool: Register, step: Register, frame: Register, tasks: R
     code.store(pool, Pool.UNFINISHED, tasks)
     with code.loop(0, threads) as thread:
         front, end = tasks * thread // threads, tasks * (thread + 1) // threads
-        code.atomic("xchg", _seat(pool, thread), Seat.TASKS, front << 32 | end)
+        code.atomic("xchg", _worker_state(pool, thread), Worker.TASKS, front << 32 | end)
     _announce(code, pool)
     _work(code, pool, code.constant(0))
     spins = Variable(code.constant(0))
@@ -133,9 +133,12 @@ class Entry(Routine):
             with inner.when(is_holder):
                 inner.library_call("Py_DecRef", number.get())
         # The C convention ignores an argument too many, and a result that is not used.
-        thread_state = inner.library_call("PyEval_SaveThread", count)
+        thread_state = Variable(inner.constant(0))
+        with inner.when(inner.load(inner.load(frame, Frame.TABLE), Table.IS_BRIEF).equals(0)):
+            thread_state.set(inner.library_call("PyEval_SaveThread", count))
         _run(inner, frame)
-        inner.library_call("PyEval_RestoreThread", thread_state)
+        with inner.when(thread_state.get().differs(0)):
+            inner.library_call("PyEval_RestoreThread", thread_state.get())
         with inner.when(inner.load(frame, Frame.ERROR).differs(0)):
             head = inner.library_call(
                 "PyBytes_FromStringAndSize", frame, inner.constant(8 * len(Frame))
@@ -156,7 +159,7 @@ class Serve(Routine):
         with code.when(thread.equals(0)):
             code.atomic("xchg", pool, Pool.CLOSED, 1)
             _announce(code, pool)
-        seat = _seat(pool, thread)
+        worker = _worker_state(pool, thread)
         with code.block(repeat=True) as stop_if:
             epoch = code.atomic_load(pool, Pool.EPOCH)
             stop_if(code.atomic_load(pool, Pool.CLOSED).equals(1))
@@ -167,11 +170,11 @@ class Serve(Routine):
                 code.pause()
                 spins.set(spins.get() + 1)
                 with code.when(spins.get() > _WORKER_SPINS):
-                    code.atomic("xchg", seat, Seat.ASLEEP, 1)
+                    code.atomic("xchg", worker, Worker.ASLEEP, 1)
                     # Whoever clears the flag decides: if the caller did, it releases the lock.
                     with code.when(code.atomic_load(pool, Pool.EPOCH).differs(epoch)):
-                        resume_if(code.replace(seat, Seat.ASLEEP, 1, 0))
-                    code.call(code.load(pool, Pool.ACQUIRE_LOCK), code.load(seat, Seat.LOCK), 1)
+                        resume_if(code.replace(worker, Worker.ASLEEP, 1, 0))
+                    code.call(code.load(pool, Pool.ACQUIRE_LOCK), code.load(worker, Worker.LOCK), 1)
 
 
 def executor_for(target: Target) -> Executor:

@@ -8,7 +8,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from sporule_compiler import primitives
-from sporule_compiler.ir.graph import Graph, Input, Value, ancestry
+from sporule_compiler.ir.graph import Graph, Input, Value, ancestors
 from sporule_compiler.ir.scope import Origin
 from sporule_runtime.dtypes import COMPLEX, FLOATS, INT32
 
@@ -43,7 +43,7 @@ class Probe:
         found = [value for value, flag in zip(self._watched, flags) if flag]
         for number, value in enumerate(found):
             if not (_is_input(value) or value.primitive.moves_no_data):
-                before = set(ancestry(value.operands))
+                before = set(ancestors(value.operands))
                 raise nan_error(value.origin, not before.isdisjoint(found[:number]))
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 
-from sporule_compiler.ir.graph import Graph, Primitive, Value, ancestry
+from sporule_compiler.ir.graph import Graph, Primitive, Value, ancestors
 from sporule_compiler.ir.scope import originating
 
 Rule = Callable[[Value], Value | None]
@@ -15,7 +15,7 @@ def rewrite(graph: Graph, rules: Sequence[Rule]) -> Graph:
     seen: dict[tuple[Primitive, tuple[Value, ...]], Value] = {}
 
     def settle(roots: Sequence[Value]) -> list[Value]:
-        for value in ancestry(roots, final):
+        for value in ancestors(roots, final):
             key = (value.primitive, tuple(final[operand] for operand in value.operands))
             if key not in seen:
                 seen[key] = improve(Value(*key, value.type, value.origin))

@@ -11,13 +11,13 @@ from sporule_compiler.ir.graph import (
     Graph,
     Input,
     Value,
-    ancestry,
+    ancestors,
     is_free_to_repeat,
+    rebuild,
     symbols_of,
-    transplant,
 )
 from sporule_compiler.ir.regions import Extract, HostCall, driver_of, effects_of
-from sporule_compiler.primitives.markers import Bundle
+from sporule_compiler.primitives.markers import CustomGradients
 from sporule_compiler.primitives.views import Reshape, View
 from sporule_compiler.transforms.effects import Assume
 from sporule_compiler.transforms.passes.rewrite import rewrite
@@ -34,9 +34,9 @@ class Stage(NamedTuple):
     extracts: list[Value]
 
 
-def unbundle(value: Value) -> Value | None:
+def drop_custom_gradients(value: Value) -> Value | None:
     match value:
-        case Value(Extract(position), [Value(Bundle(), operands)]):
+        case Value(Extract(position), [Value(CustomGradients(), operands)]):
             return operands[position]
     return None
 
@@ -53,7 +53,7 @@ def _live(graph: Graph) -> list[Value]:
                 sources.setdefault(as_atom(dim), value if is_call else None)
     roots = {*graph.outputs, *effects_of(graph.calls)}
     while True:
-        values = ancestry(roots)
+        values = ancestors(roots)
         calls = set(filter(None, map(sources.get, symbols_of(values))))
         if calls <= set(values):
             return values
@@ -61,8 +61,8 @@ def _live(graph: Graph) -> list[Value]:
 
 
 def split_into_stages(graph: Graph) -> list[Stage]:
-    if any(isinstance(value.primitive, Bundle) for value in graph.values):
-        graph = rewrite(graph, [unbundle])
+    if any(isinstance(value.primitive, CustomGradients) for value in graph.values):
+        graph = rewrite(graph, [drop_custom_gradients])
     values = _live(graph) if graph.calls else graph.values
     calls = [value for value in values if isinstance(value.primitive, HostCall)]
     inputs = list(graph.inputs)
@@ -83,7 +83,7 @@ def split_into_stages(graph: Graph) -> list[Stage]:
     targets = [*(call.operands for call in calls), graph.outputs]
     reads: list[list[Value]] = []
     for number, wanted in enumerate(targets):
-        computed = ancestry(wanted, stored)
+        computed = ancestors(wanted, stored)
         used = dict.fromkeys([*wanted, *(x for value in computed for x in value.operands)])
         reads.append([value for value in used if value in stored])
         for value in computed:
@@ -106,10 +106,10 @@ def split_into_stages(graph: Graph) -> list[Stage]:
             for fact in _decidable(graph, known)
             if not (fact.complaint and doubts and doubts[0] in fact.moment)
         ]
-        stand_ins = {x: x if isinstance(x.primitive, Input) else Input(x.type)() for x in needed}
-        outputs = tuple(transplant(gives, stand_ins))
+        placeholders = {x: x if isinstance(x.primitive, Input) else Input(x.type)() for x in needed}
+        outputs = tuple(rebuild(gives, placeholders))
         segment = Graph(
-            tuple(stand_ins.values()), outputs, () if call else graph.updates, tuple(facts)
+            tuple(placeholders.values()), outputs, () if call else graph.updates, tuple(facts)
         )
         new = [fact for fact in facts if fact not in checked]
         stages.append(

@@ -1,0 +1,1 @@
+"""Traces Python's branches, loops and built-in functions when they depend on tensors."""

@@ -1,0 +1,45 @@
+"""Gathers a package's public names from its private modules."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NoReturn
+
+from sporule._core.errors import is_plain, public, suggestion
+
+
+def gather(package: dict[str, Any], families: str, *others: ModuleType) -> None:
+    """Export the classes and functions that each module defines under a public name."""
+    modules = [importlib.import_module(f"{package['__name__']}._{x}") for x in families.split()]
+    exported = {
+        name: member
+        for module in (*modules, *others)
+        for name, member in vars(module).items()
+        if not name.startswith("_") and getattr(member, "__module__", None) == module.__name__
+    }
+    wrappers: dict[object, Any] = {}
+    for name, member in exported.items():
+        if is_plain(member):
+            if member not in wrappers:
+                wrapper = wrappers[member] = public(name, member)
+                # Pickle finds a function by these.
+                wrapper.__module__, wrapper.__qualname__ = package["__name__"], name
+            exported[name] = wrappers[member]
+        elif isinstance(member, type) and is_plain(vars(member).get("__init__")):
+            type.__setattr__(member, "__init__", public(member.__name__, vars(member)["__init__"]))
+    package.update(exported, __all__=sorted(exported), __getattr__=absent(package["__name__"]))
+
+
+def absent(module: str) -> Callable[[str], NoReturn]:
+    """A module's `__getattr__`, for the parts of MindSpore that we lack."""
+
+    def refuse(name: str) -> NoReturn:
+        path = f"{module.replace('sporule', 'mindspore', 1)}.{name}"
+        # Imports and `inspect` probe for many private names.
+        nearest = "" if name.startswith("_") else suggestion(name, vars(sys.modules[module]))
+        raise AttributeError(
+            f"Sporule, which stands in for MindSpore here, has no '{path}'.{nearest}"
+        )
+
+    return refuse

@@ -1,0 +1,336 @@
+"""The Tensor. Its arithmetic, indexing and methods are the ops' own, and are attached by them."""
+
+from __future__ import annotations
+
+import contextlib
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sporule._core import dlpack, dtypes
+from sporule._core import state as tracing
+from sporule._core.graph_breaks import GraphBreak
+from sporule._core.slots import Slot
+from sporule._core.state import state
+from sporule_compiler.ir.dimensions import product
+from sporule_runtime.dtypes import FLOAT32, DType
+from sporule_runtime.memory import Array
+
+_new = object.__new__
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Declaration(NamedTuple):
+    """What `Tensor(shape=..., dtype=...)` says about an input. None stands for any size or rank."""
+
+    shape: tuple[int | None, ...] | None
+    dtype: DType
+
+
+def _refuse(name: str, need: str, got: object, error: type[Exception] = TypeError) -> Exception:
+    return error(f"For 'Tensor', '{name}' must be {need}, but got {got}.")
+
+
+def _as_numpy(data: Any) -> tuple[NDArray[Any], DType]:
+    """The data, and the type that it has unless one is asked for."""
+    need = "a number, a NumPy array, a Tensor or a nested list of those"
+    if not isinstance(data, np.ndarray | np.generic | bool | int | float | complex | list | tuple):
+        raise _refuse("input_data", need, type(data).__name__)
+    try:
+        values = np.asarray(data)
+    except ValueError as error:
+        raise _refuse("input_data", "rectangular", f"a ragged list ({error})") from None
+    found = dtypes.recognize(values.dtype)
+    if found is None:
+        raise _refuse("input_data", need, f"elements of type {values.dtype}")
+    from_python = not isinstance(data, np.ndarray | np.generic)
+    return values, FLOAT32 if from_python and found is dtypes.float64 else found.numpy
+
+
+def _holds_tensors(data: Any) -> bool:
+    if isinstance(data, list | tuple):
+        return any(map(_holds_tensors, data))
+    return isinstance(data, Tensor | tracing.SymbolicNumber)
+
+
+class Tensor:
+    """An n-dimensional array. `Tensor(array)` copies; `from_numpy` and `asnumpy` share memory.
+
+    Given only a `shape` and a `dtype`, it holds no data and describes an input for `set_inputs`.
+    """
+
+    # One of these is set: the memory, the place in a trace, or the description.
+    _array: Array | None = None
+    _slot: Slot | None = None
+    _declaration: Declaration | None = None
+
+    _gradient_hooks: tuple[Any, ...] = ()
+    # The op table and the initializers are built on this class, and attach these.
+    _assemble: ClassVar[Callable[[Any, dtypes.Type | None], Tensor]]
+    _initial_values: ClassVar[Callable[[Any, tuple[int, ...], DType], NDArray[Any]]]
+
+    def __init__(
+        self,
+        input_data: Any = None,
+        dtype: Any = None,
+        shape: Sequence[int | None] | None = None,
+        init: Any = None,
+        const_arg: bool = False,
+    ) -> None:
+        wanted = dtypes.recognize(dtype)
+        if dtype is not None and wanted is None:
+            raise _refuse("dtype", "a dtype", repr(dtype))
+        if input_data is None:
+            if wanted is None:
+                raise _refuse("input_data", "given, or else a 'dtype' and a 'shape'", None)
+            self._declare(shape, wanted, init)
+        elif shape is not None or init is not None:
+            raise _refuse("input_data", "None where 'shape' or 'init' is given", "data", ValueError)
+        elif isinstance(input_data, Tensor) or (state.trace and _holds_tensors(input_data)):
+            source = Tensor._assemble(input_data, wanted)
+            self._array, self._slot = source._array, source._slot
+        else:
+            values, natural = _as_numpy(input_data)
+            self._hold(Array.copy_of(values, wanted.numpy if wanted else natural))
+
+    def _hold(self, array: Array) -> None:
+        self._array = array
+        if state.trace is not None:
+            state.trace.add_literal(self)
+
+    def _parts(self) -> tuple[Any, Any, Sequence[Tensor]] | None:
+        """If it is more than its elements: what rebuilds it, from which label and tensors."""
+        return (_with_hooks, self._gradient_hooks, [self]) if self._gradient_hooks else None
+
+    def _missing_memory(self) -> Array:
+        if self._declaration is not None:
+            raise ValueError(f"{self!r} only describes an input, and holds no data.")
+        # A cache of the user's may have kept a table that depends on no input.
+        assert self._slot is not None
+        with contextlib.suppress(GraphBreak):
+            data = self._slot.trace.evaluate(self._slot.read())
+            self._array, self._slot = Array.copy_of(data, data.dtype), None
+            return self._array
+        raise RuntimeError(
+            f"{self!r} was made while a graph was traced, and has no data outside it."
+        )
+
+    def _declare(self, shape: Any, dtype: dtypes.Type, init: Any) -> None:
+        if shape is not None:
+            sizes = shape if isinstance(shape, tuple | list) else (shape,)
+            shape = tuple(None if size is None else operator.index(size) for size in sizes)
+            shape = None if shape == (-2,) else tuple(None if n == -1 else n for n in shape)
+        if any(size is not None and size < 0 for size in shape or ()):
+            raise _refuse("shape", "made of sizes and None", shape, ValueError)
+        if init is None:
+            self._declaration = Declaration(shape, dtype.numpy)
+        elif shape is None or None in shape:
+            raise _refuse("shape", "fully known where 'init' is given", shape, ValueError)
+        else:
+            self._hold(Array.copy_of(Tensor._initial_values(init, shape, dtype.numpy), dtype.numpy))
+
+    @staticmethod
+    def from_numpy(array: NDArray[Any]) -> Tensor:
+        """A tensor that shares the array's memory, or a copy where kernels could not use that."""
+        if not isinstance(array, np.ndarray):
+            raise _refuse("array", "a NumPy array", type(array).__name__)
+        values, dtype = _as_numpy(array)
+        usable = values.flags.writeable and values.flags.aligned and values.dtype.isnative
+        repeats = any(step == 0 and size > 1 for step, size in zip(values.strides, values.shape))
+        is_skewed = any(step % values.itemsize for step in values.strides)
+        if state.trace is not None or repeats or is_skewed or not usable:
+            return Tensor(values, dtype)
+        return wrap(Array.sharing(values))
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """The size of each axis. A description has -1 for any size, and is (-2,) for any rank."""
+        if self._array is not None:
+            return self._array.form.shape
+        if self._slot is not None:
+            return tuple(map(self._slot.trace.number, self._slot.value.shape))
+        assert self._declaration is not None
+        shape = self._declaration.shape
+        return (-2,) if shape is None else tuple(-1 if size is None else size for size in shape)
+
+    @property
+    def dtype(self) -> dtypes.Type:
+        """The type of the elements."""
+        source = self._array.form if self._array else self._slot.value if self._slot else None
+        described = source or self._declaration
+        assert described is not None
+        return dtypes._BY_NUMPY[described.dtype]
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
+
+    @property
+    def size(self) -> Any:
+        """The number of elements."""
+        return product(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes that one element takes."""
+        return self.dtype.numpy.itemsize
+
+    @property
+    def nbytes(self) -> Any:
+        """The bytes that all the elements take."""
+        return self.size * self.itemsize
+
+    def numel(self) -> Any:
+        """The number of elements."""
+        return self.size
+
+    def dim(self) -> int:
+        """The number of axes."""
+        return self.ndim
+
+    def init_data(self) -> Tensor:
+        """The tensor itself: an initializer runs as soon as it is given a shape."""
+        return self
+
+    def asnumpy(self) -> NDArray[Any]:
+        """A NumPy array that shares this tensor's memory."""
+        if state.trace is not None:
+            return state.trace.known_data(self)
+        return (self._array or memory_of(self)).numpy()
+
+    numpy = asnumpy
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.asnumpy(), dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return dlpack.export_array(self.asnumpy(), **options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.asnumpy().__dlpack_device__()
+
+    def value(self) -> Tensor:
+        """The present contents, as a Tensor that later writes leave alone."""
+        return self.copy()
+
+    def is_floating_point(self) -> bool:
+        """Whether the elements are real floats, of any width."""
+        return self.dtype in dtypes.float_type
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers, or one number at rank 0."""
+        return self.asnumpy().tolist()
+
+    def item(self) -> Any:
+        """The one element, as a Python number."""
+        if self.size != 1:
+            raise ValueError(f"A Tensor of shape {self.shape} does not hold exactly one number.")
+        if state.trace is not None:
+            return state.trace.number(state.trace.read(self))
+        return self.asnumpy().item()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __index__(self) -> int:
+        if self.dtype.numpy.kind not in "iub":
+            raise TypeError(f"Only an integer Tensor can be an index, but got {self.dtype}.")
+        return int(self.item())
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("A Tensor of rank 0 has no length.")
+        return int(self.shape[0])
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[position] for position in range(len(self)))
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __str__(self) -> str:
+        return repr(self) if self._declaration else str(self.asnumpy())
+
+    def __format__(self, specification: str) -> str:
+        return format(self.item() if specification else str(self), specification)
+
+    def __repr__(self) -> str:
+        head = f"Tensor(shape={list(self.shape)}, dtype={self.dtype}"
+        if self._array is None:
+            return f"{head})"
+        values = np.array2string(self._array.numpy(), separator=", ")
+        return f"{head}, value={chr(10) if self.ndim > 1 else ' '}{values})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = {name: x for name, x in vars(self).items() if name != "_gradient_hooks"}
+        return kept | {"_array": None if self._declaration else self.asnumpy().copy()}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved, _array=None, _slot=None)
+        if (values := saved["_array"]) is not None:
+            self._hold(Array.copy_of(values, values.dtype))
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __getitem__(self, index: Any) -> Tensor: ...
+        def __setitem__(self, index: Any, value: Any) -> None: ...
+        def __neg__(self) -> Tensor: ...
+        def __add__(self, other: Any) -> Tensor: ...
+        def __eq__(self, other: Any) -> Any: ...
+
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+        __pow__ = __rpow__ = __matmul__ = __floordiv__ = __mod__ = __and__ = __or__ = __add__
+        __lt__ = __le__ = __gt__ = __ge__ = __add__
+
+
+def tensor(
+    input_data: Any = None,
+    dtype: Any = None,
+    shape: Sequence[int | None] | None = None,
+    init: Any = None,
+    const_arg: bool = False,
+) -> Tensor:
+    """The same as `Tensor(...)`."""
+    return Tensor(input_data, dtype, shape, init, const_arg)
+
+
+from_numpy = Tensor.from_numpy
+
+
+def from_dlpack(source: Any) -> Tensor:
+    """A tensor that shares the memory of another library's or of a capsule, on the host."""
+    return Tensor.from_numpy(dlpack.import_array(source))
+
+
+def wrap(array: Array) -> Tensor:
+    result = _new(Tensor)
+    result._array = array
+    return result
+
+
+def memory_of(tensor: Tensor) -> Array:
+    return tensor._array or tensor._missing_memory()
+
+
+def _with_hooks(hooks: tuple[Any, ...], tensor: Tensor) -> Tensor:
+    tensor._gradient_hooks = hooks
+    return tensor
+
+
+def named(name: str, function: Function) -> Function:
+    """Give what a factory made the name that users call it by, which Python's errors then show."""
+    if "<locals>" in getattr(function, "__qualname__", ""):
+        function.__qualname__ = name
+    return function

@@ -1,0 +1,1 @@
+"""Keeps a graph true to the Python state that its trace could read."""

@@ -1,0 +1,1 @@
+"""`jit`: the cache of graphs, and what chooses among them."""

@@ -1,0 +1,1 @@
+"""Products, matrix decompositions, complex numbers and Fourier transforms."""

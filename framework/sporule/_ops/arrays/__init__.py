@@ -1,0 +1,1 @@
+"""Ops that make, cut, join, index, sort and overwrite tensors."""

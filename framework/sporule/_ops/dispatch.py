@@ -1,0 +1,141 @@
+"""The one way from a call of an op to its body.
+
+A trace inlines the body. An eager call looks up a plan by a key, which holds all that the plan
+depends on: the op, the layouts of its tensors, and the values of its other arguments.
+
+A small op's cost is all Python's. So, as `dataclasses` does for a constructor, each op gets this
+function written out for its own parameters. Python then binds keywords itself, and nothing loops.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sporule._core import trees
+from sporule._core.frames import users_line
+from sporule._core.plan import Plan
+from sporule._core.plan_cache import PlanCache
+from sporule._core.state import process, state
+from sporule._core.tensor import Tensor, memory_of
+from sporule._ops.inputs import InputSpec, Role, lifted
+from sporule_runtime.memory import Array, overlap
+
+_FUNCTION = """
+def dispatch(_op, {parameters}):
+{aliases}
+    if _state.trace is not None or _state.precision:
+        return _op._call_in_context([{names}])
+    _arrays = []
+{keys}
+    _key = _op._key, _process.options.stop_at_nan and _users_line(), {key_names}
+    _plan = _find_plan(_key) or _op._plan(_key, [{names}])
+    if _plan.updates and _writes_reach_reads(_arrays, _plan.updates):
+        return _op._call_on_copies([{names}])
+    return _plan.run(_arrays)
+"""
+_ALIAS = """
+    if {alias} is not _absent or {name} is _absent:
+        {name} = _one_of(_op.name, "{alias}", _inputs[{position}], {name}, {alias})
+"""
+_KEY_OF_TENSOR = """
+    if _isinstance({name}, _Tensor):
+        _array = {name}._array or _memory_of({name})
+        _arrays.append(_array)
+        _key{position} = _array.form
+    else:
+        _key{position} = _key_of(_inputs[{position}], {name}, _arrays)
+"""
+_KEY_OF_STATIC = """
+    _is_plain = {name} is None or _type({name}) is _int
+    _key{position} = {name} if _is_plain else _key_of(_inputs[{position}], {name}, _arrays)
+"""
+
+MOST_PLANS = 20_000
+plans = PlanCache[Plan](1000, MOST_PLANS)
+
+_ABSENT = inspect.Parameter.empty
+_ONLY_INT, _NUMBERS = frozenset({int}), frozenset({int, float})
+
+
+def write_dispatch(
+    title: str, inputs: Sequence[InputSpec], aliases: Mapping[str, str]
+) -> Callable[..., Any]:
+    """The function for an op with these inputs. Its first argument is the op."""
+    names = [described.name for described in inputs]
+    source = _FUNCTION.format(
+        parameters=", ".join([*names, "*", *aliases] if aliases else names),
+        names=", ".join(names),
+        key_names=", ".join(f"_key{position}" for position in range(len(names))),
+        aliases="".join(
+            _ALIAS.format(alias=alias, name=name, position=names.index(name))
+            for alias, name in aliases.items()
+        ),
+        keys="".join(
+            (_KEY_OF_STATIC if role is Role.STATIC else _KEY_OF_TENSOR).format(
+                name=name, position=position
+            )
+            for position, (name, role, *_) in enumerate(inputs)
+        ),
+    )
+    # Each name starts with an underscore, since an input may be called `type` or `key`.
+    scope = {f"_{name}": thing for name, thing in _SCOPE.items()}
+    scope["_inputs"] = inputs
+    exec(compile(source, f"{__file__} ({title})", "exec"), scope)
+    function = scope["dispatch"]
+    # A missing argument that follows one with an alias is found when the body is traced.
+    first = next((n for n, x in enumerate(inputs) if _is_optional(x, aliases)), len(inputs))
+    defaults = (_ABSENT if x.name in aliases.values() else x.default for x in inputs[first:])
+    function.__defaults__, function.__kwdefaults__ = (*defaults,), dict.fromkeys(aliases, _ABSENT)
+    return function
+
+
+def _is_optional(described: InputSpec, aliases: Mapping[str, str]) -> bool:
+    return described.default is not _ABSENT or described.name in aliases.values()
+
+
+def _one_of(title: str, alias: str, described: InputSpec, argument: Any, aliased: Any) -> Any:
+    if argument is not _ABSENT:
+        raise TypeError(f"For '{title}', '{alias}' is another name for '{described.name}'.")
+    return described.default if aliased is _ABSENT else aliased
+
+
+def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
+    """The key of any argument. The memory of the tensors and operands in it joins `arrays`."""
+    kind, role = type(argument), described.role
+    if kind in _NUMBERS and role is Role.OPERAND:
+        arrays.append(memory_of(trees.number_input(argument, kind)))
+        return kind
+    if kind is tuple and _ONLY_INT.issuperset(map(type, argument)):
+        return argument
+    leaves: list[Any] = []
+    structure = trees.flatten(argument, leaves)
+    if not leaves and role is not Role.OPERAND:
+        return structure
+    if role in (Role.STATIC, Role.OPERAND):
+        structure = trees.flatten(lifted(described, argument), leaves := [])
+    arrays += (found := [memory_of(trees.as_input(leaf)) for leaf in leaves])
+    return structure, *[array.form for array in found]
+
+
+def _writes_reach_reads(arrays: list[Array], updates: Sequence[int]) -> bool:
+    read = [array for position, array in enumerate(arrays) if position not in updates]
+    return any(overlap(arrays[position], array) for position in updates for array in read)
+
+
+_SCOPE: dict[str, Any] = {
+    "absent": _ABSENT,
+    "find_plan": plans.get,
+    "int": int,
+    "isinstance": isinstance,
+    "key_of": _key_of,
+    "memory_of": memory_of,
+    "one_of": _one_of,
+    "process": process,
+    "state": state,
+    "Tensor": Tensor,
+    "type": type,
+    "users_line": users_line,
+    "writes_reach_reads": _writes_reach_reads,
+}

@@ -1,0 +1,1 @@
+"""Ops that resize and sample images, and that work on boxes."""

@@ -1,0 +1,1 @@
+"""Ops that MindSpore keeps under private paths, and that programs import from there."""

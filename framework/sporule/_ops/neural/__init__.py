@@ -1,0 +1,1 @@
+"""The ops behind the layers of neural networks."""

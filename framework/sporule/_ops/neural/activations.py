@@ -1,0 +1,320 @@
+"""Activation functions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from sporule._core import check
+from sporule._core.check import Axes, Real
+from sporule._core.tensor import Tensor
+from sporule._ops.elementwise.rounding import _clipped
+from sporule._ops.elementwise.special import _expm1, _log1p
+from sporule._ops.operator import Operator
+from sporule._ops.spellings import entry, function_of, method
+from sporule_compiler import primitives
+from sporule_compiler.ir.graph import Gradients, Value
+from sporule_compiler.primitives import cast, reduce_sum, select, widen, with_gradient
+from sporule_runtime.dtypes import FLOATS, NUMBERS
+
+# Beyond this, every gate is exactly 0 or 1, even in float64.
+_SATURATED = 1e4
+
+
+def _where_positive(grad: Value, out: Value, x: Value) -> Gradients:
+    # Asking the result means that the input need not be kept.
+    return [primitives.select(out > 0, grad, 0)]
+
+
+class ReLU(Operator, dtypes=NUMBERS):
+    """`max(x, 0)`. NaN propagates."""
+
+    def compute(self, input: Value) -> Value:
+        return with_gradient(_where_positive, primitives.maximum(input, 0), input)
+
+
+def _gated(
+    x: Value, gate: Callable[[Value], Value], slope: Callable[[Value, Value], Value]
+) -> Value:
+    """`x * gate(x)`, with its limits at the infinities. `slope(x, gate(x))` is the gate's."""
+
+    def rule(grad: Value, out: Value, x: Value) -> Gradients:
+        share = gate(x)
+        is_moving = primitives.absolute(x) < _SATURATED
+        return [grad * (share + select(is_moving, x * slope(x, share), 0))]
+
+    return with_gradient(rule, select(x < -_SATURATED, -_SATURATED, x) * gate(x), x)
+
+
+class GeLU(Operator, dtypes=FLOATS):
+    """The tanh form."""
+
+    def compute(self, x: Value) -> Value:
+        # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative inputs.
+        linear = 2 * math.sqrt(2 / math.pi)
+        cubic = linear * 0.044715
+        result = _gated(
+            widen(x),
+            lambda x: primitives.sigmoid(x * (x * x * cubic + linear)),
+            lambda x, gate: gate * (1 - gate) * (x * x * (3 * cubic) + linear),
+        )
+        return cast(result, x.dtype)
+
+
+class _ExactGelu(Operator, dtypes=FLOATS):
+    def compute(self, input: Value) -> Value:
+        result = _gated(
+            widen(input),
+            lambda x: (primitives.erf(x * math.sqrt(0.5)) + 1) * 0.5,
+            lambda x, _: primitives.exp(x * x * -0.5) * (1 / math.sqrt(2 * math.pi)),
+        )
+        return cast(result, input.dtype)
+
+
+class _Activation(Operator, dtypes=FLOATS, wide=True):
+    pass
+
+
+def _softplus(x: Value) -> Value:
+    size = primitives.maximum(x, 0) + _log1p(primitives.exp(-primitives.absolute(x)))
+    return with_gradient(lambda grad, _, x: [grad * primitives.sigmoid(x)], size, x)
+
+
+def _ramp(x: Value, low: float, high: float) -> Value:
+    """`x` within bounds. At a bound its gradient is zero."""
+    return select(x <= low, low, select(x >= high, high, x))
+
+
+def _exponential_unit(x: Value, alpha: float, scale: float = 1) -> Value:
+    return select(x > 0, x, _expm1(select(x > 0, 0, x) / scale) * alpha)
+
+
+class ReLU6(_Activation):
+    """The input, kept within [0, 6]."""
+
+    def compute(self, x: Value) -> Value:
+        return _ramp(x, 0, 6)
+
+
+class HSigmoid(_Activation):
+    """`relu6(x + 3) / 6`."""
+
+    def compute(self, input: Value) -> Value:
+        return (_ramp(input, -3, 3) + 3) / 6
+
+
+class HSwish(_Activation):
+    """`x * relu6(x + 3) / 6`."""
+
+    def compute(self, input: Value) -> Value:
+        return _gated(
+            input,
+            HSigmoid().compute,
+            lambda x, _: cast(primitives.absolute(x) < 3, x.dtype) * (1 / 6),
+        )
+
+
+class Elu(_Activation):
+    """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+
+    alpha: Real = 1.0
+
+    def compute(self, x: Value) -> Value:
+        return _exponential_unit(x, self.alpha)
+
+
+class CeLU(_Activation):
+    """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+
+    alpha: Annotated[Real, check.Limit("other than 0", bool)] = 1.0
+
+    def compute(self, x: Value) -> Value:
+        return _exponential_unit(x, self.alpha, self.alpha)
+
+
+class SeLU(_Activation):
+    """The scaled exponential unit of Klambauer et al., 2017."""
+
+    def compute(self, input_x: Value) -> Value:
+        return _exponential_unit(input_x, 1.6732632423543772) * 1.0507009873554805
+
+
+class Softplus(_Activation):
+    """`log(1 + exp(x))`."""
+
+    def compute(self, x: Value) -> Value:
+        return _softplus(x)
+
+
+class Softsign(_Activation):
+    """`x / (1 + |x|)`."""
+
+    def compute(self, x: Value) -> Value:
+        def rule(grad: Value, out: Value, x: Value) -> Gradients:
+            size = primitives.absolute(x) + 1
+            return [grad / size / size]
+
+        finite = _ramp(x, -1e30, 1e30)
+        return with_gradient(rule, finite / (primitives.absolute(finite) + 1), x)
+
+
+class Mish(_Activation):
+    """`x * tanh(softplus(x))`."""
+
+    def compute(self, x: Value) -> Value:
+        return _gated(
+            x,
+            lambda x: primitives.tanh(_softplus(x)),
+            lambda x, gate: (1 - gate * gate) * primitives.sigmoid(x),
+        )
+
+
+class SiLU(_Activation):
+    """`x * sigmoid(x)`."""
+
+    def compute(self, input: Value) -> Value:
+        return _gated(input, primitives.sigmoid, lambda _, gate: gate * (1 - gate))
+
+
+class FastGeLU(_Activation):
+    """`x * sigmoid(1.702 * x)`."""
+
+    def compute(self, x: Value) -> Value:
+        return _gated(
+            x, lambda x: primitives.sigmoid(x * 1.702), lambda _, gate: gate * (1 - gate) * 1.702
+        )
+
+
+class SoftShrink(_Activation):
+    """Moves each element towards zero by `lambd`, and no further."""
+
+    lambd: check.NotNegative = 0.5
+
+    def compute(self, input: Value) -> Value:
+        return input - _clipped(input, -self.lambd, self.lambd)
+
+
+class PReLU(_Activation):
+    """Scales what is negative by a weight, which is one number or one for each channel."""
+
+    def compute(self, x: Value, weight: Value) -> Value:
+        check.rank("weight", weight, 0, 1)
+        weight = primitives.reshape(weight, (weight.size, *[1] * (x.ndim - 2))[: x.ndim])
+        return select(x > 0, x, select(x > 0, 0, x) * primitives.broadcast_to(weight, x.shape))
+
+
+@entry(FLOATS, wide=True)
+def leaky_relu(input: Value, alpha: Real = 0.2) -> Value:
+    """Scales what is negative by `alpha`."""
+    return select(input > 0, input, input * alpha) if alpha else ReLU().compute(input)
+
+
+@entry(FLOATS, wide=True)
+def softplus(input: Value, beta: Real = 1, threshold: Real = 20) -> Value:
+    """`log(1 + exp(beta * x)) / beta`, or just `x` where `beta * x` is above the threshold."""
+    return select(input * beta > threshold, input, _softplus(input * beta) / beta)
+
+
+@entry(FLOATS, wide=True)
+def logsigmoid(x: Value) -> Value:
+    """`log(sigmoid(x))`."""
+    return -_softplus(-x)
+
+
+@entry(FLOATS, wide=True)
+def hardtanh(input: Value, min_val: Real = -1.0, max_val: Real = 1.0) -> Value:
+    """The input, kept within the bounds."""
+    return _ramp(input, min_val, max_val)
+
+
+def elu(input_x: Tensor, alpha: float = 1.0) -> Tensor:
+    """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+    return Elu(alpha)(input_x)
+
+
+def celu(x: Tensor, alpha: float = 1.0) -> Tensor:
+    """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+    return CeLU(alpha)(x)
+
+
+def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """Moves each element towards zero by `lambd`, and no further."""
+    return SoftShrink(lambd)(input)
+
+
+def _shifted(x: Value, axes: tuple[int, ...]) -> Value:
+    """`x` less its largest element, which prevents overflow and cancels in the result."""
+    return x - primitives.reduce_max(x, axes)
+
+
+def _softmax(x: Value, axes: tuple[int, ...]) -> Value:
+    def rule(grad: Value, out: Value, x: Value) -> Gradients:
+        return [out * (grad - reduce_sum(grad * out, axes))]
+
+    weights = primitives.exp(_shifted(x, axes))
+    return with_gradient(rule, weights * (1 / reduce_sum(weights, axes)), x)
+
+
+def _log_softmax(x: Value, axes: tuple[int, ...]) -> Value:
+    def rule(grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad - primitives.exp(out) * reduce_sum(grad, axes)]
+
+    shifted = _shifted(x, axes)
+    total = reduce_sum(primitives.exp(shifted), axes)
+    return with_gradient(rule, shifted - primitives.log(total), x)
+
+
+class Softmax(Operator, dtypes=FLOATS):
+    """`exp(x)`, scaled to sum to 1 along an axis."""
+
+    axis: Axes = -1
+
+    def _validate(self) -> None:
+        if self.axis == ():
+            check.refuse("axis", "at least one axis", self.axis)
+
+    def compute(self, x: Value) -> Value:
+        return cast(_softmax(widen(x), check.axes("axis", self.axis, x.ndim)[: x.ndim]), x.dtype)
+
+
+class LogSoftmax(Operator, dtypes=FLOATS):
+    """The logarithm of the softmax, without overflow."""
+
+    axis: int = -1
+
+    def compute(self, logits: Value) -> Value:
+        axes = check.axes("axis", self.axis, logits.ndim)[: logits.ndim]
+        return cast(_log_softmax(widen(logits), axes), logits.dtype)
+
+
+Gelu, FastGelu = GeLU, FastGeLU
+soft_shrink = method("soft_shrink")(softshrink)
+relu = function_of(ReLU(), "relu")
+relu6 = function_of(ReLU6())
+hardsigmoid = function_of(HSigmoid())
+hardswish = function_of(HSwish())
+selu = function_of(SeLU())
+softsign = function_of(Softsign())
+mish = function_of(Mish())
+silu = function_of(SiLU())
+fast_gelu = function_of(FastGeLU())
+prelu = function_of(PReLU())
+
+
+@check.arguments
+def gelu(input: Tensor, approximate: Literal["none", "tanh"] = "none") -> Tensor:
+    """`input` times the normal distribution function, exact or in its tanh form."""
+    return (GeLU if approximate == "tanh" else _ExactGelu)()(input)
+
+
+@method()
+def softmax(input: Tensor, axis: Axes = -1, *, dtype: Any = None) -> Tensor:
+    """`exp(input)`, scaled to sum to 1 along an axis."""
+    return Softmax(axis)(input if dtype is None else input.to(dtype))
+
+
+@method()
+def log_softmax(logits: Tensor, axis: int = -1) -> Tensor:
+    """The logarithm of the softmax, without overflow."""
+    return LogSoftmax(axis)(logits)

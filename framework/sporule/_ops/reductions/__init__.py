@@ -1,0 +1,1 @@
+"""Ops that summarise a tensor along some axes."""

@@ -1,0 +1,1 @@
+"""Optimizers' updates, sparse gradients and collectives."""

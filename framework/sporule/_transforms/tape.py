@@ -1,0 +1,189 @@
+"""Eager gradients. A tape notes which plans ran on which memory, and nothing else.
+
+To differentiate, it is replayed into a graph and given to the one autodiff. The backward plan is
+fused like any other, reads the results that the forward run left, and is kept for the next tape
+with the same entries.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+
+from sporule._core.plan import Plan, live_tapes
+from sporule._core.plan_cache import PlanCache
+from sporule._core.row_tensor import as_gradient
+from sporule._core.state import state
+from sporule._core.tensor import Tensor, memory_of, wrap
+from sporule._core.trace import Trace
+from sporule._transforms.gradient_hooks import hooked
+from sporule_compiler import primitives
+from sporule_compiler.ir.graph import Data, Value, ancestors, rebuild
+from sporule_compiler.transforms.autodiff import gradients
+from sporule_runtime.memory import Array, Storage, overlap
+
+# More work on the gradients, to be compiled with them. Equal ones must do the same.
+Postprocess = Callable[[list[Value]], list[Value]]
+
+_backwards = PlanCache[tuple[Plan, list[int]]](32, 256)
+
+
+class Tape:
+    """Arrays are numbered as they are met. An entry is a plan, its inputs and its first output."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Array, int] = {}
+        # What each array held when it was met, and the array that it is a view of.
+        self._contents: list[Array] = []
+        self._roots: list[int] = []
+        self._entries: list[tuple[Plan, tuple[int, ...], int]] = []
+        self._leaves: list[int] = []
+        self._by_storage: dict[Storage, list[Array]] = {}
+        self._indexed = 0
+        self._hooks: list[tuple[int, Callable[[Data], Data]]] = []
+        live_tapes.add(weakref.ref(self, live_tapes.discard))
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        previous = state.tapes
+        state.tapes = (*previous, self)
+        try:
+            yield
+        finally:
+            state.tapes = previous
+
+    def _add(self, array: Array, root: int | None = None) -> int:
+        number = self._numbers[array] = len(self._contents)
+        self._contents.append(array)
+        self._roots.append(number if root is None else root)
+        return number
+
+    def number(self, array: Array) -> int:
+        number = self._numbers.get(array)
+        if number is None:
+            number = self._add(array)
+            self._leaves.append(number)
+        return number
+
+    def record(self, plan: Plan, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
+        numbers = tuple(map(self.number, inputs))
+        self._entries.append((plan, numbers, len(self._contents)))
+        for array in outputs:
+            self._add(array, None if plan.views is None else self._roots[numbers[0]])
+
+    def hook(self, array: Array, hooks: Sequence[Callable[[Data], Data]]) -> None:
+        self._hooks += [(self.number(array), hook) for hook in hooks]
+
+    def preserve(self, written: Sequence[Array]) -> None:
+        """Copy whatever a write to these arrays is about to destroy."""
+        roots = {self._roots[self.number(array)] for array in written if self in state.tapes}
+        for array in self._overlapping(written):
+            number = self._numbers[array]
+            if self._roots[number] == number and self._contents[number] is array:
+                self._contents[number] = memory_of(wrap(array).copy())
+            if self._roots[number] not in roots:
+                # It shares memory in a way that a replay cannot see, so it starts afresh.
+                del self._numbers[array]
+
+    def _overlapping(self, written: Sequence[Array]) -> list[Array]:
+        for array in self._contents[self._indexed :]:
+            self._by_storage.setdefault(array.storage, []).append(array)
+        self._indexed = len(self._contents)
+        found: dict[Array, None] = {}
+        for target in written:
+            # Two storages can share memory only by way of NumPy.
+            near = (
+                self._numbers
+                if target.storage.is_lent()
+                else self._by_storage.get(target.storage, ())
+            )
+            found |= dict.fromkeys(x for x in near if x in self._numbers and overlap(x, target))
+        return list(found)
+
+    def backward(
+        self,
+        outputs: Sequence[int],
+        seeds: Sequence[Tensor | None],
+        inputs: Sequence[int],
+        postprocess: Postprocess,
+    ) -> list[Tensor]:
+        """The gradients of the arrays with these numbers. A seed of None stands for ones."""
+        key = (
+            tuple(self._entries),
+            tuple(array.form for array in self._contents),
+            (tuple(outputs), tuple(seed is None for seed in seeds), tuple(inputs), postprocess),
+            tuple(number for number, _ in self._hooks),
+        )
+        found = _backwards.get(key)
+        if found is None:
+            shapes = tuple(array.form.shape for array in self._contents)
+            found = _backwards.keep(
+                key, self._differentiate(outputs, seeds, inputs, postprocess), shapes
+            )
+        plan, saved = found
+        given = [seed.contiguous() for seed in seeds if seed is not None]
+        previous, state.hooks = state.hooks, [hook for _, hook in self._hooks]
+        try:
+            return plan([*given, *(wrap(self._contents[number]) for number in saved)])
+        finally:
+            state.hooks = previous
+
+    def _hooked(self, trace: Trace, number: int, tensor: Tensor) -> Tensor:
+        """The plan serves later tapes too, so it knows each hook only by its place."""
+        places = [place for place, (owner, _) in enumerate(self._hooks) if owner == number]
+        hooks = [functools.partial(_run_hook, place) for place in places]
+        return trace.tensor(hooked(trace.read(tensor), hooks)) if hooks else tensor
+
+    def _differentiate(
+        self,
+        outputs: Sequence[int],
+        seeds: Sequence[Tensor | None],
+        inputs: Sequence[int],
+        postprocess: Postprocess,
+    ) -> tuple[Plan, list[int]]:
+        forward, backward = Trace(), Trace()
+        with forward.active():
+            tensors = {n: forward.add_input(self._contents[n].form) for n in self._leaves}
+            first = {number: forward.read(tensor) for number, tensor in tensors.items()}
+            tensors = {n: self._hooked(forward, n, tensor) for n, tensor in tensors.items()}
+            for plan, numbers, start in self._entries:
+                made = plan.inline(forward, [tensors[number] for number in numbers], True)
+                for number, tensor in enumerate(made, start):
+                    if plan.graph.calls:
+                        # The sizes that came from data are known by now.
+                        shape = self._contents[number].form.shape
+                        tensor = forward.tensor(primitives.relabel(forward.read(tensor), shape))
+                    first[number] = forward.read(tensor)
+                    tensors[number] = self._hooked(forward, number, tensor)
+            ends = [forward.read(tensors[number]) for number in outputs]
+            weights = [
+                primitives.full(end.shape, 1, end.dtype)
+                if seed is None
+                else backward.read(backward.add_input(end.type))
+                for end, seed in zip(ends, seeds)
+            ]
+            grads = postprocess(gradients(ends, weights, [first[number] for number in inputs]))
+
+        stored = {first[n]: n for n in sorted(first, reverse=True) if self._roots[n] == n}
+        roots = [*grads, *forward.calls]
+        computed = ancestors(roots, stored)
+        used = dict.fromkeys([*grads, *(x for value in computed for x in value.operands)])
+        saved = [stored[value] for value in used if value in stored]
+        replacements: dict[Value, Value] = {}
+        for number in saved:
+            array = self._contents[number]
+            value, given = first[number], backward.add_input(array.form, array)
+            replacements[value] = primitives.relabel(backward.read(given), value.shape)
+        copies = rebuild(roots, replacements)
+        calls, facts = copies[len(grads) :], forward.constraints
+        with backward.active():
+            backward.calls += calls
+            backward.constraints |= facts
+            results = [as_gradient(backward.tensor(x)) for x in copies[: len(grads)]]
+            return Plan(backward, results), saved
+
+
+def _run_hook(place: int, gradient: Data) -> Data:
+    return state.hooks[place](gradient)
