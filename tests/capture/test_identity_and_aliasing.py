@@ -89,3 +89,9 @@ def test_the_result_of_an_assignment_keeps_its_value(wrap):
 def test_arguments_that_are_only_equal_have_graphs_of_their_own(pair):
     graph = ms.jit(lambda thing: repr(thing))
     assert list(map(graph, pair)) == list(map(repr, pair))
+
+
+def test_identity_through_sets_and_constants():
+    graph = ms.jit(lambda a, b: (len({a, b}), (a.item() > 0) is True))
+    x, y = Tensor(1.0), Tensor(-1.0)
+    assert [graph(x, y), graph(y, y), graph(y, x)] == [(2, True), (1, False), (2, False)]

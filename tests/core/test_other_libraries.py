@@ -38,3 +38,9 @@ def test_a_capsule_serves_once():
     ms.from_dlpack(capsule := to_dlpack(Tensor([1.0])))
     with pytest.raises(TypeError, match="not been used"):
         ms.from_dlpack(capsule)
+
+
+def test_numpy_may_not_cut_a_gradient():
+    with pytest.raises(TypeError, match="'exp' would cut the gradient"):
+        ms.grad(lambda x: x * np.exp(x))(Tensor(1.0))
+    assert ms.grad(lambda x: x * (2 - int(np.isnan(x))))(Tensor(1.0)).item() == 2

@@ -1,7 +1,9 @@
 """A graph is used for as long as what it read stays the same, and watches nothing else."""
 
+import collections
 import contextvars
 import copy
+import dataclasses
 import functools
 import queue
 import threading
@@ -66,13 +68,36 @@ class Holder(nn.Cell):
         return x * self.factor(settings) if "scale" in settings else x
 
 
+class Dotted(dict):
+    def __getattr__(self, name):
+        return self.get(name)
+
+
+@dataclasses.dataclass
+class Fields:
+    table: object
+    inner: dict
+
+    def __len__(self):
+        return 1
+
+    def __getitem__(self, index):
+        return self.table[index]
+
+
 def ways_to_read(config):
     def helper(x, options):
         return x * options["scale"]
 
     nested, namespace = {"inner": [config]}, types.SimpleNamespace(**config)
-    passed = ms.jit(helper)
+    passed, dotted, defaults = ms.jit(helper), Dotted(config), collections.defaultdict(int, config)
+    fields = Fields(config.get("table"), config)
+    named = collections.namedtuple("Named", "table inner")(config.get("table"), config)
     return {
+        "dataclass": ms.jit(lambda x: x * fields.inner["scale"] / len(fields)),
+        "named tuple": ms.jit(lambda x: x * named.inner["scale"]),
+        "subclasses": ms.jit(lambda x: x * config["scale"] + dotted.scale - defaults["scale"]),
+        "either": ms.jit(lambda x: x * (config or {})["scale"]),
         "item": ms.jit(lambda x: x * config["scale"]),
         "nested": ms.jit(lambda x: x * nested["inner"][0]["scale"]),
         "helper": ms.jit(lambda x: helper(x, options=config)),
@@ -103,23 +128,30 @@ READS = [
     "data['table'][1]",
     "data[key][1]",
     "data.get('table').sum()",
-    "sum(v.sum() for v in data.values())",
-    "np.sum([*data.values()])",
-    "(lambda table: table[1])(**data)",
+    "max(v[-1 + 2 * (v.size > 1)] * (v.size > 1) for v in data.values())",
+    "np.sum([*data.values()][:1])",
+    "(lambda table, flag: table[1])(**data)",
     "(data if x.ndim else {})['table'][1]",
     "[data][0]['table'][1]",
     "first(data)[1]",
     "data.copy()['table'][1]",
+    "5 * (not data['flag'])",
+    "eval('data')['table'][1] * len(data) / 2",
+    "dotted.table[1]",
+    "named.table[1]",
+    "fields[1]",
 ]
 
 
 @pytest.mark.parametrize("read", READS)
 def test_data_that_is_read_is_watched(read):
-    data = {"table": np.zeros(3)}
-    text = f"def first(d):\n    return d[min(d)]\n\ndef program(x):\n    return x + float({read})\n"
-    graph = ms.jit(function_from(text, data=data, key="table", np=np))
+    data = {"table": np.zeros(10_000), "flag": np.ones(1)}
+    others = {"dotted": Dotted(data), "fields": Fields(data["table"], {}), "key": "table", "np": np}
+    others["named"] = collections.namedtuple("Named", "table")(data["table"])
+    text = f"def first(d):\n    return d[max(d)]\n\ndef program(x):\n    return x + float({read})\n"
+    graph = ms.jit(function_from(text, data=data, **others))
     assert graph(one()).item() == 1
-    data["table"][1] = 5
+    data["table"][1], data["flag"][0] = 5, 0
     assert graph(one()).item() == 6
 
 
@@ -177,6 +209,16 @@ def test_its_own_write_happens_once_beside_another_threads(lenient):
     assert counts == {"mine": 1, "theirs": 1}
 
 
+@pytest.mark.filterwarnings("ignore:.*runs eagerly")
+@pytest.mark.parametrize("write", ["[row.fill(row[0] + 1) for row in table]", "waiting.put(x * 2)"])
+def test_a_write_that_only_a_method_shows_happens_once(write, lenient):
+    table, waiting = np.zeros((1, 1)), queue.Queue()
+    text = f"def program(x):\n    pause()\n    {write}\n    return x if x.sum() > 0 else -x\n"
+    graph = ms.jit(function_from(text, table=table, waiting=waiting, pause=meanwhile(list)))
+    graph(one()), graph(one())
+    assert table.sum() + sum(x.item() / 2 for x in waiting.queue) == 2
+
+
 @pytest.mark.parametrize("wrap", [lambda cell: cell.construct, lambda cell: cell, ms.grad])
 def test_a_deep_copy_compiles_for_its_own_weights(wrap):
     owner = nn.Cell()
@@ -220,8 +262,14 @@ def test_a_changing_float_still_acts_as_python_has_it():
     assert [invert(one(), divisor).item() for divisor in (1.0, 2.0)] == [1, 0.5]
     with pytest.raises(ZeroDivisionError):
         invert(one(), 0.0)
-    make = ms.jit(lambda number: Tensor(number))
-    assert [make(np.float64(n)).dtype for n in (1, 2, 3)] == [ms.float64] * 3
+    for function in (abs, np.sqrt, lambda t: np.float32(3) * t, lambda t: (t - 2) ** 0.5):
+
+        def make(number, function=function):
+            return Tensor(function(number))
+
+        graph = ms.jit(make)
+        for number in (2.1, 2.2, np.float64(2.3), np.float64(2.4), 1.0):
+            assert repr(graph(number)) == repr(make(number))
 
 
 def warnings_of(run):

@@ -59,6 +59,11 @@ def scaled(network, optimizer):
     return nn.TrainOneStepWithLossScaleCell(network, optimizer, Tensor(256.0))
 
 
+def apart(network, optimizer):
+    gradient = ms.grad(network, None, optimizer.parameters)
+    return lambda ids: optimizer(gradient(ids))
+
+
 def clipped(network, optimizer):
     gradient = ms.grad(network, None, optimizer.parameters)
     return lambda ids: optimizer(ops.clip_by_global_norm(gradient(ids), 1e6))
@@ -66,7 +71,8 @@ def clipped(network, optimizer):
 
 @pytest.mark.parametrize("wrap", [scaled, clipped])
 def test_a_gradient_that_passes_through_other_ops_gives_the_same_step(wrap, mode):
-    assert_allclose(trained(Lookups(), LAZY["FTRL"], wrap), row_by_row(LAZY["FTRL"]), 1e-6)
+    make = partial(LAZY["FTRL"], weight_decay=0.5)
+    assert_allclose(trained(Lookups(), make, wrap), row_by_row(make), 1e-6)
 
 
 def test_other_optimizers_take_it_as_a_dense_gradient(mode):
@@ -75,12 +81,11 @@ def test_other_optimizers_take_it_as_a_dense_gradient(mode):
 
 
 @pytest.mark.parametrize("dtype", [ms.float32, ms.float16])
-@pytest.mark.parametrize("apart", [False, True])
-def test_a_step_makes_nothing_as_large_as_the_table(dtype, apart, mode):
+@pytest.mark.parametrize("wrap", [nn.TrainOneStepCell, apart, scaled])
+def test_a_step_makes_nothing_as_large_as_the_table(dtype, wrap, mode):
     network = Lookups(200_000, dtype)
     optimizer = nn.LazyAdam(network.trainable_params(), weight_decay=0.1)
-    gradient = ms.grad(network, None, optimizer.parameters)
-    step = (lambda x: optimizer(gradient(x))) if apart else nn.TrainOneStepCell(network, optimizer)
+    step = wrap(network, optimizer)
     before = ms.runtime.memory_allocated()
     ms.runtime.empty_cache(), ms.runtime.reset_peak_memory_stats()
     step(Tensor([5, 7, 5]))
@@ -97,6 +102,12 @@ def test_the_gradient_is_a_row_tensor_that_serves_as_a_tensor(mode):
     assert isinstance(found * 2, ms.RowTensor)
     assert (found + 1).tolist() == [[3], [1], [5]]
     assert copy.deepcopy(found).tolist() == found.asnumpy().tolist() == [[2], [0], [4]]
+
+
+@pytest.mark.filterwarnings("ignore:.*runs eagerly")
+def test_a_write_to_a_row_tensor_reaches_the_caller(lenient):
+    ms.jit(lambda x: x.mul_(2))(rows := ms.RowTensor(Tensor([1]), ops.ones((1, 1)), (2, 1)))
+    assert rows.tolist() == [[0], [2]]
 
 
 def test_a_row_tensor_refuses_rows_that_do_not_fit():

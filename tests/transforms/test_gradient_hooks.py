@@ -62,3 +62,14 @@ def test_a_hook_must_keep_the_shape():
     x.register_hook(lambda grad: grad.sum())
     with pytest.raises(TypeError, match=r"Tensor of shape \(2,\)"):
         ms.grad(lambda x: x * 2)(x)
+
+
+@pytest.mark.filterwarnings("ignore:.*runs eagerly")
+def test_a_hook_may_use_what_its_function_was_given(lenient):
+    def reverse(x, factor):
+        hidden = x * 2
+        hidden.register_hook(lambda grad: grad * -factor)
+        return hidden
+
+    factors = 0.5, 1.5, 2.5, Tensor(3.0)
+    assert [ms.grad(reverse)(Tensor(1.0), x).item() for x in factors] == [-1, -3, -5, -6]

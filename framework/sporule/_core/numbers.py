@@ -23,12 +23,13 @@ from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT64, INTEGERS, DType
 
 DTYPES: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT64}
 
-_UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
-    np.add: operator.add,
-    np.subtract: operator.sub,
-    np.multiply: operator.mul,
-    np.divide: operator.truediv,
-    np.sqrt: lambda number: number**0.5,
+# The operator for each ufunc that a graph computes, and its reflection. A root is a power.
+_UFUNCS = {
+    np.add: ("__add__", "__radd__"),
+    np.subtract: ("__sub__", "__rsub__"),
+    np.multiply: ("__mul__", "__rmul__"),
+    np.divide: ("__truediv__", "__rtruediv__"),
+    np.sqrt: ("__pow__", "__rpow__"),
 }
 
 
@@ -86,6 +87,13 @@ def _known_dim(number: Any) -> Dim | None:
     return number.value.primitive.dim if isinstance(number.value.primitive, Extent) else None
 
 
+_NARROW_FLOATS = frozenset({np.float16, np.float32})
+
+
+def _is_numpy(number: Any) -> bool:
+    return number.is_numpy if type(number) is TracedNumber else isinstance(number, np.generic)
+
+
 def binary(
     primitive: Callable[[Value, Value], Value],
     on_dims: Callable[[Dim, Dim], Any] | None = None,
@@ -98,16 +106,20 @@ def binary(
         kinds = kind_of(a), kind_of(b)
         if None in kinds:
             return NotImplemented
-        if divides and type(b) is TracedNumber:
+        if not _NARROW_FLOATS.isdisjoint({type(a), type(b)}):
+            # NumPy would compute in the narrow type, so a float argument has to stay a number.
+            (a if type(a) is TracedNumber else b).require_value_of_floats()
+        checks = divides and not (_is_numpy(a) or _is_numpy(b))
+        if checks and type(b) is TracedNumber:
             b = b.provided(b != 0, ZeroDivisionError("division by zero"))
-        elif divides and b == 0 and not isinstance(b, np.generic):
+        elif checks and b == 0:
             raise ZeroDivisionError("division by zero")
         first, second = _known_dim(a), _known_dim(b)
         if on_dims is not None and first is not None and second is not None:
             result = on_dims(first, second)
             return as_number(result) if isinstance(result, Expression) else result
         dtype = next(DTYPES[kind] for kind in (float, int, bool) if kind in (*kinds, least))
-        return TracedNumber(primitive(value_of(a, dtype), value_of(b, dtype)))
+        return TracedNumber(primitive(value_of(a, dtype), value_of(b, dtype))).like(a, b)
 
     return forward, lambda b, a: forward(a, b)
 
@@ -134,7 +146,11 @@ class TracedNumber(SymbolicNumber):
 
     def __array_ufunc__(self, ufunc: np.ufunc, manner: str, *args: Any, **kwargs: Any) -> Any:
         if ufunc in _UFUNCS and manner == "__call__" and all(map(kind_of, args)):
-            return _UFUNCS[ufunc](*(x.item() if isinstance(x, np.generic) else x for x in args))
+            a, *others = (x.like(np.float64(0)) if type(x) is TracedNumber else x for x in args)
+            if others and type(a) is not TracedNumber:
+                # A NumPy scalar on the left would come back here.
+                return getattr(others[0], _UFUNCS[ufunc][1])(a)
+            return getattr(a, _UFUNCS[ufunc][0])(*others or [0.5])
         plain = (x.concrete() if type(x) is TracedNumber else x for x in args)
         return getattr(ufunc, manner)(*plain, **kwargs)
 
@@ -143,6 +159,20 @@ class TracedNumber(SymbolicNumber):
         self.kind: type = next(kind for kind, dtype in DTYPES.items() if dtype == value.dtype)
         # What a comparison of sizes asks, so that deciding it need not fix the sizes themselves.
         self.test = test
+        # Whether it stands for one of NumPy's scalars, whose float makes a float64 tensor.
+        self.is_numpy = False
+
+    def like(self, *others: Any) -> TracedNumber:
+        """This number, as NumPy's if one of the others is."""
+        if not any(map(_is_numpy, others)):
+            return self
+        twin = TracedNumber(self.value, self.test)
+        twin.is_numpy = True
+        return twin
+
+    def require_value_of_floats(self) -> None:
+        if state.trace is not None and state.trace.follows_floats(self.value):
+            self.concrete()
 
     # `isinstance(size, int)` must hold in a graph as it does outside one.
     @property  # type: ignore[misc]
@@ -262,6 +292,12 @@ class TracedNumber(SymbolicNumber):
     larger = staticmethod(binary(primitives.maximum, _larger)[0])
 
     def __pow__(self, exponent: Any) -> Any:
+        if type(exponent) in (int, float) and not self.is_numpy:
+            if exponent < 0:
+                self = self.provided(self != 0, ZeroDivisionError("0 to a negative power"))
+            if exponent % 1:
+                is_real = self >= 0 if self.kind is int else (self >= 0) | (self != self)
+                self = self.provided(is_real, ValueError("the power would be a complex number"))
         if kind_of(exponent) is int and exponent < 0:
             return TracedNumber._power(self, exponent * 1.0)
         if type(exponent) is int and _known_dim(self) is not None:
@@ -280,5 +316,5 @@ class TracedNumber(SymbolicNumber):
     def __abs__(self) -> Any:
         dim = _known_dim(self)
         if dim is None:
-            return TracedNumber(primitives.absolute(self.value))
+            return TracedNumber(primitives.absolute(self.value)).like(self)
         return as_number(dimensions.larger(dim, -dim))

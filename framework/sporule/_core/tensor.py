@@ -257,6 +257,8 @@ class Tensor:
         return (self[position] for position in range(len(self)))
 
     def __hash__(self) -> int:
+        if self._slot is not None and self._slot.source is not None:
+            self._slot.trace.hashes_arguments = True
         return id(self)
 
     def __str__(self) -> str:

@@ -72,7 +72,8 @@ class Trace:
         self.pinned: dict[int, bytes] = {}
         self._pinnable: dict[Value, tuple[int, Array]] = {}
         self.floats = FloatGuards()
-        self.has_numpy_floats = False
+        # Whether an argument was put in a set or used as a key, which tells it from others.
+        self.hashes_arguments = False
         # The containers among the arguments, which are copies of the caller's.
         self.copied: list[Any] = []
         # Whether the user's functions are called in their rewritten form.

@@ -10,18 +10,15 @@ from __future__ import annotations
 
 import collections
 import contextvars
-import dis
 import functools
 import inspect
-import itertools
 import os
 import random
 import sys
-import threading
 import types
 import weakref
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +26,7 @@ from sporule._core.frames import is_library_file
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.state import Unguarded, Versioned, settings
 from sporule._core.tensor import Tensor
+from sporule._guards.code import CodeSummary, digest_of, identity_of
 from sporule._guards.guards import (
     MAPPINGS,
     MISSING,
@@ -42,63 +40,26 @@ from sporule._guards.guards import (
     RandomState,
     Reading,
 )
-from sporule._guards.uses import ANY, Action, Argument, Route, Uses, summary_of
+from sporule._guards.library_objects import SHARED_STATE, guards_behind_methods, refuse_changes
+from sporule._guards.uses import ANY, Action, Demand, Route, summary_of
 from sporule._source import lookup
 
 _CONTAINERS = (*MAPPINGS, list, set, collections.deque, bytearray)
-# Reading an item of one of these runs no other code, and changes nothing.
-_SIMPLE = (*MAPPINGS, collections.OrderedDict, list, tuple)
+# An item of one of these can be guarded alone.
+_SIMPLE = (*MAPPINGS, collections.OrderedDict, collections.defaultdict, list, tuple)
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 # Code that uses one of these can get at an attribute whose name it does not mention.
 _LOOKING_UP = frozenset({"getattr", "hasattr"})
 _SETTING = frozenset({"setattr", "delattr", "__setattr__", "vars", "__dict__", "globals"})
 _REFLECTION = frozenset({"setattr", "vars", "__dict__", "attrgetter", "globals"})
-_EVALUATING = frozenset({"locals", "exec"})
+_EVALUATING = frozenset({"locals", "eval", "exec"})
 _ADVANCING = frozenset({"next", "__next__", "islice", "send"})
-_STORES = frozenset(
-    f"{verb}_{kind}" for verb in ("STORE", "DELETE") for kind in ("ATTR", "GLOBAL", "DEREF")
-)
 _MOST_OBJECTS = 1_000_000
 _LONGEST_ROUTE = 8
 # Comparing a sequence this short costs less than finding out how it is used.
 _FEW_MEMBERS = 32
 
 Found = tuple[Any, Route]
-
-
-class _Digest(NamedTuple):
-    """What a code object and those inside it mention."""
-
-    names: frozenset[str]
-    variables: frozenset[str]
-    stored: frozenset[str]
-    imported: frozenset[str]
-    catches: bool
-    compares_identity: bool
-
-
-@functools.lru_cache(maxsize=4096)
-def _digest(code: types.CodeType) -> _Digest:
-    steps = list(dis.get_instructions(code))
-    counts = collections.Counter(step.opname for step in steps)
-    inner = [_digest(x) for x in code.co_consts if isinstance(x, types.CodeType)]
-
-    def joined(field: str, own: Iterable[str]) -> frozenset[str]:
-        return frozenset(own).union(*(getattr(x, field) for x in inner))
-
-    # pytest gives its own helpers names that no program could use.
-    names = joined("names", filter(str.isidentifier, code.co_names))
-    variables = joined("variables", (*code.co_varnames, *code.co_cellvars))
-    stored = joined("stored", (step.argval for step in steps if step.opname in _STORES))
-    imported = joined("imported", (step.argval for step in steps if step.opname == "IMPORT_NAME"))
-    catches = counts["PUSH_EXC_INFO"] > counts["WITH_EXCEPT_START"]
-    compares = "id" in names or any(
-        step.opname == "IS_OP" and before.opname != "LOAD_CONST"
-        for before, step in itertools.pairwise(steps)
-    )
-    catches |= any(x.catches for x in inner)
-    compares |= any(x.compares_identity for x in inner)
-    return _Digest(names, variables, stored, imported, catches, compares)
 
 
 def _is_library(subject: type | types.ModuleType) -> bool:
@@ -112,47 +73,6 @@ def _is_library(subject: type | types.ModuleType) -> bool:
 def _may_change(array: Any) -> bool:
     """A read-only view changes with the array that it views."""
     return isinstance(array, np.ndarray) and (array.flags.writeable or _may_change(array.base))
-
-
-def parameter_of(callee: Any, place: int | str) -> str | None:
-    """What a function of the user's calls an argument, if calling `callee` gives it to no other."""
-    if isinstance(callee, Versioned):
-        is_plain = not getattr(callee, "_hooks", True) and not hasattr(callee, "bprop")
-        is_plain &= type(callee).__call__.__module__.startswith("sporule.")
-        return parameter_of(getattr(callee, "construct", None), place) if is_plain else None
-    if isinstance(callee, types.MethodType):
-        return parameter_of(callee.__func__, place + 1 if isinstance(place, int) else place)
-    if not isinstance(callee, types.FunctionType) or is_library_file(callee.__code__.co_filename):
-        return None
-    code = callee.__code__
-    if isinstance(place, int):
-        return code.co_varnames[place] if place < code.co_argcount else None
-    names = code.co_varnames[code.co_posonlyargcount : code.co_argcount + code.co_kwonlyargcount]
-    return place if place in names else None
-
-
-class CodeSummary:
-    """What all the functions that a trace may run have in common."""
-
-    def __init__(self) -> None:
-        self.uses = Uses(self._parameters_for)
-        self.seen: set[types.CodeType] = set()
-        self.variables: set[str] = set()
-        self.stored: set[str] = set()
-        self.sets_anything = False
-        self.holders = collections.defaultdict[str, list[Any]](list)
-
-    def _parameters_for(self, argument: Argument) -> list[str] | None:
-        name, place = argument
-        if name in self.variables or name in self.stored:
-            return None
-        found = [
-            parameter_of(callee, place) for callee in self.holders[name] if callee is not Tensor
-        ]
-        return None if None in found else list(filter(None, found))
-
-    def may_set(self, name: str) -> bool:
-        return self.sets_anything or name in self.stored
 
 
 class GuardCollector:
@@ -177,6 +97,7 @@ class GuardCollector:
         self._classes: set[type] = set()
         self._iterators: list[Any] = []
         self._opaque: list[Any] = []
+        self._shared_state: list[Found] = []
         # Each container's and array's routes, and its facts by key. The whole has the key ANY.
         self._routes: dict[int, set[Route]] = {}
         self._parts: dict[int, dict[Any, Guard]] = {}
@@ -187,7 +108,10 @@ class GuardCollector:
         for parts in self._parts.values():
             self.each_call += [parts[ANY]] if ANY in parts else parts.values()
         for subject in self._opaque:
-            self.each_call += _seen_through_methods(subject, self.names)
+            self.each_call += guards_behind_methods(subject, self.names)
+        for subject, route in self._shared_state:
+            if route is not None:
+                refuse_changes(subject, code.uses.demand(route))
         if self._iterators and not self.names.isdisjoint(_ADVANCING):
             raise GraphBreak("it may advance an iterator that outlives the call")
         # A data set's threads may draw meanwhile, so only code that could is suspected of it.
@@ -206,7 +130,7 @@ class GuardCollector:
             return not self.names.isdisjoint({"set_context", "set_device"})
         if isinstance(guard, Item | Contents | Elements):
             key = guard.key if isinstance(guard, Item) else ANY
-            demands = list(map(self.code.uses.demand, self._routes[id(guard.container)]))
+            demands = [self._demand(guard.container, x) for x in self._routes[id(guard.container)]]
             # An array's item may be a view, through which the array is written.
             has_views = isinstance(guard, Elements) and any(demand.keys for demand in demands)
             return has_views or any(demand.may_write(key) for demand in demands)
@@ -242,8 +166,9 @@ class GuardCollector:
         if kind in PLAIN or kind is Tensor:
             return
         if isinstance(subject, (*_CONTAINERS, tuple, np.ndarray)):
-            is_understood = kind in _SIMPLE or kind is np.ndarray or _is_library(kind)
-            self._hold(subject, route if is_understood else None)
+            self._hold(subject, route)
+        elif isinstance(subject, SHARED_STATE):
+            self._shared_state.append((subject, route))
         if id(subject) in self.reached:
             return
         self.reached[id(subject)] = subject
@@ -255,28 +180,42 @@ class GuardCollector:
             self._pending += ((part, None) for part in self._parts_of(subject))
 
     def _hold(self, data: Any, route: Route) -> None:
-        is_lost = type(data) is collections.defaultdict or len(route or ()) > _LONGEST_ROUTE
+        # The user's own `__getitem__` may read anything.
+        is_lost = inspect.isfunction(getattr(type(data), "__getitem__", None))
+        is_lost |= len(route or ()) > _LONGEST_ROUTE
         route = None if is_lost else route
         routes = self._routes.setdefault(id(data), set())
         if route in routes or None in routes:
             return
         routes.add(route)
-        if route is None or (isinstance(data, list | tuple) and len(data) <= _FEW_MEMBERS):
+        if route is None or (type(data) in (list, tuple) and len(data) <= _FEW_MEMBERS):
             self._read_whole(data, route)
         else:
             self._partly_read.append((data, route))
 
+    def _demand(self, data: Any, route: Route) -> Demand:
+        """What the uses along a route come to for this kind of data."""
+        demand, fields = self.code.uses.demand(route), getattr(data, "_fields", ())
+        if any(hasattr(type(data), name) and name not in fields for name in demand.members):
+            return demand._replace(action=Action.ESCAPE)
+        if isinstance(data, np.ndarray) and demand.action in (Action.TEST, Action.ITERATE):
+            # An array's truth is its contents, and its rows are views through which it is written.
+            action = Action.READ if demand.action is Action.TEST else Action.ESCAPE
+            return demand._replace(action=action)
+        return demand
+
     def _read(self, data: Any, route: Route) -> bool:
         """Take in what the code uses of `data`, and say whether that is all of it."""
-        demand, parts = self.code.uses.demand(route), self._parts.setdefault(id(data), {})
+        demand, parts = self._demand(data, route), self._parts.setdefault(id(data), {})
         is_sequence = type(data) in (list, tuple)
         by_key = type(data) in _SIMPLE and not (is_sequence and demand.replaced)
         # `"a" in data` looks for a member of a sequence, and not for a key.
         by_key &= not is_sequence or all(isinstance(key, int) for key in demand.keys)
-        if demand.is_whole or (demand.keys and not by_key):
-            self._read_whole(data, None if demand.action >= Action.READ else route)
-            return True
-        if demand.action is Action.MEASURE and _measure not in parts:
+        if demand.is_whole or ((demand.keys or demand.members) and not by_key):
+            is_lost = demand.action >= Action.READ
+            self._read_whole(data, None if is_lost else route, demand.members)
+            return is_lost
+        if demand.action >= Action.MEASURE and _measure not in parts:
             parts[_measure] = Reading(functools.partial(_measure, data), "the size of a container")
         for key in demand.keys:
             if (id(data), route, key) not in self._followed:
@@ -285,7 +224,7 @@ class GuardCollector:
                 self._pending.append((item.saved, route and (*route, key)))
         return False
 
-    def _read_whole(self, data: Any, route: Route) -> None:
+    def _read_whole(self, data: Any, route: Route, attributes: Collection[str] = ()) -> None:
         parts = self._parts.setdefault(id(data), {})
         if isinstance(data, np.ndarray):
             if ANY not in parts and _may_change(data) and not data.dtype.hasobject:
@@ -294,8 +233,24 @@ class GuardCollector:
         if ANY not in parts and not isinstance(data, tuple):
             parts[ANY] = Contents(data)
         members = data if isinstance(data, tuple) else vars(parts[ANY])["members"]
-        inner = route and (*route, ANY)
-        self._pending += ((x, inner) for x in members if type(x) not in PLAIN)
+        keys = getattr(data, "_fields", [ANY] * len(members))
+        if isinstance(data, MAPPINGS):
+            keys = [*[ANY] * (len(members) // 2), *members[: len(members) // 2]]
+        for key, member in zip(keys, members):
+            if type(member) not in PLAIN:
+                self._follow_member(member, route, key, attributes)
+
+    def _follow_member(
+        self, member: Any, route: Route, key: Any, attributes: Collection[str]
+    ) -> None:
+        """A named tuple's field, or an item of a dict with `__getattr__`, is an attribute too."""
+        routes = [route and (*route, ANY)]
+        if type(key) is str and key in attributes:
+            routes.append((key,))
+        for inner in routes:
+            if (id(member), inner, ANY) not in self._followed:
+                self._followed.add((id(member), inner, ANY))
+                self._pending.append((member, inner))
 
     def _parts_of(self, subject: Any) -> Iterator[Any]:
         if isinstance(subject, types.MethodType | types.BuiltinMethodType):
@@ -370,6 +325,9 @@ class GuardCollector:
     def _function(self, function: types.FunctionType) -> Iterator[Found]:
         code = function.__code__
         is_users = not is_library_file(code.co_filename)
+        is_idle = self.code.ran is not None and identity_of(code) not in self.code.ran
+        if is_users and is_idle:
+            return
         if is_users or function.__module__.startswith("sporule.nn."):
             self._mentions(code, is_users)
         if is_users:
@@ -386,36 +344,37 @@ class GuardCollector:
             yield default, (name,) if is_users else None
 
     def _mentions(self, code: types.CodeType, is_users: bool) -> None:
-        names, variables, stored, _, catches, compares_identity = _digest(code)
+        digest = digest_of(code)
+        names, variables = digest.names, digest.variables
         shared, is_twin = self.code, lookup.is_rewritten(code)
         self.names |= names
         if is_users:
-            self.catches |= catches
-            self.compares_identity |= compares_identity
+            self.catches |= digest.catches
+            self.compares_identity |= digest.compares_identity
             self.reflects |= not names.isdisjoint(_REFLECTION)
             if not names.isdisjoint(_LOOKING_UP):
                 summary = None if is_twin else summary_of(code, code.co_filename)
                 self.reflects |= summary is None or summary.looked_up is None
                 self.names |= (summary and summary.looked_up) or set()
-        shared.stored |= stored
+        shared.stored |= digest.stored
         # A twin's variables are cells, but otherwise it does what the function behind it does.
         if is_twin or code in shared.seen:
             return
         shared.seen.add(code)
         shared.sets_anything |= not names.isdisjoint(_SETTING if is_users else {"setattr"})
         if is_users:
-            shared.variables |= variables
+            shared.variables |= variables | digest.initialized
             shared.uses.add(code, names | variables | set(code.co_freevars))
-            shared.uses.is_anything_possible |= self.reflects or not names.isdisjoint(_EVALUATING)
+            shared.uses.is_anything_possible |= self.reflects or bool(digest.globals & _EVALUATING)
         else:
             shared.uses.escaped |= names
 
     def _surroundings(self, function: types.FunctionType) -> Iterator[Found]:
-        digest, scope = _digest(function.__code__), function.__globals__
+        digest, scope = digest_of(function.__code__), function.__globals__
         if id(scope) not in self.globals:
             self.globals[id(scope)] = Namespace(None, scope, set())
             self.each_call.append(self.globals[id(scope)])
-        self.globals[id(scope)].names.update(digest.names)
+        self.globals[id(scope)].names.update(digest.globals)
         if not digest.names.isdisjoint({"environ", "getenv"}):
             yield os.environ, None
         self.unloaded += [name for name in digest.imported if name not in sys.modules]
@@ -431,24 +390,3 @@ class GuardCollector:
 
 def _measure(data: Any) -> object:
     return (data.shape, data.dtype.str) if isinstance(data, np.ndarray) else len(data)
-
-
-def _seen_through_methods(subject: Any, names: set[str]) -> Iterator[Guard]:
-    """The flags and counts that Python's own methods read, as `Event.is_set` does."""
-    kind, entries = type(subject), vars(subject)
-    if isinstance(subject, threading.local):
-        # Each thread has attributes of its own.
-        yield from (Attribute(subject, name, name) for name in names - set(dir(kind)))
-    wanted, pending = set[str](), [name for name in dir(kind) if name in names]
-    while pending:
-        member = inspect.getattr_static(kind, pending.pop(), None)
-        code = getattr(member.fget if isinstance(member, property) else member, "__code__", None)
-        if isinstance(code, types.CodeType) and is_library_file(code.co_filename):
-            pending += _digest(code).names - wanted
-            wanted |= _digest(code).names
-    for name in sorted(wanted & entries.keys()):
-        title = f"the state of a {kind.__name__}"
-        if type(entries[name]) in PLAIN:
-            yield Reading(functools.partial(entries.get, name), title)
-        elif isinstance(entries[name], list | collections.deque):
-            yield Reading(entries[name].__len__, title)

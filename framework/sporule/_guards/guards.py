@@ -34,6 +34,8 @@ class Guard:
     saved: Any
     title: str
     is_variable = False
+    # About how many words a comparison reads.
+    cost = 1
 
     def read(self) -> Any:
         raise NotImplementedError
@@ -65,7 +67,7 @@ class BatchedGuards:
             elif isinstance(guard, Contents) and type(guard.container) is list:
                 self._sized.append(guard.container)
                 items += [(guard.container, index) for index in range(len(guard.container))]
-            elif isinstance(guard, Item) and guard.read() is not MISSING:
+            elif isinstance(guard, Item) and guard.is_plainly_there():
                 items.append((guard.container, guard.key))
             elif isinstance(guard, Attribute) and guard.saved is not MISSING:
                 attributes.append((guard.owner, guard.name))
@@ -140,10 +142,16 @@ class Item(Guard):
         self.title = repr(key) if is_attribute else f"the item {key!r} of a {_name_of(container)}"
 
     def read(self) -> Any:
+        if isinstance(self.container, MAPPINGS):
+            return self.container.get(self.key, MISSING)
         try:
             return self.container[self.key]
         except LookupError:
             return MISSING
+
+    def is_plainly_there(self) -> bool:
+        """Whether a subscript finds it, and would not make it if it were gone."""
+        return self.read() is not MISSING and not hasattr(self.container, "__missing__")
 
     def write(self, contents: Any) -> None:
         if contents is MISSING:
@@ -198,6 +206,7 @@ class Contents(Guard):
     def __init__(self, container: Any) -> None:
         self.container, self.title = container, f"a {_name_of(container)}"
         self.saved, self.members = self.read(), self._members()
+        self.cost = 16 * len(self.members)
 
     def _members(self) -> tuple[Any, ...]:
         container = self.container
@@ -225,6 +234,7 @@ class Elements(Guard):
 
     def __init__(self, array: Any) -> None:
         self.container, self.saved, self._shape = array, array.tobytes(), array.shape
+        self.cost = array.nbytes // 8
 
     def change(self) -> str | None:
         is_kept = self.container.shape == self._shape and self.read() == self.saved

@@ -17,10 +17,12 @@ from sporule._core.graph_breaks import GraphBreak
 from sporule._core.state import process
 from sporule._core.tensor import Tensor
 from sporule._core.trees import Static
-from sporule._guards.collection import CodeSummary, Found, GuardCollector
+from sporule._guards.code import CodeSummary, identity_of
+from sporule._guards.collection import Found, GuardCollector
 from sporule._guards.guards import BatchedGuards, Guard, Reading
 from sporule_runtime import pool
 
+_COSTLY = 4096
 # Without a seed, these ask the system for one.
 _SEEDING = frozenset({"default_rng", "SystemRandom", "secrets", "urandom", "uuid4"})
 
@@ -33,12 +35,18 @@ def _is_alone() -> bool:
 class Snapshot:
     """A snapshot of what can be reached from `roots`. That of a path has the trace's as `outer`."""
 
-    def __init__(self, roots: Iterable[Found], outer: Snapshot | None = None) -> None:
-        self._stamp, self._was_alone = process.version, _is_alone()
-        collected = GuardCollector(roots, outer._collected.code if outer else CodeSummary())
+    def __init__(
+        self, roots: Iterable[Found], outer: Snapshot | None = None, code: CodeSummary | None = None
+    ) -> None:
+        self._stamp, self._was_alone, self._roots = process.version, _is_alone(), list(roots)
+        collected = GuardCollector(
+            self._roots, outer._collected.code if outer else code or CodeSummary()
+        )
+        self._ran: set[object] = set()
         self._collected: GuardCollector = collected
         self._each_call, self._observed = collected.each_call, collected.observed
         self.reached, self._unloaded = collected.reached, collected.unloaded
+        self.compares_identity = collected.compares_identity
         self._batched: BatchedGuards | None = None
         # What was changed from outside while tracing, so that the trace may have seen either value.
         self._disturbance: str | None = None
@@ -60,6 +68,26 @@ class Snapshot:
                 return False
             self._stamp = stamp
         return True
+
+    @contextlib.contextmanager
+    def noting_calls(self) -> Iterator[None]:
+        """Where the guards are costly, find out which functions really run."""
+        if sys.gettrace() or sum(guard.cost for guard in self._each_call) < _COSTLY:
+            yield
+            return
+        sys.settrace(lambda frame, event, argument: self._ran.add(identity_of(frame.f_code)))
+        try:
+            yield
+        finally:
+            sys.settrace(None)
+
+    def narrowed(self) -> Snapshot:
+        """The snapshot without what only the functions that did not run could read."""
+        if not self._ran:
+            return self
+        narrow = Snapshot(self._roots, code=CodeSummary(self._ran))
+        narrow._disturbance, narrow.compares_identity = self.change(), self.compares_identity
+        return narrow
 
     @contextlib.contextmanager
     def refusing_entropy(self) -> Iterator[None]:
@@ -109,11 +137,11 @@ class Snapshot:
         """Whether the code may do what a plain trace would miss: print, catch, or use `is`."""
         collected = self._collected
         prints = any("print" in scope.names for scope in collected.globals.values())
-        return prints or collected.catches or collected.compares_identity
+        return prints or collected.catches or self.compares_identity
 
     def identities(self, leaves: Sequence[Any]) -> list[Any] | None:
         """Which earlier argument or outer tensor each argument is, if the code could tell."""
-        if not self._collected.compares_identity:
+        if not self.compares_identity:
             return None
         outer, first = self._collected.tensors, dict[int, int]()
         return [

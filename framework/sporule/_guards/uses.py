@@ -13,6 +13,7 @@ import enum
 import functools
 import types
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sporule._source import lookup
@@ -26,9 +27,19 @@ _READING_METHODS = frozenset(
     | {"sum", "mean", "max", "min", "std", "any", "all"}
 )
 _READING_CALLS = frozenset(
-    {"Tensor", "tensor", "bool", "int", "float", "str", "repr", "print", "list", "tuple", "dict"}
-    | {"set", "sorted", "reversed", "enumerate", "zip", "sum", "min", "max", "any", "all"}
+    {"Tensor", "tensor", "bool", "int", "float", "str", "repr", "print", "sum", "any", "all"}
 )
+_ITERATING_CALLS = frozenset(
+    {"list", "tuple", "dict", "set", "sorted", "reversed", "enumerate", "zip", "min", "max"}
+)
+# Those of NumPy's and of ours that only read, whatever the module is called.
+_READING_FUNCTIONS = frozenset(
+    {"Tensor", "tensor", "array", "stack", "concatenate", "dot", "mean", "median", "std", "var"}
+    | {"sum", "prod", "max", "min", "sqrt", "exp", "log", "abs", "any", "all"}
+)
+_MODULES = frozenset({"np", "numpy", "math", "ms", "mindspore", "sporule", "ops"})
+# Any other attribute of a container is a field, or an item under another spelling.
+_METHODS = frozenset({*dir(collections.OrderedDict), *dir(list), *dir(collections.deque)})
 _BY_NAME = frozenset({"getattr", "hasattr"})
 
 
@@ -38,17 +49,28 @@ class Action(enum.IntEnum):
     # It matters which object is there, but not what that holds.
     IDENTIFY = enum.auto()
     MEASURE = enum.auto()
+    TEST = enum.auto()
     # The object stays as it is, though its members may go anywhere.
     READ = enum.auto()
+    ITERATE = enum.auto()
     ESCAPE = enum.auto()
 
 
-class Replace(NamedTuple):
+@dataclass(frozen=True)
+class Replace:
     """An item is set or deleted."""
 
 
-class Alias(NamedTuple):
+@dataclass(frozen=True)
+class Alias:
     name: str
+
+
+@dataclass(frozen=True)
+class Member:
+    """An attribute is read. What that means depends on the object's class."""
+
+    attribute: str
 
 
 class Argument(NamedTuple):
@@ -60,7 +82,7 @@ class Use(NamedTuple):
     """What happens to the object that `keys` lead to."""
 
     keys: tuple[Any, ...]
-    action: Action | Replace | Alias | Argument
+    action: Action | Replace | Alias | Member | Argument
 
 
 # A name and the keys that lead on from it. None is a way that any code may have taken.
@@ -114,31 +136,41 @@ def _uses_of(
             keys = *keys, _key(index)
             if not isinstance(context, ast.Load):
                 yield Use(keys, Replace())
-                yield from [Use(keys, Action.ESCAPE)] * isinstance(parents[parent], ast.AugAssign)
+                if isinstance(parents[parent], ast.AugAssign):
+                    yield Use(keys, Action.ESCAPE)
             elif isinstance(index, ast.Slice):
                 yield Use(keys, Action.ESCAPE)
             else:
                 yield from _uses_of(parent, parents, keys)
-        case ast.Attribute(_, "get") if vars(call := parents[parent]).get("func") is parent:
+        case ast.Attribute(_, "get") if _is_lookup(call := parents[parent], parent):
             yield from _uses_of(call, parents, (*keys, *map(_key, vars(call)["args"][:1])))
         case ast.Compare(ast.Constant(key), [ast.In() | ast.NotIn()]) if isinstance(key, str):
             yield Use((*keys, key), Action.IDENTIFY)
+        case ast.BoolOp() | ast.IfExp() if vars(parent).get("test") is not node:
+            yield Use(keys, Action.TEST)
+            yield from _uses_of(parent, parents, keys)
         case _:
             yield Use(keys, _action(node, parent, parents))
 
 
+def _is_lookup(call: ast.AST, method: ast.AST) -> bool:
+    return isinstance(call, ast.Call) and call.func is method and bool(call.args)
+
+
 def _action(
     node: ast.AST, parent: ast.AST, parents: dict[ast.AST, ast.AST]
-) -> Action | Alias | Argument:
+) -> Action | Alias | Member | Argument:
     match parent:
         case ast.Attribute(_, name, ast.Load()) if name in _MEASURES | _READING_METHODS:
             return Action.MEASURE if name in _MEASURES else Action.READ
+        case ast.Attribute(_, name, ast.Load()):
+            return Member(name)
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return Alias(name)
         case ast.Compare(_, [ast.Is() | ast.IsNot()]):
             return Action.IDENTIFY
-        case ast.If() | ast.While() | ast.UnaryOp(ast.Not()):
-            return Action.MEASURE
+        case ast.If() | ast.IfExp() | ast.While() | ast.UnaryOp(ast.Not()):
+            return Action.TEST
         case ast.Call(callee, args) if node in args:
             is_counted = not any(isinstance(x, ast.Starred) for x in args)
             return _passing(callee, args.index(node)) if is_counted else Action.ESCAPE
@@ -147,7 +179,7 @@ def _action(
         case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.FormattedValue() | ast.Subscript():
             return Action.READ
         case ast.For() | ast.comprehension() | ast.Starred() | ast.keyword(None):
-            return Action.READ
+            return Action.ITERATE
     return Action.ESCAPE
 
 
@@ -155,8 +187,8 @@ def _passing(callee: ast.expr, place: int | str) -> Action | Argument:
     match callee:
         case ast.Name(name) | ast.Attribute(ast.Name("self"), name):
             return Argument(name, place)
-        case ast.Attribute(_, "Tensor" | "tensor"):
-            return Action.READ
+        case ast.Attribute(ast.Name(module), name) if module in _MODULES and place == 0:
+            return Action.READ if name in _READING_FUNCTIONS else Action.ESCAPE
     return Action.ESCAPE
 
 
@@ -166,6 +198,7 @@ class Demand(NamedTuple):
     action: Action
     keys: set[Any]
     replaced: set[Any]
+    members: set[str]
 
     @property
     def is_whole(self) -> bool:
@@ -223,19 +256,25 @@ class Uses:
             return [Use((), Alias(name)) for name in names]
         if names is not None and argument.callee in ("len", "isinstance", "type"):
             return [Use((), Action.MEASURE)]
+        if names is not None and argument.callee in _ITERATING_CALLS:
+            return [Use((), Action.ITERATE)]
         is_read = names is not None and argument.callee in _READING_CALLS
         return [Use((), Action.READ) if is_read else _ESCAPED]
 
     def demand(self, route: Route) -> Demand:
         uses = self._resolved(self._of(route[0]) if route else {_ESCAPED})
         for key in route[1:] if route else ():
-            if _own_action(uses) >= Action.READ:
-                return Demand(Action.ESCAPE, set(), set())
+            if _own_action(uses) >= Action.READ or not _METHODS.isdisjoint(_members(uses)):
+                return Demand(Action.ESCAPE, set(), set(), set())
             inner = (x for x in uses if x.keys and (key is ANY or x.keys[0] in (ANY, key)))
             uses = self._resolved({Use(use.keys[1:], use.action) for use in inner})
         keys = {use.keys[0] for use in uses if use.keys}
         replaced = {x.keys[0] for x in uses if len(x.keys) == 1 and isinstance(x.action, Replace)}
-        return Demand(_own_action(uses), keys, replaced)
+        return Demand(_own_action(uses), keys, replaced, _members(uses))
+
+
+def _members(uses: set[Use]) -> set[str]:
+    return {x.action.attribute for x in uses if not x.keys and isinstance(x.action, Member)}
 
 
 def _own_action(uses: set[Use]) -> Action:

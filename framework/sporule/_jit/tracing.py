@@ -19,10 +19,12 @@ from sporule._core.graph_breaks import (
 )
 from sporule._core.numbers import as_number
 from sporule._core.plan import Plan
+from sporule._core.row_tensor import RowTensor
 from sporule._core.state import settings, state
 from sporule._core.tensor import Tensor
 from sporule._core.trace import Assumptions, Trace
-from sporule._guards.collection import Found, parameter_of
+from sporule._guards.code import parameter_of
+from sporule._guards.collection import Found
 from sporule._guards.snapshot import Snapshot
 from sporule._guards.uses import ANY, Route
 from sporule._jit import retracing
@@ -189,7 +191,8 @@ class Call:
             trace.rewrites, trace.merge_failures = family.rewrites, family.merge_failures
             trace.expected, trace.snapshot = self.expected, snapshot
             try:
-                return self._attempt(trace, snapshot, patterns)
+                if entry := self._attempt(trace, snapshot, patterns):
+                    return entry
             except MergeError as error:
                 family.merge_failures.add(error)
             except GraphBreak as refusal:
@@ -197,9 +200,12 @@ class Call:
                     raise lookup.blamed(refusal) from None
                 family.rewrites = True
 
-    def _attempt(self, trace: Trace, snapshot: Snapshot, patterns: list[Pattern]) -> CacheEntry:
+    def _attempt(
+        self, trace: Trace, snapshot: Snapshot, patterns: list[Pattern]
+    ) -> CacheEntry | None:
+        """None asks for another attempt."""
         try:
-            with trace.active(), snapshot.refusing_entropy():
+            with trace.active(), snapshot.refusing_entropy(), snapshot.noting_calls():
                 placeholders = [self._placeholder(trace, *item) for item in enumerate(patterns)]
                 if identities := snapshot.identities(self.leaves):
                     placeholders = [
@@ -210,6 +216,7 @@ class Call:
                     trees.identities(arguments),
                     [*trees.containers_in(arguments)],
                 )
+                rows = [x for x in trees.tensors_in(arguments) if isinstance(x, RowTensor)]
                 result = None
                 try:
                     result = capturing(self.function)(*args, **kwargs)
@@ -219,9 +226,14 @@ class Call:
                     # It is the user's only if the assumptions that led here prove right.
                     HostCall((), Raise(error)).apply()
                 plan = Plan(trace, result)
+                if any(RowTensor._of(x) is None for x in rows):
+                    raise GraphBreak("it writes to a RowTensor that it was given", trace.first_line)
         finally:
             change = snapshot.undo()
         place = trace.first_line
+        if trace.hashes_arguments and not snapshot.compares_identity:
+            snapshot.compares_identity = True
+            return None
         if change or trees.identities(arguments) != before:
             raise GraphBreak(f"it changes {change or 'an argument'}, which is Python state", place)
         drivers = list(map(driver_of, plan.graph.calls))
@@ -238,7 +250,8 @@ class Call:
                 and id(part.subject) not in known
             ):
                 raise GraphBreak(f"it returns a new {type(part.subject).__name__}", place)
-        entry = CacheEntry(plan, patterns, snapshot)
+        entry = CacheEntry(plan, patterns, snapshot.narrowed())
+        identities = entry.snapshot.identities(self.leaves)
         entry.assumes_order, entry.assumptions = trace.assumes_order, trace.assumptions
         entry.pinned, entry.floats, entry.identities = trace.pinned, trace.floats, identities
         if entry.written.meets_more_than_itself(entry.arrays):
@@ -253,8 +266,9 @@ class Call:
         leaf = self.leaves[position]
         if type(leaf) in trees.FLOATS:
             trace.floats.inputs[trace.read(tensor)] = position, float(leaf)
-            trace.has_numpy_floats |= type(leaf) is not float
-        return tensor if isinstance(leaf, Tensor) else as_number(trace.read(tensor))
+        if isinstance(leaf, Tensor):
+            return tensor
+        return as_number(trace.read(tensor)).like(leaf)
 
 
 def _objects_in(tree: Any, route: Route) -> Iterator[Found]:

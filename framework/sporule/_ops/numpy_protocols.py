@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sporule._core.tensor import Tensor
+from sporule._core.state import state
+from sporule._core.tensor import Tensor, memory_of
 from sporule._ops.spellings import method
 
 # `array + tensor` comes here as one of these ufuncs, and is the tensor's own reflected operator.
@@ -43,6 +44,18 @@ def _plain(thing: Any) -> Any:
     return thing.asnumpy() if isinstance(thing, Tensor) else thing
 
 
+def _on_arrays(name: str, function: Callable[..., Any], args: Any, options: dict[str, Any]) -> Any:
+    result = function(*_plain(args), **{key: _plain(x) for key, x in options.items()})
+    given = [x for x in args if isinstance(x, Tensor) and x.is_floating_point()]
+    is_recorded = any(tape.knows(memory_of(x)) for tape in state.tapes for x in given)
+    if is_recorded and np.asarray(result).dtype.kind not in "biu":
+        raise TypeError(
+            f"NumPy's '{name}' would cut the gradient that is being taken. Use an op, or call "
+            "asnumpy() first if no gradient should pass."
+        )
+    return result
+
+
 @method("__array_ufunc__")
 def _ufunc(self: Tensor, ufunc: np.ufunc, manner: str, *inputs: Any, **options: Any) -> Any:
     reflected = getattr(self, _REFLECTED.get(ufunc, ""), None)
@@ -56,7 +69,7 @@ def _ufunc(self: Tensor, ufunc: np.ufunc, manner: str, *inputs: Any, **options: 
         # NumPy makes an array of its own scalar before it compares that.
         is_comparison = not _REFLECTED[ufunc].startswith("__r")
         return reflected(np.asarray(left)[()] if is_comparison and not left.ndim else left)
-    return getattr(ufunc, manner)(*_plain(inputs), **{x: _plain(y) for x, y in options.items()})
+    return _on_arrays(ufunc.__name__, getattr(ufunc, manner), inputs, options)
 
 
 @method("__array_function__")
@@ -64,5 +77,5 @@ def _function(
     self: Tensor, function: Callable[..., Any], kinds: Any, args: Any, options: dict[str, Any]
 ) -> Any:
     if function in _REDUCTIONS:
-        return function(*_plain(args), **{x: _plain(y) for x, y in options.items()})
+        return _on_arrays(function.__name__, function, args, options)
     return np.empty(0).__array_function__(function, (np.ndarray,), args, options)

@@ -7,9 +7,12 @@ from typing import Any
 
 from sporule._core.frames import users_site
 from sporule._core.graph_breaks import GraphBreak, MergeError
+from sporule._core.numbers import TracedNumber
 from sporule._core.slots import Slot
 from sporule._core.state import Unguarded, state
 from sporule._core.tensor import Tensor, memory_of, wrap
+from sporule._guards.code import CodeSummary
+from sporule._guards.collection import GuardCollector
 from sporule._ops.spellings import method
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Data, Gradients, Value
@@ -59,6 +62,15 @@ def attach(tensor: Tensor, hooks: Sequence[GradientHook]) -> None:
         slot.hooks, slot.unhooked = tuple(hooks), old
 
 
+def _reached_from(function: Any) -> list[Any]:
+    found = GuardCollector([(function, None)], CodeSummary())
+    return [*found.reached.values(), *found.tensors.values()]
+
+
+def _is_traced(thing: Any) -> bool:
+    return type(thing) is TracedNumber or (isinstance(thing, Tensor) and thing._slot is not None)
+
+
 class HookHandle(Unguarded):
     def __init__(self, tensor: Tensor, hook: GradientHook) -> None:
         self._tensor, self._hook = tensor, hook
@@ -82,6 +94,8 @@ def _register_hook(self: Tensor, hook_fn: Callable[[Tensor], Any]) -> HookHandle
             tape.hook(memory_of(self), [hook])
     elif slot is None or slot.is_used:
         raise GraphBreak("it hooks a tensor that it has used already, or that outlives the call")
+    elif any(map(_is_traced, _reached_from(hook_fn))):
+        raise GraphBreak("a tensor's hook uses a value that exists only while tracing")
     elif trace.sites:
         raise MergeError("it hooks a tensor on only some paths", trace.sites[0])
     else:

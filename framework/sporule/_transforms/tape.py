@@ -67,6 +67,9 @@ class Tape:
             self._leaves.append(number)
         return number
 
+    def knows(self, array: Array) -> bool:
+        return array in self._numbers
+
     def record(self, plan: Plan, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
         numbers = tuple(map(self.number, inputs))
         self._entries.append((plan, numbers, len(self._contents)))

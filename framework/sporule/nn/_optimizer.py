@@ -17,7 +17,8 @@ from sporule._core.tensor import Tensor
 from sporule._jit.cache import GraphCache
 from sporule._jit.calls import call_compiled
 from sporule._ops.arrays.assignment import AssignAdd, assign_add
-from sporule._ops.training.sparse import _has_gradient, _update_rows
+from sporule._ops.arrays.shapes import ones_like
+from sporule._ops.training.sparse import _has_gradient, _RowTotals, _update_rows
 from sporule._transforms.composites import HyperMap, Map
 from sporule.nn._cell import Cell
 from sporule.nn._containers import CellList
@@ -209,7 +210,9 @@ class Optimizer(Cell):
         rows = RowTensor._of(gradient) if self.use_lazy else None
         if rows is not None:
             looked_up = weight.gather(rows.indices, 0).to(rows.dtype)
-            return RowTensor(rows.indices, rows.values + looked_up * decay, rows.shape)
+            # A row that was looked up several times decays once.
+            repeats = _RowTotals()(rows.indices, ones_like(looked_up))
+            return RowTensor(rows.indices, rows.values + looked_up * decay / repeats, rows.shape)
         pull = (weight.to(gradient.dtype) if weight.dtype.numpy in HALVES else weight) * decay
         is_partial = self.use_lazy and weight._is_sparse
         return gradient + (pull * _has_gradient(gradient) if is_partial else pull)

@@ -7,8 +7,10 @@ from typing import Annotated, Any
 
 from sporule._capture.control import branch
 from sporule._core import check, dtypes, trees
+from sporule._core.assumptions import assumed
 from sporule._core.groups import GlobalComm
 from sporule._core.parameter import ParameterTuple
+from sporule._core.row_tensor import RowTensor
 from sporule._core.state import Unguarded, settings, state
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.assignment import assign
@@ -146,7 +148,8 @@ class TrainOneStepCell(Cell):
 
 def _all_finite(inputs: Sequence[Tensor]) -> Tensor:
     """Whether no element of any tensor is infinite or NaN."""
-    return addn([FloatStatus()(x) for x in inputs]).reshape(()) == 0
+    held = [x.values if isinstance(x, RowTensor) else x for x in inputs]
+    return addn([FloatStatus()(x) for x in held]).reshape(()) == 0
 
 
 def _next_scale(scale: Tensor, factor: float, overflow: Tensor, grows: Tensor) -> Tensor:
@@ -250,7 +253,10 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         result, scaled = self._differentiated(inputs, scale.reshape(()))
         gradients = tuple((x / scale.reshape(())).to(x.dtype) for x in scaled)
         overflow = self.get_overflow_status(False, gradients)
-        skips = self.process_loss_scale(overflow)
+        skips: Any = self.process_loss_scale(overflow)
+        if any(isinstance(x, RowTensor) for x in gradients):
+            # A branch would copy each table that it updates.
+            skips = assumed(skips.item())
         branch(skips, lambda: None, lambda: self._apply(gradients))
         return result, overflow, self.scale_sense.value()
 

@@ -119,3 +119,11 @@ BAD_WRITES = [
 record("x[i]=y", write_to_copy, WRITES, bad=BAD_WRITES, writes=True)
 # An input that is overwritten has no gradient, but a copy of it has.
 record("copy[i]=y", write_to_copy, WRITES)
+record(
+    "SparseGatherV2",
+    gather,
+    [Sample([5, 3], np.int32([[0, 4, 4], [2, -1, 4]]), 0), Sample([3, 5], np.int64([4, 1]), 1)],
+    ALL,
+    "",
+    [Bad(IndexError, "5", [5], np.int32([0, 5]), 0)],
+)

@@ -10,7 +10,6 @@ from sporule._core import check
 from sporule._core import dtypes as public
 from sporule._core.assumptions import assumed
 from sporule._core.check import Axes, Count, Size, Sizes
-from sporule._core.graph_breaks import GraphBreak
 from sporule._core.numbers import kind_of
 from sporule._core.state import state
 from sporule._core.tensor import Tensor, memory_of
@@ -406,17 +405,17 @@ def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     return Stack(axis)(tensors)
 
 
-def _assemble(data: Any, dtype: public.Type | None) -> Tensor:
+def _assemble(data: Any, dtype: public.Type | None, is_alone: bool = True) -> Tensor:
     """`Tensor(data)`, for a tensor or for nested lists that hold traced values."""
     if isinstance(data, Tensor):
         return _alias(data) if dtype in (None, data.dtype) else cast(data, dtype)
     if kind := kind_of(data):
-        if kind is float and dtype is None and state.trace and state.trace.has_numpy_floats:
-            raise GraphBreak("a float makes a float64 tensor only if it is NumPy's")
+        if dtype is None and kind is float and is_alone and getattr(data, "is_numpy", False):
+            dtype = public.float64
         return fill(dtype or kind, (), data)
     if not isinstance(data, list | tuple):
         return Tensor(data, dtype)
-    parts = [_assemble(item, dtype) for item in data]
+    parts = [_assemble(item, dtype, is_alone=False) for item in data]
     common = functools.reduce(promote, (part.dtype.numpy for part in parts))
     return stack([part.to(common) for part in parts])
 
