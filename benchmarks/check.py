@@ -12,7 +12,7 @@ RESULT_TOLERANCE = 1e-3
 UPDATE_TOLERANCE = 1e-2
 
 
-class PathResult(NamedTuple):
+class Outcome(NamedTuple):
     results: list[Array]
     # After the first step. Later, even one framework's variants drift apart.
     weights: list[Array]
@@ -22,14 +22,14 @@ class MismatchError(Exception):
     """Two contenders got different results from the same weights and data."""
 
 
-def check_agreement(outcomes: dict[str, PathResult], reference: str, initial: list[Array]) -> None:
+def check_agreement(outcomes: dict[str, Outcome], reference: str, initial: list[Array]) -> None:
     expected = outcomes[reference]
     for name, found in outcomes.items():
         if difference := _difference(found, expected, initial):
             raise MismatchError(f"{name} disagrees with {reference}: {difference}")
 
 
-def _difference(found: PathResult, expected: PathResult, initial: list[Array]) -> str | None:
+def _difference(found: Outcome, expected: Outcome, initial: list[Array]) -> str | None:
     for step, (result, target) in enumerate(zip(found.results, expected.results, strict=True)):
         # Later steps inherit the differences in the updates.
         allowed = RESULT_TOLERANCE * np.linalg.norm(target) * (1 if step else 0.1)

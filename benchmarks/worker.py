@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.check import CHECKED_STEPS, PathResult
+from benchmarks.check import CHECKED_STEPS, Outcome
 from benchmarks.contenders import Contender, Runner
 from benchmarks.workloads import WORKLOADS
 
@@ -26,7 +26,7 @@ class Preparation(NamedTuple):
     first_step_seconds: float
     peak_bytes: int
     multiply_adds: int
-    outcomes: dict[str, PathResult]  # By variant.
+    outcomes: dict[str, Outcome]  # By variant.
 
 
 def peak_bytes() -> int:
@@ -53,7 +53,7 @@ def prepare(contender: Contender, name: str, threads: int, device: str, cache: s
         weights = runner.weights() if workload.classes else []
         results += [runner.run(1) for _ in range(CHECKED_STEPS - 1) if workload.classes]
         firsts.append((seconds, peak_bytes()))
-        outcomes[variant] = PathResult(results, weights)
+        outcomes[variant] = Outcome(results, weights)
         _runners[variant] = runner
     # The conversion keeps PyTorch's own string class, and so PyTorch, out of the parent process.
     version = str(importlib.import_module(contender.package).__version__)

@@ -1,9 +1,9 @@
 """Branches and loops on values that only the running graph knows.
 
 Each path is traced in turn. Whatever it did to tensors and to Python's state is noted and undone,
-and the paths' outcomes are then merged. Where they cannot be, the site has a setback and the
-function is traced again: a branch then assumes its outcome, and a loop first has one turn peeled
-off, and at last is unrolled.
+and the paths' outcomes are then merged. Where they cannot be, the site counts a merge failure and
+the function is traced again: a branch then assumes its outcome, and a loop first has one turn
+peeled off, and at last is unrolled.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ PEELED, UNROLLED = 1, 2
 
 
 def truth(subject: Any) -> Any:
-    """`bool`, except that it is a Scalar where only the graph can tell."""
+    """`bool`, except that it is a TracedNumber where only the graph can tell."""
     if isinstance(subject, Tensor) and state.trace is not None:
         subject = subject.item()
     if type(subject) is TracedNumber:
@@ -96,7 +96,7 @@ class PathTracer:
 
     def trace_path(self, function: Callable[[], Any]) -> PathResult:
         trace, outcome = self.trace, PathResult()
-        with trace.region(self.site) as outcome.slots, collecting() as (facts, calls):
+        with trace.region(self.site) as outcome.slots, collecting() as (constraints, calls):
             try:
                 outcome.result = function()
             except RecursionError:
@@ -108,7 +108,7 @@ class PathTracer:
                 HostCall((), Raise(error)).apply()
             finally:
                 outcome.changes = self._snapshot.take_changes()
-        outcome.calls, outcome.constraints = calls, list(facts)
+        outcome.calls, outcome.constraints = calls, list(constraints)
         older = (slot for slot in outcome.slots if slot.born < self.start.value)
         outcome.writes = [slot for slot in older if outcome.slots[slot][0] is not slot.value]
         return outcome

@@ -226,7 +226,7 @@ def same_dtype(**operands: Value) -> None:
     (first_name, first), *others = ranked
     for name, other in others:
         if other.dtype != first.dtype:
-            hint = ", which NumPy makes by default" * (is_mixed and other.dtype == FLOAT64)
+            hint = ", which NumPy makes by default" if is_mixed and other.dtype == FLOAT64 else ""
             need = f"of type {first.dtype}, as '{first_name}' is"
             refuse(name, need, f"{other.dtype}{hint}", TypeError)
 

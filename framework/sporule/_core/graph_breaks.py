@@ -48,7 +48,7 @@ class DeferredError(Exception):
 
 
 class MergeFailures:
-    """How often each site has been unmergeable, and why."""
+    """How often each site has failed to merge, and why."""
 
     _MOST = 2
 

@@ -31,7 +31,7 @@ class Slot:
         self.source: Value | None = None
         self.born = tick()
         # What the paths from `site` left may be any of its `origins`, each of which lists it among
-        # its `sharers`. A write to one of these outdates the others, which may not be read.
+        # its `sharers`. A write to one of these invalidates the others, which may not be read.
         self.site: Site | None = None
         self.origins: tuple[Slot, ...] = ()
         self.sharers: tuple[Slot, ...] = ()

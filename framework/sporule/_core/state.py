@@ -86,4 +86,4 @@ def wants_graph() -> bool:
 
 
 class SymbolicNumber(Unguarded):
-    """The base of the stand-in for a Python number that is known only when the graph runs."""
+    """The base of the placeholder for a Python number that is known only when the graph runs."""

@@ -243,7 +243,8 @@ class Trace:
 
         def surely(a: Dim, b: Dim) -> bool:
             verdict = constraints.decide(a - b, "==")
-            doubts.extend([a] * (verdict is None))
+            if verdict is None:
+                doubts.append(a - b)
             return bool(verdict)
 
         site = root.site

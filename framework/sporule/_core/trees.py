@@ -103,8 +103,8 @@ def flatten(
 ) -> Structure:
     """Append the tensors and run-time numbers in `tree`, and with `floats` its plain floats.
 
-    Tensors of class `pinned` stay Fixed. What enters or leaves a graph `opens` the tensors that are
-    more than their elements.
+    Tensors of class `pinned` stay Static. What enters or leaves a graph `opens` the tensors that
+    are more than their elements.
     """
     kind = type(tree)
     if kind in PLAIN:
@@ -183,7 +183,7 @@ def containers_in(tree: Any) -> Iterator[Any]:
 
 
 def parts_of(structure: Any) -> Iterator[Any]:
-    """Each leaf's kind and each Fixed, in order."""
+    """Each leaf's kind and each Static, in order."""
     if not isinstance(structure, tuple):
         yield structure
     elif structure[0] is Static:

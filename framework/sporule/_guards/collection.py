@@ -76,7 +76,7 @@ def _may_change(array: Any) -> bool:
 
 
 class GuardCollector:
-    """The facts that can be reached from `roots`. `code` is shared by the searches of one trace."""
+    """The guards on what `roots` can reach. `code` is shared by the searches of one trace."""
 
     def __init__(self, roots: Iterable[Found], code: CodeSummary) -> None:
         self.code = code
@@ -84,11 +84,11 @@ class GuardCollector:
         # These can change only when the count of mutations does.
         self.observed: list[Guard] = [context := Contents(settings)]
         context.title = "the context"
-        # Drawing makes a function uncapturable, so these matter only while tracing.
+        # Drawing breaks a graph, so these matter only while tracing.
         self.while_tracing: list[Guard] = []
         self.names = {"construct", "bprop"}
         self.reflects = self.catches = self.compares_identity = False
-        # Modules that the code imports, and that cannot be watched until it has.
+        # Modules that the code imports, and that cannot be guarded until it has.
         self.unloaded: list[str] = []
         self.reached: dict[int, Any] = {}
         self.tensors: dict[int, Tensor] = {}
@@ -98,7 +98,7 @@ class GuardCollector:
         self._iterators: list[Any] = []
         self._opaque: list[Any] = []
         self._shared_state: list[Found] = []
-        # Each container's and array's routes, and its facts by key. The whole has the key ANY.
+        # Each container's and array's routes, and its guards by key. The whole has the key ANY.
         self._routes: dict[int, set[Route]] = {}
         self._parts: dict[int, dict[Any, Guard]] = {}
         self._partly_read: list[Found] = []
@@ -121,7 +121,7 @@ class GuardCollector:
             self.while_tracing.append(RandomState(random))
 
     def may_write(self, guard: Guard) -> bool:
-        """Whether the code has any way to change a fact."""
+        """Whether the code has any way to change what a guard covers."""
         if isinstance(guard, Attribute):
             return self.code.may_set(guard.title.strip("'"))
         if isinstance(guard, Item) and guard.is_attribute:
@@ -195,7 +195,7 @@ class GuardCollector:
 
     def _demand(self, data: Any, route: Route) -> Demand:
         """What the uses along a route come to for this kind of data."""
-        demand, fields = self.code.uses.demand(route), getattr(data, "_fields", ())
+        demand, fields = self.code.uses.demand(route), getattr(type(data), "_fields", ())
         if any(hasattr(type(data), name) and name not in fields for name in demand.members):
             return demand._replace(action=Action.ESCAPE)
         if isinstance(data, np.ndarray) and demand.action in (Action.TEST, Action.ITERATE):
@@ -233,9 +233,11 @@ class GuardCollector:
         if ANY not in parts and not isinstance(data, tuple):
             parts[ANY] = Contents(data)
         members = data if isinstance(data, tuple) else vars(parts[ANY])["members"]
-        keys = getattr(data, "_fields", [ANY] * len(members))
+        keys = getattr(type(data), "_fields", [ANY] * len(members))
         if isinstance(data, MAPPINGS):
-            keys = [*[ANY] * (len(members) // 2), *members[: len(members) // 2]]
+            # The members are the keys, and then the values.
+            own = members[: len(members) // 2]
+            keys = [*(ANY for _ in own), *own]
         for key, member in zip(keys, members):
             if type(member) not in PLAIN:
                 self._follow_member(member, route, key, attributes)
@@ -335,7 +337,8 @@ class GuardCollector:
         for name, cell in zip(code.co_freevars, function.__closure__ or ()):
             variable = Attribute(cell, "cell_contents", name)
             if name != "__class__":
-                self.each_call += [variable] * is_users
+                if is_users:
+                    self.each_call.append(variable)
                 self.code.holders[name].append(variable.saved)
                 yield variable.saved, (name,) if is_users else None
         names = reversed(code.co_varnames[: code.co_argcount])

@@ -48,12 +48,12 @@ class Guard:
         return None if is_same(self.saved, self.read()) else self.title
 
     def changed_parts(self) -> Iterable[Guard]:
-        """The smallest facts that have changed, each of which can be put back alone."""
+        """The smallest guards that have changed, each of which can be put back alone."""
         return [self] if self.change() else []
 
 
 class BatchedGuards:
-    """Many facts in a form that is checked without a loop in Python. It may raise a false alarm."""
+    """Many guards, checked without a loop in Python. It may raise a false alarm."""
 
     def __init__(self, guards: Iterable[Guard]) -> None:
         self.others: list[Guard] = []

@@ -1,7 +1,7 @@
 """What code does with the containers and arrays that it names, as its source shows.
 
 `config["scale"] * x` reads one item and writes nothing, so the rest of `config` need not be
-watched. Variables and attributes are told apart by their names alone, and any use that is not
+guarded. Variables and attributes are told apart by their names alone, and any use that is not
 understood counts as reading and writing everything.
 """
 

@@ -46,22 +46,24 @@ def call_compiled(
     """
     if state.trace is not None or state.falling_back:
         return capturing(function)(*args, **kwargs)
-    key: object = None if kwargs or state.precision else (function, id(declared))
-    arrays = []
+    key: object = function, id(declared)
+    arrays, has_key = [], not (kwargs or state.precision)
     for argument in args:
         if type(argument) is Tensor and (array := argument._array) and not argument._gradient_hooks:
-            key = key and (key, array.form)
+            key = key, array.form
             arrays.append(array)
-        else:
+        elif isinstance(argument, Versioned):
             # An entry keeps its Cells alive, so no other object can come to have their `id`.
-            key = key and isinstance(argument, Versioned) and (key, id(argument))
-    entry = traces.plain.get(key)
+            key = key, id(argument)
+        else:
+            has_key = False
+    entry = traces.plain.get(key) if has_key else None
     if entry and entry.is_current(arrays) and not (entry.writes and entry.writes_alias(arrays)):
         return entry.plan.run(arrays + entry.arrays)
 
     def run(entry: CacheEntry, tensors: list[Tensor]) -> Any:
         is_plain = len(tensors) == len(arrays) and all(array.form.is_dense for array in arrays)
-        if key and is_plain and not entry.plan.graph.calls and entry.identities is None:
+        if has_key and is_plain and not entry.plan.graph.calls and entry.identities is None:
             traces.plain[key] = entry
         return entry.run(tensors)
 

@@ -41,7 +41,7 @@ from sporule_runtime.memory import Array
 
 # Traces kept for one function and one structure of arguments, and such structures for one owner.
 _MOST_TRACES = 16
-# A function that has been uncapturable this often in a row is no longer tried.
+# A function that has broken its graph this often in a row is no longer tried.
 _MOST_FAILURES = 3
 # Where a graph has to assume the outcomes of tests, each path through them is one more trace.
 MOST_PATHS = 15

@@ -33,7 +33,7 @@ class _Python(Unguarded):
         self, arrays: Sequence[Data], shapes: Sequence[Any], dtypes: Sequence[Any]
     ) -> list[Data]:
         result = self.function(*(array.copy() for array in arrays))
-        parts = result if isinstance(result, tuple | list) else [result] * (result is not None)
+        parts = [] if result is None else result if isinstance(result, tuple | list) else [result]
         found = [np.asarray(part).astype(dtype) for part, dtype in zip(parts, dtypes)]
         if [np.shape(part) for part in parts] != list(shapes):
             raise ValueError(

@@ -30,7 +30,7 @@ class Linearization(Unguarded):
         self, function: Callable[[Any], Any], primals: Any, weights: Sequence[Tensor] = ()
     ) -> None:
         self._trace = trace = state.trace
-        # Nothing reads the stand-in for a frozen Parameter, so its gradient is zero.
+        # Nothing reads the placeholder for a frozen Parameter, so its gradient is zero.
         weights = [x if getattr(x, "requires_grad", True) else Tensor(x) for x in weights]
         given = trees.tensors_in(primals)
         if trace is None:

@@ -180,10 +180,9 @@ class Tape:
             value, given = first[number], backward.add_input(array.form, array)
             replacements[value] = primitives.relabel(backward.read(given), value.shape)
         copies = rebuild(roots, replacements)
-        calls, facts = copies[len(grads) :], forward.constraints
         with backward.active():
-            backward.calls += calls
-            backward.constraints |= facts
+            backward.calls += copies[len(grads) :]
+            backward.constraints |= forward.constraints
             results = [as_gradient(backward.tensor(x)) for x in copies[: len(grads)]]
             return Plan(backward, results), saved
 

@@ -157,7 +157,8 @@ class Optimizer(Cell):
         for number, weight in enumerate(self._weights):
             is_narrow, name = weight.dtype.numpy in HALVES, f"{prefix}.{weight.name}"
             dtype = dtypes.float32 if is_narrow else weight.dtype
-            name += f"${number}" * (name in names)
+            if name in names:
+                name += f"${number}"
             slots.append(Parameter(initializer(init, weight.shape, dtype), name, False))
             slots[-1]._widened = is_narrow
             names.add(name)
