@@ -242,7 +242,9 @@ def pad(
 def meshgrid(*xi: Any, sparse: bool = False, indexing: str = "xy") -> list[Tensor]:
     """A grid of each vector. A sparse one is not repeated along the other axes."""
     grids = list(_ops.meshgrid(*(asarray(x).ravel() for x in xi), indexing=indexing))
-    for number, grid in enumerate(grids * sparse):
+    if not sparse:
+        return grids
+    for number, grid in enumerate(grids):
         own = 1 - number if indexing == "xy" and number < 2 <= len(xi) else number
         grids[number] = grid[tuple(slice(None if n == own else 1) for n in range(grid.ndim))]
     return grids
@@ -340,7 +342,8 @@ def _elementwise(name: str) -> Callable[..., Tensor]:
         result: Tensor = op(*(x if kind_of(x) and inputs[1:] else asarray(x) for x in inputs))
         return result if dtype is None else result.to(dtype)
 
-    function.__doc__ = op.__doc__
+    summary = (op.__doc__ or "").partition("\n")[0]
+    function.__doc__ = f"{summary} This is `ops.{name}`, with the result converted to `dtype`."
     return _named(name, function)
 
 

@@ -95,7 +95,7 @@ def _resized(x: Value, axis: int, size: Dim) -> Value:
     return primitives.pad_to(x, (0,) * x.ndim, replaced(x.shape, axis, size))
 
 
-def _several(inverse: bool, default: Axes | None) -> Callable[..., Any]:
+def _over_axes(name: str, inverse: bool, default: Axes | None) -> Callable[..., Any]:
     def body(
         input: Value, s: Counts | None = None, dim: Axes | None = default, norm: _Norm | None = None
     ) -> Value:
@@ -109,13 +109,16 @@ def _several(inverse: bool, default: Axes | None) -> Callable[..., Any]:
             input = _resized(input, axis, size)
         return _fourier(input, axes, inverse, norm)
 
-    body.__name__ = "i" * inverse + ("fft2" if default else "fftn")
-    body.__doc__ = f"The {'inverse ' * inverse}Fourier transform over axes that are cut or padded."
+    transform = "inverse Fourier transform" if inverse else "Fourier transform"
+    body.__name__ = name
+    body.__doc__ = f"The {transform} over axes that are cut or padded."
     return entry(ANY)(body)
 
 
-fft2, ifft2 = _several(False, (-2, -1)), _several(True, (-2, -1))
-fftn, ifftn = _several(False, None), _several(True, None)
+fft2 = _over_axes("fft2", inverse=False, default=(-2, -1))
+ifft2 = _over_axes("ifft2", inverse=True, default=(-2, -1))
+fftn = _over_axes("fftn", inverse=False, default=None)
+ifftn = _over_axes("ifftn", inverse=True, default=None)
 
 
 def fft(input: Any, n: int | None = None, dim: int = -1, norm: str | None = None) -> Any:

@@ -17,7 +17,23 @@ from sporule_runtime.dtypes import COMPLEX, FLOATS, NUMBERS
 
 
 class BatchMatMul(Operator, dtypes=NUMBERS | COMPLEX):
-    """Multiplies the last two axes, and broadcasts the others."""
+    """Multiplies the matrices in the last two axes, and broadcasts the other axes.
+
+    Attributes:
+        transpose_a: If True, each matrix of `x1` is transposed first.
+        transpose_b: If True, each matrix of `x2` is transposed first.
+
+    Args:
+        x1: A tensor of shape `(..., M, K)`, after any transposing.
+        x2: A tensor of shape `(..., K, N)`, after any transposing, with the dtype of `x1`.
+
+    Returns:
+        A tensor of shape `(..., M, N)`.
+
+    Examples:
+        >>> ops.BatchMatMul()(ops.ones((5, 2, 3)), ops.ones((5, 3, 4))).shape
+        (5, 2, 4)
+    """
 
     transpose_a: bool = False
     transpose_b: bool = False
@@ -31,7 +47,23 @@ class BatchMatMul(Operator, dtypes=NUMBERS | COMPLEX):
 
 
 class MatMul(BatchMatMul):
-    """The product of two matrices."""
+    """Multiplies two matrices.
+
+    Attributes:
+        transpose_a: If True, `x1` is transposed first.
+        transpose_b: If True, `x2` is transposed first.
+
+    Args:
+        x1: A matrix of shape `(M, K)`, after any transposing.
+        x2: A matrix of shape `(K, N)`, after any transposing, with the dtype of `x1`.
+
+    Returns:
+        A matrix of shape `(M, N)`.
+
+    Examples:
+        >>> ops.MatMul()(Tensor([[1.0, 2.0]]), Tensor([[3.0], [4.0]])).tolist()
+        [[11.0]]
+    """
 
     def compute(self, x1: Value, x2: Value) -> Value:
         check.rank("x1", x1, 2, 2)
@@ -40,7 +72,20 @@ class MatMul(BatchMatMul):
 
 
 class _Matmul(Operator, dtypes=NUMBERS | COMPLEX):
-    """`numpy.matmul`: a vector is a row on the left and a column on the right."""
+    """Multiplies matrices, stacks of matrices or vectors, as `input @ other` does.
+
+    Args:
+        input: A tensor of shape `(..., M, K)`, or a vector that counts as one row.
+        other: A tensor of shape `(..., K, N)` and the same dtype, or a vector that counts as one
+            column.
+
+    Returns:
+        A tensor of shape `(..., M, N)`, without the axis that a vector lacks.
+
+    Examples:
+        >>> ops.matmul(Tensor([[1.0, 2.0]]), Tensor([3.0, 4.0])).tolist()
+        [11.0]
+    """
 
     def compute(self, input: Value, other: Value) -> Value:
         check.rank("input", input, 1)
@@ -49,7 +94,9 @@ class _Matmul(Operator, dtypes=NUMBERS | COMPLEX):
         a = primitives.reshape(input, (1, *input.shape)) if input.ndim == 1 else input
         b = primitives.reshape(other, (*other.shape, 1)) if other.ndim == 1 else other
         result = primitives.matmul(a, b)
-        added = [result.ndim - 2] * (input.ndim == 1) + [result.ndim - 1] * (other.ndim == 1)
+        added = [result.ndim - 2] if input.ndim == 1 else []
+        if other.ndim == 1:
+            added.append(result.ndim - 1)
         return primitives.drop_axes(result, added)
 
 
@@ -61,7 +108,22 @@ def _add_bias(x: Value, bias: Value, axis: int) -> Value:
 
 
 class BiasAdd(Operator, dtypes=NUMBERS | COMPLEX):
-    """Adds a vector along the axis of channels."""
+    """Adds one number to each channel.
+
+    Attributes:
+        data_format: Where the channels are: last for "NHWC", and otherwise on axis 1.
+
+    Args:
+        x: A tensor with at least two axes and `C` channels.
+        b: A vector of shape `(C,)`, with the dtype of `x`.
+
+    Returns:
+        A tensor with the shape of `x`.
+
+    Examples:
+        >>> ops.bias_add(Tensor([[1.0, 2.0]]), Tensor([10.0, 20.0])).tolist()
+        [[11.0, 22.0]]
+    """
 
     data_format: Literal["NCHW", "NHWC", "NCDHW"] = "NCHW"
 

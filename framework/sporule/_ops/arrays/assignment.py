@@ -24,8 +24,8 @@ from sporule_runtime.dtypes import ANY, BOOL, COMPLEX, NUMBERS, DType
 def _stored(value: Value, shape: Shape, dtype: DType) -> Value:
     """`value` as it is written to a place of this shape and type."""
     if (extra := value.ndim - len(shape)) > 0:
-        complaint = ErrorTemplate("the shape {} cannot be broadcast to {}.", value.shape, shape)
-        value = primitives.conform(value, (1,) * extra + value.shape[extra:], complaint)
+        message = ErrorTemplate("the shape {} cannot be broadcast to {}.", value.shape, shape)
+        value = primitives.conform(value, (1,) * extra + value.shape[extra:], message)
         value = primitives.drop_axes(value, range(extra))
     return primitives.broadcast_to(primitives.cast(value, dtype), shape)
 
@@ -57,9 +57,20 @@ class _Update(_Overwrite):
 
 
 class Assign(_Update):
-    """Overwrites `variable`, and gives a copy of its new contents.
+    """Overwrites a Parameter or a tensor in place.
 
-    No gradient reaches `value`.
+    Args:
+        variable: The Parameter or tensor to write to.
+        value: A tensor or number that broadcasts to its shape. No gradient reaches it.
+
+    Returns:
+        A copy of the new contents.
+
+    Examples:
+        >>> weight = ms.Parameter(Tensor([1.0, 2.0]))
+        >>> _ = ops.assign(weight, Tensor([3.0, 4.0]))
+        >>> weight.tolist()
+        [3.0, 4.0]
     """
 
     def __call__(self, variable: Any, value: Any) -> Any:
@@ -95,7 +106,7 @@ _update = _Update()
 
 
 def _in_place(symbol: str) -> None:
-    """On a Parameter, `+=` and its kin write. On any other tensor they rebind the name."""
+    """On a Parameter, `+=` and the like write. On any other tensor they rebind the name."""
 
     def update(self: Parameter, other: Any) -> Tensor:
         result = getattr(self, f"__{symbol}__")(other)

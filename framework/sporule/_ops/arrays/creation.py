@@ -103,7 +103,24 @@ linspace = function_of(LinSpace())
 
 
 class OneHot(Operator):
-    """A new axis of size `depth`, with `on_value` at each index. One out of range sets nothing."""
+    """Turns each index into a vector that marks that position.
+
+    Attributes:
+        axis: The position of the new axis in the result.
+
+    Args:
+        indices: An integer tensor of any shape. An index out of range marks nothing.
+        depth: The size of the new axis.
+        on_value: The value at each marked position: a number, or a tensor with no axes.
+        off_value: The value everywhere else.
+
+    Returns:
+        A tensor with one more axis than `indices`, in the dtype of the two values.
+
+    Examples:
+        >>> ops.OneHot()(Tensor([2, 0]), 3, 1.0, 0.0).tolist()
+        [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]
+    """
 
     axis: int = -1
 
@@ -121,7 +138,7 @@ class OneHot(Operator):
 def one_hot(
     indices: Tensor, depth: Any, on_value: Any = 1, off_value: Any = 0, axis: int = -1
 ) -> Tensor:
-    """A new axis of size `depth`, with `on_value` at each index."""
+    """Turns each index into a vector that marks that position. See `ops.OneHot`."""
     return OneHot(axis)(indices, depth, on_value, off_value)
 
 

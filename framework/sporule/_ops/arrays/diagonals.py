@@ -38,7 +38,20 @@ def _from_matrices(x: Value, rows: Value, columns: Value, inside: Value, other: 
 
 
 class Eye(Operator):
-    """A matrix with ones on its diagonal."""
+    """Makes a matrix with ones on its diagonal and zeros elsewhere.
+
+    Args:
+        n: The number of rows.
+        m: The number of columns, by default `n`.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A tensor of shape `(n, m)`.
+
+    Examples:
+        >>> ops.eye(2).tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+    """
 
     def compute(self, n: Size, m: Size | None = None, dtype: DType | None = None) -> Value:
         check.sizes("n", shape := (n, n if m is None else m))
@@ -190,7 +203,8 @@ class _Band(Operator):
     def unpacked(self, name: str, packed: Value, k: Axes, base: Value) -> Value:
         (low, high), (rows, columns) = self.limits(k), base.shape[-2:]
         batch, longest = base.shape[:-2], self.longest(low, high, rows, columns)
-        packed = check.shaped(name, packed, (*batch, *[high - low + 1] * (low < high), longest))
+        band = (high - low + 1, longest) if low < high else (longest,)
+        packed = check.shaped(name, packed, (*batch, *band))
         offset, grid = _offsets(base.shape), base.shape[-2:]
         along = minimum(iota(grid, (0,)), iota(grid, (1,))) + self.gap(offset, longest, *grid)
         packed = reshape(packed, (*batch, high - low + 1, longest))
@@ -211,7 +225,7 @@ class MatrixDiagPartV3(_Band):
         row, column = along - minimum(offset, 0), along + maximum(offset, 0)
         inside = (along >= 0) & (row < _number(rows)) & (column < _number(columns))
         packed = _from_matrices(x, row, column, inside, reshape(padding_value, ()))
-        return primitives.drop_axes(packed, [x.ndim - 2] * (low == high))
+        return primitives.drop_axes(packed, [x.ndim - 2] if low == high else [])
 
 
 class MatrixSetDiagV3(_Band):
@@ -229,12 +243,13 @@ class MatrixDiagV3(_Band):
         self, x: Value, k: Axes, num_rows: int, num_cols: int, padding_value: Value
     ) -> Value:
         low, high = self.limits(k)
-        check.rank("x", x, 1 + (low < high))
+        band_rank = 2 if low < high else 1
+        check.rank("x", x, band_rank)
         rows, columns = x.shape[-1] - min(high, 0), x.shape[-1] + max(low, 0)
         if num_rows < 0 and num_cols < 0:
             rows = columns = larger(rows, columns)
         grid = rows if num_rows < 0 else num_rows, columns if num_cols < 0 else num_cols
-        shape = (*x.shape[: -1 - (low < high)], *grid)
+        shape = (*x.shape[:-band_rank], *grid)
         return self.unpacked("x", x, k, primitives.broadcast_to(reshape(padding_value, ()), shape))
 
 

@@ -25,20 +25,36 @@ from sporule_runtime.dtypes import ANY, BOOL, INT64, INTEGERS, DType
 
 
 class Gather(Operator, dtypes=ANY, aliases="dim=axis"):
-    """`numpy.take`. The first `batch_dims` axes of the indices are those of the input."""
+    """Takes the slices at some positions along an axis, as `numpy.take` does.
+
+    Attributes:
+        batch_dims: How many leading axes `params` and `indices` share as a batch.
+
+    Args:
+        params: The tensor to take from.
+        indices: An integer tensor of positions. One out of range raises IndexError.
+        axis: The axis that the positions lie along.
+
+    Returns:
+        A tensor with the shape of `params`, in which `indices.shape[batch_dims:]` replaces `axis`.
+
+    Examples:
+        >>> ops.Gather()(Tensor([[1.0, 2.0], [3.0, 4.0]]), Tensor([1, 1, 0]), 0).tolist()
+        [[3.0, 4.0], [3.0, 4.0], [1.0, 2.0]]
+    """
 
     batch_dims: int = 0
 
     def compute(self, params: Value, indices: Indices, axis: int = 0) -> Value:
         check.rank("params", params, 1)
         axis = check.axis("axis", axis, params.ndim)
-        shared = self.batch_dims + indices.ndim * (self.batch_dims < 0)
+        shared = self.batch_dims + indices.ndim if self.batch_dims < 0 else self.batch_dims
         if not 0 <= shared <= min(axis, indices.ndim):
             check.refuse("batch_dims", "at most 'axis' and the rank of 'indices'", self.batch_dims)
         template = f"the shapes {{}} and {{}} must agree on their first {shared} axes."
-        complaint = ErrorTemplate(template, params.shape, indices.shape)
+        message = ErrorTemplate(template, params.shape, indices.shape)
         indices = primitives.conform(
-            indices, params.shape[:shared] + indices.shape[shared:], complaint
+            indices, params.shape[:shared] + indices.shape[shared:], message
         )
         return primitives.take(params, indices, axis, shared)
 
@@ -47,7 +63,7 @@ GatherV2 = Gather
 
 
 def gather(input_params: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> Tensor:
-    """The slices along an axis at these positions, as in `numpy.take`."""
+    """Takes the slices at some positions along an axis. See `ops.Gather`."""
     return Gather(batch_dims)(input_params, input_indices, axis)
 
 
@@ -88,9 +104,9 @@ def _pick(x: Value, axis: int, position: Any) -> Value:
         return primitives.take(x, position.value, axis)
     size, position = x.shape[axis], _as_dim(position)
     template = "the index {} is out of range for an axis of size {}."
-    complaint = ErrorTemplate(template, position, size, error=IndexError)
-    require(position + size, ">=", complaint)
-    require(size - 1 - position, ">=", complaint)
+    message = ErrorTemplate(template, position, size, error=IndexError)
+    require(position + size, ">=", message)
+    require(size - 1 - position, ">=", message)
     return primitives.drop_axes(
         primitives.slice_axis(x, axis, _from_end(position, size), 1), [axis]
     )
@@ -139,7 +155,7 @@ def _addressed(x: Value, items: list[Any]) -> tuple[Sources, Shape, list[Value]]
     others = [axis for axis in range(x.ndim) if axis not in axes]
     sizes = [x.shape[axis] for axis in others]
     shape = (*sizes[:first], *common, *sizes[first:])
-    follows = {axis: n + len(common) * (n >= first) for n, axis in enumerate(others)}
+    follows = {axis: n + len(common) if n >= first else n for n, axis in enumerate(others)}
     positions = [
         primitives.place_index(
             primitives.check_index(kept[axis], x.shape[axis]),

@@ -22,14 +22,20 @@ _Pairs = tuple[Annotated[Sizes, check.NOT_NEGATIVE], ...]
 
 def _extended(x: Value, axis: int, low: Size, high: Size, mode: str) -> Value:
     size = x.shape[axis]
-    reach = 1 if mode == "edge" else larger(low, high) + (mode == "reflect")
+    reach = 1 if mode == "edge" else larger(low, high)
+    if mode == "reflect":
+        reach += 1
     check.at_least(f"for the mode {mode!r}, the size of axis {axis}", size, reach)
     place = primitives.iota((low + size + high,), (0,)) - constant(low, INT64)
-    end, repeats = constant(size, INT64), int(mode == "symmetric")
-    before, after = {
-        "edge": (primitives.zeros_like(end), end - 1),
-        "circular": (place + end, place - end),
-    }.get(mode, (-place - repeats, end * 2 - place + (repeats - 2)))
+    end = constant(size, INT64)
+    if mode == "edge":
+        before, after = primitives.zeros_like(end), end - 1
+    elif mode == "circular":
+        before, after = place + end, place - end
+    elif mode == "symmetric":
+        before, after = -place - 1, end * 2 - place - 1
+    else:
+        before, after = -place, end * 2 - place - 2
     return primitives.take(x, select(place < 0, before, select(place < end, place, after)), axis)
 
 
@@ -52,7 +58,21 @@ def _padded(
 
 
 class Pad(Operator, dtypes=ANY):
-    """Pads with zeros. There is a pair of amounts for each axis, from the first."""
+    """Pads a tensor with zeros.
+
+    Attributes:
+        paddings: For each axis, from the first, how many zeros go before and after.
+
+    Args:
+        x: A tensor of any shape.
+
+    Returns:
+        A tensor in which each size has grown by its two amounts.
+
+    Examples:
+        >>> ops.Pad(((1, 2),))(Tensor([1.0, 2.0])).tolist()
+        [0.0, 1.0, 2.0, 0.0, 0.0]
+    """
 
     paddings: _Pairs
 

@@ -41,14 +41,28 @@ def _as_tuple(numbers: Any) -> tuple[Any, ...]:
 def _repeated(x: Value, axis: int, count: Dim, interleaves: bool) -> Value:
     if count == 1:
         return x
-    size, step = x.shape[axis], 1 if interleaves else -1
-    column = reshape(x, replaced(x.shape, axis, *(size, 1)[::step]))
-    wide = primitives.broadcast_to(column, replaced(x.shape, axis, *(size, count)[::step]))
+    size = x.shape[axis]
+    single = (size, 1) if interleaves else (1, size)
+    repeated = (size, count) if interleaves else (count, size)
+    column = reshape(x, replaced(x.shape, axis, *single))
+    wide = primitives.broadcast_to(column, replaced(x.shape, axis, *repeated))
     return reshape(wide, replaced(x.shape, axis, size * count))
 
 
 class Tile(Operator, dtypes=ANY):
-    """Repeats the whole tensor so many times along each of its last axes."""
+    """Repeats a whole tensor along its axes.
+
+    Args:
+        input: A tensor of any shape.
+        dims: How many times to repeat each of the last axes. Extra counts add leading axes.
+
+    Returns:
+        A tensor in which each size is multiplied by its count.
+
+    Examples:
+        >>> ops.tile(Tensor([1.0, 2.0]), (2,)).tolist()
+        [1.0, 2.0, 1.0, 2.0]
+    """
 
     def compute(self, input: Value, dims: Sizes) -> Value:
         check.sizes("dims", dims)
@@ -121,7 +135,8 @@ class ReverseV2(Operator, dtypes=ANY):
     axis: tuple[int, ...]
 
     def compute(self, x: Value) -> Value:
-        return primitives.flip(x, check.axes("axis", self.axis, x.ndim)[: x.ndim] * bool(self.axis))
+        axes = check.axes("axis", self.axis, x.ndim)[: x.ndim] if self.axis else ()
+        return primitives.flip(x, axes)
 
 
 @method("flip", "reverse")
@@ -186,7 +201,20 @@ class Roll(Operator, dtypes=ANY):
 
 
 class Slice(Operator, views=True):
-    """The block at `begin`. A size of -1 reaches to the end."""
+    """Takes a block out of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+        begin: Where the block starts along each axis.
+        size: The length of the block along each axis. A length of -1 reaches to the end.
+
+    Returns:
+        A view of the block.
+
+    Examples:
+        >>> ops.slice(Tensor([[1.0, 2.0], [3.0, 4.0]]), (1, 0), (1, -1)).tolist()
+        [[3.0, 4.0]]
+    """
 
     def compute(self, input_x: Value, begin: Sizes, size: Sizes) -> Value:
         if not len(begin) == len(size) == input_x.ndim:
@@ -354,7 +382,8 @@ def rot90(input: Tensor, k: int, dims: tuple[int, ...]) -> Tensor:
     """Turns the plane of two axes by `k` quarters, from the first towards the second."""
     if len(dims) != 2 or len(check.axes("dims", dims, input.ndim)) != 2:
         check.refuse("dims", "two different axes", dims)
-    turned = flip(input, [(), dims[1:], dims, dims[:1]][k % 4])
+    flipped_by_turns = {0: (), 1: dims[1:], 2: dims, 3: dims[:1]}
+    turned = flip(input, flipped_by_turns[k % 4])
     return turned.swapaxes(*dims) if k % 2 else turned
 
 
@@ -448,7 +477,9 @@ class BatchToSpaceND(Operator):
         blocks, first, lows, highs = _blocks(input_x, self.block_shape, self.crops)
         check.multiple("the batch", input_x.shape[0], product(blocks))
         cut, count = (*blocks, input_x.shape[0] // product(blocks), *input_x.shape[1:]), len(blocks)
-        groups = [[count + n] + [n - first] * (n >= first) for n in range(input_x.ndim)]
+        groups = [
+            [count + n, n - first] if n >= first else [count + n] for n in range(input_x.ndim)
+        ]
         x = _regrouped(input_x, cut, *groups)
         for axis in range(first, x.ndim):
             x = _narrow(x, axis, lows[axis], x.shape[axis] - lows[axis] - highs[axis])

@@ -15,7 +15,18 @@ from sporule._ops.spellings import method
 
 @check.arguments
 def dtype(input_x: Tensor) -> public.Type:
-    """A tensor's type."""
+    """Gives the dtype of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        The type of its elements.
+
+    Examples:
+        >>> ops.dtype(Tensor([1.0, 2.0])) == ms.float32
+        True
+    """
     return input_x.dtype
 
 
@@ -42,14 +53,37 @@ method("ndimension")(rank)
 
 @check.arguments
 def tuple_to_array(input_x: tuple[Any, ...]) -> Tensor:
-    """A vector of int32 or of float32."""
+    """Makes a vector from a tuple of numbers.
+
+    Args:
+        input_x: A tuple that holds only ints or only floats.
+
+    Returns:
+        An int32 or float32 tensor of shape `(len(input_x),)`.
+
+    Examples:
+        >>> ops.tuple_to_array((1, 2)).tolist()
+        [1, 2]
+    """
     if len(kinds := set(map(kind_of, input_x))) != 1 or None in kinds:
         check.refuse("input_x", "numbers of one type", input_x, TypeError if kinds else ValueError)
     return Tensor(input_x, public.int32 if kinds == {int} else public.float32)
 
 
 def scalar_to_tensor(input_x: Any, dtype: Any = public.float32) -> Tensor:
-    """A tensor of rank 0."""
+    """Makes a tensor from one number.
+
+    Args:
+        input_x: A Python number.
+        dtype: The dtype of the result.
+
+    Returns:
+        A tensor of shape `()`.
+
+    Examples:
+        >>> ops.scalar_to_tensor(3).tolist()
+        3.0
+    """
     return fill(dtype, (), input_x)
 
 

@@ -104,7 +104,19 @@ def _by_elements(x: Value, axis: int, index: Value) -> tuple[Sources, Value]:
 
 
 class GatherNd(Operator, dtypes=ANY):
-    """The slices at the coordinates along the last axis of `indices`."""
+    """Takes the elements or slices at some coordinates.
+
+    Args:
+        input_x: The tensor to take from.
+        indices: An integer tensor of shape `(..., K)`, whose rows index the first `K` axes.
+
+    Returns:
+        A tensor of shape `indices.shape[:-1] + input_x.shape[K:]`.
+
+    Examples:
+        >>> ops.gather_nd(Tensor([[1.0, 2.0], [3.0, 4.0]]), Tensor([[0, 1], [1, 0]])).tolist()
+        [2.0, 3.0]
+    """
 
     def compute(self, input_x: Value, indices: Indices) -> Value:
         sources, *at = _by_coordinates(input_x.shape, indices)
@@ -112,7 +124,20 @@ class GatherNd(Operator, dtypes=ANY):
 
 
 class GatherD(Operator, dtypes=ANY):
-    """An element for each index, which gives its position along `dim`."""
+    """Takes one element for each index, which gives its position along one axis.
+
+    Args:
+        input: The tensor to take from.
+        dim: The axis that the positions lie along.
+        index: An integer tensor with as many axes as `input`.
+
+    Returns:
+        A tensor with the shape of `index`.
+
+    Examples:
+        >>> ops.gather_elements(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1, Tensor([[1], [0]])).tolist()
+        [[2.0], [3.0]]
+    """
 
     def compute(self, input: Value, dim: int, index: Indices) -> Value:
         sources, at = _by_elements(input, dim, index)
@@ -181,7 +206,7 @@ def _define(base: type[Operator], kind: str, target: str) -> None:
     globals()[name] = operator = type(name, (base,), members, dtypes=allowed)
     snake = re.sub("(?<=.)([A-Z])", r"_\1", name).lower()
     is_method = base is _TensorScatter and kind != "Update"
-    methods = [snake.removeprefix("tensor_")] * is_method
+    methods = [snake.removeprefix("tensor_")] if is_method else []
     globals()[snake] = function_of(operator(), *methods)
 
 

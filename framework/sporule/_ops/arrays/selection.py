@@ -47,7 +47,7 @@ def _unravelled(rest: Value, shape: Shape) -> list[Value]:
         divisor = primitives.constant(size, INT64)
         columns.insert(0, primitives.floor_modulo(rest, divisor))
         rest = primitives.floor_divide(rest, divisor)
-    return [rest, *columns][: len(shape)]
+    return [rest, *columns] if shape else []
 
 
 def _fitted_mask(x: Value, mask: Value, axis: int) -> Value:

@@ -13,7 +13,7 @@ from sporule._core.check import Axes, Count, Size, Sizes
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.numbers import kind_of
 from sporule._core.state import state
-from sporule._core.tensor import Tensor, memory_of
+from sporule._core.tensor import Tensor
 from sporule._ops.inputs import Operand
 from sporule._ops.operator import Operator, fixed
 from sporule._ops.promotion import exact_dtype, promote
@@ -21,14 +21,25 @@ from sporule._ops.spellings import entry, function_of, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import ErrorTemplate, decide, require
 from sporule_compiler.ir.dimensions import hint_of, larger, product, smaller
-from sporule_compiler.ir.graph import TensorType, Value
+from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import replaced
-from sporule_compiler.transforms.effects import on_host
-from sporule_runtime.dtypes import ANY, FLOAT32, INT64, NUMBERS, DType
+from sporule_runtime.dtypes import ANY, FLOAT32, INT64, DType
 
 
 class Cast(Operator, dtypes=ANY):
-    """A copy in another type. A float becomes an integer by rounding towards zero."""
+    """Converts a tensor to another dtype. A float becomes an integer by rounding towards zero.
+
+    Args:
+        x: The tensor or Python number to convert.
+        dst_type: The dtype of the result.
+
+    Returns:
+        A new tensor with the shape of `x`.
+
+    Examples:
+        >>> ops.cast(Tensor([1.5, -2.5]), ms.int32).tolist()
+        [1, -2]
+    """
 
     _follows_precision = False
 
@@ -40,7 +51,18 @@ class Cast(Operator, dtypes=ANY):
 
 
 class Identity(Operator, dtypes=ANY):
-    """A copy, in row-major order."""
+    """Copies a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        A tensor with the same elements, in new memory that is in row-major order.
+
+    Examples:
+        >>> ops.identity(Tensor([1.0, 2.0])).tolist()
+        [1.0, 2.0]
+    """
 
     def compute(self, input_x: Value) -> Value:
         return input_x
@@ -52,7 +74,19 @@ class _Alias(Operator, views=True):
 
 
 class Reshape(Operator, views=True):
-    """One size may be -1, for whatever is left."""
+    """Arranges the same elements in another shape.
+
+    Args:
+        input: A tensor of any shape.
+        shape: The new sizes. One of them may be -1, which stands for whatever is left.
+
+    Returns:
+        A tensor of that shape. It shares the input's memory where the layout allows.
+
+    Examples:
+        >>> ops.reshape(ops.zeros((2, 6)), (3, -1)).shape
+        (3, 4)
+    """
 
     def compute(self, input: Value, shape: Sizes) -> Value:
         if any(isinstance(size, int) and size < -1 for size in shape) or shape.count(-1) > 1:
@@ -60,8 +94,9 @@ class Reshape(Operator, views=True):
         if -1 in shape:
             known = -product(shape)
             template = "the shape {} cannot be cut into {}."
-            require(known, "!=", complaint := ErrorTemplate(template, input.shape, shape))
-            require(input.size % known, "==", complaint)
+            message = ErrorTemplate(template, input.shape, shape)
+            require(known, "!=", message)
+            require(input.size % known, "==", message)
             shape = replaced(shape, shape.index(-1), input.size // known)
         elif any(decide(size, ">=") is None and hint_of(size) is None for size in shape):
             # A size that comes from data may turn out to be the -1.
@@ -77,7 +112,18 @@ def _bad_shape(shape: Sizes) -> ErrorTemplate:
 
 
 class Flatten(Operator, views=True):
-    """Keeps the first axis, and merges the others."""
+    """Keeps the first axis and merges all the others into one.
+
+    Args:
+        x: A tensor of shape `(N, ...)`.
+
+    Returns:
+        A matrix with `N` rows.
+
+    Examples:
+        >>> ops.Flatten()(ops.zeros((2, 3, 4))).shape
+        (2, 12)
+    """
 
     def compute(self, x: Value) -> Value:
         check.rank("x", x, 1)
@@ -85,7 +131,19 @@ class Flatten(Operator, views=True):
 
 
 class ExpandDims(Operator, views=True, aliases="dim=axis"):
-    """A view with a new axis of size 1."""
+    """Inserts an axis of size 1.
+
+    Args:
+        input_x: A tensor of any shape.
+        axis: The position of the new axis in the result. A negative one counts from the end.
+
+    Returns:
+        A view of the input with one more axis.
+
+    Examples:
+        >>> ops.expand_dims(ops.zeros((2, 3)), -1).shape
+        (2, 3, 1)
+    """
 
     def compute(self, input_x: Value, axis: int) -> Value:
         shape, axis = input_x.shape, check.axis("axis", axis, input_x.ndim + 1)
@@ -93,7 +151,21 @@ class ExpandDims(Operator, views=True, aliases="dim=axis"):
 
 
 class Squeeze(Operator, views=True):
-    """Drops those of these axes that have size 1, or every such axis."""
+    """Removes axes of size 1.
+
+    Attributes:
+        axis: The axes to remove, by default all of size 1. An axis of another size stays.
+
+    Args:
+        x: A tensor of any shape.
+
+    Returns:
+        A view of the input without those axes.
+
+    Examples:
+        >>> ops.Squeeze(0)(ops.zeros((1, 3, 1))).shape
+        (3, 1)
+    """
 
     axis: Axes = ()
 
@@ -106,7 +178,19 @@ class Squeeze(Operator, views=True):
 
 
 class Transpose(Operator, views=True):
-    """A view whose axis `i` is axis `perm[i]` of the input."""
+    """Reorders the axes of a tensor.
+
+    Args:
+        x: A tensor of any shape.
+        perm: A tuple that names each axis of `x` once.
+
+    Returns:
+        A view whose axis `i` is axis `perm[i]` of the input.
+
+    Examples:
+        >>> ops.transpose(ops.zeros((2, 3, 4)), (2, 0, 1)).shape
+        (4, 2, 3)
+    """
 
     def compute(self, x: Value, perm: tuple[int, ...]) -> Value:
         order = [check.axis("perm", axis, x.ndim) for axis in perm]
@@ -116,7 +200,21 @@ class Transpose(Operator, views=True):
 
 
 class BroadcastTo(Operator, dtypes=ANY):
-    """A size of -1 keeps that of the input."""
+    """Repeats axes of size 1, and adds leading axes, to reach a shape.
+
+    Attributes:
+        shape: The shape of the result. A size of -1 keeps that of the input.
+
+    Args:
+        x: A tensor that broadcasts to `shape`.
+
+    Returns:
+        A new tensor of that shape.
+
+    Examples:
+        >>> ops.BroadcastTo((2, -1))(Tensor([1.0, 2.0])).tolist()
+        [[1.0, 2.0], [1.0, 2.0]]
+    """
 
     shape: Sizes
 
@@ -131,7 +229,22 @@ class BroadcastTo(Operator, dtypes=ANY):
 
 
 class Split(Operator, views=True):
-    """Cuts an axis into `output_num` equal parts."""
+    """Cuts a tensor into equal parts along an axis.
+
+    Attributes:
+        axis: The axis to cut.
+        output_num: The number of parts, which must divide the size of that axis.
+
+    Args:
+        x: A tensor with at least one axis.
+
+    Returns:
+        A tuple of `output_num` views of the input.
+
+    Examples:
+        >>> [part.shape for part in ops.Split(1, 2)(ops.zeros((2, 6)))]
+        [(2, 3), (2, 3)]
+    """
 
     axis: int = 0
     output_num: Count = 1
@@ -145,7 +258,21 @@ class Split(Operator, views=True):
 
 
 class Concat(Operator, dtypes=ANY):
-    """Joins tensors of one type along an axis that they have."""
+    """Joins tensors along an axis that they already have.
+
+    Attributes:
+        axis: The axis to join along.
+
+    Args:
+        tensors: A tuple or list of tensors of one dtype, whose shapes differ only along `axis`.
+
+    Returns:
+        A tensor whose size along `axis` is the sum of theirs.
+
+    Examples:
+        >>> ops.Concat(0)([Tensor([1.0, 2.0]), Tensor([3.0])]).tolist()
+        [1.0, 2.0, 3.0]
+    """
 
     axis: int = 0
 
@@ -157,14 +284,41 @@ class Concat(Operator, dtypes=ANY):
 
 
 class Stack(Concat):
-    """Joins tensors of one shape and type along a new axis."""
+    """Joins tensors along a new axis.
+
+    Attributes:
+        axis: The position of the new axis in the result.
+
+    Args:
+        tensors: A tuple or list of tensors of one shape and dtype.
+
+    Returns:
+        A tensor with one more axis, whose size is the number of tensors.
+
+    Examples:
+        >>> ops.Stack(0)([Tensor([1.0, 2.0]), Tensor([3.0, 4.0])]).tolist()
+        [[1.0, 2.0], [3.0, 4.0]]
+    """
 
     def compute(self, tensors: Sequence[Value]) -> Value:
         return super().compute([ExpandDims().compute(tensor, self.axis) for tensor in tensors])
 
 
 class Fill(Operator, dtypes=ANY):
-    """A tensor of one value."""
+    """Makes a tensor in which every element has the same value.
+
+    Args:
+        type: The dtype of the result.
+        shape: The shape of the result.
+        value: A number, or a tensor with no axes.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.fill(ms.float32, (2,), 7).tolist()
+        [7.0, 7.0]
+    """
 
     def compute(self, type: DType, shape: Sizes | Size, value: Operand) -> Value:
         shape = shape if isinstance(shape, tuple) else (shape,)
@@ -184,28 +338,76 @@ class FillV2(Operator, dtypes=ANY):
 
 
 class Zeros(Operator):
-    """A tensor of zeros, by default float32."""
+    """Makes a tensor of zeros.
+
+    Args:
+        size: The shape of the result, or the length of a vector.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.zeros((1, 2)).tolist()
+        [[0.0, 0.0]]
+    """
 
     def compute(self, size: Sizes | Size, dtype: DType | None = None) -> Value:
         return Fill().compute(dtype or FLOAT32, size, primitives.constant(0, FLOAT32))
 
 
 class Ones(Operator):
-    """A tensor of ones, by default float32."""
+    """Makes a tensor of ones.
+
+    Args:
+        shape: The shape of the result, or the length of a vector.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.ones((1, 2)).tolist()
+        [[1.0, 1.0]]
+    """
 
     def compute(self, shape: Sizes | Size, dtype: DType | None = None) -> Value:
         return Fill().compute(dtype or FLOAT32, shape, primitives.constant(1, FLOAT32))
 
 
 class ZerosLike(Operator, dtypes=ANY):
-    """Zeros, in the shape and by default the type of the input."""
+    """Makes a tensor of zeros in the shape of another.
+
+    Args:
+        input: The tensor whose shape the result has.
+        dtype: The dtype of the result, by default that of `input`.
+
+    Returns:
+        A new tensor of zeros.
+
+    Examples:
+        >>> ops.zeros_like(Tensor([3.0, 4.0])).tolist()
+        [0.0, 0.0]
+    """
 
     def compute(self, input: Value, dtype: DType | None = None) -> Value:
         return primitives.full(input.shape, 0, dtype or input.dtype)
 
 
 class OnesLike(Operator, dtypes=ANY):
-    """Ones, in the shape and by default the type of the input."""
+    """Makes a tensor of ones in the shape of another.
+
+    Args:
+        input: The tensor whose shape the result has.
+        dtype: The dtype of the result, by default that of `input`.
+
+    Returns:
+        A new tensor of ones.
+
+    Examples:
+        >>> ops.ones_like(Tensor([3.0, 4.0])).tolist()
+        [1.0, 1.0]
+    """
 
     def compute(self, input: Value, dtype: DType | None = None) -> Value:
         return primitives.full(input.shape, 1, dtype or input.dtype)
@@ -226,7 +428,7 @@ class DynamicShape(TensorShape):
 
 
 class Shape(Operator):
-    """The shape, as a tuple."""
+    """Gives the shape of a tensor as a tuple. See `ops.shape`."""
 
     def __call__(self, input_x: Tensor) -> tuple[Any, ...]:
         return shape(input_x)
@@ -234,7 +436,18 @@ class Shape(Operator):
 
 @check.arguments
 def shape(input_x: Tensor) -> tuple[Any, ...]:
-    """The shape, as a tuple."""
+    """Gives the shape of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        A tuple with the size of each axis.
+
+    Examples:
+        >>> ops.shape(ops.zeros((2, 3)))
+        (2, 3)
+    """
     return input_x.shape
 
 
@@ -252,73 +465,11 @@ ones_like = function_of(OnesLike())
 _alias = function_of(_Alias())
 
 
-@method("astype")
-def _astype(self: Tensor, dtype: Any, copy: bool = True) -> Tensor:
-    """A copy in this type. Without `copy`, a tensor that has the type is itself the result."""
-    return self if not copy and public.recognize(dtype) is self.dtype else cast(self, dtype)
-
-
-@method("to")
-def _to(self: Tensor, dtype: Any) -> Tensor:
-    """This tensor if it has the type, and else a copy that does."""
-    return _astype(self, dtype, copy=False)
-
-
-@method("contiguous")
-def _contiguous(self: Tensor) -> Tensor:
-    """This tensor if its memory is in row-major order, and else a copy whose memory is."""
-    if state.trace is not None:
-        return state.trace.contiguous(self)
-    return self if memory_of(self).form.is_dense else identity(self)
-
-
 def _unpacked(given: tuple[Any, ...]) -> Any:
     """`f(2, 3)` and `f((2, 3))` mean the same."""
-    is_packed = len(given) == 1 and not kind_of(given[0]) and getattr(given[0], "ndim", True)
-    return given[0] if is_packed else given
-
-
-@method("reshape")
-def _reshape(self: Tensor, *shape: Any) -> Tensor:
-    """The same elements in another shape. One size may be -1, for whatever is left."""
-    return reshape(self, _unpacked(shape))
-
-
-@entry(NUMBERS)
-def _view(input: Value, dtype: DType) -> Value:
-    check.dtype("dtype", dtype, NUMBERS)
-    shape = input.shape
-    if dtype.itemsize != input.dtype.itemsize:
-        check.rank("input", input, 1)
-        length = shape[-1] * input.dtype.itemsize
-        check.multiple("the bytes along the last axis", length, dtype.itemsize)
-        shape = (*shape[:-1], length // dtype.itemsize)
-    return on_host(lambda x: x.copy().view(dtype), [TensorType(shape, dtype)], input)[0]
-
-
-@method("view")
-def _view_as_given(self: Tensor, *shape: Any) -> Tensor:
-    """`reshape`. Given a dtype, a copy of the same bytes, read as that type."""
-    if len(shape) == 1 and isinstance(shape[0], (public.Type, type)):
-        return _view(self, shape[0])
-    return reshape(self, _unpacked(shape))
-
-
-@method("permute")
-def _permute(self: Tensor, *axis: Any) -> Tensor:
-    """A view with the axes in this order."""
-    return transpose(self, _unpacked(axis))
-
-
-@method("transpose")
-def _transpose(self: Tensor, *axes: Any) -> Tensor:
-    """No axes reverse the order, two ints are swapped, and anything else is a permutation."""
-    if len(axes) == 2:
-        return swapaxes(self, *axes)
-    return transpose(self, _unpacked(axes) or tuple(reversed(range(self.ndim))))
-
-
-Tensor.T = property(_transpose)  # type: ignore[attr-defined]
+    if len(given) != 1 or kind_of(given[0]) or getattr(given[0], "ndim", None) == 0:
+        return given
+    return given[0]
 
 
 @entry(methods="swapaxes", views=True)
@@ -339,13 +490,13 @@ def swapdims(input: Tensor, dim0: int, dim1: int) -> Tensor:
 
 @entry(methods="squeeze", views=True, aliases="dim=axis")
 def squeeze(input: Value, axis: Axes | None = None) -> Value:
-    """A view without those of these axes that have size 1, or without every such axis."""
+    """Removes those of these axes that have size 1, by default all of them. See `ops.Squeeze`."""
     return Squeeze(() if axis is None else axis).compute(input)
 
 
 @method()
 def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
-    """Repeats axes of size 1, and adds leading ones. A size of -1 keeps that of the input."""
+    """Repeats axes of size 1, and adds leading axes, to reach a shape. See `ops.BroadcastTo`."""
     return BroadcastTo(shape)(input)  # type: ignore[arg-type]
 
 
@@ -393,7 +544,7 @@ def split(tensor: Value, split_size_or_sections: Size | Sizes, axis: int = 0) ->
 
 
 def concat(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
-    """Joins tensors of one type along an axis that they have."""
+    """Joins tensors of one dtype along an axis that they already have. See `ops.Concat`."""
     return Concat(axis)(tensors)
 
 
@@ -402,7 +553,7 @@ Pack = Stack
 
 
 def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
-    """Joins tensors of one shape and type along a new axis."""
+    """Joins tensors of one shape and dtype along a new axis. See `ops.Stack`."""
     return Stack(axis)(tensors)
 
 

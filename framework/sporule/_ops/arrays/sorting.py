@@ -61,7 +61,23 @@ class Sort(Operator):
 
 
 class TopK(Operator):
-    """The `k` largest elements along the last axis, always in order, and where each came from."""
+    """Finds the `k` largest elements along the last axis.
+
+    Attributes:
+        sorted: It has no effect, because the results always come largest first.
+
+    Args:
+        input: A tensor of shape `(..., N)`.
+        k: How many elements to keep, at most `N`.
+
+    Returns:
+        The elements and their int32 positions, both of shape `(..., k)`.
+
+    Examples:
+        >>> values, positions = ops.TopK()(Tensor([1.0, 3.0, 2.0]), 2)
+        >>> values.tolist(), positions.tolist()
+        ([3.0, 2.0], [1, 2])
+    """
 
     sorted: bool = True
 
@@ -201,7 +217,8 @@ def unique_consecutive(
         [firsts, primitives.full((1,), 0, INT64) + constant(size, INT64)], 0
     )
     lengths = slice_axis(ends, 0, 1, firsts.size) - firsts
-    extras = [runs] * return_inverse + [lengths] * return_counts
-    return (
-        [primitives.take(x, firsts, axis), *extras] if extras else primitives.take(x, firsts, axis)
-    )
+    extras = [runs] if return_inverse else []
+    if return_counts:
+        extras.append(lengths)
+    found = primitives.take(x, firsts, axis)
+    return [found, *extras] if extras else found

@@ -1,18 +1,19 @@
-"""Elementwise arithmetic, comparison and logic."""
+"""Elementwise arithmetic and selection."""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 
 from sporule._core import check
-from sporule._core.errors import hide_frames
-from sporule._core.numbers import kind_of
 from sporule._core.tensor import Tensor
+from sporule._ops.elementwise.base import _Binary, _operator, _Unary
+from sporule._ops.elementwise.comparisons import LessEqual  # noqa: F401
+from sporule._ops.elementwise.transcendental import Log, _as_float, sigmoid, tanh  # noqa: F401
 from sporule._ops.inputs import Operand
 from sporule._ops.operator import Operator
 from sporule._ops.promotion import NARROW_INTEGERS, common_dtype
@@ -23,29 +24,15 @@ from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, conjugate, with_gradient
 from sporule_compiler.transforms.effects import on_host
 from sporule_runtime.dtypes import (
-    ALL,
     ANY,
     BOOL,
     COMPLEX,
-    COMPLEX64,
-    FLOAT32,
     FLOATS,
     HALVES,
-    INT64,
     INTEGERS,
     NUMBERS,
     DType,
 )
-
-
-def _as_float(x: Value) -> Value:
-    return x if x.dtype in FLOATS | COMPLEX else cast(x, FLOAT32)
-
-
-def _analytic(function: Callable[..., Any], slope: Callable[[Value], Value], x: Value) -> Value:
-    """A function of complex numbers. The kernels have few of them, so NumPy computes it."""
-    (result,) = on_host(lambda x: function(x.astype(complex)), [x.type], x)
-    return with_gradient(lambda grad, out, x: [grad * conjugate(slope(x))], result, x)
 
 
 def _complex_power(base: Value, exponent: Value) -> Value:
@@ -60,66 +47,74 @@ def _complex_power(base: Value, exponent: Value) -> Value:
     return with_gradient(rule, on_host(np.power, [both[0].type], *both)[0], *both)
 
 
-def _logistic(x: Any) -> Any:
-    return np.where(x.real < 0, np.exp(x) / (np.exp(x) + 1), 1 / (np.exp(-x) + 1))
-
-
-# Each primitive's counterpart for complex numbers, and its derivative.
-_COMPLEX_FORMS: dict[object, tuple[Callable[..., Any], Callable[[Value], Value]]] = {
-    primitives.sqrt: (np.sqrt, lambda x: 0.5 / Sqrt().compute(x)),
-    primitives.log: (np.log, lambda x: 1 / x),
-    primitives.sin: (np.sin, lambda x: Cos().compute(x)),
-    primitives.cos: (np.cos, lambda x: -Sin().compute(x)),
-    primitives.tan: (np.tan, lambda x: 1 + Square().compute(Tan().compute(x))),
-    primitives.tanh: (np.tanh, lambda x: 1 - Square().compute(Tanh().compute(x))),
-    primitives.sigmoid: (_logistic, lambda x: Sigmoid().compute(x) * Sigmoid().compute(-x)),
-}
-
-
-class _Binary(Operator):
-    _body: ClassVar[Callable[[Value, Value], Value]]
-
-    def compute(self, input: Operand, other: Operand) -> Value:
-        return type(self)._body(input, other)
-
-
-class _Unary(Operator):
-    _body: ClassVar[Callable[[Value], Value]]
-
-    def compute(self, input: Value) -> Value:
-        return type(self)._body(input)
-
-
-class _FloatUnary(_Unary, dtypes=ANY):
-    """An integer or a bool gives a float32."""
-
-    def compute(self, input: Value) -> Value:
-        body = type(self)._body
-        if input.dtype in COMPLEX and body in _COMPLEX_FORMS:
-            return _analytic(*_COMPLEX_FORMS[body], input)
-        return body(_as_float(input))
-
-
 class Add(_Binary, dtypes=ANY):
-    """`input + other`."""
+    """Adds element by element, as `input + other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The sums, in the broadcast shape.
+
+    Examples:
+        >>> ops.add(Tensor([1.0, 2.0]), 10).tolist()
+        [11.0, 12.0]
+    """
 
     _body = primitives.add
 
 
 class Sub(_Binary, dtypes=NUMBERS | COMPLEX):
-    """`input - other`."""
+    """Subtracts element by element, as `input - other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The differences, in the broadcast shape.
+
+    Examples:
+        >>> ops.sub(Tensor([1.0, 2.0]), 10).tolist()
+        [-9.0, -8.0]
+    """
 
     _body = primitives.subtract
 
 
 class Mul(_Binary, dtypes=ANY, keeps_numbers=HALVES):
-    """`input * other`."""
+    """Multiplies element by element, as `input * other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The products, in the broadcast shape.
+
+    Examples:
+        >>> ops.mul(Tensor([1.0, 2.0]), 10).tolist()
+        [10.0, 20.0]
+    """
 
     _body = primitives.multiply
 
 
 class Div(Operator, dtypes=ANY, keeps_numbers=HALVES):
-    """True division. Integers give a float32."""
+    """Divides element by element, as `input / other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The quotients, in the broadcast shape. Integers give float32.
+
+    Examples:
+        >>> ops.Div()(Tensor([1.0, 2.0]), 4).tolist()
+        [0.25, 0.5]
+    """
 
     def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
         return common_dtype({"quotient": float, **operands})
@@ -141,7 +136,19 @@ class TruncateDiv(Operator, dtypes=NUMBERS, keeps_numbers=NARROW_INTEGERS):
 
 
 class RealDiv(TruncateDiv, dtypes=NUMBERS | COMPLEX, keeps_numbers=NARROW_INTEGERS | HALVES):
-    """Division that keeps the type, so integers round towards zero."""
+    """Divides element by element and keeps the dtype, so integers round towards zero.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The quotients, in the broadcast shape.
+
+    Examples:
+        >>> ops.RealDiv()(Tensor([7, -7]), 2).tolist()
+        [3, -3]
+    """
 
     def compute(self, input: Operand, other: Operand) -> Value:
         return super().compute(input, other) if input.dtype in INTEGERS else input / other
@@ -166,19 +173,55 @@ class Mod(_Binary, dtypes=NUMBERS, keeps_numbers=NARROW_INTEGERS):
 
 
 class Maximum(_Binary, keeps_numbers=NARROW_INTEGERS):
-    """The larger of each pair of elements. NaN propagates."""
+    """Takes the larger of each pair of elements.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A tensor of the broadcast shape. It holds NaN where either input does.
+
+    Examples:
+        >>> ops.maximum(Tensor([1.0, 3.0]), 2).tolist()
+        [2.0, 3.0]
+    """
 
     _body = primitives.maximum
 
 
 class Minimum(_Binary, keeps_numbers=NARROW_INTEGERS):
-    """The smaller of each pair of elements. NaN propagates."""
+    """Takes the smaller of each pair of elements.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A tensor of the broadcast shape. It holds NaN where either input does.
+
+    Examples:
+        >>> ops.minimum(Tensor([1.0, 3.0]), 2).tolist()
+        [1.0, 2.0]
+    """
 
     _body = primitives.minimum
 
 
 class Pow(Operator, dtypes=NUMBERS | COMPLEX):
-    """`input ** exponent`."""
+    """Raises each element to a power, as `input ** exponent` does.
+
+    Args:
+        input: A tensor or a number.
+        exponent: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The powers, in the broadcast shape.
+
+    Examples:
+        >>> ops.pow(Tensor([2.0, 3.0]), 2).tolist()
+        [4.0, 9.0]
+    """
 
     def __call__(self, input: Any, exponent: Any) -> Any:
         # Products are exact for the usual small powers, and many times as fast.
@@ -206,10 +249,10 @@ class AddN(Operator, dtypes=ANY):
         total = primitives.widen(x[0])
         for term in x[1:]:
             check.same_dtype(**{"x[0]": x[0], "x": term})
-            complaint = ErrorTemplate(
+            message = ErrorTemplate(
                 "the shapes {} and {} must be the same.", x[0].shape, term.shape
             )
-            total = total + primitives.conform(primitives.widen(term), total.shape, complaint)
+            total = total + primitives.conform(primitives.widen(term), total.shape, message)
         return cast(total, x[0].dtype)
 
 
@@ -220,7 +263,18 @@ class Neg(_Unary, dtypes=NUMBERS | COMPLEX):
 
 
 class Abs(Operator, dtypes=ANY):
-    """The absolute value. That of a complex number is real."""
+    """Takes the absolute value of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Complex numbers give real ones.
+
+    Examples:
+        >>> ops.abs(Tensor([-1.0, 2.0])).tolist()
+        [1.0, 2.0]
+    """
 
     def compute(self, input: Value) -> Value:
         if input.dtype in COMPLEX:
@@ -242,229 +296,78 @@ def _hypotenuse(a: Value, b: Value) -> Value:
 
 
 class Square(Operator, dtypes=ANY):
-    """`input * input`."""
+    """Multiplies each element by itself.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.square(Tensor([2.0, -3.0])).tolist()
+        [4.0, 9.0]
+    """
 
     def compute(self, input: Value) -> Value:
         return input * input
 
 
 class Floor(Operator, dtypes=NUMBERS):
-    """Rounds down."""
+    """Rounds each element down to a whole number.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.floor(Tensor([1.5, -1.5])).tolist()
+        [1.0, -2.0]
+    """
 
     def compute(self, input: Value) -> Value:
         return primitives.floor(input) if input.dtype in FLOATS else input
 
 
 class Reciprocal(Operator, dtypes=ANY):
-    """`1 / input`. Integers give a float32."""
+    """Computes `1 / input` for each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> ops.reciprocal(Tensor([2.0, 4.0])).tolist()
+        [0.5, 0.25]
+    """
 
     def compute(self, input: Value) -> Value:
         return 1 / _as_float(input)
 
 
-class Rsqrt(Operator, dtypes=ANY):
-    """`1 / sqrt(input)`."""
-
-    def compute(self, input: Value) -> Value:
-        x = _as_float(input)
-        return cast(1 / Sqrt().compute(primitives.widen(x)), x.dtype)
-
-
-class Sqrt(_FloatUnary):
-    """The square root."""
-
-    _body = primitives.sqrt
-
-
-class Exp(_FloatUnary):
-    """`e` to the power of each element."""
-
-    _body = primitives.exp
-
-
-class Log(_FloatUnary):
-    """The natural logarithm."""
-
-    _body = primitives.log
-
-
-class Erf(_FloatUnary, dtypes=ALL):
-    """The error function."""
-
-    _body = primitives.erf
-
-
-class Sin(_FloatUnary):
-    """The sine."""
-
-    _body = primitives.sin
-
-
-class Cos(_FloatUnary):
-    """The cosine."""
-
-    _body = primitives.cos
-
-
-class Tan(_FloatUnary):
-    """The tangent."""
-
-    _body = primitives.tan
-
-
-class Tanh(_FloatUnary):
-    """The hyperbolic tangent."""
-
-    _body = primitives.tanh
-
-
-class Sigmoid(_FloatUnary):
-    """`1 / (1 + exp(-input))`."""
-
-    _body = primitives.sigmoid
-
-
-class _Comparison(_Binary):
-    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
-        # A Python int must not wrap around: every uint8 is less than 300.
-        dtype = common_dtype(operands)
-        has_int = any(kind is int for kind in operands.values())
-        return INT64 if has_int and dtype in NARROW_INTEGERS else dtype
-
-
-class Equal(_Comparison, dtypes=ANY):
-    """`input == other`."""
-
-    _body = primitives.equal
-
-
-class NotEqual(_Comparison, dtypes=ANY):
-    """`input != other`."""
-
-    _body = primitives.not_equal
-
-
-class Less(_Comparison):
-    """`input < other`."""
-
-    _body = primitives.less
-
-
-class LessEqual(_Comparison):
-    """`input <= other`."""
-
-    _body = primitives.less_equal
-
-
-class Greater(_Comparison):
-    """`input > other`."""
-
-    _body = Value.__gt__
-
-
-class GreaterEqual(_Comparison):
-    """`input >= other`."""
-
-    _body = Value.__ge__
-
-
-class BitwiseAnd(_Binary, dtypes=INTEGERS | {BOOL}):
-    """`input & other`."""
-
-    _body = primitives.bitwise_and
-
-
-class BitwiseOr(_Binary, dtypes=INTEGERS | {BOOL}):
-    """`input | other`."""
-
-    _body = primitives.bitwise_or
-
-
-class BitwiseXor(_Binary, dtypes=INTEGERS | {BOOL}):
-    """`input ^ other`."""
-
-    _body = primitives.bitwise_xor
-
-
-class Invert(_Unary, dtypes=INTEGERS | {BOOL}):
-    """Flips every bit."""
-
-    _body = primitives.bitwise_not
-
-
-class LogicalAnd(Operator):
-    """Whether both elements are other than zero."""
-
-    def compute(self, input: Operand, other: Operand) -> Value:
-        return cast(input, BOOL) & cast(other, BOOL)
-
-
-class LogicalOr(Operator):
-    """Whether either element is other than zero."""
-
-    def compute(self, input: Operand, other: Operand) -> Value:
-        return cast(input, BOOL) | cast(other, BOOL)
-
-
-class LogicalXor(Operator):
-    """Whether exactly one of the two elements is other than zero."""
-
-    def compute(self, input: Operand, other: Operand) -> Value:
-        return primitives.not_equal(cast(input, BOOL), cast(other, BOOL))
-
-
-class LogicalNot(Operator):
-    """Whether each element is zero."""
-
-    def compute(self, input: Value) -> Value:
-        return primitives.bitwise_not(cast(input, BOOL))
-
-
 class Select(Operator, dtypes=ANY):
-    """`input` where `condition` holds, and `other` elsewhere."""
+    """Chooses each element from one of two inputs.
+
+    Args:
+        condition: A bool tensor.
+        input: The tensor or number to take where `condition` is true.
+        other: The tensor or number to take where it is false.
+
+    Returns:
+        A tensor of the shape that all three broadcast to.
+
+    Examples:
+        >>> ops.select(Tensor([True, False]), Tensor([1.0, 2.0]), 0).tolist()
+        [1.0, 0.0]
+    """
 
     def compute(self, condition: Value, input: Operand, other: Operand) -> Value:
         check.dtype("condition", condition.dtype, {BOOL})
         return primitives.select(condition, input, other)
-
-
-def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]:
-    """`function_of`, which also serves Python's `__symbol__` and its reflection."""
-
-    call = op.__call__
-    # An op with a `__call__` of its own treats some numbers specially.
-    plain = (Tensor, int, float) if type(op).__call__ is Operator.__call__ else (Tensor,)
-
-    def operand(other: Any, dtype: DType) -> Any:
-        if isinstance(other, Tensor) or kind_of(other):
-            return other
-        if isinstance(other, complex):
-            return Tensor(
-                other, COMPLEX64 if dtype.itemsize <= 4 else dtype if dtype in COMPLEX else None
-            )
-        return Tensor(other) if isinstance(other, list | tuple | np.ndarray) else None
-
-    def forward(self: Tensor, other: Any) -> Any:
-        try:
-            if isinstance(other, plain):
-                return op._dispatch(self, other)
-            other = operand(other, self.dtype.numpy)
-            return NotImplemented if other is None else call(self, other)
-        except Exception as error:
-            hide_frames(error)
-            raise
-
-    def reflected(self: Tensor, other: Any) -> Any:
-        return (
-            NotImplemented
-            if (other := operand(other, self.dtype.numpy)) is None
-            else call(other, self)
-        )
-
-    method(f"__{symbol}__")(forward)
-    if not isinstance(op, _Comparison):
-        method(f"__r{symbol}__")(reflected)
-    return function_of(op, *methods)
 
 
 TensorAdd = AddV2 = Add
@@ -479,20 +382,8 @@ floor_div = floor_divide = floordiv = tensor_floordiv = _operator(
 )
 floor_mod = remainder = floormod = tensor_mod = _operator(FloorMod(), "mod", "remainder")
 pow = pows = tensor_pow = _operator(Pow(), "pow", "pow")
-bitwise_and = _operator(BitwiseAnd(), "and", "bitwise_and")
-bitwise_or = _operator(BitwiseOr(), "or", "bitwise_or")
-bitwise_xor = _operator(BitwiseXor(), "xor", "bitwise_xor")
-equal = eq = _operator(Equal(), "eq", "equal", "eq")
-not_equal = ne = _operator(NotEqual(), "ne", "not_equal", "ne")
-less = lt = tensor_lt = _operator(Less(), "lt", "less", "lt")
-less_equal = le = tensor_le = _operator(LessEqual(), "le", "less_equal", "le")
-greater = gt = tensor_gt = _operator(Greater(), "gt", "greater", "gt")
-greater_equal = ge = tensor_ge = _operator(GreaterEqual(), "ge", "greater_equal", "ge")
 maximum = function_of(Maximum(), "maximum")
 minimum = function_of(Minimum(), "minimum")
-logical_and = function_of(LogicalAnd(), "logical_and")
-logical_or = function_of(LogicalOr(), "logical_or")
-logical_not = function_of(LogicalNot(), "logical_not")
 select = where = function_of(Select())
 addn = function_of(AddN())
 neg = negative = function_of(Neg(), "neg", "negative", "__neg__")
@@ -502,18 +393,6 @@ floor = function_of(Floor(), "floor")
 reciprocal = inv = function_of(Reciprocal(), "reciprocal", "inv")
 truncate_div = function_of(TruncateDiv())
 fmod = truncate_mod = function_of(Mod(), "fmod")
-logical_xor = function_of(LogicalXor(), "logical_xor")
-sqrt = function_of(Sqrt(), "sqrt")
-rsqrt = function_of(Rsqrt(), "rsqrt")
-exp = tensor_exp = function_of(Exp(), "exp")
-log = function_of(Log(), "log")
-erf = function_of(Erf(), "erf")
-sin = function_of(Sin(), "sin")
-cos = function_of(Cos(), "cos")
-tan = function_of(Tan(), "tan")
-tanh = function_of(Tanh(), "tanh")
-sigmoid = function_of(Sigmoid(), "sigmoid")
-invert = function_of(Invert(), "invert", "bitwise_not", "__invert__")
 method("__pos__")(lambda self: self)
 
 
@@ -523,7 +402,7 @@ def _with_alpha(op: Operator, *methods: str) -> None:
     def scaled(self: Tensor, other: Any, *, alpha: Any = None) -> Any:
         return call(self, other if alpha is None else other * alpha)
 
-    scaled.__doc__ = f"{op.__doc__} `other` is first multiplied by `alpha`, if that is given."
+    scaled.__doc__ = f"`ops.{op.name}`, with `other` first multiplied by `alpha` if that is given."
     method(*methods)(scaled)
 
 
@@ -537,10 +416,8 @@ def div(
     input: Any, other: Any, *, rounding_mode: Literal["trunc", "floor"] | None = None
 ) -> Tensor:
     """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
-    result: Tensor = {None: Div, "trunc": TruncateDiv, "floor": FloorDiv}[rounding_mode]()(
-        input, other
-    )
-    return result
+    kind = {None: Div, "trunc": TruncateDiv, "floor": FloorDiv}[rounding_mode]
+    return kind()(input, other)
 
 
 divide = div

@@ -137,7 +137,18 @@ class IsFinite(Operator):
 
 
 class FloatStatus(Operator, dtypes=FLOATS):
-    """A vector of one float32: 1 if any element is infinite or NaN, and else 0."""
+    """Tests whether any element is infinite or NaN.
+
+    Args:
+        x: A float tensor of any shape.
+
+    Returns:
+        A float32 tensor of shape `(1,)`, which holds 1 if so and 0 if not.
+
+    Examples:
+        >>> ops.FloatStatus()(Tensor([1.0, float("inf")])).tolist()
+        [1.0]
+    """
 
     def compute(self, x: Value) -> Value:
         faults = cast(primitives.bitwise_not(_is_finite(x)), dtypes.INT32)
@@ -243,7 +254,20 @@ clip = clamp
 
 
 def clip_by_value(x: Any, clip_value_min: Any = None, clip_value_max: Any = None) -> Any:
-    """`clamp`, for a tensor or each of a sequence. A tensor keeps its type."""
+    """Keeps each element within two bounds, of which one may be left out.
+
+    Args:
+        x: A tensor, or a tuple or list of tensors.
+        clip_value_min: The lower bound, as a number or a tensor.
+        clip_value_max: The upper bound, as a number or a tensor.
+
+    Returns:
+        A clipped tensor for each one in `x`, in that tensor's dtype.
+
+    Examples:
+        >>> ops.clip_by_value(Tensor([-2.0, 0.5, 3.0]), 0, 1).tolist()
+        [0.0, 0.5, 1.0]
+    """
     if not isinstance(x, tuple | list):
         return clamp(x, clip_value_min, clip_value_max).to(x.dtype)
     return trees.map_tensors(lambda item: clip_by_value(item, clip_value_min, clip_value_max), x)

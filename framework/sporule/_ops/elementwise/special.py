@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sporule._core import check
-from sporule._ops.elementwise.arithmetic import Log, Rsqrt, _analytic, _hypotenuse
+from sporule._ops.elementwise.arithmetic import _hypotenuse
+from sporule._ops.elementwise.transcendental import Log, Rsqrt, _analytic
 from sporule._ops.inputs import Operand, Unchecked
 from sporule._ops.operator import Operator
 from sporule._ops.spellings import entry, function_of
@@ -244,7 +245,7 @@ def _from_scipy(name: str, slopes: Callable[..., list[Value | None]], *inputs: V
 
     def rule(grad: Value, out: Value, *inputs: Value) -> Gradients:
         # An unknown derivative must not pass for zero.
-        return [grad * (slope or math.nan) for slope in slopes(out, *inputs)]
+        return [grad * (math.nan if slope is None else slope) for slope in slopes(out, *inputs)]
 
     shape = primitives.broadcast_shapes(*(x.shape for x in inputs))
     inputs = tuple(primitives.broadcast_to(x, shape) for x in inputs)

@@ -28,7 +28,7 @@ _Four = tuple[Real, ...]
 class _Boxes(Operator, dtypes=FLOATS, wide=True):
     def _validate(self) -> None:
         for name, count in (("means", 4), ("stds", 4), ("max_shape", 2)):
-            if len(getattr(self, name, [0] * count)) != count:
+            if hasattr(self, name) and len(getattr(self, name)) != count:
                 check.refuse(name, f"{count} numbers", getattr(self, name))
 
 

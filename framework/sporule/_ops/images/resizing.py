@@ -139,7 +139,23 @@ class ResizeBilinearV2(ResizeNearestNeighborV2, dtypes=FLOATS):
 
 
 class ResizeNearestNeighbor(_Resize):
-    """Resizes images by taking the nearest pixel."""
+    """Resizes images by taking the nearest pixel.
+
+    Attributes:
+        size: The new height and width.
+        align_corners: If True, the corner pixels of the input and the result line up.
+        half_pixel_centers: If True, the outer edges line up instead. Only one may be True.
+
+    Args:
+        x: Images of shape `(N, C, H, W)`.
+
+    Returns:
+        Images of shape `(N, C, *size)`.
+
+    Examples:
+        >>> ops.ResizeNearestNeighbor((1, 4))(Tensor([[[[1.0, 2.0]]]])).tolist()
+        [[[[1.0, 1.0, 2.0, 2.0]]]]
+    """
 
     size: Sizes
     align_corners: bool = False
@@ -150,7 +166,23 @@ class ResizeNearestNeighbor(_Resize):
 
 
 class ResizeBilinear(ResizeNearestNeighbor, dtypes=FLOATS):
-    """Resizes images by linear interpolation."""
+    """Resizes images by linear interpolation along the height and the width.
+
+    Attributes:
+        size: The new height and width.
+        align_corners: If True, the corner pixels of the input and the result line up.
+        half_pixel_centers: If True, the outer edges line up instead. Only one may be True.
+
+    Args:
+        x: Images of shape `(N, C, H, W)`.
+
+    Returns:
+        Images of shape `(N, C, *size)`.
+
+    Examples:
+        >>> ops.ResizeBilinear((1, 3), align_corners=True)(Tensor([[[[1.0, 2.0]]]])).tolist()
+        [[[[1.0, 1.5, 2.0]]]]
+    """
 
     def compute(self, x: Value) -> Value:
         return _resize(x, self.size, "linear", self.grid())
@@ -208,9 +240,8 @@ def interpolate(
         scales = None if recompute_scale_factor else tuple(map(float, each))
         each = tuple(_scaled(size, float(scale)) for size, scale in zip(input.shape[2:], each))
     if mode == "area":
-        return (adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d)[rank - 1](
-            input, each
-        )
+        pools = {1: adaptive_avg_pool1d, 2: adaptive_avg_pool2d, 3: adaptive_avg_pool3d}
+        return pools[rank](input, each)
     method = "cubic" if mode == "bicubic" else "linear" if mode in _RANKS else "nearest"
     grid = "corners" if align_corners else "start" if mode == "nearest" else "edges"
     return _resize(input, each, method, grid, scales)

@@ -28,7 +28,18 @@ def _where_positive(grad: Value, out: Value, x: Value) -> Gradients:
 
 
 class ReLU(Operator, dtypes=NUMBERS):
-    """`max(x, 0)`. NaN propagates."""
+    """Replaces each negative element with zero. A NaN stays.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.relu(Tensor([-1.0, 2.0])).tolist()
+        [0.0, 2.0]
+    """
 
     def compute(self, input: Value) -> Value:
         return with_gradient(_where_positive, primitives.maximum(input, 0), input)
@@ -48,7 +59,7 @@ def _gated(
 
 
 class GeLU(Operator, dtypes=FLOATS):
-    """The tanh form."""
+    """`x` times the normal distribution function, in its approximation by tanh."""
 
     def compute(self, x: Value) -> Value:
         # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative inputs.
@@ -200,7 +211,8 @@ class PReLU(_Activation):
 
     def compute(self, x: Value, weight: Value) -> Value:
         check.rank("weight", weight, 0, 1)
-        weight = primitives.reshape(weight, (weight.size, *[1] * (x.ndim - 2))[: x.ndim])
+        per_channel = (weight.size, *[1] * (x.ndim - 2)) if x.ndim else ()
+        weight = primitives.reshape(weight, per_channel)
         return select(x > 0, x, select(x > 0, 0, x) * primitives.broadcast_to(weight, x.shape))
 
 
@@ -266,7 +278,21 @@ def _log_softmax(x: Value, axes: tuple[int, ...]) -> Value:
 
 
 class Softmax(Operator, dtypes=FLOATS):
-    """`exp(x)`, scaled to sum to 1 along an axis."""
+    """Computes `exp(x)`, scaled so that it sums to 1 along an axis.
+
+    Attributes:
+        axis: The axis, or a tuple of axes, to sum over.
+
+    Args:
+        x: A float tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> print(ops.Softmax()(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [0.269 0.731]
+    """
 
     axis: Axes = -1
 
@@ -279,7 +305,21 @@ class Softmax(Operator, dtypes=FLOATS):
 
 
 class LogSoftmax(Operator, dtypes=FLOATS):
-    """The logarithm of the softmax, without overflow."""
+    """Computes the logarithm of the softmax, without overflow.
+
+    Attributes:
+        axis: The axis that the softmax sums over.
+
+    Args:
+        logits: A float tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> print(ops.LogSoftmax()(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [-1.313 -0.313]
+    """
 
     axis: int = -1
 
@@ -304,17 +344,17 @@ prelu = function_of(PReLU())
 
 @check.arguments
 def gelu(input: Tensor, approximate: Literal["none", "tanh"] = "none") -> Tensor:
-    """`input` times the normal distribution function, exact or in its tanh form."""
+    """`input` times the normal distribution function, exact or approximated by tanh."""
     return (GeLU if approximate == "tanh" else _ExactGelu)()(input)
 
 
 @method()
 def softmax(input: Tensor, axis: Axes = -1, *, dtype: Any = None) -> Tensor:
-    """`exp(input)`, scaled to sum to 1 along an axis."""
+    """Computes `exp(input)`, scaled to sum to 1 along an axis. See `ops.Softmax`."""
     return Softmax(axis)(input if dtype is None else input.to(dtype))
 
 
 @method()
 def log_softmax(logits: Tensor, axis: int = -1) -> Tensor:
-    """The logarithm of the softmax, without overflow."""
+    """Computes the logarithm of the softmax, without overflow. See `ops.LogSoftmax`."""
     return LogSoftmax(axis)(logits)

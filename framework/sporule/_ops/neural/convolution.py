@@ -127,7 +127,31 @@ class _Convolution(Operator, dtypes=NUMBERS):
 
 
 class Conv2D(_Convolution):
-    """Cross-correlation with a weight of shape (out_channel, channels / group, *kernel_size)."""
+    """Slides filters over images, and sums the products in each window.
+
+    Attributes:
+        out_channel: The number of filters.
+        kernel_size: The height and width of a filter, or one int for both.
+        mode: It must be 1, which means that the filters are not flipped.
+        pad_mode: "valid" adds no padding, "same" adds enough that each size is only divided by the
+            stride, and "pad" adds `pad`.
+        pad: The zeros to add at the top, bottom, left and right, or one int for all four.
+        stride: The step from one window to the next.
+        dilation: The step between the pixels of a window.
+        group: The number of groups of channels, each of which has its own filters.
+        data_format: The order of the axes of `x`, `w` and the result: "NCHW" or "NHWC".
+
+    Args:
+        x: Images of shape `(N, C, H, W)`.
+        w: Filters of shape `(out_channel, C / group, *kernel_size)`, with the dtype of `x`.
+
+    Returns:
+        Images of shape `(N, out_channel, H_out, W_out)`.
+
+    Examples:
+        >>> ops.Conv2D(1, 2)(ops.ones((1, 1, 2, 3)), ops.ones((1, 1, 2, 2))).tolist()
+        [[[[4.0, 4.0]]]]
+    """
 
     out_channel: Count
     kernel_size: Counts

@@ -41,13 +41,27 @@ def _against_distribution(logits: Value, wanted: Value, axis: int) -> tuple[Valu
 
 
 class SoftmaxCrossEntropyWithLogits(Operator, dtypes=FLOATS):
-    """Each row's loss against a distribution, and that loss's gradient for the logits."""
+    """Computes the cross-entropy of each row against a distribution over the classes.
+
+    Args:
+        logits: The scores before the softmax, of shape `(N, C)`.
+        labels: The wanted probabilities, in the same shape and dtype.
+
+    Returns:
+        The losses, of shape `(N,)`, and their gradient for the logits, of shape `(N, C)`.
+
+    Examples:
+        >>> cross_entropy = ops.SoftmaxCrossEntropyWithLogits()
+        >>> loss, gradient = cross_entropy(Tensor([[0.0, 0.0]]), Tensor([[0.0, 1.0]]))
+        >>> print(loss.asnumpy().round(3), gradient.asnumpy().round(3))
+        [0.693] [[ 0.5 -0.5]]
+    """
 
     def compute(self, logits: Value, labels: Value) -> tuple[Value, Value]:
         check.rank("logits", logits, 2, 2)
         check.same_dtype(logits=logits, labels=labels)
-        complaint = ErrorTemplate(_MISFIT, labels.shape, logits.shape)
-        wanted = widen(primitives.conform(labels, logits.shape, complaint))
+        message = ErrorTemplate(_MISFIT, labels.shape, logits.shape)
+        wanted = widen(primitives.conform(labels, logits.shape, message))
         terms, logarithms = _against_distribution(widen(logits), wanted, 1)
         loss = _total_per_row(terms)
         return cast(loss, logits.dtype), cast(primitives.exp(logarithms) - wanted, logits.dtype)
@@ -58,8 +72,8 @@ class _SparseSoftmaxCrossEntropy(Operator, dtypes=FLOATS):
 
     def compute(self, logits: Value, labels: Indices) -> Value:
         check.rank("logits", logits, 2, 2)
-        complaint = ErrorTemplate(_MISFIT, labels.shape, logits.shape)
-        labels = primitives.conform(labels, logits.shape[:1], complaint)
+        message = ErrorTemplate(_MISFIT, labels.shape, logits.shape)
+        labels = primitives.conform(labels, logits.shape[:1], message)
         labels = primitives.check_index(labels, logits.shape[1], wraps=False, what="label")
         classes = primitives.iota(logits.shape, (1,))
         chosen = primitives.equal(classes, primitives.place_index(labels, logits.shape, 0))
@@ -91,7 +105,20 @@ class SparseSoftmaxCrossEntropyWithLogits(_Loss):
 
 
 class SigmoidCrossEntropyWithLogits(_Loss):
-    """Each element's binary cross-entropy, from its logit."""
+    """Computes the binary cross-entropy of each element from its logit.
+
+    Args:
+        logits: A float tensor of scores, before the sigmoid.
+        label: The wanted probabilities, in the same shape.
+
+    Returns:
+        The loss of each element, in the same shape.
+
+    Examples:
+        >>> loss = ops.SigmoidCrossEntropyWithLogits()(Tensor([0.0, 2.0]), Tensor([0.0, 1.0]))
+        >>> print(loss.asnumpy().round(3))
+        [0.693 0.127]
+    """
 
     def compute(self, logits: Value, label: Value) -> Value:
         label = check.shaped("label", label, logits.shape)

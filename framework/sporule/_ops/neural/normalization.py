@@ -56,8 +56,8 @@ class LayerNorm(Operator, dtypes=FLOATS):
             template = (
                 f"'{name}' must have the shape {{}} for an input of shape {{}}, but got {{}}."
             )
-            complaint = ErrorTemplate(template, shape, x.shape, weight.shape)
-            return cast(primitives.conform(weight, shape, complaint), x.dtype)
+            message = ErrorTemplate(template, shape, x.shape, weight.shape)
+            return cast(primitives.conform(weight, shape, message), x.dtype)
 
         result = _standardized(x, axes, self.epsilon) * fitted("gamma", gamma) + fitted(
             "beta", beta
@@ -88,8 +88,8 @@ class BatchNorm(Operator, dtypes=FLOATS):
 
         def per_channel(name: str, vector: Value) -> Value:
             template = f"'{name}' of shape {{}} does not fit the channels of the shape {{}}."
-            complaint = ErrorTemplate(template, vector.shape, x.shape)
-            vector = cast(primitives.conform(vector, [x.shape[channels]], complaint), x.dtype)
+            message = ErrorTemplate(template, vector.shape, x.shape)
+            vector = cast(primitives.conform(vector, [x.shape[channels]], message), x.dtype)
             return primitives.reshape(
                 vector, [1 if a in axes else n for a, n in enumerate(x.shape)]
             )

@@ -35,7 +35,23 @@ class _Reduction(Operator, aliases="dim=axis"):
 
 
 class ReduceSum(_Reduction, dtypes=ANY):
-    """With `skip_mode`, the empty tuple of axes means none of them."""
+    """Sums the elements along some axes.
+
+    Attributes:
+        keep_dims: If True, each reduced axis stays with size 1. Otherwise it is removed.
+        skip_mode: If True, the empty tuple of axes means none of them, so nothing is summed.
+
+    Args:
+        x: A tensor of any shape.
+        axis: An axis or a tuple of axes. None and the empty tuple mean all of them.
+
+    Returns:
+        The sums, in the dtype of `x`.
+
+    Examples:
+        >>> ops.ReduceSum()(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1).tolist()
+        [3.0, 7.0]
+    """
 
     skip_mode: bool = False
 
@@ -47,7 +63,22 @@ class ReduceSum(_Reduction, dtypes=ANY):
 
 
 class ReduceMean(_Reduction, dtypes=NUMBERS | COMPLEX):
-    """The mean of integers is rounded towards zero."""
+    """Averages the elements along some axes.
+
+    Attributes:
+        keep_dims: If True, each reduced axis stays with size 1. Otherwise it is removed.
+
+    Args:
+        x: A tensor of any shape.
+        axis: An axis or a tuple of axes. None and the empty tuple mean all of them.
+
+    Returns:
+        The means, in the dtype of `x`. The mean of integers is rounded towards zero.
+
+    Examples:
+        >>> ops.ReduceMean(keep_dims=True)(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1).tolist()
+        [[1.5], [3.5]]
+    """
 
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
         if x.dtype in FLOATS | COMPLEX:
@@ -58,7 +89,22 @@ class ReduceMean(_Reduction, dtypes=NUMBERS | COMPLEX):
 
 
 class ReduceMax(_Reduction):
-    """The largest element along some axes. NaN propagates."""
+    """Finds the largest element along some axes.
+
+    Attributes:
+        keep_dims: If True, each reduced axis stays with size 1. Otherwise it is removed.
+
+    Args:
+        x: A tensor of any shape.
+        axis: An axis or a tuple of axes. None and the empty tuple mean all of them.
+
+    Returns:
+        The largest elements, in the dtype of `x`. A NaN counts as the largest.
+
+    Examples:
+        >>> ops.ReduceMax()(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1).tolist()
+        [2.0, 4.0]
+    """
 
     def reduce(self, x: Value, axes: Sequence[int]) -> Value:
         primitives.require_elements(x, axes)
@@ -102,7 +148,22 @@ class ReduceAll(_Reduction):
 
 
 class Argmax(Operator):
-    """The position of the first NaN, or else of the first largest element."""
+    """Finds the position of the first NaN, or else of the first largest element.
+
+    Attributes:
+        axis: The axis to search along.
+        output_type: The dtype of the result, which is int32 or int64.
+
+    Args:
+        x: A tensor of any shape.
+
+    Returns:
+        The positions, in the shape of `x` without `axis`.
+
+    Examples:
+        >>> ops.Argmax()(Tensor([[1.0, 2.0], [4.0, 3.0]])).tolist()
+        [1, 0]
+    """
 
     axis: int = -1
     output_type: public.Type = public.int32
@@ -127,7 +188,23 @@ class Argmin(Argmax):
 
 
 class ArgMaxWithValue(Operator):
-    """The position of the largest element along an axis, and that element."""
+    """Finds the largest element along an axis, and its position.
+
+    Attributes:
+        axis: The axis to search along.
+        keep_dims: If True, that axis stays in the results with size 1.
+
+    Args:
+        x: A tensor of any shape.
+
+    Returns:
+        The int64 positions and then the elements, both in the shape of `x` without `axis`.
+
+    Examples:
+        >>> positions, values = ops.ArgMaxWithValue(1)(Tensor([[1.0, 2.0], [4.0, 3.0]]))
+        >>> positions.tolist(), values.tolist()
+        ([1, 0], [2.0, 4.0])
+    """
 
     axis: int = 0
     keep_dims: bool = False
@@ -160,6 +237,12 @@ def _either(first: Any, second: Any) -> Any:
     return first if second is None else second
 
 
+def _pointer_to(kind: type[Operator]) -> str:
+    """The docstring of a function that runs this op, with other arguments than the op's own."""
+    summary = (kind.__doc__ or "").partition("\n")[0]
+    return f"{summary} See `ops.{kind.__name__}`."
+
+
 def _spelling(kind: type[_Reduction], *methods: str) -> Callable[..., Tensor]:
     def reduce(
         input: Tensor,
@@ -174,7 +257,7 @@ def _spelling(kind: type[_Reduction], *methods: str) -> Callable[..., Tensor]:
         keeps = _either(_either(keep_dims, keepdims), keepdim)
         return kind(keeps)(input if dtype is None else input.to(dtype), _either(axis, dim))
 
-    reduce.__doc__ = kind.__doc__
+    reduce.__doc__ = _pointer_to(kind)
     return method(*methods)(reduce) if methods else reduce
 
 
@@ -227,7 +310,21 @@ def _sum(
     dim: Any = None,
     keepdim: bool | None = None,
 ) -> Tensor:
-    """The sum along some axes, plus `initial`. Integers and bools are summed in int64."""
+    """Sums the elements along some axes.
+
+    Args:
+        axis: An axis or a tuple of axes, by default all of them. `dim` means the same.
+        dtype: The dtype to sum in. By default, integers and bools are summed in 64 bits.
+        keepdims: If True, each summed axis stays with size 1. `keepdim` means the same.
+        initial: A number to add to each sum.
+
+    Returns:
+        The sums, in the shape of this tensor without those axes.
+
+    Examples:
+        >>> Tensor([[1.0, 2.0], [3.0, 4.0]]).sum(1).tolist()
+        [3.0, 7.0]
+    """
     if isinstance(dtype, bool):
         dtype, keepdims = None, dtype
     total = sum(self, _either(axis, dim), _either(keepdims, keepdim), dtype=dtype)
@@ -249,7 +346,7 @@ def _position(kind: type[Argmax], name: str, dtype: public.Type) -> Callable[...
         found: Tensor = kind(axis, dtype)(input)
         return found.expand_dims(axis) if keeps and input.ndim else found
 
-    position.__doc__ = kind.__doc__
+    position.__doc__ = f"{_pointer_to(kind)} With no axis, the input is flattened first."
     return method(name)(position)
 
 

@@ -34,7 +34,7 @@ class CumSum(Operator, dtypes=NUMBERS | COMPLEX, aliases="dim=axis"):
         axis = check.axis("axis", axis, x.ndim)
         if not x.ndim:
             return drop_axes(self.compute(primitives.reshape(x, (1,)), 0), [0])
-        flipped = [x.ndim - 1] * self.reverse
+        flipped = [x.ndim - 1] if self.reverse else []
         rows = primitives.flip(primitives.move_axis(x, axis, -1), flipped)
         if self.exclusive:
             rows = primitives.pad_to(rows, (*[0] * (x.ndim - 1), 1), rows.shape, self._neutral)
@@ -158,7 +158,23 @@ def norm(
     keepdim: bool = False,
     dtype: DType | None = None,
 ) -> Value:
-    """The norm of vectors or, over two axes, of matrices. By default that of all the elements."""
+    """Computes the norm of vectors or, over two axes, of matrices.
+
+    Args:
+        A: A tensor of any shape.
+        ord: The order of the norm: a number or, for matrices, "fro" or "nuc". By default it is the
+            root of the sum of the squares.
+        dim: The axis of the vectors or the two axes of the matrices, by default all axes.
+        keepdim: If True, each of those axes stays with size 1.
+        dtype: The float dtype to convert `A` to first.
+
+    Returns:
+        The norms, in the shape of `A` without those axes.
+
+    Examples:
+        >>> ops.norm(Tensor([3.0, 4.0])).tolist()
+        5.0
+    """
     dtype = dtype or A.dtype
     check.dtype("dtype", dtype, FLOATS)
     x, axes = primitives.widen(cast(A, dtype)), _axes(A, dim)
@@ -189,7 +205,22 @@ class LpNorm(Operator, dtypes=FLOATS, wide=True):
 
 
 class L2Normalize(Operator, dtypes=FLOATS, wide=True):
-    """`x / sqrt(max(sum(x * x), epsilon))` along an axis."""
+    """Scales vectors to length 1, by computing `x / sqrt(max(sum(x * x), epsilon))`.
+
+    Attributes:
+        axis: The axis that the vectors lie along.
+        epsilon: The least squared length to divide by.
+
+    Args:
+        x: A float tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> print(ops.L2Normalize()(Tensor([3.0, 4.0])))
+        [0.6 0.8]
+    """
 
     axis: Axes = 0
     epsilon: float = 1e-4
@@ -302,7 +333,21 @@ def _clip_together(x: Sequence[Value], clip_norm: Operand) -> list[Value]:
 
 @check.arguments
 def clip_by_global_norm(x: Any, clip_norm: Any = 1.0, use_norm: None = None) -> Any:
-    """Scales tensors alike, so that the norm of all their elements is at most `clip_norm`."""
+    """Scales tensors by one factor, so that the norm of all their elements is at most `clip_norm`.
+
+    Args:
+        x: A tuple or list of float tensors, such as a network's gradients.
+        clip_norm: The largest Euclidean norm to allow.
+        use_norm: It must be None.
+
+    Returns:
+        The scaled tensors, each in its own shape and dtype.
+
+    Examples:
+        >>> clipped = ops.clip_by_global_norm([Tensor([3.0]), Tensor([4.0])], 2.5)
+        >>> [part.tolist() for part in clipped]
+        [[1.5], [2.0]]
+    """
     if isinstance(clip_norm, int | float):
         clip_norm = float(check.convert("clip_norm", clip_norm, check.Positive))
     return (
@@ -385,7 +430,7 @@ def _unique(
     for key in reversed(keys[:-1]):
         order = order[key[order].argsort()]
     found, runs, counts = unique_consecutive(x.gather(order, axis), True, True, axis)
-    extras = [counts] * return_counts
+    extras = [counts] if return_counts else []
     if return_inverse:
         inverse = runs[order.argsort()]
         extras.insert(0, inverse.reshape(self.shape) if dim is None else inverse)

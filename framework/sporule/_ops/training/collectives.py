@@ -45,7 +45,18 @@ def _combined(x: Value, way: str, group: Group) -> Value:
 
 
 class AllReduce(Operator, dtypes=NUMBERS):
-    """Gives every rank the elementwise sum, or another combination, of all their tensors."""
+    """Combines the tensors of all ranks element by element, and gives every rank the result.
+
+    Attributes:
+        op: How to combine them, as one of `ReduceOp`. By default they are summed.
+        group: The name of the group of ranks that take part, by default all of them.
+
+    Args:
+        input_x: This rank's tensor. It has the same shape and dtype on every rank.
+
+    Returns:
+        A tensor of the same shape and dtype.
+    """
 
     op: _Way = "sum"
     group: str = _WORLD
