@@ -31,6 +31,9 @@ OPS_INTRODUCTION = """
 For a class, "Attributes" are the arguments of its constructor, and "Arguments" are those of a call.
 "Floats" are float16, bfloat16, float32 and float64. "Integers" are the signed and unsigned ones of
 8 to 64 bits. The examples assume `import mindspore as ms` and `from mindspore import Tensor, ops`.
+
+MindSpore's internal ops are in `sporule.ops.operations._grad_ops` and
+`sporule.ops.operations._inner_ops`.
 """
 
 
@@ -223,7 +226,6 @@ def pages():
     for path, page in found.items():
         if parent := found.get(path.rpartition(".")[0]):
             parent.submodules.append(page)
-    found["sporule.ops"].submodules = [x for path, x in found.items() if ".ops." in path]
     found["sporule.ops"].docstring += OPS_INTRODUCTION
     for path, note in notes_from_table().items():
         module, _, name = path.rpartition(".")

@@ -1,6 +1,6 @@
 """One step of an optimizer, as an op that writes its state and returns it.
 
-A sparse form takes the gradient of some rows, adds up those of one row, and leaves the others.
+A sparse step takes the gradient of some rows, adds up those of one row, and leaves the others.
 """
 
 from __future__ import annotations
