@@ -4,8 +4,10 @@ BIN := .venv/bin
 
 CONFORMANCE ?= ../shared/conformance
 GENERATED := $(wildcard tests/*/test_generated_*.py tests/*/*/test_generated_*.py)
+# mypy reads a stub in the place of its module, unless it is given the module by name.
+STUBS = $(shell find framework -name '*.pyi' ! -name __init__.pyi ! -name tensor_methods.pyi)
 
-.PHONY: train test quick checked aarch64 lint gpu-check record-release
+.PHONY: train test quick checked aarch64 lint stubs wheel gpu-check record-release
 .DEFAULT_GOAL := train
 
 train: .venv/installed-examples
@@ -27,10 +29,21 @@ aarch64: $(BIN)/pip
 record-release: .venv/installed-test
 	$(BIN)/python -m tests.releases.record $(NAME)
 
+# Run this after changing a public name, or an op's signature or docstring.
+stubs: .venv/installed-test
+	$(BIN)/python -m tools.stubs
+
+# Builds the wheel in dist/, and runs the README's example from it, outside the checkout.
+wheel: .venv/installed-test
+	rm -f dist/sporule-*.whl
+	$(BIN)/python -m pip wheel --disable-pip-version-check --no-deps --wheel-dir dist .
+	$(BIN)/python -m tests.interface.installation dist/sporule-*.whl
+
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy $(STUBS:.pyi=.py)
 	$(BIN)/lint-imports
 
 # Installs nothing, so that it works with no network. See docs/gpu.md.
@@ -43,7 +56,7 @@ $(BIN)/pip:
 		{ echo "Sporule needs Python 3.11 or later. Name one with PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv --clear .venv
 
-# One stamp for each of the extras in pyproject.toml.
-.venv/installed-%: pyproject.toml $(BIN)/pip
+# One stamp for each of the extras in pyproject.toml. An install also writes `mindspore`'s stubs.
+.venv/installed-%: pyproject.toml framework/sporule/_paths.py tools/alias_stubs.py $(BIN)/pip
 	$(BIN)/python -m pip install --disable-pip-version-check --editable ".[$*]"
 	@touch $@

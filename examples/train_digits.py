@@ -30,9 +30,9 @@ def load_digits() -> tuple[Samples, Samples]:
     """scikit-learn's 8x8 digits, with every fifth one held out."""
     from sklearn import datasets  # Slow to import, and not needed with --data.
 
-    digits = datasets.load_digits()
-    images = (digits.images[:, None] / 16).astype(np.float32)
-    labels = digits.target.astype(np.int32)
+    pixels, targets = map(np.asarray, datasets.load_digits(return_X_y=True))
+    images = (pixels.reshape(-1, 1, 8, 8) / 16).astype(np.float32)
+    labels = targets.astype(np.int32)
     held_out = np.arange(len(labels)) % 5 == 0
     training = Samples(images[~held_out], labels[~held_out])
     return training, Samples(images[held_out], labels[held_out])

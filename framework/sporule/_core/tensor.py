@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from sporule._core import state as tracing
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.slots import Slot
 from sporule._core.state import state
+from sporule._core.tensor_methods import TensorMethods
 from sporule_compiler.ir.dimensions import product
 from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.memory import Array
@@ -57,7 +58,7 @@ def _holds_tensors(data: Any) -> bool:
     return isinstance(data, Tensor | tracing.SymbolicNumber)
 
 
-class Tensor:
+class Tensor(TensorMethods):
     """An n-dimensional array. `Tensor(array)` copies; `from_numpy` and `asnumpy` share memory.
 
     Given only a `shape` and a `dtype`, it holds no data and describes an input for `set_inputs`.
@@ -280,19 +281,6 @@ class Tensor:
         vars(self).update(saved, _array=None, _slot=None)
         if (values := saved["_array"]) is not None:
             self._hold(Array.copy_of(values, values.dtype))
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
-        def __getitem__(self, index: Any) -> Tensor: ...
-        def __setitem__(self, index: Any, value: Any) -> None: ...
-        def __neg__(self) -> Tensor: ...
-        def __add__(self, other: Any) -> Tensor: ...
-        def __eq__(self, other: Any) -> Any: ...
-
-        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
-        __pow__ = __rpow__ = __matmul__ = __floordiv__ = __mod__ = __and__ = __or__ = __add__
-        __lt__ = __le__ = __gt__ = __ge__ = __add__
 
 
 def tensor(

@@ -22,13 +22,13 @@ from sporule.dataset._streams import Epoch, Row, as_column, copied, draws, failu
 from sporule.dataset.transforms import Compose
 from sporule_compiler.ir.scope import Origin, originating
 
-_Names = str | tuple[str, ...]
+_Names = str | Sequence[str]
 _Rows = Callable[[Epoch], Iterator[Row]]
 _NO_LIMIT = check.Limit("-1, or positive", lambda count: count == -1 or count > 0)
 
 
 def _as_tuple(names: _Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else names
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _as_tensor(value: Any) -> Any:
@@ -333,9 +333,7 @@ class Dataset:
         return step
 
     @check.arguments
-    def split(
-        self, sizes: tuple[check.Positive, ...], randomize: bool = True
-    ) -> tuple[Dataset, ...]:
+    def split(self, sizes: Sequence[check.Positive], randomize: bool = True) -> tuple[Dataset, ...]:
         """Parts of these sizes or shares. They share no row, in any epoch."""
         total = self.get_dataset_size()
         counts = [size if isinstance(size, int) else round(size * total) for size in sizes]

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 
 from sporule._core import check, dtypes
 from sporule._core.check import Count, Counts, Paddings
+from sporule._core.parameter import Parameter
 from sporule._core.state import state
 from sporule._core.tensor import Tensor
 from sporule._ops.algebra import products
@@ -47,7 +48,7 @@ class _Convolution(Cell):
         window = (*window[1:], window[0]) if self.data_format == "NHWC" else window
         dtype, fan_in = given["dtype"], math.prod(window)
         self.weight = _parameter("weight", given["weight_init"], (outer, *window), dtype, fan_in)
-        self.bias = None
+        self.bias: Parameter | Any = None
         if self.has_bias:
             self.bias = _parameter("bias", given["bias_init"], (self.out_channels,), dtype, fan_in)
         self._keep_operators((0, 0, *sides) if rank == 1 else self.padding)
@@ -71,7 +72,8 @@ class _Convolution(Cell):
             self.conv2d_transpose = convolution.Conv2DTranspose(self.in_channels, **settings)
 
     def construct(self, x: Tensor) -> Tensor:
-        rank, weight = self._rank, self.weight
+        rank = self._rank
+        weight: Tensor = self.weight
         weight = weight.to(state.precision or weight.dtype).squeeze(2) if rank == 1 else weight
         stride, dilation = self.stride[-rank:], self.dilation[-rank:]
         settings = self.pad_mode, self.padding, stride, dilation, self.group

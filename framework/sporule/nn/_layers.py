@@ -51,7 +51,7 @@ class Dense(Cell):
         self.in_channels, self.out_channels, self.has_bias = in_channels, out_channels, has_bias
         shape = out_channels, in_channels
         self.weight = _parameter("weight", weight_init, shape, dtype, in_channels)
-        self.bias = (
+        self.bias: Parameter | Any = (
             _parameter("bias", bias_init, shape[:1], dtype, in_channels) if has_bias else None
         )
         self.activation = get_activation(activation) if isinstance(activation, str) else activation

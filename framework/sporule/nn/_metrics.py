@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -29,7 +29,7 @@ def rearrange_inputs(func: Callable[..., Any]) -> Callable[..., Any]:
 class Metric:
     """The base class. A subclass has `clear`, `update` and `eval`."""
 
-    _indexes: tuple[int, ...] | None = None
+    _indexes: Sequence[int] | None = None
 
     @property
     def indexes(self) -> tuple[int, ...] | None:
@@ -37,7 +37,7 @@ class Metric:
         return self._indexes
 
     @check.arguments
-    def set_indexes(self, indexes: tuple[int, ...]) -> Self:
+    def set_indexes(self, indexes: Sequence[int]) -> Self:
         """Choose which of its inputs `update` uses, and in what order."""
         self._indexes = indexes
         return self

@@ -56,7 +56,8 @@ def _members(parameters: Any) -> list[tuple[Parameter, dict[str, Any]]]:
         if is_grouped
         else [{"params": listed}]
     )
-    members, order = [], None
+    members: list[tuple[Parameter, dict[str, Any]]] = []
+    order = None
     for number, group in enumerate(groups):
         if unknown := set(group) - _GROUP_KEYS:
             check.refuse("parameters", f"groups of {sorted(_GROUP_KEYS)}", unknown, KeyError)

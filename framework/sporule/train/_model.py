@@ -21,7 +21,7 @@ from sporule.parallel import get_auto_parallel_context
 from sporule.train import _amp
 from sporule.train._callbacks import Callback, RunContext, _InternalCallbackParam
 
-_Callbacks = Callback | tuple[Callback, ...] | None
+_Callbacks = Callback | Sequence[Callback] | None
 _AMP_OPTIONS = ["cast_model_type", "keep_batchnorm_fp32", "loss_scale_manager"]
 
 
@@ -237,7 +237,7 @@ class Model:
         epoch: Count,
         train_dataset: Any,
         valid_dataset: Any = None,
-        valid_frequency: Count | tuple[int, ...] = 1,
+        valid_frequency: Count | Sequence[int] = 1,
         callbacks: _Callbacks = None,
         dataset_sink_mode: bool = False,
         valid_dataset_sink_mode: bool = False,

@@ -318,7 +318,7 @@ def _transpose(self: Tensor, *axes: Any) -> Tensor:
     return transpose(self, _unpacked(axes) or tuple(reversed(range(self.ndim))))
 
 
-Tensor.T = property(_transpose)  # type: ignore[attr-defined]
+Tensor.T = property(_transpose)  # type: ignore[assignment]
 
 
 @entry(methods="swapaxes", views=True)

@@ -1,0 +1,573 @@
+# Written by `make stubs`. Do not edit.
+# mypy: disable-error-code=override
+"""Where editors find the methods that the op table attaches to Tensor."""
+import builtins
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self, SupportsFloat, SupportsIndex, TypeAlias
+import numpy as _np
+from sporule._core import dtypes as _dtypes
+from sporule._core.tensor import Tensor
+_DTypeLike: TypeAlias = _dtypes.Type | _np.dtype[Any] | builtins.type[Any] | str
+_Number: TypeAlias = SupportsFloat | builtins.complex
+import numpy
+import sporule._transforms.gradient_hooks
+class TensorMethods:
+    T: Tensor
+    def copy(self) -> Tensor:
+        """A copy, in row-major order."""
+    def clone(self) -> Tensor:
+        """A copy, in row-major order."""
+    def expand_dims(self, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
+        """A view with a new axis of size 1."""
+    def unsqueeze(self, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
+        """A view with a new axis of size 1."""
+    def astype(self, dtype: Any, copy: builtins.bool = True) -> Tensor:
+        """A copy in this type. Without `copy`, a tensor that has the type is itself the result."""
+    def to(self, dtype: Any) -> Tensor:
+        """This tensor if it has the type, and else a copy that does."""
+    def contiguous(self) -> Tensor:
+        """This tensor if its memory is in row-major order, and else a copy whose memory is."""
+    def reshape(self, *shape: Any) -> Tensor:
+        """The same elements in another shape. One size may be -1, for whatever is left."""
+    def view(self, *shape: Any) -> Tensor:
+        """`reshape`. Given a dtype, a copy of the same bytes, read as that type."""
+    def permute(self, *axis: Any) -> Tensor:
+        """A view with the axes in this order."""
+    def transpose(self, *axes: Any) -> Tensor:
+        """No axes reverse the order, two ints are swapped, and anything else is a permutation."""
+    def swapaxes(self, axis0: SupportsIndex, axis1: SupportsIndex) -> Tensor:
+        """A view with two axes exchanged."""
+    def swapdims(self, dim0: SupportsIndex, dim1: SupportsIndex) -> Tensor:
+        """A view with two axes exchanged."""
+    def squeeze(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor:
+        """A view without those of these axes that have size 1, or without every such axis."""
+    def broadcast_to(self, shape: Sequence[Any]) -> Tensor:
+        """Repeats axes of size 1, and adds leading ones. A size of -1 keeps that of the input."""
+    def flatten(self, order: Any = 'C', *, start_dim: SupportsIndex = 0, end_dim: SupportsIndex = -1) -> Tensor:
+        """Merges the axes from `start_dim` to `end_dim`, by default all."""
+    def split(self, split_size_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor = ..., axis: SupportsIndex = 0, *, dim: SupportsIndex = ..., split_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = ...) -> tuple[Tensor, ...]:
+        """Parts of one size, of which the last may be shorter, or parts of each of several sizes."""
+    def __add__(self, other: Any) -> Any: ...
+    def __radd__(self, other: Any) -> Any: ...
+    def __sub__(self, other: Any) -> Any: ...
+    def __rsub__(self, other: Any) -> Any: ...
+    def __mul__(self, other: Any) -> Any: ...
+    def __rmul__(self, other: Any) -> Any: ...
+    def mul(self, other: Tensor | _Number) -> Tensor:
+        """`input * other`."""
+    def multiply(self, other: Tensor | _Number) -> Tensor:
+        """`input * other`."""
+    def __truediv__(self, other: Any) -> Any: ...
+    def __rtruediv__(self, other: Any) -> Any: ...
+    def true_divide(self, other: Tensor | _Number) -> Tensor:
+        """True division. Integers give a float32."""
+    def __floordiv__(self, other: Any) -> Any: ...
+    def __rfloordiv__(self, other: Any) -> Any: ...
+    def floor_divide(self, other: Tensor | _Number) -> Tensor:
+        """Division that rounds down."""
+    def __mod__(self, other: Any) -> Any: ...
+    def __rmod__(self, other: Any) -> Any: ...
+    def remainder(self, other: Tensor | _Number) -> Tensor:
+        """The remainder that has the divisor's sign."""
+    def __pow__(self, other: Any) -> Any: ...
+    def __rpow__(self, other: Any) -> Any: ...
+    def pow(self, exponent: Any) -> Any:
+        """`input ** exponent`."""
+    def __and__(self, other: Any) -> Any: ...
+    def __rand__(self, other: Any) -> Any: ...
+    def bitwise_and(self, other: Tensor | _Number) -> Tensor:
+        """`input & other`."""
+    def __or__(self, other: Any) -> Any: ...
+    def __ror__(self, other: Any) -> Any: ...
+    def bitwise_or(self, other: Tensor | _Number) -> Tensor:
+        """`input | other`."""
+    def __xor__(self, other: Any) -> Any: ...
+    def __rxor__(self, other: Any) -> Any: ...
+    def bitwise_xor(self, other: Tensor | _Number) -> Tensor:
+        """`input ^ other`."""
+    def __eq__(self, other: Any) -> Any: ...
+    def equal(self, other: Tensor | _Number) -> Tensor:
+        """`input == other`."""
+    def eq(self, other: Tensor | _Number) -> Tensor:
+        """`input == other`."""
+    def __ne__(self, other: Any) -> Any: ...
+    def not_equal(self, other: Tensor | _Number) -> Tensor:
+        """`input != other`."""
+    def ne(self, other: Tensor | _Number) -> Tensor:
+        """`input != other`."""
+    def __lt__(self, other: Any) -> Any: ...
+    def less(self, other: Tensor | _Number) -> Tensor:
+        """`input < other`."""
+    def lt(self, other: Tensor | _Number) -> Tensor:
+        """`input < other`."""
+    def __le__(self, other: Any) -> Any: ...
+    def less_equal(self, other: Tensor | _Number) -> Tensor:
+        """`input <= other`."""
+    def le(self, other: Tensor | _Number) -> Tensor:
+        """`input <= other`."""
+    def __gt__(self, other: Any) -> Any: ...
+    def greater(self, other: Tensor | _Number) -> Tensor:
+        """`input > other`."""
+    def gt(self, other: Tensor | _Number) -> Tensor:
+        """`input > other`."""
+    def __ge__(self, other: Any) -> Any: ...
+    def greater_equal(self, other: Tensor | _Number) -> Tensor:
+        """`input >= other`."""
+    def ge(self, other: Tensor | _Number) -> Tensor:
+        """`input >= other`."""
+    def maximum(self, other: Tensor | _Number) -> Tensor:
+        """The larger of each pair of elements. NaN propagates."""
+    def minimum(self, other: Tensor | _Number) -> Tensor:
+        """The smaller of each pair of elements. NaN propagates."""
+    def logical_and(self, other: Tensor | _Number) -> Tensor:
+        """Whether both elements are other than zero."""
+    def logical_or(self, other: Tensor | _Number) -> Tensor:
+        """Whether either element is other than zero."""
+    def logical_not(self) -> Tensor:
+        """Whether each element is zero."""
+    def neg(self) -> Tensor:
+        """`-input`."""
+    def negative(self) -> Tensor:
+        """`-input`."""
+    def __neg__(self) -> Tensor:
+        """`-input`."""
+    def abs(self) -> Tensor:
+        """The absolute value. That of a complex number is real."""
+    def absolute(self) -> Tensor:
+        """The absolute value. That of a complex number is real."""
+    def __abs__(self) -> Tensor:
+        """The absolute value. That of a complex number is real."""
+    def square(self) -> Tensor:
+        """`input * input`."""
+    def floor(self) -> Tensor:
+        """Rounds down."""
+    def reciprocal(self) -> Tensor:
+        """`1 / input`. Integers give a float32."""
+    def inv(self) -> Tensor:
+        """`1 / input`. Integers give a float32."""
+    def fmod(self, other: Tensor | _Number) -> Tensor:
+        """The remainder that has the dividend's sign."""
+    def logical_xor(self, other: Tensor | _Number) -> Tensor:
+        """Whether exactly one of the two elements is other than zero."""
+    def sqrt(self) -> Tensor:
+        """The square root."""
+    def rsqrt(self) -> Tensor:
+        """`1 / sqrt(input)`."""
+    def exp(self) -> Tensor:
+        """`e` to the power of each element."""
+    def log(self) -> Tensor:
+        """The natural logarithm."""
+    def erf(self) -> Tensor:
+        """The error function."""
+    def sin(self) -> Tensor:
+        """The sine."""
+    def cos(self) -> Tensor:
+        """The cosine."""
+    def tan(self) -> Tensor:
+        """The tangent."""
+    def tanh(self) -> Tensor:
+        """The hyperbolic tangent."""
+    def sigmoid(self) -> Tensor:
+        """`1 / (1 + exp(-input))`."""
+    def invert(self) -> Tensor:
+        """Flips every bit."""
+    def bitwise_not(self) -> Tensor:
+        """Flips every bit."""
+    def __invert__(self) -> Tensor:
+        """Flips every bit."""
+    def __pos__(self) -> Any: ...
+    def add(self, other: Any, *, alpha: Any = None) -> Any:
+        """`input + other`. `other` is first multiplied by `alpha`, if that is given."""
+    def sub(self, other: Any, *, alpha: Any = None) -> Any:
+        """`input - other`. `other` is first multiplied by `alpha`, if that is given."""
+    def subtract(self, other: Any, *, alpha: Any = None) -> Any:
+        """`input - other`. `other` is first multiplied by `alpha`, if that is given."""
+    def div(self, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
+        """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
+    def divide(self, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
+        """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
+    def where(self, condition: Tensor, y: Any) -> Tensor:
+        """This tensor where `condition` holds, and `y` elsewhere."""
+    def index_select(self, axis: SupportsIndex = ..., index: Tensor = ..., *, dim: SupportsIndex = ...) -> Tensor:
+        """The slices along an axis at a vector of positions."""
+    def scatter_add(self, indices: Tensor, updates: Tensor) -> Tensor:
+        """Adds updates to the slices of a copy at some coordinates."""
+    def scatter_sub(self, indices: Tensor, updates: Tensor) -> Tensor:
+        """Subtracts updates from the slices of a copy at some coordinates."""
+    def scatter_mul(self, indices: Tensor, updates: Tensor) -> Tensor:
+        """Multiplies updates into the slices of a copy at some coordinates."""
+    def scatter_div(self, indices: Tensor, updates: Tensor) -> Tensor:
+        """Divides by updates the slices of a copy at some coordinates."""
+    def scatter_max(self, indices: Tensor, updates: Tensor) -> Tensor:
+        """Raises to updates the slices of a copy at some coordinates."""
+    def scatter_min(self, indices: Tensor, updates: Tensor) -> Tensor:
+        """Lowers to updates the slices of a copy at some coordinates."""
+    def index_add(self, *args: Any, alpha: Any = None, **named: Any) -> Any:
+        """`ops.index_add`. With `(dim, index, source)`, a copy to which `source * alpha` is added."""
+    def gather_nd(self, indices: Tensor) -> Tensor:
+        """The slices at the coordinates along the last axis of `indices`."""
+    def gather_elements(self, dim: SupportsIndex, index: Tensor) -> Tensor:
+        """An element for each index, which gives its position along `dim`."""
+    def scatter(self, axis: SupportsIndex, index: Tensor, src: Tensor | _Number) -> Tensor:
+        """A copy, in which each element of `src` goes to the place along `axis` of its index."""
+    def index_fill(self, axis: SupportsIndex = ..., index: Tensor = ..., value: Tensor | _Number = ..., *, dim: SupportsIndex = ...) -> Tensor:
+        """A copy, with `value` in the slices along `axis` at some positions."""
+    def inplace_update(self, v: Tensor, indices: Any) -> Tensor:
+        """A copy, with the rows at `indices` replaced."""
+    def unsorted_segment_prod(self, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor:
+        """The product of the slices with each id."""
+    def unsorted_segment_max(self, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor:
+        """The largest of the slices with each id, or else the lowest finite number."""
+    def unsorted_segment_min(self, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor:
+        """The smallest of the slices with each id, or else the highest finite number."""
+    def bincount(self, weights: Tensor | None = None, minlength: SupportsIndex = 0) -> Tensor:
+        """How often each number occurs, or its total weight, as float32."""
+    def ceil(self) -> Tensor:
+        """Rounds up."""
+    def trunc(self) -> Tensor:
+        """Rounds towards zero."""
+    def round(self, decimals: SupportsIndex = 0) -> Tensor:
+        """Rounds to `decimals` places. A tie goes to the even neighbour."""
+    def sign(self) -> Tensor:
+        """-1, 0 or 1. NaN stays. A complex number is divided by its size."""
+    def isnan(self) -> Tensor:
+        """Whether each element is NaN."""
+    def isinf(self) -> Tensor:
+        """Whether each element is infinite."""
+    def isfinite(self) -> Tensor:
+        """Whether each element is neither infinite nor NaN."""
+    def isclose(self, other: Tensor | _Number, rtol: SupportsFloat = 1e-05, atol: SupportsFloat = 1e-08, equal_nan: builtins.bool = False) -> Tensor:
+        """Whether `|input - other| <= atol + rtol * |other|`."""
+    def approximate_equal(self, y: Tensor, tolerance: SupportsFloat = 1e-05) -> Tensor:
+        """Whether the elements differ by less than `tolerance`."""
+    def nan_to_num(self, nan: SupportsFloat | None = None, posinf: SupportsFloat | None = None, neginf: SupportsFloat | None = None) -> Tensor:
+        """Replaces NaN with 0 and the infinities with the largest numbers, or with those given."""
+    def clamp(self, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
+        """Keeps each element within the bounds, of which one may be None."""
+    def clip(self, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
+        """Keeps each element within the bounds, of which one may be None."""
+    def lerp(self, end: Tensor | _Number, weight: Tensor | _Number) -> Tensor:
+        """`start + weight * (end - start)`."""
+    def addcmul(self, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor:
+        """`input + value * tensor1 * tensor2`."""
+    def masked_fill(self, mask: Tensor, value: Tensor | _Number) -> Tensor:
+        """`value` where the mask is true, and the input elsewhere."""
+    def nextafter(self, x2: Tensor | _Number) -> Tensor:
+        """The float that follows `x1` in the direction of `x2`."""
+    def log2(self) -> Tensor:
+        """The logarithm to base 2, exact at powers of 2."""
+    def log10(self) -> Tensor:
+        """The logarithm to base 10."""
+    def hypot(self, other: Tensor | _Number) -> Tensor:
+        """`sqrt(input ** 2 + other ** 2)`, without overflow."""
+    def log1p(self) -> Tensor:
+        """`log(1 + x)`, exact near zero."""
+    def expm1(self) -> Tensor:
+        """`exp(x) - 1`, exact near zero."""
+    def asin(self) -> Tensor:
+        """The inverse sine."""
+    def arcsin(self) -> Tensor:
+        """The inverse sine."""
+    def acos(self) -> Tensor:
+        """The inverse cosine."""
+    def arccos(self) -> Tensor:
+        """The inverse cosine."""
+    def atan(self) -> Tensor:
+        """The inverse tangent."""
+    def arctan(self) -> Tensor:
+        """The inverse tangent."""
+    def sinh(self) -> Tensor:
+        """The hyperbolic sine."""
+    def cosh(self) -> Tensor:
+        """The hyperbolic cosine."""
+    def asinh(self) -> Tensor:
+        """The inverse hyperbolic sine."""
+    def arcsinh(self) -> Tensor:
+        """The inverse hyperbolic sine."""
+    def acosh(self) -> Tensor:
+        """The inverse hyperbolic cosine."""
+    def arccosh(self) -> Tensor:
+        """The inverse hyperbolic cosine."""
+    def atanh(self) -> Tensor:
+        """The inverse hyperbolic tangent."""
+    def arctanh(self) -> Tensor:
+        """The inverse hyperbolic tangent."""
+    def erfc(self) -> Tensor:
+        """`1 - erf(x)`, exact where that is small."""
+    def erfinv(self) -> Tensor:
+        """The inverse of `erf`."""
+    def lgamma(self) -> Tensor:
+        """The logarithm of the size of the gamma function."""
+    def igamma(self, x: Tensor) -> Tensor:
+        """The lower regularised incomplete gamma function. The gradient for `a` is NaN."""
+    def igammac(self, x: Tensor) -> Tensor:
+        """The upper regularised incomplete gamma function. The gradient for `a` is NaN."""
+    def atan2(self, other: Tensor | _Number) -> Tensor:
+        """The angle of the point (`other`, `input`)."""
+    def arctan2(self, other: Tensor | _Number) -> Tensor:
+        """The angle of the point (`other`, `input`)."""
+    def soft_shrink(self, lambd: SupportsFloat = 0.5) -> Tensor:
+        """Moves each element towards zero by `lambd`, and no further."""
+    def relu(self) -> Tensor:
+        """`max(x, 0)`. NaN propagates."""
+    def softmax(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1, *, dtype: Any = None) -> Tensor:
+        """`exp(input)`, scaled to sum to 1 along an axis."""
+    def log_softmax(self, axis: SupportsIndex = -1) -> Tensor:
+        """The logarithm of the softmax, without overflow."""
+    def inverse(self) -> Tensor:
+        """The inverse of each matrix, or with `adjoint` of its adjoint. A singular one raises."""
+    def det(self) -> Tensor:
+        """The determinant of each matrix."""
+    def matrix_determinant(self) -> Tensor:
+        """The determinant of each matrix."""
+    def slogdet(self) -> tuple[Tensor, Tensor]:
+        """The sign of each determinant, and the logarithm of its size."""
+    def log_matrix_determinant(self) -> tuple[Tensor, Tensor]:
+        """The sign of each determinant, and the logarithm of its size."""
+    def svd(self, full_matrices: builtins.bool = False, compute_uv: builtins.bool = True) -> Any:
+        """The singular values, and with `compute_uv` also `u` and `v`."""
+    def nonzero(self, *, as_tuple: builtins.bool = False) -> Any:
+        """The coordinates of what is not zero: a row for each element, or a vector for each axis."""
+    def masked_select(self, mask: Tensor) -> Tensor:
+        """The elements where the mask is true, after the two are broadcast together."""
+    def sort(self, axis: SupportsIndex = -1, descending: builtins.bool = False, *, dim: Any = None, stable: builtins.bool = False) -> Any:
+        """The sorted elements along an axis, and where each came from. It is always stable."""
+    def argsort(self, axis: SupportsIndex = -1, descending: builtins.bool = False, *, dim: Any = None, stable: builtins.bool = False) -> Tensor:
+        """The positions that sort an axis."""
+    def topk(self, k: Any, dim: Any = None, largest: builtins.bool = True, sorted: builtins.bool = True) -> Any:
+        """The `k` largest or smallest elements along an axis, and where each came from."""
+    def unique_consecutive(self, return_inverse: builtins.bool = False, return_counts: builtins.bool = False, dim: SupportsIndex | None = None) -> Any:
+        """The first of each run of equal elements or slices. Also each one's run, and their lengths."""
+    def cumsum(self, axis: SupportsIndex | None = None, dtype: Any = None, *, dim: Any = None) -> Tensor:
+        """Running sums along an axis, or along the flattened tensor."""
+    def cumprod(self, dim: SupportsIndex, dtype: Any = None) -> Tensor:
+        """Running products along an axis. Integers and bools are multiplied in int64."""
+    def var(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | builtins.bool = 0, keepdims: builtins.bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: builtins.bool = ..., correction: SupportsIndex | builtins.bool = ...) -> Tensor:
+        """The variance. The sum of the squares is divided by the count less `ddof`."""
+    def std(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | builtins.bool = 0, keepdims: builtins.bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: builtins.bool = ..., correction: SupportsIndex | builtins.bool = ...) -> Tensor:
+        """The root of `var`."""
+    def logsumexp(self, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor, keepdim: builtins.bool = False) -> Tensor:
+        """`log(sum(exp(input)))`, without overflow."""
+    def norm(self, ord: SupportsFloat | Literal['fro', 'nuc'] | str | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, keepdim: builtins.bool = False, dtype: _DTypeLike | None = None) -> Tensor:
+        """The norm of vectors or, over two axes, of matrices. By default that of all the elements."""
+    def renorm(self, p: SupportsFloat, axis: SupportsIndex, maxnorm: SupportsFloat) -> Tensor:
+        """Scales down each slice along `axis` whose `p`-norm is above `maxnorm`."""
+    def top_k(self, k: Any, sorted: builtins.bool = True) -> Any:
+        """The `k` largest elements along the last axis, always in order, and where each came from."""
+    def unique_with_pad(self, pad_num: Any) -> Any:
+        """`unique`, with the distinct elements padded to the input's length."""
+    def unique(self, sorted: builtins.bool = True, return_inverse: builtins.bool = False, return_counts: builtins.bool = False, dim: SupportsIndex | None = None) -> Any:
+        """The distinct elements, or slices along `dim`, always in ascending order."""
+    def searchsorted(self, v: Any, side: Literal['left', 'right'] | str = 'left', sorter: Tensor | None = None) -> Tensor:
+        """Where each of `v` would go in this vector, which is sorted or which `sorter` sorts."""
+    def mean(self, axis: Any = None, keep_dims: builtins.bool = False, dtype: Any = None, *, keepdims: builtins.bool | None = None, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
+        """The mean of integers is rounded towards zero."""
+    def amax(self, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
+        """The extreme along some axes, among `initial` and the elements that `where` picks."""
+    def amin(self, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
+        """The extreme along some axes, among `initial` and the elements that `where` picks."""
+    def prod(self, axis: Any = None, keep_dims: builtins.bool = False, dtype: Any = None, *, keepdims: builtins.bool | None = None, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
+        """The product along some axes."""
+    def any(self, axis: Any = None, keep_dims: builtins.bool = False, dtype: Any = None, *, keepdims: builtins.bool | None = None, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
+        """Whether any element along some axes is other than zero."""
+    def all(self, axis: Any = None, keep_dims: builtins.bool = False, dtype: Any = None, *, keepdims: builtins.bool | None = None, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
+        """Whether all elements along some axes are other than zero."""
+    def sum(self, axis: Any = None, dtype: Any = None, keepdims: builtins.bool = False, initial: Any = None, *, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
+        """The sum along some axes, plus `initial`. Integers and bools are summed in int64."""
+    def argmax(self, dim: SupportsIndex | None = None, keepdim: builtins.bool = False, *, axis: SupportsIndex | None = None, keepdims: builtins.bool | None = None) -> Tensor:
+        """The position of the first NaN, or else of the first largest element."""
+    def argmin(self, dim: SupportsIndex | None = None, keepdim: builtins.bool = False, *, axis: SupportsIndex | None = None, keepdims: builtins.bool | None = None) -> Tensor:
+        """The position of the first NaN, or else of the first smallest element."""
+    def max(self, axis: Any = None, keepdims: builtins.bool = False, *, initial: Any = None, where: Tensor | None = None, return_indices: builtins.bool = False, dim: SupportsIndex | None = None, keepdim: builtins.bool | None = None) -> Any:
+        """The values. With `dim` or `return_indices`, also where they are."""
+    def min(self, axis: Any = None, keepdims: builtins.bool = False, *, initial: Any = None, where: Tensor | None = None, return_indices: builtins.bool = False, dim: SupportsIndex | None = None, keepdim: builtins.bool | None = None) -> Any:
+        """The values. With `dim` or `return_indices`, also where they are."""
+    def argmax_with_value(self, axis: SupportsIndex | None = 0, keep_dims: builtins.bool = False) -> Any:
+        """The largest elements along an axis, and where they are."""
+    def argmin_with_value(self, axis: SupportsIndex | None = 0, keep_dims: builtins.bool = False) -> Any:
+        """The smallest elements along an axis, and where they are."""
+    def nelement(self) -> Any:
+        """How many elements a tensor has."""
+    def ndimension(self) -> builtins.int:
+        """How many axes a tensor has."""
+    def register_hook(self, hook_fn: Callable[..., Any]) -> sporule._transforms.gradient_hooks.HookHandle:
+        """`hook_fn(gradient)` is given this tensor's gradient, and may return another in its place."""
+    def assign_value(self, value: Any) -> Tensor:
+        """Overwrites this tensor, and returns it. No gradient reaches `value`."""
+    def clamp_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`clamp`, with the result written over the input, which is returned."""
+    def tanh_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`tanh`, with the result written over the input, which is returned."""
+    def addmm_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`addmm`, with the result written over the input, which is returned."""
+    def div_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`div`, with the result written over the input, which is returned."""
+    def exp_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`exp`, with the result written over the input, which is returned."""
+    def fill_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`fill`, with the result written over the input, which is returned."""
+    def fill_diagonal_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`fill_diagonal`, with the result written over the input, which is returned."""
+    def floor_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`floor`, with the result written over the input, which is returned."""
+    def floor_divide_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`floor_divide`, with the result written over the input, which is returned."""
+    def log_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`log`, with the result written over the input, which is returned."""
+    def masked_fill_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`masked_fill`, with the result written over the input, which is returned."""
+    def mul_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`mul`, with the result written over the input, which is returned."""
+    def remainder_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`remainder`, with the result written over the input, which is returned."""
+    def sigmoid_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`sigmoid`, with the result written over the input, which is returned."""
+    def sign_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """`sign`, with the result written over the input, which is returned."""
+    def add_(self, other: Any, *, alpha: Any = 1) -> Tensor:
+        """Adds `alpha * other` to this tensor, and returns it."""
+    def sub_(self, other: Any, *, alpha: Any = 1) -> Tensor:
+        """Subtracts `alpha * other` from this tensor, and returns it."""
+    def copy_(self, src: Any, non_blocking: builtins.bool = False) -> Tensor:
+        """Overwrites this tensor with `src`, broadcast and converted, and returns it."""
+    def zero_(self) -> Tensor:
+        """Overwrites the input with zeros, and returns it."""
+    def index_fill_(self, dim: SupportsIndex, index: Tensor, value: Any) -> Tensor:
+        """Sets the slices along `dim` at some positions, and returns this tensor."""
+    def index_add_(self, dim: SupportsIndex, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Tensor:
+        """Adds `alpha * source` to the slices along `dim` at some positions, in this tensor."""
+    def scatter_(self, dim: SupportsIndex, index: Tensor, src: Any = None, *, value: Any = None, reduce: Literal['add', 'multiply'] | str | None = None) -> Tensor:
+        """Writes each element of `src`, or `value`, to the place along `dim` that its index gives."""
+    def scatter_add_(self, dim: SupportsIndex, index: Tensor, src: Tensor) -> Tensor:
+        """Adds each element of `src` to the place along `dim` that its index gives."""
+    def new_zeros(self, size: Any, dtype: Any = None) -> Tensor:
+        """Zeros of this shape, by default in this tensor's type."""
+    def new_ones(self, size: Any, dtype: Any = None) -> Tensor:
+        """Ones of this shape, by default in this tensor's type."""
+    def type_as(self, other: Tensor) -> Tensor:
+        """The input in the type of `other`."""
+    def fill(self, value: Any) -> Tensor:
+        """A new tensor of one value, with the shape and the type of this one."""
+    def float(self) -> Tensor:
+        """This tensor as float32."""
+    def int(self) -> Tensor:
+        """This tensor as int32."""
+    def long(self) -> Tensor:
+        """This tensor as int64."""
+    def bool(self) -> Tensor:
+        """This tensor as bool."""
+    def byte(self) -> Tensor:
+        """This tensor as uint8."""
+    def half(self) -> Tensor:
+        """This tensor as float16."""
+    def double(self) -> Tensor:
+        """This tensor as float64."""
+    def short(self) -> Tensor:
+        """This tensor as int16."""
+    def bfloat16(self) -> Tensor:
+        """This tensor as bfloat16."""
+    def bernoulli(self, p: Any = 0.5, seed: SupportsIndex | None = None) -> Tensor:
+        """Ones with the chance `p`, and else zeros, in the shape and the type of the input."""
+    def multinomial(self, num_samples: Any, replacement: builtins.bool = True, seed: Any = None) -> Any:
+        """Draws classes in proportion to each row's weights."""
+    def random_categorical(self, num_sample: Any, seed: Any = 0, dtype: Any = _dtypes.int64) -> Tensor:
+        """Draws classes, with replacement, from each row's logits. A seed of 0 is no seed."""
+    def uniform(self, from_: Any = 0.0, to: Any = 1.0, generator: Any = None) -> Tensor:
+        """Floats that are uniform in [from_, to), in the shape and the type of this tensor."""
+    def uniform_(self, from_: Any = 0, to: Any = 1, *, generator: Any = None) -> Tensor:
+        """Overwrites the input with floats that are uniform in [from_, to)."""
+    def normal_(self, mean: Any = 0, std: Any = 1, *, generator: Any = None) -> Tensor:
+        """Overwrites the input with normal floats."""
+    def bernoulli_(self, p: Any = 0.5, *, generator: Any = None) -> Tensor:
+        """Overwrites the input with ones, with the chance `p`, and else zeros."""
+    def dot(self, other: Tensor) -> Tensor:
+        """`numpy.dot`: sums over the last axis of `input` and the last but one of `other`."""
+    def addmm(self, mat1: Tensor, mat2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
+        """`beta * input + alpha * (mat1 @ mat2)`. With a `beta` of 0, the input is not read."""
+    def baddbmm(self, batch1: Tensor, batch2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
+        """`addmm` for stacks of matrices."""
+    def ger(self, vec2: Tensor) -> Tensor:
+        """The outer product of two vectors."""
+    def outer(self, vec2: Tensor) -> Tensor:
+        """The outer product of two vectors."""
+    def mm(self, x2: Tensor) -> Tensor:
+        """The product of two matrices."""
+    def matmul(self, other: Tensor) -> Tensor:
+        """`numpy.matmul`: a vector is a row on the left and a column on the right."""
+    def __matmul__(self, other: Tensor) -> Tensor:
+        """`numpy.matmul`: a vector is a row on the left and a column on the right."""
+    def bmm(self, x2: Tensor) -> Tensor:
+        """Multiplies the last two axes, and broadcasts the others."""
+    def tril(self, diagonal: SupportsIndex = 0) -> Tensor:
+        """Zeroes what lies above a diagonal of each matrix."""
+    def triu(self, diagonal: SupportsIndex = 0) -> Tensor:
+        """Zeroes what lies below a diagonal of each matrix."""
+    def diagonal(self, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2: SupportsIndex = 1) -> Tensor:
+        """A diagonal over two axes, as the last axis."""
+    def fill_diagonal(self, fill_value: Any, wrap: builtins.bool = False) -> Tensor:
+        """A copy with its main diagonal set. With `wrap`, a tall matrix's starts again after a gap."""
+    def diag(self) -> Tensor:
+        """The tensor of twice the rank that has the input on its diagonal."""
+    def trace(self) -> Tensor:
+        """The sum of a matrix's diagonal."""
+    def gather(self, *args: Any, **named: Any) -> Tensor:
+        """`ops.gather`. With `(dim, index)`, `ops.gather_elements`."""
+    def __getitem__(self, index: Any) -> Tensor: ...
+    def __setitem__(self, index: Any, value: Any) -> None: ...
+    def tile(self, *dims: Any) -> Tensor:
+        """Repeats the whole tensor so many times along each of its last axes."""
+    def repeat_interleave(self, repeats: Any, axis: Any = None, *, dim: Any = None) -> Tensor:
+        """Repeats each element along an axis, or of the flattened tensor, alike or by its own count."""
+    def repeat(self, *repeats: Any, axis: SupportsIndex | None = None) -> Tensor:
+        """With `axis`, or with fewer counts than axes, this is `numpy.repeat`. Otherwise it tiles."""
+    def flip(self, dims: Any) -> Tensor:
+        """Reverses some axes."""
+    def reverse(self, dims: Any) -> Tensor:
+        """Reverses some axes."""
+    def reverse_sequence(self, seq_lengths: Tensor, seq_dim: SupportsIndex, batch_dim: SupportsIndex = 0) -> Tensor:
+        """Reverses the first `seq_lengths[i]` elements along `seq_dim` of each item of a batch."""
+    def roll(self, shifts: SupportsIndex | Sequence[SupportsIndex] | Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> Tensor:
+        """Shifts elements along some axes, or along the flattened tensor. They wrap around."""
+    def narrow(self, axis: SupportsIndex = ..., start: SupportsIndex = ..., length: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
+        """`length` elements along an axis, from `start`."""
+    def select(self, dim: SupportsIndex, index: SupportsIndex) -> Tensor:
+        """The slice at one position of an axis, without that axis."""
+    def unbind(self, dim: SupportsIndex = 0) -> tuple[Tensor, ...]:
+        """The slices along an axis."""
+    def chunk(self, chunks: SupportsIndex, axis: SupportsIndex = 0, dim: SupportsIndex | None = None) -> Any:
+        """At most `chunks` parts of one size, of which the last may be shorter."""
+    def expand(self, *size: Any) -> Tensor:
+        """`broadcast_to`."""
+    def movedim(self, source: SupportsIndex | Sequence[SupportsIndex] | Tensor, destination: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor:
+        """Moves axes to new places, and keeps the others in order."""
+    def moveaxis(self, source: SupportsIndex | Sequence[SupportsIndex] | Tensor, destination: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor:
+        """Moves axes to new places, and keeps the others in order."""
+    def t(self) -> Tensor:
+        """The transpose of a matrix. A vector stays as it is."""
+    def ravel(self) -> Tensor:
+        """All the elements, as a vector."""
+    def expand_as(self, other: Tensor) -> Tensor:
+        """The input, broadcast to the shape of `other`."""
+    def view_as(self, other: Tensor) -> Tensor:
+        """The same elements in the shape of `other`."""
+    def reshape_as(self, other: Tensor) -> Tensor:
+        """The same elements in the shape of `other`."""
+    def rot90(self, k: SupportsIndex, dims: Sequence[SupportsIndex] | Tensor) -> Tensor:
+        """Turns the plane of two axes by `k` quarters, from the first towards the second."""
+    def __array_ufunc__(self, ufunc: numpy.ufunc, manner: str, *inputs: Any, **options: Any) -> Any: ...
+    def __array_function__(self, function: Callable[..., Any], kinds: Any, args: Any, options: dict[Any, Any]) -> Any: ...
+    def real(self) -> Tensor:
+        """The real parts."""
+    def imag(self) -> Tensor:
+        """The imaginary parts."""
+    def conj(self) -> Tensor:
+        """The complex conjugates."""
+    def angle(self) -> Tensor:
+        """The angle of each complex number."""
+    def __iadd__(self, other: Any) -> Self: ...
+    def __isub__(self, other: Any) -> Self: ...
+    def __imul__(self, other: Any) -> Self: ...
+    def __itruediv__(self, other: Any) -> Self: ...
+    def __ifloordiv__(self, other: Any) -> Self: ...
+    def __imod__(self, other: Any) -> Self: ...
+    def __ipow__(self, other: Any) -> Self: ...

@@ -1,0 +1,442 @@
+# Written by `make stubs`. Do not edit.
+# mypy: disable-error-code=override
+"""Cells: layers, containers, losses, optimizers and the training step. Also the metrics."""
+import builtins
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self, SupportsFloat, SupportsIndex, TypeAlias
+import numpy as _np
+from sporule._core import dtypes as _dtypes
+from sporule._core.tensor import Tensor
+_DTypeLike: TypeAlias = _dtypes.Type | _np.dtype[Any] | builtins.type[Any] | str
+_Number: TypeAlias = SupportsFloat | builtins.complex
+import sporule._core.parameter
+import sporule._ops.operator
+import sporule.nn
+import sporule.nn._activations
+import sporule.nn._cell
+import sporule.nn._containers
+import sporule.nn._convolutions
+import sporule.nn._layers
+import sporule.nn._losses
+import sporule.nn._metrics
+import sporule.nn._norms
+import sporule.nn._optimizer
+import sporule.nn._optimizers
+import sporule.nn._parallel
+import sporule.nn._pooling
+import sporule.nn._recurrent
+import sporule.nn._schedules
+import sporule.nn._training
+import sporule.nn._transformer
+import sporule.nn._wrappers
+class ASGD(sporule.nn._optimizers.ASGD, sporule.nn.Optimizer):
+    """Gradient descent that also keeps, in `ax`, the mean of the weights after step `t0`."""
+    def __init__(self, params: Any, learning_rate: Any = 0.1, lambd: SupportsFloat = 0.0001, alpha: SupportsFloat = 0.75, t0: SupportsFloat = 1000000.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
+class Accuracy(sporule.nn._metrics.Accuracy):
+    """The share of the samples whose best class, or whose every label, is right."""
+    def __init__(self, eval_type: Literal['classification', 'multilabel'] | str = 'classification') -> None: ...
+class AdaMax(sporule.nn._optimizers.AdaMax, sporule.nn.Optimizer):
+    """Adam, with the infinity norm for its second moment."""
+    def __init__(self, params: Any, learning_rate: Any = 0.001, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, eps: SupportsFloat = 1e-08, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0) -> None: ...
+class Adagrad(sporule.nn._optimizers.Adagrad, sporule.nn.Optimizer):
+    """Adagrad. The sum of the squares starts at `accum`."""
+    def __init__(self, params: Any, accum: SupportsFloat = 0.1, learning_rate: Any = 0.001, update_slots: bool = True, loss_scale: SupportsFloat = 1.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
+class Adam(sporule.nn._optimizers.Adam, sporule.nn.Optimizer):
+    """Adam, with `eps` added before the bias is corrected.
+
+    With `use_lazy`, the rows of a sparse table that were not looked up keep their moments too.
+    """
+    def __init__(self, params: Any, learning_rate: Any = 0.001, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, eps: SupportsFloat = 1e-08, use_locking: bool = False, use_nesterov: bool = False, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0, use_amsgrad: bool = False, *, use_lazy: bool = False, use_offload: bool = False) -> None: ...
+class AdamWeightDecay(sporule.nn._optimizers.AdamWeightDecay, sporule.nn.Optimizer):
+    """Adam with decoupled weight decay, and with no correction of the bias."""
+    def __init__(self, params: Any, learning_rate: Any = 0.001, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, eps: SupportsFloat = 1e-06, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
+from sporule.nn._pooling import AdaptiveAvgPool1d as AdaptiveAvgPool1d
+from sporule.nn._pooling import AdaptiveAvgPool2d as AdaptiveAvgPool2d
+from sporule.nn._pooling import AdaptiveAvgPool3d as AdaptiveAvgPool3d
+from sporule.nn._pooling import AdaptiveMaxPool1d as AdaptiveMaxPool1d
+from sporule.nn._pooling import AdaptiveMaxPool2d as AdaptiveMaxPool2d
+class AvgPool1d(sporule.nn._pooling.AvgPool1d, sporule.nn.AvgPool2d):
+    """`AvgPool2d` over one axis."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = None, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+class AvgPool2d(sporule.nn._pooling.AvgPool2d):
+    """The mean of each window. The stride is 1 by default, and "same" does not count padding."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = None, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+class AvgPool3d(sporule.nn._pooling.AvgPool3d, sporule.nn.AvgPool2d):
+    """`AvgPool2d` over three axes, where `count_include_pad` applies to "same" too."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = None, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+class BCELoss(sporule.nn._losses.BCELoss, sporule.nn.LossBase):
+    """Binary cross-entropy, from probabilities."""
+    def __init__(self, weight: Tensor | None = None, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+class BCEWithLogitsLoss(sporule.nn._losses.BCEWithLogitsLoss, sporule.nn.LossBase):
+    """Binary cross-entropy, from logits."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', weight: Tensor | None = None, pos_weight: Tensor | None = None) -> None: ...
+class BatchNorm1d(sporule.nn._norms.BatchNorm1d):
+    """Normalises each channel of vectors or of sequences. `momentum` weighs the old statistics."""
+    def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.9, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', moving_mean_init: Any = 'zeros', moving_var_init: Any = 'ones', use_batch_statistics: bool | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW'] | str = 'NCHW', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class BatchNorm2d(sporule.nn._norms.BatchNorm2d):
+    """Normalises each channel of images. `momentum` weighs the old statistics."""
+    def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.9, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', moving_mean_init: Any = 'zeros', moving_var_init: Any = 'ones', use_batch_statistics: bool | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW'] | str = 'NCHW', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+from sporule.nn._norms import BatchNorm3d as BatchNorm3d
+class BiDense(sporule.nn._layers.BiDense):
+    """`input1 @ weight[n] @ input2 + bias[n]`, for each output `n`."""
+    def __init__(self, in1_channels: SupportsIndex, in2_channels: SupportsIndex, out_channels: SupportsIndex, weight_init: Any = None, bias_init: Any = None, has_bias: bool = True, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+from sporule.nn._cell import Cell as Cell
+from sporule.nn._containers import CellList as CellList
+class ClipByNorm(sporule.nn._wrappers.ClipByNorm):
+    """Scales a tensor, or each of its slices along `axis`, down to a norm of `clip_norm`."""
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> None: ...
+class ConfusionMatrixMetric(sporule.nn._metrics.ConfusionMatrixMetric):
+    """A rate of binary predictions. `skip_channel=False` leaves out the first channel.
+
+    With `calculation_method`, it is the mean of each sample's rate, and not the rate of all.
+    """
+    def __init__(self, skip_channel: bool = True, metric_name: str = 'sensitivity', calculation_method: bool = False, decrease: Literal['mean'] | str = 'mean') -> None: ...
+class ConstantPad1d(sporule.nn._wrappers.ConstantPad1d, sporule.nn.ConstantPad2d):
+    """Pads the last axis with a value."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor, value: SupportsFloat) -> None: ...
+class ConstantPad2d(sporule.nn._wrappers.ConstantPad2d):
+    """Pads with a value: left, right, top and bottom."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor, value: SupportsFloat) -> None: ...
+class Conv1d(sporule.nn._convolutions.Conv1d):
+    """Convolution over one axis. By default it keeps the length, and has no bias."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, has_bias: bool = False, weight_init: Any = None, bias_init: Any = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Conv1dTranspose(sporule.nn._convolutions.Conv1dTranspose, sporule.nn.Conv1d):
+    """The transpose of `Conv1d`. By default it multiplies the length by the stride."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, has_bias: bool = False, weight_init: Any = None, bias_init: Any = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Conv2d(sporule.nn._convolutions.Conv2d):
+    """By default it keeps the size of the image ("same") and has no bias."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, has_bias: bool = False, weight_init: Any = None, bias_init: Any = None, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Conv2dBnAct(sporule.nn._convolutions.Conv2dBnAct):
+    """`Conv2d`, and optionally batch norm and an activation."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, has_bias: bool = False, weight_init: Any = 'normal', bias_init: Any = 'zeros', has_bn: bool = False, momentum: SupportsFloat = 0.997, eps: SupportsFloat = 1e-05, activation: Any = None, alpha: SupportsFloat = 0.2, after_fake: bool = True) -> None: ...
+class Conv2dTranspose(sporule.nn._convolutions.Conv2dTranspose):
+    """The transpose of `Conv2d`. By default it multiplies each size by the stride."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, output_padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, has_bias: bool = False, weight_init: Any = None, bias_init: Any = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Conv3d(sporule.nn._convolutions.Conv3d):
+    """Convolution over three axes. By default it keeps their sizes, and has no bias."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, has_bias: bool = False, weight_init: Any = None, bias_init: Any = None, data_format: Literal['NCDHW'] | str = 'NCDHW', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Conv3dTranspose(sporule.nn._convolutions.Conv3dTranspose):
+    """The transpose of `Conv3d`. By default it multiplies each size by the stride."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, output_padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, has_bias: bool = False, weight_init: Any = None, bias_init: Any = None, data_format: Literal['NCDHW'] | str = 'NCDHW', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class CosineDecayLR(sporule.nn._schedules.CosineDecayLR):
+    """A rate that falls along half a cosine, and then stays."""
+    def __init__(self, min_lr: SupportsFloat, max_lr: SupportsFloat, decay_steps: SupportsIndex) -> None: ...
+class CrossEntropyLoss(sporule.nn._losses.CrossEntropyLoss, sporule.nn.LossBase):
+    """From logits along axis 1. A label is the number of a class, or a distribution."""
+    def __init__(self, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> None: ...
+class Dense(sporule.nn._layers.Dense):
+    """`activation(x @ weight.T + bias)`. By default both start uniform in ±1/sqrt(in_channels)."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, weight_init: Any = None, bias_init: Any = None, has_bias: bool = True, activation: str | sporule.nn._cell.Cell | sporule._ops.operator.Operator | None = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class DenseBnAct(sporule.nn._convolutions.DenseBnAct):
+    """`Dense`, and optionally batch norm and an activation."""
+    def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, weight_init: Any = 'normal', bias_init: Any = 'zeros', has_bias: bool = True, has_bn: bool = False, momentum: SupportsFloat = 0.9, eps: SupportsFloat = 1e-05, activation: Any = None, alpha: SupportsFloat = 0.2, after_fake: bool = True) -> None: ...
+class DistributedGradReducer(sporule.nn._parallel.DistributedGradReducer):
+    """Sums the gradients of `parameters` over the ranks. With `mean`, it divides by `degree`.
+
+    By default those are `gradients_mean` and the group's size. Under `parameter_broadcast`, making
+    it gives all ranks the first one's Parameters.
+    """
+    def __init__(self, parameters: Sequence[sporule._core.parameter.Parameter], mean: bool | None = None, degree: SupportsIndex | None = None, fusion_type: SupportsIndex = 1, group: str = 'hccl_world_group') -> None: ...
+class Dropout(sporule.nn._layers.Dropout):
+    """Acts only after `set_train()`. `p` is the chance to drop, and `keep_prob` that to keep."""
+    def __init__(self, keep_prob: SupportsFloat = 0.5, p: SupportsFloat | None = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Dropout2d(sporule.nn._layers.Dropout2d):
+    """Drops whole channels of images, with the chance `p`, after `set_train()`."""
+    def __init__(self, p: SupportsFloat = 0.5) -> None: ...
+class Dropout3d(sporule.nn._layers.Dropout3d, sporule.nn.Dropout2d):
+    """Drops whole channels of volumes, with the chance `p`, after `set_train()`."""
+    def __init__(self, p: SupportsFloat = 0.5) -> None: ...
+class DynamicLossScaleUpdateCell(sporule.nn._training.DynamicLossScaleUpdateCell, sporule.nn.FixedLossScaleUpdateCell):
+    """Lowers the loss scale at an overflow, and raises it after `scale_window` steps with none."""
+    def __init__(self, loss_scale_value: SupportsFloat, scale_factor: SupportsFloat, scale_window: SupportsIndex) -> None: ...
+class ELU(sporule.nn._activations.ELU):
+    """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+    def __init__(self, alpha: SupportsFloat = 1.0) -> None: ...
+class Embedding(sporule.nn._layers.Embedding):
+    """A row of a table for each id. `padding_idx` only starts that row at zero."""
+    def __init__(self, vocab_size: SupportsIndex, embedding_size: SupportsIndex, use_one_hot: bool = False, embedding_table: Any = 'normal', dtype: _DTypeLike = _dtypes.float32, padding_idx: SupportsIndex | None = None) -> None: ...
+class EmbeddingLookup(sporule.nn._layers.EmbeddingLookup, sporule.nn.Embedding):
+    """`Embedding`, whose rows may be scaled down to `max_norm`.
+
+    With `sparse`, the table's gradient is a RowTensor.
+    """
+    def __init__(self, vocab_size: SupportsIndex, embedding_size: SupportsIndex, param_init: Any = 'normal', target: Literal['CPU', 'DEVICE'] | str = 'CPU', slice_mode: str = 'batch_slice', manual_shapes: Any = None, max_norm: SupportsFloat | None = None, sparse: bool = True, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class ExponentialDecayLR(sporule.nn._schedules.ExponentialDecayLR):
+    """A rate that is multiplied by `decay_rate` in every `decay_steps` steps."""
+    def __init__(self, learning_rate: SupportsFloat, decay_rate: SupportsFloat, decay_steps: SupportsIndex, is_stair: bool = False) -> None: ...
+from sporule.nn._metrics import F1 as F1
+class FTRL(sporule.nn._optimizers.FTRL, sporule.nn.Optimizer):
+    """Follow the regularised leader (McMahan et al., 2013).
+
+    It leaves alone the rows of a sparse table that were not looked up.
+    """
+    def __init__(self, params: Any, initial_accum: SupportsFloat = 0.1, learning_rate: Any = 0.001, lr_power: SupportsFloat = -0.5, l1: SupportsFloat = 0.0, l2: SupportsFloat = 0.0, use_locking: bool = False, loss_scale: SupportsFloat = 1.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
+from sporule.nn._activations import FastGelu as FastGelu
+class Fbeta(sporule.nn._metrics.Fbeta):
+    """The F-score of each class, in which recall counts `beta` times as much as precision."""
+    def __init__(self, beta: SupportsFloat) -> None: ...
+class FixedLossScaleUpdateCell(sporule.nn._training.FixedLossScaleUpdateCell):
+    """Keeps the loss scale as it is."""
+    def __init__(self, loss_scale_value: SupportsFloat) -> None: ...
+class Flatten(sporule.nn._wrappers.Flatten):
+    """Merges the axes from `start_dim` to `end_dim`."""
+    def __init__(self, start_dim: SupportsIndex = 1, end_dim: SupportsIndex = -1) -> None: ...
+from sporule.nn._derivatives import ForwardValueAndGrad as ForwardValueAndGrad
+from sporule.nn._activations import GELU as GELU
+class GRU(sporule.nn._recurrent.GRU):
+    """Gated recurrent units."""
+    def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, num_layers: SupportsIndex = 1, has_bias: bool = True, batch_first: bool = False, dropout: SupportsFloat = 0.0, bidirectional: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class GRUCell(sporule.nn._recurrent.GRUCell):
+    """One step of `GRU`."""
+    def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, has_bias: bool = True, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class GroupNorm(sporule.nn._norms.GroupNorm):
+    """Normalises each group of channels of each sample."""
+    def __init__(self, num_groups: SupportsIndex, num_channels: SupportsIndex, eps: SupportsFloat = 1e-05, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+from sporule.nn._activations import HSigmoid as HSigmoid
+from sporule.nn._activations import HSwish as HSwish
+class Hardtanh(sporule.nn._activations.Hardtanh):
+    """The input, kept within the bounds."""
+    def __init__(self, min_val: SupportsFloat = -1.0, max_val: SupportsFloat = 1.0) -> None: ...
+from sporule.nn._wrappers import Identity as Identity
+class InstanceNorm2d(sporule.nn._norms.InstanceNorm2d):
+    """Normalises each channel of each image by its own statistics.
+
+    Training also tracks their means, of which `momentum` weighs the new. An image of one pixel
+    leaves the variance as it is.
+    """
+    def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.1, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+from sporule.nn._derivatives import Jvp as Jvp
+class L1Loss(sporule.nn._losses.L1Loss, sporule.nn.LossBase):
+    """The size of the difference."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
+class L1Regularizer(sporule.nn._wrappers.L1Regularizer):
+    """`scale * sum(abs(weights))`."""
+    def __init__(self, scale: SupportsFloat) -> None: ...
+class LSTM(sporule.nn._recurrent.LSTM):
+    """Long short-term memory. Its state is a pair: the output and the memory."""
+    def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, num_layers: SupportsIndex = 1, has_bias: bool = True, batch_first: bool = False, dropout: SupportsFloat = 0.0, bidirectional: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class LSTMCell(sporule.nn._recurrent.LSTMCell, sporule.nn.GRUCell):
+    """One step of `LSTM`."""
+    def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, has_bias: bool = True, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Lamb(sporule.nn._optimizers.Lamb, sporule.nn.AdamWeightDecay, sporule.nn.Optimizer):
+    """Adam, with each step scaled to the norm of its Parameter (You et al., 2019)."""
+    def __init__(self, params: Any, learning_rate: Any = 0.001, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, eps: SupportsFloat = 1e-06, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
+class LayerNorm(sporule.nn._norms.LayerNorm):
+    """The axes come from `begin_norm_axis` and `begin_params_axis`, and not from the shape."""
+    def __init__(self, normalized_shape: Sequence[SupportsIndex] | Tensor, begin_norm_axis: SupportsIndex = -1, begin_params_axis: SupportsIndex = -1, gamma_init: Any = 'ones', beta_init: Any = 'zeros', epsilon: SupportsFloat = 1e-07, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class LazyAdam(sporule.nn._optimizers.LazyAdam, sporule.nn.Adam, sporule.nn.Optimizer):
+    """`Adam` with `use_lazy`."""
+    def __init__(self, params: Any, learning_rate: Any = 0.001, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, eps: SupportsFloat = 1e-08, use_locking: bool = False, use_nesterov: bool = False, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0) -> None: ...
+class LeakyReLU(sporule.nn._activations.LeakyReLU):
+    """Scales what is negative by `alpha`."""
+    def __init__(self, alpha: SupportsFloat = 0.2) -> None: ...
+from sporule.nn._schedules import LearningRateSchedule as LearningRateSchedule
+class Linear(sporule.nn._layers.Linear, sporule.nn.Dense):
+    """`Dense`, with PyTorch's arguments."""
+    def __init__(self, in_features: SupportsIndex, out_features: SupportsIndex, bias: bool = True, weight_init: Any = None, bias_init: Any = None, dtype: Any = None) -> None: ...
+from sporule.nn._activations import LogSigmoid as LogSigmoid
+class LogSoftmax(sporule.nn._activations.LogSoftmax):
+    """The logarithm of `Softmax`."""
+    def __init__(self, axis: SupportsIndex = -1) -> None: ...
+from sporule.nn._metrics import Loss as Loss
+class LossBase(sporule.nn._losses.LossBase):
+    """The base of losses. `get_loss` applies the reduction."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
+from sporule.nn._metrics import MAE as MAE
+from sporule.nn._metrics import MSE as MSE
+class MSELoss(sporule.nn._losses.MSELoss, sporule.nn.LossBase):
+    """The square of the difference."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
+from sporule.nn._wrappers import MatMul as MatMul
+class MaxPool1d(sporule.nn._pooling.MaxPool1d, sporule.nn.MaxPool2d):
+    """`MaxPool2d` over one axis."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+class MaxPool2d(sporule.nn._pooling.MaxPool2d):
+    """The stride is 1 by default. `padding` and the options after it need `pad_mode="pad"`."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+class MaxPool3d(sporule.nn._pooling.MaxPool3d, sporule.nn.MaxPool2d):
+    """`MaxPool2d` over three axes."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+from sporule.nn._metrics import Metric as Metric
+from sporule.nn._activations import Mish as Mish
+class Momentum(sporule.nn._optimizers.Momentum, sporule.nn.Optimizer):
+    """`moment = moment * momentum + gradient`, and then `weight -= learning_rate * moment`."""
+    def __init__(self, params: Any, learning_rate: Any, momentum: SupportsFloat, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0, use_nesterov: bool = False) -> None: ...
+class MultiheadAttention(sporule.nn._transformer.MultiheadAttention):
+    """A true element of a mask forbids attention. A float one is added to the score.
+
+    A query that may attend to no key gives NaN.
+    """
+    def __init__(self, embed_dim: SupportsIndex, num_heads: SupportsIndex, dropout: SupportsFloat = 0.0, has_bias: bool = True, add_bias_kv: bool = False, add_zero_attn: bool = False, kdim: SupportsIndex | None = None, vdim: SupportsIndex | None = None, batch_first: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class NLLLoss(sporule.nn._losses.NLLLoss, sporule.nn.CrossEntropyLoss, sporule.nn.LossBase):
+    """Minus each label's log-probability."""
+    def __init__(self, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> None: ...
+class OneHot(sporule.nn._wrappers.OneHot):
+    """A new axis of size `depth`, with `on_value` at each index."""
+    def __init__(self, axis: SupportsIndex = -1, depth: SupportsIndex = 1, on_value: SupportsFloat = 1.0, off_value: SupportsFloat = 0.0, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Optimizer(sporule.nn._optimizer.Optimizer):
+    """The base class. The learning rate is a number, one number for each step, or a Cell that
+    is given the step. Weight decay skips the Parameters with "beta" or "gamma" in their names.
+
+    `parameters` may be groups: dicts of "params" with their own "lr", "weight_decay" and
+    "grad_centralization", and one dict of "order_params". In a group, no name is skipped.
+    """
+    def __init__(self, learning_rate: Any, parameters: Any, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0) -> None: ...
+class PReLU(sporule.nn._activations.PReLU):
+    """Scales what is negative by a learned weight for each channel."""
+    def __init__(self, channel: SupportsIndex = 1, w: Tensor | _Number | Sequence[SupportsFloat] = 0.25) -> None: ...
+class Pad(sporule.nn._wrappers.Pad):
+    """Pads with zeros or a mirror image. There is a pair of amounts for each axis."""
+    def __init__(self, paddings: Sequence[Sequence[SupportsIndex] | Tensor], mode: Literal['CONSTANT', 'REFLECT', 'SYMMETRIC'] | str = 'CONSTANT') -> None: ...
+from sporule.nn._wrappers import ParameterUpdate as ParameterUpdate
+class PixelShuffle(sporule.nn._wrappers.PixelShuffle):
+    """Spreads channels over blocks of pixels."""
+    def __init__(self, upscale_factor: SupportsIndex) -> None: ...
+class PolynomialDecayLR(sporule.nn._schedules.PolynomialDecayLR):
+    """A rate that falls as a power of the time left. `update_decay_steps` keeps adding time."""
+    def __init__(self, learning_rate: SupportsFloat, end_learning_rate: SupportsFloat, decay_steps: SupportsIndex, power: SupportsFloat, update_decay_steps: bool = False) -> None: ...
+class Precision(sporule.nn._metrics.Precision, sporule.nn.Fbeta):
+    """For each class, the share of its predictions that are right."""
+    def __init__(self, eval_type: Literal['classification'] | str = 'classification') -> None: ...
+class ProximalAdagrad(sporule.nn._optimizers.ProximalAdagrad, sporule.nn.Optimizer):
+    """Adagrad, followed by the shrinking for L1 and L2 penalties.
+
+    It leaves alone the rows of a sparse table that were not looked up.
+    """
+    def __init__(self, params: Any, accum: SupportsFloat = 0.1, learning_rate: Any = 0.001, l1: SupportsFloat = 0.0, l2: SupportsFloat = 0.0, use_locking: bool = False, loss_scale: SupportsFloat = 1.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
+from sporule.nn._losses import RMSELoss as RMSELoss
+class RMSProp(sporule.nn._optimizers.RMSProp, sporule.nn.Optimizer):
+    """RMSProp. The mean square starts at 1."""
+    def __init__(self, params: Any, learning_rate: Any = 0.1, decay: SupportsFloat = 0.9, momentum: SupportsFloat = 0.0, epsilon: SupportsFloat = 1e-10, use_locking: bool = False, centered: bool = False, loss_scale: SupportsFloat = 1.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
+class RNN(sporule.nn._recurrent.RNN):
+    """Elman's recurrent layer."""
+    def __init__(self, *args: Any, nonlinearity: Literal['tanh', 'relu'] | str = 'tanh', **kwargs: Any) -> None: ...
+class RReLU(sporule.nn._activations.RReLU):
+    """Scales each negative element by a random slope, whether or not the Cell is training."""
+    def __init__(self, lower: SupportsFloat = 0.125, upper: SupportsFloat = 0.3333333333333333) -> None: ...
+from sporule.nn._activations import ReLU as ReLU
+from sporule.nn._activations import ReLU6 as ReLU6
+class Recall(sporule.nn._metrics.Recall, sporule.nn.Precision, sporule.nn.Fbeta):
+    """For each class, the share of its samples that are found."""
+    def __init__(self, eval_type: Literal['classification'] | str = 'classification') -> None: ...
+class ReflectionPad1d(sporule.nn._wrappers.ReflectionPad1d, sporule.nn.ReflectionPad2d):
+    """Pads the last axis with a mirror image."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+class ReflectionPad2d(sporule.nn._wrappers.ReflectionPad2d):
+    """Pads with a mirror image: left, right, top and bottom."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+class ReplicationPad2d(sporule.nn._wrappers.ReplicationPad2d):
+    """Pads with the edge's elements: left, right, top and bottom."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+from sporule.nn._wrappers import ResizeBilinear as ResizeBilinear
+class Rprop(sporule.nn._optimizers.Rprop, sporule.nn.Optimizer):
+    """Steps that grow while a gradient keeps its sign, and shrink when it changes."""
+    def __init__(self, params: Any, learning_rate: Any = 0.1, etas: Sequence[SupportsFloat] = (0.5, 1.2), step_sizes: Sequence[SupportsFloat] = (1e-06, 50.0), weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
+class SGD(sporule.nn._optimizers.SGD, sporule.nn.Optimizer):
+    """Gradient descent. The first step's gradient is not dampened."""
+    def __init__(self, params: Any, learning_rate: Any = 0.1, momentum: SupportsFloat = 0.0, dampening: SupportsFloat = 0.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, nesterov: bool = False, loss_scale: SupportsFloat = 1.0) -> None: ...
+from sporule.nn._activations import SeLU as SeLU
+from sporule.nn._containers import SequentialCell as SequentialCell
+from sporule.nn._activations import SiLU as SiLU
+from sporule.nn._activations import Sigmoid as Sigmoid
+class SmoothL1Loss(sporule.nn._losses.SmoothL1Loss, sporule.nn.LossBase):
+    """The size of the difference, rounded off within `beta`. By default it is not reduced."""
+    def __init__(self, beta: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'none') -> None: ...
+class SoftMarginLoss(sporule.nn._losses.SoftMarginLoss, sporule.nn.LossBase):
+    """`log(1 + exp(-label * logit))`."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
+class Softmax(sporule.nn._activations.Softmax):
+    """`exp(x)`, scaled to add up to 1 along an axis."""
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1) -> None: ...
+class SoftmaxCrossEntropyWithLogits(sporule.nn._losses.SoftmaxCrossEntropyWithLogits, sporule.nn.LossBase):
+    """With `sparse`, a label is the number of a class, and else a distribution over them."""
+    def __init__(self, sparse: bool = False, reduction: Literal['mean', 'sum', 'none'] | str | None = 'none') -> None: ...
+from sporule.nn._activations import Softsign as Softsign
+class SyncBatchNorm(sporule.nn._parallel.SyncBatchNorm):
+    """Batch norm whose statistics are those of all ranks' samples.
+
+    `process_groups` instead divides the ranks into lists that each keep their own.
+    """
+    def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.9, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', moving_mean_init: Any = 'zeros', moving_var_init: Any = 'ones', use_batch_statistics: bool | None = None, process_groups: Sequence[Sequence[SupportsIndex] | Tensor] | None = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+from sporule.nn._activations import Tanh as Tanh
+from sporule.nn._activations import Tanhshrink as Tanhshrink
+class TimeDistributed(sporule.nn._containers.TimeDistributed):
+    """Applies `layer` to each step along `time_axis`.
+
+    With `reshape_with_axis`, the steps are merged into that axis and the layer is called once.
+    """
+    def __init__(self, layer: Any, time_axis: SupportsIndex, reshape_with_axis: SupportsIndex | None = None) -> None: ...
+from sporule.nn._metrics import Top1CategoricalAccuracy as Top1CategoricalAccuracy
+from sporule.nn._metrics import Top5CategoricalAccuracy as Top5CategoricalAccuracy
+class TopKCategoricalAccuracy(sporule.nn._metrics.TopKCategoricalAccuracy):
+    """The share of the samples whose class is among the best `k`."""
+    def __init__(self, k: SupportsIndex) -> None: ...
+class TrainOneStepCell(sporule.nn._training.TrainOneStepCell):
+    """Computes the loss and its gradients, scaled by `sens`, and lets the optimizer apply them.
+
+    Returns the loss, and with `return_grad` also the gradients by name. If it is made under
+    DATA_PARALLEL, it sums the gradients over the ranks.
+    """
+    def __init__(self, network: sporule.nn._cell.Cell, optimizer: Any, sens: SupportsFloat | None = None, return_grad: bool = False) -> None: ...
+from sporule.nn._training import TrainOneStepWithLossScaleCell as TrainOneStepWithLossScaleCell
+class Transformer(sporule.nn._transformer.Transformer):
+    """An encoder and a decoder."""
+    def __init__(self, d_model: SupportsIndex = 512, nhead: SupportsIndex = 8, num_encoder_layers: SupportsIndex = 6, num_decoder_layers: SupportsIndex = 6, dim_feedforward: SupportsIndex = 2048, dropout: SupportsFloat = 0.1, activation: Any = 'relu', custom_encoder: sporule.nn._cell.Cell | None = None, custom_decoder: sporule.nn._cell.Cell | None = None, layer_norm_eps: SupportsFloat = 1e-05, batch_first: bool = False, norm_first: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class TransformerDecoder(sporule.nn._transformer.TransformerDecoder, sporule.nn.TransformerEncoder):
+    """Copies of a decoder layer, one after another."""
+    def __init__(self, decoder_layer: sporule.nn._cell.Cell, num_layers: SupportsIndex, norm: sporule.nn._cell.Cell | None = None) -> None: ...
+class TransformerDecoderLayer(sporule.nn._transformer.TransformerDecoderLayer):
+    """`TransformerEncoderLayer`, with attention to a memory between its two blocks."""
+    def __init__(self, d_model: SupportsIndex, nhead: SupportsIndex, dim_feedforward: SupportsIndex = 2048, dropout: SupportsFloat = 0.1, activation: Any = 'relu', layer_norm_eps: SupportsFloat = 1e-05, batch_first: bool = False, norm_first: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class TransformerEncoder(sporule.nn._transformer.TransformerEncoder):
+    """Copies of an encoder layer, one after another."""
+    def __init__(self, encoder_layer: sporule.nn._cell.Cell, num_layers: SupportsIndex, norm: sporule.nn._cell.Cell | None = None) -> None: ...
+class TransformerEncoderLayer(sporule.nn._transformer.TransformerEncoderLayer):
+    """Self-attention and a feed-forward block, each with a residual and a layer norm."""
+    def __init__(self, d_model: SupportsIndex, nhead: SupportsIndex, dim_feedforward: SupportsIndex = 2048, dropout: SupportsFloat = 0.1, activation: Any = 'relu', layer_norm_eps: SupportsFloat = 1e-05, batch_first: bool = False, norm_first: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+from sporule.nn._wrappers import Tril as Tril
+class Unfold(sporule.nn._wrappers.Unfold):
+    """Each window's elements as channels. Each setting is (1, down, across, 1)."""
+    def __init__(self, ksizes: Sequence[SupportsIndex] | Tensor, strides: Sequence[SupportsIndex] | Tensor, rates: Sequence[SupportsIndex] | Tensor, padding: Literal['valid', 'same'] | str = 'valid') -> None: ...
+from sporule.nn._wrappers import Upsample as Upsample
+from sporule.nn._derivatives import Vjp as Vjp
+class WarmUpLR(sporule.nn._schedules.WarmUpLR):
+    """A rate that rises evenly from zero, and then stays."""
+    def __init__(self, learning_rate: SupportsFloat, warmup_steps: SupportsIndex) -> None: ...
+from sporule.nn._training import WithEvalCell as WithEvalCell
+from sporule.nn._training import WithLossCell as WithLossCell
+class ZeroPad2d(sporule.nn._wrappers.ZeroPad2d):
+    """Pads with zeros: left, right, top and bottom."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+def cosine_decay_lr(min_lr: SupportsFloat, max_lr: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, decay_epoch: SupportsIndex) -> list[float]:
+    """A rate that falls along half a cosine, and then stays."""
+def exponential_decay_lr(learning_rate: SupportsFloat, decay_rate: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, decay_epoch: SupportsIndex, is_stair: bool = False) -> list[float]:
+    """A rate that is multiplied by `decay_rate` in every `decay_epoch` epochs."""
+from sporule.nn._activations import get_activation as get_activation
+from sporule.nn._metrics import get_metric_fn as get_metric_fn
+def piecewise_constant_lr(milestone: Sequence[SupportsIndex] | Tensor, learning_rates: Sequence[SupportsFloat]) -> list[float]:
+    """Each rate, up to its milestone."""
+def polynomial_decay_lr(learning_rate: SupportsFloat, end_learning_rate: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, decay_epoch: SupportsIndex, power: SupportsFloat, update_decay_epoch: bool = False) -> list[float]:
+    """A rate that falls as a power of the time left. `update_decay_epoch` keeps adding time."""
+from sporule.nn._metrics import rearrange_inputs as rearrange_inputs
+def warmup_lr(learning_rate: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, warmup_epoch: SupportsIndex) -> list[float]:
+    """A rate that rises evenly from zero, and then stays."""
+_Loss = LossBase
+from sporule import nn as _cell_
+cell = _cell_
+from sporule import nn as _dynamic_lr_
+dynamic_lr = _dynamic_lr_
+from sporule import nn as _grad_
+grad = _grad_
+from sporule import nn as _layer_
+layer = _layer_
+from sporule import nn as _learning_rate_schedule_
+learning_rate_schedule = _learning_rate_schedule_
+from sporule import nn as _loss_
+loss = _loss_
+from sporule import nn as _metrics_
+metrics = _metrics_
+from sporule import nn as _optim_
+optim = _optim_
+from sporule import nn as _wrap_
+wrap = _wrap_

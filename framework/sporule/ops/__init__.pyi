@@ -1,0 +1,2436 @@
+# Written by `make stubs`. Do not edit.
+# mypy: disable-error-code=override
+"""Operations on tensors: classes such as `MatMul`, and functions such as `matmul`."""
+import builtins
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self, SupportsFloat, SupportsIndex, TypeAlias
+import numpy as _np
+from sporule._core import dtypes as _dtypes
+from sporule._core.tensor import Tensor
+_DTypeLike: TypeAlias = _dtypes.Type | _np.dtype[Any] | builtins.type[Any] | str
+_Number: TypeAlias = SupportsFloat | builtins.complex
+import sporule._core.dtypes
+import sporule._core.parameter
+import sporule._ops.operator
+class ACos(sporule._ops.operator.Operator):
+    """The inverse cosine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Abs(sporule._ops.operator.Operator):
+    """The absolute value. That of a complex number is real."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Acosh(sporule._ops.operator.Operator):
+    """The inverse hyperbolic cosine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Adam(sporule._ops.operator.Operator):
+    """Adam, with `epsilon` added before the bias is corrected."""
+    use_locking: Any; use_nesterov: Any
+    def __init__(self, use_locking: bool = False, use_nesterov: bool = False) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, v: Tensor, beta1_power: Tensor | _Number, beta2_power: Tensor | _Number, lr: Tensor | _Number, beta1: Tensor | _Number, beta2: Tensor | _Number, epsilon: Tensor | _Number, gradient: Tensor) -> Any: ...
+class AdamWeightDecay(sporule._ops.operator.Operator):
+    """Adam with decoupled weight decay, and with no correction of the bias."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, v: Tensor, lr: Tensor | _Number, beta1: Tensor | _Number, beta2: Tensor | _Number, epsilon: Tensor | _Number, decay: Tensor | _Number, gradient: Tensor) -> Any: ...
+class AdaptiveAvgPool2D(sporule._ops.operator.Operator):
+    """The mean of each of so many bins along the last two axes."""
+    output_size: Any
+    def __init__(self, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class AdaptiveMaxPool3D(sporule._ops.operator.Operator):
+    """The largest element of each of so many bins along the last three axes, and its position."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> tuple[Tensor, Tensor]: ...
+class Add(sporule._ops.operator.Operator):
+    """`input + other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class AddN(sporule._ops.operator.Operator):
+    """The sum of tensors of one shape and type."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Sequence[Tensor]) -> Tensor: ...
+class Addcmul(sporule._ops.operator.Operator):
+    """`input + value * tensor1 * tensor2`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor: ...
+class AllGather(sporule._ops.operator.Operator):
+    """Gives every rank all their tensors, joined along the first axis."""
+    group: Any
+    def __init__(self, group: str = 'hccl_world_group') -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class AllReduce(sporule._ops.operator.Operator):
+    """Gives every rank the elementwise sum, or another combination, of all their tensors."""
+    op: Any; group: Any
+    def __init__(self, op: Literal['sum', 'max', 'min', 'prod', 'mean'] | str = 'sum', group: str = 'hccl_world_group') -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class Angle(sporule._ops.operator.Operator):
+    """The angle of each complex number."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class ApplyAdaMax(sporule._ops.operator.Operator):
+    """Adam, with the infinity norm for its second moment."""
+    def __init__(self) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, v: Tensor, beta1_power: Tensor | _Number, lr: Tensor | _Number, beta1: Tensor | _Number, beta2: Tensor | _Number, epsilon: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyAdadelta(sporule._ops.operator.Operator):
+    """Adadelta (Zeiler, 2012)."""
+    def __init__(self) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, accum_update: Tensor, lr: Tensor | _Number, rho: Tensor | _Number, epsilon: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyAdagrad(sporule._ops.operator.Operator):
+    """`accum += grad ** 2`, and `var -= lr * grad / sqrt(accum)`."""
+    update_slots: Any
+    def __init__(self, update_slots: bool = True) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, lr: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyAdagradDA(sporule._ops.operator.Operator):
+    """Adagrad by dual averaging."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, gradient_accumulator: Tensor, gradient_squared_accumulator: Tensor, grad: Tensor, lr: Tensor | _Number, l1: Tensor | _Number, l2: Tensor | _Number, global_step: Tensor | _Number) -> Any: ...
+class ApplyAdagradV2(sporule._ops.operator.Operator):
+    """`ApplyAdagrad`, with `epsilon` added to the root."""
+    epsilon: Any; update_slots: Any
+    def __init__(self, epsilon: SupportsFloat, update_slots: bool = True) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, lr: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyAdamWithAmsgrad(sporule._ops.operator.Operator):
+    """Adam, which divides by the largest second moment so far."""
+    beta1: Any; beta2: Any; epsilon: Any; use_locking: Any
+    def __init__(self, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, epsilon: SupportsFloat = 1e-08, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, v: Tensor, vhat: Tensor, beta1_power: Tensor | _Number, beta2_power: Tensor | _Number, lr: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyAddSign(sporule._ops.operator.Operator):
+    """A step that is longer where the gradient agrees with its average (Bello et al., 2017)."""
+    def __init__(self) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, lr: Tensor | _Number, alpha: Tensor | _Number, sign_decay: Tensor | _Number, beta: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyCenteredRMSProp(sporule._ops.operator.Operator):
+    """RMSProp, which divides by the gradient's deviation."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, mean_gradient: Tensor, mean_square: Tensor, moment: Tensor, grad: Tensor, learning_rate: Tensor | _Number, decay: Tensor | _Number, momentum: Tensor | _Number, epsilon: Tensor | _Number) -> Any: ...
+class ApplyFtrl(sporule._ops.operator.Operator):
+    """Follow the regularised leader (McMahan et al., 2013)."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, linear: Tensor, grad: Tensor, lr: Tensor | _Number, l1: Tensor | _Number, l2: Tensor | _Number, lr_power: Tensor | _Number) -> Any: ...
+class ApplyGradientDescent(sporule._ops.operator.Operator):
+    """`var -= alpha * delta`."""
+    def __init__(self) -> None: ...
+    def __call__(self, var: Tensor, alpha: Tensor | _Number, delta: Tensor) -> Any: ...
+class ApplyMomentum(sporule._ops.operator.Operator):
+    """`accumulation = accumulation * momentum + gradient`, and a step along that."""
+    use_nesterov: Any; use_locking: Any; gradient_scale: Any
+    def __init__(self, use_nesterov: bool = False, use_locking: bool = False, gradient_scale: SupportsFloat = 1.0) -> None: ...
+    def __call__(self, variable: Tensor, accumulation: Tensor, learning_rate: Tensor | _Number, gradient: Tensor, momentum: Tensor | _Number) -> Any: ...
+class ApplyPowerSign(sporule._ops.operator.Operator):
+    """`ApplyAddSign`, with the agreement as an exponent."""
+    def __init__(self) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, lr: Tensor | _Number, logbase: Tensor | _Number, sign_decay: Tensor | _Number, beta: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyProximalAdagrad(sporule._ops.operator.Operator):
+    """Adagrad, followed by the shrinking for L1 and L2 penalties."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, lr: Tensor | _Number, l1: Tensor | _Number, l2: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyProximalGradientDescent(sporule._ops.operator.Operator):
+    """Gradient descent, followed by the shrinking for L1 and L2 penalties."""
+    def __init__(self) -> None: ...
+    def __call__(self, var: Tensor, alpha: Tensor | _Number, l1: Tensor | _Number, l2: Tensor | _Number, delta: Tensor) -> Any: ...
+class ApplyRMSProp(sporule._ops.operator.Operator):
+    """RMSProp with momentum. `epsilon` is added under the root."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, mean_square: Tensor, moment: Tensor, learning_rate: Tensor | _Number, grad: Tensor, decay: Tensor | _Number, momentum: Tensor | _Number, epsilon: Tensor | _Number) -> Any: ...
+class ApproximateEqual(sporule._ops.operator.Operator):
+    """Whether the elements differ by less than `tolerance`."""
+    tolerance: Any
+    def __init__(self, tolerance: SupportsFloat = 1e-05) -> None: ...
+    def __call__(self, x: Tensor, y: Tensor) -> Tensor: ...
+class ArgMaxWithValue(sporule._ops.operator.Operator):
+    """The position of the largest element along an axis, and that element."""
+    axis: Any; keep_dims: Any
+    def __init__(self, axis: SupportsIndex = 0, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class ArgMinWithValue(sporule._ops.operator.Operator):
+    """The position of the smallest element along an axis, and that element."""
+    axis: Any; keep_dims: Any
+    def __init__(self, axis: SupportsIndex = 0, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class Argmax(sporule._ops.operator.Operator):
+    """The position of the first NaN, or else of the first largest element."""
+    axis: Any; output_type: Any
+    def __init__(self, axis: SupportsIndex = -1, output_type: _DTypeLike = _dtypes.int32) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Argmin(sporule._ops.operator.Operator):
+    """The position of the first NaN, or else of the first smallest element."""
+    axis: Any; output_type: Any
+    def __init__(self, axis: SupportsIndex = -1, output_type: _DTypeLike = _dtypes.int32) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Asin(sporule._ops.operator.Operator):
+    """The inverse sine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Asinh(sporule._ops.operator.Operator):
+    """The inverse hyperbolic sine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Assign(sporule._ops.operator.Operator):
+    """Overwrites `variable`, and gives a copy of its new contents.
+
+    No gradient reaches `value`.
+    """
+    def __init__(self) -> None: ...
+    def __call__(self, variable: Any, value: Any) -> Any: ...
+class AssignAdd(sporule._ops.operator.Operator):
+    """Adds `value` to `variable`, and gives a copy of the sum."""
+    def __init__(self) -> None: ...
+    def __call__(self, variable: Any, value: Any) -> Any: ...
+class AssignSub(sporule._ops.operator.Operator):
+    """Subtracts `value` from `variable`, and gives a copy of the difference."""
+    def __init__(self) -> None: ...
+    def __call__(self, variable: Any, value: Any) -> Any: ...
+class Atan(sporule._ops.operator.Operator):
+    """The inverse tangent."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Atan2(sporule._ops.operator.Operator):
+    """The angle of the point (`other`, `input`)."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Atanh(sporule._ops.operator.Operator):
+    """The inverse hyperbolic tangent."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class AvgPool(sporule._ops.operator.Operator):
+    """The mean of each window. Padding does not count."""
+    kernel_size: Any; strides: Any; pad_mode: Any; data_format: Any
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same'] | str = 'valid', data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class AvgPool3D(sporule._ops.operator.Operator):
+    """The mean of each window over three axes."""
+    kernel_size: Any; strides: Any; pad_mode: Any; pad: Any; ceil_mode: Any; count_include_pad: Any; divisor_override: Any; data_format: Any
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', pad: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex = 0, data_format: Literal['NCDHW'] | str = 'NCDHW') -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BCEWithLogitsLoss(sporule._ops.operator.Operator):
+    """Binary cross-entropy, from logits."""
+    reduction: Any
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+    def __call__(self, input: Tensor, target: Tensor, weight: Tensor | None = None, pos_weight: Tensor | None = None) -> Tensor: ...
+class BatchMatMul(sporule._ops.operator.Operator):
+    """Multiplies the last two axes, and broadcasts the others."""
+    transpose_a: Any; transpose_b: Any
+    def __init__(self, transpose_a: bool = False, transpose_b: bool = False) -> None: ...
+    def __call__(self, x1: Tensor, x2: Tensor) -> Tensor: ...
+class BatchNorm(sporule._ops.operator.Operator):
+    """Normalises each channel. In training it uses the batch's statistics, and moves `mean` and
+    `variance` towards them by the share `momentum`.
+
+    Also gives the mean and the variance that it used, twice.
+    """
+    is_training: Any; epsilon: Any; momentum: Any; data_format: Any
+    def __init__(self, is_training: bool = False, epsilon: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.1, data_format: Literal['NCHW', 'NHWC', 'NCDHW'] | str = 'NCHW') -> None: ...
+    def __call__(self, input_x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor) -> tuple[Tensor, ...]: ...
+class BatchToSpaceND(sporule._ops.operator.Operator):
+    """The inverse of `SpaceToBatchND`."""
+    block_shape: Any; crops: Any
+    def __init__(self, block_shape: SupportsIndex | Sequence[SupportsIndex] | Tensor, crops: Sequence[Sequence[SupportsIndex] | Tensor]) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class Bernoulli(sporule._ops.operator.Operator):
+    """Ones with the chance `p`, and else zeros, like `x`. A seed of -1 is no seed."""
+    seed: Any; offset: Any
+    def __init__(self, seed: SupportsIndex = -1, offset: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor, p: Any) -> Tensor: ...
+class BesselI1(sporule._ops.operator.Operator):
+    """The modified Bessel function of the first kind, of order 1."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselJ1(sporule._ops.operator.Operator):
+    """The Bessel function of the first kind, of order 1."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Betainc(sporule._ops.operator.Operator):
+    """The regularised incomplete beta function. The gradients for `a` and `b` are NaN."""
+    def __init__(self) -> None: ...
+    def __call__(self, a: Tensor, b: Tensor, x: Tensor) -> Tensor: ...
+class BiasAdd(sporule._ops.operator.Operator):
+    """Adds a vector along the axis of channels."""
+    data_format: Any
+    def __init__(self, data_format: Literal['NCHW', 'NHWC', 'NCDHW'] | str = 'NCHW') -> None: ...
+    def __call__(self, x: Tensor, b: Tensor) -> Tensor: ...
+class BinaryCrossEntropy(sporule._ops.operator.Operator):
+    """Binary cross-entropy, from probabilities."""
+    reduction: Any
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+    def __call__(self, logits: Tensor, labels: Tensor, weight: Tensor | None = None) -> Tensor: ...
+class Bincount(sporule._ops.operator.Operator):
+    """The total weight of each number below `size`. With no weights, each counts 1."""
+    def __init__(self) -> None: ...
+    def __call__(self, array: Tensor, size: SupportsIndex, weights: Tensor) -> Tensor: ...
+class BitwiseAnd(sporule._ops.operator.Operator):
+    """`input & other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class BitwiseOr(sporule._ops.operator.Operator):
+    """`input | other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class BitwiseXor(sporule._ops.operator.Operator):
+    """`input ^ other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class BoundingBoxDecode(sporule._ops.operator.Operator):
+    """The inverse of `BoundingBoxEncode`, kept inside an image of `max_shape`."""
+    max_shape: Any; means: Any; stds: Any; wh_ratio_clip: Any
+    def __init__(self, max_shape: Sequence[SupportsFloat], means: Sequence[SupportsFloat] = (0.0, 0.0, 0.0, 0.0), stds: Sequence[SupportsFloat] = (1.0, 1.0, 1.0, 1.0), wh_ratio_clip: SupportsFloat = 0.016) -> None: ...
+    def __call__(self, anchor_box: Tensor, deltas: Tensor) -> Tensor: ...
+class BoundingBoxEncode(sporule._ops.operator.Operator):
+    """The shifts and the logarithms of the scales that take anchors to true boxes."""
+    means: Any; stds: Any
+    def __init__(self, means: Sequence[SupportsFloat] = (0.0, 0.0, 0.0, 0.0), stds: Sequence[SupportsFloat] = (1.0, 1.0, 1.0, 1.0)) -> None: ...
+    def __call__(self, anchor_box: Tensor, groundtruth_box: Tensor) -> Tensor: ...
+class Broadcast(sporule._ops.operator.Operator):
+    """Gives every rank the tuple of tensors that the group's rank `root_rank` has."""
+    root_rank: Any; group: Any
+    def __init__(self, root_rank: SupportsIndex, group: str = 'hccl_world_group') -> None: ...
+    def __call__(self, input_x: Sequence[Tensor]) -> tuple[Tensor, ...]: ...
+class BroadcastTo(sporule._ops.operator.Operator):
+    """A size of -1 keeps that of the input."""
+    shape: Any
+    def __init__(self, shape: Sequence[SupportsIndex] | Tensor) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class CTCGreedyDecoder(sporule._ops.operator.Operator):
+    """The likeliest class at each step, less the blanks, which are the last class.
+
+    Gives rows (sequence, position), their values, the dense shape, and minus each path's score.
+    """
+    merge_repeated: Any
+    def __init__(self, merge_repeated: bool = True) -> None: ...
+    def __call__(self, inputs: Tensor, sequence_length: Tensor) -> tuple[Tensor, ...]: ...
+class CTCLoss(sporule._ops.operator.Operator):
+    """Each sequence's loss from logits, and its gradient. The last class is the blank.
+
+    The labels are sparse: a row (sequence, position) for each value. A sequence that is too short
+    for its labels has an infinite loss, or 0 with `ignore_longer_outputs_than_inputs`.
+    """
+    preprocess_collapse_repeated: Any; ctc_merge_repeated: Any; ignore_longer_outputs_than_inputs: Any
+    def __init__(self, preprocess_collapse_repeated: bool = False, ctc_merge_repeated: bool = True, ignore_longer_outputs_than_inputs: bool = False) -> None: ...
+    def __call__(self, x: Tensor, labels_indices: Tensor, labels_values: Tensor, sequence_length: Tensor) -> tuple[Tensor, Tensor]: ...
+class CTCLossV2(sporule._ops.operator.Operator):
+    """Each sequence's loss from log-probabilities, and the logarithms of the forward variables."""
+    blank: Any; reduction: Any; zero_infinity: Any
+    def __init__(self, blank: SupportsIndex = 0, reduction: Literal['none'] | str = 'none', zero_infinity: bool = False) -> None: ...
+    def __call__(self, log_probs: Tensor, targets: Tensor, input_lengths: Any, target_lengths: Any) -> tuple[Tensor, Tensor]: ...
+class Cast(sporule._ops.operator.Operator):
+    """A copy in another type. A float becomes an integer by rounding towards zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Any, dst_type: Any) -> Any: ...
+class Cdist(sporule._ops.operator.Operator):
+    """The `p`-norm of the difference of each row of `x1` and each of `x2`."""
+    p: Any
+    def __init__(self, p: SupportsFloat = 2.0) -> None: ...
+    def __call__(self, x1: Tensor, x2: Tensor) -> Tensor: ...
+class CeLU(sporule._ops.operator.Operator):
+    """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+    alpha: Any
+    def __init__(self, alpha: SupportsFloat = 1.0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Ceil(sporule._ops.operator.Operator):
+    """Rounds up."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class CheckValid(sporule._ops.operator.Operator):
+    """Whether each box lies inside an image of (height, width, scale)."""
+    def __init__(self) -> None: ...
+    def __call__(self, bboxes: Tensor, img_metas: Tensor) -> Tensor: ...
+class Complex(sporule._ops.operator.Operator):
+    """The complex numbers with these parts."""
+    def __init__(self) -> None: ...
+    def __call__(self, real: Tensor, imag: Tensor) -> Tensor: ...
+class Concat(sporule._ops.operator.Operator):
+    """Joins tensors of one type along an axis that they have."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex = 0) -> None: ...
+    def __call__(self, tensors: Sequence[Tensor]) -> Tensor: ...
+class Conj(sporule._ops.operator.Operator):
+    """The complex conjugates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class ConjugateTranspose(sporule._ops.operator.Operator):
+    """The conjugates, with the axes in the order `perm`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class Conv2D(sporule._ops.operator.Operator):
+    """Cross-correlation with a weight of shape (out_channel, channels / group, *kernel_size)."""
+    out_channel: Any; kernel_size: Any; mode: Any; pad_mode: Any; pad: Any; stride: Any; dilation: Any; group: Any; data_format: Any
+    def __init__(self, out_channel: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, mode: SupportsIndex = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', pad: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+    def __call__(self, x: Tensor, w: Tensor) -> Tensor: ...
+class Conv2DTranspose(sporule._ops.operator.Operator):
+    """The gradient of `Conv2D` for an input of shape `input_size`."""
+    out_channel: Any; kernel_size: Any; pad_mode: Any; pad: Any; pad_list: Any; mode: Any; stride: Any; dilation: Any; group: Any; data_format: Any
+    def __init__(self, out_channel: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', pad: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, pad_list: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, mode: SupportsIndex = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+    def __call__(self, dout: Tensor, weight: Tensor, input_size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class Conv3D(sporule._ops.operator.Operator):
+    """`Conv2D` over three axes."""
+    out_channel: Any; kernel_size: Any; mode: Any; pad_mode: Any; pad: Any; stride: Any; dilation: Any; group: Any; data_format: Any
+    def __init__(self, out_channel: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, mode: SupportsIndex = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', pad: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, data_format: Literal['NCDHW'] | str = 'NCDHW') -> None: ...
+    def __call__(self, x: Tensor, w: Tensor) -> Tensor: ...
+class Conv3DTranspose(sporule._ops.operator.Operator):
+    """The transpose of `Conv3D`. The weight is (in_channel, out_channel / group, *kernel_size)."""
+    in_channel: Any; out_channel: Any; kernel_size: Any; mode: Any; pad_mode: Any; pad: Any; stride: Any; dilation: Any; group: Any; output_padding: Any; data_format: Any
+    def __init__(self, in_channel: SupportsIndex, out_channel: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, mode: SupportsIndex = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', pad: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, output_padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, data_format: Literal['NCDHW'] | str = 'NCDHW') -> None: ...
+    def __call__(self, x: Tensor, w: Tensor) -> Tensor: ...
+class Cos(sporule._ops.operator.Operator):
+    """The cosine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Cosh(sporule._ops.operator.Operator):
+    """The hyperbolic cosine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class CropAndResize(sporule._ops.operator.Operator):
+    """Resizes boxes (y1, x1, y2, x2), in shares of channels-last images, to one size."""
+    method: Any; extrapolation_value: Any
+    def __init__(self, method: Literal['bilinear', 'nearest', 'bilinear_v2'] | str = 'bilinear', extrapolation_value: SupportsFloat = 0.0) -> None: ...
+    def __call__(self, x: Tensor, boxes: Tensor, box_index: Tensor, crop_size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class CumProd(sporule._ops.operator.Operator):
+    """Running products along an axis. With `exclusive`, each leaves out its own element."""
+    exclusive: Any; reverse: Any
+    def __init__(self, exclusive: bool = False, reverse: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor: ...
+class CumSum(sporule._ops.operator.Operator):
+    """Running sums along an axis. With `exclusive`, each leaves out its own element."""
+    exclusive: Any; reverse: Any
+    def __init__(self, exclusive: bool = False, reverse: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor: ...
+from sporule._transforms.custom_ops import Custom as Custom
+from sporule._ops.arrays.scalars import DType as DType
+class Dense(sporule._ops.operator.Operator):
+    """`input @ weight.T + bias`, over the last axis."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor: ...
+from sporule._transforms.composites import Depend as Depend
+class DepthToSpace(sporule._ops.operator.Operator):
+    """Spreads channels over blocks of pixels. The place in the block is the outer part of each."""
+    block_size: Any
+    def __init__(self, block_size: SupportsIndex) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Diag(sporule._ops.operator.Operator):
+    """The tensor of twice the rank that has the input on its diagonal."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class DiagPart(sporule._ops.operator.Operator):
+    """The inverse of `Diag`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class Div(sporule._ops.operator.Operator):
+    """True division. Integers give a float32."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class DivNoNan(sporule._ops.operator.Operator):
+    """The quotient, or 0 where the divisor is 0."""
+    def __init__(self) -> None: ...
+    def __call__(self, x1: Tensor | _Number, x2: Tensor | _Number) -> Tensor: ...
+class Dropout(sporule._ops.operator.Operator):
+    """Zeroes elements at random and scales up the rest. Also gives the mask, of ones and zeros."""
+    keep_prob: Any; Seed0: Any; Seed1: Any
+    def __init__(self, keep_prob: SupportsFloat = 0.5, Seed0: SupportsIndex = 0, Seed1: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class Dropout2D(sporule._ops.operator.Operator):
+    """Zeroes whole channels of images at random, and scales up the rest. Also gives the mask."""
+    keep_prob: Any
+    def __init__(self, keep_prob: SupportsFloat = 0.5) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class Dropout3D(sporule._ops.operator.Operator):
+    """Zeroes whole channels of volumes at random, and scales up the rest. Also gives the mask."""
+    keep_prob: Any
+    def __init__(self, keep_prob: SupportsFloat = 0.5) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class DynamicRNN(sporule._ops.operator.Operator):
+    """An LSTM whose one weight has rows for the input and the state, and gates i, j, f and o.
+
+    Gives, for each step: the output twice, the memory, the four gates, and tanh of the memory.
+    """
+    cell_type: Any; direction: Any; cell_depth: Any; use_peephole: Any; keep_prob: Any; cell_clip: Any; num_proj: Any; time_major: Any; activation: Any; forget_bias: Any; is_training: Any
+    def __init__(self, cell_type: Literal['LSTM'] | str = 'LSTM', direction: Literal['UNIDIRECTIONAL'] | str = 'UNIDIRECTIONAL', cell_depth: SupportsIndex = 1, use_peephole: bool = False, keep_prob: SupportsFloat = 1.0, cell_clip: SupportsFloat = -1.0, num_proj: SupportsIndex = 0, time_major: bool = True, activation: Literal['tanh'] | str = 'tanh', forget_bias: SupportsFloat = 0.0, is_training: bool = True) -> None: ...
+    def __call__(self, x: Tensor, w: Tensor, b: Tensor, seq_length: None, init_h: Tensor, init_c: Tensor) -> tuple[Tensor, ...]: ...
+class DynamicShape(sporule._ops.operator.Operator):
+    """An older name. The only `dtype` is 9, which is MindSpore's number for int64."""
+    dtype: Any
+    def __init__(self, dtype: SupportsIndex = 9) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class Einsum(sporule._ops.operator.Operator):
+    """Sums products as an equation such as "bij,bjk->bik" says."""
+    equation: Any
+    def __init__(self, equation: str) -> None: ...
+    def __call__(self, operands: Sequence[Tensor]) -> Tensor: ...
+class Elu(sporule._ops.operator.Operator):
+    """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+    alpha: Any
+    def __init__(self, alpha: SupportsFloat = 1.0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class EmbeddingLookup(sporule._ops.operator.Operator):
+    """The rows at `indices - offset`. One that is out of range gives zeros."""
+    def __init__(self) -> None: ...
+    def __call__(self, params: Tensor, indices: Tensor, offset: SupportsIndex) -> Tensor: ...
+class Equal(sporule._ops.operator.Operator):
+    """`input == other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class EqualCount(sporule._ops.operator.Operator):
+    """How many elements are equal, as a vector of one number."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, y: Tensor) -> Tensor: ...
+class Erf(sporule._ops.operator.Operator):
+    """The error function."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Erfc(sporule._ops.operator.Operator):
+    """`1 - erf(x)`, exact where that is small."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Erfinv(sporule._ops.operator.Operator):
+    """The inverse of `erf`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class EuclideanNorm(sporule._ops.operator.Operator):
+    """The root of the sum of the squares along some axes."""
+    keep_dims: Any
+    def __init__(self, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
+class Exp(sporule._ops.operator.Operator):
+    """`e` to the power of each element."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Expand(sporule._ops.operator.Operator):
+    """`BroadcastTo`, with the shape as an input."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class ExpandDims(sporule._ops.operator.Operator):
+    """A view with a new axis of size 1."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor: ...
+class Expm1(sporule._ops.operator.Operator):
+    """`exp(x) - 1`, exact near zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class ExtractImagePatches(sporule._ops.operator.Operator):
+    """Each window's elements as channels, with the place in the window as their outer part."""
+    ksizes: Any; strides: Any; rates: Any; padding: Any
+    def __init__(self, ksizes: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor, rates: SupportsIndex | Sequence[SupportsIndex] | Tensor, padding: Literal['valid', 'same'] | str = 'valid') -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class ExtractVolumePatches(sporule._ops.operator.Operator):
+    """`ExtractImagePatches` over three axes."""
+    kernel_size: Any; strides: Any; padding: Any
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor, padding: Literal['valid', 'same'] | str) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class Eye(sporule._ops.operator.Operator):
+    """A matrix with ones on its diagonal."""
+    def __init__(self) -> None: ...
+    def __call__(self, n: SupportsIndex, m: SupportsIndex | None = None, dtype: _DTypeLike | None = None) -> Tensor: ...
+class FFTWithSize(sporule._ops.operator.Operator):
+    """The Fourier transform over the last axes.
+
+    With `real`, the signal is real, and a `onesided` spectrum has only half of the last axis.
+    """
+    signal_ndim: Any; inverse: Any; real: Any; norm: Any; onesided: Any; signal_sizes: Any
+    def __init__(self, signal_ndim: SupportsIndex, inverse: bool, real: bool, norm: Literal['backward', 'forward', 'ortho'] | str = 'backward', onesided: bool = True, signal_sizes: Sequence[SupportsIndex] | Tensor = ()) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class FastGeLU(sporule._ops.operator.Operator):
+    """`x * sigmoid(1.702 * x)`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Fill(sporule._ops.operator.Operator):
+    """A tensor of one value."""
+    def __init__(self) -> None: ...
+    def __call__(self, type: _DTypeLike, shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, value: Tensor | _Number) -> Tensor: ...
+class FillDiagonal(sporule._ops.operator.Operator):
+    """Sets the main diagonal. With `wrap`, that of a tall matrix starts again after a gap."""
+    fill_value: Any; wrap: Any
+    def __init__(self, fill_value: SupportsFloat, wrap: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class FillV2(sporule._ops.operator.Operator):
+    """A tensor of one value, in that value's type."""
+    def __init__(self) -> None: ...
+    def __call__(self, shape: Sequence[SupportsIndex] | Tensor, value: Tensor) -> Tensor: ...
+class Flatten(sporule._ops.operator.Operator):
+    """Keeps the first axis, and merges the others."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class FloatStatus(sporule._ops.operator.Operator):
+    """A vector of one float32: 1 if any element is infinite or NaN, and else 0."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Floor(sporule._ops.operator.Operator):
+    """Rounds down."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class FloorDiv(sporule._ops.operator.Operator):
+    """Division that rounds down."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class FloorMod(sporule._ops.operator.Operator):
+    """The remainder that has the divisor's sign."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class FusedWeightScaleApplyMomentum(sporule._ops.operator.Operator):
+    """`ApplyMomentum` for the gradient `(variable * weight_decay + gradient) * loss_scale`."""
+    def __init__(self) -> None: ...
+    def __call__(self, weight_decay: Tensor | _Number, loss_scale: Tensor | _Number, variable: Tensor, accumulation: Tensor, learning_rate: Tensor | _Number, gradient: Tensor, momentum: Tensor | _Number) -> Any: ...
+class Gather(sporule._ops.operator.Operator):
+    """`numpy.take`. The first `batch_dims` axes of the indices are those of the input."""
+    batch_dims: Any
+    def __init__(self, batch_dims: SupportsIndex = 0) -> None: ...
+    def __call__(self, params: Tensor, indices: Tensor, axis: SupportsIndex = 0, *, dim: SupportsIndex = ...) -> Tensor: ...
+class GatherD(sporule._ops.operator.Operator):
+    """An element for each index, which gives its position along `dim`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, dim: SupportsIndex, index: Tensor) -> Tensor: ...
+class GatherNd(sporule._ops.operator.Operator):
+    """The slices at the coordinates along the last axis of `indices`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor) -> Tensor: ...
+class GeLU(sporule._ops.operator.Operator):
+    """The tanh form."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Ger(sporule._ops.operator.Operator):
+    """The outer product of two vectors."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, vec2: Tensor) -> Tensor: ...
+from sporule._transforms.gradients import GradOperation as GradOperation
+class Greater(sporule._ops.operator.Operator):
+    """`input > other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class GreaterEqual(sporule._ops.operator.Operator):
+    """`input >= other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class GridSampler2D(sporule._ops.operator.Operator):
+    """Reads an image at the grid's (x, y) points, which run from -1 to 1 across it."""
+    interpolation_mode: Any; padding_mode: Any; align_corners: Any
+    def __init__(self, interpolation_mode: Literal['bilinear', 'nearest'] | str = 'bilinear', padding_mode: Literal['zeros', 'border', 'reflection'] | str = 'zeros', align_corners: bool = False) -> None: ...
+    def __call__(self, input: Tensor, grid: Tensor) -> Tensor: ...
+class GridSampler3D(sporule._ops.operator.Operator):
+    """Reads a volume at the grid's (x, y, z) points, which run from -1 to 1 across it."""
+    interpolation_mode: Any; padding_mode: Any; align_corners: Any
+    def __init__(self, interpolation_mode: Literal['bilinear', 'nearest'] | str = 'bilinear', padding_mode: Literal['zeros', 'border', 'reflection'] | str = 'zeros', align_corners: bool = False) -> None: ...
+    def __call__(self, input: Tensor, grid: Tensor) -> Tensor: ...
+class HSigmoid(sporule._ops.operator.Operator):
+    """`relu6(x + 3) / 6`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class HSwish(sporule._ops.operator.Operator):
+    """`x * relu6(x + 3) / 6`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+from sporule._transforms.composites import HyperMap as HyperMap
+class IOU(sporule._ops.operator.Operator):
+    """For each true box and each anchor, their overlap over their union or else the true box."""
+    mode: Any
+    def __init__(self, mode: Literal['iou', 'iof'] | str = 'iou') -> None: ...
+    def __call__(self, anchor_boxes: Tensor, gt_boxes: Tensor) -> Tensor: ...
+class Identity(sporule._ops.operator.Operator):
+    """A copy, in row-major order."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class Igamma(sporule._ops.operator.Operator):
+    """The lower regularised incomplete gamma function. The gradient for `a` is NaN."""
+    def __init__(self) -> None: ...
+    def __call__(self, a: Tensor, x: Tensor) -> Tensor: ...
+class Igammac(sporule._ops.operator.Operator):
+    """The upper regularised incomplete gamma function. The gradient for `a` is NaN."""
+    def __init__(self) -> None: ...
+    def __call__(self, a: Tensor, x: Tensor) -> Tensor: ...
+class Imag(sporule._ops.operator.Operator):
+    """The imaginary parts."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class InTopK(sporule._ops.operator.Operator):
+    """Whether fewer than `k` scores of each row are above that of its target."""
+    k: Any
+    def __init__(self, k: SupportsIndex) -> None: ...
+    def __call__(self, x1: Tensor, x2: Tensor) -> Tensor: ...
+class IndexAdd(sporule._ops.operator.Operator):
+    """Adds to the slices of a Parameter along an axis. Every index is checked."""
+    axis: Any; use_lock: Any; check_index_bound: Any
+    def __init__(self, axis: SupportsIndex, use_lock: bool = True, check_index_bound: bool = True) -> None: ...
+    def __call__(self, x: Tensor, indices: Tensor, y: Tensor) -> Tensor: ...
+class IndexFill(sporule._ops.operator.Operator):
+    """A copy, with `value` in the slices along `axis` at some positions."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex = ..., index: Tensor = ..., value: Tensor | _Number = ..., *, dim: SupportsIndex = ...) -> Tensor: ...
+class InplaceAdd(sporule._ops.operator.Operator):
+    """A copy, with `v` added to the rows at `indices`."""
+    indices: Any
+    def __init__(self, indices: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+    def __call__(self, x: Tensor, v: Tensor) -> Tensor: ...
+class InplaceSub(sporule._ops.operator.Operator):
+    """A copy, with `v` subtracted from the rows at `indices`."""
+    indices: Any
+    def __init__(self, indices: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+    def __call__(self, x: Tensor, v: Tensor) -> Tensor: ...
+class InplaceUpdate(sporule._ops.operator.Operator):
+    """A copy, with the rows at `indices` replaced."""
+    indices: Any
+    def __init__(self, indices: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+    def __call__(self, x: Tensor, v: Tensor) -> Tensor: ...
+class Invert(sporule._ops.operator.Operator):
+    """Flips every bit."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class IsClose(sporule._ops.operator.Operator):
+    """Whether `|input - other| <= atol + rtol * |other|`."""
+    rtol: Any; atol: Any; equal_nan: Any
+    def __init__(self, rtol: SupportsFloat = 1e-05, atol: SupportsFloat = 1e-08, equal_nan: bool = False) -> None: ...
+    def __call__(self, input: Any, other: Any) -> Any: ...
+class IsFinite(sporule._ops.operator.Operator):
+    """Whether each element is neither infinite nor NaN."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class IsInf(sporule._ops.operator.Operator):
+    """Whether each element is infinite."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class IsNan(sporule._ops.operator.Operator):
+    """Whether each element is NaN."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class KLDivLoss(sporule._ops.operator.Operator):
+    """`label * (log(label) - logit)`. "batchmean" divides the sum by the size of the batch."""
+    reduction: Any
+    def __init__(self, reduction: Literal['mean', 'sum', 'none', 'batchmean'] | str = 'mean') -> None: ...
+    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor: ...
+class L2Loss(sporule._ops.operator.Operator):
+    """Half the sum of the squares."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class L2Normalize(sporule._ops.operator.Operator):
+    """`x / sqrt(max(sum(x * x), epsilon))` along an axis."""
+    axis: Any; epsilon: Any
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, epsilon: SupportsFloat = 0.0001) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class LRN(sporule._ops.operator.Operator):
+    """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
+    depth_radius: Any; bias: Any; alpha: Any; beta: Any; norm_region: Any
+    def __init__(self, depth_radius: SupportsIndex = 5, bias: SupportsFloat = 1.0, alpha: SupportsFloat = 1.0, beta: SupportsFloat = 0.5, norm_region: Literal['ACROSS_CHANNELS'] | str = 'ACROSS_CHANNELS') -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class LayerNorm(sporule._ops.operator.Operator):
+    """Normalises over the axes from `begin_norm_axis` on. Also gives the mean and the variance."""
+    begin_norm_axis: Any; begin_params_axis: Any; epsilon: Any
+    def __init__(self, begin_norm_axis: SupportsIndex = 1, begin_params_axis: SupportsIndex = 1, epsilon: SupportsFloat = 1e-07) -> None: ...
+    def __call__(self, input_x: Tensor, gamma: Tensor, beta: Tensor) -> tuple[Tensor, Tensor, Tensor]: ...
+class Lerp(sporule._ops.operator.Operator):
+    """`start + weight * (end - start)`."""
+    def __init__(self) -> None: ...
+    def __call__(self, start: Tensor | _Number, end: Tensor | _Number, weight: Tensor | _Number) -> Tensor: ...
+class Less(sporule._ops.operator.Operator):
+    """`input < other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class LessEqual(sporule._ops.operator.Operator):
+    """`input <= other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Lgamma(sporule._ops.operator.Operator):
+    """The logarithm of the size of the gamma function."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class LinSpace(sporule._ops.operator.Operator):
+    """`steps` numbers, evenly from `start` to `end`."""
+    def __init__(self) -> None: ...
+    def __call__(self, start: Tensor | _Number, end: Tensor | _Number, steps: SupportsIndex) -> Tensor: ...
+class Log(sporule._ops.operator.Operator):
+    """The natural logarithm."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Log1p(sporule._ops.operator.Operator):
+    """`log(1 + x)`, exact near zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class LogMatrixDeterminant(sporule._ops.operator.Operator):
+    """The sign of each determinant, and the logarithm of its size."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class LogSoftmax(sporule._ops.operator.Operator):
+    """The logarithm of the softmax, without overflow."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex = -1) -> None: ...
+    def __call__(self, logits: Tensor) -> Tensor: ...
+class LogicalAnd(sporule._ops.operator.Operator):
+    """Whether both elements are other than zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class LogicalNot(sporule._ops.operator.Operator):
+    """Whether each element is zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class LogicalOr(sporule._ops.operator.Operator):
+    """Whether either element is other than zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class LogicalXor(sporule._ops.operator.Operator):
+    """Whether exactly one of the two elements is other than zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class LpNorm(sporule._ops.operator.Operator):
+    """The `p`-norm along some axes, but at least `epsilon`."""
+    axis: Any; p: Any; keep_dims: Any; epsilon: Any
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor, p: SupportsIndex = 2, keep_dims: bool = False, epsilon: SupportsFloat = 1e-12) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+from sporule._transforms.composites import Map as Map
+class MaskedFill(sporule._ops.operator.Operator):
+    """`value` where the mask is true, and the input elsewhere."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, mask: Tensor, value: Tensor | _Number) -> Tensor: ...
+class MaskedSelect(sporule._ops.operator.Operator):
+    """The elements where the mask is true, after the two are broadcast together."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, mask: Tensor) -> Tensor: ...
+class MatMul(sporule._ops.operator.Operator):
+    """The product of two matrices."""
+    transpose_a: Any; transpose_b: Any
+    def __init__(self, transpose_a: bool = False, transpose_b: bool = False) -> None: ...
+    def __call__(self, x1: Tensor, x2: Tensor) -> Tensor: ...
+class MatrixBandPart(sporule._ops.operator.Operator):
+    """Keeps so many diagonals below and above the main one. A negative count keeps all."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, lower: SupportsIndex, upper: SupportsIndex) -> Tensor: ...
+class MatrixDeterminant(sporule._ops.operator.Operator):
+    """The determinant of each matrix."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class MatrixDiagPartV3(sporule._ops.operator.Operator):
+    """Packs diagonals `k[0]` to `k[1]` of each matrix in rows, the highest first."""
+    align: Any
+    def __init__(self, align: Literal['RIGHT_LEFT', 'LEFT_RIGHT', 'LEFT_LEFT', 'RIGHT_RIGHT'] | str = 'RIGHT_LEFT') -> None: ...
+    def __call__(self, x: Tensor, k: SupportsIndex | Sequence[SupportsIndex] | Tensor, padding_value: Tensor) -> Tensor: ...
+class MatrixDiagV3(sporule._ops.operator.Operator):
+    """Matrices with these packed diagonals. A size of -1 is the least that holds them."""
+    align: Any
+    def __init__(self, align: Literal['RIGHT_LEFT', 'LEFT_RIGHT', 'LEFT_LEFT', 'RIGHT_RIGHT'] | str = 'RIGHT_LEFT') -> None: ...
+    def __call__(self, x: Tensor, k: SupportsIndex | Sequence[SupportsIndex] | Tensor, num_rows: SupportsIndex, num_cols: SupportsIndex, padding_value: Tensor) -> Tensor: ...
+class MatrixInverse(sporule._ops.operator.Operator):
+    """The inverse of each matrix, or with `adjoint` of its adjoint. A singular one raises."""
+    adjoint: Any
+    def __init__(self, adjoint: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class MatrixSetDiagV3(sporule._ops.operator.Operator):
+    """Replaces diagonals `k[0]` to `k[1]` of each matrix with packed ones."""
+    align: Any
+    def __init__(self, align: Literal['RIGHT_LEFT', 'LEFT_RIGHT', 'LEFT_LEFT', 'RIGHT_RIGHT'] | str = 'RIGHT_LEFT') -> None: ...
+    def __call__(self, x: Tensor, diagonal: Tensor, k: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class MatrixSolve(sporule._ops.operator.Operator):
+    """The solution of `matrix @ x = rhs`, or with `adjoint` that for the transposed matrix."""
+    adjoint: Any
+    def __init__(self, adjoint: bool = False) -> None: ...
+    def __call__(self, matrix: Tensor, rhs: Tensor) -> Tensor: ...
+class MaxPool(sporule._ops.operator.Operator):
+    """Of equal largest elements in a window, the first takes the whole gradient."""
+    kernel_size: Any; strides: Any; pad_mode: Any; data_format: Any
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same'] | str = 'valid', data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class MaxPool3D(sporule._ops.operator.Operator):
+    """`MaxPool` over three axes."""
+    kernel_size: Any; strides: Any; pad_mode: Any; pad_list: Any; ceil_mode: Any; data_format: Any
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', pad_list: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool | None = None, data_format: Literal['NCDHW'] | str = 'NCDHW') -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class MaxPool3DWithArgmax(sporule._ops.operator.Operator):
+    """The largest element of each window over three axes, and its position over those."""
+    ksize: Any; strides: Any; pads: Any; dilation: Any; ceil_mode: Any; data_format: Any; argmax_type: Any
+    def __init__(self, ksize: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor, pads: SupportsIndex | Sequence[SupportsIndex] | Tensor, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, ceil_mode: bool = False, data_format: Literal['NCDHW'] | str = 'NCDHW', argmax_type: _DTypeLike = _dtypes.int64) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class MaxPoolWithArgmax(sporule._ops.operator.Operator):
+    """`MaxPool`, and each winner's position over the channels and the pixels."""
+    kernel_size: Any; strides: Any; pad_mode: Any; data_format: Any
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same'] | str = 'valid', data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class MaxPoolWithArgmaxV2(sporule._ops.operator.Operator):
+    """The largest element of each window, and its position among the pixels."""
+    kernel_size: Any; strides: Any; pads: Any; dilation: Any; ceil_mode: Any; argmax_type: Any
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, pads: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, ceil_mode: bool = False, argmax_type: _DTypeLike = _dtypes.int64) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class Maximum(sporule._ops.operator.Operator):
+    """The larger of each pair of elements. NaN propagates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Meshgrid(sporule._ops.operator.Operator):
+    """A grid of each vector. With "xy", the first two axes are swapped."""
+    indexing: Any
+    def __init__(self, indexing: Literal['xy', 'ij'] | str = 'xy') -> None: ...
+    def __call__(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]: ...
+class Minimum(sporule._ops.operator.Operator):
+    """The smaller of each pair of elements. NaN propagates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class MirrorPad(sporule._ops.operator.Operator):
+    """Pads with a mirror image, which repeats the edge if it is "SYMMETRIC"."""
+    mode: Any
+    def __init__(self, mode: Literal['REFLECT', 'SYMMETRIC'] | str = 'REFLECT') -> None: ...
+    def __call__(self, input_x: Tensor, paddings: Sequence[Sequence[SupportsIndex] | Tensor]) -> Tensor: ...
+class Mish(sporule._ops.operator.Operator):
+    """`x * tanh(softplus(x))`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Mod(sporule._ops.operator.Operator):
+    """The remainder that has the dividend's sign."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Mul(sporule._ops.operator.Operator):
+    """`input * other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Multinomial(sporule._ops.operator.Operator):
+    """Draws classes, with replacement, in proportion to each row's weights."""
+    seed: Any; seed2: Any; dtype: Any
+    def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0, dtype: _DTypeLike = _dtypes.int32) -> None: ...
+    def __call__(self, x: Tensor, num_samples: SupportsIndex) -> Tensor: ...
+from sporule._transforms.composites import MultitypeFuncGraph as MultitypeFuncGraph
+class NLLLoss(sporule._ops.operator.Operator):
+    """Minus each target's weighted log-probability, and the total of those weights."""
+    reduction: Any; ignore_index: Any
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', ignore_index: SupportsIndex = -100) -> None: ...
+    def __call__(self, logits: Tensor, labels: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]: ...
+class NMSWithMask(sporule._ops.operator.Operator):
+    """Sorts rows of a box and a score by score, numbers them, and says which to keep.
+
+    A box is dropped if it overlaps a better one that is kept. Here a side is `x2 - x1` long.
+    """
+    iou_threshold: Any
+    def __init__(self, iou_threshold: SupportsFloat = 0.5) -> None: ...
+    def __call__(self, bboxes: Tensor) -> tuple[Tensor, Tensor, Tensor]: ...
+class NanToNum(sporule._ops.operator.Operator):
+    """Replaces NaN with 0 and the infinities with the largest numbers, or with those given."""
+    nan: Any; posinf: Any; neginf: Any
+    def __init__(self, nan: SupportsFloat | None = None, posinf: SupportsFloat | None = None, neginf: SupportsFloat | None = None) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Neg(sporule._ops.operator.Operator):
+    """`-input`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class NextAfter(sporule._ops.operator.Operator):
+    """The float that follows `x1` in the direction of `x2`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x1: Tensor | _Number, x2: Tensor | _Number) -> Tensor: ...
+class NonZero(sporule._ops.operator.Operator):
+    """A row of coordinates for each element that is not zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class NotEqual(sporule._ops.operator.Operator):
+    """`input != other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class OneHot(sporule._ops.operator.Operator):
+    """A new axis of size `depth`, with `on_value` at each index. One out of range sets nothing."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex = -1) -> None: ...
+    def __call__(self, indices: Tensor, depth: SupportsIndex, on_value: Tensor | _Number, off_value: Tensor | _Number) -> Tensor: ...
+class Ones(sporule._ops.operator.Operator):
+    """A tensor of ones, by default float32."""
+    def __init__(self) -> None: ...
+    def __call__(self, shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor: ...
+class OnesLike(sporule._ops.operator.Operator):
+    """Ones, in the shape and by default the type of the input."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, dtype: _DTypeLike | None = None) -> Tensor: ...
+class PReLU(sporule._ops.operator.Operator):
+    """Scales what is negative by a weight, which is one number or one for each channel."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, weight: Tensor) -> Tensor: ...
+class Pad(sporule._ops.operator.Operator):
+    """Pads with zeros. There is a pair of amounts for each axis, from the first."""
+    paddings: Any
+    def __init__(self, paddings: Sequence[Sequence[SupportsIndex] | Tensor]) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class PadV3(sporule._ops.operator.Operator):
+    """Pads the last axes. The amounts start with the last, in pairs or else with all the lows."""
+    mode: Any; paddings_contiguous: Any
+    def __init__(self, mode: Literal['constant', 'reflect', 'edge', 'circular'] | str = 'constant', paddings_contiguous: bool = True) -> None: ...
+    def __call__(self, x: Tensor, paddings: Sequence[SupportsIndex] | Tensor, constant_value: Tensor | _Number | None = None) -> Tensor: ...
+class Padding(sporule._ops.operator.Operator):
+    """Pads a last axis of size 1 with zeros, to `pad_dim_size`."""
+    pad_dim_size: Any
+    def __init__(self, pad_dim_size: SupportsIndex = 8) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+from sporule._transforms.composites import Partial as Partial
+class Polygamma(sporule._ops.operator.Operator):
+    """Derivative number `a` of the digamma function."""
+    def __init__(self) -> None: ...
+    def __call__(self, a: Tensor, x: Tensor) -> Tensor: ...
+class PopulationCount(sporule._ops.operator.Operator):
+    """How many bits of each element are set."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Pow(sporule._ops.operator.Operator):
+    """`input ** exponent`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Any, exponent: Any) -> Any: ...
+from sporule._transforms.composites import Print as Print
+from sporule._transforms.custom_ops import PyFunc as PyFunc
+class ROIAlign(sporule._ops.operator.Operator):
+    """The mean of a grid of samples in each bin of each region (image, x1, y1, x2, y2).
+
+    With a `sample_num` of 0, a bin has about one for each pixel. No gradient reaches the regions.
+    """
+    pooled_height: Any; pooled_width: Any; spatial_scale: Any; sample_num: Any; roi_end_mode: Any
+    def __init__(self, pooled_height: SupportsIndex, pooled_width: SupportsIndex, spatial_scale: SupportsFloat, sample_num: SupportsIndex = 2, roi_end_mode: SupportsIndex = 1) -> None: ...
+    def __call__(self, features: Tensor, rois: Tensor) -> Tensor: ...
+class RandomCategorical(sporule._ops.operator.Operator):
+    """Draws classes, with replacement, from each row's logits. A seed of 0 is no seed."""
+    dtype: Any
+    def __init__(self, dtype: _DTypeLike = _dtypes.int64) -> None: ...
+    def __call__(self, logits: Tensor, num_sample: Any, seed: Any = 0) -> Tensor: ...
+class RandomChoiceWithMask(sporule._ops.operator.Operator):
+    """The coordinates of `count` true elements, drawn without replacement, and which are real."""
+    count: Any; seed: Any; seed2: Any
+    def __init__(self, count: SupportsIndex = 256, seed: SupportsIndex = 0, seed2: SupportsIndex = 0) -> None: ...
+    def __call__(self, input_x: Tensor) -> tuple[Tensor, Tensor]: ...
+class RandomPoisson(sporule._ops.operator.Operator):
+    """Poisson counts, of the shape `shape + rate.shape`. They are drawn on the host."""
+    seed: Any; seed2: Any; dtype: Any
+    def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0, dtype: _DTypeLike = _dtypes.int64) -> None: ...
+    def __call__(self, shape: Sequence[SupportsIndex] | Tensor, rate: Tensor) -> Tensor: ...
+class RandomShuffle(sporule._ops.operator.Operator):
+    """The rows in a random order."""
+    seed: Any; seed2: Any
+    def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Randperm(sporule._ops.operator.Operator):
+    """The numbers below `n` in a random order, padded to `max_length`."""
+    max_length: Any; pad: Any; dtype: Any
+    def __init__(self, max_length: SupportsIndex = 1, pad: SupportsIndex = -1, dtype: _DTypeLike = _dtypes.int32) -> None: ...
+    def __call__(self, n: Tensor) -> Tensor: ...
+class Range(sporule._ops.operator.Operator):
+    """The numbers from `start` up to `limit`, `delta` apart."""
+    maxlen: Any
+    def __init__(self, maxlen: SupportsIndex = 1000000) -> None: ...
+    def __call__(self, start: Any, limit: Any, delta: Any) -> Tensor: ...
+from sporule._ops.arrays.scalars import Rank as Rank
+class ReLU(sporule._ops.operator.Operator):
+    """`max(x, 0)`. NaN propagates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class ReLU6(sporule._ops.operator.Operator):
+    """The input, kept within [0, 6]."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Real(sporule._ops.operator.Operator):
+    """The real parts."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class RealDiv(sporule._ops.operator.Operator):
+    """Division that keeps the type, so integers round towards zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Reciprocal(sporule._ops.operator.Operator):
+    """`1 / input`. Integers give a float32."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class ReduceAll(sporule._ops.operator.Operator):
+    """Whether all elements along some axes are other than zero."""
+    keep_dims: Any
+    def __init__(self, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
+class ReduceAny(sporule._ops.operator.Operator):
+    """Whether any element along some axes is other than zero."""
+    keep_dims: Any
+    def __init__(self, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
+class ReduceMax(sporule._ops.operator.Operator):
+    """The largest element along some axes. NaN propagates."""
+    keep_dims: Any
+    def __init__(self, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
+class ReduceMean(sporule._ops.operator.Operator):
+    """The mean of integers is rounded towards zero."""
+    keep_dims: Any
+    def __init__(self, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
+class ReduceMin(sporule._ops.operator.Operator):
+    """The smallest element along some axes. NaN propagates."""
+    keep_dims: Any
+    def __init__(self, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
+from sporule._ops.training.collectives import ReduceOp as ReduceOp
+class ReduceProd(sporule._ops.operator.Operator):
+    """The product along some axes."""
+    keep_dims: Any
+    def __init__(self, keep_dims: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
+class ReduceScatter(sporule._ops.operator.Operator):
+    """`AllReduce`, of whose first axis each rank gets an equal part."""
+    op: Any; group: Any
+    def __init__(self, op: Literal['sum', 'max', 'min', 'prod', 'mean'] | str = 'sum', group: str = 'hccl_world_group') -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class ReduceSum(sporule._ops.operator.Operator):
+    """With `skip_mode`, the empty tuple of axes means none of them."""
+    keep_dims: Any; skip_mode: Any
+    def __init__(self, keep_dims: bool = False, skip_mode: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
+class Renorm(sporule._ops.operator.Operator):
+    """Scales down each slice along `dim` whose `p`-norm is above `maxnorm`."""
+    p: Any; dim: Any; maxnorm: Any
+    def __init__(self, p: SupportsFloat, dim: SupportsIndex, maxnorm: SupportsFloat) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Reshape(sporule._ops.operator.Operator):
+    """One size may be -1, for whatever is left."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class ResizeBilinear(sporule._ops.operator.Operator):
+    """Resizes images by linear interpolation."""
+    size: Any; align_corners: Any; half_pixel_centers: Any
+    def __init__(self, size: Sequence[SupportsIndex] | Tensor, align_corners: bool = False, half_pixel_centers: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class ResizeBilinearV2(sporule._ops.operator.Operator):
+    """Resizes images by linear interpolation."""
+    align_corners: Any; half_pixel_centers: Any
+    def __init__(self, align_corners: bool = False, half_pixel_centers: bool = False) -> None: ...
+    def __call__(self, x: Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class ResizeLinear1D(sporule._ops.operator.Operator):
+    """Resizes the last axis by linear interpolation."""
+    coordinate_transformation_mode: Any
+    def __init__(self, coordinate_transformation_mode: Literal['align_corners', 'half_pixel'] | str = 'align_corners') -> None: ...
+    def __call__(self, x: Tensor, size: Sequence[SupportsIndex] | Tensor | SupportsIndex) -> Tensor: ...
+class ResizeNearestNeighbor(sporule._ops.operator.Operator):
+    """Resizes images by taking the nearest pixel."""
+    size: Any; align_corners: Any; half_pixel_centers: Any
+    def __init__(self, size: Sequence[SupportsIndex] | Tensor, align_corners: bool = False, half_pixel_centers: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class ResizeNearestNeighborV2(sporule._ops.operator.Operator):
+    """Resizes images by taking the nearest pixel."""
+    align_corners: Any; half_pixel_centers: Any
+    def __init__(self, align_corners: bool = False, half_pixel_centers: bool = False) -> None: ...
+    def __call__(self, x: Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class ReverseSequence(sporule._ops.operator.Operator):
+    """Reverses the first `seq_lengths[i]` elements along `seq_dim` of each item of a batch."""
+    seq_dim: Any; batch_dim: Any
+    def __init__(self, seq_dim: SupportsIndex, batch_dim: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor, seq_lengths: Tensor) -> Tensor: ...
+class ReverseV2(sporule._ops.operator.Operator):
+    """Reverses some axes."""
+    axis: Any
+    def __init__(self, axis: Sequence[SupportsIndex] | Tensor) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Roll(sporule._ops.operator.Operator):
+    """Shifts elements along some axes, or along the flattened tensor. They wrap around."""
+    shifts: Any; dims: Any
+    def __init__(self, shifts: SupportsIndex | Sequence[SupportsIndex] | Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Round(sporule._ops.operator.Operator):
+    """Rounds to `decimals` places. A tie goes to the even neighbour."""
+    decimals: Any
+    def __init__(self, decimals: SupportsIndex = 0) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Rsqrt(sporule._ops.operator.Operator):
+    """`1 / sqrt(input)`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class SGD(sporule._ops.operator.Operator):
+    """Descent with momentum. Where `stat` is positive, the momentum starts from the gradient."""
+    dampening: Any; weight_decay: Any; nesterov: Any
+    def __init__(self, dampening: SupportsFloat = 0.0, weight_decay: SupportsFloat = 0.0, nesterov: bool = False) -> None: ...
+    def __call__(self, parameters: Tensor, gradient: Tensor, learning_rate: Tensor | _Number, accum: Tensor, momentum: Tensor | _Number, stat: Tensor) -> Any: ...
+from sporule._ops.arrays.scalars import ScalarCast as ScalarCast
+from sporule._ops.arrays.scalars import ScalarToArray as ScalarToArray
+from sporule._ops.arrays.scalars import ScalarToTensor as ScalarToTensor
+class ScatterAdd(sporule._ops.operator.Operator):
+    """Adds updates to some rows of a Parameter."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterDiv(sporule._ops.operator.Operator):
+    """Divides by updates some rows of a Parameter."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterMax(sporule._ops.operator.Operator):
+    """Raises to updates some rows of a Parameter."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterMin(sporule._ops.operator.Operator):
+    """Lowers to updates some rows of a Parameter."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterMul(sporule._ops.operator.Operator):
+    """Multiplies updates into some rows of a Parameter."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterNd(sporule._ops.operator.Operator):
+    """Zeros of this shape, with the updates added at their coordinates."""
+    def __init__(self) -> None: ...
+    def __call__(self, indices: Tensor, updates: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class ScatterNdAdd(sporule._ops.operator.Operator):
+    """Adds updates to the slices of a Parameter at some coordinates."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterNdDiv(sporule._ops.operator.Operator):
+    """Divides by updates the slices of a Parameter at some coordinates."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterNdMax(sporule._ops.operator.Operator):
+    """Raises to updates the slices of a Parameter at some coordinates."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterNdMin(sporule._ops.operator.Operator):
+    """Lowers to updates the slices of a Parameter at some coordinates."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterNdMul(sporule._ops.operator.Operator):
+    """Multiplies updates into the slices of a Parameter at some coordinates."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterNdSub(sporule._ops.operator.Operator):
+    """Subtracts updates from the slices of a Parameter at some coordinates."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterNdUpdate(sporule._ops.operator.Operator):
+    """Writes updates to the slices of a Parameter at some coordinates."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterSub(sporule._ops.operator.Operator):
+    """Subtracts updates from some rows of a Parameter."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class ScatterUpdate(sporule._ops.operator.Operator):
+    """Writes updates to some rows of a Parameter."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class SeLU(sporule._ops.operator.Operator):
+    """The scaled exponential unit of Klambauer et al., 2017."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class SearchSorted(sporule._ops.operator.Operator):
+    """Where each value would go in its sorted row: before its equals, or with `right` after."""
+    dtype: Any; right: Any
+    def __init__(self, dtype: _DTypeLike = _dtypes.int64, right: bool = False) -> None: ...
+    def __call__(self, sorted_sequence: Tensor, values: Tensor) -> Tensor: ...
+class Select(sporule._ops.operator.Operator):
+    """`input` where `condition` holds, and `other` elsewhere."""
+    def __init__(self) -> None: ...
+    def __call__(self, condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Shape(sporule._ops.operator.Operator):
+    """The shape, as a tuple."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor) -> tuple[Any, ...]: ...
+class SiLU(sporule._ops.operator.Operator):
+    """`x * sigmoid(x)`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Sigmoid(sporule._ops.operator.Operator):
+    """`1 / (1 + exp(-input))`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class SigmoidCrossEntropyWithLogits(sporule._ops.operator.Operator):
+    """Each element's binary cross-entropy, from its logit."""
+    def __init__(self) -> None: ...
+    def __call__(self, logits: Tensor, label: Tensor) -> Tensor: ...
+class Sign(sporule._ops.operator.Operator):
+    """-1, 0 or 1. NaN stays. A complex number is divided by its size."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Sin(sporule._ops.operator.Operator):
+    """The sine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Sinh(sporule._ops.operator.Operator):
+    """The hyperbolic sine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+from sporule._ops.arrays.scalars import Size as Size
+class Slice(sporule._ops.operator.Operator):
+    """The block at `begin`. A size of -1 reaches to the end."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, begin: Sequence[SupportsIndex] | Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class SmoothL1Loss(sporule._ops.operator.Operator):
+    """The size of the difference, rounded off to a parabola within `beta`."""
+    beta: Any; reduction: Any
+    def __init__(self, beta: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'none') -> None: ...
+    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor: ...
+class SoftMarginLoss(sporule._ops.operator.Operator):
+    """`log(1 + exp(-label * logit))`."""
+    reduction: Any
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor: ...
+class SoftShrink(sporule._ops.operator.Operator):
+    """Moves each element towards zero by `lambd`, and no further."""
+    lambd: Any
+    def __init__(self, lambd: SupportsFloat = 0.5) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Softmax(sporule._ops.operator.Operator):
+    """`exp(x)`, scaled to sum to 1 along an axis."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class SoftmaxCrossEntropyWithLogits(sporule._ops.operator.Operator):
+    """Each row's loss against a distribution, and that loss's gradient for the logits."""
+    def __init__(self) -> None: ...
+    def __call__(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]: ...
+class Softplus(sporule._ops.operator.Operator):
+    """`log(1 + exp(x))`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Softsign(sporule._ops.operator.Operator):
+    """`x / (1 + |x|)`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Sort(sporule._ops.operator.Operator):
+    """The sorted elements along an axis, and where each came from."""
+    axis: Any; descending: Any
+    def __init__(self, axis: SupportsIndex = -1, descending: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> Any: ...
+class SpaceToBatchND(sporule._ops.operator.Operator):
+    """Pads the last axes, and makes an item of the batch from each place in a block."""
+    block_shape: Any; paddings: Any
+    def __init__(self, block_shape: SupportsIndex | Sequence[SupportsIndex] | Tensor, paddings: Sequence[Sequence[SupportsIndex] | Tensor]) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class SpaceToDepth(sporule._ops.operator.Operator):
+    """The inverse of `DepthToSpace`."""
+    block_size: Any
+    def __init__(self, block_size: SupportsIndex) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class SparseApplyAdagrad(sporule._ops.operator.Operator):
+    """`ApplyAdagrad` on some rows."""
+    lr: Any; update_slots: Any; use_locking: Any
+    def __init__(self, lr: SupportsFloat, update_slots: bool = True, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, grad: Tensor, indices: Tensor) -> Any: ...
+class SparseApplyAdagradDA(sporule._ops.operator.Operator):
+    """`ApplyAdagradDA` on some rows."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, grad_accum: Tensor, grad_square_accum: Tensor, grad: Tensor, indices: Tensor, lr: Tensor | _Number, l1: Tensor | _Number, l2: Tensor | _Number, global_step: Tensor | _Number) -> Any: ...
+class SparseApplyAdagradV2(sporule._ops.operator.Operator):
+    """`ApplyAdagradV2` on some rows."""
+    lr: Any; epsilon: Any; use_locking: Any; update_slots: Any
+    def __init__(self, lr: SupportsFloat, epsilon: SupportsFloat, use_locking: bool = False, update_slots: bool = True) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, grad: Tensor, indices: Tensor) -> Any: ...
+class SparseApplyCenteredRMSProp(sporule._ops.operator.Operator):
+    """`ApplyCenteredRMSProp` on some rows."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, mg: Tensor, ms: Tensor, mom: Tensor, lr: Tensor | _Number, rho: Tensor | _Number, momentum: Tensor | _Number, epsilon: Tensor | _Number, grad: Tensor, indices: Tensor) -> Any: ...
+class SparseApplyFtrl(sporule._ops.operator.Operator):
+    """`ApplyFtrl` on some rows."""
+    lr: Any; l1: Any; l2: Any; lr_power: Any; use_locking: Any
+    def __init__(self, lr: SupportsFloat, l1: SupportsFloat, l2: SupportsFloat, lr_power: SupportsFloat, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, linear: Tensor, grad: Tensor, indices: Tensor) -> Any: ...
+class SparseApplyMomentum(sporule._ops.operator.Operator):
+    """`ApplyMomentum` on some rows."""
+    use_locking: Any; use_nesterov: Any
+    def __init__(self, use_locking: bool = False, use_nesterov: bool = False) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, lr: Tensor | _Number, grad: Tensor, indices: Tensor, momentum: Tensor | _Number) -> Any: ...
+class SparseApplyProximalAdagrad(sporule._ops.operator.Operator):
+    """`ApplyProximalAdagrad` on some rows."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, lr: Tensor | _Number, l1: Tensor | _Number, l2: Tensor | _Number, grad: Tensor, indices: Tensor) -> Any: ...
+class SparseApplyProximalGradientDescent(sporule._ops.operator.Operator):
+    """`ApplyProximalGradientDescent` on some rows."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, alpha: Tensor | _Number, l1: Tensor | _Number, l2: Tensor | _Number, grad: Tensor, indices: Tensor) -> Any: ...
+class SparseApplyRMSProp(sporule._ops.operator.Operator):
+    """`ApplyRMSProp` on some rows."""
+    rho: Any; momentum: Any; epsilon: Any; use_locking: Any
+    def __init__(self, rho: SupportsFloat, momentum: SupportsFloat, epsilon: SupportsFloat, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, ms: Tensor, mom: Tensor, lr: Tensor | _Number, grad: Tensor, indices: Tensor) -> Any: ...
+class SparseGatherV2(sporule._ops.operator.Operator):
+    """`Gather`. Along the first axis, the gradient of `params` is a RowTensor."""
+    batch_dims: Any
+    def __init__(self, batch_dims: SupportsIndex = 0) -> None: ...
+    def __call__(self, params: Tensor, indices: Tensor, axis: SupportsIndex = 0, *, dim: SupportsIndex = ...) -> Tensor: ...
+class SparseSoftmaxCrossEntropyWithLogits(sporule._ops.operator.Operator):
+    """The mean loss against the numbers of classes or, with `is_grad`, its gradient."""
+    is_grad: Any
+    def __init__(self, is_grad: bool = False) -> None: ...
+    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor: ...
+class Split(sporule._ops.operator.Operator):
+    """Cuts an axis into `output_num` equal parts."""
+    axis: Any; output_num: Any
+    def __init__(self, axis: SupportsIndex = 0, output_num: SupportsIndex = 1) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, ...]: ...
+class Sqrt(sporule._ops.operator.Operator):
+    """The square root."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Square(sporule._ops.operator.Operator):
+    """`input * input`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class SquareSumAll(sporule._ops.operator.Operator):
+    """The sum of the squares of each of two tensors."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]: ...
+class SquaredDifference(sporule._ops.operator.Operator):
+    """`abs(x - y) ** 2`, in the type of the inputs."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor | _Number, y: Tensor | _Number) -> Tensor: ...
+class Squeeze(sporule._ops.operator.Operator):
+    """Drops those of these axes that have size 1, or every such axis."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = ()) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Stack(sporule._ops.operator.Operator):
+    """Joins tensors of one shape and type along a new axis."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex = 0) -> None: ...
+    def __call__(self, tensors: Sequence[Tensor]) -> Tensor: ...
+class StandardNormal(sporule._ops.operator.Operator):
+    """Normal floats, of mean 0 and deviation 1."""
+    seed: Any; seed2: Any
+    def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0) -> None: ...
+    def __call__(self, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class StopGradient(sporule._ops.operator.Operator):
+    """The same values, through which no gradient passes."""
+    def __init__(self) -> None: ...
+    def __call__(self, value: Tensor) -> Tensor: ...
+class StridedSlice(sporule._ops.operator.Operator):
+    """Indexing with slices. Bit `i` of each mask says how item `i` is read."""
+    begin_mask: Any; end_mask: Any; ellipsis_mask: Any; new_axis_mask: Any; shrink_axis_mask: Any
+    def __init__(self, begin_mask: SupportsIndex = 0, end_mask: SupportsIndex = 0, ellipsis_mask: SupportsIndex = 0, new_axis_mask: SupportsIndex = 0, shrink_axis_mask: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor, begin: Sequence[SupportsIndex] | Tensor, end: Sequence[SupportsIndex] | Tensor, strides: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class Sub(sporule._ops.operator.Operator):
+    """`input - other`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Svd(sporule._ops.operator.Operator):
+    """The singular values, and `u` and `v` such that `a = u @ diag(s) @ v.T`.
+
+    Without `compute_uv`, those two are vectors of one zero.
+    """
+    full_matrices: Any; compute_uv: Any
+    def __init__(self, full_matrices: bool = False, compute_uv: bool = True) -> None: ...
+    def __call__(self, a: Tensor) -> tuple[Tensor, ...]: ...
+class Tan(sporule._ops.operator.Operator):
+    """The tangent."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Tanh(sporule._ops.operator.Operator):
+    """The hyperbolic tangent."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class TensorScatterAdd(sporule._ops.operator.Operator):
+    """Adds updates to the slices of a copy at some coordinates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class TensorScatterDiv(sporule._ops.operator.Operator):
+    """Divides by updates the slices of a copy at some coordinates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class TensorScatterElements(sporule._ops.operator.Operator):
+    """A copy, in which each update goes to the position along `axis` that its index gives."""
+    axis: Any; reduction: Any
+    def __init__(self, axis: SupportsIndex = 0, reduction: Literal['none', 'add'] | str = 'none') -> None: ...
+    def __call__(self, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class TensorScatterMax(sporule._ops.operator.Operator):
+    """Raises to updates the slices of a copy at some coordinates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class TensorScatterMin(sporule._ops.operator.Operator):
+    """Lowers to updates the slices of a copy at some coordinates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class TensorScatterMul(sporule._ops.operator.Operator):
+    """Multiplies updates into the slices of a copy at some coordinates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class TensorScatterSub(sporule._ops.operator.Operator):
+    """Subtracts updates from the slices of a copy at some coordinates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class TensorScatterUpdate(sporule._ops.operator.Operator):
+    """Writes updates to the slices of a copy at some coordinates."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
+class TensorShape(sporule._ops.operator.Operator):
+    """The shape, as a tensor."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class Tile(sporule._ops.operator.Operator):
+    """Repeats the whole tensor so many times along each of its last axes."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, dims: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class TopK(sporule._ops.operator.Operator):
+    """The `k` largest elements along the last axis, always in order, and where each came from."""
+    sorted: Any
+    def __init__(self, sorted: bool = True) -> None: ...
+    def __call__(self, input: Tensor, k: SupportsIndex) -> Any: ...
+class Trace(sporule._ops.operator.Operator):
+    """The sum of a matrix's diagonal."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Transpose(sporule._ops.operator.Operator):
+    """A view whose axis `i` is axis `perm[i]` of the input."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class Tril(sporule._ops.operator.Operator):
+    """Zeroes what lies above a diagonal of each matrix."""
+    diagonal: Any
+    def __init__(self, diagonal: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Triu(sporule._ops.operator.Operator):
+    """Zeroes what lies below a diagonal of each matrix."""
+    diagonal: Any
+    def __init__(self, diagonal: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Trunc(sporule._ops.operator.Operator):
+    """Rounds towards zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class TruncateDiv(sporule._ops.operator.Operator):
+    """Division that rounds towards zero."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+from sporule._ops.arrays.scalars import TupleToArray as TupleToArray
+class Uniform(sporule._ops.operator.Operator):
+    """Floats that are uniform in [minval, maxval), in the shape and the type of the input."""
+    minval: Any; maxval: Any; seed: Any; offset: Any
+    def __init__(self, minval: SupportsFloat = 0.0, maxval: SupportsFloat = 1.0, seed: SupportsIndex = 0, offset: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class UniformInt(sporule._ops.operator.Operator):
+    """Integers that are uniform in [minval, maxval)."""
+    seed: Any; seed2: Any
+    def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0) -> None: ...
+    def __call__(self, shape: Sequence[SupportsIndex] | Tensor, minval: Tensor | _Number, maxval: Tensor | _Number) -> Tensor: ...
+class UniformReal(sporule._ops.operator.Operator):
+    """Floats that are uniform in [0, 1)."""
+    seed: Any; seed2: Any
+    def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0) -> None: ...
+    def __call__(self, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class Unique(sporule._ops.operator.Operator):
+    """The distinct elements in order of appearance, and where each element is among them."""
+    def __init__(self) -> None: ...
+    def __call__(self, input_x: Tensor) -> tuple[Tensor, Tensor]: ...
+class UniqueConsecutive(sporule._ops.operator.Operator):
+    """The first of each run of equal elements or slices, each one's run, and the runs' lengths.
+
+    Of the last two, one that is not asked for is a scalar zero.
+    """
+    return_inverse: Any; return_counts: Any; dim: Any
+    def __init__(self, return_inverse: bool = False, return_counts: bool = False, dim: SupportsIndex | None = None) -> None: ...
+    def __call__(self, input: Tensor) -> tuple[Tensor, ...]: ...
+class UniqueWithPad(sporule._ops.operator.Operator):
+    """`Unique`, with the distinct elements padded to the input's length."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, pad_num: Tensor | _Number) -> tuple[Tensor, Tensor]: ...
+class UnsortedSegmentMax(sporule._ops.operator.Operator):
+    """The largest of the slices with each id, or else the lowest finite number."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor: ...
+class UnsortedSegmentMin(sporule._ops.operator.Operator):
+    """The smallest of the slices with each id, or else the highest finite number."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor: ...
+class UnsortedSegmentProd(sporule._ops.operator.Operator):
+    """The product of the slices with each id."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor: ...
+class UnsortedSegmentSum(sporule._ops.operator.Operator):
+    """The sum of the slices with each id. A negative id is left out."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor: ...
+class Unstack(sporule._ops.operator.Operator):
+    """The slices along an axis."""
+    axis: Any; num: Any
+    def __init__(self, axis: SupportsIndex = 0, num: SupportsIndex | None = None) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, ...]: ...
+class Zeros(sporule._ops.operator.Operator):
+    """A tensor of zeros, by default float32."""
+    def __init__(self) -> None: ...
+    def __call__(self, size: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor: ...
+class ZerosLike(sporule._ops.operator.Operator):
+    """Zeros, in the shape and by default the type of the input."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, dtype: _DTypeLike | None = None) -> Tensor: ...
+def adaptive_avg_pool1d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> Tensor:
+    """The mean of each of so many bins along each axis. None keeps a size."""
+def adaptive_avg_pool2d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> Tensor:
+    """The mean of each of so many bins along each axis. None keeps a size."""
+def adaptive_avg_pool3d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> Tensor:
+    """The mean of each of so many bins along each axis. None keeps a size."""
+def adaptive_max_pool1d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None], return_indices: bool = False) -> Any:
+    """The largest element of each of so many bins along each axis. None keeps a size."""
+def adaptive_max_pool2d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None], return_indices: bool = False) -> Any:
+    """The largest element of each of so many bins along each axis. None keeps a size."""
+def adaptive_max_pool3d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None], return_indices: bool = False) -> Any:
+    """The largest element of each of so many bins along each axis. None keeps a size."""
+def add_flags(fn: Any = None, **flags: Any) -> Any:
+    """A decorator of hints for MindSpore's compiler, which mean nothing here."""
+def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
+    """`beta * input + alpha * (mat1 @ mat2)`. With a `beta` of 0, the input is not read."""
+def approximate_equal(x: Tensor, y: Tensor, tolerance: SupportsFloat = 1e-05) -> Tensor:
+    """Whether the elements differ by less than `tolerance`."""
+def arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None) -> Tensor:
+    """The numbers from `start` up to `end`, `step` apart: int64, or float32 if any is a float."""
+def argsort(input: Tensor, axis: SupportsIndex = -1, descending: bool = False, *, dim: Any = None, stable: bool = False) -> Tensor:
+    """The positions that sort an axis."""
+def avg_pool1d(input_x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = 0, pad_mode: Literal['valid', 'same', 'pad'] | str = 'pad') -> Tensor:
+    """The mean of each window. The stride is 1 unless it is given."""
+def avg_pool2d(input_x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = 0, pad_mode: Literal['valid', 'same', 'pad'] | str = 'pad') -> Tensor:
+    """The mean of each window. The stride is 1 unless it is given."""
+def avg_pool3d(input_x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = 0, pad_mode: Literal['valid', 'same', 'pad'] | str = 'pad') -> Tensor:
+    """The mean of each window. The stride is 1 unless it is given."""
+def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
+    """`addmm` for stacks of matrices."""
+def batch_dot(x1: Tensor, x2: Tensor, axes: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> Tensor:
+    """For each item along the first axis, sums products over one other axis of each input."""
+def batch_norm(input_x: Tensor, running_mean: Tensor, running_var: Tensor, weight: Tensor | None, bias: Tensor | None, training: bool = False, momentum: SupportsFloat = 0.1, eps: SupportsFloat = 1e-05) -> Tensor:
+    """Normalises each channel. In training it also moves the running statistics."""
+def batch_to_space_nd(input_x: Tensor, block_shape: Any, crops: Any) -> Tensor:
+    """The inverse of `space_to_batch_nd`."""
+def bernoulli(input: Tensor, p: Any = 0.5, seed: SupportsIndex | None = None) -> Tensor:
+    """Ones with the chance `p`, and else zeros, in the shape and the type of the input.
+
+    As in MindSpore, a seed other than -1 fixes the result of every call.
+    """
+def bernoulli_(input: Tensor, p: Any = 0.5, *, generator: Any = None) -> Tensor:
+    """Overwrites the input with ones, with the chance `p`, and else zeros."""
+def binary_cross_entropy(logits: Tensor, labels: Tensor, weight: Tensor | None = None, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """Binary cross-entropy, from probabilities. 1e-12 is added inside each logarithm."""
+def binary_cross_entropy_with_logits(input: Tensor, target: Tensor, weight: Tensor | None = None, pos_weight: Tensor | None = None, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """Binary cross-entropy, from logits. `pos_weight` scales the term for true targets."""
+def bincount(input: Tensor, weights: Tensor | None = None, minlength: SupportsIndex = 0) -> Tensor:
+    """How often each number occurs, or its total weight, as float32."""
+def bounding_box_decode(anchor_box: Tensor, deltas: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """`BoundingBoxDecode`, whose arguments follow the deltas."""
+def bounding_box_encode(anchor_box: Tensor, groundtruth_box: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """`BoundingBoxEncode`, whose arguments follow the boxes."""
+def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
+    """Repeats axes of size 1, and adds leading ones. A size of -1 keeps that of the input."""
+def cdist(x1: Tensor, x2: Tensor, p: SupportsFloat = 2.0) -> Tensor:
+    """The `p`-norm of the difference of each row of `x1` and each of `x2`."""
+def celu(x: Tensor, alpha: SupportsFloat = 1.0) -> Tensor:
+    """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+def chunk(input: Tensor, chunks: SupportsIndex, axis: SupportsIndex = 0, dim: SupportsIndex | None = None) -> Any:
+    """At most `chunks` parts of one size, of which the last may be shorter."""
+def clamp(input: Tensor | _Number, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
+    """Keeps each element within the bounds, of which one may be None."""
+def clamp_(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """`clamp`, with the result written over the input, which is returned."""
+def clip_by_global_norm(x: Any, clip_norm: Any = 1.0, use_norm: Any = None) -> Any:
+    """Scales tensors alike, so that the norm of all their elements is at most `clip_norm`."""
+def clip_by_norm(x: Any, max_norm: Any, norm_type: SupportsFloat = 2.0, error_if_nonfinite: bool = False) -> Any:
+    """Scales tensors alike, so that the norm of all their elements is at most `max_norm`."""
+def clip_by_value(x: Any, clip_value_min: Any = None, clip_value_max: Any = None) -> Any:
+    """`clamp`, for a tensor or each of a sequence. A tensor keeps its type."""
+def column_stack(tensors: Sequence[Tensor]) -> Tensor:
+    """Joins matrices side by side. A vector is a column."""
+def concat(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
+    """Joins tensors of one type along an axis that they have."""
+def constexpr(fn: Callable[..., Any] | None = None, get_instance: bool = True, name: str | None = None, reuse_result: bool = True, check: bool = True) -> Any:
+    """Marks a function of plain values. All Python runs while a graph is traced, so it just runs.
+
+    Without `get_instance`, the result has to be called once to give the function.
+    """
+def conv1d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, groups: SupportsIndex = 1) -> Tensor:
+    """Cross-correlation with a weight of shape (out channels, channels / groups, *window)."""
+def conv2d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, groups: SupportsIndex = 1) -> Tensor:
+    """Cross-correlation with a weight of shape (out channels, channels / groups, *window)."""
+def conv3d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, groups: SupportsIndex = 1) -> Tensor:
+    """Cross-correlation with a weight of shape (out channels, channels / groups, *window)."""
+def conv3d_transpose(inputs: Tensor, weight: Tensor, pad_mode: str = 'valid', padding: Any = 0, stride: Any = 1, dilation: Any = 1, group: SupportsIndex = 1, output_padding: Any = 0) -> Tensor:
+    """The transpose of `conv3d`. The weight is (channels, out channels / group, *window)."""
+def cosine_similarity(x1: Tensor, x2: Tensor, dim: SupportsIndex = 1, eps: SupportsFloat = 1e-08) -> Tensor:
+    """The dot product along `dim`, over the product of the norms or else `eps`."""
+def crop_and_resize(image: Tensor, boxes: Tensor, box_indices: Tensor, crop_size: Any, method: Any = 'bilinear', extrapolation_value: SupportsFloat = 0.0) -> Tensor:
+    """Resizes boxes (y1, x1, y2, x2), in shares of channels-last images, to one size."""
+def cross_entropy(input: Tensor, target: Tensor, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> Tensor:
+    """From logits along axis 1. A target is the number of a class, or a distribution."""
+def ctc_greedy_decoder(inputs: Tensor, sequence_length: Tensor, merge_repeated: bool = True) -> Any:
+    """The likeliest class at each step, less the blanks. See `CTCGreedyDecoder`."""
+def ctc_loss(log_probs: Tensor, targets: Tensor, input_lengths: Any, target_lengths: Any, blank: SupportsIndex = 0, reduction: Literal['none', 'mean', 'sum'] | str = 'mean', zero_infinity: bool = False) -> tuple[Tensor, Tensor]:
+    """`CTCLossV2`, with the losses reduced. For "mean", each is divided by its target's length."""
+def cumprod(input: Tensor, dim: SupportsIndex, dtype: Any = None) -> Tensor:
+    """Running products along an axis. Integers and bools are multiplied in int64."""
+def cumsum(x: Tensor, axis: SupportsIndex | None = None, dtype: Any = None, *, dim: Any = None) -> Tensor:
+    """Running sums along an axis, or along the flattened tensor."""
+from sporule._transforms.gradients import custom_vjp as custom_vjp
+def depend(value: Any, expr: Any) -> Any:
+    """`value`. Effects keep their order without help."""
+def derivative(fn: Any, primals: Any, order: SupportsIndex) -> tuple[Any, Any]:
+    """The outputs, and their derivative of that order as all the inputs grow together."""
+def diagonal(input: Tensor, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2: SupportsIndex = 1) -> Tensor:
+    """A diagonal over two axes, as the last axis."""
+def div(input: Any, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
+    """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
+def dot(input: Tensor, other: Tensor) -> Tensor:
+    """`numpy.dot`: sums over the last axis of `input` and the last but one of `other`."""
+def dropout(input: Tensor, p: SupportsFloat = 0.5, training: bool = True, seed: SupportsIndex | None = None) -> Tensor:
+    """`p` is the chance that an element is dropped. A seed of 0 is no seed."""
+def dropout2d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> Tensor:
+    """`p` is the chance that a channel is dropped."""
+def dropout3d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> Tensor:
+    """`p` is the chance that a channel is dropped."""
+def dtype(input_x: Tensor) -> sporule._core.dtypes.Type:
+    """A tensor's type."""
+def einsum(equation: str, *operands: Tensor) -> Tensor:
+    """Sums products as an equation such as "bij,bjk->bik" says."""
+def elu(input_x: Tensor, alpha: SupportsFloat = 1.0) -> Tensor:
+    """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+def expand(input_x: Tensor, *size: Any) -> Tensor:
+    """`broadcast_to`."""
+def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    """The input, broadcast to the shape of `other`."""
+def fft(input: Any, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: str | None = None) -> Any:
+    """The Fourier transform along an axis, which is first cut or padded to `n`."""
+def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (-2, -1), norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The Fourier transform over axes that are cut or padded."""
+def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The Fourier transform over axes that are cut or padded."""
+def flatten(input: Tensor, order: Literal['C', 'F'] | str = 'C', *, start_dim: SupportsIndex = 1, end_dim: SupportsIndex = -1) -> Tensor:
+    """Merges the axes from `start_dim` to `end_dim`. By default the first axis stays."""
+def flip(input: Tensor, dims: Any) -> Tensor:
+    """Reverses some axes."""
+def full(size: Any, fill_value: Any, *, dtype: Any = None) -> Tensor:
+    """A tensor of one value."""
+def full_like(input: Tensor, fill_value: Any, *, dtype: Any = None) -> Tensor:
+    """A tensor of one value, with the shape and the type of another."""
+def gather(input_params: Tensor, input_indices: Tensor, axis: SupportsIndex, batch_dims: SupportsIndex = 0) -> Tensor:
+    """The slices along an axis at these positions, as in `numpy.take`."""
+def gelu(input: Tensor, approximate: Literal['none', 'tanh'] | str = 'none') -> Tensor:
+    """`input` times the normal distribution function, exact or in its tanh form."""
+def get_grad(gradients: Any, identifier: SupportsIndex | sporule._core.parameter.Parameter) -> Any:
+    """The gradient for a position or a Parameter, among those that `return_ids` labelled."""
+def grad(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False) -> Callable[..., Any]:
+    """A function that gives the gradients of the sum of all the outputs of `fn`.
+
+    They are for the arguments at `grad_position`, for `weights`, or a pair of both. With
+    `has_aux` only the first output counts, and the others are returned after the gradients.
+    """
+def grid_sample(input: Tensor, grid: Tensor, mode: Literal['bilinear', 'nearest'] | str = 'bilinear', padding_mode: Literal['zeros', 'border', 'reflection'] | str = 'zeros', align_corners: bool | None = False) -> Tensor:
+    """Reads an image or a volume at the grid's points, which run from -1 to 1 across it."""
+def group_norm(input: Tensor, num_groups: SupportsIndex, weight: Tensor | None = None, bias: Tensor | None = None, eps: SupportsFloat = 1e-05) -> Tensor:
+    """Normalises each group of channels of each sample."""
+def hardtanh(input: Tensor, min_val: SupportsFloat = -1.0, max_val: SupportsFloat = 1.0) -> Tensor:
+    """The input, kept within the bounds."""
+def hypot(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`sqrt(input ** 2 + other ** 2)`, without overflow."""
+def ifft(input: Any, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: str | None = None) -> Any:
+    """The inverse Fourier transform along an axis, which is first cut or padded to `n`."""
+def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (-2, -1), norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The inverse Fourier transform over axes that are cut or padded."""
+def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The inverse Fourier transform over axes that are cut or padded."""
+def index_add(x: Tensor, indices: Tensor, y: Tensor, axis: SupportsIndex, *flags: bool, **named: bool) -> Any:
+    """Adds to the slices of a Parameter along an axis."""
+def index_select(input: Tensor, axis: SupportsIndex = ..., index: Tensor = ..., *, dim: SupportsIndex = ...) -> Tensor:
+    """The slices along an axis at a vector of positions."""
+def interpolate(input: Tensor, size: Any = None, scale_factor: SupportsFloat | Sequence[SupportsFloat] | None = None, mode: Literal['nearest', 'nearest-exact', 'linear', 'bilinear', 'bicubic', 'trilinear', 'area'] | str = 'nearest', align_corners: bool | None = None, recompute_scale_factor: bool | None = None) -> Tensor:
+    """Resizes the axes after the first two, to a size or by a factor."""
+def intopk(x1: Tensor, x2: Tensor, k: SupportsIndex) -> Tensor:
+    """Whether fewer than `k` scores of each row are above that of its target."""
+def iou(anchor_boxes: Tensor, gt_boxes: Tensor, mode: Any = 'iou') -> Tensor:
+    """For each true box and each anchor, their overlap over their union or else the true box."""
+def is_sequence_value_unknown(sequence: Any) -> bool:
+    """Whether a shape, say, has an item that only the running graph knows."""
+def isclose(input: Tensor | _Number, other: Tensor | _Number, rtol: SupportsFloat = 1e-05, atol: SupportsFloat = 1e-08, equal_nan: bool = False) -> Tensor:
+    """Whether `|input - other| <= atol + rtol * |other|`."""
+def jacfwd(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, has_aux: bool = False) -> Callable[..., Any]:
+    """The same as `jacrev`, but best for few inputs."""
+def jacrev(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, has_aux: bool = False) -> Callable[..., Any]:
+    """A function that gives Jacobians, for each output and each input. Best for few outputs."""
+def jet(fn: Any, primals: Any, series: Any) -> tuple[Any, Any]:
+    """The outputs and their first derivatives along a curve, whose own are the rows of `series`."""
+def jvp(fn: Any, inputs: Any, v: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """The outputs, and their derivatives in the direction `v`."""
+def kl_div(logits: Tensor, labels: Tensor, reduction: Any = 'mean') -> Tensor:
+    """`label * (log(label) - logit)`."""
+def l1_loss(input: Tensor, target: Tensor, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """The size of the difference."""
+def layer_norm(input: Tensor, normalized_shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, weight: Tensor | None = None, bias: Tensor | None = None, eps: SupportsFloat = 1e-05) -> Tensor:
+    """Normalises over the last axes, which have this shape."""
+def leaky_relu(input: Tensor, alpha: SupportsFloat = 0.2) -> Tensor:
+    """Scales what is negative by `alpha`."""
+def linearize(fn: Any, inputs: Any) -> tuple[Any, Callable[..., Any]]:
+    """The outputs, and a function from tangents of the inputs to those of the outputs."""
+def log10(input: Tensor) -> Tensor:
+    """The logarithm to base 10."""
+def log2(input: Tensor) -> Tensor:
+    """The logarithm to base 2, exact at powers of 2."""
+def log_softmax(logits: Tensor, axis: SupportsIndex = -1) -> Tensor:
+    """The logarithm of the softmax, without overflow."""
+def logsigmoid(x: Tensor) -> Tensor:
+    """`log(sigmoid(x))`."""
+def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor, keepdim: bool = False) -> Tensor:
+    """`log(sum(exp(input)))`, without overflow."""
+def lrn(x: Tensor, depth_radius: SupportsIndex = 5, bias: SupportsFloat = 1.0, alpha: SupportsFloat = 1.0, beta: SupportsFloat = 0.5, norm_region: Any = 'ACROSS_CHANNELS') -> Tensor:
+    """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
+def make_range(*bounds: SupportsIndex) -> builtins.range:
+    """Python's `range`."""
+def make_tuple(*items: Any) -> tuple[Any, ...]:
+    """Its arguments, as a tuple."""
+def matrix_band_part(x: Tensor, lower: SupportsIndex, upper: SupportsIndex) -> Tensor:
+    """Keeps so many diagonals below and above the main one. A negative count keeps all."""
+def matrix_diag(x: Tensor, k: Any = 0, num_rows: Any = -1, num_cols: Any = -1, padding_value: Any = 0, align: Any = 'RIGHT_LEFT') -> Tensor:
+    """Matrices with these packed diagonals."""
+def matrix_diag_part(x: Tensor, k: Any = 0, padding_value: Any = 0, align: Any = 'RIGHT_LEFT') -> Any:
+    """Packs diagonals `k[0]` to `k[1]` of each matrix in rows, the highest first."""
+def matrix_set_diag(x: Tensor, diagonal: Tensor, k: Any = 0, align: Any = 'RIGHT_LEFT') -> Tensor:
+    """Replaces diagonals `k[0]` to `k[1]` of each matrix with packed ones."""
+def matrix_solve(matrix: Tensor, rhs: Tensor, adjoint: bool = False) -> Tensor:
+    """The solution of `matrix @ x = rhs`."""
+def max_pool2d(x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, pad_mode: Literal['valid', 'same', 'pad'] | str = 'pad') -> Any:
+    """The largest element of each window. The stride is the window's size unless given."""
+def max_pool3d(x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, pad_mode: Literal['valid', 'same', 'pad'] | str = 'pad') -> Any:
+    """The largest element of each window. The stride is the window's size unless given."""
+def meshgrid(*inputs: Tensor, indexing: Any = 'xy') -> tuple[Tensor, ...]:
+    """A grid of each vector. With "xy", the first two axes are swapped."""
+def mixed_precision_cast(dst_type: Any, input_x: Any) -> Any:
+    """Converts each float tensor, however it is nested."""
+def movedim(x: Tensor, source: SupportsIndex | Sequence[SupportsIndex] | Tensor, destination: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """Moves axes to new places, and keeps the others in order."""
+def mse_loss(input: Tensor, target: Tensor, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """The square of the difference."""
+def multinomial(input: Tensor, num_samples: Any, replacement: bool = True, seed: Any = None) -> Any:
+    """Draws classes in proportion to each row's weights."""
+def nan_to_num(input: Tensor, nan: SupportsFloat | None = None, posinf: SupportsFloat | None = None, neginf: SupportsFloat | None = None) -> Tensor:
+    """Replaces NaN with 0 and the infinities with the largest numbers, or with those given."""
+def narrow(input: Tensor, axis: SupportsIndex = ..., start: SupportsIndex = ..., length: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
+    """`length` elements along an axis, from `start`."""
+def nll_loss(inputs: Tensor, target: Tensor, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> Tensor:
+    """Minus each target's log-probability. A mean is over the weights of the targets."""
+def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
+    """The coordinates of what is not zero: a row for each element, or a vector for each axis."""
+def norm(A: Tensor, ord: SupportsFloat | Literal['fro', 'nuc'] | str | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, keepdim: bool = False, dtype: _DTypeLike | None = None) -> Tensor:
+    """The norm of vectors or, over two axes, of matrices. By default that of all the elements."""
+def normal(shape: Any, mean: Any, stddev: Any, seed: SupportsIndex | None = None) -> Tensor:
+    """Normal floats. The shape is broadcast with those of the mean and the deviation."""
+def normal_(input: Tensor, mean: Any = 0, std: Any = 1, *, generator: Any = None) -> Tensor:
+    """Overwrites the input with normal floats."""
+def numel(input: Tensor) -> Any:
+    """How many elements a tensor has."""
+def one_hot(indices: Tensor, depth: Any, on_value: Any = 1, off_value: Any = 0, axis: SupportsIndex = -1) -> Tensor:
+    """A new axis of size `depth`, with `on_value` at each index."""
+def pad(input_x: Tensor, padding: Any, mode: Any = 'constant', value: Any = None) -> Tensor:
+    """Pads the last axes, with a pair of amounts for each, from the last."""
+def padding(x: Tensor, pad_dim_size: SupportsIndex = 8) -> Tensor:
+    """Pads a last axis of size 1 with zeros, to `pad_dim_size`."""
+def partial(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Callable[..., Any]:
+    """A function with its first arguments filled in."""
+def pixel_shuffle(input: Tensor, upscale_factor: SupportsIndex) -> Tensor:
+    """Spreads channels over blocks of pixels. The place in the block is the inner part of each."""
+def print_(*input_x: Any) -> None:
+    """Print each argument on a line, whenever the program gets here."""
+def rand(*size: Any, dtype: Any = None, seed: SupportsIndex | None = None) -> Tensor:
+    """Floats that are uniform in [0, 1)."""
+def rand_like(input: Tensor, seed: SupportsIndex | None = None, *, dtype: Any = None) -> Tensor:
+    """`rand`, in the shape and the type of another tensor."""
+def randint(low: Any, high: Any, size: Any, seed: SupportsIndex | None = None, *, dtype: Any = None) -> Tensor:
+    """Integers that are uniform in [low, high)."""
+def randn(*size: Any, dtype: Any = None, seed: SupportsIndex | None = None) -> Tensor:
+    """Normal floats, of mean 0 and deviation 1."""
+def randn_like(input: Tensor, seed: SupportsIndex | None = None, *, dtype: Any = None) -> Tensor:
+    """`randn`, in the shape and the type of another tensor."""
+def random_categorical(logits: Tensor, num_sample: Any, seed: Any = 0, dtype: Any = _dtypes.int64) -> Tensor:
+    """Draws classes, with replacement, from each row's logits. A seed of 0 is no seed."""
+def random_poisson(shape: Any, rate: Tensor, seed: Any = None, dtype: Any = _dtypes.float32) -> Any:
+    """Poisson counts, of the shape `shape + rate.shape`. They are drawn on the host."""
+def randperm(n: Any, seed: Any = 0, offset: Any = 0, dtype: Any = _dtypes.int64) -> Tensor:
+    """The numbers below `n` in a random order. A seed of 0 or -1 is no seed.
+
+    As in MindSpore, another seed fixes the order for each `offset`.
+    """
+def range(start: Any, end: Any, step: Any, maxlen: SupportsIndex = 1000000) -> Tensor:
+    """The numbers from `start` up to `end`, `step` apart."""
+def rank(input_x: Tensor) -> int:
+    """How many axes a tensor has."""
+def ravel(input: Tensor) -> Tensor:
+    """All the elements, as a vector."""
+def renorm(input: Tensor, p: SupportsFloat, axis: SupportsIndex, maxnorm: SupportsFloat) -> Tensor:
+    """Scales down each slice along `axis` whose `p`-norm is above `maxnorm`."""
+def repeat_elements(x: Tensor, rep: SupportsIndex, axis: SupportsIndex = 0, *, dim: SupportsIndex = ...) -> Tensor:
+    """Repeats each element `rep` times along an axis."""
+def repeat_interleave(input: Tensor, repeats: Any, axis: Any = None, *, dim: Any = None) -> Tensor:
+    """Repeats each element along an axis, or of the flattened tensor, alike or by its own count."""
+def reverse_sequence(x: Tensor, seq_lengths: Tensor, seq_dim: SupportsIndex, batch_dim: SupportsIndex = 0) -> Tensor:
+    """Reverses the first `seq_lengths[i]` elements along `seq_dim` of each item of a batch."""
+def roll(input: Tensor, shifts: SupportsIndex | Sequence[SupportsIndex] | Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> Tensor:
+    """Shifts elements along some axes, or along the flattened tensor. They wrap around."""
+def rot90(input: Tensor, k: SupportsIndex, dims: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """Turns the plane of two axes by `k` quarters, from the first towards the second."""
+def round(input: Tensor, decimals: SupportsIndex = 0) -> Tensor:
+    """Rounds to `decimals` places. A tie goes to the even neighbour."""
+def scalar_cast(input_x: Any, input_y: Any) -> Any:
+    """A number, or a tensor's one element, as a Python number that this type holds."""
+def scalar_to_array(input_x: Any) -> Tensor:
+    """A tensor of rank 0: an int32 or a float32."""
+def scalar_to_tensor(input_x: Any, dtype: Any = _dtypes.float32) -> Tensor:
+    """A tensor of rank 0."""
+def searchsorted(sorted_sequence: Tensor, values: Tensor, *, out_int32: bool = False, right: bool = False, side: str | None = None) -> Tensor:
+    """Where each value would go in its sorted row. A `side` of "right" is the same as `right`."""
+def sequence_mask(lengths: Tensor, maxlen: SupportsIndex | None = None) -> Tensor:
+    """For each length, a row that is true that far. By default the rows are the longest length."""
+def shape(input_x: Tensor) -> tuple[Any, ...]:
+    """The shape, as a tuple."""
+def shuffle(x: Tensor, seed: SupportsIndex | None = None) -> Tensor:
+    """The rows in a random order."""
+def size(input_x: Tensor) -> Any:
+    """How many elements a tensor has."""
+def smooth_l1_loss(input: Tensor, target: Tensor, beta: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'none') -> Tensor:
+    """The size of the difference, rounded off to a parabola within `beta`."""
+def softmax(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1, *, dtype: Any = None) -> Tensor:
+    """`exp(input)`, scaled to sum to 1 along an axis."""
+def softplus(input: Tensor, beta: SupportsFloat = 1, threshold: SupportsFloat = 20) -> Tensor:
+    """`log(1 + exp(beta * x)) / beta`, or just `x` where `beta * x` is above the threshold."""
+def softshrink(input: Tensor, lambd: SupportsFloat = 0.5) -> Tensor:
+    """Moves each element towards zero by `lambd`, and no further."""
+def sort(input_x: Tensor, axis: SupportsIndex = -1, descending: bool = False, *, dim: Any = None, stable: bool = False) -> Any:
+    """The sorted elements along an axis, and where each came from. It is always stable."""
+def space_to_batch_nd(input_x: Tensor, block_size: Any, paddings: Any) -> Tensor:
+    """Pads the last axes, and makes an item of the batch from each place in a block."""
+def split(tensor: Tensor, split_size_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor = ..., axis: SupportsIndex = 0, *, dim: SupportsIndex = ..., split_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = ...) -> tuple[Tensor, ...]:
+    """Parts of one size, of which the last may be shorter, or parts of each of several sizes."""
+def squeeze(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor:
+    """A view without those of these axes that have size 1, or without every such axis."""
+def stack(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
+    """Joins tensors of one shape and type along a new axis."""
+def standard_normal(shape: Any, seed: SupportsIndex | None = None) -> Tensor:
+    """Normal floats, of mean 0 and deviation 1."""
+def std(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | bool = 0, keepdims: bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: bool = ..., correction: SupportsIndex | bool = ...) -> Tensor:
+    """The root of `var`."""
+def stop_gradient(value: Any) -> Any:
+    """The same values, through which no gradient flows."""
+def strided_slice(input_x: Tensor, begin: Any, end: Any, strides: Any, *masks: SupportsIndex, **named_masks: SupportsIndex) -> Tensor:
+    """Indexing with slices. The masks are those of `StridedSlice`."""
+def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
+    """Integers and bools are summed in int64, unless `dtype` says otherwise."""
+def svd(input: Tensor, full_matrices: bool = False, compute_uv: bool = True) -> Any:
+    """The singular values, and with `compute_uv` also `u` and `v`."""
+def swapaxes(input: Tensor, axis0: SupportsIndex, axis1: SupportsIndex) -> Tensor:
+    """A view with two axes exchanged."""
+def swapdims(input: Tensor, dim0: SupportsIndex, dim1: SupportsIndex) -> Tensor:
+    """A view with two axes exchanged."""
+def t(input: Tensor) -> Tensor:
+    """The transpose of a matrix. A vector stays as it is."""
+def tanh_(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """`tanh`, with the result written over the input, which is returned."""
+def tensor_dot(x1: Tensor, x2: Tensor, axes: SupportsIndex | Sequence[SupportsIndex | Sequence[SupportsIndex] | Tensor]) -> Tensor:
+    """Sums products over pairs of axes, or over that many last and first ones."""
+def tensor_scatter_elements(input_x: Tensor, indices: Tensor, updates: Tensor, axis: SupportsIndex = 0, reduction: Any = 'none') -> Tensor:
+    """A copy, in which each update goes to the position along `axis` that its index gives."""
+def top_k(input_x: Tensor, k: Any, sorted: bool = True) -> Any:
+    """The `k` largest elements along the last axis, always in order, and where each came from."""
+def topk(input: Tensor, k: Any, dim: Any = None, largest: bool = True, sorted: bool = True) -> Any:
+    """The `k` largest or smallest elements along an axis, and where each came from."""
+def tril(input: Tensor, diagonal: SupportsIndex = 0) -> Tensor:
+    """Zeroes what lies above a diagonal of each matrix."""
+def triu(input: Tensor, diagonal: SupportsIndex = 0) -> Tensor:
+    """Zeroes what lies below a diagonal of each matrix."""
+def tuple_getitem(items: Any, index: Any) -> Any:
+    """An item of a tuple."""
+def tuple_len(items: Any) -> int:
+    """Python's `len`."""
+def tuple_to_array(input_x: Sequence[Any]) -> Tensor:
+    """A vector of int32 or of float32."""
+def type_as(input: Tensor, other: Tensor) -> Tensor:
+    """The input in the type of `other`."""
+def unbind(input: Tensor, dim: SupportsIndex = 0) -> tuple[Tensor, ...]:
+    """The slices along an axis."""
+def unfold(input: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1) -> Tensor:
+    """Each window as a column: (batch, channels x places in the window, windows)."""
+def uniform(shape: Any, minval: Any, maxval: Any, seed: SupportsIndex | None = None, dtype: Any = _dtypes.float32) -> Tensor:
+    """Floats or integers that are uniform in [minval, maxval)."""
+def uniform_(input: Tensor, from_: Any = 0, to: Any = 1, *, generator: Any = None) -> Tensor:
+    """Overwrites the input with floats that are uniform in [from_, to)."""
+def unique_consecutive(input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: SupportsIndex | None = None) -> Any:
+    """The first of each run of equal elements or slices. Also each one's run, and their lengths."""
+def unique_with_pad(x: Tensor, pad_num: Any) -> Any:
+    """`unique`, with the distinct elements padded to the input's length."""
+def unstack(input_x: Tensor, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
+    """The slices along an axis."""
+def value_and_grad(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False) -> Callable[..., Any]:
+    """As `grad`, but the function gives the outputs of `fn` and then the gradients."""
+def var(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | bool = 0, keepdims: bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: bool = ..., correction: SupportsIndex | bool = ...) -> Tensor:
+    """The variance. The sum of the squares is divided by the count less `ddof`."""
+def view_as(input: Tensor, other: Tensor) -> Tensor:
+    """The same elements in the shape of `other`."""
+def vjp(fn: Any, *inputs: Any, weights: Any = None, has_aux: bool = False) -> tuple[Any, ...]:
+    """The outputs, and a function from their gradients to those of the inputs and the weights."""
+def vmap(fn: Any, in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
+    """A function that gives what calling `fn` on each row and stacking the results would.
+
+    An axis of None marks an argument or a result that all rows share. With a CellList, each row
+    goes to its own Cell.
+    """
+def zero_(input: Tensor) -> Tensor:
+    """Overwrites the input with zeros, and returns it."""
+AddV2 = Add
+from sporule import ops as _C_
+C = _C_
+Conv2DBackpropInput = Conv2DTranspose
+from sporule import ops as _F_
+F = _F_
+FastGelu = FastGeLU
+GatherV2 = Gather
+Gelu = GeLU
+Inv = Reciprocal
+from sporule import ops as _P_
+P = _P_
+Pack = Stack
+from sporule._ops.operator import Operator as _Primitive_
+Primitive = _Primitive_
+Rint = Round
+TensorAdd = Add
+TruncateMod = Mod
+Unpack = Unstack
+def abs(input: Tensor) -> Tensor:
+    """The absolute value. That of a complex number is real."""
+def absolute(input: Tensor) -> Tensor:
+    """The absolute value. That of a complex number is real."""
+def acos(input: Tensor) -> Tensor:
+    """The inverse cosine."""
+def acosh(input: Tensor) -> Tensor:
+    """The inverse hyperbolic cosine."""
+def add(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input + other`."""
+def addcmul(input: Tensor | _Number, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor:
+    """`input + value * tensor1 * tensor2`."""
+def addn(x: Sequence[Tensor]) -> Tensor:
+    """The sum of tensors of one shape and type."""
+def all(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
+    """Whether all elements along some axes are other than zero."""
+def amax(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
+    """The extreme along some axes, among `initial` and the elements that `where` picks."""
+def amin(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
+    """The extreme along some axes, among `initial` and the elements that `where` picks."""
+def angle(input: Tensor) -> Tensor:
+    """The angle of each complex number."""
+def any(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
+    """Whether any element along some axes is other than zero."""
+def arccos(input: Tensor) -> Tensor:
+    """The inverse cosine."""
+def arccosh(input: Tensor) -> Tensor:
+    """The inverse hyperbolic cosine."""
+def arcsin(input: Tensor) -> Tensor:
+    """The inverse sine."""
+def arcsinh(input: Tensor) -> Tensor:
+    """The inverse hyperbolic sine."""
+def arctan(input: Tensor) -> Tensor:
+    """The inverse tangent."""
+def arctan2(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The angle of the point (`other`, `input`)."""
+def arctanh(input: Tensor) -> Tensor:
+    """The inverse hyperbolic tangent."""
+def argmax(input: Tensor, dim: SupportsIndex | None = None, keepdim: bool = False, *, axis: SupportsIndex | None = None, keepdims: bool | None = None) -> Tensor:
+    """The position of the first NaN, or else of the first largest element."""
+def argmin(input: Tensor, dim: SupportsIndex | None = None, keepdim: bool = False, *, axis: SupportsIndex | None = None, keepdims: bool | None = None) -> Tensor:
+    """The position of the first NaN, or else of the first smallest element."""
+def asin(input: Tensor) -> Tensor:
+    """The inverse sine."""
+def asinh(input: Tensor) -> Tensor:
+    """The inverse hyperbolic sine."""
+def assign(variable: Any, value: Any) -> Any:
+    """Overwrites `variable`, and gives a copy of its new contents.
+
+    No gradient reaches `value`.
+    """
+def assign_add(variable: Any, value: Any) -> Any:
+    """Adds `value` to `variable`, and gives a copy of the sum."""
+def assign_sub(variable: Any, value: Any) -> Any:
+    """Subtracts `value` from `variable`, and gives a copy of the difference."""
+def atan(input: Tensor) -> Tensor:
+    """The inverse tangent."""
+def atan2(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The angle of the point (`other`, `input`)."""
+def atanh(input: Tensor) -> Tensor:
+    """The inverse hyperbolic tangent."""
+def bessel_i1(x: Tensor) -> Tensor:
+    """The modified Bessel function of the first kind, of order 1."""
+def bessel_j1(x: Tensor) -> Tensor:
+    """The Bessel function of the first kind, of order 1."""
+def bias_add(x: Tensor, b: Tensor) -> Tensor:
+    """Adds a vector along the axis of channels."""
+def bitwise_and(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input & other`."""
+def bitwise_or(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input | other`."""
+def bitwise_xor(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input ^ other`."""
+def bmm(x1: Tensor, x2: Tensor) -> Tensor:
+    """Multiplies the last two axes, and broadcasts the others."""
+def cast(x: Any, dst_type: Any) -> Any:
+    """A copy in another type. A float becomes an integer by rounding towards zero."""
+def cat(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
+    """Joins tensors of one type along an axis that they have."""
+def ceil(input: Tensor) -> Tensor:
+    """Rounds up."""
+def check_valid(bboxes: Tensor, img_metas: Tensor) -> Tensor:
+    """Whether each box lies inside an image of (height, width, scale)."""
+def clip(input: Tensor | _Number, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
+    """Keeps each element within the bounds, of which one may be None."""
+from sporule import ops as _composite_
+composite = _composite_
+def conj(input: Tensor) -> Tensor:
+    """The complex conjugates."""
+def cos(input: Tensor) -> Tensor:
+    """The cosine."""
+def cosh(input: Tensor) -> Tensor:
+    """The hyperbolic cosine."""
+def dense(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input @ weight.T + bias`, over the last axis."""
+def det(x: Tensor) -> Tensor:
+    """The determinant of each matrix."""
+def diag(input: Tensor) -> Tensor:
+    """The tensor of twice the rank that has the input on its diagonal."""
+def divide(input: Any, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
+    """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
+def eq(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input == other`."""
+def equal(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input == other`."""
+def erf(input: Tensor) -> Tensor:
+    """The error function."""
+def erfc(input: Tensor) -> Tensor:
+    """`1 - erf(x)`, exact where that is small."""
+def erfinv(input: Tensor) -> Tensor:
+    """The inverse of `erf`."""
+def exp(input: Tensor) -> Tensor:
+    """`e` to the power of each element."""
+def expand_dims(input_x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
+    """A view with a new axis of size 1."""
+def expm1(input: Tensor) -> Tensor:
+    """`exp(x) - 1`, exact near zero."""
+def eye(n: SupportsIndex, m: SupportsIndex | None = None, dtype: _DTypeLike | None = None) -> Tensor:
+    """A matrix with ones on its diagonal."""
+def fast_gelu(x: Tensor) -> Tensor:
+    """`x * sigmoid(1.702 * x)`."""
+def fill(type: _DTypeLike, shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, value: Tensor | _Number) -> Tensor:
+    """A tensor of one value."""
+def floor(input: Tensor) -> Tensor:
+    """Rounds down."""
+def floor_div(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Division that rounds down."""
+def floor_divide(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Division that rounds down."""
+def floor_mod(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The remainder that has the divisor's sign."""
+def floordiv(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Division that rounds down."""
+def floormod(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The remainder that has the divisor's sign."""
+def fmod(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The remainder that has the dividend's sign."""
+from sporule import ops as _function_
+function = _function_
+from sporule import ops as _functional_
+functional = _functional_
+def gather_d(input: Tensor, dim: SupportsIndex, index: Tensor) -> Tensor:
+    """An element for each index, which gives its position along `dim`."""
+def gather_elements(input: Tensor, dim: SupportsIndex, index: Tensor) -> Tensor:
+    """An element for each index, which gives its position along `dim`."""
+def gather_nd(input_x: Tensor, indices: Tensor) -> Tensor:
+    """The slices at the coordinates along the last axis of `indices`."""
+def ge(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input >= other`."""
+def ger(input: Tensor, vec2: Tensor) -> Tensor:
+    """The outer product of two vectors."""
+def greater(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input > other`."""
+def greater_equal(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input >= other`."""
+def gt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input > other`."""
+def hardsigmoid(input: Tensor) -> Tensor:
+    """`relu6(x + 3) / 6`."""
+def hardswish(input: Tensor) -> Tensor:
+    """`x * relu6(x + 3) / 6`."""
+def identity(input_x: Tensor) -> Tensor:
+    """A copy, in row-major order."""
+def igamma(a: Tensor, x: Tensor) -> Tensor:
+    """The lower regularised incomplete gamma function. The gradient for `a` is NaN."""
+def igammac(a: Tensor, x: Tensor) -> Tensor:
+    """The upper regularised incomplete gamma function. The gradient for `a` is NaN."""
+def imag(input: Tensor) -> Tensor:
+    """The imaginary parts."""
+def index_fill(x: Tensor, axis: SupportsIndex = ..., index: Tensor = ..., value: Tensor | _Number = ..., *, dim: SupportsIndex = ...) -> Tensor:
+    """A copy, with `value` in the slices along `axis` at some positions."""
+def inplace_add(x: Tensor, v: Tensor, indices: Any) -> Tensor:
+    """A copy, with `v` added to the rows at `indices`."""
+def inplace_sub(x: Tensor, v: Tensor, indices: Any) -> Tensor:
+    """A copy, with `v` subtracted from the rows at `indices`."""
+def inplace_update(x: Tensor, v: Tensor, indices: Any) -> Tensor:
+    """A copy, with the rows at `indices` replaced."""
+def inv(input: Tensor) -> Tensor:
+    """`1 / input`. Integers give a float32."""
+def inverse(x: Tensor) -> Tensor:
+    """The inverse of each matrix, or with `adjoint` of its adjoint. A singular one raises."""
+def invert(input: Tensor) -> Tensor:
+    """Flips every bit."""
+def isfinite(input: Tensor) -> Tensor:
+    """Whether each element is neither infinite nor NaN."""
+def isinf(input: Tensor) -> Tensor:
+    """Whether each element is infinite."""
+def isnan(input: Tensor) -> Tensor:
+    """Whether each element is NaN."""
+def le(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input <= other`."""
+def lerp(start: Tensor | _Number, end: Tensor | _Number, weight: Tensor | _Number) -> Tensor:
+    """`start + weight * (end - start)`."""
+def less(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input < other`."""
+def less_equal(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input <= other`."""
+def lgamma(input: Tensor) -> Tensor:
+    """The logarithm of the size of the gamma function."""
+def linspace(start: Tensor | _Number, end: Tensor | _Number, steps: SupportsIndex) -> Tensor:
+    """`steps` numbers, evenly from `start` to `end`."""
+def log(input: Tensor) -> Tensor:
+    """The natural logarithm."""
+def log1p(input: Tensor) -> Tensor:
+    """`log(1 + x)`, exact near zero."""
+def log_matrix_determinant(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The sign of each determinant, and the logarithm of its size."""
+def logical_and(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Whether both elements are other than zero."""
+def logical_not(input: Tensor) -> Tensor:
+    """Whether each element is zero."""
+def logical_or(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Whether either element is other than zero."""
+def logical_xor(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Whether exactly one of the two elements is other than zero."""
+def lt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input < other`."""
+def masked_fill(input: Tensor | _Number, mask: Tensor, value: Tensor | _Number) -> Tensor:
+    """`value` where the mask is true, and the input elsewhere."""
+def masked_select(input: Tensor, mask: Tensor) -> Tensor:
+    """The elements where the mask is true, after the two are broadcast together."""
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    """`numpy.matmul`: a vector is a row on the left and a column on the right."""
+def matrix_determinant(x: Tensor) -> Tensor:
+    """The determinant of each matrix."""
+def max(input: Tensor, axis: SupportsIndex | None = None, keepdims: bool = False, *, initial: Any = None, where: Tensor | None = None) -> Any:
+    """The extreme values, and where they are. With no axis, the position is given as 0."""
+def maximum(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The larger of each pair of elements. NaN propagates."""
+def mean(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
+    """The mean of integers is rounded towards zero."""
+def min(input: Tensor, axis: SupportsIndex | None = None, keepdims: bool = False, *, initial: Any = None, where: Tensor | None = None) -> Any:
+    """The extreme values, and where they are. With no axis, the position is given as 0."""
+def minimum(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The smaller of each pair of elements. NaN propagates."""
+def mish(x: Tensor) -> Tensor:
+    """`x * tanh(softplus(x))`."""
+def mm(x1: Tensor, x2: Tensor) -> Tensor:
+    """The product of two matrices."""
+def moveaxis(x: Tensor, source: SupportsIndex | Sequence[SupportsIndex] | Tensor, destination: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """Moves axes to new places, and keeps the others in order."""
+def mul(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input * other`."""
+def multiply(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input * other`."""
+def ne(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input != other`."""
+def neg(input: Tensor) -> Tensor:
+    """`-input`."""
+def negative(input: Tensor) -> Tensor:
+    """`-input`."""
+def nextafter(x1: Tensor | _Number, x2: Tensor | _Number) -> Tensor:
+    """The float that follows `x1` in the direction of `x2`."""
+def not_equal(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input != other`."""
+def ones(shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
+    """A tensor of ones, by default float32."""
+def ones_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
+    """Ones, in the shape and by default the type of the input."""
+from sporule import ops as _operations_
+operations = _operations_
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    """The outer product of two vectors."""
+def permute(x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """A view whose axis `i` is axis `perm[i]` of the input."""
+def polygamma(a: Tensor, x: Tensor) -> Tensor:
+    """Derivative number `a` of the digamma function."""
+def population_count(input: Tensor) -> Tensor:
+    """How many bits of each element are set."""
+def pow(input: Any, exponent: Any) -> Any:
+    """`input ** exponent`."""
+def pows(input: Any, exponent: Any) -> Any:
+    """`input ** exponent`."""
+def prelu(x: Tensor, weight: Tensor) -> Tensor:
+    """Scales what is negative by a weight, which is one number or one for each channel."""
+from sporule import ops as _primitive_
+primitive = _primitive_
+def prod(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
+    """The product along some axes."""
+def real(input: Tensor) -> Tensor:
+    """The real parts."""
+def reciprocal(input: Tensor) -> Tensor:
+    """`1 / input`. Integers give a float32."""
+def reduce_max(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
+    """The extreme along some axes, among `initial` and the elements that `where` picks."""
+def reduce_mean(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
+    """The mean of integers is rounded towards zero."""
+def reduce_min(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
+    """The extreme along some axes, among `initial` and the elements that `where` picks."""
+def reduce_prod(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
+    """The product along some axes."""
+def reduce_sum(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
+    """With `skip_mode`, the empty tuple of axes means none of them."""
+def relu(input: Tensor) -> Tensor:
+    """`max(x, 0)`. NaN propagates."""
+def relu6(x: Tensor) -> Tensor:
+    """The input, kept within [0, 6]."""
+def remainder(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The remainder that has the divisor's sign."""
+def reshape(input: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """One size may be -1, for whatever is left."""
+def reshape_(input: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """One size may be -1, for whatever is left."""
+def reverse(input: Tensor, dims: Any) -> Tensor:
+    """Reverses some axes."""
+def rsqrt(input: Tensor) -> Tensor:
+    """`1 / sqrt(input)`."""
+def scatter(input: Tensor, axis: SupportsIndex, index: Tensor, src: Tensor | _Number) -> Tensor:
+    """A copy, in which each element of `src` goes to the place along `axis` of its index."""
+def scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Adds updates to some rows of a Parameter."""
+def scatter_div(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Divides by updates some rows of a Parameter."""
+def scatter_max(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Raises to updates some rows of a Parameter."""
+def scatter_min(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Lowers to updates some rows of a Parameter."""
+def scatter_mul(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Multiplies updates into some rows of a Parameter."""
+def scatter_nd(indices: Tensor, updates: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """Zeros of this shape, with the updates added at their coordinates."""
+def scatter_nd_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Adds updates to the slices of a Parameter at some coordinates."""
+def scatter_nd_div(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Divides by updates the slices of a Parameter at some coordinates."""
+def scatter_nd_max(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Raises to updates the slices of a Parameter at some coordinates."""
+def scatter_nd_min(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Lowers to updates the slices of a Parameter at some coordinates."""
+def scatter_nd_mul(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Multiplies updates into the slices of a Parameter at some coordinates."""
+def scatter_nd_sub(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Subtracts updates from the slices of a Parameter at some coordinates."""
+def scatter_nd_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Writes updates to the slices of a Parameter at some coordinates."""
+def scatter_sub(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Subtracts updates from some rows of a Parameter."""
+def scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Writes updates to some rows of a Parameter."""
+def select(condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input` where `condition` holds, and `other` elsewhere."""
+def selu(input_x: Tensor) -> Tensor:
+    """The scaled exponential unit of Klambauer et al., 2017."""
+def shape_(input_x: Tensor) -> tuple[Any, ...]:
+    """The shape, as a tuple."""
+def sigmoid(input: Tensor) -> Tensor:
+    """`1 / (1 + exp(-input))`."""
+def sign(input: Tensor) -> Tensor:
+    """-1, 0 or 1. NaN stays. A complex number is divided by its size."""
+def silu(input: Tensor) -> Tensor:
+    """`x * sigmoid(x)`."""
+def sin(input: Tensor) -> Tensor:
+    """The sine."""
+def sinh(input: Tensor) -> Tensor:
+    """The hyperbolic sine."""
+def slice(input_x: Tensor, begin: Sequence[SupportsIndex] | Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """The block at `begin`. A size of -1 reaches to the end."""
+def slogdet(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The sign of each determinant, and the logarithm of its size."""
+def soft_shrink(input: Tensor, lambd: SupportsFloat = 0.5) -> Tensor:
+    """Moves each element towards zero by `lambd`, and no further."""
+def softsign(x: Tensor) -> Tensor:
+    """`x / (1 + |x|)`."""
+def sqrt(input: Tensor) -> Tensor:
+    """The square root."""
+def square(input: Tensor) -> Tensor:
+    """`input * input`."""
+def sub(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input - other`."""
+def subtract(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input - other`."""
+def tan(input: Tensor) -> Tensor:
+    """The tangent."""
+def tanh(input: Tensor) -> Tensor:
+    """The hyperbolic tangent."""
+def tensor_add(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input + other`."""
+def tensor_div(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """True division. Integers give a float32."""
+def tensor_exp(input: Tensor) -> Tensor:
+    """`e` to the power of each element."""
+def tensor_expm1(input: Tensor) -> Tensor:
+    """`exp(x) - 1`, exact near zero."""
+def tensor_floordiv(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Division that rounds down."""
+def tensor_ge(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input >= other`."""
+def tensor_gt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input > other`."""
+def tensor_le(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input <= other`."""
+def tensor_lt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input < other`."""
+def tensor_mod(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The remainder that has the divisor's sign."""
+def tensor_mul(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input * other`."""
+def tensor_pow(input: Any, exponent: Any) -> Any:
+    """`input ** exponent`."""
+def tensor_range(start: Any, end: Any, step: Any, maxlen: SupportsIndex = 1000000) -> Tensor:
+    """The numbers from `start` up to `end`, `step` apart."""
+def tensor_scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Adds updates to the slices of a copy at some coordinates."""
+def tensor_scatter_div(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Divides by updates the slices of a copy at some coordinates."""
+def tensor_scatter_max(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Raises to updates the slices of a copy at some coordinates."""
+def tensor_scatter_min(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Lowers to updates the slices of a copy at some coordinates."""
+def tensor_scatter_mul(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Multiplies updates into the slices of a copy at some coordinates."""
+def tensor_scatter_sub(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Subtracts updates from the slices of a copy at some coordinates."""
+def tensor_scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """Writes updates to the slices of a copy at some coordinates."""
+def tensor_slice(input_x: Tensor, begin: Sequence[SupportsIndex] | Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """The block at `begin`. A size of -1 reaches to the end."""
+def tensor_sub(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input - other`."""
+def tile(input: Tensor, dims: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """Repeats the whole tensor so many times along each of its last axes."""
+def trace(input: Tensor) -> Tensor:
+    """The sum of a matrix's diagonal."""
+def transpose(x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor:
+    """A view whose axis `i` is axis `perm[i]` of the input."""
+def true_divide(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """True division. Integers give a float32."""
+def trunc(input: Tensor) -> Tensor:
+    """Rounds towards zero."""
+def truncate_div(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Division that rounds towards zero."""
+def truncate_mod(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The remainder that has the dividend's sign."""
+def unique(input_x: Tensor) -> tuple[Tensor, Tensor]:
+    """The distinct elements in order of appearance, and where each element is among them."""
+def unsorted_segment_max(x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor:
+    """The largest of the slices with each id, or else the lowest finite number."""
+def unsorted_segment_min(x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor:
+    """The smallest of the slices with each id, or else the highest finite number."""
+def unsorted_segment_prod(x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor:
+    """The product of the slices with each id."""
+def unsorted_segment_sum(x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor:
+    """The sum of the slices with each id. A negative id is left out."""
+def unsqueeze(input_x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
+    """A view with a new axis of size 1."""
+def upsample(input: Tensor, size: Any = None, scale_factor: SupportsFloat | Sequence[SupportsFloat] | None = None, mode: Literal['nearest', 'nearest-exact', 'linear', 'bilinear', 'bicubic', 'trilinear', 'area'] | str = 'nearest', align_corners: bool | None = None, recompute_scale_factor: bool | None = None) -> Tensor:
+    """Resizes the axes after the first two, to a size or by a factor."""
+def where(condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input` where `condition` holds, and `other` elsewhere."""
+def zeros(size: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
+    """A tensor of zeros, by default float32."""
+def zeros_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
+    """Zeros, in the shape and by default the type of the input."""

@@ -1,0 +1,1 @@
+"""Programs that generate the type stubs. They are not installed."""
