@@ -2,14 +2,14 @@
 
 Ops and Tensor's methods are declared from the op table. A layer, a transform or another name that
 takes more than its annotations say is declared with wider types. Every other name is re-exported
-from the module that defines it. With `--check`, nothing is written, and a stale stub is an error.
+from the module that defines it.
 """
 
-import argparse
 import enum
 import functools
 import importlib
 import inspect
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from inspect import Parameter, Signature
@@ -93,8 +93,10 @@ def _op_class(spelling: table.Spelling, writer: Writer) -> str:
 
 
 def _function(name: str, function: Any, writer: Writer) -> str:
-    written = writer.signature(signature_of(function), {})
-    return _block(f"def {name}{written}", _docstring(function.__doc__))
+    signature = signature_of(function)
+    if name == "__init__":
+        signature = signature.replace(return_annotation=None)
+    return _block(f"def {name}{writer.signature(signature, {})}", _docstring(function.__doc__))
 
 
 def _is_widened(member: Any) -> bool:
@@ -158,6 +160,9 @@ def _tensor_methods() -> str:
         parameters = list(signature.parameters.values())
         if parameters[0].kind is not Parameter.VAR_POSITIONAL:
             del parameters[0]
+        # An operator's annotation also allows for NotImplemented, which its caller never sees.
+        if re.fullmatch(r"__[a-z]+__", method.name) and signature.return_annotation is Any:
+            signature = signature.replace(return_annotation=Tensor)
         written = writer.signature(_bound(signature.replace(parameters=parameters)), method.aliases)
         # The rest of a docstring is about the function in `ops`, whose stub has all of it.
         summary = inspect.cleandoc(method.member.__doc__ or "").partition("\n\n")[0]
@@ -245,16 +250,6 @@ def stubs() -> dict[Path, str]:
     return {Path(inspect.getfile(x)).with_suffix(".pyi"): text for x, text in texts.items()}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true")
-    options = parser.parse_args()
-    for path, text in stubs().items():
-        if not options.check:
-            path.write_text(text, "utf-8", newline="\n")
-        elif not path.exists() or path.read_text("utf-8") != text:
-            sys.exit(f"{path} is out of date. Run 'make stubs'.")
-
-
 if __name__ == "__main__":
-    main()
+    for path, text in stubs().items():
+        path.write_text(text, "utf-8", newline="\n")

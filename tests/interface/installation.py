@@ -1,4 +1,4 @@
-"""Installs a wheel outside the checkout. Given a wheel's path, runs the README's example from it."""
+"""Installs a wheel outside the checkout. As a program, runs the README's example from one."""
 
 import os
 import re

@@ -26,7 +26,8 @@ def public_callables():
     found = {}
     for path, module in surface._modules().items():
         for name in surface._names_in(path, module):
-            found.setdefault(id(member := getattr(module, name)), (f"{path}.{name}", member))
+            if not name.startswith("_"):
+                found.setdefault(id(member := getattr(module, name)), (f"{path}.{name}", member))
     for name, member in vars(sporule.Tensor).items():
         if not name.startswith("_"):
             found.setdefault(id(member), (f"Tensor.{name}", member))

@@ -153,7 +153,10 @@ class Dataset:
 
         Threads share the work only where all the functions are ours and one of them decodes.
         """
-        chain = Compose((*operations,) if isinstance(operations, list | tuple) else (operations,))
+        # Its private members are not in the stub.
+        chain: Any = Compose(
+            (*operations,) if isinstance(operations, list | tuple) else (operations,)
+        )
         inputs = self._places("input_columns", input_columns or self.column_names[0])
         names, replace = self._replacing(inputs, output_columns)
         workers = num_parallel_workers if chain._is_ours and chain._is_slow else 1

@@ -32,7 +32,7 @@ class Metric:
     _indexes: Sequence[int] | None = None
 
     @property
-    def indexes(self) -> tuple[int, ...] | None:
+    def indexes(self) -> Sequence[int] | None:
         """What `set_indexes` was last given, or None."""
         return self._indexes
 

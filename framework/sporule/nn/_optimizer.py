@@ -51,13 +51,12 @@ def _members(parameters: Any) -> list[tuple[Parameter, dict[str, Any]]]:
     """Each Parameter with its group, in the order of the gradients."""
     listed = parameters if isinstance(parameters, Tensor) else _listed(parameters)
     is_grouped = isinstance(listed, list) and listed and isinstance(listed[0], dict)
-    groups = (
+    groups: Sequence[dict[str, Any]] = (
         check.convert("parameters", listed, Sequence[dict[str, Any]])
         if is_grouped
         else [{"params": listed}]
     )
-    members: list[tuple[Parameter, dict[str, Any]]] = []
-    order = None
+    members, order = [], None
     for number, group in enumerate(groups):
         if unknown := set(group) - _GROUP_KEYS:
             check.refuse("parameters", f"groups of {sorted(_GROUP_KEYS)}", unknown, KeyError)

@@ -290,7 +290,7 @@ class Model:
                 state.metrics, state.eval_results = None, {}
                 listed_epochs = (
                     valid_frequency
-                    if isinstance(valid_frequency, tuple)
+                    if isinstance(valid_frequency, Sequence)
                     else range(0, epoch + 1, valid_frequency)
                 )
                 if valid_dataset is not None and state.cur_epoch_num in listed_epochs:
