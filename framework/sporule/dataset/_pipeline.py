@@ -22,13 +22,13 @@ from sporule.dataset._streams import Epoch, Row, as_column, copied, draws, failu
 from sporule.dataset.transforms import Compose
 from sporule_compiler.ir.scope import Origin, originating
 
-_Names = str | tuple[str, ...]
+_Names = str | Sequence[str]
 _Rows = Callable[[Epoch], Iterator[Row]]
 _NO_LIMIT = check.Limit("-1, or positive", lambda count: count == -1 or count > 0)
 
 
 def _as_tuple(names: _Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else names
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _as_tensor(value: Any) -> Any:
@@ -153,7 +153,10 @@ class Dataset:
 
         Threads share the work only where all the functions are ours and one of them decodes.
         """
-        chain = Compose((*operations,) if isinstance(operations, list | tuple) else (operations,))
+        # Its private members are not in the stub.
+        chain: Any = Compose(
+            (*operations,) if isinstance(operations, list | tuple) else (operations,)
+        )
         inputs = self._places("input_columns", input_columns or self.column_names[0])
         names, replace = self._replacing(inputs, output_columns)
         workers = num_parallel_workers if chain._is_ours and chain._is_slow else 1
@@ -333,9 +336,7 @@ class Dataset:
         return step
 
     @check.arguments
-    def split(
-        self, sizes: tuple[check.Positive, ...], randomize: bool = True
-    ) -> tuple[Dataset, ...]:
+    def split(self, sizes: Sequence[check.Positive], randomize: bool = True) -> tuple[Dataset, ...]:
         """Parts of these sizes or shares. They share no row, in any epoch."""
         total = self.get_dataset_size()
         counts = [size if isinstance(size, int) else round(size * total) for size in sizes]
