@@ -7,7 +7,7 @@ GENERATED := $(wildcard tests/*/test_generated_*.py tests/*/*/test_generated_*.p
 # mypy reads a stub in the place of its module, unless it is given the module by name.
 STUBS = $(shell find framework -name '*.pyi' ! -name __init__.pyi ! -name tensor_methods.pyi)
 
-.PHONY: train test quick checked aarch64 lint stubs wheel gpu-check record-release
+.PHONY: train test quick checked aarch64 lint stubs reference wheel gpu-check record-release
 .DEFAULT_GOAL := train
 
 train: .venv/installed-examples
@@ -32,6 +32,9 @@ record-release: .venv/installed-test
 # Run this after changing a public name, or an op's signature or docstring.
 stubs: .venv/installed-test
 	$(BIN)/python -m tools.stubs
+
+reference: .venv/installed-docs
+	$(BIN)/python tools/reference.py
 
 # Builds the wheel in dist/, and runs the README's example from it, outside the checkout.
 wheel: .venv/installed-test

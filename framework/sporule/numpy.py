@@ -380,11 +380,12 @@ _IMPORTED = {
     "ops",
     "promote",
 }
+for _name, _member in list(globals().items()):
+    if callable(_member) and not (_name[0] == "_" or _name in {*_IMPORTED, *_dtypes.__all__}):
+        _table.add(f"numpy.{_name}", _member)
+# The families of ops may have added spellings too.
+globals().update(_table.members("numpy"))
 __all__ = sorted(name for name in globals() if name[0] != "_" and name not in _IMPORTED)
-for _name in __all__:
-    if callable(globals()[_name]) and _name not in _dtypes.__all__:
-        _table.add(f"numpy.{_name}", globals()[_name])
-        globals()[_name] = _table.spellings[f"numpy.{_name}"].member
 __getattr__ = exports.absent(__name__)
 
 

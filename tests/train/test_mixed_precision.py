@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import sporule
-from sporule import Parameter, Tensor, bfloat16, float16, float32, nn, ops
-from sporule.train import _amp
+from sporule import Parameter, Tensor, amp, bfloat16, float16, float32, nn, ops
 
 pytestmark = pytest.mark.usefixtures("mode")
 
@@ -43,7 +42,7 @@ PRODUCTS = {
 def test_every_spelling_of_a_product_is_lowered(name, level):
     network, x = Weighted(PRODUCTS[name]), Tensor([[NEARLY_ONE]])
     assert network(x).item() == NEARLY_ONE
-    assert _amp.auto_mixed_precision(network, level) is network
+    assert amp.auto_mixed_precision(network, level) is network
     result, (slope,) = sporule.value_and_grad(network, None, [network.weight])(x)
     assert (network(x).item(), result.item(), result.dtype, slope.dtype) == (1, 1, float32, float32)
 
@@ -57,7 +56,7 @@ def test_auto_keeps_wide_what_could_overflow(low):
         wide += ops.mse_loss(y, y), y + x, ops.cat([y, x]), ops.bias_add(y, w[0]), x.tanh()
         return [result.dtype for result in narrow], [result.dtype for result in wide]
 
-    network = _amp.auto_mixed_precision(Weighted(types), "auto", low)
+    network = amp.auto_mixed_precision(Weighted(types), "auto", low)
     narrow, wide = network(ops.ones((1, 1)))
     assert (list(narrow), set(wide)) == ([low] * 4, {float32})
 
@@ -65,13 +64,13 @@ def test_auto_keeps_wide_what_could_overflow(low):
 def test_auto_yields_to_a_cells_own_type_and_ends_with_the_call():
     x = Tensor([[NEARLY_ONE]])
     outer = nn.SequentialCell(Weighted(ops.matmul).to_float(float32))
-    assert _amp.auto_mixed_precision(outer, "auto")(x).item() == NEARLY_ONE
-    assert _amp.auto_mixed_precision(lambda x: x @ x, "auto")(x).item() == 1
+    assert amp.auto_mixed_precision(outer, "auto")(x).item() == NEARLY_ONE
+    assert amp.auto_mixed_precision(lambda x: x @ x, "auto")(x).item() == 1
     assert (x @ x).item() > 1
 
 
 def test_a_lowered_network_can_be_changed_and_copied():
-    network, x = _amp.auto_mixed_precision(Weighted(ops.MatMul()), "auto"), Tensor([[NEARLY_ONE]])
+    network, x = amp.auto_mixed_precision(Weighted(ops.MatMul()), "auto"), Tensor([[NEARLY_ONE]])
     assert network(x).item() == 1
     for twin in copy.deepcopy(network), pickle.loads(pickle.dumps(network)):
         twin.weight.set_data(Tensor([[3.0]]))
@@ -82,8 +81,8 @@ def test_a_lowered_network_can_be_changed_and_copied():
 
 @pytest.mark.parametrize(("start", "factor"), [(2.0**126, 2), (2.0**-125, 0.5)])
 def test_a_loss_scale_stops_before_infinity_and_zero(start, factor):
-    scaler = _amp.DynamicLossScaler(start, factor, 1)
-    manager = _amp.DynamicLossScaleManager(start, factor, 1)
+    scaler = amp.DynamicLossScaler(start, factor, 1)
+    manager = amp.DynamicLossScaleManager(start, factor, 1)
     update, scale = manager.get_update_cell(), Parameter(Tensor(start), name="scale")
     for _ in range(40):
         scaler.adjust(True)
@@ -104,11 +103,11 @@ def test_a_scale_that_float32_cannot_hold_is_refused(scale):
     layer = nn.Dense(1, 1)
     optimizer = nn.SGD(layer.trainable_params())
     for make in (
-        _amp.StaticLossScaler,
-        _amp.FixedLossScaleManager,
-        _amp.DynamicLossScaleManager,
+        amp.StaticLossScaler,
+        amp.FixedLossScaleManager,
+        amp.DynamicLossScaleManager,
         nn.FixedLossScaleUpdateCell,
-        lambda x: _amp.DynamicLossScaler(x, 2, 1),
+        lambda x: amp.DynamicLossScaler(x, 2, 1),
         lambda x: nn.DynamicLossScaleUpdateCell(x, 2, 1),
         lambda x: nn.TrainOneStepWithLossScaleCell(layer, optimizer, Tensor(np.float64(x))),
     ):

@@ -6,8 +6,7 @@ import pytest
 from tensorboardX.proto.event_pb2 import Event
 
 import sporule as ms
-from sporule import Tensor, dataset, nn, ops, train
-from sporule.train import _amp
+from sporule import Tensor, amp, dataset, nn, ops, train
 
 X = np.random.default_rng(0).normal(size=(40, 4)).astype(np.float32)
 Y = (X[:, 0] > 0).astype(np.int32)
@@ -73,9 +72,9 @@ def test_an_overflow_skips_the_step_and_lowers_the_scale(mode):
 
 
 def test_a_scaler_for_steps_of_ones_own():
-    scaler, scales = _amp.DynamicLossScaler(8, 2, 2), []
+    scaler, scales = amp.DynamicLossScaler(8, 2, 2), []
     for x in (1.0, np.nan, 1.0, 1.0):
-        scaler.adjust(_amp.all_finite([scaler.unscale(scaler.scale(Tensor(x)))]))
+        scaler.adjust(amp.all_finite([scaler.unscale(scaler.scale(Tensor(x)))]))
         scales.append(scaler.scale_value.item())
     assert scales == [8, 4, 4, 8]
 
@@ -213,7 +212,7 @@ def test_mistakes_are_found_before_training(tmp_path):
     with pytest.raises(NotADirectoryError):
         train.ModelCheckpoint("a", tmp_path / "file/folder")
     with pytest.raises(AttributeError, match=r"has no 'mindspore\.amp\.absent'"):
-        _ = _amp.absent
+        _ = amp.absent
 
 
 def test_an_explicit_none_turns_loss_scaling_off():
@@ -232,7 +231,7 @@ def test_a_fixed_loss_scale_leaves_the_update_as_it_was(mode, drops):
         model.train(1, [(Tensor(X * np.inf), Tensor(Y))])
         return found, network.weight.tolist() == found
 
-    scaled = trained(_amp.FixedLossScaleManager(64, drops), 1 if drops else 64)
+    scaled = trained(amp.FixedLossScaleManager(64, drops), 1 if drops else 64)
     assert scaled == (trained(None, 1)[0], drops)
 
 
@@ -247,12 +246,12 @@ def test_custom_mixed_precision(lists):
     network, seen = nn.SequentialCell(nn.ReLU(), nn.Tanh()), []
     for cell in network:
         cell.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].dtype))
-    assert _amp.custom_mixed_precision(network, **lists)(Tensor(X)).dtype == ms.float32
+    assert amp.custom_mixed_precision(network, **lists)(Tensor(X)).dtype == ms.float32
     assert seen == [ms.float32, ms.float16]
     with pytest.raises(ValueError, match="black_list"):
-        _amp.custom_mixed_precision(network)
+        amp.custom_mixed_precision(network)
     with pytest.raises(TypeError, match="Cell classes"):
-        _amp.custom_mixed_precision(network, white_list=[*_amp.get_white_list(), ops.MatMul])
+        amp.custom_mixed_precision(network, white_list=[*amp.get_white_list(), ops.MatMul])
 
 
 def test_a_summary_file_has_its_prefix_and_suffix(tmp_path):
