@@ -56,4 +56,5 @@ class Worker(IntEnum):
     LOCK = auto()
 
 
+# The threads in each block of a CUDA kernel.
 THREADS = 256

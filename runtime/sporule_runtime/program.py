@@ -90,7 +90,7 @@ class Program:
         packables: Sequence[Packable],
         finishes: Sequence[int],
     ) -> None:
-        steps = [0, *itertools.accumulate(bool(launch.items) for launch in launches)]
+        steps = [0, *itertools.accumulate(1 if launch.items else 0 for launch in launches)]
         self._finishes = [steps[count] for count in finishes]
         self.launches = [launch for launch in launches if launch.items]
         self._descriptions = [x for x, launch in zip(descriptions, launches) if launch.items]
@@ -200,8 +200,9 @@ class Program:
             failure = self._run_in_parts(run, outputs, pauses)
         else:
             failure = threads.run(threads.address, self._address, start, temporaries, *places)
-        for known, key, fresh in () if failure else filled:
-            known[key] = fresh
+        if not failure:
+            for known, key, fresh in filled:
+                known[key] = fresh
         return failure
 
     def _run_in_parts(

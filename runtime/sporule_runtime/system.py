@@ -129,7 +129,8 @@ def core_quota(root: Path = Path("/")) -> float:
             with contextlib.suppress(OSError, ValueError):
                 words = " ".join((folder / name).read_text() for name in names).split()
                 quota, period = map(int, words)
-                quotas += [quota / period] * (quota > 0)
+                if quota > 0:
+                    quotas.append(quota / period)
     return min(quotas)
 
 

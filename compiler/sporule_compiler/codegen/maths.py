@@ -109,7 +109,9 @@ def _circular(x: Register, name: str) -> Register:
     turns = rounded - _WIDE_ROUNDER
     # sin(pi) in floats is what the float pi lacks.
     rest = code.fma(turns, -math.sin(math.pi) / 2, code.fma(turns, -math.pi / 2, wide)).to(FLOAT32)
-    quarter, square = rounded.bits_as(INT64).to(INT32) + int(name == "cos"), rest * rest
+    # A cosine is the sine of a quarter turn more.
+    quarter = rounded.bits_as(INT64).to(INT32) + (1 if name == "cos" else 0)
+    square = rest * rest
     sine = code.fma(_polynomial(square, _SINE) * square, rest, rest)
     cosine, is_odd = _polynomial(square, _COSINE), (quarter & 1).differs(0)
     near = code.select(is_odd, cosine, sine)

@@ -71,7 +71,7 @@ def _numba_settings() -> list[object]:
     """Numba reads its environment again for each compile, and a file in the working folder."""
     file = Path(".numba_config.yaml")
     variables = [os.environ.get(f"NUMBA_{name}") for name in _NUMBA_SETTINGS.split()]
-    return [*variables, os.path.isfile(file) and file.read_bytes()]
+    return [*variables, file.read_bytes() if os.path.isfile(file) else None]
 
 
 @functools.cache

@@ -131,7 +131,7 @@ def _from_library(name: str, in_float32: Printer | None = None, widens: bool = F
         code, single = operands[0].code, operands[0].dtype == FLOAT32
         if single and in_float32 and (code.has_fast_float64 or not widens):
             return in_float32(*operands)
-        return code.library_call(name + "f" * single, *operands)
+        return code.library_call(f"{name}f" if single else name, *operands)
 
     return printer
 

@@ -105,7 +105,7 @@ class Terms:
             axes = set(given.steps).union(*(self.axes[operand] for operand in operands))
             self.axes.append(set(range(structure.parallel)) if whole_row else axes)
             level = max((self.level[operand] for operand in operands), default=0)
-            self.level.append(level + isinstance(operation, Reduce))
+            self.level.append(level + 1 if isinstance(operation, Reduce) else level)
 
     def numbers(self, kind: type) -> list[int]:
         return [n for n, item in enumerate(self.instructions) if isinstance(item.operation, kind)]
@@ -130,7 +130,8 @@ class Terms:
             totals = [n for n in self.numbers(Reduce) if self.level[n] == level + 1]
             needs = [self.instructions[n].operands[0] for n in totals]
             needs += [n for n in per_element if self.level[n] == level]
-            sweeps += [Sweep(totals, needs)] * bool(needs)
+            if needs:
+                sweeps.append(Sweep(totals, needs))
         return sweeps, [n for n in stores if n not in per_element]
 
     def needed_by(self, targets: Iterable[int], known: Iterable[int] = ()) -> list[int]:

@@ -212,7 +212,9 @@ class _Writer:
             return self.node("Mod", *given, fmod=1)
         if kind not in _NAMES:
             raise _refusal(value, kind)
-        return self.node(_NAMES[kind].removeprefix("Bitwise" * (value.dtype == BOOL)), *given)
+        # ONNX has And, Or, Xor and Not for bools, and its bitwise operators for integers only.
+        name = _NAMES[kind].removeprefix("Bitwise") if value.dtype == BOOL else _NAMES[kind]
+        return self.node(name, *given)
 
     def _by_positions(self, value: Value, view: views.View) -> str:
         """Gathers along one axis after another, from the last."""
@@ -324,16 +326,18 @@ def _measured(call: Value) -> list[Dim]:
 
 
 def _require_plain(graph: Graph) -> None:
-    for call in (x for x in graph.calls if not _measured(x)):
-        raise _refusal(call, "control flow, a recurrent layer or a call to the host")
-    for value in (x for x in (*graph.inputs, *graph.values) if x.dtype in COMPLEX):
-        raise _refusal(value, "A complex number")
+    for call in graph.calls:
+        if not _measured(call):
+            raise _refusal(call, "control flow, a recurrent layer or a call to the host")
+    for value in (*graph.inputs, *graph.values):
+        if value.dtype in COMPLEX:
+            raise _refusal(value, "A complex number")
     if not graph.outputs:
         raise ValueError("For 'export', the network must return a Tensor.")
     if graph.updates:
         raise ValueError("For 'export', the network must not change state or draw at random.")
-    for guard in (item for item in graph.constraints if item.complaint is None):
-        raise ValueError(f"For 'export', Python's decisions depend on a dynamic size: {guard.dim}.")
+    if guards := [item.dim for item in graph.constraints if item.complaint is None]:
+        raise ValueError(f"For 'export', Python's decisions depend on a dynamic size: {guards[0]}.")
 
 
 def to_onnx(

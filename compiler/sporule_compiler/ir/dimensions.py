@@ -95,7 +95,7 @@ class Expression:
 
     def __repr__(self) -> str:
         parts = [
-            "*".join([str(factor)] * (factor != 1 or not atoms) + list(atoms))
+            "*".join(atoms if factor == 1 and atoms else (str(factor), *atoms))
             for atoms, factor in sorted(self.terms.items(), key=lambda term: (not term[0], term))
         ]
         return " + ".join(parts).replace("+ -", "- ")

@@ -31,10 +31,9 @@ def format_graph(graph: Graph) -> str:
         if value.origin.file:
             line += f"  # {value.origin.title} at {os.path.basename(value.origin.place)}"
         lines.append(line)
-        for region in (
-            value.primitive.driver.regions if isinstance(value.primitive, HostCall) else ()
-        ):
-            lines.append(textwrap.indent(format_graph(region), "    "))
+        if isinstance(value.primitive, HostCall):
+            for region in value.primitive.driver.regions:
+                lines.append(textwrap.indent(format_graph(region), "    "))
     for position, value in zip(graph.updates, graph.outputs[len(graph.results) :]):
         lines.append(f"  update {names[graph.inputs[position]]} = {names[value]}")
     lines.append(f"  return {', '.join(names[value] for value in graph.results)}")

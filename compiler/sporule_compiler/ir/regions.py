@@ -192,13 +192,14 @@ def inline(graph: Graph, operands: Sequence[Value], has_run: bool = False) -> li
         sizes[atom] = new_symbol(definition=definition)
     roots = [*graph.outputs, *graph.calls]
     copies = rebuild(roots, dict(zip(graph.inputs, operands)), resize if sizes else None, adapt)
-    for item in () if has_run else graph.constraints:
-        if old := item.complaint:
-            complaint = ErrorTemplate(
-                old.template, *with_sizes(old.subjects, resize), error=old.error
-            )
-            with originating(item.origin):
-                require(resize(item.dim), item.relation, complaint)
+    if not has_run:
+        for item in graph.constraints:
+            if old := item.complaint:
+                complaint = ErrorTemplate(
+                    old.template, *with_sizes(old.subjects, resize), error=old.error
+                )
+                with originating(item.origin):
+                    require(resize(item.dim), item.relation, complaint)
     if scope.calls is not None:
         scope.calls += copies[len(graph.outputs) :]
     return copies[: len(graph.outputs)]

@@ -20,7 +20,7 @@ class Origin(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.operator + " gradient" * (self.is_gradient and bool(self.operator))
+        return f"{self.operator} gradient" if self.is_gradient and self.operator else self.operator
 
     @property
     def place(self) -> str:
@@ -28,7 +28,7 @@ class Origin(NamedTuple):
 
     def blame(self, message: str) -> str:
         """An error message for a fault that is found after the user's line has returned."""
-        subject = "the gradient of " * self.is_gradient + f"'{self.operator}'"
+        subject = f"the gradient of '{self.operator}'" if self.is_gradient else f"'{self.operator}'"
         place = f" (at {self.place})" if self.file else ""
         return f"For {subject}, {message}{place}\n{self.layer}".rstrip()
 

@@ -44,7 +44,8 @@ class Executable:
     def segments(self) -> Iterator[Segment]:
         """Its own and those of its regions, in program order."""
         for stage, segment in zip(self._stages, self._segments):
-            yield from [segment] if segment else ()
+            if segment:
+                yield segment
             for region in driver_of(stage.call).regions if stage.call else ():
                 yield from Executable.of(region, self.options).segments()
 

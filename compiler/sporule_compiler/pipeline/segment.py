@@ -58,7 +58,8 @@ class Segment:
         if program is None:
             if len(self._programs) >= MOST_PROGRAMS:
                 self._programs.clear()
-            backend = self.backends[bool(self.likely and self.likely.hold(sizes))]
+            is_likely = self.likely is not None and self.likely.hold(sizes)
+            backend = self.backends[1] if is_likely else self.backends[0]
             program = self._programs[key] = backend.bind(dict(sizes), pool.thread_count())
         return program
 

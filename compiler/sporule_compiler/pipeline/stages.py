@@ -45,7 +45,8 @@ class StagedGraph:
         for stage, segment in zip(self.stages, self.segments):
             if stage is not self.stages[0]:
                 check_sizes(stage, sizes)
-            program, arrays = segment and segment.bind(sizes), [known[x] for x in stage.reads]
+            program = None if segment is None else segment.bind(sizes)
+            arrays = [known[x] for x in stage.reads]
             if stage.call is None:
                 break
             driver, results = driver_of(stage.call), None

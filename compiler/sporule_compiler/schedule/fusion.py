@@ -51,7 +51,8 @@ def _align(host: Nest, guest: Nest, per_row: bool) -> _Alignment | None:
                 return None
             if (rest := exact_quotient(size, left)) is not None:
                 part, left = left, 1
-                pending += [(other, rest, matched * part)] * (rest != 1)
+                if rest != 1:
+                    pending.append((other, rest, matched * part))
             elif axis.role != Role.COLUMNS and (rest := exact_quotient(left, size)) is not None:
                 part, left = size, rest
             else:
@@ -111,10 +112,13 @@ def _join(host: Nest, guest: Nest, commits: bool) -> Nest | str:
         return "indices are checked before any is used and before state changes"
     if any(factor.buffer in guest.writes() for factor in host.factors or ()):
         return "it overwrites a factor of the product"
+    # The values of `per_row` to try, in order.
     choices = [False]
     if host.reduction and not guest.reduction:
+        choices = [True] if host.reduction.block is None else []
         # Later sweeps may read an element again, so state is written only after the last.
-        choices = [True] * (host.reduction.block is None) + [False] * (not commits)
+        if not commits:
+            choices.append(False)
     outcome: Nest | str = "their loops cover different elements"
     for per_row in choices:
         if alignment := _align(host, guest, per_row):

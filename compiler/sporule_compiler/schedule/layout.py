@@ -50,12 +50,16 @@ def reshape_groups(source: Shape, target: Shape) -> list[tuple[list[int], list[i
         group = [sides[0].pop()], [sides[1].pop()]
         while sizes[0] != sizes[1] and (sides[0] or sides[1]):
             if isinstance(sizes[0], int) and isinstance(sizes[1], int):
-                short = int(sizes[1] < sizes[0])
+                is_target_shorter = sizes[1] < sizes[0]
             else:
-                short = int(exact_quotient(sizes[0], sizes[1]) is not None)
-            short = short if sides[short] else 1 - short
-            group[short].insert(0, sides[short].pop())
-            sizes[short] *= (source, target)[short][group[short][0]]
+                is_target_shorter = exact_quotient(sizes[0], sizes[1]) is not None
+            # The shorter run takes one more axis, unless it has none left.
+            if not sides[0] or (is_target_shorter and sides[1]):
+                side, shape = 1, target
+            else:
+                side, shape = 0, source
+            group[side].insert(0, sides[side].pop())
+            sizes[side] *= shape[group[side][0]]
         groups.insert(0, group)
     if any(source[axis] != 1 for axis in sides[0]) or any(target[axis] != 1 for axis in sides[1]):
         # The sizes agree only by a constraint, so nothing finer can be said.

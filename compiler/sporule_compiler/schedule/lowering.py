@@ -81,8 +81,8 @@ class _Lowering:
         while True:
             try:
                 return Inliner.run(self.buffers, value.shape, order, build)
-            except NotAffine as tangled:
-                reshape = tangled.reshape
+            except NotAffine as error:
+                reshape = error.reshape
                 if reshape is not value:
                     self.lower(reshape)
                     continue
@@ -286,8 +286,10 @@ class _Lowering:
         buffer: Buffer,
         winograd: Winograd | None = None,
     ) -> None:
-        axes = [Axis(rows)] * (rows != 1) + [Axis(columns, Role.COLUMNS)]
-        steps = (columns,) * (rows != 1) + (int(columns != 1),)
+        axes = [Axis(columns, Role.COLUMNS)]
+        steps: Shape = (0 if columns == 1 else 1,)
+        if rows != 1:
+            axes, steps = [Axis(rows), *axes], (columns, *steps)
         nest = Nest(axes, [], factors=factors, winograd=winograd)
         tile = nest.add(Term(Tile(), value.dtype))
         nest.add(Term(Store(), value.dtype, (tile,), Affine(steps), buffer))

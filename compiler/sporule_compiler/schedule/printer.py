@@ -28,7 +28,9 @@ def name_buffers(nests: Iterable[Nest]) -> dict[Buffer, str]:
 
 def _sum(steps: Iterable[tuple[Dim, str]], offset: Dim) -> str:
     parts = [name if step == 1 else f"{_grouped(step)}*{name}" for step, name in steps if step != 0]
-    return " + ".join(parts + [str(offset)] * (offset != 0 or not parts))
+    if offset != 0 or not parts:
+        parts.append(str(offset))
+    return " + ".join(parts)
 
 
 def _grouped(dim: Dim) -> str:
@@ -71,7 +73,8 @@ def format_nest(nest: Nest, names: Mapping[Buffer, str]) -> str:
         f"{side} = {_factor(factor, names[factor.buffer], free)}"
         for factor, side, free in zip(nest.factors or (), ("left", "right"), ("row", "column"))
     ]
-    lines += [f"by {describe(nest.winograd)}"] if nest.winograd else []
+    if nest.winograd:
+        lines.append(f"by {describe(nest.winograd)}")
     loops = (f"{name} < {x.size} ({x.role.name.lower()})" for name, x in zip(axes, nest.axes))
     lines.append(f"for {', '.join(loops)}:" if axes else "once:")
     lines += [f"  {_statement(n, term, axes, names)}" for n, term in enumerate(nest.terms)]

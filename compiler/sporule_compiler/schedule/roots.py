@@ -79,9 +79,10 @@ def _inline(value: Value, operands: list[_Inlined]) -> _Inlined:
     reads = frozenset[tuple[Value, bool]]().union(*(operand.reads for operand in operands))
     if isinstance(primitive, Broadcast):
         reads = frozenset((source, False) for source, _ in reads)
-    cost = (
-        primitive.cost if isinstance(primitive, Elementwise) else 2 * isinstance(primitive, Gather)
-    )
+    if isinstance(primitive, Elementwise):
+        cost = primitive.cost
+    else:
+        cost = 2 if isinstance(primitive, Gather) else 0
     return _Inlined(
         cost + sum(operand.cost for operand in operands),
         1 + sum(operand.operations for operand in operands),

@@ -108,7 +108,9 @@ def _lane_axis(nest: Nest, parallel: int) -> int | None:
         return None
     if nest.reduction and nest.reduction.along_rows:
         return len(nest.axes) - 1
-    if parallel == int(nest.reduction is not None and nest.reduction.block is not None):
+    # The blocks of a long reduction are a parallel axis, but never the lanes.
+    is_blocked = nest.reduction is not None and nest.reduction.block is not None
+    if parallel == (1 if is_blocked else 0):
         return None
     if nest.scatters:
         # Lanes must write different places, which is certain only where the index is not data.
@@ -135,7 +137,8 @@ def separate(
     instructions = []
     for operation, dtype, operands, at, buffer, subject in nest.terms:
         steps = None
-        arguments += [buffer] if buffer else []
+        if buffer:
+            arguments.append(buffer)
         if at is not None:
             steps = tuple(
                 _kind_of(step, axis == lane_axis, nest.axes[axis].size, shuffles)

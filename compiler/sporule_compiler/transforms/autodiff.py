@@ -117,7 +117,7 @@ def _vjp(value: Value, grad: Value) -> Gradients:
         return primitive.vjp(grad, value, *value.operands)
     # The rule multiplies by the derivative, and a complex gradient needs its conjugate.
     parts = primitive.vjp(primitives.conjugate(grad), value, *value.operands)
-    return [part and primitives.conjugate(part) for part in parts]
+    return [None if part is None else primitives.conjugate(part) for part in parts]
 
 
 def _goes_on(value: Value, affected: set[Value]) -> bool:

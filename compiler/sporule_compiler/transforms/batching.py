@@ -51,9 +51,9 @@ def _batched(value: Value, operands: list[Value], flags: list[bool], size: Dim) 
             return Extract(position, _stacked(type, size))(*operands)
         case CustomGradient(rule):
             return CustomGradient(lambda *values: _mapped(rule, values))(*operands)
-        case CustomGradients(results) as bundle:
+        case CustomGradients(results) as custom:
             results = tuple(_stacked(type, size) for type in results)
-            return CustomGradients(results, lambda *values: _mapped(bundle.rule, values))(*operands)
+            return CustomGradients(results, lambda *values: _mapped(custom.rule, values))(*operands)
     # An operand that every row shares is offered as it is, for the rules that can use that.
     shared = [None if flag else x for flag, x in zip(flags, value.operands)]
     return value.primitive.batched(size, shared, *operands)
@@ -69,4 +69,4 @@ def _mapped(rule: Callable[..., Gradients], values: Sequence[Value]) -> Gradient
     finally:
         calls, scope.calls = scope.calls, outer
     stacked = batch(list(filter(None, grads)), calls, dict(zip(rows, values)), size)
-    return [grad and (stacked.get(grad) or repeated(grad, size)) for grad in grads]
+    return [None if grad is None else stacked.get(grad) or repeated(grad, size) for grad in grads]

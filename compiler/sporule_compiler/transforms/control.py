@@ -74,10 +74,9 @@ def close(
     needed = set[Atom]().union(*(region.symbols for region in regions))
     missing = sorted(atom for atom in needed - shown if atom.serial < start.symbol)
     size_carriers = list(map(size_carrier, missing))
-    extra = tuple(Input(witness.type)() for witness in size_carriers)
-    return [
-        replace(region, inputs=region.inputs + extra) for region in regions
-    ], captured + size_carriers
+    extra = tuple(Input(carrier.type)() for carrier in size_carriers)
+    closed = [replace(region, inputs=region.inputs + extra) for region in regions]
+    return closed, captured + size_carriers
 
 
 def backward_region(region: Graph, seeded: Sequence[int], wanted: Sequence[int]) -> Graph:
@@ -103,12 +102,23 @@ def _any_sizes(rank: int, dtype: DType) -> Value:
     return Input(TensorType(tuple(new_symbol() for _ in range(rank)), dtype))()
 
 
+class _Helpers(NamedTuple):
+    """The small regions that loops need for tensors of one rank and dtype."""
+
+    copy: Graph
+    zeros_like: Graph
+    add: Graph
+
+
 @functools.cache
-def _helpers(rank: int, dtype: DType) -> tuple[Graph, Graph, Graph]:
-    """Regions that copy a tensor, give zeros like it, and add two."""
+def _helpers(rank: int, dtype: DType) -> _Helpers:
     x = _any_sizes(rank, dtype)
     y = Input(x.type)()
-    return Graph((x,), (x,)), Graph((x,), (primitives.zeros_like(x),)), Graph((x, y), (x + y,))
+    return _Helpers(
+        copy=Graph((x,), (x,)),
+        zeros_like=Graph((x,), (primitives.zeros_like(x),)),
+        add=Graph((x, y), (x + y,)),
+    )
 
 
 class Switch(Driver):
@@ -121,7 +131,7 @@ class Switch(Driver):
         self.regions, self.repeats = regions, repeats
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        region = self.regions[bool(runner.read(tensors[0]))]
+        region = self.regions[1] if runner.read(tensors[0]) else self.regions[0]
         return (runner.quiet() if self.repeats else runner)(region, tensors[1:])
 
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
@@ -151,7 +161,7 @@ class While(_Repeats):
         count = len(body.outputs)
         (condition, *carried), constant = tensors[:count], tensors[count:]
         if not runner.read(condition):
-            return [runner(_helpers(*runner.kind(x))[0], [x])[0] for x in carried]
+            return [runner(_helpers(*runner.kind(x)).copy, [x])[0] for x in carried]
         while runner.read(condition):
             inputs = [*carried, *constant]
             parts = runner(self.reader, inputs) if self.reader else []
@@ -297,7 +307,7 @@ class LoopGradient(_Repeats):
 
         def add(number: int, grad: Any) -> None:
             if number in grads:
-                (grad,) = runner(_helpers(*runner.kind(grad))[2], [grads[number], grad])
+                (grad,) = runner(_helpers(*runner.kind(grad)).add, [grads[number], grad])
             grads[number] = grad
 
         for position, seed in zip(self.seeded, tensors[self.count :]):
@@ -311,7 +321,7 @@ class LoopGradient(_Repeats):
                 for place, grad in zip(wanted, runner(backward, [*kept, *seeds.values()])):
                     add(inputs[place], grad)
         return [
-            grads[n] if n in grads else runner(_helpers(*runner.kind(x))[1], [x])[0]
+            grads[n] if n in grads else runner(_helpers(*runner.kind(x)).zeros_like, [x])[0]
             for n, x in zip(numbers, sources)
         ]
 
@@ -339,4 +349,4 @@ class Mapped(Driver):
         self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]
     ) -> Driver | None:
         inner = self.inner.gradient(count, seeded, wanted)
-        return inner and Mapped(inner)
+        return None if inner is None else Mapped(inner)

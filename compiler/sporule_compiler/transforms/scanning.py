@@ -77,7 +77,7 @@ def scan(
     with collecting() as (requirements, calls):
         after, made = step(before, rows, fixed)
         after = [primitives.relabel(new, old.shape) for new, old in zip(after, before)]
-    written = [*made, *before * remembers]
+    written = [*made, *before] if remembers else list(made)
     first = count + len(rows)
     size_carriers = list(map(size_carrier, sorted(symbols_of([*before, *rows, *fixed]))))
     body = Graph(

@@ -187,9 +187,10 @@ def _add_nodes(nodes: list[Node], graph: Graph, names: Sequence[str], depth: int
     count, numbers = len(graph.inputs) - len(names), dict[int, int]()
     sources: dict[Value, Sequence[int | str]] = {x: [] for x in graph.inputs}
     sources |= {value: [name] for value, name in zip(graph.inputs[count:], names)}
-    for position, value in enumerate(graph.inputs[:count] if depth == 0 else ()):
-        sources[value] = [len(nodes)]
-        nodes.append(Node(f"argument {position}", Origin(), depth, results={value: None}))
+    if depth == 0:
+        for position, value in enumerate(graph.inputs[:count]):
+            sources[value] = [len(nodes)]
+            nodes.append(Node(f"argument {position}", Origin(), depth, results={value: None}))
 
     def note_result(value: Value) -> None:
         if id(value.origin) in numbers and not isinstance(value.primitive, Compound | Input):
@@ -214,7 +215,8 @@ def _add_nodes(nodes: list[Node], graph: Graph, names: Sequence[str], depth: int
                 is_own_gradient and not operand.origin.is_gradient
             ):
                 note_result(operand)
-        for region in primitive.driver.regions if isinstance(primitive, HostCall) else ():
-            _add_nodes(nodes, region, (), depth + 1)
+        if isinstance(primitive, HostCall):
+            for region in primitive.driver.regions:
+                _add_nodes(nodes, region, (), depth + 1)
     for value in graph.outputs:
         note_result(value)

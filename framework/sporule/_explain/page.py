@@ -44,7 +44,9 @@ class _Sources:
             for line in sorted(near):
                 text = linecache.getline(file, line)
                 if text or line in used:
-                    kind = "line" + " used" * (line in used) + " gap" * (line - 1 not in near)
+                    kind = "line used" if line in used else "line"
+                    if line - 1 not in near:
+                        kind += " gap"
                     content = f"<i>{line}</i>{escape(text.rstrip())}"
                     yield f'<div id="f{number}-{line}" class="{kind}">{content}</div>'
 

@@ -31,6 +31,10 @@ def _as_tuple(names: _Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else names
 
 
+def _same_size(size: int) -> int:
+    return size
+
+
 def _as_tensor(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _as_tensor(x) for key, x in value.items()}
@@ -107,7 +111,8 @@ class Dataset:
 
     def _step(self, rows: _Rows, count: Callable[[int], int] | None, names: Any = None) -> Dataset:
         """`count` gives the size from this one's. Without it, a pass has to count."""
-        step = _Step(self, rows, count and (lambda: count(self.get_dataset_size())))
+        size = None if count is None else lambda: count(self.get_dataset_size())
+        step = _Step(self, rows, size)
         step.column_names = step.column_names if names is None else list(names)
         if len(set(step.column_names)) != len(step.column_names):
             check.refuse("output_columns", "names that no other column has", step.column_names)
@@ -174,7 +179,7 @@ class Dataset:
 
             return mapped(apply, enumerate(self._rows(epoch)), workers)
 
-        step = self._step(rows, int, names)
+        step = self._step(rows, _same_size, names)
         return step if column_order is None else step.project(column_order)
 
     @check.arguments
@@ -235,7 +240,7 @@ class Dataset:
                 waiting[place] = row
             yield from (waiting[place] for place in generator.permutation(len(waiting)))
 
-        step = self._step(rows, int)
+        step = self._step(rows, _same_size)
         return step
 
     @check.arguments
@@ -298,7 +303,7 @@ class Dataset:
                 Row(origin, [values[n] for n in places]) for origin, values in self._rows(epoch)
             )
 
-        return self._step(rows, int, _as_tuple(columns))
+        return self._step(rows, _same_size, _as_tuple(columns))
 
     @check.arguments
     def rename(self, input_columns: _Names, output_columns: _Names) -> Dataset:
@@ -306,7 +311,7 @@ class Dataset:
         places = self._places("input_columns", input_columns)
         if len(places) != len(_as_tuple(output_columns)):
             check.refuse("output_columns", "as many as 'input_columns'", output_columns)
-        return self._step(self._rows, int, self._replacing(places, output_columns)[0])
+        return self._step(self._rows, _same_size, self._replacing(places, output_columns)[0])
 
     def concat(self, datasets: Any) -> _Concatenation:
         """These rows, and then those of other datasets with the same columns."""
@@ -428,7 +433,9 @@ class Dataset:
 
 def _require_one_shape(group: Sequence[Row], names: Sequence[str]) -> None:
     for place, first in enumerate(group[0].values):
-        for origin, values in () if isinstance(first, dict) else group:
+        if isinstance(first, dict):
+            continue
+        for origin, values in group:
             if values[place].shape != first.shape:
                 shapes = f"{values[place].shape}, and the first of its batch has {first.shape}"
                 raise failure(origin, ValueError(f"its {names[place]!r} has the shape {shapes}."))
@@ -437,7 +444,10 @@ def _require_one_shape(group: Sequence[Row], names: Sequence[str]) -> None:
 class _Step(Dataset):
     def __init__(self, source: Dataset, rows: _Rows, count: Callable[[], int] | None) -> None:
         super().__init__(source)
-        vars(self).update(_rows=rows, **{"_count": count} if count else {})
+        # These take the place of the methods of the same names.
+        vars(self)["_rows"] = rows
+        if count is not None:
+            vars(self)["_count"] = count
 
     def num_classes(self) -> int | None:
         """Those of the source."""

@@ -139,7 +139,9 @@ def _pause_all() -> None:
     """In mid-row a user's code may hold a lock, such as `np.random`'s, that a child would need."""
     try:
         _gate.acquire()
-        for reader in () if _is_in_pipeline() else _readers.copy():
+        if _is_in_pipeline():
+            return
+        for reader in _readers.copy():
             while reader in _readers and time.monotonic() < reader.busy_since + _PATIENCE_SECONDS:
                 time.sleep(0.001)
     except KeyboardInterrupt:

@@ -101,8 +101,9 @@ def copied(value: Any) -> Any:
 
 def _with_own_objects(array: NDArray[Any]) -> NDArray[Any]:
     """NumPy's copy of a ragged array still holds the same arrays."""
-    for place in np.ndindex(array.shape) if array.dtype == object else ():
-        array[place] = copied(array[place])
+    if array.dtype == object:
+        for place in np.ndindex(array.shape):
+            array[place] = copied(array[place])
     return array
 
 

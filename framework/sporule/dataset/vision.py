@@ -332,7 +332,7 @@ class RandomRotation(_Transform):
         fill_value: _Fill = 0,
     ) -> None:
         self.degrees = _ordered("degrees", _spread(degrees, 0))
-        self.options = resample.name, expand, center and _pair("center", center)
+        self.options = resample.name, expand, _pair("center", center) if center else None
         self.fill_value = fill_value
         _pictures.load_libraries()
 
@@ -365,7 +365,9 @@ class RandomColorAdjust(_Transform):
         draws = generator()
         order = (self.ranges[n] for n in draws.permutation(len(self.ranges)))
         changes = [(name, draws.uniform(*limits)) for name, limits in order]
-        return _pictures.recoloured(image, [x for x in changes if x[1] != (x[0] != "Hue")])
+        # A hue is shifted, so 0 leaves it alone. The others are scaled.
+        changes = [(name, x) for name, x in changes if x != (0 if name == "Hue" else 1)]
+        return _pictures.recoloured(image, changes)
 
 
 class CutOut(_Transform):

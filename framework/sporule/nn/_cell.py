@@ -395,7 +395,8 @@ class Cell(Versioned):
         return ""
 
     def __repr__(self) -> str:
-        lines = [self.extend_repr()] * bool(self.extend_repr())
+        settings = self.extend_repr()
+        lines = [settings] if settings else []
         children = [f"({name}): {cell!r}" for name, cell in self._cells.items()]
         if not children:
             return f"{self.cls_name}({''.join(lines)})"

@@ -45,7 +45,7 @@ class _Ordered(Cell):
         (name, parts), (second, second_parts) = (next(samples, ("", [])) for _ in range(2))
         places = [place for place, part in enumerate(parts) if part == name]
         confirmed = [place for place in places if second_parts[place : place + 1] == [second]]
-        end = (confirmed or places[-1:] or [0])[0]
+        end = confirmed[0] if confirmed else max(places, default=0)
         return "".join(f"{part}." for part in parts[:end])
 
     def _add(self, name: str, cell: Any, prefix: str) -> None:
@@ -71,10 +71,10 @@ class _Ordered(Cell):
 
     def _position(self, index: Any, past_end: bool = False) -> int:
         index, count = operator.index(index), len(self)
-        if not -count <= index < count + past_end:
+        end = count + 1 if past_end else count
+        if not -count <= index < end:
             raise IndexError(
-                f"For '{self.cls_name}', the index must be in [{-count}, {count + past_end}), "
-                f"but got {index}."
+                f"For '{self.cls_name}', the index must be in [{-count}, {end}), but got {index}."
             )
         return index
 

@@ -38,11 +38,14 @@ class _Convolution(Cell):
                 check.refuse(name, f"a multiple of 'group' ({self.group})", given[name])
         steps = {name: given[name] for name in ("kernel_size", "stride", "dilation")}
         sides = _Window.of(rank, self.pad_mode, ("padding", self.padding), **steps).sides
+        unit_axis = (1,) if rank == 1 else ()
         self.kernel_size, self.stride, self.dilation = (
-            (1,) * (rank == 1) + check.per_axis(name, setting, rank)
-            for name, setting in steps.items()
+            unit_axis + check.per_axis(name, setting, rank) for name, setting in steps.items()
         )
-        outer, depth = (self.out_channels, self.in_channels)[:: -1 if self._is_transposed else 1]
+        if self._is_transposed:
+            outer, depth = self.in_channels, self.out_channels
+        else:
+            outer, depth = self.out_channels, self.in_channels
         window = (depth // self.group, *self.kernel_size)
         window = (*window[1:], window[0]) if self.data_format == "NHWC" else window
         dtype, fan_in = given["dtype"], math.prod(window)

@@ -64,7 +64,8 @@ def _run_with_hooks(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -
     )
 
     def call(hook: Hook, *result: Any) -> Any:
-        return capturing(hook.function)(cell, args, *[kwargs] * hook.with_kwargs, *result)
+        inputs = (args, kwargs) if hook.with_kwargs else (args,)
+        return capturing(hook.function)(cell, *inputs, *result)
 
     try:
         for hook in before:

@@ -89,7 +89,7 @@ class _Totals(Metric):
         if len(inputs) != self._inputs:
             raise self._refuse(f"'update' takes {self._inputs} inputs, but got {len(inputs)}")
         found = self._measure(*map(self._convert_data, inputs))
-        self._totals = [a + b for a, b in zip(self._totals, found)] or list(found)
+        self._totals = [a + b for a, b in zip(self._totals, found)] if self._totals else list(found)
 
     def _sums(self) -> list[Any]:
         if not self._totals:
@@ -288,7 +288,7 @@ class ConfusionMatrixMetric(_Totals):
         )
 
     def _measure(self, *inputs: Any) -> tuple[Any, ...]:
-        first = int(not self.skip_channel and inputs[0].shape[1] > 1)
+        first = 1 if not self.skip_channel and inputs[0].shape[1] > 1 else 0
         chosen, true = (x.reshape(*x.shape[:2], -1)[:, first:] for x in self._flags(*inputs))
         cases = chosen & true, chosen & ~true, ~chosen & ~true, ~chosen & true
         counts = np.stack([case.sum(2, float) for case in cases])

@@ -108,9 +108,8 @@ class Adam(Optimizer):
         self.vhat = self._slots("vhat") if use_amsgrad else self.moment2
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        rows = self._begin_step(
-            gradients, self.moment1, self.moment2, *[self.vhat] * self.use_amsgrad
-        )
+        maxima = [self.vhat] if self.use_amsgrad else []
+        rows = self._begin_step(gradients, self.moment1, self.moment2, *maxima)
         betas, powers = (self.beta1, self.beta2), (self.beta1_power, self.beta2_power)
         for power, beta in zip(powers, betas):
             assign(power, power * beta)

@@ -75,7 +75,7 @@ class _Recurrent(Cell):
         self.input_size, self.hidden_size, self.num_layers = input_size, hidden_size, num_layers
         self.has_bias, self.batch_first = has_bias, batch_first
         self.dropout, self.bidirectional = dropout, bidirectional
-        suffixes = ["", "_reverse"][: 1 + bidirectional]
+        suffixes = ["", "_reverse"] if bidirectional else [""]
         sizes = [input_size] + [hidden_size * len(suffixes)] * (num_layers - 1)
         rows = [
             _weights(self.mode, size, hidden_size, f"_l{layer}{suffix}", dtype)
@@ -92,16 +92,18 @@ class _Recurrent(Cell):
         _require_width(self, x)
         x = x.swapaxes(0, 1) if self.batch_first else x
         count, is_lstm = len(self.w_ih_list), self.mode == "LSTM"
+        state_count = 2 if is_lstm else 1
         if hx is None:
-            starts = [[zeros((x.shape[1], self.hidden_size), x.dtype)] * count] * (1 + is_lstm)
+            starts = [[zeros((x.shape[1], self.hidden_size), x.dtype)] * count] * state_count
         else:
             starts = [state.unbind(0) for state in (hx if is_lstm else [hx])]
-            if len(starts) != 1 + is_lstm or any(len(layers) != count for layers in starts):
+            if len(starts) != state_count or any(len(layers) != count for layers in starts):
                 raise ValueError(f"For '{self.cls_name}', each state in 'hx' needs {count} layers.")
         columns = self.w_ih_list, self.w_hh_list, self.b_ih_list, self.b_hh_list
         weights = [[column[number] for column in columns if column] for number in range(count)]
         weights = mixed_precision_cast(x.dtype, weights)
-        ends, directions = list[Any](), 1 + self.bidirectional
+        ends: list[Any] = []
+        directions = 2 if self.bidirectional else 1
         for layer in range(0, count, directions):
             x, outputs = dropout(x, self.dropout, self.training and layer > 0), []
             for number in range(layer, layer + directions):
@@ -163,9 +165,9 @@ class GRUCell(Cell):
     def construct(self, x: Tensor, hx: Any) -> Any:
         check.rank_for(self.cls_name, x, 2, 2)
         _require_width(self, x)
-        weights = [self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh][
-            : 2 + 2 * self.has_bias
-        ]
+        weights: list[Parameter | None] = [self.weight_ih, self.weight_hh]
+        if self.has_bias:
+            weights += [self.bias_ih, self.bias_hh]
         states = hx if self.mode == "LSTM" else [hx]
         new = _recurrent_step(x, states, mixed_precision_cast(x.dtype, weights), self.mode)
         return new if self.mode == "LSTM" else new[0]

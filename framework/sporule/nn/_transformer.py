@@ -127,7 +127,10 @@ class MultiheadAttention(Cell):
         if attn_mask is not None:
             each = (batch, self.num_heads) if attn_mask.ndim == 3 else ()
             masks.append(attn_mask.reshape(*each, *attn_mask.shape[-2:]))
-        extra = self.add_zero_attn + (self.bias_k is not None)
+        # The masks do not cover the keys that were appended above.
+        extra = 0 if self.bias_k is None else 1
+        if self.add_zero_attn:
+            extra += 1
         for mask in (_additive(mask, scores.dtype) for mask in masks):
             scores = scores + (pad(mask, (0, extra)) if extra else mask)
         weights = dropout(scores.softmax(-1), self.dropout, self.training)
@@ -157,7 +160,7 @@ class _Layer(Cell):
         dtype: dtypes.Type = dtypes.float32,
     ) -> None:
         super().__init__()
-        for name in ("self_attn", "multihead_attn")[: 1 + self._decodes]:
+        for name in ("self_attn", "multihead_attn") if self._decodes else ("self_attn",):
             attention = MultiheadAttention(
                 d_model, nhead, dropout, batch_first=batch_first, dtype=dtype
             )

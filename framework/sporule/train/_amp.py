@@ -68,10 +68,11 @@ def custom_mixed_precision(
     listed = [cell for _, cell in network.cells_and_names() if isinstance(cell, kinds)]
     for root in listed if black_list is None else [network]:
         root.to_float(dtype)._result_precision = dtypes.float32
-    for cell in listed if white_list is None else []:
-        cell.to_float(dtypes.float32)._result_precision = (
-            dtypes.float32 if cell is network else dtype
-        )
+    if white_list is None:
+        for cell in listed:
+            cell.to_float(dtypes.float32)._result_precision = (
+                dtypes.float32 if cell is network else dtype
+            )
     return network
 
 

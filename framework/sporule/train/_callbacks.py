@@ -145,8 +145,9 @@ class TimeMonitor(Callback):
         line = (
             f"{phase.title()} epoch time: {spent:5.3f} ms, per step time: {spent / steps:5.3f} ms"
         )
-        waited = f", data time: {state.get('data_seconds', 0) * 1000:5.3f} ms"
-        print(line + waited * self.data_time, flush=True)
+        if self.data_time:
+            line += f", data time: {state.get('data_seconds', 0) * 1000:5.3f} ms"
+        print(line, flush=True)
 
 
 def _fixed_rate(state: Any) -> Parameter:

@@ -147,8 +147,11 @@ def _read_shards(
     for shard, names in shards.items():
         with _blaming(shard), shard.open("rb") as file:
             entries = _listed(file, True, expects_crc)
-            for name in (x for x in names if x not in entries):
-                raise _formats.DamageError(f"it lacks '{name}', which {path.name!r} places there")
+            for name in names:
+                if name not in entries:
+                    raise _formats.DamageError(
+                        f"it lacks '{name}', which {path.name!r} places there"
+                    )
             found |= {name: _formats.read(file, name, entries[name]) for name in names}
     return {name: found[name] for name in chosen}
 

@@ -272,7 +272,8 @@ class Model:
                 parallel_mode=get_auto_parallel_context("parallel_mode"),
                 device_number=get_auto_parallel_context("device_num"),
             )
-            state.update({} if valid_dataset is None else {"valid_dataset": valid_dataset})
+            if valid_dataset is not None:
+                state.valid_dataset = valid_dataset
             self._steps_taken = state.cur_step_num or self._steps_taken
             if initial_epoch and isinstance(train_dataset, Dataset):
                 helper._resume(state.cur_step_num)
@@ -323,8 +324,9 @@ class Model:
             metric.clear()
         run.tell("begin")
         run.tell("epoch_begin")
+        extra = [losses] if places else []
         for outputs in map(_as_inputs, run.steps(network)):
-            for metric in [*self._metrics.values(), *[losses] * bool(places)]:
+            for metric in [*self._metrics.values(), *extra]:
                 own = (places[:1] if isinstance(metric, Loss) else places[1:]) if places else None
                 metric.update(*([outputs[place] for place in own] if own else outputs))
         run.tell("epoch_end")

@@ -44,7 +44,9 @@ class CheckpointConfig:
         _refuse_encryption("enc_key", enc_key)
         self.save_checkpoint_steps = save_checkpoint_steps
         self.save_checkpoint_seconds = None if save_checkpoint_steps else save_checkpoint_seconds
-        self.keep_checkpoint_max = keep_checkpoint_max or int(not keep_checkpoint_per_n_minutes)
+        self.keep_checkpoint_max = keep_checkpoint_max or (
+            0 if keep_checkpoint_per_n_minutes else 1
+        )
         self.keep_checkpoint_per_n_minutes = (
             None if keep_checkpoint_max else keep_checkpoint_per_n_minutes
         )

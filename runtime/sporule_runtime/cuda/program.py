@@ -51,8 +51,11 @@ class DeviceProgram:
             starts.append(len(words))
             words.append(0)
             for word in launch.words:
-                words += word if isinstance(word, Address) else [word]
-                offsets += [len(words) - 1] * isinstance(word, Address)
+                if isinstance(word, Address):
+                    words += word
+                    offsets.append(len(words) - 1)
+                else:
+                    words.append(word)
         self._words = np.array(words, np.int64)
         self._frames_at, self._offsets_at = np.array(starts, int), np.array(offsets, int)
         self._slots, self._offsets = (self._words[self._offsets_at - n] for n in (1, 0))

@@ -72,7 +72,7 @@ class _Kernel:
             visited = min(row, structure.reduction.block)
         tasks = min(items * visited * cost_of(structure) // _TASK_WORK, threads * _TASKS_PER_THREAD)
         if holds_weights(structure):
-            items = math.prod(parallel[:-1]) * bool(items)
+            items = math.prod(parallel[:-1]) if items else 0
         grain = items
         if tasks > 1 and threads > 1 and not self.is_serial:
             grain = -(-items // (tasks - tasks % threads or tasks))

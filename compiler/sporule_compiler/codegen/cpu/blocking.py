@@ -206,7 +206,7 @@ class Product:
         held = (group_rows if depth <= block_depth else block_rows) + 1
         streams, follows_left = self._streams(), self._stays_cached(is_packed)
         lines = STREAMS if len(streams) == 1 else 1
-        tile_bytes = WIDE_ROWS * min(self.width, self.padded_columns) * size * bool(streams)
+        tile_bytes = WIDE_ROWS * min(self.width, self.padded_columns) * size if streams else 0
         last_depth = (depth - 1) % block_depth + 1
         ahead = self._bytes_ahead(is_packed, block_rows, block_columns)
         until, ahead_step, stream_step = fetching(ahead, tile_bytes, last_depth, lines)
@@ -238,7 +238,7 @@ class Product:
             fetch_until=until,
             ahead_step=ahead_step,
             stream_step=stream_step,
-            stream_pitch=self.columns.size * size * bool(streams),
+            stream_pitch=self.columns.size * size if streams else 0,
             pack=address_of(Pack(self.dtype), self.target),
             epilogue=epilogue[0] if epilogue else 0,
         )
@@ -253,6 +253,8 @@ class Product:
         items = self._items(block_rows, block_columns)
         scratch_bytes = results_at + held * block_columns * size + self.target.vector_bytes
         grain = max(items // self._tasks(is_packed), 1)
-        buffers = self.binding.extents(self.nest) + [(copy, self.packed_bytes)] * (copy != NO_COPY)
+        buffers = self.binding.extents(self.nest)
+        if copy != NO_COPY:
+            buffers.append((copy, self.packed_bytes))
         kernel = address_of(Contraction(self.dtype), self.target)
         return Launch(kernel, block, items, grain, scratch_bytes, buffers)

@@ -159,7 +159,8 @@ class _Emitter:
         """The processor's own prefetcher stops at each page, and idles in a row's later sweeps."""
         code, terms, reduction = self.code, self.terms, self.structure.reduction
         is_tap = any(self.structure.reduced) and number not in self.stores
-        if not is_tap and len(terms.axes[number]) > (len(terms.sizes) > 1):
+        fewest_axes = 2 if len(terms.sizes) > 1 else 1
+        if not is_tap and len(terms.axes[number]) >= fewest_axes:
             ahead = code.constant(_AHEAD)
             if reduction and not reduction.along_rows:
                 is_long = terms.step(number, len(terms.sizes) - 1) >= _LONG_ROW
@@ -208,7 +209,7 @@ class _Emitter:
             for item in structure.instructions
         )
         doubles = None in structure.reduced and not strided and cost_of(structure) < 40
-        return [2 * self.lanes] * doubles + [self.lanes]
+        return [2 * self.lanes, self.lanes] if doubles else [self.lanes]
 
     def items(self, first: Register, last: Register, scratch: Register) -> None:
         """Emit the work on a span of the parallel positions."""
@@ -217,7 +218,8 @@ class _Emitter:
             self.row(self.top, scratch)
             return
         sizes, by_lines = self.terms.sizes, holds_weights(self.structure)
-        with _runs(code, sizes[: parallel - by_lines], (first, last)) as (outer, start, stop):
+        walked = sizes[: parallel - 1] if by_lines else sizes[:parallel]
+        with _runs(code, walked, (first, last)) as (outer, start, stop):
             place = self.top.inside(dict(enumerate(outer)))
             self.terms.hoist(place, self.stores)
             if by_lines:
@@ -305,14 +307,16 @@ class _Emitter:
     ) -> None:
         code, terms = self.code, self.terms
         index = code.constant(0)
-        for axis in self.reduced_axes if kept or keep else ():
-            index = index * terms.sizes[axis] + place.positions[axis]
+        if kept or keep:
+            for axis in self.reduced_axes:
+                index = index * terms.sizes[axis] + place.positions[axis]
         for number, address in kept.items():
             dtype = arithmetic_dtype(terms.instructions[number].dtype)
             varies = self.structure.lane_axis in terms.axes[number]
             place.known[number] = code.load(address, index, dtype, place.width if varies else 1)
-        for number in self.fetched if place.mask is None else ():
-            self.prefetch(number, terms.address(place, number))
+        if place.mask is None:
+            for number in self.fetched:
+                self.prefetch(number, terms.address(place, number))
         terms.compute(place, needs)
         for number, address in keep.items():
             code.store(address, index, place.known[number].splat(place.width))

@@ -115,7 +115,8 @@ class Rows(Kernel):
 
         with code.loop(first, last) as row:
             sorts, multiplies = (isinstance(operation, x) for x in (SortingOrder, RunningProduct))
-            total = Variable(code.constant(int(multiplies), FLOAT64 if dtype in FLOATS else dtype))
+            identity = 1 if multiplies else 0
+            total = Variable(code.constant(identity, FLOAT64 if dtype in FLOATS else dtype))
             with code.loop(0, count) as column:
                 terms.compute(place := Place({0: row, 1: column}), [operand])
                 if sorts:

@@ -38,7 +38,7 @@ class _Kernel:
             self.kernel = (Merge if any(nest.having(SortingOrder)) else Scan)(structure)
         else:
             self.kernel = (Scatter if nest.scatters else Loops)(structure)
-        own = sum(1 + isinstance(argument, Buffer) for argument in self.arguments)
+        own = sum(2 if isinstance(argument, Buffer) else 1 for argument in self.arguments)
         self.function = loading.function_on(
             device, self.kernel, 1 + self.kernel.leading_words + own
         )

@@ -89,7 +89,7 @@ class Loops(DeviceKernel):
 
     @property
     def shared_bytes(self) -> int:
-        return TEAM_SHARED_BYTES * self._has_teams
+        return TEAM_SHARED_BYTES if self._has_teams else 0
 
     def plan(self, sizes: Sequence[int]) -> tuple[int, int]:
         """The count of blocks, and the word that precedes the terms' own."""

@@ -61,7 +61,7 @@ class _PtxCode(DeviceCode):
         collective = ".sync" in text
         assembly = ir.InlineAsm(signature, text, ",".join(letters), side_effect=collective)
         arguments = [operand.llvm for operand in operands]
-        result = self.builder.call(assembly, arguments, attrs=["convergent"] * collective)
+        result = self.builder.call(assembly, arguments, attrs=["convergent"] if collective else [])
         parts = [
             self.builder.extract_value(result, n) if count > 1 else result for n in range(count)
         ]
@@ -102,7 +102,7 @@ class _PtxCode(DeviceCode):
 
     def function(self, name: str, *operands: Operand) -> Register:
         alike = self.alike(*operands)
-        return self.library_call(name + "f" * (alike[0].dtype == FLOAT32), *alike)
+        return self.library_call(f"{name}f" if alike[0].dtype == FLOAT32 else name, *alike)
 
     def library_call(self, name: str, *operands: Register) -> Register:
         return super().library_call(f"__nv_{name}", *operands)

@@ -48,7 +48,7 @@ class Scan(DeviceKernel):
         operation, dtype, *_ = terms.instructions[terms.numbers(RowWise)[0]]
         multiplies = isinstance(operation, RunningProduct)
         combine = operator.mul if multiplies else operator.add
-        neutral = code.constant(int(multiplies), dtype)
+        neutral = code.constant(1 if multiplies else 0, dtype)
         before = Variable(neutral) if multiplies else Sum(neutral)
         with code.loop(0, count, team.size) as start:
             column = start + team.member

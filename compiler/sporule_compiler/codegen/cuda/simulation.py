@@ -54,7 +54,7 @@ class _Thread(DeviceCode):
         return self.builder.inttoptr(address.llvm, ir.PointerType())
 
     def _wait(self, for_warp: bool) -> None:
-        stop = 2 * len(self._starts) + for_warp
+        stop = 2 * len(self._starts) + (1 if for_warp else 0)
         self.builder.ret(_WORD(stop))
         self._starts[stop] = self.body.append_basic_block()
         self.builder.position_at_end(self._starts[stop])

@@ -21,7 +21,7 @@ def _split(value: Value, operands: Sequence[Sequence[Value]]) -> Sequence[Value]
         case elementwise.MakeComplex(), [[real], [imaginary]]:
             return real, imaginary
         case elementwise.Part(is_imaginary), [pair]:
-            return [pair[is_imaginary]]
+            return [pair[1] if is_imaginary else pair[0]]
         case elementwise.Multiply() | MatMul(), [[a, b], [c, d]]:
             return primitive(a, c) - primitive(b, d), primitive(a, d) + primitive(b, c)
         case elementwise.Divide(), [[a, b], [c, d]]:

@@ -12,8 +12,6 @@ from sporule_compiler.ir.graph import Graph, Input, Value, ancestors
 from sporule_compiler.ir.scope import Origin
 from sporule_runtime.dtypes import COMPLEX, FLOATS, INT32
 
-# Whether every call is probed.
-
 
 def nan_error(origin: Origin, was_given: bool) -> FloatingPointError:
     fault = "an input already holds a NaN." if was_given else "the result holds a NaN."
