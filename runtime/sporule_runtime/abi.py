@@ -1,4 +1,4 @@
-"""The layout of the words that the runtime and generated code share."""
+"""The layout of the words that the runtime and generated code share, and the CUDA block size."""
 
 from enum import IntEnum, auto
 
@@ -11,7 +11,8 @@ class Frame(IntEnum):
 
     ZERO = 0
     ERROR = auto()
-    CULPRIT = auto()
+    # The index that was out of range, where `ERROR` is set.
+    BAD_INDEX = auto()
     POOL = auto()
     TABLE = auto()
     ARENA = auto()
@@ -22,11 +23,13 @@ class Table(IntEnum):
 
     STEPS = 0
     SCRATCH_BYTES = auto()
-    # Set where the steps take less time than letting go of Python's lock would.
-    IS_BRIEF = auto()
+    # Set where the steps take less time than releasing the GIL would.
+    KEEPS_GIL = auto()
 
 
 class Step(IntEnum):
+    """The words of one launch in a program's table."""
+
     KERNEL = 0
     BLOCK = auto()
     ITEMS = auto()
@@ -50,6 +53,8 @@ class Pool(IntEnum):
 
 
 class Worker(IntEnum):
+    """The words that belong to one thread of a pool."""
+
     # The next unclaimed task in the high half, and the end of the run in the low half.
     TASKS = 0
     ASLEEP = auto()

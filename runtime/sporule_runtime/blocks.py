@@ -18,7 +18,7 @@ from sporule_runtime.release_queue import ReleaseQueue
 ALIGNMENT = 64
 # Beyond the recent peak, it may hold this much or an eighth of that peak.
 _SPARE_BYTES = 32 << 20
-# A block goes after one or two whole periods of idleness. A peak is forgotten as soon.
+# A block is freed after one or two whole periods of idleness, and a peak is forgotten as quickly.
 _PERIOD_SECONDS = 5.0
 
 
@@ -52,24 +52,27 @@ class Block:
 
 
 class Pool:
-    """It has no lock. A block changes hands by one `pop`, which only one thread can win."""
+    """A caching allocator. It needs no lock, as a block changes hands by one atomic `pop`."""
 
     def __init__(self) -> None:
         self._usage = Usage()
         self._idle = collections.defaultdict[int, list[Block]](list)
-        self._notices = ReleaseQueue(self._put_back)
+        self._releases = ReleaseQueue(self._put_back)
         self._period_end = 0.0
         self._peak = self._earlier_peak = 0
 
-    def lease(self, owner: object, nbytes: int, is_brief: bool) -> int:
-        """The address of memory that lasts as long as `owner`. A brief use may take any block."""
-        if self._notices.due:
-            self._notices.collect()
+    def lease(self, owner: object, nbytes: int, is_temporary: bool) -> int:
+        """The address of memory that lasts as long as `owner`.
+
+        A temporary use may take an idle block of any larger size.
+        """
+        if self._releases.due:
+            self._releases.collect()
         # Eight size classes to each doubling let changing shapes share blocks.
         step = 1 << nbytes.bit_length() - 4
         size = nbytes + step - 1 & -step
-        block = self._take(size) or self._find(size, is_brief)
-        self._notices.watch(owner, block)
+        block = self._take(size) or self._find(size, is_temporary)
+        self._releases.watch(owner, block)
         usage = self._usage
         usage.allocated = allocated = usage.allocated + block.size
         if allocated > self._peak or allocated > usage.most_allocated:
@@ -78,11 +81,11 @@ class Pool:
         return block.address
 
     def usage(self) -> Usage:
-        self._notices.collect()
+        self._releases.collect()
         return self._usage
 
     def empty(self) -> None:
-        self._notices.collect()
+        self._releases.collect()
         self._drop_oldest(down_to=0)
         self._peak = self._earlier_peak = 0
         system.release_free_memory()
@@ -95,10 +98,10 @@ class Pool:
         self._usage.idle -= size
         return block
 
-    def _find(self, size: int, is_brief: bool) -> Block:
+    def _find(self, size: int, is_temporary: bool) -> Block:
         """A larger block, or else a new one in the place of those that have waited longest."""
         for larger in sorted(x for x, blocks in self._idle.copy().items() if blocks and x > size):
-            if (is_brief or 4 * larger <= 5 * size) and (block := self._take(larger)):
+            if (is_temporary or 4 * larger <= 5 * size) and (block := self._take(larger)):
                 return block
         usage = self._usage
         needed = usage.allocated + size

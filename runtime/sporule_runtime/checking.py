@@ -1,7 +1,8 @@
 """The checked mode, for tests: every load and store of a kernel is tested against its buffer.
 
 An access names an address and an index from it. One span of memory that the launch may use must
-hold both that address and every byte touched. A stray access is noted, and sent to a dump.
+hold both that address and every byte touched. An access that is out of bounds is noted, and
+redirected to some spare words.
 """
 
 from __future__ import annotations
@@ -19,11 +20,11 @@ from sporule_runtime import system
 
 IS_ON = os.environ.get("SPORULE_CHECKED", "0") not in ("", "0")
 
-SYMBOL = "sporule_ledger"
+SYMBOL = "sporule_bounds_table"
 _MOST_SPANS = 4096
 
 
-class Ledger(IntEnum):
+class BoundsTable(IntEnum):
     """The words that all kernels share. A start and an end follow for each span."""
 
     COUNT = 0
@@ -37,8 +38,8 @@ class Ledger(IntEnum):
 
 _lock = system.fork_safe(threading.Lock())
 if IS_ON:
-    _ledger = (ctypes.c_int64 * (Ledger.SPANS + 2 * _MOST_SPANS))()
-    binding.add_symbol(SYMBOL, ctypes.addressof(_ledger))
+    _table = (ctypes.c_int64 * (BoundsTable.SPANS + 2 * _MOST_SPANS))()
+    binding.add_symbol(SYMBOL, ctypes.addressof(_table))
 
 
 def run_within(
@@ -46,10 +47,12 @@ def run_within(
 ) -> Any:
     """Run a launch that may touch only these spans of addresses."""
     with _lock:
-        _ledger[: Ledger.DUMP] = [len(spans), 0, 0, 0]
-        _ledger[Ledger.SPANS : Ledger.SPANS + 2 * len(spans)] = [x for s in spans for x in s]
+        _table[: BoundsTable.DUMP] = [len(spans), 0, 0, 0]
+        _table[BoundsTable.SPANS : BoundsTable.SPANS + 2 * len(spans)] = [
+            x for s in spans for x in s
+        ]
         result = launch()
-        address, start, end = _ledger[Ledger.ADDRESS : Ledger.DUMP]
+        address, start, end = _table[BoundsTable.ADDRESS : BoundsTable.DUMP]
     if end:
         low, high = next((x for x in spans if x[0] <= address < x[1]), (address, address))
         place = f"bytes {start - low} to {end - low} of a buffer of {high - low}"

@@ -1,4 +1,4 @@
-"""Process-wide counts of the work that users want to see stay flat."""
+"""Process-wide counts of traces, compiles, fallbacks and launches."""
 
 import threading
 

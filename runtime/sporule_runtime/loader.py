@@ -20,6 +20,7 @@ def _engine() -> Any:
 
 
 def load(entry: bytes) -> int:
+    """Load a symbol's name and object code, joined by a zero byte, and give its address."""
     symbol, _, object_code = entry.partition(b"\0")
     engine = _engine()
     engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))

@@ -30,7 +30,7 @@ def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
 
 
 class ArrayLayout:
-    """A shape, a dtype and strides in elements. Equal forms are one object, so they hash fast."""
+    """A shape, a dtype and strides in elements. Equal layouts are one object, so they hash fast."""
 
     __slots__ = ("__weakref__", "dtype", "is_dense", "nbytes", "new_storage", "shape", "strides")
     # A WeakValueDictionary runs Python code when an entry dies, which could swallow Ctrl-C.
@@ -57,25 +57,25 @@ class ArrayLayout:
                 strides = None
         key = (shape, dtype, strides)
         known = ArrayLayout._known.get(key)
-        form = None if known is None else known()
-        if form is None:
-            form = ArrayLayout(shape, dtype, strides)
+        layout = None if known is None else known()
+        if layout is None:
+            layout = ArrayLayout(shape, dtype, strides)
             ArrayLayout._known[key] = weakref.ref(
-                form, functools.partial(ArrayLayout._known.pop, key)
+                layout, functools.partial(ArrayLayout._known.pop, key)
             )
-        return form
+        return layout
 
     def __str__(self) -> str:
         return f"a {self.dtype} tensor of shape {self.shape}"
 
-    def refusal(self) -> MemoryError:
+    def allocation_error(self) -> MemoryError:
         return MemoryError(f"Cannot allocate {self.nbytes:,} bytes for {self}.")
 
 
 class Mirror(Protocol):
     """A storage's copy on a device."""
 
-    def bring_home(self, storage: Storage) -> None:
+    def move_to_host(self, storage: Storage) -> None:
         """Make the host's memory the only copy."""
 
 
@@ -115,7 +115,7 @@ class Storage:
         return any(loan() is not None for loan in self.loans)
 
 
-class _Held(Storage):
+class _NumpyStorage(Storage):
     """The memory of a NumPy array."""
 
     def __init__(self, owner: NDArray[Any], address: int, nbytes: int) -> None:
@@ -135,12 +135,12 @@ def _small_class(nbytes: int) -> Callable[[], Storage]:
     return type("Small", (Storage, ctypes.c_int64 * (nbytes + 7 >> 3)), members)
 
 
-def allocate(nbytes: int, is_brief: bool = False) -> Storage:
-    """`is_brief` promises that the memory is let go when the present call ends."""
+def allocate(nbytes: int, is_temporary: bool = False) -> Storage:
+    """`is_temporary` promises that the memory is let go when the present call ends."""
     if nbytes < _POOLED_FROM:
         return _small_storage(nbytes)()
     storage = Storage()
-    storage.address, storage.nbytes = pool.lease(storage, nbytes, is_brief), nbytes
+    storage.address, storage.nbytes = pool.lease(storage, nbytes, is_temporary), nbytes
     return storage
 
 
@@ -148,13 +148,13 @@ class _Export:
     """Lends an Array's memory to NumPy, and keeps its block out of the pool meanwhile."""
 
     def __init__(self, array: Array) -> None:
-        form, itemsize = array.form, array.form.dtype.itemsize
+        layout, itemsize = array.form, array.form.dtype.itemsize
         self.storage = array.storage
         self.__array_interface__ = {
             "version": 3,
             "data": (array.address, False),
-            "shape": form.shape,
-            "strides": None if form.is_dense else tuple(s * itemsize for s in form.strides),
+            "shape": layout.shape,
+            "strides": None if layout.is_dense else tuple(s * itemsize for s in layout.strides),
             "typestr": f"|V{itemsize}",
         }
 
@@ -164,20 +164,20 @@ class Array:
 
     __slots__ = ("address", "form", "storage")
 
-    def __init__(self, storage: Storage, address: int, form: ArrayLayout) -> None:
+    def __init__(self, storage: Storage, address: int, layout: ArrayLayout) -> None:
         self.storage = storage
         self.address = address
-        self.form = form
+        self.form = layout
 
     @staticmethod
-    def empty(form: ArrayLayout) -> Array:
+    def empty(layout: ArrayLayout) -> Array:
         try:
-            storage = form.new_storage()
+            storage = layout.new_storage()
         except (MemoryError, ValueError):
-            raise form.refusal() from None
+            raise layout.allocation_error() from None
         # Every op comes here, and calling the constructor would cost more than the allocation.
         array = _new(Array)
-        array.storage, array.address, array.form = storage, storage.address, form
+        array.storage, array.address, array.form = storage, storage.address, layout
         return array
 
     @staticmethod
@@ -190,29 +190,31 @@ class Array:
     def sharing(values: NDArray[Any]) -> Array:
         """View the memory of `values`, which must be aligned and in native byte order."""
         strides = tuple(stride // values.itemsize for stride in values.strides)
-        form = ArrayLayout.of(values.shape, values.dtype, strides)
+        layout = ArrayLayout.of(values.shape, values.dtype, strides)
         low, high = np.lib.array_utils.byte_bounds(values)
-        storage = _Held(values, low, high - low if values.size else 0)
-        return Array(storage, storage.lend(values).ctypes.data, form)
+        storage = _NumpyStorage(values, low, high - low if values.size else 0)
+        return Array(storage, storage.lend(values).ctypes.data, layout)
 
     def numpy(self) -> NDArray[Any]:
         """A NumPy array that shares this memory."""
-        form, storage = self.form, self.storage
+        layout, storage = self.form, self.storage
         if mirror := storage.mirror:
-            mirror.bring_home(storage)
-        if form.is_dense and storage.is_buffer:
+            mirror.move_to_host(storage)
+        if layout.is_dense and storage.is_buffer:
             offset = self.address - storage.address
             memory: Any = storage
-            return storage.lend(np.ndarray(form.shape, form.dtype, memory, offset))
-        return storage.lend(np.asarray(_Export(self))).view(form.dtype)
+            return storage.lend(np.ndarray(layout.shape, layout.dtype, memory, offset))
+        return storage.lend(np.asarray(_Export(self))).view(layout.dtype)
 
     def span(self) -> tuple[int, int]:
         """The range of addresses that holds every element."""
-        form = self.form
-        if form.is_dense:
-            return self.address, self.address + form.nbytes
-        itemsize = form.dtype.itemsize
-        reaches = [(size - 1) * stride * itemsize for size, stride in zip(form.shape, form.strides)]
+        layout = self.form
+        if layout.is_dense:
+            return self.address, self.address + layout.nbytes
+        itemsize = layout.dtype.itemsize
+        reaches = [
+            (size - 1) * stride * itemsize for size, stride in zip(layout.shape, layout.strides)
+        ]
         low = self.address + sum(reach for reach in reaches if reach < 0)
         return low, low + sum(map(abs, reaches)) + itemsize
 

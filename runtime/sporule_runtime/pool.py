@@ -24,8 +24,8 @@ class Executor(NamedTuple):
 
     # Gives a built-in function of Python that runs a program.
     entry: int
-    # A worker's life.
-    serve: int
+    # The loop that each worker thread runs.
+    worker_loop: int
 
 
 def _callable(address: int, arguments: int) -> Callable[..., int]:
@@ -42,13 +42,13 @@ def _entry(address: int) -> Callable[..., Any]:
     """The built-in function, made from a `PyMethodDef` that is never freed."""
     function, name = ctypes.c_int64(), sys.intern("address")
     _callable(address, 1)(ctypes.byref(ctypes.c_int64()), None, ctypes.byref(function))
-    definition = _lasting_words(5)
+    definition = _permanent_words(5)
     definition[:] = ctypes.addressof(definition) + 32, function.value, _METH_FASTCALL, 0, ord("r")
     kind = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
     return kind(("PyCFunction_NewEx", ctypes.pythonapi))(definition, name, None)
 
 
-def _lasting_words(count: int) -> Any:
+def _permanent_words(count: int) -> Any:
     allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)
     return (ctypes.c_int64 * count).from_address(
         allocate(("PyMem_RawCalloc", ctypes.pythonapi))(count, 8)
@@ -61,10 +61,10 @@ class ThreadPool:
     def __init__(self, threads: int, executor: Executor) -> None:
         self.threads = threads
         self.run = _entry(executor.entry)
-        self._serve = _callable(executor.serve, 2)
+        self._worker_loop = _callable(executor.worker_loop, 2)
         # Python's own locks serve as semaphores that native code can wait on. The shared words are
         # never freed, because a worker may outlive the interpreter's objects.
-        python, words = ctypes.pythonapi, _lasting_words(Pool.WORKERS + threads * LINE)
+        python, words = ctypes.pythonapi, _permanent_words(Pool.WORKERS + threads * LINE)
         new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", python))
         self.address = ctypes.addressof(words)
         words[Pool.THREADS] = threads
@@ -78,7 +78,7 @@ class ThreadPool:
 
     def _enter(self, thread: int) -> None:
         result = ctypes.c_int64()
-        self._serve(ctypes.addressof(result), None, self.address, thread)
+        self._worker_loop(ctypes.addressof(result), None, self.address, thread)
 
     def close(self) -> None:
         """End the workers. A call that is under way finishes on its own thread."""

@@ -1,4 +1,7 @@
-"""A table of kernel launches, which runs as one native call."""
+"""A table of CPU kernel launches, and the code that runs it.
+
+A run is one native call, unless it pauses for a collective, is profiled or is in the checked mode.
+"""
 
 from __future__ import annotations
 
@@ -44,9 +47,11 @@ class Launch:
     buffers: Sequence[tuple[Address, int]] = ()
 
 
-class Packable(NamedTuple):
-    """An input that a kernel repacks as `key` says. The kernel's slot for the copy may hold 0 for
-    none, the copy's address, or that plus `UNFILLED` if the kernel is to fill it.
+class PrepackedInput(NamedTuple):
+    """An input, such as a weight, whose packed copy can be kept between calls.
+
+    `key` says how it is packed. The kernel's slot for the copy holds 0 if there is none, or else
+    the copy's address, plus `UNFILLED` if the kernel is to fill it.
     """
 
     position: int
@@ -54,7 +59,7 @@ class Packable(NamedTuple):
     nbytes: int
 
 
-class _Place(NamedTuple):
+class _RawAddress(NamedTuple):
     address: int
 
 
@@ -62,8 +67,8 @@ class _Place(NamedTuple):
 Pause = tuple[Sequence[int], Callable[[Sequence[Array]], None]]
 
 UNFILLED = 1
-_NOWHERE = _Place(0)
-_BRIEF_BYTES, _SIMPLE_BYTES = 1 << 12, 1 << 16
+_NULL = _RawAddress(0)
+_KEEP_GIL_BYTES, _SIMPLE_BYTES = 1 << 12, 1 << 16
 _new = object.__new__
 
 
@@ -87,7 +92,7 @@ class Program:
         largest_temporary: ArrayLayout | None,
         faults: Sequence[Callable[[int], Exception]],
         descriptions: Sequence[Callable[[], timeline.Work]],
-        packables: Sequence[Packable],
+        prepacked: Sequence[PrepackedInput],
         finishes: Sequence[int],
     ) -> None:
         steps = [0, *itertools.accumulate(1 if launch.items else 0 for launch in launches)]
@@ -96,25 +101,25 @@ class Program:
         self._descriptions = [x for x, launch in zip(descriptions, launches) if launch.items]
         self.outputs, self._executor = outputs, executor
         self.temporary_bytes, self._largest_temporary = temporary_bytes, largest_temporary
-        self._faults, self._packables = faults, packables
+        self._faults, self._prepacked = faults, prepacked
         self._scratch_bytes = aligned(max((step.scratch_bytes for step in launches), default=0))
         head = len(Table) + len(Step) * len(self.launches)
         self._table = np.empty(head + sum(len(step.block) for step in self.launches), np.int64)
         self._address = self._table.ctypes.data
-        nbytes = temporary_bytes + sum(form.nbytes for form in outputs)
-        is_brief = (
-            nbytes <= _BRIEF_BYTES
+        nbytes = temporary_bytes + sum(layout.nbytes for layout in outputs)
+        keeps_gil = (
+            nbytes <= _KEEP_GIL_BYTES
             and len(launches) <= 4
             and all(x.items <= x.grain for x in launches)
         )
-        rows, blocks = [len(self.launches), self._scratch_bytes, int(is_brief)], list[int]()
+        rows, blocks = [len(self.launches), self._scratch_bytes, int(keeps_gil)], list[int]()
         for step in self.launches:
             rows += [step.kernel, self._address + 8 * (head + len(blocks)), step.items, step.grain]
             blocks += [w.ctypes.data if isinstance(w, np.ndarray) else w for w in step.block]
         self._table[:] = rows + blocks
         self._needs_arena = bool(self._scratch_bytes or temporary_bytes)
-        self._needs_care = bool(packables) or checking.IS_ON
-        needs_more = self._needs_arena or self._needs_care or faults
+        self._needs_slow_path = bool(prepacked) or checking.IS_ON
+        needs_more = self._needs_arena or self._needs_slow_path or faults
         self.is_simple = nbytes <= _SIMPLE_BYTES and len(outputs) == 1 and not needs_more
 
     def run_simple(self, inputs: Sequence[Array]) -> Array:
@@ -123,8 +128,8 @@ class Program:
         if threads is None or devices or timeline.listeners:
             return self.run(inputs)[0]
         output = _new(Array)
-        output.form = form = self.outputs[0]
-        output.storage = storage = form.new_storage()
+        output.form = layout = self.outputs[0]
+        output.storage = storage = layout.new_storage()
         output.address = storage.address
         threads.run(threads.address, self._address, 0, 0, *inputs, output)
         return output
@@ -134,33 +139,33 @@ class Program:
         if devices:
             for tensor in inputs:
                 if mirror := tensor.storage.mirror:
-                    mirror.bring_home(tensor.storage)
+                    mirror.move_to_host(tensor.storage)
         threads, start, temporaries = pool.running or pool.start(self._executor), 0, 0
         outputs = list(map(Array.empty, self.outputs))
         if self._needs_arena:
             scratch_bytes = self._scratch_bytes * threads.threads
             try:
-                arena = allocate(scratch_bytes + self.temporary_bytes, is_brief=True)
+                arena = allocate(scratch_bytes + self.temporary_bytes, is_temporary=True)
             except MemoryError:
-                raise self._refusal(scratch_bytes + self.temporary_bytes) from None
+                raise self._allocation_error(scratch_bytes + self.temporary_bytes) from None
             start = arena.address
             temporaries = start + scratch_bytes
-        if self._needs_care or timeline.listeners or pauses:
-            failure = self._run_with_care(threads, start, temporaries, inputs, outputs, pauses)
+        if self._needs_slow_path or timeline.listeners or pauses:
+            failure = self._run_slow_path(threads, start, temporaries, inputs, outputs, pauses)
         else:
             failure = threads.run(
                 threads.address, self._address, start, temporaries, *inputs, *outputs
             )
         if failure:
             head = memoryview(failure).cast("q")
-            raise self._faults[head[Frame.ERROR] - 1](head[Frame.CULPRIT])
+            raise self._faults[head[Frame.ERROR] - 1](head[Frame.BAD_INDEX])
         return outputs
 
-    def _refusal(self, nbytes: int) -> MemoryError:
+    def _allocation_error(self, nbytes: int) -> MemoryError:
         largest = f" The largest is {self._largest_temporary}." if self._largest_temporary else ""
         return MemoryError(f"Cannot allocate {nbytes:,} bytes for the temporaries.{largest}")
 
-    def _run_with_care(
+    def _run_slow_path(
         self,
         threads: pool.ThreadPool,
         start: int,
@@ -171,7 +176,7 @@ class Program:
     ) -> Any:
         places: list[Any] = [*inputs, *outputs]
         filled = []
-        for position, layout, nbytes in self._packables:
+        for position, layout, nbytes in self._prepacked:
             storage = inputs[position].storage
             known, key = storage.packed, (layout, inputs[position].address)
             copy = known.get(key) if known else None
@@ -179,10 +184,10 @@ class Program:
             if copy is None and known is not None and not storage.is_lent():
                 if key in known:
                     filled.append((known, key, fresh := allocate(nbytes)))
-                    places.append(_Place(fresh.address + UNFILLED))
+                    places.append(_RawAddress(fresh.address + UNFILLED))
                     continue
                 known[key] = None
-            places.append(_NOWHERE if copy is None else copy)
+            places.append(_NULL if copy is None else copy)
 
         def run(first: int, end: int) -> Any:
             rows = self._table[len(Table) :][first * len(Step) : end * len(Step)]
@@ -192,7 +197,7 @@ class Program:
             if not checking.IS_ON:
                 return threads.run(*words, *places)
             scratches = [start + n * self._scratch_bytes for n in range(threads.threads)]
-            spans = _spans(self.launches[first], scratches, [_Place(temporaries), *places])
+            spans = _spans(self.launches[first], scratches, [_RawAddress(temporaries), *places])
             launch = partial(threads.run, *words, *places)
             return checking.run_within(spans, launch, self._descriptions[first])
 

@@ -74,10 +74,10 @@ def _wait(is_done: Callable[[], bool], patience: float = _YIELDING_SECONDS) -> N
 
 
 @functools.lru_cache(4096)
-def _summary(intent: str) -> NDArray[np.int64]:
-    text = intent.encode()
-    digest = int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
-    return np.array([digest, len(text)], np.int64)
+def _digest(description: str) -> NDArray[np.int64]:
+    text = description.encode()
+    hashed = int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
+    return np.array([hashed, len(text)], np.int64)
 
 
 def _flat(data: NDArray[Any]) -> NDArray[Any]:
@@ -100,7 +100,7 @@ def _complete(requests: Iterable[Any]) -> None:
         _wait(request.Test, np.inf)
 
 
-class _Courier:
+class _BackgroundThread:
     """One thread carries out exchanges in order, while the caller computes."""
 
     def __init__(self) -> None:
@@ -124,11 +124,14 @@ class _Courier:
             latest.result()
 
 
-_courier = _Courier()
+_background = _BackgroundThread()
 
 
 class Group:
-    """Some ranks of the world, in order. `intent` says what an exchange is, in lines of text."""
+    """Some ranks of the world, in order.
+
+    Each collective takes a `description` in lines of text, which must be the same on every rank.
+    """
 
     def __init__(self, name: str, members: Sequence[int]) -> None:
         self.name, self.members, self.size = name, tuple(members), len(members)
@@ -153,19 +156,19 @@ class Group:
         world = _mpi().COMM_WORLD
         self._communicator = world.Create_group(world.group.Incl(self.members))
 
-    def _announce(self, intent: str) -> tuple[Any, NDArray[np.int64]]:
-        summaries = np.empty((self.size, 2), np.int64)
-        return self._link.Iallgather(_summary(intent), summaries), summaries
+    def _announce(self, description: str) -> tuple[Any, NDArray[np.int64]]:
+        digests = np.empty((self.size, 2), np.int64)
+        return self._link.Iallgather(_digest(description), digests), digests
 
-    def _compare(self, intent: str, summaries: NDArray[np.int64]) -> None:
-        if (summaries == _summary(intent)).all():
+    def _compare(self, description: str, digests: NDArray[np.int64]) -> None:
+        if (digests == _digest(description)).all():
             return
-        texts = np.empty((self.size, length := int(summaries[:, 1].max())), np.uint8)
-        self._link.Allgather(intent.encode().ljust(length), texts)
-        intents = [row.tobytes().decode().rstrip().splitlines() for row in texts]
+        texts = np.empty((self.size, length := int(digests[:, 1].max())), np.uint8)
+        self._link.Allgather(description.encode().ljust(length), texts)
+        descriptions = [row.tobytes().decode().rstrip().splitlines() for row in texts]
         lines = next(
             lines
-            for lines in itertools.zip_longest(*intents, fillvalue="nothing more")
+            for lines in itertools.zip_longest(*descriptions, fillvalue="nothing more")
             if len(set(lines)) > 1
         )
         other = next(rank for rank, line in enumerate(lines) if line != lines[0])
@@ -174,36 +177,36 @@ class Group:
             f"{self.members[other]} is at {lines[other]}."
         )
 
-    def _agree(self, intent: str, patience: float = _YIELDING_SECONDS) -> None:
-        request, summaries = self._announce(intent)
+    def _agree(self, description: str, patience: float = _YIELDING_SECONDS) -> None:
+        request, digests = self._announce(description)
         _wait(request.Test, patience)
-        self._compare(intent, summaries)
+        self._compare(description, digests)
 
-    def _exchange(self, intent: str, requests: Iterator[Any]) -> None:
+    def _exchange(self, description: str, requests: Iterator[Any]) -> None:
         """Taking a request from `requests` starts it."""
-        _courier.finish()
-        self._agree(intent)
+        _background.finish()
+        self._agree(description)
         _complete(requests)
 
-    def agree(self, intent: str) -> None:
+    def agree(self, description: str) -> None:
         """Wait for every rank, and raise on all unless they give the same text."""
-        _courier.finish()
-        self._agree(intent)
+        _background.finish()
+        self._agree(description)
 
-    def sum(self, intent: str, data: NDArray[Any], in_background: bool = False) -> None:
+    def sum(self, description: str, data: NDArray[Any], in_background: bool = False) -> None:
         """Replace `data` with its sum over the ranks. The next exchange waits for this one."""
         requests = (self._link.Iallreduce(_mpi().IN_PLACE, piece) for piece in _pieces(data))
 
         def exchange() -> None:
-            self._agree(intent, patience=0)
+            self._agree(description, patience=0)
             _complete(requests)
 
         if in_background and _mpi().Query_thread() == _mpi().THREAD_MULTIPLE:
-            _courier.send(exchange)
+            _background.send(exchange)
         else:
-            self._exchange(intent, requests)
+            self._exchange(description, requests)
 
-    def sum_and_scatter(self, intent: str, data: NDArray[Any], own: NDArray[Any]) -> None:
+    def sum_and_scatter(self, description: str, data: NDArray[Any], own: NDArray[Any]) -> None:
         def requests() -> Iterator[Any]:
             if data.nbytes <= _PIECE_BYTES:
                 yield self._link.Ireduce_scatter_block(data, own)
@@ -212,9 +215,9 @@ class Group:
                 for piece, total in zip(_pieces(part), _pieces(own)):
                     yield self._link.Ireduce(piece, total if root == self.rank else None, root=root)
 
-        self._exchange(intent, requests())
+        self._exchange(description, requests())
 
-    def gather(self, intent: str, own: NDArray[Any], whole: NDArray[Any]) -> None:
+    def gather(self, description: str, own: NDArray[Any], whole: NDArray[Any]) -> None:
         def requests() -> Iterator[Any]:
             if whole.nbytes <= _PIECE_BYTES:
                 yield self._link.Iallgather(_bytes(own), _bytes(whole))
@@ -224,13 +227,13 @@ class Group:
             for root, part in enumerate(parts):
                 yield from self._from(root, part)
 
-        self._exchange(intent, requests())
+        self._exchange(description, requests())
 
     def _from(self, root: int, data: NDArray[Any]) -> Iterator[Any]:
         return (self._link.Ibcast(piece, root) for piece in _pieces(_bytes(data)))
 
-    def broadcast(self, intent: str, data: NDArray[Any], root: int) -> None:
-        self._exchange(intent, self._from(root, data))
+    def broadcast(self, description: str, data: NDArray[Any], root: int) -> None:
+        self._exchange(description, self._from(root, data))
 
 
 # A name keeps its Group for the life of the process, because compiled graphs hold on to it.
@@ -239,13 +242,13 @@ groups: dict[str, Group] = {}
 
 def close(groups: Sequence[Group]) -> None:
     """Leave these groups. A rank that is still exchanging in one of them gets an error."""
-    _courier.finish()
+    _background.finish()
     pending = {group: group._announce(_ENDING) for group in groups if group.is_open}
 
     def have_all_left() -> bool:
-        for group, (request, summaries) in list(pending.items()):
+        for group, (request, digests) in list(pending.items()):
             if request.Test():
-                group._compare(_ENDING, summaries)
+                group._compare(_ENDING, digests)
                 del pending[group]
         return not pending
 
@@ -256,13 +259,15 @@ def close(groups: Sequence[Group]) -> None:
             group._communicator = None
 
 
-class _Ending:
+class _AbortHook:
     """An exception hook that shows the error as the hook before it would, and ends the job."""
 
     def __init__(self, who: str, end: Callable[[], None]) -> None:
         self._who, self._end, self.process = who, end, os.getpid()
         earlier = sys.excepthook
-        self._show: Callable[..., Any] = earlier._show if isinstance(earlier, _Ending) else earlier
+        self._show: Callable[..., Any] = (
+            earlier._show if isinstance(earlier, _AbortHook) else earlier
+        )
 
     def __call__(self, kind: Any, error: BaseException, traceback: Any) -> None:
         is_rank = os.getpid() == self.process
@@ -293,7 +298,9 @@ class Job:
                 "MPI. To train alone, start this process with 'mpiexec -n 1'."
             )
         if self.size > 1:
-            sys.excepthook = self._ending = _Ending(f"Rank {self.rank}", lambda: world.Abort(1))
+            sys.excepthook = self._abort_hook = _AbortHook(
+                f"Rank {self.rank}", lambda: world.Abort(1)
+            )
             atexit.register(self._leave)
         machine = world.Split_type(_mpi().COMM_TYPE_SHARED)
         # The world's ranks that run on this machine.
@@ -306,14 +313,14 @@ class Job:
         )
 
     def _leave(self) -> None:
-        if os.getpid() == self._ending.process and not _mpi().Is_finalized():
+        if os.getpid() == self._abort_hook.process and not _mpi().Is_finalized():
             try:
                 close(list(groups.values()))
             except Exception as error:
-                self._ending(type(error), error, None)
+                self._abort_hook(type(error), error, None)
 
 
 job = functools.cache(Job)
 if launchers.mpi_size() > 1:
     # The others may already wait in MPI's start, and a launcher ends them only for a killed rank.
-    sys.excepthook = _Ending("A rank", system.kill_self)
+    sys.excepthook = _AbortHook("A rank", system.kill_self)

@@ -1,4 +1,4 @@
-"""Word that an object has been freed, without a finalizer.
+"""Releases a resource after its owner has been freed, without a finalizer.
 
 Python discards whatever a finalizer raises, so a Ctrl-C that landed in one would be lost. The
 callback here is a list's own `append`, in which no signal is handled.
@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 Resource = TypeVar("Resource")
 
 
-class _Notice(weakref.ref[Any]):
+class _OwnerReference(weakref.ref[Any]):
     __slots__ = ("resource",)
     resource: Any
 
@@ -22,20 +22,20 @@ class ReleaseQueue(Generic[Resource]):
     """Keeps resources while their owners live. `collect` then gives each to `release`."""
 
     def __init__(self, release: Callable[[Resource], object]) -> None:
-        self.due: list[_Notice] = []
+        self.due: list[_OwnerReference] = []
         self._release, self._note = release, self.due.append
-        self._waiting: set[_Notice] = set()
+        self._waiting: set[_OwnerReference] = set()
 
     def watch(self, owner: object, resource: Resource) -> None:
-        notice = _Notice(owner, self._note)
-        notice.resource = resource
-        self._waiting.add(notice)
+        reference = _OwnerReference(owner, self._note)
+        reference.resource = resource
+        self._waiting.add(reference)
 
     def collect(self) -> None:
         while self.due:
             try:
-                notice = self.due.pop()
+                reference = self.due.pop()
             except IndexError:  # Another thread took it.
                 return
-            self._waiting.remove(notice)
-            self._release(notice.resource)
+            self._waiting.remove(reference)
+            self._release(reference.resource)

@@ -1,4 +1,4 @@
-"""While something listens, programs run one kernel at a time and report each."""
+"""Times kernels for the profiler. While it listens, programs run one kernel at a time."""
 
 import threading
 import time

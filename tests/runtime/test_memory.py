@@ -38,7 +38,7 @@ def test_the_pool_holds_little_more_than_was_in_use_at_once():
     for size in generator.integers(10 * MIB, 100 * MIB, 200).tolist():
         owners = [Storage() for _ in range(3)]
         for number, owner in enumerate(owners):
-            pool.lease(owner, size >> number, is_brief=False)
+            pool.lease(owner, size >> number, is_temporary=False)
         del owners, owner
     usage = pool.usage()
     assert usage.allocated == 0 and usage.most_reserved <= usage.most_allocated + 32 * MIB
@@ -47,9 +47,9 @@ def test_the_pool_holds_little_more_than_was_in_use_at_once():
 def test_the_pool_reuses_a_block_and_lets_it_go_when_it_stays_idle(monkeypatch):
     pool, now = blocks.Pool(), [1.0]
     monkeypatch.setattr(blocks.time, "monotonic", lambda: now[0])
-    assert len({pool.lease(Storage(), 100 * MIB, is_brief=False) for _ in range(3)}) == 1
+    assert len({pool.lease(Storage(), 100 * MIB, is_temporary=False) for _ in range(3)}) == 1
     for now[0] in (2.0, 9.0, 16.0):
-        pool.lease(Storage(), MIB, is_brief=False)
+        pool.lease(Storage(), MIB, is_temporary=False)
     assert pool.usage().reserved == MIB
 
 

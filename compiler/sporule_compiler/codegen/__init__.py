@@ -1,1 +1,1 @@
-"""All that emits LLVM IR: what both devices share, and a folder for each."""
+"""Code generation in LLVM IR. What both devices share is here, and each device has a folder."""

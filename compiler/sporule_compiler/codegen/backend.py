@@ -27,6 +27,8 @@ class Runnable(Protocol):
 
 
 class Binding(NamedTuple):
+    """The sizes of one call, and the memory plan that follows from them."""
+
     sizes: Sizes
     offsets: dict[Buffer, int]
     temporary_bytes: int
@@ -54,14 +56,16 @@ class Binding(NamedTuple):
         return [(self.locate(x), evaluate(x.nbytes, self.sizes)) for x in buffers]
 
     def describer(self, nest: Nest, launches: int = 1) -> Callable[[], Work]:
-        """Each of several launches is given an equal share."""
+        """A function that describes the nest to a profiler. Its launches get equal shares."""
         return cache(partial(work_of, nest, self.sizes, launches))
 
 
 def _index_error(value: Value, sizes: Sizes, index: int) -> Exception:
     check = value.primitive
     assert isinstance(check, CheckIndex)
-    return check.error(value.origin.blame(check.complaint(index, evaluate(check.size, sizes))))
+    return check.error(
+        value.origin.error_message(check.message(index, evaluate(check.size, sizes)))
+    )
 
 
 class Backend(ABC):
@@ -73,6 +77,7 @@ class Backend(ABC):
         self._results = [value.type for value in graph.results]
 
     def error_code(self, check: Value) -> int:
+        """Register an index check, and give the number that a kernel reports when it fails."""
         self._checks.append(check)
         return len(self._checks)
 
@@ -84,9 +89,9 @@ class Backend(ABC):
         if buffers := self.memory.lifetimes:
             shape, dtype = max(buffers, key=lambda x: evaluate(x.nbytes, sizes)).type
             largest = ArrayLayout.of(evaluate_all(shape, sizes), dtype)
-        for form in (*outputs, largest):
-            if form and form.nbytes > _MOST_BYTES:
-                raise form.refusal()
+        for layout in (*outputs, largest):
+            if layout and layout.nbytes > _MOST_BYTES:
+                raise layout.allocation_error()
         binding = Binding(sizes, *self.memory.place(sizes), largest, outputs, [])
         binding.faults.extend(partial(_index_error, check, sizes) for check in self._checks)
         return self.program(binding, threads)

@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite import ir
 
 from sporule_compiler.codegen.code import Code, Operand, Register, llvm_type
-from sporule_runtime.checking import SYMBOL, Ledger
+from sporule_runtime.checking import SYMBOL, BoundsTable
 from sporule_runtime.dtypes import BOOL, INT64, DType
 
 _FARTHEST = 1 << 62
@@ -38,14 +38,14 @@ class CheckedCode(Code):
     def store(
         self, address: Register, index: Operand, value: Operand, mask: Register | None = None
     ) -> None:
-        value = self.alike(value)[0]
+        value = self.unify(value)[0]
         place = self._made_safe(address, index, value.dtype.itemsize, value.width, mask)
         super().store(*place, value, mask)
 
     def _made_safe(
         self, address: Register, index: Operand, size: int, width: int, mask: Register | None
     ) -> tuple[Register, Register]:
-        index = self.alike(index)[0]
+        index = self.unify(index)[0]
         first, last = index, index + (width - 1)
         if index.width > 1 or mask is not None:
             lanes = index if index.width > 1 else index + self.lane_numbers(width)
@@ -53,34 +53,34 @@ class CheckedCode(Code):
             first = self._across("smin", lanes if mask is None else self.select(mask, lanes, far))
             last = self._across("smax", lanes if mask is None else self.select(mask, lanes, -far))
         words = address, address + first * size, address + (last + 1) * size
-        verdict = self.builder.call(self._guard, [word.llvm for word in words])
-        is_safe = address.holding(verdict).differs(0)
-        dump = self._address_of_ledger() + 8 * Ledger.DUMP
+        result = self.builder.call(self._guard, [word.llvm for word in words])
+        is_safe = address.holding(result).differs(0)
+        dump = self._address_of_table() + 8 * BoundsTable.DUMP
         return self.select(is_safe, address, dump), self.select(is_safe, index, 0)
 
     def _across(self, kind: str, lanes: Register) -> Register:
         name = f"llvm.vector.reduce.{kind}.v{lanes.width}i64"
         return Register(self, self.declared(name, llvm_type(INT64), [lanes.llvm]), INT64)
 
-    def _address_of_ledger(self) -> Register:
+    def _address_of_table(self) -> Register:
         module, word = self.builder.module, llvm_type(INT64)
-        ledger = module.globals.get(SYMBOL) or ir.GlobalVariable(module, word, SYMBOL)
-        return Register(self, ledger.ptrtoint(word), INT64)
+        table = module.globals.get(SYMBOL) or ir.GlobalVariable(module, word, SYMBOL)
+        return Register(self, table.ptrtoint(word), INT64)
 
     @functools.cached_property
     def _guard(self) -> Any:
-        """A function of an address and a span of bytes, which gives 0 if they stray."""
+        """A function of an address and a span of bytes, which gives 0 if they are out of bounds."""
         code, (address, start, end), _ = self.new_function("guard", 3)
         code.builder.function.attributes.add("noinline")
-        ledger = Register(code, self._address_of_ledger().llvm, INT64)
+        table = Register(code, self._address_of_table().llvm, INT64)
         with code.when(start >= end):
             code.builder.ret(code.constant(1).llvm)
-        with code.loop(0, code.load(ledger, Ledger.COUNT)) as number:
-            low, high = (code.load(ledger, number * 2 + (Ledger.SPANS + n)) for n in (0, 1))
+        with code.loop(0, code.load(table, BoundsTable.COUNT)) as number:
+            low, high = (code.load(table, number * 2 + (BoundsTable.SPANS + n)) for n in (0, 1))
             with code.when((low <= address) & (address < high) & (low <= start) & (end <= high)):
                 code.builder.ret(code.constant(1).llvm)
-        with code.when(code.replace(ledger, Ledger.END, 0, end | end.equals(0).to(INT64))):
-            code.store(ledger, Ledger.ADDRESS, address)
-            code.store(ledger, Ledger.START, start)
+        with code.when(code.replace(table, BoundsTable.END, 0, end | end.equals(0).to(INT64))):
+            code.store(table, BoundsTable.ADDRESS, address)
+            code.store(table, BoundsTable.START, start)
         code.builder.ret(code.constant(0).llvm)
         return code.builder.function

@@ -51,7 +51,7 @@ def _arithmetic(
     signed: str, unsigned: str = "", floating: str = "", reflected: bool = False
 ) -> Callable[[Register, Operand], Register]:
     def method(self: Register, other: Operand) -> Register:
-        a, b = self.code.alike(other, self) if reflected else self.code.alike(self, other)
+        a, b = self.code.unify(other, self) if reflected else self.code.unify(self, other)
         name = floating if a.dtype in FLOATS else signed if a.dtype in SIGNED else unsigned
         return a.code.binary(name or signed, a, b)
 
@@ -60,7 +60,7 @@ def _arithmetic(
 
 def _comparison(symbol: str) -> Callable[[Register, Operand], Register]:
     def method(self: Register, other: Operand) -> Register:
-        a, b = self.code.alike(self, other)
+        a, b = self.code.unify(self, other)
         builder = a.code.builder
         if a.dtype in FLOATS:
             compare = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
@@ -110,7 +110,7 @@ class Register:
         raise TypeError("A register has no value until the kernel runs; use Code.when.")
 
     def holding(self, llvm: Any) -> Register:
-        """Another register of this type."""
+        """Wrap an LLVM value that has this register's dtype and width."""
         return Register(self.code, llvm, self.dtype, self.width)
 
     def to(self, dtype: DType) -> Register:
@@ -184,7 +184,7 @@ class Variable:
 
     def set(self, value: Operand) -> None:
         code = self._like.code
-        code.builder.store(code.alike(value, self._like)[0].llvm, self._slot)
+        code.builder.store(code.unify(value, self._like)[0].llvm, self._slot)
 
 
 class Code:
@@ -204,7 +204,7 @@ class Code:
             return self.constant(0, dtype)
         return Register(self, llvm_type(dtype, width)(list(range(width))), dtype, width)
 
-    def alike(self, *operands: Operand, width: int = 1) -> list[Register]:
+    def unify(self, *operands: Operand, width: int = 1) -> list[Register]:
         """Give the operands one dtype and width. Python numbers take those of the registers."""
         registers = [operand for operand in operands if isinstance(operand, Register)]
         dtype = registers[0].dtype if registers else INT64
@@ -243,33 +243,33 @@ class Code:
         return Register(self, result, first.dtype, len(lanes))
 
     def by_lane(self, function: Callable[..., Register], *operands: Register) -> Register:
-        lanes = zip(*(operand.lanes() for operand in self.alike(*operands)))
+        lanes = zip(*(operand.lanes() for operand in self.unify(*operands)))
         return self.vector([function(*scalars) for scalars in lanes])
 
     def select(self, condition: Register, if_true: Operand, if_false: Operand) -> Register:
-        a, b = self.alike(if_true, if_false, width=condition.width)
+        a, b = self.unify(if_true, if_false, width=condition.width)
         return a.holding(self.builder.select(condition.llvm, a.llvm, b.llvm))
 
     def lesser(self, a: Operand, b: Operand) -> Register:
         """The smaller operand, or `b` where either is NaN."""
-        a, b = self.alike(a, b)
+        a, b = self.unify(a, b)
         return self.select(a < b, a, b)
 
     def greater(self, a: Operand, b: Operand) -> Register:
         """The larger operand, or `b` where either is NaN."""
-        a, b = self.alike(a, b)
+        a, b = self.unify(a, b)
         return self.select(a > b, a, b)
 
     def function(self, name: str, *operands: Operand) -> Register:
         """Call an LLVM intrinsic whose operands and result have one type, such as `fma`."""
-        alike = self.alike(*operands)
-        first = alike[0]
+        unified = self.unify(*operands)
+        first = unified[0]
         name = f"llvm.{name}.{_mangled(first.dtype, first.width)}"
-        return first.holding(self.declared(name, first.llvm.type, [item.llvm for item in alike]))
+        return first.holding(self.declared(name, first.llvm.type, [item.llvm for item in unified]))
 
     def fma(self, a: Operand, b: Operand, c: Operand) -> Register:
         """`a * b + c`, rounded once."""
-        a, b, c = self.alike(a, b, c)
+        a, b, c = self.unify(a, b, c)
         return self.function("fma", a, b, c) if a.dtype in FLOATS else a * b + c
 
     def library_call(self, name: str, *operands: Register) -> Register:
@@ -291,7 +291,7 @@ class Code:
         """Call the C function at an address with 64-bit arguments, and drop its result."""
         kind = ir.FunctionType(ir.IntType(32), [ir.IntType(64)] * len(arguments))
         pointer = self.builder.inttoptr(function.llvm, kind.as_pointer())
-        self.builder.call(pointer, [self.alike(argument)[0].llvm for argument in arguments])
+        self.builder.call(pointer, [self.unify(argument)[0].llvm for argument in arguments])
 
     def call_routine(self, routine: Register, *arguments: Operand) -> None:
         """Call another compiled routine. Numba's convention puts two result pointers first."""
@@ -314,7 +314,7 @@ class Code:
 
     def _pointer(self, address: Register, index: Operand, dtype: DType) -> Any:
         base = self.builder.inttoptr(address.llvm, _POINTER)
-        return self.builder.gep(base, [self.alike(index)[0].llvm], source_etype=llvm_type(dtype))
+        return self.builder.gep(base, [self.unify(index)[0].llvm], source_etype=llvm_type(dtype))
 
     def load(
         self,
@@ -353,7 +353,7 @@ class Code:
         return Register(self, loaded, dtype, width)
 
     def word(self, address: Register, index: Operand) -> Register:
-        """Read a word of a frame or an argument block. Those are no buffers, so nothing checks."""
+        """Read a word of a frame or an argument block, which the checked mode does not test."""
         return self.load(address, index)
 
     def set_word(self, address: Register, index: Operand, value: Register) -> None:
@@ -363,7 +363,7 @@ class Code:
         self, address: Register, index: Operand, value: Operand, mask: Register | None = None
     ) -> None:
         """The counterpart of `load`. A mask has the width of the value."""
-        value = self.alike(value)[0]
+        value = self.unify(value)[0]
         value = value.to(UINT8) if value.dtype == BOOL else value
         dtype, width = value.dtype, value.width
         alignment = ir.IntType(32)(dtype.itemsize)
@@ -381,7 +381,7 @@ class Code:
             self.declared(name, ir.VoidType(), [value.llvm, pointer, alignment, mask.llvm])
 
     def opaque(self, word: Register) -> Register:
-        """The same word, of which LLVM knows nothing."""
+        """The same word, behind a barrier that LLVM cannot optimise through."""
         kind = ir.FunctionType(word.llvm.type, [word.llvm.type])
         return word.holding(self.builder.asm(kind, "", "=r,0", [word.llvm], side_effect=False))
 
@@ -397,13 +397,13 @@ class Code:
 
     def atomic(self, operation: str, address: Register, index: Operand, value: Operand) -> Register:
         """Update a word (`add`, `xchg`) and return what it held."""
-        pointer, operand = self._pointer(address, index, INT64), self.alike(value)[0].llvm
+        pointer, operand = self._pointer(address, index, INT64), self.unify(value)[0].llvm
         return address.holding(self.builder.atomic_rmw(operation, pointer, operand, "seq_cst"))
 
     def replace(self, address: Register, index: Operand, old: Operand, new: Operand) -> Register:
-        """Atomically replace a word if it holds `old`, and say whether it did."""
+        """Atomic compare-and-swap: replace a word if it holds `old`, and say whether it did."""
         pointer = self._pointer(address, index, INT64)
-        old, new = self.alike(old, new)
+        old, new = self.unify(old, new)
         outcome = self.builder.cmpxchg(pointer, old.llvm, new.llvm, "seq_cst")
         return Register(self, self.builder.extract_value(outcome, 1), BOOL)
 
@@ -447,7 +447,7 @@ class Code:
 
     @contextmanager
     def loop(self, start: Operand, stop: Operand, step: Operand = 1) -> Iterator[Register]:
-        counter = Variable(self.alike(start)[0])
+        counter = Variable(self.unify(start)[0])
         with self.block(repeat=True) as leave_if:
             position = counter.get()
             leave_if(position >= stop)

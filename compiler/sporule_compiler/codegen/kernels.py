@@ -1,4 +1,4 @@
-"""How a kernel takes its arguments."""
+"""The base class of CPU kernels, and the reader of any kernel's arguments."""
 
 import itertools
 from collections.abc import Iterable

@@ -130,7 +130,7 @@ sin, cos, tan = (functools.partial(_circular, name=name) for name in ("sin", "co
 
 def atan2(y: Register, x: Register) -> Register:
     code = x.code
-    y, x = code.alike(y, x)
+    y, x = code.unify(y, x)
     up, across = code.function("fabs", y), code.function("fabs", x)
     ratio = code.lesser(up, across) / code.greater(up, across)
     ratio = code.select(up.equals(across), (up > 0.0).to(FLOAT32), ratio)
@@ -146,7 +146,7 @@ def atan2(y: Register, x: Register) -> Register:
 def power(base: Register, exponent: Register) -> Register:
     """In float64, whose spare digits absorb the error that the exponent magnifies."""
     code = base.code
-    base, exponent = code.alike(base, exponent)
+    base, exponent = code.unify(base, exponent)
     size = code.function("fabs", base)
     bits = size.to(FLOAT64).bits_as(INT64)
     n = bits - code.constant(math.sqrt(0.5), FLOAT64).bits_as(INT64) >> 52
@@ -173,7 +173,7 @@ def power(base: Register, exponent: Register) -> Register:
 def remainder(a: Register, b: Register) -> Register:
     """C's `fmod`. Below the bound on the quotient, float64 holds every step exactly."""
     code = a.code
-    a, b = code.alike(a, b)
+    a, b = code.unify(a, b)
     dividend, divisor = (code.function("fabs", x).to(FLOAT64) for x in (a, b))
     quotient = code.function("floor", dividend / divisor)
     rest = code.fma(-quotient, divisor, dividend).to(FLOAT32)

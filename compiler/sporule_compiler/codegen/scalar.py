@@ -1,4 +1,4 @@
-"""The printer for scalar maths. Every function works on scalars and on vectors alike.
+"""Emits the code of each elementwise primitive. Every function takes scalars or vectors.
 
 In registers the 16-bit floats are float32. Each result is rounded to its own type, so it has the
 same bits whether or not it passes through memory.
@@ -32,7 +32,7 @@ from sporule_runtime.dtypes import (
     extremes,
 )
 
-Printer = Callable[..., Register]
+Emitter = Callable[..., Register]
 
 
 def storage_dtype(dtype: DType) -> DType:
@@ -103,7 +103,7 @@ def _power(base: Register, exponent: Register) -> Register:
     code = base.code
     if base.dtype in FLOATS:
         return _from_library("pow", maths.power, widens=True)(base, exponent)
-    base, exponent, one = code.alike(base, exponent, 1)
+    base, exponent, one = code.unify(base, exponent, 1)
     result, square = Variable(one), Variable(base)
     with code.loop(0, 8 * base.dtype.itemsize) as bit:
         is_set = (exponent >> bit.to(base.dtype) & 1).differs(0)
@@ -112,28 +112,31 @@ def _power(base: Register, exponent: Register) -> Register:
     return code.select((exponent < 0) & base.differs(1) & base.differs(-1), 0, result.get())
 
 
-def _extreme(wins: Printer) -> Printer:
-    def printer(a: Register, b: Register) -> Register:
+def _extreme(wins: Emitter) -> Emitter:
+    def emit(a: Register, b: Register) -> Register:
         winner = a.code.select(wins(a, b), a, b)
         return a.code.select(a.differs(a), a, winner) if a.dtype in FLOATS else winner
 
-    return printer
+    return emit
 
 
 def _absolute(x: Register) -> Register:
     return x.code.function("fabs", x) if x.dtype in FLOATS else x.code.select(x < 0, -x, x)
 
 
-def _from_library(name: str, in_float32: Printer | None = None, widens: bool = False) -> Printer:
-    """Our own float32 function comes first, unless it `widens` to a float64 that is slow."""
+def _from_library(name: str, in_float32: Emitter | None = None, widens: bool = False) -> Emitter:
+    """An emitter that calls the C library, or `in_float32` for float32 operands.
 
-    def printer(*operands: Register) -> Register:
+    If that function `widens` to float64, it is used only where float64 is fast.
+    """
+
+    def emit(*operands: Register) -> Register:
         code, single = operands[0].code, operands[0].dtype == FLOAT32
         if single and in_float32 and (code.has_fast_float64 or not widens):
             return in_float32(*operands)
         return code.library_call(f"{name}f" if single else name, *operands)
 
-    return printer
+    return emit
 
 
 def _random_bits(key: Register, counter: Register) -> Register:
@@ -144,7 +147,7 @@ def _random_bits(key: Register, counter: Register) -> Register:
 
 _exp = _from_library("exp", maths.exp)
 
-_PRINTERS: dict[type[primitive.Elementwise], Printer] = {
+_EMITTERS: dict[type[primitive.Elementwise], Emitter] = {
     primitive.Add: lambda a, b: a | b if a.dtype == BOOL else a + b,
     primitive.Subtract: operator.sub,
     primitive.Multiply: operator.mul,
@@ -188,5 +191,5 @@ def apply(operation: primitive.Elementwise, dtype: DType, *operands: Register) -
     if isinstance(operation, primitive.Cast):
         result = _cast(operands[0], dtype)
     else:
-        result = _PRINTERS[type(operation)](*operands)
+        result = _EMITTERS[type(operation)](*operands)
     return result if result.dtype == dtype else from_storage(to_storage(result, dtype), dtype)

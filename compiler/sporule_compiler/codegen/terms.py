@@ -74,12 +74,14 @@ class _Run:
 
 
 class Terms:
+    """Emits a nest's instructions, each of which is known by its number."""
+
     def __init__(self, code: Code, structure: Structure, words: Words):
         self.code, self.frame = code, words.frame
         self.instructions, self.lane_axis = structure.instructions, structure.lane_axis
         # Gives the contraction's result at a place. Only an epilogue has one.
         self.tile: Callable[[Place], Register] | None = None
-        # Is told the address of each whole vector that a term reads or writes.
+        # This is called with the address of each whole vector that a term reads or writes.
         self.streams: Callable[[int, Register], None] = lambda number, address: None
         self.sizes = [words.take() for _ in range(structure.parallel + len(structure.reduced))]
         self._given: list[_Operands] = []
@@ -189,7 +191,7 @@ class Terms:
         return self.tile(place)
 
     def address(self, place: Place, number: int) -> Register:
-        """Of a load or a store whose index does not come from data."""
+        """The address of a load or a store whose index does not come from data."""
         size = self.instructions[number].dtype.itemsize
         return self._given[number].address + self._index(place, number) * size
 
@@ -275,7 +277,7 @@ class Terms:
         if place.mask is not None and bad.width > 1:
             bad = bad & place.mask
         with code.when(bad.fold(lambda a, b: a | b)):
-            culprit = code.select(bad, index, 0).fold(lambda a, b: code.select(a.equals(0), b, a))
+            bad_index = code.select(bad, index, 0).fold(lambda a, b: code.select(a.equals(0), b, a))
             with code.when(code.replace(self.frame, Frame.ERROR, 0, error)):
-                code.set_word(self.frame, Frame.CULPRIT, culprit)
+                code.set_word(self.frame, Frame.BAD_INDEX, bad_index)
         return position

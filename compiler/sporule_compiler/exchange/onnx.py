@@ -39,13 +39,13 @@ _PAIRS = """
     Sin:Sin Cos:Cos Tan:Tan Equal:Equal Less:Less LessEqual:LessOrEqual Select:Where
     BitwiseAnd:BitwiseAnd BitwiseOr:BitwiseOr BitwiseXor:BitwiseXor BitwiseNot:BitwiseNot
     ReduceSum:ReduceSum ReduceMax:ReduceMax ReduceMin:ReduceMin ReduceProduct:ReduceProd
-    WholeDivide:Div
+    IntegerDivide:Div
 """
 _NAMES = dict(pair.partition(":")[::2] for pair in _PAIRS.split())
 
 
-def _refusal(value: Value, what: str) -> Exception:
-    return NotImplementedError(value.origin.blame(f"{what} cannot be exported to ONNX."))
+def _unsupported(value: Value, what: str) -> Exception:
+    return NotImplementedError(value.origin.error_message(f"{what} cannot be exported to ONNX."))
 
 
 def _code(dtype: DType) -> int:
@@ -102,7 +102,7 @@ class _Writer:
         return self.node("Where", is_zero, b, quotient)
 
     def size(self, dim: Dim) -> str:
-        """A vector of one int64."""
+        """The name of a vector of one int64 that holds this size."""
         if dim not in self.sizes and isinstance(dim, int):
             self.sizes[dim] = self.constant([dim])
         elif dim not in self.sizes and not isinstance(dim, int):
@@ -123,7 +123,7 @@ class _Writer:
         return self.node("Reshape", name, self.vector(shape), allowzero=1)
 
     def iota(self, shape: Shape, axes: Sequence[int]) -> str:
-        """Its other axes have the size 1."""
+        """Row-major positions counted over `axes`. The result's other axes have the size 1."""
         counted = [size if axis in axes else 1 for axis, size in enumerate(shape)]
         end = self.reshape(self.size(product(counted)), ())
         return self.reshape(self.node("Range", self.constant(0), end, self.constant(1)), counted)
@@ -192,7 +192,7 @@ class _Writer:
                 geometry
             ):
                 return self._convolution(value, geometry)
-        raise _refusal(value, type(primitive).__name__)
+        raise _unsupported(value, type(primitive).__name__)
 
     def _elementwise(self, value: Value) -> str:
         kind, operands = type(value.primitive).__name__, value.operands
@@ -211,7 +211,7 @@ class _Writer:
         if kind == "TruncatedModulo":
             return self.node("Mod", *given, fmod=1)
         if kind not in _NAMES:
-            raise _refusal(value, kind)
+            raise _unsupported(value, kind)
         # ONNX has And, Or, Xor and Not for bools, and its bitwise operators for integers only.
         name = _NAMES[kind].removeprefix("Bitwise") if value.dtype == BOOL else _NAMES[kind]
         return self.node(name, *given)
@@ -318,7 +318,10 @@ def _described(name: str, value: Value) -> onnx.ValueInfoProto:
 
 
 def _measured(call: Value) -> list[Dim]:
-    """If a host call only turns a number into sizes: its positive and its negative part."""
+    """The sizes that a `ReadSize` call defines, which are a number's positive and negative parts.
+
+    Any other host call gives an empty list.
+    """
     match call.primitive:
         case HostCall(results, ReadSize()):
             return [type.shape[0] for type in results]
@@ -328,10 +331,10 @@ def _measured(call: Value) -> list[Dim]:
 def _require_plain(graph: Graph) -> None:
     for call in graph.calls:
         if not _measured(call):
-            raise _refusal(call, "control flow, a recurrent layer or a call to the host")
+            raise _unsupported(call, "control flow, a recurrent layer or a call to the host")
     for value in (*graph.inputs, *graph.values):
         if value.dtype in COMPLEX:
-            raise _refusal(value, "A complex number")
+            raise _unsupported(value, "A complex number")
     if not graph.outputs:
         raise ValueError("For 'export', the network must return a Tensor.")
     if graph.updates:
@@ -343,7 +346,7 @@ def _require_plain(graph: Graph) -> None:
 def to_onnx(
     graph: Graph, inputs: Sequence[str], outputs: Sequence[str], weights: Sequence[tuple[str, Data]]
 ) -> onnx.ModelProto:
-    """The graph's first inputs get these names, and the others are the weights."""
+    """Translate a graph. Its first inputs get the names `inputs`, and the others are weights."""
     _require_plain(graph)
     if sum(data.nbytes for _, data in weights) >= _MOST_BYTES:
         raise ValueError("For 'export', the Parameters must take less than 2 GiB.")

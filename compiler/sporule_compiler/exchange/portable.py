@@ -29,7 +29,7 @@ from sporule_runtime import dtypes
 from sporule_runtime.dtypes import BOOL, FLOAT32, FLOAT64, FLOATS, INT32, INT64, INTEGERS, UINT64
 
 # The type that computes for each one that runtimes only store. An int64 holds a uint64's bits.
-_STAND_INS = {
+_COMPUTE_DTYPES = {
     **dict.fromkeys((BOOL, dtypes.INT8, dtypes.INT16, dtypes.UINT8, dtypes.UINT16), INT32),
     **dict.fromkeys((dtypes.UINT32, UINT64), INT64),
     dtypes.BFLOAT16: FLOAT32,
@@ -45,8 +45,8 @@ _SIGN_BIT = -(1 << 63)
 _ERF_END, _ERF_TERMS = 6, 100
 
 
-class WholeDivide(elementwise.Elementwise):
-    """Rounds towards zero. A runtime may trap on a divisor of 0 or -1, so neither comes."""
+class IntegerDivide(elementwise.Elementwise):
+    """Division that rounds towards zero. It is never given 0 or -1, on which a runtime may trap."""
 
     accepts, cost = INTEGERS, 40
 
@@ -95,7 +95,7 @@ def _divided(a: Value, b: Value) -> tuple[Value, Value]:
         rest = primitives.truncated_modulo(a, b)
         return (a - rest) / b, rest
     traps = equal(b, 0) | equal(b, -1) if b.dtype in dtypes.SIGNED else equal(b, 0)
-    quotient = WholeDivide()(a, safe := select(traps, 1, b))
+    quotient = IntegerDivide()(a, safe := select(traps, 1, b))
     return quotient * select(traps, b, 1), a - quotient * safe
 
 
@@ -111,8 +111,8 @@ def _floor_divided(a: Value, b: Value) -> tuple[Value, Value]:
     return cast(quotient, a.dtype), cast(rest, a.dtype)
 
 
-def _whole_power(base: Value, exponent: Value) -> Value:
-    """By squaring, since runtimes go through a float, which neither wraps nor holds 64 bits."""
+def _integer_power(base: Value, exponent: Value) -> Value:
+    """A power by squaring. Runtimes go through a float, which neither wraps nor holds 64 bits."""
     result, square = constant(1, base.dtype), base
     for bit in range(8 * base.dtype.itemsize):
         result = select(equal(exponent & (1 << bit), 0), result, result * square)
@@ -120,8 +120,11 @@ def _whole_power(base: Value, exponent: Value) -> Value:
     return select((exponent < 0) & not_equal(primitives.absolute(base), 1), 0, result)
 
 
-def _whole_reduction(x: Value, reduce: reductions.Reduce) -> Value | None:
-    """For the same reason, a sum is a product with ones, and a product multiplies halves."""
+def _integer_reduction(x: Value, reduce: reductions.Reduce) -> Value | None:
+    """An integer sum as a product with ones, or an integer product by repeated halving.
+
+    A runtime's own reductions go through a float too.
+    """
     axes = reduce.axes
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     rows, count = (product(x.shape[axis] for axis in part) for part in (kept, axes))
@@ -156,9 +159,9 @@ def _restate_maths(value: Value) -> Value | None:
         case Value(elementwise.TruncatedModulo(), [a, b]) if a.dtype in INTEGERS:
             return _divided(a, b)[1]
         case Value(elementwise.Power(), [a, b]) if a.dtype in INTEGERS:
-            return _whole_power(a, b)
+            return _integer_power(a, b)
         case Value(reductions.ReduceSum() | reductions.ReduceProduct() as reduce, [x]):
-            result = _whole_reduction(x, reduce) if x.dtype in INTEGERS else None
+            result = _integer_reduction(x, reduce) if x.dtype in INTEGERS else None
             return None if result is None else primitives.reshape(result, value.shape)
         case Value(elementwise.Absolute(), [x]) if x.dtype in dtypes.UNSIGNED:
             return x
@@ -172,14 +175,14 @@ def _restate_maths(value: Value) -> Value | None:
     return None
 
 
-def _use_stand_ins(value: Value) -> Value | None:
+def _use_compute_dtypes(value: Value) -> Value | None:
     primitive = value.primitive
-    if not value.operands or (dtype := value.operands[-1].dtype) not in _STAND_INS:
+    if not value.operands or (dtype := value.operands[-1].dtype) not in _COMPUTE_DTYPES:
         return None
     is_native = (
         isinstance(primitive, elementwise.Cast)
         or (isinstance(primitive, elementwise.Bitwise | elementwise.Equal) and dtype == BOOL)
-        or (isinstance(primitive, WholeDivide) and dtype == UINT64)
+        or (isinstance(primitive, IntegerDivide) and dtype == UINT64)
     )
     is_spread = isinstance(primitive, views.Broadcast) and dtype == dtypes.BFLOAT16
     if is_native or not (is_spread or isinstance(primitive, _COMPUTING + _CONVOLUTIONS)):
@@ -187,7 +190,7 @@ def _use_stand_ins(value: Value) -> Value | None:
     # Flipping the top bit gives int64 the order of uint64.
     flips = dtype == UINT64 and isinstance(primitive, _ORDERING)
     conditions = value.operands[:1] if isinstance(primitive, elementwise.Select) else ()
-    wide = [_cast_inside(x, _STAND_INS[dtype]) for x in value.operands[len(conditions) :]]
+    wide = [_cast_inside(x, _COMPUTE_DTYPES[dtype]) for x in value.operands[len(conditions) :]]
     result = primitive(
         *conditions, *(primitives.bitwise_xor(x, _SIGN_BIT) if flips else x for x in wide)
     )
@@ -212,4 +215,4 @@ def make_portable(graph: Graph) -> Graph:
         graph, [drop_custom_gradients, _expand, *tidying, _restate_structure, _restate_maths]
     )
     # On its own, since the rules above would undo it.
-    return rewrite(graph, [_use_stand_ins])
+    return rewrite(graph, [_use_compute_dtypes])

@@ -43,10 +43,10 @@ class ErrorTemplate:
 
 @dataclass(frozen=True)
 class Constraint:
-    """`dim` stands in `relation` to zero.
+    """A condition on sizes: `dim` stands in `relation` to zero.
 
-    With a complaint it is a requirement, and a call that breaks it is an error. Without one it is
-    a guard: the trace took a decision on it, and a call that breaks it needs another trace.
+    With an error message it is a requirement, and a call that breaks it is an error. Without one it
+    is a guard: the trace took a decision on it, and a call that breaks it needs another trace.
     """
 
     dim: Dim
@@ -54,7 +54,7 @@ class Constraint:
     complaint: ErrorTemplate | None = field(default=None, compare=False)
     origin: Origin = field(default=Origin(), compare=False)
     # It follows the values that were made before it.
-    moment: Timestamp = field(default_factory=Timestamp.now, compare=False)
+    timestamp: Timestamp = field(default_factory=Timestamp.now, compare=False)
 
     def holds(self, sizes: Sizes) -> bool:
         return bool(decide(evaluate(self.dim, sizes), self.relation))
@@ -80,13 +80,14 @@ def record(constraint: Constraint) -> None:
     scope.constraints.setdefault(constraint)
 
 
-def require(dim: Dim, relation: Relation, complaint: ErrorTemplate) -> None:
-    verdict = decide(dim, relation)
-    if verdict is None:
-        record(Constraint(dim, relation, complaint, scope.origin))
-        scope.late_errors.append(complaint.error)
-    elif not verdict:
-        raise complaint.error(f"For '{scope.origin.operator}', {complaint.text()}")
+def require(dim: Dim, relation: Relation, message: ErrorTemplate) -> None:
+    """Raise now if the relation is known to fail, or record it for the call if it is unknown."""
+    holds = decide(dim, relation)
+    if holds is None:
+        record(Constraint(dim, relation, message, scope.origin))
+        scope.late_errors.append(message.error)
+    elif not holds:
+        raise message.error(f"For '{scope.origin.operator}', {message.text()}")
 
 
 @contextmanager

@@ -65,14 +65,18 @@ class Primitive:
         return None
 
     def batched(self, size: Dim, shared: Gradients, *operands: Value) -> Value:
-        """The result for operands with one more leading axis, of `size`.
+        """The batching rule: the result for operands with a leading batch axis of `size`.
 
-        `shared` has the plain form of each operand that is the same all along that axis.
+        `shared` has the unbatched value of each operand that is the same for the whole batch, and
+        None for the others.
         """
-        return self.one_axis_further(size)(*operands)
+        return self.with_batch_axis(size)(*operands)
 
-    def one_axis_further(self, size: Dim) -> Primitive:
-        """This primitive for operands with one more leading axis. Most count from the end."""
+    def with_batch_axis(self, size: Dim) -> Primitive:
+        """This primitive for operands with a leading batch axis of `size`.
+
+        Most primitives count their axes from the end, and so stay as they are.
+        """
         return self
 
     def __call__(self, *operands: Value) -> Value:
@@ -135,7 +139,7 @@ class Input(Primitive):
     type: TensorType
     strides: tuple[int, ...] | None = None
     # A hint that the same contents will come again and again, as a Parameter's do.
-    lasts: bool = False
+    is_persistent: bool = False
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
@@ -165,8 +169,8 @@ class Graph:
     @cached_property
     def symbols(self) -> set[Atom]:
         dims = [item.dim for item in self.constraints]
-        complaints = [item.complaint.subjects for item in self.constraints if item.complaint]
-        return symbols_of([*self.inputs, *self.values], tuple(dims), tuple(complaints))
+        subjects = [item.complaint.subjects for item in self.constraints if item.complaint]
+        return symbols_of([*self.inputs, *self.values], tuple(dims), tuple(subjects))
 
     @cached_property
     def derived(self) -> dict[object, Any]:
@@ -203,7 +207,7 @@ def with_sizes(subject: Any, change: Callable[[Expression], Dim]) -> Any:
     return subject
 
 
-def is_free_to_repeat(value: Value) -> bool:
+def is_cheap_to_recompute(value: Value) -> bool:
     """Whether `value` is a constant or the like, which is cheaper to make again than to pass."""
     for _ in range(4):
         if len(value.operands) != 1 or not value.primitive.moves_no_data:

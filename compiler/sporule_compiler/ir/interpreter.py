@@ -59,11 +59,11 @@ class _Runner:
     def shape(self, tensor: Data) -> tuple[int, ...]:
         return tensor.shape
 
-    def say(self, action: Callable[[], None]) -> None:
+    def perform_effect(self, action: Callable[[], None]) -> None:
         if self.prints:
             action()
 
-    def quiet(self) -> _Runner:
+    def without_effects(self) -> _Runner:
         return _Runner(prints=False)
 
 

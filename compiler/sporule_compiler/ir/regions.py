@@ -66,8 +66,13 @@ class Runner(Protocol):
     """How a driver works on tensors, whether they are a device's or the interpreter's."""
 
     def __call__(self, region: Graph, tensors: Sequence[Any]) -> list[Any]: ...
-    def read(self, tensor: Any) -> Data: ...
-    def write(self, data: Data) -> Any: ...
+
+    def read(self, tensor: Any) -> Data:
+        """The tensor as a NumPy array that shares its memory."""
+
+    def write(self, data: Data) -> Any:
+        """A new tensor with a copy of this array's contents."""
+
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
         """A tensor to be filled through `read`."""
 
@@ -78,11 +83,11 @@ class Runner(Protocol):
         """The rank and the dtype."""
 
     def shape(self, tensor: Any) -> tuple[int, ...]: ...
-    def say(self, action: Any) -> None:
-        """Carry out an action that the outside world sees."""
+    def perform_effect(self, action: Any) -> None:
+        """Carry out a side effect, such as printing."""
 
-    def quiet(self) -> Runner:
-        """A runner for doing again what has been done once, so that nothing is said twice."""
+    def without_effects(self) -> Runner:
+        """A runner that skips side effects, for code that has already run once."""
 
 
 class Driver:
@@ -149,14 +154,14 @@ def effects_of(calls: Iterable[Value]) -> Iterable[Value]:
 def bind(
     types: Iterable[TensorType], shapes: Iterable[Sequence[Any]], sizes: dict[Atom, Any]
 ) -> None:
-    """Give each symbol that has no size yet the one that stands in its place."""
+    """Add to `sizes` each symbol of `types` that it lacks, with the matching size of `shapes`."""
     for type, shape in zip(types, shapes):
         for dim, size in zip(type.shape, shape):
             if atom := as_atom(dim):
                 sizes.setdefault(atom, size)
 
 
-class _Again(Driver):
+class _Rerun(Driver):
     """A driver that has run once already, and is now needed only for its results."""
 
     has_effects = False
@@ -165,7 +170,7 @@ class _Again(Driver):
         self.first, self.regions, self.communicates = first, first.regions, first.communicates
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        return self.first.run(runner.quiet(), tensors)
+        return self.first.run(runner.without_effects(), tensors)
 
     def gradient(
         self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]
@@ -181,7 +186,7 @@ def inline(graph: Graph, operands: Sequence[Value], has_run: bool = False) -> li
 
     def adapt(primitive: Primitive) -> Primitive:
         if has_run and isinstance(primitive, HostCall):
-            return HostCall(primitive.results, _Again(primitive.driver))
+            return HostCall(primitive.results, _Rerun(primitive.driver))
         return primitive
 
     sizes: dict[Atom, Dim] = {}
@@ -195,11 +200,11 @@ def inline(graph: Graph, operands: Sequence[Value], has_run: bool = False) -> li
     if not has_run:
         for item in graph.constraints:
             if old := item.complaint:
-                complaint = ErrorTemplate(
+                message = ErrorTemplate(
                     old.template, *with_sizes(old.subjects, resize), error=old.error
                 )
                 with originating(item.origin):
-                    require(resize(item.dim), item.relation, complaint)
+                    require(resize(item.dim), item.relation, message)
     if scope.calls is not None:
         scope.calls += copies[len(graph.outputs) :]
     return copies[: len(graph.outputs)]

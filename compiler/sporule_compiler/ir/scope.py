@@ -26,7 +26,7 @@ class Origin(NamedTuple):
     def place(self) -> str:
         return f"{self.file}:{self.line}"
 
-    def blame(self, message: str) -> str:
+    def error_message(self, message: str) -> str:
         """An error message for a fault that is found after the user's line has returned."""
         subject = f"the gradient of '{self.operator}'" if self.is_gradient else f"'{self.operator}'"
         place = f" (at {self.place})" if self.file else ""

@@ -13,7 +13,7 @@ value_serials = itertools.count()
 
 @dataclass(frozen=True)
 class Timestamp:
-    """A point in the building of a graph. It contains the values that were made before it."""
+    """A point in the building of a graph. A value is `in` it if the value was made earlier."""
 
     value: int
     symbol: int

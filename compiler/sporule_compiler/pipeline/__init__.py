@@ -1,1 +1,1 @@
-"""The way from a graph to something that runs."""
+"""The compiler's driver, which takes a graph through every stage to a program that runs."""

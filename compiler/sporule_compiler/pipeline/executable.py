@@ -1,4 +1,4 @@
-"""Binds a compiled graph to the sizes of a call."""
+"""Compiles a graph with its regions, and binds it to the shapes of a call."""
 
 from __future__ import annotations
 
@@ -35,6 +35,7 @@ class Executable:
 
     @staticmethod
     def of(graph: Graph, options: Options) -> Executable:
+        """The graph's executable for these options, which is compiled only once."""
         known = graph.derived.get(options)
         return known or graph.derived.setdefault(options, Executable(graph, options))
 
@@ -42,7 +43,7 @@ class Executable:
         return Executable.of(region, self.options).bound_for(arrays)
 
     def segments(self) -> Iterator[Segment]:
-        """Its own and those of its regions, in program order."""
+        """This graph's segments and those of its regions, in program order."""
         for stage, segment in zip(self._stages, self._segments):
             if segment:
                 yield segment
@@ -69,7 +70,7 @@ class Executable:
         return first.bind(sizes) if first and not others else StagedProgram(self._staged, sizes)
 
     def bound_for(self, arrays: Sequence[Array]) -> Runnable | None:
-        """`bind`, remembered."""
+        """The result of `bind` for these arrays, cached by their layouts and the thread count."""
         key: object = pool.thread_count()
         if not self.is_static:
             key = key, *[array.form for array in arrays]

@@ -1,4 +1,4 @@
-"""The order of the passes."""
+"""Runs the optimising passes in order."""
 
 from __future__ import annotations
 

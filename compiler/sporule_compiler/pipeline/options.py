@@ -1,4 +1,4 @@
-"""What a graph is compiled for."""
+"""The options that a graph is compiled with."""
 
 from typing import NamedTuple
 

@@ -18,7 +18,7 @@ from sporule_compiler.pipeline.options import Options
 from sporule_compiler.schedule.fusion import fuse
 from sporule_compiler.schedule.lowering import lower
 from sporule_compiler.schedule.printer import format_nests
-from sporule_compiler.transforms.passes import nan_hunt
+from sporule_compiler.transforms.passes import nan_check
 from sporule_compiler.transforms.passes.dynamic_shapes import likely_sizes
 from sporule_runtime import pool
 from sporule_runtime.memory import Array
@@ -29,8 +29,9 @@ MOST_PROGRAMS = 256
 class Segment:
     """A graph with no host calls, compiled for any sizes of its symbols.
 
-    Sizes that could broadcast seldom do, and a slice is seldom cut short. So where the graph has
-    such doubts, a second version is compiled without them, and serves the calls that it fits.
+    Sizes that could broadcast seldom do, and a slice is seldom cut short. So where a graph allows
+    for either, a second version is specialised for the usual case, and serves the calls that it
+    fits.
     """
 
     def __init__(self, graph: Graph, options: Options) -> None:
@@ -48,8 +49,8 @@ class Segment:
 
     def bind(self, sizes: Sizes) -> Runnable:
         if self.options.stop_at_nan:
-            probe, segment = self._probe
-            return _Probed(probe, segment._program(sizes), self._program(sizes))
+            check, segment = self._nan_check
+            return _NanChecked(check, segment._program(sizes), self._program(sizes))
         return self._program(sizes)
 
     def _program(self, sizes: Sizes) -> Runnable:
@@ -64,9 +65,9 @@ class Segment:
         return program
 
     @functools.cached_property
-    def _probe(self) -> tuple[nan_hunt.Probe, Segment]:
-        probe = nan_hunt.Probe(self.graph)
-        return probe, Segment(probe.graph, self.options._replace(stop_at_nan=False))
+    def _nan_check(self) -> tuple[nan_check.NanCheck, Segment]:
+        check = nan_check.NanCheck(self.graph)
+        return check, Segment(check.graph, self.options._replace(stop_at_nan=False))
 
     def listings(self) -> Iterator[tuple[str, str]]:
         """The name of each pass, and its result as text."""
@@ -78,11 +79,13 @@ class Segment:
         yield "fuse", format_nests(self.kernels)
 
 
-class _Probed(NamedTuple):
-    probe: nan_hunt.Probe
+class _NanChecked(NamedTuple):
+    """A program that runs only after its NaN check has found nothing."""
+
+    check: nan_check.NanCheck
     flags: Runnable
     program: Runnable
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
-        self.probe.judge([flag.numpy().item() for flag in self.flags.run(inputs)])
+        self.check.raise_if_found([flag.numpy().item() for flag in self.flags.run(inputs)])
         return self.program.run(inputs)

@@ -16,7 +16,7 @@ from sporule_compiler.pipeline.options import Options
 from sporule_compiler.pipeline.segment import Segment
 from sporule_compiler.transforms.collectives import Buckets
 from sporule_compiler.transforms.effects import Assume, Mispredicted
-from sporule_compiler.transforms.passes import nan_hunt
+from sporule_compiler.transforms.passes import nan_check
 from sporule_compiler.transforms.passes.staging import Stage, split_into_stages
 from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.program import Pause, Program
@@ -70,7 +70,7 @@ class StagedGraph:
                     runner, [Array(a.storage, a.address, a.form) for a in operands]
                 )
             if self._stops_at_nan and not driver.regions and _any_nan(results):
-                raise nan_hunt.nan_error(stage.call.origin, _any_nan(operands))
+                raise nan_check.nan_error(stage.call.origin, _any_nan(operands))
             bind(call.results, (array.form.shape for array in results), sizes)
             for value in stage.extracts:
                 assert isinstance(value.primitive, Extract)
@@ -102,18 +102,21 @@ def _any_nan(arrays: Sequence[Array]) -> bool:
 
 
 def check_sizes(stage: Stage, sizes: Sizes) -> bool:
+    """Whether the stage's guards hold for these sizes. A broken requirement raises its error."""
     for constraint in stage.constraints:
         if not constraint.holds(sizes):
-            if (complaint := constraint.complaint) is None:
+            if (message := constraint.complaint) is None:
                 return False
-            raise complaint.error(constraint.origin.blame(complaint.text(sizes)))
+            raise message.error(constraint.origin.error_message(message.text(sizes)))
     return True
 
 
 @dataclasses.dataclass
 class _Runner:
+    """The `Runner` that host calls use in a compiled program. Its tensors are Arrays."""
+
     bind_region: RegionBinder
-    say: Callable[[Callable[[], None]], None] = lambda action: action()
+    perform_effect: Callable[[Callable[[], None]], None] = lambda action: action()
 
     def __call__(self, region: Graph, tensors: Sequence[Array]) -> list[Array]:
         bound = self.bind_region(region, tensors)
@@ -141,12 +144,17 @@ class _Runner:
     def shape(self, tensor: Array) -> tuple[int, ...]:
         return tensor.form.shape
 
-    def quiet(self) -> _Runner:
+    def without_effects(self) -> _Runner:
         return _Runner(self.bind_region, lambda action: None)
 
 
 @dataclasses.dataclass
 class StagedProgram:
+    """A staged graph with the sizes of its inputs.
+
+    If the call may start over, its side effects are held back until it is known not to.
+    """
+
     graph: StagedGraph
     sizes: dict[Atom, int]
 
@@ -154,7 +162,7 @@ class StagedProgram:
         graph, held = self.graph, list[Callable[[], None]]()
         runner = _Runner(graph.bind_region)
         if graph.may_start_over:
-            runner.say = held.append
+            runner.perform_effect = held.append
         try:
             return graph.run(inputs, dict(self.sizes), runner)
         except Mispredicted:

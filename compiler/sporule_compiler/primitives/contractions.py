@@ -91,8 +91,8 @@ class MatMul(Primitive):
 def matmul(a: Value, b: Value) -> Value:
     """Multiply the last two axes, and broadcast the others."""
     template = "the shapes {} and {} cannot be multiplied: {} columns meet {} rows."
-    complaint = ErrorTemplate(template, a.shape, b.shape, a.shape[-1], b.shape[-2])
-    a = views.conform(a, a.shape[:-1] + b.shape[-2:-1], complaint)
+    message = ErrorTemplate(template, a.shape, b.shape, a.shape[-1], b.shape[-2])
+    a = views.conform(a, a.shape[:-1] + b.shape[-2:-1], message)
     if b.ndim == 2:
         rows = reshape(a, (product(a.shape[:-1]), a.shape[-1]))
         return reshape(MatMul()(rows, b), a.shape[:-1] + b.shape[-1:])
@@ -132,7 +132,7 @@ class Geometry(NamedTuple):
         return Windows(self.slidings)(views.pad_to(x, (0, 0, *self.lows), self.padded(x.shape)))
 
     def reversed(self) -> Geometry:
-        """That of the input's gradient, where the strides are 1."""
+        """The geometry of the input's gradient as a convolution. The strides must be 1."""
         lows, highs = (
             tuple(item.reach - 1 - padding for item, padding in zip(self.slidings, side))
             for side in (self.lows, self.highs)
@@ -182,7 +182,11 @@ def _convolve(geometry: Geometry, x: Value, weight: Value) -> Value:
 
 
 def _is_depthwise(geometry: Geometry, weight: Shape) -> bool:
-    """A product would have one column, so these are sums over windows, a channel to a lane."""
+    """Whether each group is one channel.
+
+    A product would then have one column, so the convolution is a sum over windows instead, with a
+    channel in each vector lane.
+    """
     return geometry.groups != 1 and weight[:2] == (geometry.groups, 1)
 
 
@@ -241,7 +245,10 @@ class Convolution(Primitive):
 
 @dataclass(frozen=True)
 class ConvolutionInputGradient(Primitive):
-    """Also the transposed convolution. `shape` is that of the result."""
+    """The gradient of a convolution's input, which is also the transposed convolution.
+
+    `shape` is that of the result.
+    """
 
     geometry: Geometry
     shape: Shape
@@ -282,7 +289,7 @@ class ConvolutionInputGradient(Primitive):
         return _convolve(geometry, grad, views.move_axis(geometry.by_group(flipped, 0), 2, -1))
 
     def _as_fold(self, grad: Value, weight: Value) -> Value:
-        """With a stride, a convolution would mostly multiply zeros."""
+        """A product and a `Fold`, because with a stride a convolution would multiply many zeros."""
         geometry, rank = self.geometry, self.geometry.rank
         if _is_depthwise(geometry, weight.shape):
             patches = _for_each_tap(geometry, grad) * _channel_taps(geometry, weight)
@@ -343,9 +350,9 @@ class ConvolutionWeightGradient(Primitive):
 
 def convolution(x: Value, weight: Value, geometry: Geometry) -> Value:
     template = f"an input of shape {{}} does not have the channels for {geometry.groups} group(s) "
-    complaint = ErrorTemplate(template + "of a weight of shape {}.", x.shape, weight.shape)
-    x = views.conform(x, replaced(x.shape, 1, weight.shape[1] * geometry.groups), complaint)
+    message = ErrorTemplate(template + "of a weight of shape {}.", x.shape, weight.shape)
+    x = views.conform(x, replaced(x.shape, 1, weight.shape[1] * geometry.groups), message)
     outputs = weight.shape[0] // geometry.groups * geometry.groups
-    weight = views.conform(weight, replaced(weight.shape, 0, outputs), complaint)
+    weight = views.conform(weight, replaced(weight.shape, 0, outputs), message)
     require_fit(geometry.padded(x.shape), geometry.slidings)
     return Convolution(geometry)(x, weight)

@@ -1,4 +1,7 @@
-"""Scalar maths, applied to each element. A back end has one printer for each of these classes."""
+"""Scalar maths that is applied to each element, with casts, constants and Value's operators.
+
+`codegen/scalar.py` emits the code for each of these classes.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +33,10 @@ from sporule_runtime.dtypes import (
 
 
 class Elementwise(Primitive):
-    """Operands have one shape and one dtype. Calling it broadcasts them and converts numbers."""
+    """A primitive whose operands have one shape and one dtype.
+
+    Calling it broadcasts the operands and converts Python numbers.
+    """
 
     numpy: ClassVar[Any]
     accepts: ClassVar[frozenset[DType]] = dtypes.ALL

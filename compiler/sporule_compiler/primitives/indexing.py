@@ -53,29 +53,29 @@ class CheckIndex(Primitive):
         assert index.dtype == INT64
         return index
 
-    def complaint(self, index: int, size: int) -> str:
+    def message(self, index: int, size: int) -> str:
         return f"the {self.what} {index} is out of range for an axis of size {size}."
 
     def evaluate(self, index: Data) -> Any:
         assert isinstance(self.size, int)
         bad = (index >= self.size) | (index < (-self.size if self.wraps else 0))
         if bad.any():
-            raise self.error(self.complaint(index[bad][0], self.size))
+            raise self.error(self.message(index[bad][0], self.size))
         return np.where(index < 0, index + self.size, index)
 
 
-class _CheckFact(CheckIndex):
-    def complaint(self, index: int, size: int) -> str:
+class _CheckCondition(CheckIndex):
+    def message(self, index: int, size: int) -> str:
         return self.what
 
 
-def insist(fact: Value, need: str, error: type[Exception] = ValueError) -> Value:
-    """Zeros, whose use raises an error where `fact` is false."""
+def insist(condition: Value, message: str, error: type[Exception] = ValueError) -> Value:
+    """A run-time assertion. It gives zeros, whose use raises where `condition` is false."""
     scope.late_errors.append(error)
-    return _CheckFact(1, False, need, error)(1 - cast(fact, INT64))
+    return _CheckCondition(1, False, message, error)(1 - cast(condition, INT64))
 
 
-def _one_axis_further(sources: Sources) -> Sources:
+def _with_batch_axis(sources: Sources) -> Sources:
     return (0, *(None if source is None else source + 1 for source in sources))
 
 
@@ -101,8 +101,8 @@ class Gather(Primitive):
         total = Scatter(self.sources, add)(full(x.shape, 0, wide.dtype), wide, *indices)
         return cast(total, x.dtype), *[None] * len(indices)
 
-    def one_axis_further(self, size: Dim) -> Primitive:
-        return Gather(_one_axis_further(self.sources))
+    def with_batch_axis(self, size: Dim) -> Primitive:
+        return Gather(_with_batch_axis(self.sources))
 
 
 @dataclass(frozen=True)
@@ -150,8 +150,8 @@ class Scatter(Primitive):
         for_updates = select(equal(gather(last, *at), order), gather(grad, *at), 0)
         return select(last < 0, grad, 0), for_updates, *for_indices
 
-    def one_axis_further(self, size: Dim) -> Primitive:
-        return Scatter(_one_axis_further(self.sources), self.combine)
+    def with_batch_axis(self, size: Dim) -> Primitive:
+        return Scatter(_with_batch_axis(self.sources), self.combine)
 
 
 def check_index(index: Value, size: Dim, wraps: bool = True, what: str = "index") -> Value:

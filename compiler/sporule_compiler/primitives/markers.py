@@ -61,7 +61,7 @@ class CustomGradients(Compound):
 
 @dataclass(frozen=True)
 class FewRows(Marker):
-    """Says that a tensor is zero but for the rows `indices`, which are the sums of `values`."""
+    """Marks a row-sparse tensor, which is zero but for the sums of `values` at rows `indices`."""
 
     def vjp(self, grad: Value, out: Value, x: Value, indices: Value, values: Value) -> Gradients:
         return grad, None, None
@@ -87,7 +87,7 @@ class ToDynamic(Marker):
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [relabel(grad, x.shape)]
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return ToDynamic((size, *self.shape))
 
 

@@ -49,7 +49,7 @@ class Reduce(Primitive):
         initial = self.identity(x.dtype)
         return self.combine.numpy.reduce(exact, self.axes, keepdims=True, initial=initial)
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return type(self)(views.shifted(self.axes))
 
 
@@ -130,7 +130,7 @@ class ArgExtreme(Primitive):
         beyond = extremes(self.dtype)[1]
         return ReduceMin(self.axes)(select(_is_winner(x, extreme), positions, beyond))
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return ArgExtreme(views.shifted(self.axes), self.largest, self.dtype)
 
 
@@ -164,7 +164,7 @@ class SumTo(Primitive):
         paired = views.Remap(tuple(shape), tuple(maps))(x)
         return views.reshape(reduce_sum(paired, summed), self.shape)
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return SumTo((size, *self.shape))
 
 

@@ -15,7 +15,7 @@ Equal = Callable[[Dim, Dim], bool]
 
 
 class Placement(NamedTuple):
-    """In elements."""
+    """A view's strides and its offset in its source, both in elements."""
 
     strides: Shape
     offset: Dim = 0

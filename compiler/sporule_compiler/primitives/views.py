@@ -85,7 +85,7 @@ class Transpose(View):
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [transpose(grad, [self.order.index(axis) for axis in range(x.ndim)])]
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return Transpose((0, *shifted(self.order)))
 
 
@@ -109,7 +109,7 @@ class Broadcast(View):
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [grad.sum_to(x.shape)]
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return Broadcast((size, *self.shape))
 
 
@@ -142,7 +142,7 @@ class Slice(View):
             lows.append(start if step > 0 else start + (size - 1) * step)
         return [pad_to(grad, tuple(lows), x.shape)]
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return Slice((0, *self.starts), (1, *self.steps), (size, *self.shape))
 
 
@@ -172,7 +172,7 @@ class Pad(View):
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [pad_to(grad, tuple(-low for low in self.lows), x.shape)]
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return Pad((0, *self.lows), (size, *self.shape), self.fill)
 
 
@@ -193,7 +193,7 @@ class Reshape(Primitive):
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
         return [reshape(grad, x.shape)]
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return Reshape((size, *self.shape))
 
 
@@ -212,7 +212,7 @@ class Concatenate(Primitive):
     def vjp(self, grad: Value, out: Value, *parts: Value) -> Gradients:
         return split(grad, self.axis, [part.shape[self.axis] for part in parts])
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return Concatenate(self.axis + 1)
 
 
@@ -227,8 +227,8 @@ def replaced(shape: Sequence[Dim], axis: int, *dims: Dim) -> Shape:
 
 def reshape(x: Value, shape: Sequence[Dim]) -> Value:
     shape = tuple(shape)
-    complaint = ErrorTemplate("the shape {} has not as many elements as {}.", x.shape, shape)
-    require(x.size - product(shape), "==", complaint)
+    message = ErrorTemplate("the shape {} has not as many elements as {}.", x.shape, shape)
+    require(x.size - product(shape), "==", message)
     return x if shape == x.shape else Reshape(shape)(x)
 
 
@@ -262,20 +262,20 @@ def broadcast_to(x: Value, shape: Sequence[Dim]) -> Value:
     shape = tuple(shape)
     if x.shape == shape:
         return x
-    complaint = ErrorTemplate("the shape {} cannot be broadcast to {}.", x.shape, shape)
-    require(len(shape) - x.ndim, ">=", complaint)
+    message = ErrorTemplate("the shape {} cannot be broadcast to {}.", x.shape, shape)
+    require(len(shape) - x.ndim, ">=", message)
     x = reshape(x, (1,) * (len(shape) - x.ndim) + x.shape)
     for size, target in zip(x.shape, shape):
-        require((size - 1) * (size - target), "==", complaint)
+        require((size - 1) * (size - target), "==", message)
     return x if x.shape == shape else Broadcast(shape)(x)
 
 
-def conform(x: Value, shape: Sequence[Dim], complaint: ErrorTemplate) -> Value:
-    """Require that `x` has `shape`, and give it that shape in the same words."""
+def conform(x: Value, shape: Sequence[Dim], message: ErrorTemplate) -> Value:
+    """Require that `x` has the sizes of `shape`, and give it that shape's very expressions."""
     shape = tuple(shape)
-    require(x.ndim - len(shape), "==", complaint)
+    require(x.ndim - len(shape), "==", message)
     for size, wanted in zip(x.shape, shape):
-        require(size - wanted, "==", complaint)
+        require(size - wanted, "==", message)
     return relabel(x, shape)
 
 
@@ -334,7 +334,7 @@ def concatenate(parts: Sequence[Value], axis: int) -> Value:
     first, conformed = parts[0], []
     for part in parts:
         template = f"the shapes {{}} and {{}} must agree on every axis but axis {axis}."
-        complaint = ErrorTemplate(template, first.shape, part.shape)
-        require(part.ndim - first.ndim, "==", complaint)
-        conformed.append(conform(part, replaced(first.shape, axis, part.shape[axis]), complaint))
+        message = ErrorTemplate(template, first.shape, part.shape)
+        require(part.ndim - first.ndim, "==", message)
+        conformed.append(conform(part, replaced(first.shape, axis, part.shape[axis]), message))
     return Concatenate(axis)(*conformed) if len(parts) > 1 else first

@@ -100,15 +100,15 @@ class Fold(Primitive):
         total = reductions.reduce_sum(terms, range(len(shape), terms.ndim))
         return views.pad_to(views.reshape(total, merged), (0,) * len(merged), self.shape)
 
-    def one_axis_further(self, size: Dim) -> Primitive:
+    def with_batch_axis(self, size: Dim) -> Primitive:
         return Fold(self.slidings, (size, *self.shape))
 
 
 def require_fit(shape: Shape, slidings: Sequence[Sliding]) -> None:
     reach, sizes = tuple(item.reach for item in slidings), shape[len(shape) - len(slidings) :]
-    complaint = ErrorTemplate("a window of {} does not fit in a padded input of {}.", reach, sizes)
+    message = ErrorTemplate("a window of {} does not fit in a padded input of {}.", reach, sizes)
     for size, needed in zip(sizes, reach):
-        require(size - needed, ">=", complaint)
+        require(size - needed, ">=", message)
 
 
 def windows(x: Value, slidings: Sequence[Sliding]) -> Value:

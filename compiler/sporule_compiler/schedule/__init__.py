@@ -1,4 +1,4 @@
-"""From a graph to loop nests over buffers: layout, lowering, fusion and the memory plan.
+"""Turns a graph into loop nests over buffers: layout, lowering, fusion and the memory plan.
 
-Nothing here knows the device.
+Both back ends start from these nests.
 """

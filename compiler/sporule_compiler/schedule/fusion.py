@@ -159,7 +159,10 @@ class _Fuser:
                 merged if isinstance(merged, str) else "another kernel runs between them"
             )
         else:
-            host, nest.apart = len(self.kernels), next(iter(reasons), "it reads no other's result")
+            host, nest.unfused_reason = (
+                len(self.kernels),
+                next(iter(reasons), "it reads no other's result"),
+            )
             self.kernels.append(nest)
             self.order.add_node(host)
         self.order.add_edges_from((kernel, host) for kernel in before - {host})

@@ -93,7 +93,7 @@ def _through_view(layout: Layout, view: View, source: Shape, rank: int) -> Layou
 
 
 def choose_layouts(graph: Graph, results: Container[Value]) -> dict[Value, Layout]:
-    """`results` leave the graph, so they are row-major."""
+    """Choose each value's layout. The `results` leave the graph, so they are row-major."""
     layouts: dict[Value, Layout] = {}
     for value in graph.values:
         operands = [layouts[operand] for operand in value.operands]

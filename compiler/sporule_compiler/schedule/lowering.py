@@ -179,7 +179,7 @@ class _Lowering:
         return self.inline(updates, range(updates.ndim), build)
 
     def scatter_in_place(self, value: Value, target: Buffer, updated: set[Buffer]) -> Nest | None:
-        """A scatter as its input's commit, unless it reads what some commit overwrites."""
+        """The nest that scatters straight into an input, or None if it reads an updated input."""
         assert isinstance(value.primitive, Scatter)
         reshaped = _row_major_buffer(value.type)
         nest, updates = self.scatter(value, value.primitive, reshaped), value.operands[1]
@@ -265,7 +265,10 @@ class _Lowering:
         self.multiply(value, factors, product(value.shape[:-1]), value.shape[-1], buffer, winograd)
 
     def by_axis(self, value: Value, adjacent: bool) -> Factor:
-        """One step for each axis, with the last as depth. A value that has none is copied."""
+        """A factor with one step for each axis, of which the last is the depth.
+
+        A value that cannot be read in that way is copied first.
+        """
         term, loops = self.strided(value)
         assert term.operation == Load() and term.at is not None and term.buffer is not None
         steps = {axis: step for (axis, _), step in zip(loops, term.at.steps)}

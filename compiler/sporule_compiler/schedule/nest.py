@@ -1,8 +1,9 @@
-"""The loop nest: the one form of every kernel.
+"""The loop nest, which describes a kernel to the back ends.
 
 A nest has parallel axes and reduced axes, scalar terms whose addresses are affine in those axes,
 and stores. A term that depends on a reduction is computed in a later sweep over the reduced axes,
-so softmax and layer norm are single nests without being recognised as such.
+so softmax and layer norm are single nests without being recognised as such. A nest that has
+`factors` is a contraction, and its terms are the epilogue.
 """
 
 from __future__ import annotations
@@ -152,8 +153,8 @@ class Nest:
     factors: tuple[Factor, Factor] | None = None
     # With this, the left factor is an image, as (samples, height, width) by channels.
     winograd: Winograd | None = None
-    # Why it is not a part of the latest kernel whose result it reads.
-    apart: str = ""
+    # Why it was not fused with the latest kernel whose result it reads.
+    unfused_reason: str = ""
     terms: list[Term] = field(default_factory=list)
     _numbers: dict[Term, int] = field(default_factory=dict)
 
@@ -186,6 +187,7 @@ class Nest:
         return product(axis.size for axis in self.axes if axis.is_reduced == reduced)
 
     def emptied(self, axes: Sequence[Axis]) -> Nest:
+        """A copy with these axes and no terms."""
         return dataclasses.replace(self, axes=list(axes), terms=[], _numbers={})
 
     def refined(self, axes: Sequence[Axis], refinement: Refinement) -> Nest:
@@ -215,7 +217,7 @@ class Nest:
         return self if len(axes) == len(self.axes) else self.refined(axes, refinement)
 
     def keeping(self, stores: Sequence[Term]) -> Nest:
-        """Only these stores, and what they need."""
+        """A copy with only these stores and the terms that they need."""
         needed = {self._numbers[store] for store in stores}
         for number in reversed(range(len(self.terms))):
             if number in needed:

@@ -129,7 +129,7 @@ def _lane_axis(nest: Nest, parallel: int) -> int | None:
 def separate(
     nest: Nest, error_code: Callable[[Value], int], shuffles: bool = False
 ) -> tuple[Structure, list[Dim | Buffer]]:
-    """A buffer among the arguments stands for its two words."""
+    """Split a nest into its structure and its arguments. A buffer stands for its two words."""
     nest = _with_long_lanes(_in_loop_order(nest)) if shuffles else _in_loop_order(nest)
     parallel = sum(not axis.is_reduced for axis in nest.axes)
     lane_axis = _lane_axis(nest, parallel)

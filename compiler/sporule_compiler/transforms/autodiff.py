@@ -22,14 +22,15 @@ _ANALYTIC = Multiply, Divide, Transcendental, MatMul
 
 
 class _Term(NamedTuple):
-    """A part of a gradient.
+    """One contribution to a value's gradient.
 
-    A region gives zeros for what the path that ran did not use. Such zeros may turn to NaN on
-    their way back, which eager code would never have computed. `is_absent` says if that may be so.
+    A region gives zeros for what the path that ran did not use. Such zeros may turn to NaN on their
+    way back, which eager code would never have computed. `is_unused` is true at run time if that
+    may be so.
     """
 
     grad: Value
-    is_absent: Value | None = None
+    is_unused: Value | None = None
 
     @staticmethod
     def from_region(grad: Value) -> _Term:
@@ -41,17 +42,21 @@ class _Term(NamedTuple):
 
     def cleaned(self) -> Value:
         grad = self.grad
-        if self.is_absent is None or grad.dtype not in FLOATS:
+        if self.is_unused is None or grad.dtype not in FLOATS:
             return grad
-        return primitives.select(self.is_absent & primitives.not_equal(grad, grad), 0, grad)
+        return primitives.select(self.is_unused & primitives.not_equal(grad, grad), 0, grad)
 
 
 def _joined(terms: list[_Term]) -> _Term:
-    doubts = dict.fromkeys(term.is_absent for term in terms)
-    if len(doubts) == 1:
-        return _Term(_total([term.grad for term in terms]), *doubts)
-    is_absent = None if None in doubts else reduce(primitives.bitwise_and, filter(None, doubts))
-    return _Term(_total([term.cleaned() for term in terms]), is_absent)
+    flags_of_terms = dict.fromkeys(term.is_unused for term in terms)
+    if len(flags_of_terms) == 1:
+        return _Term(_total([term.grad for term in terms]), *flags_of_terms)
+    is_unused = (
+        None
+        if None in flags_of_terms
+        else reduce(primitives.bitwise_and, filter(None, flags_of_terms))
+    )
+    return _Term(_total([term.cleaned() for term in terms]), is_unused)
 
 
 def gradients(
@@ -80,7 +85,7 @@ def gradients(
     # One object for each call of an op, as in the forward pass, so that calls can be told apart.
     origins = {id(x.origin): x.origin._replace(is_gradient=True) for x in values}
     for value in reversed(values):
-        primitive, is_absent = value.primitive, None
+        primitive, is_unused = value.primitive, None
         if value not in terms and value not in extracted:
             continue
         with originating(origins[id(value.origin)]):
@@ -92,7 +97,7 @@ def gradients(
                 flags = [x in affected and x.dtype != BOOL for x in value.operands]
                 parts = primitive.vjp_of_all(grads, flags, *value.operands)
             else:
-                grad, is_absent = term = _joined(terms.pop(value))
+                grad, is_unused = term = _joined(terms.pop(value))
                 if value in wanted:
                     found[value] = term.cleaned()
                 if affected.isdisjoint(value.operands):
@@ -105,8 +110,8 @@ def gradients(
                 if part is not None and operand in affected and operand.dtype != BOOL:
                     assert part.type == operand.type, (value, operand, part)
                     # What goes no further back has no way to turn to NaN.
-                    doubtful = isinstance(primitive, HostCall) and _goes_on(operand, affected)
-                    term = _Term.from_region(part) if doubtful else _Term(part, is_absent)
+                    needs_flag = isinstance(primitive, HostCall) and _goes_on(operand, affected)
+                    term = _Term.from_region(part) if needs_flag else _Term(part, is_unused)
                     terms[operand].append(term)
     return [found.get(value) or primitives.zeros_like(value) for value in inputs]
 

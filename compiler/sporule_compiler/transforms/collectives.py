@@ -31,7 +31,10 @@ class _Collective(Driver):
 
 
 class _Exchange(_Collective):
-    """`fill(intent, operand, result)` does the work. The first axis is scaled by a fraction."""
+    """A collective that `fill(description, operand, result)` carries out.
+
+    The result's first axis is the operand's, multiplied by the fraction `scale`.
+    """
 
     def __init__(
         self, name: str, fill: Callable[[str, Data, Data], None], scale: tuple[int, int] = (1, 1)
@@ -70,8 +73,8 @@ class Buckets(_Collective):
             f"AllReduce of {self.names[position]}{described(part)}"
             for position, part in zip(self.buckets[number], parts)
         ]
-        intent = "\n".join([*lines, f"bucket {number + 1} of {count}"])
-        self.group.sum(intent, flat, in_background=number + 1 < count)
+        description = "\n".join([*lines, f"bucket {number + 1} of {count}"])
+        self.group.sum(description, flat, in_background=number + 1 < count)
         return result
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
@@ -149,9 +152,9 @@ def sum_and_scatter(x: Value, group: Group) -> Value:
 def broadcast(x: Value, root: int, group: Group) -> Value:
     """The value of the group's rank `root`."""
 
-    def fill(intent: str, own: Data, result: Data) -> None:
+    def fill(description: str, own: Data, result: Data) -> None:
         result[...] = own
-        group.broadcast(intent, result, root)
+        group.broadcast(description, result, root)
 
     def rule(grad: Value, out: Value, x: Value) -> Gradients:
         (total,) = all_sum([grad], group)

@@ -19,7 +19,7 @@ from sporule_compiler.ir.graph import (
     TensorType,
     Value,
     ancestors,
-    is_free_to_repeat,
+    is_cheap_to_recompute,
     rebuild,
 )
 from sporule_compiler.ir.regions import Driver, Extract, HostCall, Runner, driver_of
@@ -42,7 +42,7 @@ class _Outside:
         self.start, self.parameters = start, set(parameters)
 
     def __contains__(self, value: Any) -> bool:
-        is_older = value.serial < self.start.value and not is_free_to_repeat(value)
+        is_older = value.serial < self.start.value and not is_cheap_to_recompute(value)
         return is_older or isinstance(value.primitive, Input)
 
 
@@ -54,7 +54,11 @@ def size_carrier(symbol: Atom) -> Value:
 def close(
     open_regions: Sequence[OpenRegion], start: Timestamp, parameters: Sequence[Value] = ()
 ) -> tuple[list[Graph], list[Value]]:
-    """Regions that all take `parameters` and then one list of values from before `start`."""
+    """Closure conversion: turn open regions into graphs that use no outer value.
+
+    Every graph takes `parameters` and then the same captured values, which are those made before
+    `start`. Gives the graphs and the captured values.
+    """
     outside = _Outside(start, parameters)
     roots = [
         value
@@ -80,7 +84,7 @@ def close(
 
 
 def backward_region(region: Graph, seeded: Sequence[int], wanted: Sequence[int]) -> Graph:
-    """Takes the region's inputs and the seeds, and computes the forward values again."""
+    """The region's vjp. It takes the inputs and the seeds, and recomputes the forward values."""
     key = "backward", tuple(seeded), tuple(wanted)
     if key not in region.derived:
         outputs = [region.outputs[position] for position in seeded]
@@ -132,25 +136,25 @@ class Switch(Driver):
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         region = self.regions[1] if runner.read(tensors[0]) else self.regions[0]
-        return (runner.quiet() if self.repeats else runner)(region, tensors[1:])
+        return (runner.without_effects() if self.repeats else runner)(region, tensors[1:])
 
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
         inner = [position - 1 for position in wanted]
         return Switch([backward_region(region, seeded, inner) for region in self.regions], True)
 
 
-class _Repeats(Driver):
+class _Loop(Driver):
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
         return LoopGradient(self, count, seeded, wanted)
 
 
-class While(_Repeats):
+class While(_Loop):
     """The operands are a condition, the carried tensors and the constant ones. The body takes all
     but the condition, and gives the next condition and the next carried tensors.
     """
 
     def __init__(self, body: Graph, reader: Graph | None = None) -> None:
-        """The body takes the results of a `reader` too, which has the same arguments."""
+        """If there is a `reader`, it has the body's arguments and the body takes its results."""
         self.regions, self.reader = [body], reader
 
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
@@ -240,7 +244,7 @@ class _Recorder:
     """
 
     def __init__(self, runner: Runner) -> None:
-        self.runner, self.say = runner, runner.say
+        self.runner, self.perform_effect = runner, runner.perform_effect
         self.read, self.kind, self.shape = runner.read, runner.kind, runner.shape
         self.steps: list[_Step] = []
         self.dtypes: list[DType] = []
@@ -280,11 +284,11 @@ class _Recorder:
     def rows(self, tensor: Any) -> list[Any]:
         return list(map(self._new, self.runner.rows(tensor)))
 
-    def quiet(self) -> Runner:
+    def without_effects(self) -> Runner:
         return self
 
 
-class LoopGradient(_Repeats):
+class LoopGradient(_Loop):
     """The gradient of a loop: runs it again, keeping what is carried, and goes back step by step.
 
     It does all its work through regions, so the same method gives its own gradient.
@@ -295,7 +299,7 @@ class LoopGradient(_Repeats):
         self.communicates = forward.communicates
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        runner = runner.quiet()
+        runner = runner.without_effects()
         recorder, sources = _Recorder(runner), [tensors[position] for position in self.wanted]
         numbers = list(map(recorder.number, sources))
         results = list(map(recorder.number, self.forward.run(recorder, tensors[: self.count])))

@@ -1,4 +1,4 @@
-"""The host calls that have no regions: they read a tensor, or run Python on some."""
+"""The host calls that have no regions: they read a tensor, print, raise or run Python."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _SIGNS = (1, -1)
 
 
 class ReadSize(Driver):
+    """Reads an integer scalar, and gives empty tensors whose shapes carry it as a size."""
+
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         size = runner.read(tensors[0]).item()
         return [runner.write(np.empty((max(sign * size, 0), 0), BOOL)) for sign in _SIGNS]
@@ -32,7 +34,7 @@ def size_from(value: Value, is_count: bool = False) -> Dim:
     return positive if is_count else positive - negative
 
 
-class _Find(ReadSize):
+class _Nonzero(ReadSize):
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         return [runner.write(np.flatnonzero(runner.read(tensors[0])))]
 
@@ -42,7 +44,7 @@ def true_positions(mask: Value) -> Value:
 
     Their number stops the graph anyway, and the host finds them in no more memory than they take.
     """
-    return HostCall((TensorType((new_symbol(),), INT64),), _Find()).apply(mask)[0]
+    return HostCall((TensorType((new_symbol(),), INT64),), _Nonzero()).apply(mask)[0]
 
 
 class PrintCall(Driver):
@@ -55,7 +57,7 @@ class PrintCall(Driver):
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         data = list(map(runner.read, tensors))
-        runner.say(lambda: self.action(data))
+        runner.perform_effect(lambda: self.action(data))
         return []
 
 
@@ -70,7 +72,7 @@ class Raise(Driver):
 
 
 class Mispredicted(BaseException):
-    """The graph was traced for the other outcome of its decision with this number."""
+    """Raised when the graph was traced for the other outcome of the decision with this number."""
 
     def __init__(self, number: int) -> None:
         self.number = number
@@ -105,7 +107,7 @@ class Callback(Driver):
         raise NotImplementedError(f"{self.name} runs as plain Python, so it has no gradient.")
 
 
-class _Compute(Callback):
+class _PureCallback(Callback):
     is_effect = False
 
 
@@ -120,9 +122,9 @@ def on_host(
             with np.errstate(all="ignore"):
                 found = function(*arrays)
         except ValueError as error:
-            raise ValueError(origin.blame(f"{error}")) from None
+            raise ValueError(origin.error_message(f"{error}")) from None
         found = found if isinstance(found, tuple | list) else [found]
         return [np.asarray(x).astype(type.dtype) for x, type in zip(found, results)]
 
-    call = HostCall(tuple(results), _Compute(run, origin.operator))
+    call = HostCall(tuple(results), _PureCallback(run, origin.operator))
     return call.apply(*map(stop_gradient, operands))

@@ -61,12 +61,13 @@ def scan(
     sequences: Values,
     constants: Values = (),
     backwards: bool = False,
-    remembers: bool = True,
+    saves_carries: bool = True,
 ) -> tuple[Values, Values, Values]:
-    """What is carried at the end, the stacked results, and what was carried into each step.
+    """Run `step` on each row of the sequences, as `jax.lax.scan` does.
 
-    A gradient needs the last of these, and computes it again unless the scan `remembers`. An eager
-    op has to return it too.
+    Gives the last carry, the stacked results, and the carry that went into each step. A gradient
+    needs the last of these, and computes it again unless `saves_carries` is set. An eager op has to
+    return it too.
     """
     count, length = len(start), sequences[0].shape[0]
     before, rows, fixed = (
@@ -77,7 +78,7 @@ def scan(
     with collecting() as (requirements, calls):
         after, made = step(before, rows, fixed)
         after = [primitives.relabel(new, old.shape) for new, old in zip(after, before)]
-    written = [*made, *before] if remembers else list(made)
+    written = [*made, *before] if saves_carries else list(made)
     first = count + len(rows)
     size_carriers = list(map(size_carrier, sorted(symbols_of([*before, *rows, *fixed]))))
     body = Graph(
@@ -97,7 +98,7 @@ def scan(
         grads, given = values[: len(types)], values[2 * len(types) :]
         parts = given[:count], given[count:first], given[first:]
         history: Values = values[2 * len(types) - count : 2 * len(types)]
-        if not remembers:
+        if not saves_carries:
             history = scan(step, *parts, backwards)[2]
         found = _scan_back(step, grads, history, *parts[1:], not backwards)
         return [*[None] * len(types), *found]
@@ -131,7 +132,7 @@ def _scan_back(
 
     start = [*grads[:count], *map(primitives.zeros_like, floats(constants))]
     walked = [*history, *sequences, *grads[count:]]
-    ends, stacked, _ = scan(back, start, walked, constants, backwards, remembers=False)
+    ends, stacked, _ = scan(back, start, walked, constants, backwards, saves_carries=False)
     others = iter([*stacked, *ends[count:]])
     return [
         *ends[:count],

@@ -117,8 +117,8 @@ def gather(subject: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str,
 
     try:
         return with_entry(run, _traces_for(function, args), function, args, kwargs, declared, first)
-    except GraphBreak as refusal:
-        raise RuntimeError(f"{refusal} So 'explain' has no graph to describe.") from None
+    except GraphBreak as graph_break:
+        raise RuntimeError(f"{graph_break} So 'explain' has no graph to describe.") from None
 
 
 def _facts_of(title: str, entry: CacheEntry, tensors: list[Tensor]) -> Facts:
@@ -126,7 +126,7 @@ def _facts_of(title: str, entry: CacheEntry, tensors: list[Tensor]) -> Facts:
     bind((x.type for x in graph.inputs), (x.shape for x in tensors), symbols)
     conditions = [f"{item.dim} {item.relation} 0" for item in graph.constraints]
     facts = Facts(title, entry.reason, symbols, conditions)
-    seconds, sizes = _rehearse(entry, list(map(memory_of, tensors)))
+    seconds, sizes = _time_kernels(entry, list(map(memory_of, tensors)))
     for segment in entry.plan.executable.segments():
         used = (x for x in segment.backends if any(nest in sizes for nest in x.kernels))
         _add_kernels(facts, next(used, segment.backends[-1]), seconds, sizes)
@@ -139,7 +139,7 @@ def _facts_of(title: str, entry: CacheEntry, tensors: list[Tensor]) -> Facts:
     return facts
 
 
-def _rehearse(
+def _time_kernels(
     entry: CacheEntry, arrays: list[Array]
 ) -> tuple[dict[Nest, float], dict[Nest, Sizes]]:
     """Each kernel's median time in a call, and the sizes that it last ran with."""

@@ -1,4 +1,4 @@
-"""The page. Whatever comes from the user is escaped, and the page may load and run nothing."""
+"""Writes the HTML page. The user's text is escaped, and the page may load and run nothing."""
 
 from __future__ import annotations
 
@@ -101,7 +101,7 @@ def _kernels(facts: Facts, sources: _Sources) -> Iterator[str]:
             f'<span class="time" style="--share:{kernel.seconds / longest:.1%}">{time}</span>'
             f'<span>{escape(kernel.kind)}</span><span class="name">{escape(kernel.operators)}'
             f"</span></summary><p><b>Fuses</b> {', '.join(members[number]) or 'no op'}</p>"
-            f"<p><b>Apart from the kernels before it:</b> {escape(kernel.nest.apart)}.</p>"
+            f"<p><b>Apart from the kernels before it:</b> {escape(kernel.nest.unfused_reason)}.</p>"
             f"<pre>{escape(kernel.source)}</pre></details>"
         )
 

@@ -1,4 +1,4 @@
-"""The work on pixels. As in MindSpore, OpenCV does it for arrays, and Pillow for its own images."""
+"""Image operations. As in MindSpore, OpenCV does them for arrays, and Pillow for PIL images."""
 
 from __future__ import annotations
 
@@ -34,25 +34,28 @@ def opencv() -> Any:
 
 
 def load_libraries() -> None:
-    """For constructors. A child that is forked while a pipeline's thread imports would hang."""
+    """Import the libraries in a transform's constructor, and not later on a pipeline's thread.
+
+    A child that is forked while that thread imports would hang.
+    """
     pillow("ImageEnhance")
     pillow().init()
     opencv()
 
 
-def is_pillows(image: Any) -> bool:
+def is_pil_image(image: Any) -> bool:
     return hasattr(image, "getbands")
 
 
 def as_array(image: Any, most_axes: float = 3) -> NDArray[Any]:
-    array = np.asarray(image.convert("L") if is_pillows(image) and image.mode == "1" else image)
+    array = np.asarray(image.convert("L") if is_pil_image(image) and image.mode == "1" else image)
     if not 2 <= array.ndim <= most_axes:
         raise ValueError(f"an image needs 2 or 3 axes, but got {array.shape}. Is it decoded?")
     return array
 
 
 def size_of(image: Any) -> tuple[int, int]:
-    return image.size[::-1] if is_pillows(image) else as_array(image).shape[:2]
+    return image.size[::-1] if is_pil_image(image) else as_array(image).shape[:2]
 
 
 def _rounded(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -105,7 +108,7 @@ def _channel_fill(fill: Fill, array: NDArray[Any]) -> NDArray[Any]:
     return values
 
 
-def _ink(fill: Fill, image: Any) -> Any:
+def _fill_colour(fill: Fill, image: Any) -> Any:
     """A grey level or an RGB colour, in the image's mode. In a palette, an int is an index."""
     if image.mode == "P":
         return fill
@@ -132,11 +135,11 @@ def resized(image: Any, size: tuple[int, ...], interpolation: str) -> Any:
     def resize(picture: Any) -> Any:
         return picture.resize(size[::-1], _filter(interpolation, picture))
 
-    if is_pillows(image) and image.mode == "I;16B":
+    if is_pil_image(image) and image.mode == "I;16B":
         # Pillow would mix up the two bytes of each sample.
         native = pillow().fromarray(as_array(image).astype("<u2"))
         return _like(image, np.asarray(resize(native), ">u2"))
-    if is_pillows(image):
+    if is_pil_image(image):
         return resize(image)
     if interpolation == "ANTIALIAS":
         return _in_pillow(resize, as_array(image))
@@ -153,13 +156,13 @@ def resized(image: Any, size: tuple[int, ...], interpolation: str) -> Any:
 
 
 def cropped(image: Any, top: int, left: int, height: int, width: int) -> Any:
-    if is_pillows(image):
+    if is_pil_image(image):
         return image.crop((left, top, left + width, top + height))
     return as_array(image)[top : top + height, left : left + width].copy()
 
 
 def flipped(image: Any, axis: int) -> Any:
-    if is_pillows(image):
+    if is_pil_image(image):
         return image.transpose(pillow().Transpose["FLIP_LEFT_RIGHT" if axis else "FLIP_TOP_BOTTOM"])
     return np.flip(as_array(image), axis).copy()
 
@@ -170,14 +173,17 @@ def padded(image: Any, sides: tuple[int, ...], fill: Fill, mode: str) -> Any:
         array = np.asarray(image)
         amounts = [(top, bottom), (left, right), (0, 0)][: array.ndim]
         result = np.pad(array, amounts, mode)  # type: ignore[call-overload]
-        return _like(image, result) if is_pillows(image) else result
-    if is_pillows(image):
+        return _like(image, result) if is_pil_image(image) else result
+    if is_pil_image(image):
         if image.mode.startswith("I;16"):
             return _like(image, padded(as_array(image), sides, fill, mode))
-        result, ink = image.crop((-left, -top, width + right, height + bottom)), _ink(fill, image)
-        if image.mode == "P" and isinstance(ink, tuple):
-            ink = _index_of(ink, result)
-        result.paste(ink, (0, 0, *result.size))
+        result, colour = (
+            image.crop((-left, -top, width + right, height + bottom)),
+            _fill_colour(fill, image),
+        )
+        if image.mode == "P" and isinstance(colour, tuple):
+            colour = _index_of(colour, result)
+        result.paste(colour, (0, 0, *result.size))
         result.paste(image, (left, top))
         return result
     array = as_array(image)
@@ -201,7 +207,7 @@ def rotated(
         if angle % 90 or center:
             raise ValueError("For 'RandomRotation', ANTIALIAS takes right angles and no 'center'.")
         interpolation = "NEAREST"
-    if is_pillows(image):
+    if is_pil_image(image):
         return _rotated_picture(image, angle, interpolation, expand, center, fill)
     array, cv2 = as_array(image), opencv()
     size, values = np.array(array.shape[1::-1]), _channel_fill(fill, array)
@@ -225,10 +231,10 @@ def _rotated_picture(
 ) -> Any:
     def turned(picture: Any) -> Any:
         resample = _filter("BILINEAR" if interpolation == "AREA" else interpolation, picture)
-        ink = _ink(fill, picture)
-        if picture.mode == "P" and isinstance(ink, tuple):
-            ink = _index_of(ink, picture := picture.copy())
-        return picture.rotate(angle, resample, expand, center, fillcolor=ink)
+        colour = _fill_colour(fill, picture)
+        if picture.mode == "P" and isinstance(colour, tuple):
+            colour = _index_of(colour, picture := picture.copy())
+        return picture.rotate(angle, resample, expand, center, fillcolor=colour)
 
     # Pillow would interpolate the two bytes of a sample as if they were pixels.
     is_wide = image.mode.startswith("I;16")
@@ -237,7 +243,7 @@ def _rotated_picture(
 
 def recoloured(image: Any, changes: list[tuple[str, float]]) -> Any:
     """Changes "Brightness", "Contrast", "Color" or "Hue" in turn. Alpha stays as it is."""
-    if is_pillows(image):
+    if is_pil_image(image):
         return _recoloured_picture(image, changes)
     array = as_array(image)
     if array.dtype != np.uint8 or math.prod(array.shape[2:]) > 4:

@@ -93,12 +93,12 @@ class Dataset:
         raise NotImplementedError("A Dataset needs a source, such as GeneratorDataset.")
 
     def _count(self) -> int:
-        return sum(self._aside(lambda: (1 for _ in self._rows(Epoch())), lambda _: 0))
+        return sum(self._prefetched(lambda: (1 for _ in self._rows(Epoch())), lambda _: 0))
 
     def _sources(self) -> set[int]:
         return {x for child in self.children for x in child._sources()} or {id(self)}
 
-    def _aside(
+    def _prefetched(
         self, start: Callable[[], Iterable[Any]], nbytes: Callable[[Any], int] = _bytes_of
     ) -> Iterator[Any]:
         """Every reading of the rows goes through here, and so happens on another thread."""
@@ -110,7 +110,10 @@ class Dataset:
         return [len(numbers), self._depth, self._unseeded if seed is None else seed, *numbers]
 
     def _step(self, rows: _Rows, count: Callable[[int], int] | None, names: Any = None) -> Dataset:
-        """`count` gives the size from this one's. Without it, a pass has to count."""
+        """A dataset with these rows. `count` gives its size from this one's size.
+
+        If `count` is None, the size is found by a pass over the rows.
+        """
         size = None if count is None else lambda: count(self.get_dataset_size())
         step = _Step(self, rows, size)
         step.column_names = step.column_names if names is None else list(names)
@@ -161,7 +164,7 @@ class Dataset:
         chain = Compose((*operations,) if isinstance(operations, list | tuple) else (operations,))
         inputs = self._places("input_columns", input_columns or self.column_names[0])
         names, replace = self._replacing(inputs, output_columns)
-        workers = num_parallel_workers if chain._is_ours and chain._is_slow else 1
+        workers = num_parallel_workers if chain._is_builtin and chain._is_slow else 1
 
         def rows(epoch: Epoch) -> Iterator[Row]:
             entropy = step._entropy(epoch.draws)
@@ -195,7 +198,11 @@ class Dataset:
         python_multiprocessing: bool = False,
         max_rowsize: Any = None,
     ) -> Dataset:
-        """Stack rows. `per_batch_map(*columns, info)` may first change their values' lists."""
+        """Stack the rows into batches of `batch_size`.
+
+        `per_batch_map(*columns, info)` is given a list of values for each column before they are
+        stacked, and returns new lists.
+        """
         inputs = self._places("input_columns", input_columns or tuple(self.column_names))
         names, replace = self._replacing(inputs, output_columns)
 
@@ -261,7 +268,7 @@ class Dataset:
 
     @check.arguments
     def take(self, count: Annotated[int, _NO_LIMIT] = -1) -> Dataset:
-        """The first rows."""
+        """A dataset of the first `count` rows, or of all of them if `count` is -1."""
         if count < 0:
             return self
         size = functools.partial(min, count) if self._repeats > 0 else lambda _: count
@@ -269,7 +276,7 @@ class Dataset:
 
     @check.arguments
     def skip(self, count: Index) -> Dataset:
-        """All but the first rows."""
+        """A dataset of all but the first `count` rows."""
         return self._step(
             lambda epoch: itertools.islice(self._rows(epoch), count, None),
             lambda total: max(total - count, 0),
@@ -363,7 +370,7 @@ class Dataset:
         return self._step(rows, lambda _: len(wanted))
 
     def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
-        """`apply_func(self)`."""
+        """Call `apply_func` on this dataset, and give the dataset that it returns."""
         return apply_func(self)
 
     def get_dataset_size(self) -> int:
@@ -388,11 +395,16 @@ class Dataset:
 
     def _first(self, count: int) -> list[Sequence[Any]]:
         return list(
-            self._aside(lambda: (x.values for x in itertools.islice(self._rows(Epoch()), count)))
+            self._prefetched(
+                lambda: (x.values for x in itertools.islice(self._rows(Epoch()), count))
+            )
         )
 
     def output_shapes(self, estimate: bool = False) -> list[list[int | None]]:
-        """The shapes of the first row. With `estimate`, None marks a size that the next change."""
+        """The shapes of the first row's values.
+
+        With `estimate`, a size that varies among the first ten rows is given as None.
+        """
         rows = self._first(10 if estimate else 1)
         columns = builtins.zip(*([value.shape for value in row] for row in rows))
         return [
@@ -415,7 +427,7 @@ class Dataset:
         do_copy: bool = False,
     ) -> Iterator[Any]:
         """Gives each row as a list. Each loop over it is one more epoch."""
-        return _Passes(
+        return _EpochIterator(
             self, self if columns is None else self.project(columns), num_epochs, output_numpy, list
         )
 
@@ -423,7 +435,7 @@ class Dataset:
         self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = False
     ) -> Iterator[Any]:
         """Gives each row as a dict. Each loop over it is one more epoch."""
-        return _Passes(
+        return _EpochIterator(
             self, self, num_epochs, output_numpy, lambda x: dict(builtins.zip(self.column_names, x))
         )
 
@@ -450,11 +462,11 @@ class _Step(Dataset):
             vars(self)["_count"] = count
 
     def num_classes(self) -> int | None:
-        """Those of the source."""
+        """The source's number of classes, or None if it has none."""
         return getattr(self.children[0], "num_classes", lambda: None)()
 
     def get_class_indexing(self) -> dict[str, int]:
-        """That of the source."""
+        """The source's number for each class name."""
         return getattr(self.children[0], "get_class_indexing", dict)()
 
 
@@ -494,8 +506,8 @@ class _Concatenation(_Step):
         self._size = None
 
 
-class _Passes:
-    """Each pass is the next epoch of `owner`, whichever iterator makes it."""
+class _EpochIterator:
+    """Iterates over rows. Each pass is the next epoch of `owner`, whichever iterator makes it."""
 
     def __init__(
         self, owner: Dataset, dataset: Dataset, epochs: int, as_numpy: bool, pack: Any
@@ -517,7 +529,7 @@ class _Passes:
             for _, values in itertools.islice(dataset._rows(epoch), given, None):
                 yield values if as_numpy else list(builtins.map(_as_tensor, values))
 
-        return dataset._aside(rows)
+        return dataset._prefetched(rows)
 
     def __next__(self) -> Any:
         if self._rows is None:

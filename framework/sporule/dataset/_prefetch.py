@@ -28,11 +28,11 @@ _PATIENCE_SECONDS = 5.0
 
 _readers: set[_Reader] = set()
 # No row is begun while a fork holds this.
-_gate = threading.RLock()
+_fork_lock = threading.RLock()
 
 
 def _is_in_pipeline() -> bool:
-    """Such a thread waits for no reader, because that could be waiting for it."""
+    """Whether this is a pipeline's thread, which must not wait for a reader that waits for it."""
     return threading.current_thread().name.startswith(THREAD_NAME)
 
 
@@ -65,7 +65,7 @@ class _Reader:
     def _serve(self, start: Callable[[], Iterable[Any]]) -> None:
         rows: Iterator[Any] | None = None
         while self.requests.get() is None and not self.is_stopped:
-            with _gate:
+            with _fork_lock:
                 self.busy_since = time.monotonic()
             rows = iter(start()) if rows is None else rows
             if (row := next(rows, None)) is None:
@@ -88,7 +88,7 @@ class _Reader:
             self._running.release()
 
 
-class _LaterInterrupt:
+class _DeferredInterrupt:
     """Repeats Ctrl-C as it is dropped, which is after the last line of the frame that holds it."""
 
     __del__ = staticmethod(_thread.interrupt_main)
@@ -122,7 +122,7 @@ def prefetched(
             reader.requests.put(None)
             reader.wait()
         except KeyboardInterrupt:
-            _held = _LaterInterrupt()
+            _held = _DeferredInterrupt()
         return
     except BaseException:
         reader.stop()
@@ -136,19 +136,22 @@ def prefetched(
 
 
 def _pause_all() -> None:
-    """In mid-row a user's code may hold a lock, such as `np.random`'s, that a child would need."""
+    """Before a fork, wait until no reader is in the middle of a row.
+
+    A user's code may hold a lock there, such as `np.random`'s, that the child would need.
+    """
     try:
-        _gate.acquire()
+        _fork_lock.acquire()
         if _is_in_pipeline():
             return
         for reader in _readers.copy():
             while reader in _readers and time.monotonic() < reader.busy_since + _PATIENCE_SECONDS:
                 time.sleep(0.001)
     except KeyboardInterrupt:
-        _held = _LaterInterrupt()
+        _held = _DeferredInterrupt()
 
 
-system.around_fork(_pause_all, _gate.release, _gate.release)
+system.around_fork(_pause_all, _fork_lock.release, _fork_lock.release)
 system.after_fork(_readers.clear)
 
 

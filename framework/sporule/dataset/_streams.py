@@ -28,7 +28,7 @@ _ROWS_PER_TASK = 8
 
 
 class Row(NamedTuple):
-    """`origin` says which sample it is, for errors.
+    """One sample or batch. `origin` says which sample it is, for errors.
 
     Nothing else holds the memory of a value, so whatever a user's code gives is copied.
     """
@@ -38,7 +38,7 @@ class Row(NamedTuple):
 
 
 class Epoch(NamedTuple):
-    """What the shuffles and the random transforms of one pass follow from, beside the seed."""
+    """The numbers that, with the seed, decide one pass's shuffles and random transforms."""
 
     order: tuple[int, ...] = (0,)
     draws: tuple[int, ...] = (0,)
@@ -73,7 +73,9 @@ def generator() -> np.random.Generator:
     return draws.generator
 
 
-def alike(function: Callable[[Item], Result], items: Iterable[Item]) -> tuple[Result, ...]:
+def map_with_same_seed(
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> tuple[Result, ...]:
     """`map`, where each call draws the same numbers."""
     entropy, results = generator().integers(1 << 31, size=2).tolist(), []
     previous = draws.entropy, draws.generator
@@ -100,7 +102,7 @@ def copied(value: Any) -> Any:
 
 
 def _with_own_objects(array: NDArray[Any]) -> NDArray[Any]:
-    """NumPy's copy of a ragged array still holds the same arrays."""
+    """Copy the elements of an object array, which NumPy's own copy still shares."""
     if array.dtype == object:
         for place in np.ndindex(array.shape):
             array[place] = copied(array[place])

@@ -25,10 +25,10 @@ __getattr__ = exports.absent(__name__)
 
 class _Transform:
     # Whether threads may share it, and whether that pays.
-    _is_ours, _is_slow = True, False
+    _is_builtin, _is_slow = True, False
 
     def __init_subclass__(cls) -> None:
-        cls._is_ours = cls.__module__.startswith("sporule.")
+        cls._is_builtin = cls.__module__.startswith("sporule.")
 
 
 class Compose(_Transform):
@@ -37,7 +37,7 @@ class Compose(_Transform):
     @check.arguments
     def __init__(self, transforms: tuple[Callable[..., Any], ...]) -> None:
         self.transforms = transforms
-        self._is_ours &= all(getattr(x, "_is_ours", False) for x in transforms)
+        self._is_builtin &= all(getattr(x, "_is_builtin", False) for x in transforms)
         self._is_slow = any(getattr(x, "_is_slow", False) for x in transforms)
 
     def _chosen(self) -> Sequence[Callable[..., Any]]:
@@ -48,7 +48,7 @@ class Compose(_Transform):
         for transform in self._chosen():
             # A user's function may give one array twice, or its own, and the next may write to it.
             result = transform(*(map(copied, values) if is_shared else values))
-            is_shared = not getattr(transform, "_is_ours", False)
+            is_shared = not getattr(transform, "_is_builtin", False)
             if result is None:
                 raise TypeError(f"the transform {transform!r} returned None.")
             values = result if isinstance(result, tuple) else (result,)

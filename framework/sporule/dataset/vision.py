@@ -18,8 +18,8 @@ from sporule._core import check, dtypes, exports
 from sporule._core.check import Chance, Count, Counts, NotNegative, Paddings, Positive, Real
 from sporule.dataset import _decoding, _pictures
 from sporule.dataset._pictures import Fill as _Fill
-from sporule.dataset._pictures import as_array, cropped, is_pillows, size_of
-from sporule.dataset._streams import alike, generator
+from sporule.dataset._pictures import as_array, cropped, is_pil_image, size_of
+from sporule.dataset._streams import generator, map_with_same_seed
 from sporule.dataset.transforms import _Transform
 
 __getattr__ = exports.absent(__name__)
@@ -64,7 +64,7 @@ def _spread(given: _Range, middle: float, least: float = -math.inf) -> _Reals:
     return given if isinstance(given, tuple) else (max(middle - given, least), middle + given)
 
 
-def _jointly(call: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+def _same_for_all_images(call: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     """Lets a random transform take several columns, such as an image and its mask."""
 
     @functools.wraps(call)
@@ -73,7 +73,7 @@ def _jointly(call: Callable[[Any, Any], Any]) -> Callable[..., Any]:
             return call(self, image)
         if len(set(sizes := [size_of(x) for x in (image, *others)])) > 1:
             raise ValueError(f"For '{type(self).__name__}', the sizes {sizes} must be the same.")
-        return alike(functools.partial(call, self), (image, *others))
+        return map_with_same_seed(functools.partial(call, self), (image, *others))
 
     return each
 
@@ -99,7 +99,7 @@ class ToPIL(_Transform):
         _pictures.pillow()
 
     def __call__(self, image: Any) -> Any:
-        if is_pillows(image):
+        if is_pil_image(image):
             return image
         array = as_array(image)
         array = array[..., 0] if array.shape[2:] == (1,) else array
@@ -139,7 +139,7 @@ class Rescale(_Transform):
 
     def __call__(self, image: Any) -> Any:
         return (
-            np.asarray(as_array(image) if is_pillows(image) else image, np.float32) * self.rescale
+            np.asarray(as_array(image) if is_pil_image(image) else image, np.float32) * self.rescale
             + self.shift
         )
 
@@ -180,9 +180,9 @@ class Resize(_Transform):
             # MindSpore's own arithmetic, which may round the longer side down by one.
             height, width = size_of(image)
             ratio: Any = np.float32(max(height, width)) / np.float32(min(height, width))
-            if is_pillows(image) and min(height, width) == size:
+            if is_pil_image(image) and min(height, width) == size:
                 longer = max(height, width)
-            elif is_pillows(image):
+            elif is_pil_image(image):
                 longer = int(size / (width / height) if width < height else size * (width / height))
             else:
                 longer = int(ratio * np.float32(size))
@@ -217,9 +217,9 @@ class CenterCrop(_Transform):
     def __call__(self, image: Any) -> Any:
         spare = [old - new for new, old in zip(self.size, size_of(image))]
         # MindSpore splits an odd margin one way for arrays, and another for Pillow's images.
-        top, left = (round(x / 2) if is_pillows(image) else x // 2 for x in spare)
+        top, left = (round(x / 2) if is_pil_image(image) else x // 2 for x in spare)
         # Pillow's own crop pads with zeros, which are black in all modes but these.
-        if is_pillows(image) and image.mode not in _pictures.OTHER_SPACES:
+        if is_pil_image(image) and image.mode not in _pictures.OTHER_SPACES:
             return cropped(image, top, left, *self.size)
         if min(spare) < 0:
             sides = -left, -top, left - spare[1], top - spare[0]
@@ -242,7 +242,7 @@ class RandomCrop(Pad):
         super().__init__(padding or 0, fill_value, padding_mode)
         self.size, self.pad_if_needed = _pair("size", size), pad_if_needed
 
-    @_jointly
+    @_same_for_all_images
     def __call__(self, image: Any) -> Any:
         image = super().__call__(image) if any(self.padding) else image
         down, across = (max(new - old, 0) for new, old in zip(self.size, size_of(image)))
@@ -284,7 +284,7 @@ class RandomResizedCrop(_Transform):
         across = max(min(width, round(height * self.ratio[1])), 1)
         return (height - down) // 2, (width - across) // 2, down, across
 
-    @_jointly
+    @_same_for_all_images
     def __call__(self, image: Any) -> Any:
         return self.resize(cropped(image, *self._box(*size_of(image))))
 
@@ -307,7 +307,7 @@ class RandomHorizontalFlip(_Transform):
     def __init__(self, prob: Chance = 0.5) -> None:
         self.prob = prob
 
-    @_jointly
+    @_same_for_all_images
     def __call__(self, image: Any) -> Any:
         flips = generator().random() < self.prob
         return _pictures.flipped(image, self._axis) if flips else image
@@ -336,7 +336,7 @@ class RandomRotation(_Transform):
         self.fill_value = fill_value
         _pictures.load_libraries()
 
-    @_jointly
+    @_same_for_all_images
     def __call__(self, image: Any) -> Any:
         angle = generator().uniform(*self.degrees)
         return _pictures.rotated(image, angle, *self.options, self.fill_value)

@@ -36,7 +36,7 @@ class Sigmoid(Cell):
 
 
 class GELU(Cell):
-    """The tanh form, unless `approximate` is False."""
+    """The Gaussian error linear unit. It uses the tanh approximation unless told not to."""
 
     @check.arguments
     def __init__(self, approximate: bool = True) -> None:

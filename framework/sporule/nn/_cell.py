@@ -18,7 +18,7 @@ from sporule._core.tensor import Tensor
 from sporule._jit.cache import GraphCache
 from sporule._jit.calls import call_compiled
 from sporule._jit.signatures import by_position_and_name
-from sporule.nn._hooks import Hook, HookHandle, run_surrounded
+from sporule.nn._hooks import Hook, HookHandle, run_wrapped
 from sporule.nn._layer_paths import name_layer
 from sporule_runtime.dtypes import FLOATS
 
@@ -50,9 +50,19 @@ class _IncompatibleKeys(NamedTuple):
 
 
 class Cell(Versioned):
-    """Subclasses define `construct`. In GRAPH_MODE a call traces it once and then runs the graph.
+    """The base class of every layer and network, as `Module` is in PyTorch.
 
-    With `auto_prefix`, a child's Parameters are renamed after the attribute that it is given to.
+    A subclass calls `super().__init__()`, assigns its Parameters and child Cells to attributes, and
+    defines its computation in `construct`. Calling the Cell runs `construct`. In GRAPH_MODE the
+    first call traces it, and later calls run the compiled graph.
+
+    A new Cell is not in training mode. Call `set_train()` to make dropout and batch normalisation
+    train.
+
+    Args:
+        auto_prefix: Whether to put an attribute's name before the names of the Parameters of the
+            child that is assigned to it, as in "dense.weight". Checkpoints use these names.
+        flags: Attributes to set, as `add_flags` sets them.
     """
 
     training = False
@@ -83,9 +93,9 @@ class Cell(Versioned):
         try:
             if wants_graph():
                 return _call_as_graph(self, args, kwargs)
-            is_surrounded = self._precision or self._hooks or self._recomputes
-            if is_surrounded or state.trace is not None or hasattr(self, "bprop"):
-                return run_surrounded(self, args, kwargs)
+            is_wrapped = self._precision or self._hooks or self._recomputes
+            if is_wrapped or state.trace is not None or hasattr(self, "bprop"):
+                return run_wrapped(self, args, kwargs)
             return self.construct(*args, **kwargs)
         except Exception as error:
             name_layer(self, error)
@@ -212,11 +222,14 @@ class Cell(Versioned):
         """Each Parameter once. Without `expand`, the children's are left out."""
         found = [parameter for _, parameter in self.parameters_and_names(expand=expand)]
         if len({parameter.name for parameter in found}) < len(found):
-            self._tell_names_apart()
+            self._deduplicate_names()
         return iter(found)
 
-    def _tell_names_apart(self) -> None:
-        """MindSpore does this at the first call. By then a checkpoint may have been loaded."""
+    def _deduplicate_names(self) -> None:
+        """Rename the Parameters whose guessed names clash.
+
+        MindSpore does this at the first call, but by then a checkpoint may have been loaded.
+        """
         for _, cell in self.cells_and_names():
             if cell._auto_prefix and any(x._has_guessed_names for _, x in cell.cells_and_names()):
                 names = [parameter.name for _, parameter in cell.parameters_and_names()]
@@ -305,7 +318,7 @@ class Cell(Versioned):
         return self
 
     def set_broadcast_flag(self, mode: bool = True) -> Self:
-        """Only recorded. `parameter_broadcast` is what makes ranks start alike."""
+        """Record the flag. It has no effect: set `parameter_broadcast` to start ranks alike."""
         return self.add_flags_recursive(broadcast_flag=mode)
 
     def set_comm_fusion(self, fusion_type: int, recurse: bool = True) -> Self:
@@ -324,7 +337,7 @@ class Cell(Versioned):
         setattr(self, param_name, param)
 
     def set_grad(self, requires_grad: bool = True) -> Self:
-        """Only recorded: a gradient needs no announcement."""
+        """Record `requires_grad`. It has no effect, because any Cell can be differentiated."""
         self.requires_grad = requires_grad
         return self
 

@@ -111,7 +111,20 @@ class _Ordered(Cell):
 
 
 class SequentialCell(_Ordered):
-    """Calls its Cells one after another. Takes them singly, in a list or in an OrderedDict."""
+    """Calls its Cells in order, and gives each the result of the one before.
+
+    It can be indexed, sliced and appended to as a list can.
+
+    Args:
+        *args: The Cells, given one by one, in one list, or in one OrderedDict. A Cell is named by
+            its key in the OrderedDict, and otherwise by its position.
+
+    Inputs:
+        input_data: The one input of the first Cell.
+
+    Outputs:
+        The result of the last Cell.
+    """
 
     def __init__(self, *args: Any) -> None:
         super().__init__()

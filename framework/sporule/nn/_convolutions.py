@@ -124,7 +124,40 @@ class Conv1d(_Convolution):
 
 
 class Conv2d(_Convolution):
-    """By default it keeps the size of the image ("same") and has no bias."""
+    """A convolution over the height and width of a batch of images.
+
+    Unlike in PyTorch, by default it pads to keep the image's size and has no bias.
+
+    Args:
+        in_channels: The number of channels in the input.
+        out_channels: The number of channels in the output.
+        kernel_size: The size of the window, as an int or as (height, width).
+        stride: The step between windows, as an int or a pair.
+        pad_mode: "same" pads as the output's size needs, "valid" does not pad, and "pad" pads by
+            `padding`.
+        padding: The zeros on each side, as an int, as (vertical, horizontal) or as (top, bottom,
+            left, right). It must be 0 unless `pad_mode` is "pad".
+        dilation: The step between the elements of a window, as an int or a pair.
+        group: The number of groups of channels that are convolved separately. It must divide both
+            `in_channels` and `out_channels`.
+        has_bias: Whether the layer adds a bias.
+        weight_init: How `weight`, of shape (out_channels, in_channels / group, *kernel_size),
+            starts: an Initializer, the name of one, a number or a Tensor. By default it is uniform
+            in ±1/sqrt(n), where n is the number of weights of one output channel.
+        bias_init: How `bias`, of shape (out_channels,), starts. It has the same choices and the
+            same default.
+        data_format: "NCHW", or "NHWC" to have the channels last in the input, the output and the
+            weight.
+        dtype: The type of the Parameters.
+
+    Inputs:
+        x: A tensor of shape (batch, in_channels, height, width).
+
+    Outputs:
+        A tensor of shape (batch, out_channels, new height, new width). With "same", a new size is
+            `ceil(size / stride)`. Otherwise it is `(padded size - dilation * (kernel_size - 1) - 1)
+            // stride + 1`.
+    """
 
     _rank = 2
 

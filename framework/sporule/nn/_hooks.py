@@ -44,7 +44,7 @@ class HookHandle:
         self._cell._hooks = tuple(hook for hook in self._cell._hooks if hook is not self._hook)
 
 
-def run_surrounded(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def run_wrapped(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     with tracing_layer(cell):
         if cell._precision is None:
             return _run_with_hooks(cell, args, kwargs)
@@ -73,10 +73,10 @@ def _run_with_hooks(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -
                 new, kwargs = new if hook.with_kwargs else (new, kwargs)
                 args = new if isinstance(new, tuple) else (new,)
         if backward:
-            relay = cell.__dict__.setdefault("_relay", _Relay())
+            backward_hooks = cell.__dict__.setdefault("_backward_hooks_state", _BackwardHooks())
             # The weights make a gradient come this far even if no input needs one.
             sources = cell, cell.trainable_params()
-            args = with_rule(cell, Untraced(relay.at_inputs), args, sources)
+            args = with_rule(cell, Untraced(backward_hooks.at_inputs), args, sources)
         result = _differentiable(cell, args, kwargs)
     except Exception:
         for hook in after:
@@ -86,11 +86,11 @@ def _run_with_hooks(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -
     for hook in after:
         new = call(hook, result)
         result = result if new is None else new
-    return with_rule(cell, Untraced(relay.at_outputs), result, ()) if backward else result
+    return with_rule(cell, Untraced(backward_hooks.at_outputs), result, ()) if backward else result
 
 
-class _Relay(Unguarded):
-    """Keeps the outputs' gradients until the backward pass gets to the inputs."""
+class _BackwardHooks(Unguarded):
+    """Runs a Cell's backward hooks, keeping the outputs' gradients until the inputs' are known."""
 
     def __init__(self) -> None:
         self._waiting: dict[int, tuple[Any, ...]] = {}

@@ -18,7 +18,7 @@ def _sentences(network: Any) -> dict[int, str]:
 
 
 def name_layer(cell: Any, error: Exception) -> None:
-    """Each Cell that the error leaves knows a longer path to the first."""
+    """Name the failed layer in an error. Each outer Cell replaces the path with a longer one."""
     if sentence := _sentences(cell).get(vars(error).setdefault("_layer", id(cell))):
         amend(error, sentence)
 

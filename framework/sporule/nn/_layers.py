@@ -34,7 +34,25 @@ def _parameter(
 
 
 class Dense(Cell):
-    """`activation(x @ weight.T + bias)`. By default both start uniform in ±1/sqrt(in_channels)."""
+    """A fully connected layer, which computes `activation(x @ weight.T + bias)`.
+
+    Args:
+        in_channels: The size of the input's last axis.
+        out_channels: The size of the output's last axis.
+        weight_init: How `weight`, of shape (out_channels, in_channels), starts: an Initializer, the
+            name of one, a number or a Tensor. By default it is uniform in ±1/sqrt(in_channels).
+        bias_init: How `bias`, of shape (out_channels,), starts. It has the same choices and the
+            same default.
+        has_bias: Whether the layer adds a bias.
+        activation: A Cell, an op or a name such as "relu", which is applied to the result.
+        dtype: The type of the Parameters.
+
+    Inputs:
+        x: A tensor of shape (..., in_channels).
+
+    Outputs:
+        A tensor of shape (..., out_channels).
+    """
 
     @check.arguments
     def __init__(
@@ -110,7 +128,23 @@ class BiDense(Cell):
 
 
 class Embedding(Cell):
-    """A row of a table for each id. `padding_idx` only starts that row at zero."""
+    """Looks up a learned vector for each id.
+
+    Args:
+        vocab_size: The number of rows in the table.
+        embedding_size: The length of each row.
+        use_one_hot: It has no effect, because a lookup gives the same result.
+        embedding_table: How the table, of shape (vocab_size, embedding_size), starts: an
+            Initializer, the name of one, a number or a Tensor.
+        dtype: The type of the table.
+        padding_idx: A row that starts as zeros. Unlike in PyTorch, it still gets a gradient.
+
+    Inputs:
+        ids: An integer tensor of any shape. An id beyond the table raises IndexError.
+
+    Outputs:
+        A tensor of shape (*ids.shape, embedding_size).
+    """
 
     @check.arguments
     def __init__(
@@ -167,7 +201,22 @@ class EmbeddingLookup(Embedding):
 
 
 class Dropout(Cell):
-    """Acts only after `set_train()`. `p` is the chance to drop, and `keep_prob` that to keep."""
+    """Zeroes elements at random while training, and divides the others by the chance to keep one.
+
+    It acts only after `set_train()`, and otherwise gives its input. Unlike in PyTorch, the first
+    argument is the chance to keep an element, so pass `p` by name.
+
+    Args:
+        keep_prob: The chance to keep an element, in (0, 1]. It is used only if `p` is None.
+        p: The chance to drop an element, in [0, 1).
+        dtype: It has no effect, because the result has the type of the input.
+
+    Inputs:
+        x: A float tensor of any shape.
+
+    Outputs:
+        A tensor of the same shape.
+    """
 
     @check.arguments
     def __init__(

@@ -38,7 +38,10 @@ class LossBase(Cell):
 
 
 class SoftmaxCrossEntropyWithLogits(LossBase):
-    """With `sparse`, a label is the number of a class, and else a distribution over them."""
+    """The cross-entropy of a softmax over the logits. By default it is not reduced.
+
+    With `sparse`, a label is the index of a class. Otherwise it is a distribution over the classes.
+    """
 
     @check.arguments
     def __init__(self, sparse: bool = False, reduction: _Reduction | None = "none") -> None:
@@ -52,7 +55,7 @@ class SoftmaxCrossEntropyWithLogits(LossBase):
 
 
 class MSELoss(LossBase):
-    """The square of the difference."""
+    """The squared difference between the predictions and the labels, by default its mean."""
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         return losses.mse_loss(logits, labels, self.reduction)
@@ -69,14 +72,14 @@ class RMSELoss(LossBase):
 
 
 class L1Loss(LossBase):
-    """The size of the difference."""
+    """The absolute difference between the predictions and the labels, by default its mean."""
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         return losses.l1_loss(logits, labels, self.reduction)
 
 
 class SmoothL1Loss(LossBase):
-    """The size of the difference, rounded off within `beta`. By default it is not reduced."""
+    """The absolute difference, made quadratic below `beta`. By default it is not reduced."""
 
     @check.arguments
     def __init__(self, beta: check.NotNegative = 1.0, reduction: _Reduction = "none") -> None:
@@ -125,7 +128,24 @@ class BCEWithLogitsLoss(LossBase):
 
 
 class CrossEntropyLoss(LossBase):
-    """From logits along axis 1. A label is the number of a class, or a distribution."""
+    """The cross-entropy between the softmax of the logits and the labels.
+
+    Args:
+        weight: A weight for each class, of shape (classes,). By default every class weighs 1.
+        ignore_index: A class index whose samples add nothing to the loss or to its gradient.
+        reduction: "mean", "sum" or "none". With class indices, the mean divides by the total weight
+            of the labels that are not ignored.
+        label_smoothing: The share of each label, from 0 to 1, that is spread evenly over all the
+            classes.
+
+    Inputs:
+        logits: Unnormalised scores of shape (batch, classes) or (batch, classes, *others).
+        labels: Integer class indices, in the shape of `logits` without its class axis. They may
+            instead be probabilities, in the shape of `logits`.
+
+    Outputs:
+        A scalar. If `reduction` is "none", it has the shape of `logits` without its class axis.
+    """
 
     @check.arguments
     def __init__(
@@ -144,7 +164,7 @@ class CrossEntropyLoss(LossBase):
 
 
 class NLLLoss(CrossEntropyLoss):
-    """Minus each label's log-probability."""
+    """The negative log-likelihood of the labels, from log-probabilities along axis 1."""
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         options = self.weight, self.ignore_index, self.reduction, self.label_smoothing

@@ -21,7 +21,27 @@ from sporule_runtime.dtypes import FLOATS, INT64
 
 
 class LayerNorm(Cell):
-    """The axes come from `begin_norm_axis` and `begin_params_axis`, and not from the shape."""
+    """Normalises each sample over its last axes, and then scales and shifts it.
+
+    It computes `(x - mean) / sqrt(variance + epsilon) * gamma + beta`. Unlike in PyTorch, the axes
+    come from `begin_norm_axis`, and not from the length of `normalized_shape`.
+
+    Args:
+        normalized_shape: The shape of `gamma` and `beta`, which is the input's shape from
+            `begin_params_axis` on.
+        begin_norm_axis: The first axis of those that the mean and the variance are taken over.
+        begin_params_axis: The first axis of those that `gamma` and `beta` span.
+        gamma_init: How the scale starts: an Initializer, the name of one, a number or a Tensor.
+        beta_init: How the shift starts, with the same choices.
+        epsilon: A small number that is added to the variance.
+        dtype: The type of the Parameters.
+
+    Inputs:
+        input_x: A tensor of shape (..., *normalized_shape).
+
+    Outputs:
+        A tensor of the same shape.
+    """
 
     @check.arguments
     def __init__(
@@ -93,13 +113,39 @@ class _BatchNorm(Cell):
 
 
 class BatchNorm1d(_BatchNorm):
-    """Normalises each channel of vectors or of sequences. `momentum` weighs the old statistics."""
+    """`BatchNorm2d` for inputs of shape (batch, channels) or (batch, channels, length)."""
 
     _ranks = 2, 3
 
 
 class BatchNorm2d(_BatchNorm):
-    """Normalises each channel of images. `momentum` weighs the old statistics."""
+    """Normalises each channel of a batch of images, and then scales and shifts it.
+
+    It computes `(x - mean) / sqrt(variance + eps) * gamma + beta`. After `set_train()` it uses the
+    batch's statistics and updates `moving_mean` and `moving_variance`. Otherwise it uses those
+    moving averages. Each of the four Parameters has the shape (num_features,).
+
+    Args:
+        num_features: The number of channels.
+        eps: A small number that is added to the variance.
+        momentum: The weight of the old value in each moving average. PyTorch's `momentum` is 1
+            minus this one.
+        affine: Whether `gamma` and `beta` are trained.
+        gamma_init: How the scale starts: an Initializer, the name of one, a number or a Tensor.
+        beta_init: How the shift starts, with the same choices.
+        moving_mean_init: How the moving mean starts.
+        moving_var_init: How the moving variance starts.
+        use_batch_statistics: True always acts as in training, and False never does. None follows
+            `set_train`.
+        data_format: "NCHW", or "NHWC" if the channels come last.
+        dtype: The type of the Parameters.
+
+    Inputs:
+        x: A tensor of shape (batch, num_features, height, width).
+
+    Outputs:
+        A tensor of the same shape.
+    """
 
     _ranks = 4, 4
 

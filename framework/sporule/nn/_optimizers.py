@@ -77,9 +77,34 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
-    """Adam, with `eps` added before the bias is corrected.
+    """The Adam optimizer (Kingma and Ba, 2015).
 
-    With `use_lazy`, the rows of a sparse table that were not looked up keep their moments too.
+    Calling it with the gradients updates the Parameters in place. Unlike in PyTorch, `eps` is added
+    before the bias of the second moment is corrected.
+
+    Args:
+        params: The Parameters to update, or a list of groups of them as `Optimizer` describes.
+        learning_rate: A number, a list with a number for each step, or a Cell that is given the
+            step.
+        beta1: The decay of the gradients' moving average, in (0, 1).
+        beta2: The decay of the squared gradients' moving average, in (0, 1).
+        eps: A small number that is added to the denominator.
+        use_locking: It has no effect.
+        use_nesterov: Whether to use Nesterov's momentum.
+        weight_decay: The L2 penalty: this multiple of a Parameter is added to its gradient. Outside
+            a group, Parameters with "beta" or "gamma" in their names are skipped. `AdamWeightDecay`
+            has decoupled decay.
+        loss_scale: A number that the gradients are divided by, to undo a fixed loss scale.
+        use_amsgrad: Whether to divide by the largest second moment so far, as AMSGrad does.
+        use_lazy: Whether to leave alone the rows of a sparse table that were not looked up, and
+            their moments.
+        use_offload: It has no effect.
+
+    Inputs:
+        gradients: A tensor for each Parameter, in the order of `parameters` and of the same shape.
+
+    Outputs:
+        True.
     """
 
     @check.arguments

@@ -54,11 +54,11 @@ def _align_if_reduced(step: Cell) -> None:
             return _align(step.get_parameters(), cell.group, reduced)
 
 
-def _mean_over_ranks(figure: float) -> float:
-    """Ranks that steer their training by a figure must all have the same one."""
+def _mean_over_ranks(value: float) -> float:
+    """Ranks that steer their training by a value must all have the same one."""
     if get_auto_parallel_context("parallel_mode") != ParallelMode.DATA_PARALLEL:
-        return figure
-    _group(_WORLD).sum("the mean of a callback's figure", total := np.array([figure]))
+        return value
+    _group(_WORLD).sum("the mean of a callback's value", total := np.array([value]))
     return total.item() / communication.get_group_size()
 
 

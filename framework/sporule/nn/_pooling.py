@@ -35,7 +35,11 @@ class _Pool(Cell):
 
 
 class MaxPool2d(_Pool):
-    """The stride is 1 by default. `padding` and the options after it need `pad_mode="pad"`."""
+    """Takes the largest element of each window of an image.
+
+    The stride is 1 by default. `padding`, `dilation`, `return_indices` and `ceil_mode` need
+    `pad_mode="pad"`.
+    """
 
     @check.arguments
     def __init__(

@@ -37,7 +37,7 @@ def _additive(mask: Tensor, dtype: dtypes.Type) -> Tensor:
 
 @entry()
 def _key_padding(mask: Value, keys: Value, is_batched: bool) -> Value:
-    """An op, so that sizes which are dynamic are checked too."""
+    """Check and reshape the mask. It is an op, so that dynamic sizes are checked too."""
     batch, count, _ = keys.shape
     with originating(scope.origin._replace(operator="MultiheadAttention")):
         mask = check.shaped("key_padding_mask", mask, (batch, count) if is_batched else (count,))
@@ -45,9 +45,10 @@ def _key_padding(mask: Value, keys: Value, is_batched: bool) -> Value:
 
 
 class MultiheadAttention(Cell):
-    """A true element of a mask forbids attention. A float one is added to the score.
+    """Scaled dot-product attention with several heads, and projections before and after it.
 
-    A query that may attend to no key gives NaN.
+    A true element of a boolean mask forbids attention, and a float mask is added to the scores. A
+    query that may attend to no key gives NaN.
     """
 
     @check.arguments

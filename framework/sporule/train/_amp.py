@@ -76,12 +76,12 @@ def custom_mixed_precision(
     return network
 
 
-class _Automatic(FullyGuarded):
+class _Autocast(FullyGuarded):
     """A function whose products are in `dtype`, and which gives float32."""
 
     def __init__(self, function: Callable[..., Any], dtype: dtypes.Type) -> None:
         self.__wrapped__: Callable[..., Any] = (
-            function.__wrapped__ if isinstance(function, _Automatic) else function
+            function.__wrapped__ if isinstance(function, _Autocast) else function
         )
         self.dtype = dtype
 
@@ -113,14 +113,14 @@ def auto_mixed_precision(
     """
     check.dtype("dtype", dtype.numpy, FLOATS)
     if amp_level == "auto" and callable(network) and not isinstance(network, Cell):
-        return _Automatic(network, dtype)
+        return _Autocast(network, dtype)
     if amp_level in ("O2", "O3"):
         kept = tuple(get_black_list()) if amp_level == "O2" else ()
         return custom_mixed_precision(network, black_list=kept, dtype=dtype)
     lowered = () if amp_level == "O0" else tuple(get_white_list())
     network = custom_mixed_precision(network, white_list=lowered, dtype=dtype)
     if amp_level == "auto":
-        network.construct = _Automatic(network.construct, dtype)
+        network.construct = _Autocast(network.construct, dtype)
     return network
 
 

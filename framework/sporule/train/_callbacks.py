@@ -82,17 +82,17 @@ class Callback:
         """Called once, after the last epoch, unless the run raised an error."""
 
 
-def _forwarding(moment: str) -> Callable[[Callback, RunContext], None]:
+def _forwarding(event: str) -> Callable[[Callback, RunContext], None]:
     def forward(self: Callback, run_context: RunContext) -> None:
         if not run_context._is_nested:
-            getattr(self, moment)(run_context)
+            getattr(self, event)(run_context)
 
     return forward
 
 
-for _moment in ("begin", "epoch_begin", "step_begin", "step_end", "epoch_end", "end"):
+for _event in ("begin", "epoch_begin", "step_begin", "step_end", "epoch_end", "end"):
     for _phase in ("train", "eval"):
-        setattr(Callback, f"on_{_phase}_{_moment}", _forwarding(_moment))
+        setattr(Callback, f"on_{_phase}_{_event}", _forwarding(_event))
 
 
 def _loss_of(state: Any) -> float:
@@ -194,8 +194,8 @@ class LambdaCallback(Callback):
         vars(self).update({name: function for name, function in functions.items() if function})
 
 
-class _Watching(Callback):
-    """Counts, in `wait`, the epochs since a figure last improved."""
+class _MetricMonitor(Callback):
+    """Counts, in `wait`, the epochs since a value last improved."""
 
     def __init__(self, monitor: str, min_delta: float, patience: int, verbose: bool, mode: str):
         self.monitor, self.min_delta = monitor, abs(min_delta)
@@ -206,7 +206,7 @@ class _Watching(Callback):
     def on_train_begin(self, run_context: RunContext) -> None:
         self.wait, self.best = 0, -self._sign * math.inf
 
-    def _figure(self, state: Any) -> float | None:
+    def _monitored_value(self, state: Any) -> float | None:
         results = {"loss": _loss_of(state)} if self.monitor == "loss" else state.get("eval_results")
         if results and self.monitor in results:
             return _mean_over_ranks(float(np.mean(results[self.monitor])))
@@ -216,11 +216,11 @@ class _Watching(Callback):
             )
         return None
 
-    def _beats(self, figure: float, other: float) -> bool:
-        return self._sign * (figure - other) > self.min_delta
+    def _improves_on(self, value: float, other: float) -> bool:
+        return self._sign * (value - other) > self.min_delta
 
 
-class EarlyStopping(_Watching):
+class EarlyStopping(_MetricMonitor):
     """Stops when "loss", "eval_loss" or a metric has not improved for `patience` epochs."""
 
     @check.arguments
@@ -240,14 +240,14 @@ class EarlyStopping(_Watching):
         self._best_weights: list[tuple[Parameter, Tensor]] = []
 
     def on_train_epoch_end(self, run_context: RunContext) -> None:
-        if (figure := self._figure(state := run_context.original_args())) is None:
+        if (value := self._monitored_value(state := run_context.original_args())) is None:
             return
         self.wait += 1
-        if self._beats(figure, self.best):
-            self.best = figure
+        if self._improves_on(value, self.best):
+            self.best = value
             if self.restore_best_weights:
                 self._best_weights = [(x, x.value()) for x in state.train_network.get_parameters()]
-            if self.baseline is None or self._beats(figure, self.baseline):
+            if self.baseline is None or self._improves_on(value, self.baseline):
                 self.wait = 0
         if self.wait >= max(self.patience, 1):
             self.stopped_epoch = state.cur_epoch_num
@@ -258,8 +258,8 @@ class EarlyStopping(_Watching):
                 print(f"Epoch {self.stopped_epoch}: early stopping")
 
 
-class ReduceLROnPlateau(_Watching):
-    """Lowers the learning rate when a figure has not improved for `patience` epochs."""
+class ReduceLROnPlateau(_MetricMonitor):
+    """Lowers the learning rate when a value has not improved for `patience` epochs."""
 
     @check.arguments
     def __init__(
@@ -277,11 +277,11 @@ class ReduceLROnPlateau(_Watching):
         self.factor, self.cooldown, self.min_lr, self.cooldown_counter = factor, cooldown, min_lr, 0
 
     def on_train_epoch_end(self, run_context: RunContext) -> None:
-        if (figure := self._figure(state := run_context.original_args())) is None:
+        if (value := self._monitored_value(state := run_context.original_args())) is None:
             return
         self.cooldown_counter = max(self.cooldown_counter - 1, 0)
-        if self._beats(figure, self.best):
-            self.best, self.wait = figure, 0
+        if self._improves_on(value, self.best):
+            self.best, self.wait = value, 0
         elif not self.cooldown_counter:
             self.wait += 1
             if self.wait >= self.patience and float(rate := _fixed_rate(state)) > self.min_lr:

@@ -113,17 +113,19 @@ def save_checkpoint(
 
 
 @contextlib.contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _naming_in_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except _formats.DamageError as error:
+    except _formats.CorruptFileError as error:
         raise ValueError(f"The checkpoint {str(path)!r} cannot be loaded: {error}.") from None
 
 
 def _chosen(names: Mapping[str, Any], is_wanted: Callable[[str], bool]) -> list[str]:
     if chosen := list(filter(is_wanted, names)):
         return chosen
-    raise _formats.DamageError("the filters leave none of its entries" if names else "it is empty")
+    raise _formats.CorruptFileError(
+        "the filters leave none of its entries" if names else "it is empty"
+    )
 
 
 def _listed(file: BinaryIO, is_safetensors: bool, expects_crc: bool) -> dict[str, _formats.Stored]:
@@ -143,21 +145,21 @@ def _read_shards(
         shards.setdefault(path.parent / index[name], []).append(name)
     for shard, (name, *_) in shards.items():
         if not os.path.isfile(shard):
-            raise _formats.DamageError(f"the shard {index[name]!r}, with '{name}', is missing")
+            raise _formats.CorruptFileError(f"the shard {index[name]!r}, with '{name}', is missing")
     for shard, names in shards.items():
-        with _blaming(shard), shard.open("rb") as file:
+        with _naming_in_errors(shard), shard.open("rb") as file:
             entries = _listed(file, True, expects_crc)
             for name in names:
                 if name not in entries:
-                    raise _formats.DamageError(
+                    raise _formats.CorruptFileError(
                         f"it lacks '{name}', which {path.name!r} places there"
                     )
             found |= {name: _formats.read(file, name, entries[name]) for name in names}
     return {name: found[name] for name in chosen}
 
 
-def _owning(array: Array, name: str) -> Parameter:
-    """The constructor would copy the values."""
+def _parameter_over(array: Array, name: str) -> Parameter:
+    """A Parameter that owns this array, whose values the constructor would copy."""
     parameter = Parameter(0, name)
     parameter._hold(array)
     return parameter
@@ -195,7 +197,7 @@ def load_checkpoint(
             and (choice_func is None or choice_func(name))
         )
 
-    with _blaming(path):
+    with _naming_in_errors(path):
         if path.suffix.lower() == ".json":
             found = _read_shards(path, is_wanted, crc_check)
         else:
@@ -203,7 +205,9 @@ def load_checkpoint(
             with path.open("rb") as file:
                 entries = _listed(file, is_safetensors, crc_check)
                 found = {x: _formats.read(file, x, entries[x]) for x in _chosen(entries, is_wanted)}
-    loaded = {name: x if isinstance(x, str) else _owning(x, name) for name, x in found.items()}
+    loaded = {
+        name: x if isinstance(x, str) else _parameter_over(x, name) for name, x in found.items()
+    }
     if net is not None:
         load_param_into_net(net, loaded, strict_load, remove_redundancy)
     return loaded

@@ -89,10 +89,10 @@ def export(
     try:
         net.set_train(False)
         entry, _ = _prepare(GraphCache(), Cell.__call__, arguments, {}, declared, 1, {})
-    except GraphBreak as refusal:
-        place = ":".join(map(str, refusal.place))
+    except GraphBreak as graph_break:
+        place = ":".join(map(str, graph_break.place))
         raise ValueError(
-            f"For 'export', the code at {place} is no graph: {refusal.reason}."
+            f"For 'export', the code at {place} is no graph: {graph_break.reason}."
         ) from None
     finally:
         for cell, flag in flags:

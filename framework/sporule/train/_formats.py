@@ -45,7 +45,7 @@ _SHORT_TYPES = {
 }
 
 
-class DamageError(ValueError):
+class CorruptFileError(ValueError):
     pass
 
 
@@ -141,7 +141,7 @@ def _text(file: BinaryIO, encoding: str, *spans: _Span) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError:
-        raise DamageError(f"{data[:40]!r} is not {encoding} text") from None
+        raise CorruptFileError(f"{data[:40]!r} is not {encoding} text") from None
 
 
 def read(file: BinaryIO, name: str, stored: Stored) -> Array | str:
@@ -150,19 +150,21 @@ def read(file: BinaryIO, name: str, stored: Stored) -> Array | str:
         # MindSpore 2.0 keeps opaque bytes under this one name.
         return "" if name == "random_op" else _text(file, "utf-32-le", *spans).rstrip("\0")
     if dtype is None:
-        raise DamageError(f"'{name}' has the unknown type {type!r}. 'choice_func' can leave it out")
+        raise CorruptFileError(
+            f"'{name}' has the unknown type {type!r}. 'choice_func' can leave it out"
+        )
     size = sum(end - start for start, end in spans)
     is_sound = len(shape) <= MOST_AXES and min(shape, default=0) >= 0
     if not is_sound or math.prod(shape) * dtype.itemsize != size:
-        raise DamageError(f"'{name}' has {size} bytes for the shape {shape} of {dtype}")
+        raise CorruptFileError(f"'{name}' has {size} bytes for the shape {shape} of {dtype}")
     if math.prod(filter(None, shape)) * dtype.itemsize >= 1 << 63:
-        raise DamageError(f"'{name}' has the impossible shape {shape}")
+        raise CorruptFileError(f"'{name}' has the impossible shape {shape}")
     array = Array.empty(ArrayLayout.of(shape, dtype))
     rest = data = _bytes_of(array.numpy())
     for start, end in spans:
         file.seek(start)
         if file.readinto(rest[: end - start].data) != end - start:  # type: ignore[attr-defined]
-            raise DamageError(f"'{name}' is cut short")
+            raise CorruptFileError(f"'{name}' is cut short")
         rest = rest[end - start :]
     if dtype == np.bool_:
         np.minimum(data, 1, out=data)
@@ -177,7 +179,7 @@ def _number(file: BinaryIO, start: int, end: int) -> tuple[int, int]:
         number |= (byte & 0x7F) << 7 * place
         if byte < 0x80:
             return number, start + place + 1
-    raise DamageError(f"the number at byte {start} is cut short or malformed")
+    raise CorruptFileError(f"the number at byte {start} is cut short or malformed")
 
 
 def _fields(file: BinaryIO, start: int, end: int) -> dict[int, list[_Span]]:
@@ -193,7 +195,7 @@ def _fields(file: BinaryIO, start: int, end: int) -> dict[int, list[_Span]]:
         else:
             last = first + _WIDTHS.get(kind, end)
         if last > end:
-            raise DamageError(f"the field at byte {start} is malformed")
+            raise CorruptFileError(f"the field at byte {start} is malformed")
         fields.setdefault(key >> 3, []).append((first, last))
         start = last
     return fields
@@ -203,23 +205,25 @@ def _records(file: BinaryIO, end: int) -> Iterator[_Span]:
     start = 0
     while start < end:
         if _number(file, start, end)[0] != 1 << 3 | _BYTES:
-            raise DamageError(f"no record starts at byte {start}")
+            raise CorruptFileError(f"no record starts at byte {start}")
         length, first = _number(file, start + 1, end)
         if first + length > end:
-            raise DamageError(f"the record at byte {start} is cut short, or its length is wrong")
+            raise CorruptFileError(
+                f"the record at byte {start} is cut short, or its length is wrong"
+            )
         yield first, (start := first + length)
 
 
 def _record(file: BinaryIO, span: _Span) -> tuple[str, Stored]:
     value = _fields(file, *span)
     if 1 not in value or len(value) < 2:
-        raise DamageError(f"the record at byte {span[0]} is incomplete")
+        raise CorruptFileError(f"the record at byte {span[0]} is incomplete")
     name = _text(file, "utf-8", value[1][-1])
     if 2 not in value:
         return name, Stored("MapTensor", None, (), [])
     tensor, dims = _fields(file, *value[2][-1]), []
     if not tensor.keys() >= {2, 3}:
-        raise DamageError(f"the record '{name}' is incomplete")
+        raise CorruptFileError(f"the record '{name}' is incomplete")
     for start, end in tensor.get(1, ()):
         while start < end:
             size, start = _number(file, start, end)
@@ -240,13 +244,13 @@ def list_ckpt(file: BinaryIO) -> tuple[dict[str, Stored], bool]:
     trailer = file.read()
     has_crc = size >= _TRAILER_BYTES and trailer.startswith(_CRC_MARK)
     if has_crc and _crc(_chunks(file, (0, end))) != int.from_bytes(trailer[len(_CRC_MARK) :]):
-        raise DamageError("its CRC is wrong, so its contents have changed")
+        raise CorruptFileError("its CRC is wrong, so its contents have changed")
     entries: dict[str, Stored] = {}
     for span in _records(file, end if has_crc else size):
         name, stored = _record(file, span)
         if (first := entries.setdefault(name, stored)) is not stored:
             if name != next(reversed(entries)) or first._replace(spans=stored.spans) != stored:
-                raise DamageError(f"'{name}' is stored twice")
+                raise CorruptFileError(f"'{name}' is stored twice")
             first.spans.extend(stored.spans)
     return entries, has_crc
 
@@ -258,7 +262,9 @@ def _is_count(dtype: np.dtype[Any] | None, shape: tuple[int, ...]) -> bool:
 def _zeros(count: int) -> Iterator[bytes]:
     """MindSpore's CRC takes a scalar integer n as n zero bytes, which fails for a negative one."""
     if not 0 <= count <= 1 << 31:
-        raise DamageError(f"a safetensors CRC covers scalar integers from 0 to 2**31, not {count}")
+        raise CorruptFileError(
+            f"a safetensors CRC covers scalar integers from 0 to 2**31, not {count}"
+        )
     return (bytes(min(_CHUNK_BYTES, count - start)) for start in range(0, count, _CHUNK_BYTES))
 
 
@@ -298,7 +304,7 @@ def list_safetensors(file: BinaryIO) -> tuple[dict[str, Stored], bool]:
         with safetensors.safe_open(file.name, "numpy"):
             header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
     except safetensors.SafetensorError as error:
-        raise DamageError(str(error)) from None
+        raise CorruptFileError(str(error)) from None
     claimed = (header.pop("__metadata__", None) or {}).get("crc_num")
     entries, base = {}, file.tell()
     for name, item in sorted(header.items()):
@@ -314,7 +320,7 @@ def list_safetensors(file: BinaryIO) -> tuple[dict[str, Stored], bool]:
             yield from _zeros(np.frombuffer(next(chunks), dtype).item()) if is_count else chunks
 
     if claimed is not None and claimed != str(_crc(counted())):
-        raise DamageError("its CRC is wrong, so its contents have changed")
+        raise CorruptFileError("its CRC is wrong, so its contents have changed")
     return entries, claimed is not None
 
 
@@ -323,13 +329,13 @@ def read_index(path: Path) -> dict[str, str]:
     try:
         index = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise DamageError(f"it is not JSON ({error})") from None
+        raise CorruptFileError(f"it is not JSON ({error})") from None
     shards = index.get("weight_map") if isinstance(index, dict) else None
     if not isinstance(shards, dict) or not all(isinstance(x, str) for x in shards.values()):
-        raise DamageError("it has no 'weight_map' from the names of tensors to those of files")
+        raise CorruptFileError("it has no 'weight_map' from the names of tensors to those of files")
     for shard in dict.fromkeys(shards.values()):
         # Only the name is judged, since a model hub's cache links each file to another folder.
         # Windows' rules know both kinds of slash.
         if (place := PureWindowsPath(shard)).anchor or ".." in place.parts:
-            raise DamageError(f"the shard {shard!r} is outside its folder")
+            raise CorruptFileError(f"the shard {shard!r} is outside its folder")
     return dict(sorted(shards.items()))

@@ -15,7 +15,7 @@ from sporule.nn._training import (
 
 
 class LossScaleManager:
-    """The base class."""
+    """The base class of loss scale managers. It has a scale of 1 that never changes."""
 
     loss_scale: float = 1.0
 

@@ -95,9 +95,9 @@ class _Run:
         if not self.state.batch_num:
             raise ValueError("The dataset has no rows. Is it smaller than one whole batch?")
 
-    def tell(self, moment: str) -> None:
+    def notify(self, event: str) -> None:
         for callback in self.callbacks:
-            getattr(callback, f"on_{self.state.mode}_{moment}")(self.context)
+            getattr(callback, f"on_{self.state.mode}_{event}")(self.context)
 
     def steps(self, network: Any) -> Iterator[Any]:
         """Gives each step's outputs. On a terminal, it shows a progress bar."""
@@ -115,11 +115,11 @@ class _Run:
                 state.data_seconds += time.perf_counter() - asked
                 state.cur_step_num += 1
                 inputs = state[f"{state.mode}_dataset_element"] = _as_inputs(row)
-                self.tell("step_begin")
+                self.notify("step_begin")
                 state.net_outputs = network(*inputs)
                 yield state.net_outputs
                 with quietly():
-                    self.tell("step_end")
+                    self.notify("step_end")
                 if bar is not None:
                     bar.update()
                 if self.context.get_stop_requested():
@@ -146,11 +146,26 @@ def _entered(callbacks: _Callbacks) -> Iterator[list[Callback]]:
 
 
 class Model:
-    """A network with its loss, optimizer and metrics.
+    """Trains and evaluates a network, with its loss, its optimizer and its metrics.
 
-    With no `loss_fn`, the network gives its own loss. With no optimizer either, it is a whole step.
-    `metrics` is a set of names, or a dict of Metrics. An `eval_network` gives all its outputs to
-    each, unless `eval_indexes` says where the loss, the predictions and the label are.
+    Each row of a dataset is one batch. If there is a `loss_fn`, a row is the network's input and
+    then the label. Otherwise the network is given all the columns.
+
+    Args:
+        network: The Cell to train or to run.
+        loss_fn: Computes the loss from the network's output and the label. If it is None, the
+            network must return its own loss.
+        optimizer: Updates the Parameters. If this and `loss_fn` are None, the network must be a
+            whole training step, such as a `TrainOneStepCell`.
+        metrics: A set of names such as "accuracy", or a dict from names to Metrics. `eval` needs
+            them.
+        eval_network: The Cell that `eval` runs. By default it is the network with `loss_fn`.
+        eval_indexes: The positions of the loss, the predictions and the label among the outputs of
+            `eval_network`. If it is None, each metric is given all the outputs.
+        amp_level: The level of mixed precision, as `amp.auto_mixed_precision` describes.
+        boost_level: It must be "O0".
+        **kwargs: `cast_model_type`, `keep_batchnorm_fp32` or `loss_scale_manager`, which go to
+            `amp.build_train_network`.
     """
 
     _is_training = False
@@ -218,7 +233,16 @@ class Model:
         sink_size: int = -1,
         initial_epoch: Index = 0,
     ) -> None:
-        """Train until `epoch` epochs are done, of which `initial_epoch` were done before."""
+        """Train the network on a dataset.
+
+        Args:
+            epoch: The number of epochs to have done at the end, counting `initial_epoch`.
+            train_dataset: A Dataset, or any iterable of batches that has a length.
+            callbacks: A Callback or a list of them, such as `LossMonitor` and `ModelCheckpoint`.
+            dataset_sink_mode: Whether `sink_size` applies.
+            sink_size: The number of steps in an epoch, or -1 for a pass over the dataset.
+            initial_epoch: The number of epochs that were done before, when training is resumed.
+        """
         self.fit(
             epoch,
             train_dataset,
@@ -244,7 +268,11 @@ class Model:
         sink_size: int = -1,
         initial_epoch: Index = 0,
     ) -> None:
-        """`train`, with an evaluation every `valid_frequency` epochs, or after those listed."""
+        """Train as `train` does, and evaluate on `valid_dataset` between epochs.
+
+        `valid_frequency` is the number of epochs between evaluations, or a list of the epochs to
+        evaluate after.
+        """
         if self._has_idle_manager:
             raise ValueError(
                 "For 'Model', a 'loss_scale_manager' needs an 'optimizer'. A network that is a "
@@ -277,7 +305,7 @@ class Model:
             self._steps_taken = state.cur_step_num or self._steps_taken
             if initial_epoch and isinstance(train_dataset, Dataset):
                 helper._resume(state.cur_step_num)
-            run.tell("begin")
+            run.notify("begin")
             if not isinstance(network, TrainOneStepCell):
                 _align_if_reduced(network)
             for state.cur_epoch_num in range(initial_epoch + 1, epoch + 1):
@@ -286,7 +314,7 @@ class Model:
                 if isinstance(counted := getattr(optimizer, "global_step", None), Tensor):
                     # A user's optimizer may never advance its count.
                     seeds.restart_at(max(int(counted), self._steps_taken))
-                run.tell("epoch_begin")
+                run.notify("epoch_begin")
                 self._train_epoch(run)
                 state.metrics, state.eval_results = None, {}
                 listed_epochs = (
@@ -297,8 +325,8 @@ class Model:
                 if valid_dataset is not None and state.cur_epoch_num in listed_epochs:
                     found = self._evaluate(valid_dataset, listed, state)
                     state.metrics, state.eval_results = found.metrics, found.eval_results
-                run.tell("epoch_end")
-            run.tell("end")
+                run.notify("epoch_end")
+            run.notify("end")
 
     def _train_epoch(self, run: _Run) -> None:
         self._is_training = True
@@ -322,32 +350,32 @@ class Model:
         run.state.cur_epoch_num, run.context._is_nested = outer.get("cur_epoch_num", 1), bool(outer)
         for metric in self._metrics.values():
             metric.clear()
-        run.tell("begin")
-        run.tell("epoch_begin")
+        run.notify("begin")
+        run.notify("epoch_begin")
         extra = [losses] if places else []
         for outputs in map(_as_inputs, run.steps(network)):
             for metric in [*self._metrics.values(), *extra]:
                 own = (places[:1] if isinstance(metric, Loss) else places[1:]) if places else None
                 metric.update(*([outputs[place] for place in own] if own else outputs))
-        run.tell("epoch_end")
+        run.notify("epoch_end")
         run.state.metrics = {name: metric.eval() for name, metric in self._metrics.items()}
         run.state.eval_results = run.state.metrics | (
             {"eval_loss": losses.eval()} if places else {}
         )
-        run.tell("end")
+        run.notify("end")
         return run.state
 
     @check.arguments
     def eval(
         self, valid_dataset: Any, callbacks: _Callbacks = None, dataset_sink_mode: bool = False
     ) -> dict[str, Any]:
-        """Each metric's result over a dataset."""
+        """Evaluate on a dataset, and give a dict of each metric's result by its name."""
         self._require_metrics()
         with _entered(callbacks) as listed, self._between_steps():
             return self._evaluate(valid_dataset, listed, {}).metrics
 
     def predict(self, *predict_data: Any, backend: None = None, config: None = None) -> Any:
-        """The network's result, out of training."""
+        """Run the network on these inputs, with its training mode turned off."""
         with self._between_steps():
             return self.predict_network.set_train(False)(*predict_data)
 

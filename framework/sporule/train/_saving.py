@@ -18,9 +18,11 @@ from sporule.train._checkpoints import _Format, _named, _refuse_encryption, _sav
 
 
 class CheckpointConfig:
-    """When `ModelCheckpoint` saves, and what it keeps. Steps outrank seconds, and a count minutes.
+    """Says when `ModelCheckpoint` saves, and which files it keeps.
 
-    `append_info` lists "epoch_num", "step_num" and a dict of other entries.
+    If both are set, `save_checkpoint_steps` overrides `save_checkpoint_seconds`, and
+    `keep_checkpoint_max` overrides `keep_checkpoint_per_n_minutes`. `append_info` may list
+    "epoch_num", "step_num" and a dict of other entries to save.
     """
 
     @check.arguments

@@ -25,7 +25,7 @@ class Call(NamedTuple):
 
 
 class Device(ABC):
-    """One stream: work is done in the order that it is asked for, perhaps later."""
+    """A GPU with one stream, on which work runs asynchronously and in order."""
 
     # How many cards the machine has.
     cards = 1
@@ -58,7 +58,7 @@ class Device(ABC):
         self.free(pointer)
 
     def graph_for(self, owner: object, calls: Sequence[Call]) -> Any:
-        """`capture`, for as long as `owner` lasts."""
+        """Capture these launches as a graph that lasts as long as `owner`."""
         graph = self.capture(calls)
         self._graphs.watch(owner, graph)
         return graph
@@ -79,7 +79,7 @@ class Device(ABC):
         if isinstance(mirror, Allocation) and mirror.device is self:
             return mirror
         if mirror is not None:
-            mirror.bring_home(storage)
+            mirror.move_to_host(storage)
             self.enter()
         copy = Allocation(self, storage.nbytes)
         if storage.nbytes:
@@ -93,18 +93,18 @@ class Device(ABC):
 
     @abstractmethod
     def allocate(self, nbytes: int) -> int:
-        """Raises MemoryError if there is no room."""
+        """A pointer to new device memory. Raises MemoryError if there is no room."""
 
     @abstractmethod
     def free(self, pointer: int) -> None: ...
 
     @abstractmethod
     def upload(self, pointer: int, address: int, nbytes: int) -> None:
-        """Host memory that is not pinned may be changed as soon as this returns."""
+        """Copy to the device. Host memory that is not pinned may change once this returns."""
 
     @abstractmethod
     def download(self, address: int, pointer: int, nbytes: int) -> None:
-        """Returns when the data has arrived."""
+        """Copy to the host, and wait until the data has arrived."""
 
     @abstractmethod
     def synchronize(self) -> None: ...
@@ -124,20 +124,20 @@ class Device(ABC):
 
 
 class Allocation:
-    """Memory on a device. As a storage's mirror, it `is_ahead` once a kernel has written to it."""
+    """Memory on a device. As a storage's mirror, it `is_dirty` once a kernel has written to it."""
 
-    __slots__ = ("__weakref__", "device", "is_ahead", "pointer")
+    __slots__ = ("__weakref__", "device", "is_dirty", "pointer")
 
-    def __init__(self, device: Device, nbytes: int, is_ahead: bool = False) -> None:
-        self.device, self.is_ahead, self.pointer = device, is_ahead, 0
+    def __init__(self, device: Device, nbytes: int, is_dirty: bool = False) -> None:
+        self.device, self.is_dirty, self.pointer = device, is_dirty, 0
         if nbytes:
             self.pointer = device.lease(self, nbytes)
 
-    def bring_home(self, storage: Storage) -> None:
+    def move_to_host(self, storage: Storage) -> None:
         with lock:
-            if self.is_ahead and storage.nbytes:
+            if self.is_dirty and storage.nbytes:
                 self.device.enter()
                 self.device.download(storage.address, self.pointer, storage.nbytes)
-            self.is_ahead = False
+            self.is_dirty = False
             if storage.mirror is self:
                 storage.mirror = None

@@ -15,13 +15,13 @@ _OLDEST_CARD = (8, 0)
 _OLDEST_DRIVER = 13_000
 
 
-class Unusable(RuntimeError):
+class GpuUnavailableError(RuntimeError):
     def __init__(self, reason: str) -> None:
         super().__init__(f"No usable GPU: {reason}.")
 
 
 def _bindings() -> Any:
-    missing = Unusable("the 'cuda' extra is not installed (pip install 'sporule[cuda]')")
+    missing = GpuUnavailableError("the 'cuda' extra is not installed (pip install 'sporule[cuda]')")
     if importlib.util.find_spec("numba_cuda") is None:
         raise missing
     try:
@@ -42,7 +42,9 @@ class Card(Device):
         )
         if self.capability < _OLDEST_CARD:
             found, oldest = ("{}.{}".format(*pair) for pair in (self.capability, _OLDEST_CARD))
-            raise Unusable(f"the card has compute capability {found}, and {oldest} is needed")
+            raise GpuUnavailableError(
+                f"the card has compute capability {found}, and {oldest} is needed"
+            )
         self.multiprocessors = self._attribute("MULTIPROCESSOR_COUNT")
         api = self._api
         try:
@@ -55,22 +57,26 @@ class Card(Device):
             threshold = api.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
             self._call("cuMemPoolSetAttribute", pool, threshold, api.cuuint64_t(2**64 - 1))
         except RuntimeError as error:
-            raise Unusable(f"the card cannot be used ({str(error).rstrip('.')})") from None
+            raise GpuUnavailableError(
+                f"the card cannot be used ({str(error).rstrip('.')})"
+            ) from None
 
     def _find(self, ordinal: int) -> Any:
         try:
             (status,) = self._api.cuInit(0)
         except RuntimeError:
-            raise Unusable("NVIDIA's driver is not installed") from None
+            raise GpuUnavailableError("NVIDIA's driver is not installed") from None
         if status.name == "CUDA_ERROR_NO_DEVICE":
-            raise Unusable("the driver finds no card")
+            raise GpuUnavailableError("the driver finds no card")
         if status.value:
-            raise Unusable(f"the driver does not start ({status.name})")
+            raise GpuUnavailableError(f"the driver does not start ({status.name})")
         if self._call("cuDriverGetVersion") < _OLDEST_DRIVER:
-            raise Unusable("the driver is too old for CUDA 13, which needs version 580")
+            raise GpuUnavailableError("the driver is too old for CUDA 13, which needs version 580")
         self.cards = count = self._call("cuDeviceGetCount")
         if ordinal >= count:
-            raise Unusable(f"device_id is {ordinal}, and the driver finds {count} card(s)")
+            raise GpuUnavailableError(
+                f"device_id is {ordinal}, and the driver finds {count} card(s)"
+            )
         return self._call("cuDeviceGet", ordinal)
 
     def _attribute(self, name: str) -> int:

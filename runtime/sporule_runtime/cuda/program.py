@@ -1,4 +1,4 @@
-"""A list of launches with packed arguments, which is replayed as one CUDA graph."""
+"""A list of launches with packed arguments. Several launches are replayed as one CUDA graph."""
 
 from __future__ import annotations
 
@@ -83,22 +83,22 @@ class DeviceProgram:
             frame = np.array([0] * TEMPORARY_SLOT + [arena.pointer, *places], np.int64)
             written = [inputs[position].storage for position in self._written]
             for storage in written:
-                mirrors[storage].is_ahead = True
+                mirrors[storage].is_dirty = True
             self._start(frame)
             counters.count("cuda_launches", len(self._calls))
             for storage in written:
                 if storage.mirror is None:
-                    mirrors[storage].bring_home(storage)
+                    mirrors[storage].move_to_host(storage)
             if self._faults and self._frame:
                 device.download(frame.ctypes.data, self._frame.pointer, 8 * len(Frame))
                 if frame[Frame.ERROR]:
-                    raise self._faults[frame[Frame.ERROR] - 1](int(frame[Frame.CULPRIT]))
+                    raise self._faults[frame[Frame.ERROR] - 1](int(frame[Frame.BAD_INDEX]))
         return outputs
 
     def _memory_for(self, array: Array) -> Allocation:
         try:
             # A storage is copied whole, and may be longer than its array.
-            return Allocation(self.device, array.storage.nbytes, is_ahead=True)
+            return Allocation(self.device, array.storage.nbytes, is_dirty=True)
         except MemoryError as error:
             raise MemoryError(f"{error} It was for {array.form}.") from None
 

@@ -1,4 +1,4 @@
-"""A GPU that is the CPU. Its fresh memory is filled with NaN, and guarded at its end."""
+"""Simulates a GPU on the CPU. Fresh memory is filled with NaN, and has guard bytes at its end."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from sporule_runtime.memory import Storage, allocate
 UNSET = 0xFF
 _GUARD = bytes(range(128, 192))
 DIVERGED, BAD_ACCESS = 1, 2
-_VERDICTS = {
+_FAILURES = {
     DIVERGED: "its threads waited in different places",
     BAD_ACCESS: "an access was misaligned, or outside its shared memory",
 }
 
 
 class Simulator(Device):
-    """Its memory is apart from the host's, so a missing copy shows."""
+    """A device whose memory is separate from the host's, so that a missing copy shows."""
 
     multiprocessors = 4
 
@@ -71,11 +71,11 @@ class Simulator(Device):
         return graph
 
     def replay(self, graph: Any) -> None:
-        result, verdict = ctypes.c_int64(), ctypes.c_int64()
+        result, status = ctypes.c_int64(), ctypes.c_int64()
         for function, blocks, words in graph:
-            function(ctypes.byref(result), None, words.ctypes.data, blocks, ctypes.byref(verdict))
-            if verdict.value:
-                raise RuntimeError(f"A simulated kernel failed: {_VERDICTS[verdict.value]}.")
+            function(ctypes.byref(result), None, words.ctypes.data, blocks, ctypes.byref(status))
+            if status.value:
+                raise RuntimeError(f"A simulated kernel failed: {_FAILURES[status.value]}.")
 
     def discard(self, graph: Any) -> None:
         """A graph is only Python objects."""

@@ -17,7 +17,7 @@ from sporule_compiler.codegen.cpu.loops import (
 )
 from sporule_compiler.codegen.cpu.packing import Pack
 from sporule_compiler.codegen.cpu.rows import Rows, scratch_for_row
-from sporule_compiler.codegen.cpu.winograd_blocking import Patches, routines
+from sporule_compiler.codegen.cpu.winograd_blocking import WinogradProduct, routines
 from sporule_compiler.codegen.routines import address_of
 from sporule_compiler.codegen.target import Target
 from sporule_compiler.ir.graph import Graph, Input, Value
@@ -29,7 +29,7 @@ from sporule_runtime.program import (
     TEMPORARY_SLOT,
     Address,
     Launch,
-    Packable,
+    PrepackedInput,
     Program,
     aligned,
 )
@@ -83,43 +83,48 @@ class _Kernel:
         return Launch(self.address, words, items, grain, scratch, binding.extents(self.nest))
 
 
-def _lasts(value: Value) -> bool:
-    return isinstance(value.primitive, Input) and value.primitive.lasts
+def _is_persistent(value: Value) -> bool:
+    return isinstance(value.primitive, Input) and value.primitive.is_persistent
 
 
 class _Copies:
     """Finds a place for each packed copy of a right factor that is worth having.
 
-    A Parameter that the program leaves alone may have one that outlives the call. One that is
-    written, and multiplied by more than once, has one in the arena. So has what is slow to pack.
+    A Parameter that the program does not write may have a copy that outlives the call. A factor
+    that is written and used in several products gets a copy in the arena, and so does one that is
+    slow to pack.
     """
 
-    def __init__(self, graph: Graph, products: Sequence[Product | Patches], start: int) -> None:
+    def __init__(
+        self, graph: Graph, products: Sequence[Product | WinogradProduct], start: int
+    ) -> None:
         self._graph, self._spare = graph, Address(TEMPORARY_SLOT, start)
         # Winograd's filters that have no lasting copy all take their turn in one place.
-        spare = max((x.packed_bytes for x in products if isinstance(x, Patches)), default=0)
+        spare = max((x.packed_bytes for x in products if isinstance(x, WinogradProduct)), default=0)
         self.end = start + aligned(spare)
         self._uses = Counter((product.right.buffer, product.layout) for product in products)
         self._places: dict[object, Address] = {}
-        self.packables: list[Packable] = []
+        self.prepacked: list[PrepackedInput] = []
 
-    def _lasting(self, product: Product | Patches) -> Address | None:
+    def _persistent_copy(self, product: Product | WinogradProduct) -> Address | None:
         graph, slot = self._graph, product.right.buffer.slot
         if slot is None or slot >= len(graph.inputs) or slot in graph.updates:
             return None
-        if not _lasts(graph.inputs[slot]):
+        if not _is_persistent(graph.inputs[slot]):
             return None
         tensors = FIRST_TENSOR_SLOT + len(graph.inputs) + len(graph.results)
-        self.packables.append(Packable(slot, product.layout, product.packed_bytes))
-        return Address(tensors + len(self.packables) - 1, 0)
+        self.prepacked.append(PrepackedInput(slot, product.layout, product.packed_bytes))
+        return Address(tensors + len(self.prepacked) - 1, 0)
 
-    def launches(self, product: Product | Patches, epilogue: list[int]) -> list[Launch]:
-        if isinstance(product, Patches):
+    def launches(self, product: Product | WinogradProduct, epilogue: list[int]) -> list[Launch]:
+        if isinstance(product, WinogradProduct):
             if isinstance(product.operation, WinogradWeightGradient):
                 return [product.weight_gradient(epilogue)]
-            return product.convolution(epilogue, self._lasting(product) or NO_COPY, self._spare)
+            return product.convolution(
+                epilogue, self._persistent_copy(product) or NO_COPY, self._spare
+            )
         key = product.right.buffer, product.layout
-        if product.keeps_copy() and (place := self._lasting(product)):
+        if product.keeps_copy() and (place := self._persistent_copy(product)):
             return [product.launch(epilogue, place, is_packed=True)]
         if key in self._places:
             return [product.launch(epilogue, self._places[key], is_packed=True)]
@@ -138,7 +143,9 @@ class CpuBackend(Backend):
 
     def program(self, binding: Binding, threads: int) -> Program:
         products = {
-            x: (Patches if x.nest.winograd else Product)(x.nest, binding, threads, self._target)
+            x: (WinogradProduct if x.nest.winograd else Product)(
+                x.nest, binding, threads, self._target
+            )
             for x in self._kernels
             if x.nest.factors
         }
@@ -163,6 +170,6 @@ class CpuBackend(Backend):
             binding.largest_temporary,
             binding.faults,
             descriptions,
-            copies.packables,
+            copies.prepacked,
             finishes,
         )

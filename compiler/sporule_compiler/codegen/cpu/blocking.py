@@ -16,7 +16,7 @@ from sporule_compiler.codegen.cpu.tiles import (
     MOST_DEPTH,
     NARROW_ROWS,
     WIDE_ROWS,
-    fetching,
+    prefetch_schedule,
     wide_vectors,
 )
 from sporule_compiler.codegen.routines import address_of
@@ -80,7 +80,7 @@ class _Axes:
 
 
 class Product:
-    """A contraction with sizes."""
+    """A contraction whose sizes are known. It chooses the blocks and builds the launch."""
 
     def __init__(self, nest: Nest, binding: Binding, threads: int, target: Target) -> None:
         self.target = target
@@ -154,7 +154,11 @@ class Product:
                 row_blocks += 1
 
     def keeps_copy(self) -> bool:
-        """With many rows, packing a large factor costs little, and brings it into the cache."""
+        """Whether a Parameter should keep its packed copy between calls.
+
+        With many rows it should not if it is large: packing then costs little, and brings the
+        factor into the cache.
+        """
         is_large = self.packed_bytes > self.target.cache_bytes
         return not (is_large and self.rows.size >= _MANY_ROWS and self.packing != Packing.NEITHER)
 
@@ -189,7 +193,10 @@ class Product:
         return ceiling(self.block_depth * self.width * size, tiles)
 
     def launch(self, epilogue: Sequence[int], copy: Address, is_packed: bool) -> Launch:
-        """`epilogue` is that routine's address and its arguments. With none, it only packs."""
+        """Build the launch. `epilogue` is that routine's address and its arguments.
+
+        If `epilogue` is empty, the launch only packs the right factor.
+        """
         size, depth, block_depth = self.dtype.itemsize, self.depth.size, self.block_depth
         block_rows, block_columns = self.blocks(is_packed)
         if not epilogue:
@@ -209,7 +216,7 @@ class Product:
         tile_bytes = WIDE_ROWS * min(self.width, self.padded_columns) * size if streams else 0
         last_depth = (depth - 1) % block_depth + 1
         ahead = self._bytes_ahead(is_packed, block_rows, block_columns)
-        until, ahead_step, stream_step = fetching(ahead, tile_bytes, last_depth, lines)
+        until, ahead_step, stream_step = prefetch_schedule(ahead, tile_bytes, last_depth, lines)
         arguments = Arguments(
             *self.binding.start_of(self.left),
             *self.binding.start_of(self.right),

@@ -28,7 +28,7 @@ STREAMS = 2
 
 
 class Arguments(NamedTuple):
-    """The argument block: words to the caller, registers to the kernel.
+    """The kernel's argument block. Its fields are numbers to the caller, and registers inside.
 
     A slot and an offset for each stream follow, and then the epilogue's arguments.
     """
@@ -37,7 +37,7 @@ class Arguments(NamedTuple):
     left_offset: Any
     right_slot: Any
     right_offset: Any
-    # The packed copy of the whole right factor, as `Packable` describes, and the depth of a panel.
+    # The packed copy of the whole right factor (see `PrepackedInput`), and the depth of a panel.
     packed_slot: Any
     packed_offset: Any
     packed_depth: Any
@@ -67,19 +67,19 @@ class Arguments(NamedTuple):
     results_at: Any
     # Whether to fetch the next rows of the left factor, and not the next block of the right.
     follows_left: Any
-    # What `fetching` gives, and the bytes between the streams' rows.
+    # What `prefetch_schedule` gives, and the bytes between the streams' rows.
     fetch_until: Any
     ahead_step: Any
     stream_step: Any
     stream_pitch: Any
     pack: Any
-    # Is 0 in a launch that only packs.
+    # The epilogue's address, which is 0 in a launch that only packs.
     epilogue: Any
 
 
 @dataclass(frozen=True)
 class Contraction(Kernel):
-    """Its work items are (batch, block of rows, block of columns)."""
+    """The contraction kernel. Its work items are (batch, block of rows, block of columns)."""
 
     dtype: DType
 

@@ -134,7 +134,7 @@ class Entry(Routine):
                 inner.library_call("Py_DecRef", number.get())
         # The C convention ignores an argument too many, and a result that is not used.
         thread_state = Variable(inner.constant(0))
-        with inner.when(inner.load(inner.load(frame, Frame.TABLE), Table.IS_BRIEF).equals(0)):
+        with inner.when(inner.load(inner.load(frame, Frame.TABLE), Table.KEEPS_GIL).equals(0)):
             thread_state.set(inner.library_call("PyEval_SaveThread", count))
         _run(inner, frame)
         with inner.when(thread_state.get().differs(0)):
@@ -148,8 +148,11 @@ class Entry(Routine):
 
 
 @dataclass(frozen=True)
-class Serve(Routine):
-    """A worker's life: take tasks, spin briefly, sleep. Thread 0 instead closes the pool."""
+class WorkerLoop(Routine):
+    """The loop of a worker thread, which takes tasks, spins briefly and then sleeps.
+
+    Called for thread 0, it closes the pool instead.
+    """
 
     parameters = ("pool", "thread")
     touches_buffers = False
@@ -178,4 +181,4 @@ class Serve(Routine):
 
 
 def executor_for(target: Target) -> Executor:
-    return Executor(address_of(Entry(), target), address_of(Serve(), target))
+    return Executor(address_of(Entry(), target), address_of(WorkerLoop(), target))

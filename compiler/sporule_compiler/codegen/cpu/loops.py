@@ -45,7 +45,7 @@ def cost_of(structure: Structure) -> int:
 
 
 def scratch_bytes(structure: Structure, row: int) -> int:
-    """Enough for every term that could be kept."""
+    """The scratch memory for every term that could be kept between the sweeps over a row."""
     if structure.reduction != (True, None):
         return 0
     operations = (instruction.operation for instruction in structure.instructions)
@@ -371,7 +371,10 @@ class _Emitter:
 
 @dataclass(frozen=True)
 class Loops(Kernel):
-    """Its work items are the parallel positions, less the lanes if it `holds_weights`."""
+    """The kernel of a loop nest. Its work items are the parallel positions.
+
+    If the nest `holds_weights`, they are whole pixels, and do not count the channels.
+    """
 
     structure: Structure
 

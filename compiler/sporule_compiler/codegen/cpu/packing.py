@@ -44,7 +44,9 @@ def transposed(vectors: list[Register]) -> list[Register]:
 
 @dataclass(frozen=True)
 class Pack(Routine):
-    """A panel is a tile's width of columns, or the whole vectors that are left, by `panel_depth`
+    """Packs a block of the right factor into panels.
+
+    A panel has a tile's width of columns, or the whole vectors that are left, and `panel_depth`
     terms. This fills `depth` of those from term `done`, and may write zeros up to a whole vector.
     """
 

@@ -39,12 +39,14 @@ class Strip(NamedTuple):
     depth: Register
 
 
-def fetching(
+def prefetch_schedule(
     block_bytes: int, stream_bytes: int, depth: int, stream_lines: int = 1
 ) -> tuple[int, int, int]:
-    """For a tile that is to ask for these bytes: the depth to stop at, and a turn's share of each.
+    """Spread a tile's prefetches of these bytes over the iterations of its unrolled loop.
 
-    Asking takes a sixth of a turn's instructions, so it is done in as few turns as it can be.
+    Gives the depth at which prefetching stops, and the bytes of the block and of the streams that
+    each iteration asks for. Prefetching takes a sixth of an iteration's instructions, so it is done
+    in as few iterations as it can be.
     """
     block_most, stream_most = 2 * CACHE_LINE, stream_lines * CACHE_LINE
     wanted = max(-(-block_bytes // block_most), -(-stream_bytes // stream_most), 1)
@@ -54,7 +56,7 @@ def fetching(
 
 
 class Prefetcher:
-    """Asks for memory that is needed next, a little in each of a tile's turns up to `until`.
+    """Prefetches what is needed next, a little in each of a tile's iterations up to `until`.
 
     It follows the next block of one factor, and the rows that the epilogue will stream.
     """
@@ -105,14 +107,17 @@ class Tiles:
         self.prefetcher, self.lanes = prefetcher, code.target.lanes(dtype)
 
     def multiply(self, strip: Strip, panel: Register, used: Register, results: Register) -> None:
-        """The panel's rows are `used` vectors long."""
+        """Multiply a strip by one panel, whose rows are `used` vectors long."""
         for vectors in range(1, wide_vectors(self.code.target) + 1):
             heights = NARROW_ROWS if vectors == 1 else WIDE_ROWS, *_TAIL_ROWS
             with self.code.when(used.equals(vectors)):
                 self._cover(strip, [(panel, vectors)], heights, results)
 
     def multiply_two(self, strip: Strip, wide: Register, last: Register, results: Register) -> None:
-        """A whole panel and a last one of a single vector, which alone would wait for its loads."""
+        """Multiply a strip by a whole panel and by a last one of a single vector, together.
+
+        On its own, the narrow panel would wait for its loads.
+        """
         panels = [(wide, wide_vectors(self.code.target)), (last, 1)]
         self._cover(strip, panels, _TAIL_ROWS, results)
 

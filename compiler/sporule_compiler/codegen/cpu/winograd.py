@@ -82,7 +82,7 @@ class Filters(NamedTuple):
     tap_step: Any
     channel_step: Any
     output_step: Any
-    # A copy as `Packable` describes, and memory for when there is none.
+    # A copy as `PrepackedInput` describes, and memory for when there is none.
     copy_slot: Any
     copy_offset: Any
     spare_slot: Any
@@ -92,7 +92,10 @@ class Filters(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """An `Image` follows, then `Filters` or the gradient's `Image`, then the epilogue's words."""
+    """The first arguments of both kernels.
+
+    An `Image` follows, then `Filters` or the gradient's `Image`, and then the epilogue's words.
+    """
 
     patches: Any
     channels: Any
@@ -112,11 +115,11 @@ class Blocks(NamedTuple):
     # Places in scratch memory, after the image's planes.
     products_at: Any
     rest_at: Any
-    # What `fetching` gives.
+    # What `prefetch_schedule` gives.
     fetch_until: Any
     fetch_step: Any
-    spread_pixels: Any
-    spread_results: Any
+    transform_pixels: Any
+    transform_results: Any
     multiply: Any
     epilogue: Any
 
@@ -146,8 +149,8 @@ def _lines(image: Image, first: Register, last: Register) -> Iterator[tuple[Regi
 
 
 @dataclass(frozen=True)
-class Spread(Routine):
-    """Writes the planes of some patches and channels. The three pitches are in bytes."""
+class TransformPixels(Routine):
+    """Transforms some patches and channels into planes. The three pitches are in bytes."""
 
     # 4 for an image, and 2 for the gradient of a result.
     side: int
@@ -236,7 +239,7 @@ class Multiply(Routine):
 
 
 def _planes_of(filters: Filters, frame: Register) -> tuple[Register, Register]:
-    """Their address, and whether they are yet to be written in this call."""
+    """The address of the filters' planes, and whether this call has yet to write them."""
     code = frame.code
     copy = code.word(frame, filters.copy_slot) + filters.copy_offset
     spare = code.word(frame, filters.spare_slot) + filters.spare_offset
@@ -245,8 +248,11 @@ def _planes_of(filters: Filters, frame: Register) -> tuple[Register, Register]:
 
 
 @dataclass(frozen=True)
-class SpreadFilters(Kernel):
-    """Its arguments are `Filters`, and its work items are (vector of outputs, channel)."""
+class TransformFilters(Kernel):
+    """Transforms the filters into planes.
+
+    Its arguments are `Filters`, and its work items are (vector of outputs, channel).
+    """
 
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, first, last, _ = arguments
@@ -269,12 +275,14 @@ class SpreadFilters(Kernel):
                 code.store(planes, plane * padded * given.channels + index + output - start, value)
 
 
-def _spread_image(
+def _transform_image(
     given: Blocks, image: Register, frame: Register, span: Line, channels: Line, planes: Register
 ) -> None:
     patch_pitch = frame.code.target.vector_bytes
     pitches = given.left_pitch, patch_pitch, given.block_patches * patch_pitch
-    frame.code.call_routine(given.spread_pixels, image, frame, *span, *channels, planes, *pitches)
+    frame.code.call_routine(
+        given.transform_pixels, image, frame, *span, *channels, planes, *pitches
+    )
 
 
 def _block(number: Register, size: Register, total: Register) -> Line:
@@ -283,7 +291,7 @@ def _block(number: Register, size: Register, total: Register) -> Line:
 
 @dataclass(frozen=True)
 class Convolve(Kernel):
-    """Its work items are (block of outputs, block of patches).
+    """The convolution kernel. Its work items are (block of outputs, block of patches).
 
     The result's height and width come between the `Filters` and the epilogue's words.
     """
@@ -299,7 +307,7 @@ class Convolve(Kernel):
             span = _block(item % count, given.block_patches, given.patches)
             start, stop = _block(item // count, given.block_outputs, given.outputs)
             channels = code.constant(0), given.channels
-            _spread_image(given, image_words, frame, span, channels, scratch)
+            _transform_image(given, image_words, frame, span, channels, scratch)
             left = given.patch_table, span[1] - span[0], given.channel_table, given.channels
             right = _planes_of(filters, frame)[0] + start * given.channels * SIZE, given.channels
             code.call_routine(given.multiply, words, scratch, *left, *right, stop - start, 0)
@@ -328,7 +336,10 @@ def _loader(source: Register, pitch: Register) -> Callable[[int], Register]:
 
 @dataclass(frozen=True)
 class WeightGradient(Kernel):
-    """Its work items are (partial sum, block of channels, block of outputs)."""
+    """The kernel of a weight's gradient.
+
+    Its work items are (partial sum, block of channels, block of outputs).
+    """
 
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, first, last, scratch = arguments
@@ -345,13 +356,13 @@ class WeightGradient(Kernel):
             start, stop = _block(item % across, given.block_outputs, given.outputs)
             with code.loop(begin, code.greater(end, begin + 1), given.block_patches) as patch:
                 span = patch, code.greater(code.lesser(patch + given.block_patches, end), patch)
-                _spread_image(given, image, frame, span, (top, bottom), scratch)
+                _transform_image(given, image, frame, span, (top, bottom), scratch)
                 with code.loop(start, stop, width) as output:
                     outputs = output, code.lesser(output + width, stop)
                     panel = panels + (output - start) * given.block_patches * SIZE
                     used = outputs[1] - output + (lanes - 1) & -lanes
                     place = panel, given.right_pitch, used * SIZE, lanes * SIZE
-                    code.call_routine(given.spread_results, grad, frame, *span, *outputs, *place)
+                    code.call_routine(given.transform_results, grad, frame, *span, *outputs, *place)
                 left = given.channel_table, bottom - top, given.patch_table, span[1] - patch
                 right = panels, given.block_patches, stop - start
                 code.call_routine(given.multiply, words, scratch, *left, *right, patch - begin)

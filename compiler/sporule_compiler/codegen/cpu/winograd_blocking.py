@@ -18,7 +18,7 @@ from sporule_compiler.codegen.cpu.tiles import (
     NARROW_ROWS,
     UNROLL,
     WIDE_ROWS,
-    fetching,
+    prefetch_schedule,
     wide_vectors,
 )
 from sporule_compiler.codegen.cpu.winograd import PLANES, SIZE, Blocks, Filters, Image
@@ -43,10 +43,10 @@ _Table = NDArray[np.int64]
 
 def routines(operation: Winograd) -> list[Routine]:
     """The kernel, its transform of the right factor, and what both kinds share."""
-    shared = [winograd.Spread(4), winograd.Multiply()]
+    shared = [winograd.TransformPixels(4), winograd.Multiply()]
     if isinstance(operation, WinogradWeightGradient):
-        return [winograd.WeightGradient(), winograd.Spread(2), *shared]
-    return [winograd.Convolve(), winograd.SpreadFilters(), *shared]
+        return [winograd.WeightGradient(), winograd.TransformPixels(2), *shared]
+    return [winograd.Convolve(), winograd.TransformFilters(), *shared]
 
 
 @functools.lru_cache(maxsize=64)
@@ -57,12 +57,12 @@ def _tables(patches: int, channels: int, lanes: int) -> tuple[_Table, _Table]:
 
 
 def _pitch(elements: int) -> int:
-    """An odd number of lines, so that the planes fall in different sets of the cache."""
+    """The bytes between planes: an odd number of cache lines, so that they use different sets."""
     return (ceiling(elements * SIZE, CACHE_LINE) | 1) * CACHE_LINE
 
 
-class Patches:
-    """A nest that has `winograd`, with sizes."""
+class WinogradProduct:
+    """A Winograd nest whose sizes are known. It chooses the blocks and builds the launches."""
 
     def __init__(self, nest: Nest, binding: Binding, threads: int, target: Target) -> None:
         self.target = target
@@ -104,7 +104,7 @@ class Patches:
     ) -> Launch:
         """`words` are the epilogue's address and what follows the image. A gradient has `parts`."""
         (patches, channels, outputs), lanes = block, self.lanes
-        kernel, spread_right, spread_pixels, multiply = (
+        kernel, transform_right, transform_pixels, multiply = (
             address_of(x, self.target) for x in routines(self.operation)
         )
         left_pitch = _pitch(patches * block_size(channels, 1, lanes))
@@ -114,7 +114,7 @@ class Patches:
         rest_at = PLANES * (left_pitch + products_pitch)
         rest = PLANES * right_pitch if parts else 4 * min(patches, self.across) * outputs * SIZE
         depth, tiles = min(channels, MOST_DEPTH), max(min(patches, self.patches) // WIDE_ROWS, 1)
-        until, step, _ = fetching(ceiling(depth * self.width * SIZE, tiles), 0, depth)
+        until, step, _ = prefetch_schedule(ceiling(depth * self.width * SIZE, tiles), 0, depth)
         blocks = Blocks(
             self.patches,
             self.channels,
@@ -129,8 +129,8 @@ class Patches:
             rest_at=rest_at,
             fetch_until=0 if parts else until,
             fetch_step=step,
-            spread_pixels=spread_pixels,
-            spread_results=spread_right,
+            transform_pixels=transform_pixels,
+            transform_results=transform_right,
             multiply=multiply,
             epilogue=words[0],
         )
@@ -149,8 +149,8 @@ class Patches:
         vectors = self.padded_outputs // self.lanes * self.channels
         grain = max(ceiling(vectors, 2 * self.threads), _FILTERS_IN_A_TASK)
         spans = [*self.binding.extents(self.nest), *buffers]
-        spread = Launch(
-            address_of(winograd.SpreadFilters(), self.target), filters, vectors, grain, 0, spans
+        transform = Launch(
+            address_of(winograd.TransformFilters(), self.target), filters, vectors, grain, 0, spans
         )
 
         outputs = self._block_outputs(_BLOCK_OUTPUTS)
@@ -165,7 +165,7 @@ class Patches:
         patches = block_size(self.patches, count, height)
         items = ceiling(self.patches, patches) * across
         words = [epilogue[0], *filters, *self.sizes, *epilogue[1:]]
-        return [spread, self._launch((patches, self.channels, outputs), items, words, buffers)]
+        return [transform, self._launch((patches, self.channels, outputs), items, words, buffers)]
 
     def weight_gradient(self, epilogue: Sequence[int]) -> Launch:
         assert isinstance(self.operation, WinogradWeightGradient)

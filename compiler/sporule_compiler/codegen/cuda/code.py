@@ -1,4 +1,4 @@
-"""The kernel language, as one thread of a block speaks it.
+"""The kernel language for CUDA, in which the code is that of one thread of a block.
 
 A vector is a few neighbouring elements that one thread handles. Everything that the card and the
 simulator can share is here, so that the simulator runs the code that the card does.
@@ -28,7 +28,7 @@ class DeviceCode(Code, ABC):
 
     @abstractmethod
     def pointer(self, address: Register, dtype: DType, width: int, shared: bool = False) -> Any:
-        """An address in shared memory counts from the start of the block's own."""
+        """An LLVM pointer. An address in shared memory counts from the start of the block's."""
 
     @abstractmethod
     def barrier(self) -> None:
@@ -36,7 +36,7 @@ class DeviceCode(Code, ABC):
 
     @abstractmethod
     def swap_word(self, word: Register, distance: Register) -> Register:
-        """The uint32 of the warp's thread whose index differs in the bits of `distance`."""
+        """A butterfly shuffle: the uint32 of the thread whose index is ours XOR `distance`."""
 
     @abstractmethod
     def multiply_fragments(
@@ -117,7 +117,7 @@ class DeviceCode(Code, ABC):
     def store(
         self, address: Register, index: Operand, value: Operand, mask: Register | None = None
     ) -> None:
-        value = self.alike(value)[0]
+        value = self.unify(value)[0]
         dtype, width = value.dtype, value.width
         at = address + index * dtype.itemsize
         with self.block() as done_if:

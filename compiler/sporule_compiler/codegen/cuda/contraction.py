@@ -74,7 +74,7 @@ class _Axes:
 
 
 class _Factor:
-    """Carries a slab from global memory through registers, which hides the wait, to shared."""
+    """Loads a slab from global memory into shared memory, through registers to hide the wait."""
 
     def __init__(self, code: DeviceCode, access: Access, words: Words) -> None:
         self.code, self.access = code, access
@@ -116,7 +116,11 @@ class _Factor:
 
 @dataclass(frozen=True)
 class Contraction(DeviceKernel):
-    """Its words are the four from `plan`, scratch memory, each factor's, and the epilogue's."""
+    """The contraction kernel.
+
+    Its arguments are the four words from `plan`, the scratch memory, those of each factor, and
+    those of the epilogue.
+    """
 
     leading_words = 6
 

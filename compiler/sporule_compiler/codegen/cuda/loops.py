@@ -56,7 +56,7 @@ def _units(terms: Terms, axes: Sequence[int]) -> list[Register]:
 
 
 def _count(structure: Structure, sizes: Sequence[int], axes: Sequence[int]) -> int:
-    """What `_units` multiply to."""
+    """The product of `_units`, for sizes that are known."""
     return math.prod(-(-sizes[n] // LANES) if n == structure.lane_axis else sizes[n] for n in axes)
 
 
@@ -171,7 +171,7 @@ class Scatter(DeviceKernel):
     structure: Structure
 
     def _axes(self) -> tuple[list[int], list[int]]:
-        """Those that the store follows, and the others."""
+        """The axes that the store's address follows, and the other axes."""
         (steps,) = (x.steps for x in self.structure.instructions if isinstance(x.operation, Store))
         assert steps is not None
         followed = [axis for axis, step in enumerate(steps) if step != Step.ZERO]

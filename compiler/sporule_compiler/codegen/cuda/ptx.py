@@ -101,8 +101,8 @@ class _PtxCode(DeviceCode):
         return (bits ^ 1 << 8 * x.dtype.itemsize - 1).bits_as(x.dtype)
 
     def function(self, name: str, *operands: Operand) -> Register:
-        alike = self.alike(*operands)
-        return self.library_call(f"{name}f" if alike[0].dtype == FLOAT32 else name, *alike)
+        unified = self.unify(*operands)
+        return self.library_call(f"{name}f" if unified[0].dtype == FLOAT32 else name, *unified)
 
     def library_call(self, name: str, *operands: Register) -> Register:
         return super().library_call(f"__nv_{name}", *operands)

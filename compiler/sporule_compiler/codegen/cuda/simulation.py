@@ -39,7 +39,7 @@ class _Thread(DeviceCode):
         super().__init__(ir.IRBuilder(self.body.append_basic_block()), target)
         given = [Register(self, argument, INT64) for argument in self.body.args]
         self.words, self.block_index, self.thread_index, *others = given
-        self._shared, self._mailboxes, self._memory, self._stop, self._verdict = others
+        self._shared, self._mailboxes, self._memory, self._stop, self._status = others
         self._shared_bytes = shared_bytes
         self._starts = {0: self.builder.block}
 
@@ -47,9 +47,9 @@ class _Thread(DeviceCode):
         refused = (address & alignment(dtype, width) - 1).differs(0)
         if shared:
             refused |= address.to(UINT64) > self._shared_bytes - width * dtype.itemsize
-        verdict = self.builder.inttoptr(self._verdict.llvm, ir.PointerType())
-        earlier = address.holding(self.builder.load(verdict, typ=_WORD))
-        self.builder.store(self.select(refused, BAD_ACCESS, earlier).llvm, verdict)
+        status = self.builder.inttoptr(self._status.llvm, ir.PointerType())
+        earlier = address.holding(self.builder.load(status, typ=_WORD))
+        self.builder.store(self.select(refused, BAD_ACCESS, earlier).llvm, status)
         address = self._shared + address if shared else address
         return self.builder.inttoptr(address.llvm, ir.PointerType())
 
@@ -142,15 +142,15 @@ class _Thread(DeviceCode):
 
 @dataclass(frozen=True)
 class Grid(Routine):
-    """Runs a kernel's blocks in turn. What a card would not allow is noted at `verdict`."""
+    """Runs a kernel's blocks in turn. What a card would not allow is noted at `status`."""
 
     kernel: DeviceKernel
     words: int
 
-    parameters = ("words", "blocks", "verdict")
+    parameters = ("words", "blocks", "status")
 
     def emit(self, code: Code, *arguments: Register) -> None:
-        words, blocks, verdict = arguments
+        words, blocks, status = arguments
         thread = _Thread(code.builder.module, code.target, self.kernel.shared_bytes)
         self.kernel.emit_entry(thread, [thread.load(thread.words, n) for n in range(self.words)])
         thread_bytes, shared_bytes = thread.finish(), self.kernel.shared_bytes
@@ -164,7 +164,7 @@ class Grid(Routine):
         def meet(meeting: Variable, stop: Register) -> None:
             with code.when(stop.differs(_FINISHED)):
                 with code.when(meeting.get().differs(_FINISHED) & meeting.get().differs(stop)):
-                    code.store(verdict, 0, DIVERGED)
+                    code.store(status, 0, DIVERGED)
                 meeting.set(stop)
 
         with code.loop(0, blocks) as number:
@@ -178,7 +178,7 @@ class Grid(Routine):
                         with code.loop(first, first + WARP) as index:
                             stop, own = code.load(stops, index), memory + index * thread_bytes
                             with code.when(stop.differs(_FINISHED)):
-                                given = words, number, index, shared, mailboxes, own, stop, verdict
+                                given = words, number, index, shared, mailboxes, own, stop, status
                                 result = code.builder.call(thread.body, [x.llvm for x in given])
                                 code.store(stops, index, stop.holding(result))
                                 meet(warp_stop, stop.holding(result))

@@ -1,4 +1,4 @@
-"""Threads that work on one item together, and the totals that they keep."""
+"""Teams of threads that reduce one item together, and compensated sums."""
 
 from __future__ import annotations
 
@@ -54,11 +54,11 @@ class Team:
         self.code, self.size = code, code.constant(1) << bits
         thread, teams = code.thread_index, code.constant(THREADS) >> bits
         if adjacent:
-            self.member, seat = thread & self.size - 1, thread >> bits
+            self.member, team_index = thread & self.size - 1, thread >> bits
         else:
-            self.member, seat = thread >> _THREAD_BITS - bits, thread & teams - 1
+            self.member, team_index = thread >> _THREAD_BITS - bits, thread & teams - 1
         self._nearest = code.constant(1) if adjacent else teams
-        self.item = code.block_index * teams + seat
+        self.item = code.block_index * teams + team_index
 
     @contextmanager
     def rounds(self) -> Iterator[Register]:
@@ -92,7 +92,7 @@ class Team:
 
 
 class Sum:
-    """A running sum that keeps what it rounds away, because float64 is slow on most cards."""
+    """A compensated sum, which keeps its rounding errors because float64 is slow on most cards."""
 
     def __init__(self, zero: Register) -> None:
         self._total, self._lost = Variable(zero), Variable(zero)

@@ -55,8 +55,8 @@ class _MultiplyAdds(Multiplier):
         return (term * (self.tile + LANES) + free) * self.dtype.itemsize + side * self.slab_bytes
 
     def _starts(self, code: DeviceCode, side: int) -> list[Register]:
-        seat = code.thread_index >> 4 if side == LEFT else code.thread_index & 15
-        return [seat * LANES + start for start in range(0, self.tile, 64)]
+        position = code.thread_index >> 4 if side == LEFT else code.thread_index & 15
+        return [position * LANES + start for start in range(0, self.tile, 64)]
 
     def multiply(self, code: DeviceCode, sums: list[Variable]) -> None:
         with code.loop(0, self.depth) as term:

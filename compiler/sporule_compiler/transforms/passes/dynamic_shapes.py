@@ -1,4 +1,4 @@
-"""The dynamic-shape pass."""
+"""Simplifies symbolic sizes, from the graph's constraints and from the sizes that are likely."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -43,7 +43,7 @@ def _equalities(graph: Graph, assumed: Mapping[Atom, Dim]) -> dict[Atom, Dim]:
     return solved
 
 
-class Likely(NamedTuple):
+class LikelySizes(NamedTuple):
     """Simpler expressions for some sizes, which are right in most calls."""
 
     replacements: dict[Atom, Dim]
@@ -53,23 +53,23 @@ class Likely(NamedTuple):
         return all(evaluate(Expression({(atom,): 1}) - dim, sizes) == 0 for atom, dim in pairs)
 
 
-def likely_sizes(graph: Graph) -> Likely | None:
+def likely_sizes(graph: Graph) -> LikelySizes | None:
     """Settle each `min`, `max` and `broadcast` as it falls in a call like the traced one."""
     dims = sorted(dims_of(graph.values), key=str)
-    doubts = [x for dim in dims for x in calls_in(dim) if x.function != "floordiv"]
-    if not doubts:
+    undecided = [x for dim in dims for x in calls_in(dim) if x.function != "floordiv"]
+    if not undecided:
         return None
     traced = {atom: _TYPICAL_SIZE if atom.hint is None else atom.hint for atom in graph.symbols}
     typical = {atom: size if size > 1 else _TYPICAL_SIZE for atom, size in traced.items()}
     solved: dict[Atom, Dim] = {}
-    for atom in dict.fromkeys(doubts):
+    for atom in dict.fromkeys(undecided):
         a, b = (substitute(argument, solved) for argument in atom.arguments)
         sizes = traced if atom.function == "broadcast" else typical
         wanted = evaluate(Expression({(atom,): 1}), sizes)
         solved[atom] = a if evaluate(a, sizes) == wanted else b
         if atom.function == "broadcast" and evaluate(a - b, sizes) == 0:
             _solve(a - b, solved)
-    return Likely(solved)
+    return LikelySizes(solved)
 
 
 def resolve_dynamic_shapes(graph: Graph, assumed: Mapping[Atom, Dim] | None = None) -> Graph:

@@ -1,4 +1,4 @@
-"""Cuts a graph at its host calls, into segments that are each one native call."""
+"""Cuts a graph at its host calls, into segments that hold only kernels."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from sporule_compiler.ir.graph import (
     Input,
     Value,
     ancestors,
-    is_free_to_repeat,
+    is_cheap_to_recompute,
     rebuild,
     symbols_of,
 )
@@ -67,9 +67,16 @@ def split_into_stages(graph: Graph) -> list[Stage]:
     calls = [value for value in values if isinstance(value.primitive, HostCall)]
     inputs = list(graph.inputs)
     if not calls:
-        facts = _decidable(graph, _shown(inputs))
+        constraints = _decidable(graph, _shown(inputs))
         return [
-            Stage(facts, replace(graph, constraints=tuple(facts), calls=()), inputs, [], None, [])
+            Stage(
+                constraints,
+                replace(graph, constraints=tuple(constraints), calls=()),
+                inputs,
+                [],
+                None,
+                [],
+            )
         ]
 
     # A value is computed just before the first call that needs it, and stored if a later one does.
@@ -87,7 +94,7 @@ def split_into_stages(graph: Graph) -> list[Stage]:
         used = dict.fromkeys([*wanted, *(x for value in computed for x in value.operands)])
         reads.append([value for value in used if value in stored])
         for value in computed:
-            if not isinstance(value.primitive, View | Reshape) and not is_free_to_repeat(value):
+            if not isinstance(value.primitive, View | Reshape) and not is_cheap_to_recompute(value):
                 stored[value] = number
 
     stages, known, checked = [], _shown(inputs), set[Constraint]()
@@ -100,18 +107,18 @@ def split_into_stages(graph: Graph) -> list[Stage]:
             fresh = (x for x in call.operands if x not in needed or _is_strided(x))
             gives = list(dict.fromkeys([*fresh, *later]))
         # What a path requires is not required until the path is known to be the right one.
-        doubts = [x for x in calls[number:] if isinstance(driver_of(x), Assume)][:1]
-        facts = [
-            fact
-            for fact in _decidable(graph, known)
-            if not (fact.complaint and doubts and doubts[0] in fact.moment)
+        assumptions = [x for x in calls[number:] if isinstance(driver_of(x), Assume)][:1]
+        constraints = [
+            constraint
+            for constraint in _decidable(graph, known)
+            if not (constraint.complaint and assumptions and assumptions[0] in constraint.timestamp)
         ]
         placeholders = {x: x if isinstance(x.primitive, Input) else Input(x.type)() for x in needed}
         outputs = tuple(rebuild(gives, placeholders))
         segment = Graph(
-            tuple(placeholders.values()), outputs, () if call else graph.updates, tuple(facts)
+            tuple(placeholders.values()), outputs, () if call else graph.updates, tuple(constraints)
         )
-        new = [fact for fact in facts if fact not in checked]
+        new = [constraint for constraint in constraints if constraint not in checked]
         stages.append(
             Stage(
                 new, segment if gives else None, needed, gives, call, extracts[call] if call else []

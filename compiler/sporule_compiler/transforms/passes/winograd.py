@@ -59,7 +59,7 @@ def _weight_gradient(geometry: Geometry, x: Value, grad: Value) -> Value:
     return cast(transpose(total, [3, 2, 0, 1]), x.dtype)
 
 
-def _by_patches(value: Value) -> Value | None:
+def _as_winograd(value: Value) -> Value | None:
     match value:
         case Value(Convolution(geometry), [x, weight]) if _suits(geometry, weight):
             return _convolve(geometry, x, transpose(cast(weight, FLOAT32), [2, 3, 1, 0]), value)
@@ -72,4 +72,4 @@ def _by_patches(value: Value) -> Value | None:
 
 
 def use_winograd(graph: Graph) -> Graph:
-    return rewrite(graph, [_by_patches])
+    return rewrite(graph, [_as_winograd])

@@ -1,7 +1,7 @@
 """Finds the first op whose result holds a NaN.
 
-A probe is a second graph on the same inputs. So the real one is fused as ever, and has changed no
-state when a NaN is found.
+The check is a second graph on the same inputs. So the real graph is fused as usual, and has changed
+no state when a NaN is found.
 """
 
 import dataclasses
@@ -15,11 +15,11 @@ from sporule_runtime.dtypes import COMPLEX, FLOATS, INT32
 
 def nan_error(origin: Origin, was_given: bool) -> FloatingPointError:
     fault = "an input already holds a NaN." if was_given else "the result holds a NaN."
-    return FloatingPointError(origin.blame(fault))
+    return FloatingPointError(origin.error_message(fault))
 
 
-class Probe:
-    """Its graph gives a flag for each input, and for each value that leaves an op."""
+class NanCheck:
+    """A graph that says whether there is a NaN in each input, and in each result of an op."""
 
     def __init__(self, graph: Graph) -> None:
         # Inside an op, a NaN may be computed only to be passed over.
@@ -37,7 +37,7 @@ class Probe:
         flags = tuple(map(_holds_nan, self._watched))
         self.graph = dataclasses.replace(graph, outputs=flags, updates=())
 
-    def judge(self, flags: Sequence[bool]) -> None:
+    def raise_if_found(self, flags: Sequence[bool]) -> None:
         found = [value for value, flag in zip(self._watched, flags) if flag]
         for number, value in enumerate(found):
             if not (_is_input(value) or value.primitive.moves_no_data):
