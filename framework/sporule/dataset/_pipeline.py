@@ -5,17 +5,16 @@ from __future__ import annotations
 import builtins
 import functools
 import itertools
-import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from sporule._core import check
 from sporule._core.check import Count, Index
-from sporule._core.tensor import Tensor
 from sporule.dataset import config
+from sporule.dataset._iterator import EpochIterator
 from sporule.dataset._prefetch import prefetched
 from sporule.dataset._samplers import DistributedSampler, RandomSampler, Sampler
 from sporule.dataset._streams import Epoch, Row, as_column, copied, draws, failure, mapped
@@ -33,12 +32,6 @@ def _as_tuple(names: _Names) -> tuple[str, ...]:
 
 def _same_size(size: int) -> int:
     return size
-
-
-def _as_tensor(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_tensor(x) for key, x in value.items()}
-    return value if value.dtype.kind in "OSU" else Tensor(value)
 
 
 def _stacked(column: Sequence[Any]) -> Any:
@@ -427,7 +420,7 @@ class Dataset:
         do_copy: bool = False,
     ) -> Iterator[Any]:
         """Gives each row as a list. Each loop over it is one more epoch."""
-        return _EpochIterator(
+        return EpochIterator(
             self, self if columns is None else self.project(columns), num_epochs, output_numpy, list
         )
 
@@ -435,7 +428,7 @@ class Dataset:
         self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = False
     ) -> Iterator[Any]:
         """Gives each row as a dict. Each loop over it is one more epoch."""
-        return _EpochIterator(
+        return EpochIterator(
             self, self, num_epochs, output_numpy, lambda x: dict(builtins.zip(self.column_names, x))
         )
 
@@ -504,49 +497,6 @@ class _Concatenation(_Step):
                 "with shuffle=False, and no 'num_samples'."
             )
         self._size = None
-
-
-class _EpochIterator:
-    """Iterates over rows. Each pass is the next epoch of `owner`, whichever iterator makes it."""
-
-    def __init__(
-        self, owner: Dataset, dataset: Dataset, epochs: int, as_numpy: bool, pack: Any
-    ) -> None:
-        self._owner, self._dataset, self._left = owner, dataset, epochs
-        self._as_numpy, self._pack = as_numpy, pack
-        self._rows: Iterator[Any] | None = None
-        self._number = self._given = self._process = 0
-
-    def __iter__(self) -> Self:
-        return self
-
-    def _rest(self) -> Iterator[Any]:
-        # The thread must not hold this object, or dropping it would not end the pass.
-        dataset, as_numpy, given = self._dataset, self._as_numpy, self._given
-        epoch = Epoch((self._number,), (self._number,))
-
-        def rows() -> Iterator[Sequence[Any]]:
-            for _, values in itertools.islice(dataset._rows(epoch), given, None):
-                yield values if as_numpy else list(builtins.map(_as_tensor, values))
-
-        return dataset._prefetched(rows)
-
-    def __next__(self) -> Any:
-        if self._rows is None:
-            if self._left == 0:
-                raise RuntimeError("The iterator has given all its epochs. Raise 'num_epochs'.")
-            self._number, self._given, self._left = self._owner._passes, 0, self._left - 1
-            self._owner._passes += 1
-        # A forked child lacks the parent's thread, so it reads the pass again up to this row.
-        if self._rows is None or self._process != os.getpid():
-            self._rows, self._process = self._rest(), os.getpid()
-        try:
-            row = next(self._rows)
-            self._given += 1
-            return self._pack(row)
-        except BaseException:
-            self._rows = None
-            raise
 
 
 def zip(datasets: Sequence[Dataset]) -> Dataset:

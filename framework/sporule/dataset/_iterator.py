@@ -1,0 +1,69 @@
+"""The iterator that users get from a Dataset."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol, Self
+
+from sporule._core.tensor import Tensor
+from sporule.dataset._streams import Epoch, Row
+
+
+class _Dataset(Protocol):
+    """What the iterator uses of a Dataset, whose module imports this one."""
+
+    _passes: int
+
+    def _rows(self, epoch: Epoch) -> Iterator[Row]: ...
+    def _prefetched(self, start: Callable[[], Iterable[Any]]) -> Iterator[Any]: ...
+
+
+def _as_tensor(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_tensor(x) for key, x in value.items()}
+    return value if value.dtype.kind in "OSU" else Tensor(value)
+
+
+class EpochIterator:
+    """Iterates over rows. Each pass is the next epoch of `owner`, whichever iterator makes it."""
+
+    def __init__(
+        self, owner: _Dataset, dataset: _Dataset, epochs: int, as_numpy: bool, pack: Any
+    ) -> None:
+        self._owner, self._dataset, self._left = owner, dataset, epochs
+        self._as_numpy, self._pack = as_numpy, pack
+        self._rows: Iterator[Any] | None = None
+        self._number = self._given = self._process = 0
+
+    def __iter__(self) -> Self:
+        return self
+
+    def _rest(self) -> Iterator[Any]:
+        # The thread must not hold this object, or dropping it would not end the pass.
+        dataset, as_numpy, given = self._dataset, self._as_numpy, self._given
+        epoch = Epoch((self._number,), (self._number,))
+
+        def rows() -> Iterator[Sequence[Any]]:
+            for _, values in itertools.islice(dataset._rows(epoch), given, None):
+                yield values if as_numpy else list(map(_as_tensor, values))
+
+        return dataset._prefetched(rows)
+
+    def __next__(self) -> Any:
+        if self._rows is None:
+            if self._left == 0:
+                raise RuntimeError("The iterator has given all its epochs. Raise 'num_epochs'.")
+            self._number, self._given, self._left = self._owner._passes, 0, self._left - 1
+            self._owner._passes += 1
+        # A forked child lacks the parent's thread, so it reads the pass again up to this row.
+        if self._rows is None or self._process != os.getpid():
+            self._rows, self._process = self._rest(), os.getpid()
+        try:
+            row = next(self._rows)
+            self._given += 1
+            return self._pack(row)
+        except BaseException:
+            self._rows = None
+            raise
