@@ -19,7 +19,7 @@ from sporule_compiler.ir.graph import (
     TensorType,
     Value,
     ancestors,
-    is_free_to_repeat,
+    is_cheap_to_recompute,
     rebuild,
 )
 from sporule_compiler.ir.regions import Driver, Extract, HostCall, Runner, driver_of
@@ -42,7 +42,7 @@ class _Outside:
         self.start, self.parameters = start, set(parameters)
 
     def __contains__(self, value: Any) -> bool:
-        is_older = value.serial < self.start.value and not is_free_to_repeat(value)
+        is_older = value.serial < self.start.value and not is_cheap_to_recompute(value)
         return is_older or isinstance(value.primitive, Input)
 
 
@@ -54,7 +54,11 @@ def size_carrier(symbol: Atom) -> Value:
 def close(
     open_regions: Sequence[OpenRegion], start: Timestamp, parameters: Sequence[Value] = ()
 ) -> tuple[list[Graph], list[Value]]:
-    """Regions that all take `parameters` and then one list of values from before `start`."""
+    """Closure conversion: turn open regions into graphs that use no outer value.
+
+    Every graph takes `parameters` and then the same captured values, which are those made before
+    `start`. Gives the graphs and the captured values.
+    """
     outside = _Outside(start, parameters)
     roots = [
         value
@@ -74,14 +78,13 @@ def close(
     needed = set[Atom]().union(*(region.symbols for region in regions))
     missing = sorted(atom for atom in needed - shown if atom.serial < start.symbol)
     size_carriers = list(map(size_carrier, missing))
-    extra = tuple(Input(witness.type)() for witness in size_carriers)
-    return [
-        replace(region, inputs=region.inputs + extra) for region in regions
-    ], captured + size_carriers
+    extra = tuple(Input(carrier.type)() for carrier in size_carriers)
+    closed = [replace(region, inputs=region.inputs + extra) for region in regions]
+    return closed, captured + size_carriers
 
 
 def backward_region(region: Graph, seeded: Sequence[int], wanted: Sequence[int]) -> Graph:
-    """Takes the region's inputs and the seeds, and computes the forward values again."""
+    """The region's vjp. It takes the inputs and the seeds, and recomputes the forward values."""
     key = "backward", tuple(seeded), tuple(wanted)
     if key not in region.derived:
         outputs = [region.outputs[position] for position in seeded]
@@ -103,12 +106,23 @@ def _any_sizes(rank: int, dtype: DType) -> Value:
     return Input(TensorType(tuple(new_symbol() for _ in range(rank)), dtype))()
 
 
+class _Helpers(NamedTuple):
+    """The small regions that loops need for tensors of one rank and dtype."""
+
+    copy: Graph
+    zeros_like: Graph
+    add: Graph
+
+
 @functools.cache
-def _helpers(rank: int, dtype: DType) -> tuple[Graph, Graph, Graph]:
-    """Regions that copy a tensor, give zeros like it, and add two."""
+def _helpers(rank: int, dtype: DType) -> _Helpers:
     x = _any_sizes(rank, dtype)
     y = Input(x.type)()
-    return Graph((x,), (x,)), Graph((x,), (primitives.zeros_like(x),)), Graph((x, y), (x + y,))
+    return _Helpers(
+        copy=Graph((x,), (x,)),
+        zeros_like=Graph((x,), (primitives.zeros_like(x),)),
+        add=Graph((x, y), (x + y,)),
+    )
 
 
 class Switch(Driver):
@@ -121,26 +135,26 @@ class Switch(Driver):
         self.regions, self.repeats = regions, repeats
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        region = self.regions[bool(runner.read(tensors[0]))]
-        return (runner.quiet() if self.repeats else runner)(region, tensors[1:])
+        region = self.regions[1] if runner.read(tensors[0]) else self.regions[0]
+        return (runner.without_effects() if self.repeats else runner)(region, tensors[1:])
 
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
         inner = [position - 1 for position in wanted]
         return Switch([backward_region(region, seeded, inner) for region in self.regions], True)
 
 
-class _Repeats(Driver):
+class _Loop(Driver):
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
         return LoopGradient(self, count, seeded, wanted)
 
 
-class While(_Repeats):
+class While(_Loop):
     """The operands are a condition, the carried tensors and the constant ones. The body takes all
     but the condition, and gives the next condition and the next carried tensors.
     """
 
     def __init__(self, body: Graph, reader: Graph | None = None) -> None:
-        """The body takes the results of a `reader` too, which has the same arguments."""
+        """If there is a `reader`, it has the body's arguments and the body takes its results."""
         self.regions, self.reader = [body], reader
 
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:
@@ -151,7 +165,7 @@ class While(_Repeats):
         count = len(body.outputs)
         (condition, *carried), constant = tensors[:count], tensors[count:]
         if not runner.read(condition):
-            return [runner(_helpers(*runner.kind(x))[0], [x])[0] for x in carried]
+            return [runner(_helpers(*runner.kind(x)).copy, [x])[0] for x in carried]
         while runner.read(condition):
             inputs = [*carried, *constant]
             parts = runner(self.reader, inputs) if self.reader else []
@@ -230,7 +244,7 @@ class _Recorder:
     """
 
     def __init__(self, runner: Runner) -> None:
-        self.runner, self.say = runner, runner.say
+        self.runner, self.perform_effect = runner, runner.perform_effect
         self.read, self.kind, self.shape = runner.read, runner.kind, runner.shape
         self.steps: list[_Step] = []
         self.dtypes: list[DType] = []
@@ -270,11 +284,11 @@ class _Recorder:
     def rows(self, tensor: Any) -> list[Any]:
         return list(map(self._new, self.runner.rows(tensor)))
 
-    def quiet(self) -> Runner:
+    def without_effects(self) -> Runner:
         return self
 
 
-class LoopGradient(_Repeats):
+class LoopGradient(_Loop):
     """The gradient of a loop: runs it again, keeping what is carried, and goes back step by step.
 
     It does all its work through regions, so the same method gives its own gradient.
@@ -285,7 +299,7 @@ class LoopGradient(_Repeats):
         self.communicates = forward.communicates
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        runner = runner.quiet()
+        runner = runner.without_effects()
         recorder, sources = _Recorder(runner), [tensors[position] for position in self.wanted]
         numbers = list(map(recorder.number, sources))
         results = list(map(recorder.number, self.forward.run(recorder, tensors[: self.count])))
@@ -297,7 +311,7 @@ class LoopGradient(_Repeats):
 
         def add(number: int, grad: Any) -> None:
             if number in grads:
-                (grad,) = runner(_helpers(*runner.kind(grad))[2], [grads[number], grad])
+                (grad,) = runner(_helpers(*runner.kind(grad)).add, [grads[number], grad])
             grads[number] = grad
 
         for position, seed in zip(self.seeded, tensors[self.count :]):
@@ -311,7 +325,7 @@ class LoopGradient(_Repeats):
                 for place, grad in zip(wanted, runner(backward, [*kept, *seeds.values()])):
                     add(inputs[place], grad)
         return [
-            grads[n] if n in grads else runner(_helpers(*runner.kind(x))[1], [x])[0]
+            grads[n] if n in grads else runner(_helpers(*runner.kind(x)).zeros_like, [x])[0]
             for n, x in zip(numbers, sources)
         ]
 
@@ -339,4 +353,4 @@ class Mapped(Driver):
         self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]
     ) -> Driver | None:
         inner = self.inner.gradient(count, seeded, wanted)
-        return inner and Mapped(inner)
+        return None if inner is None else Mapped(inner)

@@ -117,8 +117,8 @@ def gather(subject: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str,
 
     try:
         return with_entry(run, _traces_for(function, args), function, args, kwargs, declared, first)
-    except GraphBreak as refusal:
-        raise RuntimeError(f"{refusal} So 'explain' has no graph to describe.") from None
+    except GraphBreak as graph_break:
+        raise RuntimeError(f"{graph_break} So 'explain' has no graph to describe.") from None
 
 
 def _facts_of(title: str, entry: CacheEntry, tensors: list[Tensor]) -> Facts:
@@ -126,7 +126,7 @@ def _facts_of(title: str, entry: CacheEntry, tensors: list[Tensor]) -> Facts:
     bind((x.type for x in graph.inputs), (x.shape for x in tensors), symbols)
     conditions = [f"{item.dim} {item.relation} 0" for item in graph.constraints]
     facts = Facts(title, entry.reason, symbols, conditions)
-    seconds, sizes = _rehearse(entry, list(map(memory_of, tensors)))
+    seconds, sizes = _time_kernels(entry, list(map(memory_of, tensors)))
     for segment in entry.plan.executable.segments():
         used = (x for x in segment.backends if any(nest in sizes for nest in x.kernels))
         _add_kernels(facts, next(used, segment.backends[-1]), seconds, sizes)
@@ -139,7 +139,7 @@ def _facts_of(title: str, entry: CacheEntry, tensors: list[Tensor]) -> Facts:
     return facts
 
 
-def _rehearse(
+def _time_kernels(
     entry: CacheEntry, arrays: list[Array]
 ) -> tuple[dict[Nest, float], dict[Nest, Sizes]]:
     """Each kernel's median time in a call, and the sizes that it last ran with."""
@@ -187,9 +187,10 @@ def _add_nodes(nodes: list[Node], graph: Graph, names: Sequence[str], depth: int
     count, numbers = len(graph.inputs) - len(names), dict[int, int]()
     sources: dict[Value, Sequence[int | str]] = {x: [] for x in graph.inputs}
     sources |= {value: [name] for value, name in zip(graph.inputs[count:], names)}
-    for position, value in enumerate(graph.inputs[:count] if depth == 0 else ()):
-        sources[value] = [len(nodes)]
-        nodes.append(Node(f"argument {position}", Origin(), depth, results={value: None}))
+    if depth == 0:
+        for position, value in enumerate(graph.inputs[:count]):
+            sources[value] = [len(nodes)]
+            nodes.append(Node(f"argument {position}", Origin(), depth, results={value: None}))
 
     def note_result(value: Value) -> None:
         if id(value.origin) in numbers and not isinstance(value.primitive, Compound | Input):
@@ -214,7 +215,8 @@ def _add_nodes(nodes: list[Node], graph: Graph, names: Sequence[str], depth: int
                 is_own_gradient and not operand.origin.is_gradient
             ):
                 note_result(operand)
-        for region in primitive.driver.regions if isinstance(primitive, HostCall) else ():
-            _add_nodes(nodes, region, (), depth + 1)
+        if isinstance(primitive, HostCall):
+            for region in primitive.driver.regions:
+                _add_nodes(nodes, region, (), depth + 1)
     for value in graph.outputs:
         note_result(value)

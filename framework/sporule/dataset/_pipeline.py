@@ -5,17 +5,16 @@ from __future__ import annotations
 import builtins
 import functools
 import itertools
-import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from sporule._core import check
 from sporule._core.check import Count, Index
-from sporule._core.tensor import Tensor
 from sporule.dataset import config
+from sporule.dataset._iterator import EpochIterator
 from sporule.dataset._prefetch import prefetched
 from sporule.dataset._samplers import DistributedSampler, RandomSampler, Sampler
 from sporule.dataset._streams import Epoch, Row, as_column, copied, draws, failure, mapped
@@ -31,10 +30,8 @@ def _as_tuple(names: _Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def _as_tensor(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_tensor(x) for key, x in value.items()}
-    return value if value.dtype.kind in "OSU" else Tensor(value)
+def _same_size(size: int) -> int:
+    return size
 
 
 def _stacked(column: Sequence[Any]) -> Any:
@@ -89,12 +86,12 @@ class Dataset:
         raise NotImplementedError("A Dataset needs a source, such as GeneratorDataset.")
 
     def _count(self) -> int:
-        return sum(self._aside(lambda: (1 for _ in self._rows(Epoch())), lambda _: 0))
+        return sum(self._prefetched(lambda: (1 for _ in self._rows(Epoch())), lambda _: 0))
 
     def _sources(self) -> set[int]:
         return {x for child in self.children for x in child._sources()} or {id(self)}
 
-    def _aside(
+    def _prefetched(
         self, start: Callable[[], Iterable[Any]], nbytes: Callable[[Any], int] = _bytes_of
     ) -> Iterator[Any]:
         """Every reading of the rows goes through here, and so happens on another thread."""
@@ -106,8 +103,12 @@ class Dataset:
         return [len(numbers), self._depth, self._unseeded if seed is None else seed, *numbers]
 
     def _step(self, rows: _Rows, count: Callable[[int], int] | None, names: Any = None) -> Dataset:
-        """`count` gives the size from this one's. Without it, a pass has to count."""
-        step = _Step(self, rows, count and (lambda: count(self.get_dataset_size())))
+        """A dataset with these rows. `count` gives its size from this one's size.
+
+        If `count` is None, the size is found by a pass over the rows.
+        """
+        size = None if count is None else lambda: count(self.get_dataset_size())
+        step = _Step(self, rows, size)
         step.column_names = step.column_names if names is None else list(names)
         if len(set(step.column_names)) != len(step.column_names):
             check.refuse("output_columns", "names that no other column has", step.column_names)
@@ -159,7 +160,7 @@ class Dataset:
         )
         inputs = self._places("input_columns", input_columns or self.column_names[0])
         names, replace = self._replacing(inputs, output_columns)
-        workers = num_parallel_workers if chain._is_ours and chain._is_slow else 1
+        workers = num_parallel_workers if chain._is_builtin and chain._is_slow else 1
 
         def rows(epoch: Epoch) -> Iterator[Row]:
             entropy = step._entropy(epoch.draws)
@@ -177,7 +178,7 @@ class Dataset:
 
             return mapped(apply, enumerate(self._rows(epoch)), workers)
 
-        step = self._step(rows, int, names)
+        step = self._step(rows, _same_size, names)
         return step if column_order is None else step.project(column_order)
 
     @check.arguments
@@ -193,7 +194,11 @@ class Dataset:
         python_multiprocessing: bool = False,
         max_rowsize: Any = None,
     ) -> Dataset:
-        """Stack rows. `per_batch_map(*columns, info)` may first change their values' lists."""
+        """Stack the rows into batches of `batch_size`.
+
+        `per_batch_map(*columns, info)` is given a list of values for each column before they are
+        stacked, and returns new lists.
+        """
         inputs = self._places("input_columns", input_columns or tuple(self.column_names))
         names, replace = self._replacing(inputs, output_columns)
 
@@ -238,7 +243,7 @@ class Dataset:
                 waiting[place] = row
             yield from (waiting[place] for place in generator.permutation(len(waiting)))
 
-        step = self._step(rows, int)
+        step = self._step(rows, _same_size)
         return step
 
     @check.arguments
@@ -259,7 +264,7 @@ class Dataset:
 
     @check.arguments
     def take(self, count: Annotated[int, _NO_LIMIT] = -1) -> Dataset:
-        """The first rows."""
+        """A dataset of the first `count` rows, or of all of them if `count` is -1."""
         if count < 0:
             return self
         size = functools.partial(min, count) if self._repeats > 0 else lambda _: count
@@ -267,7 +272,7 @@ class Dataset:
 
     @check.arguments
     def skip(self, count: Index) -> Dataset:
-        """All but the first rows."""
+        """A dataset of all but the first `count` rows."""
         return self._step(
             lambda epoch: itertools.islice(self._rows(epoch), count, None),
             lambda total: max(total - count, 0),
@@ -301,7 +306,7 @@ class Dataset:
                 Row(origin, [values[n] for n in places]) for origin, values in self._rows(epoch)
             )
 
-        return self._step(rows, int, _as_tuple(columns))
+        return self._step(rows, _same_size, _as_tuple(columns))
 
     @check.arguments
     def rename(self, input_columns: _Names, output_columns: _Names) -> Dataset:
@@ -309,7 +314,7 @@ class Dataset:
         places = self._places("input_columns", input_columns)
         if len(places) != len(_as_tuple(output_columns)):
             check.refuse("output_columns", "as many as 'input_columns'", output_columns)
-        return self._step(self._rows, int, self._replacing(places, output_columns)[0])
+        return self._step(self._rows, _same_size, self._replacing(places, output_columns)[0])
 
     def concat(self, datasets: Any) -> _Concatenation:
         """These rows, and then those of other datasets with the same columns."""
@@ -359,7 +364,7 @@ class Dataset:
         return self._step(rows, lambda _: len(wanted))
 
     def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
-        """`apply_func(self)`."""
+        """Call `apply_func` on this dataset, and give the dataset that it returns."""
         return apply_func(self)
 
     def get_dataset_size(self) -> int:
@@ -384,11 +389,16 @@ class Dataset:
 
     def _first(self, count: int) -> list[Sequence[Any]]:
         return list(
-            self._aside(lambda: (x.values for x in itertools.islice(self._rows(Epoch()), count)))
+            self._prefetched(
+                lambda: (x.values for x in itertools.islice(self._rows(Epoch()), count))
+            )
         )
 
     def output_shapes(self, estimate: bool = False) -> list[list[int | None]]:
-        """The shapes of the first row. With `estimate`, None marks a size that the next change."""
+        """The shapes of the first row's values.
+
+        With `estimate`, a size that varies among the first ten rows is given as None.
+        """
         rows = self._first(10 if estimate else 1)
         columns = builtins.zip(*([value.shape for value in row] for row in rows))
         return [
@@ -411,7 +421,7 @@ class Dataset:
         do_copy: bool = False,
     ) -> Iterator[Any]:
         """Gives each row as a list. Each loop over it is one more epoch."""
-        return _Passes(
+        return EpochIterator(
             self, self if columns is None else self.project(columns), num_epochs, output_numpy, list
         )
 
@@ -419,7 +429,7 @@ class Dataset:
         self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = False
     ) -> Iterator[Any]:
         """Gives each row as a dict. Each loop over it is one more epoch."""
-        return _Passes(
+        return EpochIterator(
             self, self, num_epochs, output_numpy, lambda x: dict(builtins.zip(self.column_names, x))
         )
 
@@ -429,7 +439,9 @@ class Dataset:
 
 def _require_one_shape(group: Sequence[Row], names: Sequence[str]) -> None:
     for place, first in enumerate(group[0].values):
-        for origin, values in () if isinstance(first, dict) else group:
+        if isinstance(first, dict):
+            continue
+        for origin, values in group:
             if values[place].shape != first.shape:
                 shapes = f"{values[place].shape}, and the first of its batch has {first.shape}"
                 raise failure(origin, ValueError(f"its {names[place]!r} has the shape {shapes}."))
@@ -438,14 +450,17 @@ def _require_one_shape(group: Sequence[Row], names: Sequence[str]) -> None:
 class _Step(Dataset):
     def __init__(self, source: Dataset, rows: _Rows, count: Callable[[], int] | None) -> None:
         super().__init__(source)
-        vars(self).update(_rows=rows, **{"_count": count} if count else {})
+        # These take the place of the methods of the same names.
+        vars(self)["_rows"] = rows
+        if count is not None:
+            vars(self)["_count"] = count
 
     def num_classes(self) -> int | None:
-        """Those of the source."""
+        """The source's number of classes, or None if it has none."""
         return getattr(self.children[0], "num_classes", lambda: None)()
 
     def get_class_indexing(self) -> dict[str, int]:
-        """That of the source."""
+        """The source's number for each class name."""
         return getattr(self.children[0], "get_class_indexing", dict)()
 
 
@@ -483,49 +498,6 @@ class _Concatenation(_Step):
                 "with shuffle=False, and no 'num_samples'."
             )
         self._size = None
-
-
-class _Passes:
-    """Each pass is the next epoch of `owner`, whichever iterator makes it."""
-
-    def __init__(
-        self, owner: Dataset, dataset: Dataset, epochs: int, as_numpy: bool, pack: Any
-    ) -> None:
-        self._owner, self._dataset, self._left = owner, dataset, epochs
-        self._as_numpy, self._pack = as_numpy, pack
-        self._rows: Iterator[Any] | None = None
-        self._number = self._given = self._process = 0
-
-    def __iter__(self) -> Self:
-        return self
-
-    def _rest(self) -> Iterator[Any]:
-        # The thread must not hold this object, or dropping it would not end the pass.
-        dataset, as_numpy, given = self._dataset, self._as_numpy, self._given
-        epoch = Epoch((self._number,), (self._number,))
-
-        def rows() -> Iterator[Sequence[Any]]:
-            for _, values in itertools.islice(dataset._rows(epoch), given, None):
-                yield values if as_numpy else list(builtins.map(_as_tensor, values))
-
-        return dataset._aside(rows)
-
-    def __next__(self) -> Any:
-        if self._rows is None:
-            if self._left == 0:
-                raise RuntimeError("The iterator has given all its epochs. Raise 'num_epochs'.")
-            self._number, self._given, self._left = self._owner._passes, 0, self._left - 1
-            self._owner._passes += 1
-        # A forked child lacks the parent's thread, so it reads the pass again up to this row.
-        if self._rows is None or self._process != os.getpid():
-            self._rows, self._process = self._rest(), os.getpid()
-        try:
-            row = next(self._rows)
-            self._given += 1
-            return self._pack(row)
-        except BaseException:
-            self._rows = None
-            raise
 
 
 def zip(datasets: Sequence[Dataset]) -> Dataset:

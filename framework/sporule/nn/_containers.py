@@ -45,7 +45,7 @@ class _Ordered(Cell):
         (name, parts), (second, second_parts) = (next(samples, ("", [])) for _ in range(2))
         places = [place for place, part in enumerate(parts) if part == name]
         confirmed = [place for place in places if second_parts[place : place + 1] == [second]]
-        end = (confirmed or places[-1:] or [0])[0]
+        end = confirmed[0] if confirmed else max(places, default=0)
         return "".join(f"{part}." for part in parts[:end])
 
     def _add(self, name: str, cell: Any, prefix: str) -> None:
@@ -71,10 +71,10 @@ class _Ordered(Cell):
 
     def _position(self, index: Any, past_end: bool = False) -> int:
         index, count = operator.index(index), len(self)
-        if not -count <= index < count + past_end:
+        end = count + 1 if past_end else count
+        if not -count <= index < end:
             raise IndexError(
-                f"For '{self.cls_name}', the index must be in [{-count}, {count + past_end}), "
-                f"but got {index}."
+                f"For '{self.cls_name}', the index must be in [{-count}, {end}), but got {index}."
             )
         return index
 
@@ -111,7 +111,20 @@ class _Ordered(Cell):
 
 
 class SequentialCell(_Ordered):
-    """Calls its Cells one after another. Takes them singly, in a list or in an OrderedDict."""
+    """Calls its Cells in order, and gives each the result of the one before.
+
+    It can be indexed, sliced and appended to as a list can.
+
+    Args:
+        *args: The Cells, given one by one, in one list, or in one OrderedDict. A Cell is named by
+            its key in the OrderedDict, and otherwise by its position.
+
+    Inputs:
+        input_data: The one input of the first Cell.
+
+    Outputs:
+        The result of the last Cell.
+    """
 
     def __init__(self, *args: Any) -> None:
         super().__init__()

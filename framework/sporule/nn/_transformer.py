@@ -37,7 +37,7 @@ def _additive(mask: Tensor, dtype: dtypes.Type) -> Tensor:
 
 @entry()
 def _key_padding(mask: Value, keys: Value, is_batched: bool) -> Value:
-    """An op, so that sizes which are dynamic are checked too."""
+    """Check and reshape the mask. It is an op, so that dynamic sizes are checked too."""
     batch, count, _ = keys.shape
     with originating(scope.origin._replace(operator="MultiheadAttention")):
         mask = check.shaped("key_padding_mask", mask, (batch, count) if is_batched else (count,))
@@ -45,9 +45,10 @@ def _key_padding(mask: Value, keys: Value, is_batched: bool) -> Value:
 
 
 class MultiheadAttention(Cell):
-    """A true element of a mask forbids attention. A float one is added to the score.
+    """Scaled dot-product attention with several heads, and projections before and after it.
 
-    A query that may attend to no key gives NaN.
+    A true element of a boolean mask forbids attention, and a float mask is added to the scores. A
+    query that may attend to no key gives NaN.
     """
 
     @check.arguments
@@ -127,7 +128,10 @@ class MultiheadAttention(Cell):
         if attn_mask is not None:
             each = (batch, self.num_heads) if attn_mask.ndim == 3 else ()
             masks.append(attn_mask.reshape(*each, *attn_mask.shape[-2:]))
-        extra = self.add_zero_attn + (self.bias_k is not None)
+        # The masks do not cover the keys that were appended above.
+        extra = 0 if self.bias_k is None else 1
+        if self.add_zero_attn:
+            extra += 1
         for mask in (_additive(mask, scores.dtype) for mask in masks):
             scores = scores + (pad(mask, (0, extra)) if extra else mask)
         weights = dropout(scores.softmax(-1), self.dropout, self.training)
@@ -157,7 +161,7 @@ class _Layer(Cell):
         dtype: dtypes.Type = dtypes.float32,
     ) -> None:
         super().__init__()
-        for name in ("self_attn", "multihead_attn")[: 1 + self._decodes]:
+        for name in ("self_attn", "multihead_attn") if self._decodes else ("self_attn",):
             attention = MultiheadAttention(
                 d_model, nhead, dropout, batch_first=batch_first, dtype=dtype
             )

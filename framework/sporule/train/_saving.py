@@ -18,9 +18,11 @@ from sporule.train._checkpoints import _Format, _named, _refuse_encryption, _sav
 
 
 class CheckpointConfig:
-    """When `ModelCheckpoint` saves, and what it keeps. Steps outrank seconds, and a count minutes.
+    """Says when `ModelCheckpoint` saves, and which files it keeps.
 
-    `append_info` lists "epoch_num", "step_num" and a dict of other entries.
+    If both are set, `save_checkpoint_steps` overrides `save_checkpoint_seconds`, and
+    `keep_checkpoint_max` overrides `keep_checkpoint_per_n_minutes`. `append_info` may list
+    "epoch_num", "step_num" and a dict of other entries to save.
     """
 
     @check.arguments
@@ -44,7 +46,9 @@ class CheckpointConfig:
         _refuse_encryption("enc_key", enc_key)
         self.save_checkpoint_steps = save_checkpoint_steps
         self.save_checkpoint_seconds = None if save_checkpoint_steps else save_checkpoint_seconds
-        self.keep_checkpoint_max = keep_checkpoint_max or int(not keep_checkpoint_per_n_minutes)
+        self.keep_checkpoint_max = keep_checkpoint_max or (
+            0 if keep_checkpoint_per_n_minutes else 1
+        )
         self.keep_checkpoint_per_n_minutes = (
             None if keep_checkpoint_max else keep_checkpoint_per_n_minutes
         )
