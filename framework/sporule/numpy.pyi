@@ -25,7 +25,7 @@ def bincount(x: Any, weights: Any = None, minlength: SupportsIndex = 0, length: 
     """How often each number occurs, or its total weight. `length` fixes the result's size."""
 from sporule._core.dtypes import bool_ as bool_
 def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
-    """Repeats axes of size 1, and adds leading ones. A size of -1 keeps that of the input."""
+    """Repeats axes of size 1, and adds leading axes, to reach a shape. See `ops.BroadcastTo`."""
 from sporule._core.dtypes import byte as byte
 def column_stack(tup: Any) -> Tensor:
     """Joins matrices side by side. A vector is a column."""
@@ -116,9 +116,9 @@ def size(a: Any, axis: SupportsIndex | None = None) -> Any:
 def split(x: Tensor, indices_or_sections: Any, axis: SupportsIndex = 0) -> list[Tensor]:
     """So many equal parts, or the parts between these positions."""
 def squeeze(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor:
-    """A view without those of these axes that have size 1, or without every such axis."""
+    """Removes those of these axes that have size 1, by default all of them. See `ops.Squeeze`."""
 def stack(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
-    """Joins tensors of one shape and type along a new axis."""
+    """Joins tensors of one shape and dtype along a new axis. See `ops.Stack`."""
 def std(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | bool = 0, keepdims: bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: bool = ..., correction: SupportsIndex | bool = ...) -> Tensor:
     """The root of `var`."""
 def sum(a: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Tensor:
@@ -158,158 +158,206 @@ def vstack(tup: Any) -> Tensor:
 def where(condition: Any, x: Any = None, y: Any = None) -> Any:
     """`x` where the condition holds and `y` elsewhere, or with neither, where it holds."""
 def abs(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The absolute value. That of a complex number is real."""
+    """Takes the absolute value of each element. This is `ops.abs`, with the result converted to `dtype`."""
 def absolute(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The absolute value. That of a complex number is real."""
+    """Takes the absolute value of each element. This is `ops.absolute`, with the result converted to `dtype`."""
 def add(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input + other`."""
+    """Adds element by element, as `input + other` does. This is `ops.add`, with the result converted to `dtype`."""
 def amax(a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
 def amin(a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
 def arccos(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The inverse cosine."""
+    """The inverse cosine. This is `ops.arccos`, with the result converted to `dtype`."""
 def arccosh(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The inverse hyperbolic cosine."""
+    """The inverse hyperbolic cosine. This is `ops.arccosh`, with the result converted to `dtype`."""
 def arcsin(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The inverse sine."""
+    """The inverse sine. This is `ops.arcsin`, with the result converted to `dtype`."""
 def arcsinh(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The inverse hyperbolic sine."""
+    """The inverse hyperbolic sine. This is `ops.arcsinh`, with the result converted to `dtype`."""
 def arctan(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The inverse tangent."""
+    """The inverse tangent. This is `ops.arctan`, with the result converted to `dtype`."""
 def arctan2(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The angle of the point (`other`, `input`)."""
+    """The angle of the point (`other`, `input`). This is `ops.arctan2`, with the result converted to `dtype`."""
 def arctanh(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The inverse hyperbolic tangent."""
+    """The inverse hyperbolic tangent. This is `ops.arctanh`, with the result converted to `dtype`."""
 def around(a: Any, decimals: SupportsIndex = 0) -> Tensor:
     """Rounds to `decimals` places. A tie goes to the even neighbour."""
 def bitwise_and(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input & other`."""
+    """`input & other`. This is `ops.bitwise_and`, with the result converted to `dtype`."""
 def bitwise_not(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Flips every bit."""
+    """Flips every bit. This is `ops.invert`, with the result converted to `dtype`."""
 def bitwise_or(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input | other`."""
+    """`input | other`. This is `ops.bitwise_or`, with the result converted to `dtype`."""
 def bitwise_xor(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input ^ other`."""
+    """`input ^ other`. This is `ops.bitwise_xor`, with the result converted to `dtype`."""
 def ceil(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Rounds up."""
+    """Rounds up. This is `ops.ceil`, with the result converted to `dtype`."""
 def clip(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Keeps each element within the bounds, of which one may be None."""
+    """Keeps each element within the bounds, of which one may be None. This is `ops.clip`, with the result converted to `dtype`."""
 def cos(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The cosine."""
+    """The cosine. This is `ops.cos`, with the result converted to `dtype`."""
 def cosh(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The hyperbolic cosine."""
+    """The hyperbolic cosine. This is `ops.cosh`, with the result converted to `dtype`."""
 def divide(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
+    """The quotient: exact, or rounded towards zero ("trunc") or down ("floor"). This is `ops.divide`, with the result converted to `dtype`."""
 def dot(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`numpy.dot`: sums over the last axis of `input` and the last but one of `other`."""
+    """`numpy.dot`: sums over the last axis of `input` and the last but one of `other`. This is `ops.dot`, with the result converted to `dtype`."""
 def equal(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input == other`."""
+    """Tests `input == other` element by element. This is `ops.equal`, with the result converted to `dtype`."""
 def exp(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`e` to the power of each element."""
+    """Raises `e` to the power of each element. This is `ops.exp`, with the result converted to `dtype`."""
 def expm1(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`exp(x) - 1`, exact near zero."""
+    """`exp(x) - 1`, exact near zero. This is `ops.expm1`, with the result converted to `dtype`."""
 def fix(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Rounds towards zero."""
+    """Rounds towards zero. This is `ops.trunc`, with the result converted to `dtype`."""
 def floor(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Rounds down."""
+    """Rounds each element down to a whole number. This is `ops.floor`, with the result converted to `dtype`."""
 def floor_divide(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Division that rounds down."""
+    """Division that rounds down. This is `ops.floor_divide`, with the result converted to `dtype`."""
 def fmod(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The remainder that has the dividend's sign."""
+    """The remainder that has the dividend's sign. This is `ops.fmod`, with the result converted to `dtype`."""
 def greater(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input > other`."""
+    """Tests `input > other` element by element. This is `ops.greater`, with the result converted to `dtype`."""
 def greater_equal(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input >= other`."""
+    """Tests `input >= other` element by element. This is `ops.greater_equal`, with the result converted to `dtype`."""
 def hypot(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`sqrt(input ** 2 + other ** 2)`, without overflow."""
+    """`sqrt(input ** 2 + other ** 2)`, without overflow. This is `ops.hypot`, with the result converted to `dtype`."""
 def invert(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Flips every bit."""
+    """Flips every bit. This is `ops.invert`, with the result converted to `dtype`."""
 def isfinite(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Whether each element is neither infinite nor NaN."""
+    """Whether each element is neither infinite nor NaN. This is `ops.isfinite`, with the result converted to `dtype`."""
 def isinf(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Whether each element is infinite."""
+    """Whether each element is infinite. This is `ops.isinf`, with the result converted to `dtype`."""
 def isnan(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Whether each element is NaN."""
+    """Whether each element is NaN. This is `ops.isnan`, with the result converted to `dtype`."""
 def less(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input < other`."""
+    """Tests `input < other` element by element. This is `ops.less`, with the result converted to `dtype`."""
 def less_equal(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input <= other`."""
+    """Tests `input <= other` element by element. This is `ops.less_equal`, with the result converted to `dtype`."""
 def linspace(start: Tensor | _Number, end: Tensor | _Number, steps: SupportsIndex) -> Tensor:
     """`steps` numbers, evenly from `start` to `end`."""
 def log(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The natural logarithm."""
+    """Takes the natural logarithm of each element. A negative real number gives NaN. This is `ops.log`, with the result converted to `dtype`."""
 def log10(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The logarithm to base 10."""
+    """The logarithm to base 10. This is `ops.log10`, with the result converted to `dtype`."""
 def log1p(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`log(1 + x)`, exact near zero."""
+    """`log(1 + x)`, exact near zero. This is `ops.log1p`, with the result converted to `dtype`."""
 def log2(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The logarithm to base 2, exact at powers of 2."""
+    """The logarithm to base 2, exact at powers of 2. This is `ops.log2`, with the result converted to `dtype`."""
 def logical_and(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Whether both elements are other than zero."""
+    """Whether both elements are other than zero. This is `ops.logical_and`, with the result converted to `dtype`."""
 def logical_not(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Whether each element is zero."""
+    """Whether each element is zero. This is `ops.logical_not`, with the result converted to `dtype`."""
 def logical_or(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Whether either element is other than zero."""
+    """Whether either element is other than zero. This is `ops.logical_or`, with the result converted to `dtype`."""
 def logical_xor(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Whether exactly one of the two elements is other than zero."""
+    """Whether exactly one of the two elements is other than zero. This is `ops.logical_xor`, with the result converted to `dtype`."""
 def matmul(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`numpy.matmul`: a vector is a row on the left and a column on the right."""
+    """Multiplies matrices, stacks of matrices or vectors, as `input @ other` does. This is `ops.matmul`, with the result converted to `dtype`."""
 def max(a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
 def maximum(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The larger of each pair of elements. NaN propagates."""
+    """Takes the larger of each pair of elements. This is `ops.maximum`, with the result converted to `dtype`."""
 def min(a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
 def minimum(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The smaller of each pair of elements. NaN propagates."""
+    """Takes the smaller of each pair of elements. This is `ops.minimum`, with the result converted to `dtype`."""
 def mod(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The remainder that has the divisor's sign."""
+    """The remainder that has the divisor's sign. This is `ops.remainder`, with the result converted to `dtype`."""
 def moveaxis(x: Tensor, source: SupportsIndex | Sequence[SupportsIndex] | Tensor, destination: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor:
     """Moves axes to new places, and keeps the others in order."""
 def multiply(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input * other`."""
+    """Multiplies element by element, as `input * other` does. This is `ops.multiply`, with the result converted to `dtype`."""
 def negative(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`-input`."""
+    """`-input`. This is `ops.negative`, with the result converted to `dtype`."""
 def not_equal(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input != other`."""
+    """Tests `input != other` element by element. This is `ops.not_equal`, with the result converted to `dtype`."""
 def ones(shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
-    """A tensor of ones, by default float32."""
+    """Makes a tensor of ones.
+
+    Args:
+        shape: The shape of the result, or the length of a vector.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.ones((1, 2)).tolist()
+        [[1.0, 1.0]]
+    """
 def ones_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
-    """Ones, in the shape and by default the type of the input."""
+    """Makes a tensor of ones in the shape of another.
+
+    Args:
+        input: The tensor whose shape the result has.
+        dtype: The dtype of the result, by default that of `input`.
+
+    Returns:
+        A new tensor of ones.
+
+    Examples:
+        >>> ops.ones_like(Tensor([3.0, 4.0])).tolist()
+        [1.0, 1.0]
+    """
 def outer(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The outer product of two vectors."""
+    """The outer product of two vectors. This is `ops.outer`, with the result converted to `dtype`."""
 def power(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input ** exponent`."""
+    """Raises each element to a power, as `input ** exponent` does. This is `ops.pow`, with the result converted to `dtype`."""
 def ravel(*inputs: Any, dtype: Any = None) -> Tensor:
-    """All the elements, as a vector."""
+    """All the elements, as a vector. This is `ops.ravel`, with the result converted to `dtype`."""
 def reciprocal(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`1 / input`. Integers give a float32."""
+    """Computes `1 / input` for each element. This is `ops.reciprocal`, with the result converted to `dtype`."""
 def remainder(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The remainder that has the divisor's sign."""
+    """The remainder that has the divisor's sign. This is `ops.remainder`, with the result converted to `dtype`."""
 def rint(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Rounds to `decimals` places. A tie goes to the even neighbour."""
+    """Rounds to `decimals` places. A tie goes to the even neighbour. This is `ops.round`, with the result converted to `dtype`."""
 def sign(*inputs: Any, dtype: Any = None) -> Tensor:
-    """-1, 0 or 1. NaN stays. A complex number is divided by its size."""
+    """-1, 0 or 1. NaN stays. A complex number is divided by its size. This is `ops.sign`, with the result converted to `dtype`."""
 def sin(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The sine."""
+    """The sine. This is `ops.sin`, with the result converted to `dtype`."""
 def sinh(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The hyperbolic sine."""
+    """The hyperbolic sine. This is `ops.sinh`, with the result converted to `dtype`."""
 def sqrt(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The square root."""
+    """Takes the square root of each element. A negative real number gives NaN. This is `ops.sqrt`, with the result converted to `dtype`."""
 def square(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input * input`."""
+    """Multiplies each element by itself. This is `ops.square`, with the result converted to `dtype`."""
 def subtract(*inputs: Any, dtype: Any = None) -> Tensor:
-    """`input - other`."""
+    """Subtracts element by element, as `input - other` does. This is `ops.subtract`, with the result converted to `dtype`."""
 def tan(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The tangent."""
+    """The tangent. This is `ops.tan`, with the result converted to `dtype`."""
 def tanh(*inputs: Any, dtype: Any = None) -> Tensor:
-    """The hyperbolic tangent."""
+    """Takes the hyperbolic tangent of each element. This is `ops.tanh`, with the result converted to `dtype`."""
 def true_divide(*inputs: Any, dtype: Any = None) -> Tensor:
-    """True division. Integers give a float32."""
+    """Divides element by element, as `input / other` does. This is `ops.true_divide`, with the result converted to `dtype`."""
 def trunc(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Rounds towards zero."""
+    """Rounds towards zero. This is `ops.trunc`, with the result converted to `dtype`."""
 def zeros(size: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
-    """A tensor of zeros, by default float32."""
+    """Makes a tensor of zeros.
+
+    Args:
+        size: The shape of the result, or the length of a vector.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.zeros((1, 2)).tolist()
+        [[0.0, 0.0]]
+    """
 def zeros_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
-    """Zeros, in the shape and by default the type of the input."""
+    """Makes a tensor of zeros in the shape of another.
+
+    Args:
+        input: The tensor whose shape the result has.
+        dtype: The dtype of the result, by default that of `input`.
+
+    Returns:
+        A new tensor of zeros.
+
+    Examples:
+        >>> ops.zeros_like(Tensor([3.0, 4.0])).tolist()
+        [0.0, 0.0]
+    """

@@ -148,7 +148,7 @@ class _Export:
     """Lends an Array's memory to NumPy, and keeps its block out of the pool meanwhile."""
 
     def __init__(self, array: Array) -> None:
-        layout, itemsize = array.form, array.form.dtype.itemsize
+        layout, itemsize = array.layout, array.layout.dtype.itemsize
         self.storage = array.storage
         self.__array_interface__ = {
             "version": 3,
@@ -162,12 +162,12 @@ class _Export:
 class Array:
     """A strided view of a storage. It never changes, though the memory behind it may."""
 
-    __slots__ = ("address", "form", "storage")
+    __slots__ = ("address", "layout", "storage")
 
     def __init__(self, storage: Storage, address: int, layout: ArrayLayout) -> None:
         self.storage = storage
         self.address = address
-        self.form = layout
+        self.layout = layout
 
     @staticmethod
     def empty(layout: ArrayLayout) -> Array:
@@ -177,7 +177,7 @@ class Array:
             raise layout.allocation_error() from None
         # Every op comes here, and calling the constructor would cost more than the allocation.
         array = _new(Array)
-        array.storage, array.address, array.form = storage, storage.address, layout
+        array.storage, array.address, array.layout = storage, storage.address, layout
         return array
 
     @staticmethod
@@ -197,7 +197,7 @@ class Array:
 
     def numpy(self) -> NDArray[Any]:
         """A NumPy array that shares this memory."""
-        layout, storage = self.form, self.storage
+        layout, storage = self.layout, self.storage
         if mirror := storage.mirror:
             mirror.move_to_host(storage)
         if layout.is_dense and storage.is_buffer:
@@ -208,7 +208,7 @@ class Array:
 
     def span(self) -> tuple[int, int]:
         """The range of addresses that holds every element."""
-        layout = self.form
+        layout = self.layout
         if layout.is_dense:
             return self.address, self.address + layout.nbytes
         itemsize = layout.dtype.itemsize
@@ -225,12 +225,12 @@ def overlap(a: Array, b: Array) -> bool:
     return max(a_start, b_start) < min(a_end, b_end)
 
 
-class Footprint:
+class AddressRanges:
     """The addresses that some arrays span."""
 
     def __init__(self, arrays: Sequence[Array]) -> None:
         self.arrays = arrays
-        spans = sorted(array.span() for array in arrays if array.form.nbytes)
+        spans = sorted(array.span() for array in arrays if array.layout.nbytes)
         self._starts = [start for start, _ in spans]
         self._reaches = list(itertools.accumulate((end for _, end in spans), max))
 

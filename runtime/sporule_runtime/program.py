@@ -128,7 +128,7 @@ class Program:
         if threads is None or devices or timeline.listeners:
             return self.run(inputs)[0]
         output = _new(Array)
-        output.form = layout = self.outputs[0]
+        output.layout = layout = self.outputs[0]
         output.storage = storage = layout.new_storage()
         output.address = storage.address
         threads.run(threads.address, self._address, 0, 0, *inputs, output)
@@ -176,9 +176,9 @@ class Program:
     ) -> Any:
         places: list[Any] = [*inputs, *outputs]
         filled = []
-        for position, layout, nbytes in self._prepacked:
+        for position, packing, nbytes in self._prepacked:
             storage = inputs[position].storage
-            known, key = storage.packed, (layout, inputs[position].address)
+            known, key = storage.packed, (packing, inputs[position].address)
             copy = known.get(key) if known else None
             # A copy is made at the second use, so weights that change at each step get none.
             if copy is None and known is not None and not storage.is_lent():

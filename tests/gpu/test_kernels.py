@@ -10,7 +10,7 @@ from sporule_compiler.codegen.cuda import loading, ptx
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.pipeline.options import default_options
-from sporule_compiler.primitives import Geometry, Scatter, Sliding, matmul, swap_last_axes
+from sporule_compiler.primitives import Geometry, Scatter, WindowAxis, matmul, swap_last_axes
 from sporule_runtime import dtypes
 from tests.compiler.codegen.test_contractions import drawn_convolution, with_gradients
 from tests.compiler.graphs import assert_agrees, build, run, whole_numbers
@@ -123,7 +123,7 @@ def test_convolutions_and_their_gradients(device, seed):
 
 
 def half_convolution():
-    geometry = Geometry((Sliding(3, 1, 1),) * 2, (1, 1), (1, 1), 1)
+    geometry = Geometry((WindowAxis(3, 1, 1),) * 2, (1, 1), (1, 1), 1)
     shapes = (2, 4, 6, 5), (7, 4, 3, 3)
     return with_gradients(
         lambda *pair: primitives.convolution(*pair, geometry), *shapes, dtype=dtypes.FLOAT16

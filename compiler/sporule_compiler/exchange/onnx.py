@@ -144,7 +144,7 @@ class _Writer:
         match primitive:
             case sources.Constant(number, dtype):
                 return self.constant(number, dtype)
-            case sources.Extent(dim):
+            case sources.SizeValue(dim):
                 return self.reshape(self.size(dim), ())
             case sources.Iota(shape, axes, dtype):
                 whole = self.node("Expand", self.iota(shape, axes), self.vector(shape))
@@ -257,7 +257,7 @@ class _Writer:
         nan = self.constant(np.nan, value.dtype)
         return self.node("Where", self.cast(nans, BOOL), nan, extreme(self.names[source]))
 
-    def _max_pool(self, slidings: Sequence[windows.Sliding], shape: Shape, image: str) -> str:
+    def _max_pool(self, slidings: Sequence[windows.WindowAxis], shape: Shape, image: str) -> str:
         taps, strides, dilations = zip(*slidings)
         settings = {"kernel_shape": taps, "strides": strides, "dilations": dilations}
         return self.reshape(self.node("MaxPool", image, **settings), shape)

@@ -85,7 +85,7 @@ def require(dim: Dim, relation: Relation, message: ErrorTemplate) -> None:
     holds = decide(dim, relation)
     if holds is None:
         record(Constraint(dim, relation, message, scope.origin))
-        scope.late_errors.append(message.error)
+        scope.deferred_errors.append(message.error)
     elif not holds:
         raise message.error(f"For '{scope.origin.operator}', {message.text()}")
 

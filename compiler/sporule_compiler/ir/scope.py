@@ -41,7 +41,7 @@ class _Scope(threading.local):
 
     def __init__(self) -> None:
         # The kinds of error that the trace under way has left for its graph to find.
-        self.late_errors: list[type[Exception]] = []
+        self.deferred_errors: list[type[Exception]] = []
 
 
 scope = _Scope()

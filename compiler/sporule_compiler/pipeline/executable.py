@@ -73,11 +73,11 @@ class Executable:
         """The result of `bind` for these arrays, cached by their layouts and the thread count."""
         key: object = pool.thread_count()
         if not self.is_static:
-            key = key, *[array.form for array in arrays]
+            key = key, *[array.layout for array in arrays]
         try:
             return self._bound[key]
         except KeyError:
             if len(self._bound) >= MOST_PROGRAMS:
                 self._bound.clear()
-        bound = self._bound[key] = self.bind([array.form.shape for array in arrays])
+        bound = self._bound[key] = self.bind([array.layout.shape for array in arrays])
         return bound

@@ -67,11 +67,11 @@ class StagedGraph:
             # Drivers tell tensors apart by identity, so one that is passed twice must be two.
             if results is None:
                 results = driver.run(
-                    runner, [Array(a.storage, a.address, a.form) for a in operands]
+                    runner, [Array(a.storage, a.address, a.layout) for a in operands]
                 )
             if self._stops_at_nan and not driver.regions and _any_nan(results):
                 raise nan_check.nan_error(stage.call.origin, _any_nan(operands))
-            bind(call.results, (array.form.shape for array in results), sizes)
+            bind(call.results, (array.layout.shape for array in results), sizes)
             for value in stage.extracts:
                 assert isinstance(value.primitive, Extract)
                 known[value] = results[value.primitive.position]
@@ -134,15 +134,15 @@ class _Runner:
         return Array.empty(ArrayLayout.of(shape, dtype))
 
     def rows(self, tensor: Array) -> list[Array]:
-        row = ArrayLayout.of(tensor.form.shape[1:], tensor.form.dtype)
-        places = range(tensor.form.shape[0])
+        row = ArrayLayout.of(tensor.layout.shape[1:], tensor.layout.dtype)
+        places = range(tensor.layout.shape[0])
         return [Array(tensor.storage, tensor.address + n * row.nbytes, row) for n in places]
 
     def kind(self, tensor: Array) -> tuple[int, Any]:
-        return len(tensor.form.shape), tensor.form.dtype
+        return len(tensor.layout.shape), tensor.layout.dtype
 
     def shape(self, tensor: Array) -> tuple[int, ...]:
-        return tensor.form.shape
+        return tensor.layout.shape
 
     def without_effects(self) -> _Runner:
         return _Runner(self.bind_region, lambda action: None)

@@ -54,8 +54,8 @@ from sporule_compiler.primitives.indexing import (
     Scatter,
     check_index,
     group_numbers,
-    insist,
     place_index,
+    runtime_assert,
     take,
 )
 from sporule_compiler.primitives.markers import stop_gradient, to_dynamic, with_gradient
@@ -79,18 +79,18 @@ from sporule_compiler.primitives.views import (
     broadcast_shapes,
     broadcast_to,
     concatenate,
-    conform,
     flip,
     move_axis,
     pad,
     pad_to,
-    relabel,
     replaced,
+    require_shape,
     reshape,
     slice_axis,
     split,
     spread,
     swap_last_axes,
     transpose,
+    with_shape,
 )
-from sporule_compiler.primitives.windows import Sliding, max_pool
+from sporule_compiler.primitives.windows import WindowAxis, max_pool

@@ -15,7 +15,7 @@ from sporule_compiler.primitives import markers, reductions, views
 from sporule_compiler.primitives.elementwise import cast
 from sporule_compiler.primitives.sources import concrete
 from sporule_compiler.primitives.views import replaced, reshape, swap_last_axes, transpose
-from sporule_compiler.primitives.windows import Fold, Sliding, Windows, require_fit
+from sporule_compiler.primitives.windows import Fold, WindowAxis, Windows, require_fit
 from sporule_runtime.dtypes import FLOAT32, FLOAT64, FLOATS, INT32, INT64, DType, arithmetic_dtype
 
 # A weight gradient this small cannot keep the threads busy, so each sample gets a partial sum.
@@ -92,7 +92,7 @@ def matmul(a: Value, b: Value) -> Value:
     """Multiply the last two axes, and broadcast the others."""
     template = "the shapes {} and {} cannot be multiplied: {} columns meet {} rows."
     message = ErrorTemplate(template, a.shape, b.shape, a.shape[-1], b.shape[-2])
-    a = views.conform(a, a.shape[:-1] + b.shape[-2:-1], message)
+    a = views.require_shape(a, a.shape[:-1] + b.shape[-2:-1], message)
     if b.ndim == 2:
         rows = reshape(a, (product(a.shape[:-1]), a.shape[-1]))
         return reshape(MatMul()(rows, b), a.shape[:-1] + b.shape[-1:])
@@ -103,7 +103,7 @@ def matmul(a: Value, b: Value) -> Value:
 class Geometry(NamedTuple):
     """Relates an input (N, C, *sizes), a weight (O, C / groups, *taps) and an output."""
 
-    slidings: tuple[Sliding, ...]
+    slidings: tuple[WindowAxis, ...]
     lows: Shape
     highs: Shape
     groups: Dim
@@ -280,7 +280,7 @@ class ConvolutionInputGradient(Primitive):
         wide_grad, wide_weight = _accumulating(grad, weight)
         unit_strides = all(item.stride == 1 for item in self.geometry.slidings)
         method = self._as_convolution if unit_strides else self._as_fold
-        return cast(views.relabel(method(wide_grad, wide_weight), self.shape), grad.dtype)
+        return cast(views.with_shape(method(wide_grad, wide_weight), self.shape), grad.dtype)
 
     def _as_convolution(self, grad: Value, weight: Value) -> Value:
         geometry, flipped = self.geometry.reversed(), views.flip(weight, range(2, weight.ndim))
@@ -351,8 +351,8 @@ class ConvolutionWeightGradient(Primitive):
 def convolution(x: Value, weight: Value, geometry: Geometry) -> Value:
     template = f"an input of shape {{}} does not have the channels for {geometry.groups} group(s) "
     message = ErrorTemplate(template + "of a weight of shape {}.", x.shape, weight.shape)
-    x = views.conform(x, replaced(x.shape, 1, weight.shape[1] * geometry.groups), message)
+    x = views.require_shape(x, replaced(x.shape, 1, weight.shape[1] * geometry.groups), message)
     outputs = weight.shape[0] // geometry.groups * geometry.groups
-    weight = views.conform(weight, replaced(weight.shape, 0, outputs), message)
+    weight = views.require_shape(weight, replaced(weight.shape, 0, outputs), message)
     require_fit(geometry.padded(x.shape), geometry.slidings)
     return Convolution(geometry)(x, weight)

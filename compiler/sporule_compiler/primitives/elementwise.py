@@ -15,7 +15,7 @@ import numpy as np
 from sporule_compiler.ir.dimensions import Dim, Expression
 from sporule_compiler.ir.graph import Data, Gradients, Number, Operand, Primitive, TensorType, Value
 from sporule_compiler.ir.scope import scope
-from sporule_compiler.primitives.sources import Constant, Extent
+from sporule_compiler.primitives.sources import Constant, SizeValue
 from sporule_compiler.primitives.views import broadcast_shapes, broadcast_to
 from sporule_runtime import dtypes
 from sporule_runtime.dtypes import (
@@ -482,7 +482,7 @@ _attach_operator("__neg__", None, negate)
 
 def constant(number: Number | Expression, dtype: DType) -> Value:
     if isinstance(number, Expression):
-        return cast(Extent(number)(), dtype)
+        return cast(SizeValue(number)(), dtype)
     if dtype in COMPLEX:
         return make_complex(*(constant(x, part_dtype(dtype)) for x in (number.real, number.imag)))
     return Constant(convert_number(number, dtype), dtype)()

@@ -69,9 +69,9 @@ class _CheckCondition(CheckIndex):
         return self.what
 
 
-def insist(condition: Value, message: str, error: type[Exception] = ValueError) -> Value:
+def runtime_assert(condition: Value, message: str, error: type[Exception] = ValueError) -> Value:
     """A run-time assertion. It gives zeros, whose use raises where `condition` is false."""
-    scope.late_errors.append(error)
+    scope.deferred_errors.append(error)
     return _CheckCondition(1, False, message, error)(1 - cast(condition, INT64))
 
 
@@ -157,7 +157,7 @@ class Scatter(Primitive):
 def check_index(index: Value, size: Dim, wraps: bool = True, what: str = "index") -> Value:
     if index.dtype == UINT64:
         index = minimum(index, extremes(INT64)[1])
-    scope.late_errors.append(IndexError)
+    scope.deferred_errors.append(IndexError)
     return CheckIndex(size, wraps, what)(cast(index, INT64))
 
 

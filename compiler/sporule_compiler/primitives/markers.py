@@ -9,7 +9,7 @@ from sporule_compiler.ir.dimensions import Dim, Shape, hint_of, new_symbol
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.ir.regions import Compound
 from sporule_compiler.primitives.elementwise import full
-from sporule_compiler.primitives.views import relabel
+from sporule_compiler.primitives.views import with_shape
 
 
 class Marker(Primitive):
@@ -60,7 +60,7 @@ class CustomGradients(Compound):
 
 
 @dataclass(frozen=True)
-class FewRows(Marker):
+class RowSparse(Marker):
     """Marks a row-sparse tensor, which is zero but for the sums of `values` at rows `indices`."""
 
     def vjp(self, grad: Value, out: Value, x: Value, indices: Value, values: Value) -> Gradients:
@@ -85,14 +85,14 @@ class ToDynamic(Marker):
         return TensorType(self.shape, x.dtype)
 
     def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
-        return [relabel(grad, x.shape)]
+        return [with_shape(grad, x.shape)]
 
     def with_batch_axis(self, size: Dim) -> Primitive:
         return ToDynamic((size, *self.shape))
 
 
 stop_gradient = StopGradient()
-few_rows = FewRows()
+row_sparse = RowSparse()
 materialize = Materialize()
 
 

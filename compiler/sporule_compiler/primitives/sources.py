@@ -41,7 +41,7 @@ class Constant(Source):
 
 
 @dataclass(frozen=True)
-class Extent(Source):
+class SizeValue(Source):
     """A size that is known at the call, as an int64 scalar."""
 
     dim: Dim

@@ -270,16 +270,16 @@ def broadcast_to(x: Value, shape: Sequence[Dim]) -> Value:
     return x if x.shape == shape else Broadcast(shape)(x)
 
 
-def conform(x: Value, shape: Sequence[Dim], message: ErrorTemplate) -> Value:
+def require_shape(x: Value, shape: Sequence[Dim], message: ErrorTemplate) -> Value:
     """Require that `x` has the sizes of `shape`, and give it that shape's very expressions."""
     shape = tuple(shape)
     require(x.ndim - len(shape), "==", message)
     for size, wanted in zip(x.shape, shape):
         require(size - wanted, "==", message)
-    return relabel(x, shape)
+    return with_shape(x, shape)
 
 
-def relabel(x: Value, shape: Shape) -> Value:
+def with_shape(x: Value, shape: Shape) -> Value:
     """`x` under another expression for its shape, which must come to the same sizes."""
     return x if x.shape == shape else Slice((0,) * x.ndim, (1,) * x.ndim, shape)(x)
 
@@ -336,5 +336,7 @@ def concatenate(parts: Sequence[Value], axis: int) -> Value:
         template = f"the shapes {{}} and {{}} must agree on every axis but axis {axis}."
         message = ErrorTemplate(template, first.shape, part.shape)
         require(part.ndim - first.ndim, "==", message)
-        conformed.append(conform(part, replaced(first.shape, axis, part.shape[axis]), message))
+        conformed.append(
+            require_shape(part, replaced(first.shape, axis, part.shape[axis]), message)
+        )
     return Concatenate(axis)(*conformed) if len(parts) > 1 else first

@@ -18,7 +18,7 @@ from sporule_compiler.primitives.views import AxisMap, View
 from sporule_runtime.dtypes import INT32
 
 
-class Sliding(NamedTuple):
+class WindowAxis(NamedTuple):
     """How a window moves along one axis."""
 
     taps: Dim
@@ -37,7 +37,7 @@ class Sliding(NamedTuple):
 class Windows(View):
     """(..., *sizes) becomes (..., *positions, *taps)."""
 
-    slidings: tuple[Sliding, ...]
+    slidings: tuple[WindowAxis, ...]
 
     def infer(self, x: TensorType) -> TensorType:
         first = len(x.shape) - len(self.slidings)
@@ -61,7 +61,7 @@ class Windows(View):
 class Fold(Primitive):
     """Add every tap of every window into the place that it was read from."""
 
-    slidings: tuple[Sliding, ...]
+    slidings: tuple[WindowAxis, ...]
     shape: Shape
 
     def infer(self, x: TensorType) -> TensorType:
@@ -104,19 +104,19 @@ class Fold(Primitive):
         return Fold(self.slidings, (size, *self.shape))
 
 
-def require_fit(shape: Shape, slidings: Sequence[Sliding]) -> None:
+def require_fit(shape: Shape, slidings: Sequence[WindowAxis]) -> None:
     reach, sizes = tuple(item.reach for item in slidings), shape[len(shape) - len(slidings) :]
     message = ErrorTemplate("a window of {} does not fit in a padded input of {}.", reach, sizes)
     for size, needed in zip(sizes, reach):
         require(size - needed, ">=", message)
 
 
-def windows(x: Value, slidings: Sequence[Sliding]) -> Value:
+def windows(x: Value, slidings: Sequence[WindowAxis]) -> Value:
     require_fit(x.shape, slidings)
     return Windows(tuple(slidings))(x)
 
 
-def max_pool(x: Value, slidings: Sequence[Sliding]) -> Value:
+def max_pool(x: Value, slidings: Sequence[WindowAxis]) -> Value:
     """The largest element of each window. The first of several takes the whole gradient."""
     taps = windows(widen(x), slidings)
     axes = tuple(range(x.ndim, taps.ndim))

@@ -10,7 +10,7 @@ from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, exact_quo
 from sporule_compiler.ir.graph import Primitive, Value
 from sporule_compiler.primitives import elementwise
 from sporule_compiler.primitives.indexing import Gather, Sources
-from sporule_compiler.primitives.sources import Constant, Extent, Iota
+from sporule_compiler.primitives.sources import Constant, Iota, SizeValue
 from sporule_compiler.primitives.views import Remap, Reshape, View
 from sporule_compiler.primitives.windows import Windows
 from sporule_compiler.schedule.layout import reshape_groups
@@ -103,7 +103,7 @@ class Inliner:
     def compute(self, value: Value, index: Index, mask: int | None = None) -> int:
         primitive, dtype = value.primitive, value.dtype
         match primitive:
-            case Constant() | Extent():
+            case Constant() | SizeValue():
                 return self.argument(primitive, dtype)
             case Iota(shape, axes):
                 counted = [shape[axis] for axis in axes]
@@ -134,7 +134,7 @@ class Inliner:
         followed = [(index[source], stride) for source, stride in pairs if source is not None]
         shift: int | None = None
         for position, stride in zip(positions, [s for source, s in pairs if source is None]):
-            factors = self.read(position, index, mask), self.argument(Extent(stride), INT64)
+            factors = self.read(position, index, mask), self.argument(SizeValue(stride), INT64)
             part = self.add(elementwise.multiply, INT64, *factors)
             shift = part if shift is None else self.add(elementwise.add, INT64, shift, part)
         assert shift is not None
@@ -150,7 +150,7 @@ class Inliner:
                 # As an unsigned number, a negative position is also past the end.
                 position = self.nest.add(Term(Position(), UINT64, at=at))
                 fits = self.add(
-                    elementwise.less, BOOL, position, self.argument(Extent(size), UINT64)
+                    elementwise.less, BOOL, position, self.argument(SizeValue(size), UINT64)
                 )
                 inside = self._both(inside, fits)
         if inside is None:

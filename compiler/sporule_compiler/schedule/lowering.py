@@ -13,7 +13,7 @@ from sporule_compiler.primitives.indexing import CheckIndex, Scatter
 from sporule_compiler.primitives.markers import Materialize
 from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.primitives.rows import RowWise
-from sporule_compiler.primitives.sources import Extent
+from sporule_compiler.primitives.sources import SizeValue
 from sporule_compiler.primitives.views import Concatenate, Reshape
 from sporule_compiler.primitives.winograd import Winograd, WinogradWeightGradient
 from sporule_compiler.schedule.inlining import Inliner, NotAffine
@@ -161,7 +161,7 @@ class _Lowering:
     def check(self, value: Value, check: CheckIndex, buffer: Buffer) -> None:
         def build(inliner: Inliner) -> Nest:
             index = inliner.read(value.operands[0], inliner.index)
-            size = inliner.argument(Extent(check.size), INT64)
+            size = inliner.argument(SizeValue(check.size), INT64)
             term = inliner.nest.add(Term(Check(check.wraps), INT64, (index, size), subject=value))
             return self.store(inliner, buffer, buffer.strides, term)
 

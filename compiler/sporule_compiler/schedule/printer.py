@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.printer import describe
-from sporule_compiler.primitives.sources import Constant, Extent
+from sporule_compiler.primitives.sources import Constant, SizeValue
 from sporule_compiler.schedule.nest import (
     Argument,
     Buffer,
@@ -58,7 +58,7 @@ def _statement(number: int, term: Term, axes: Sequence[str], names: Mapping[Buff
             value = f"{name}[{index}]" + (f" if {operands[0]}" if masked else "")
         case Position(), _:
             value = index
-        case Argument(), Constant(given) | Extent(given):
+        case Argument(), Constant(given) | SizeValue(given):
             value = str(given)
         case Tile(), _:
             value = "sum(left * right, over depth)"

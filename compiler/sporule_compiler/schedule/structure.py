@@ -14,7 +14,7 @@ import numpy as np
 
 from sporule_compiler.ir.dimensions import Dim, ceiling_quotient
 from sporule_compiler.ir.graph import Primitive, Value
-from sporule_compiler.primitives.sources import Constant, Extent
+from sporule_compiler.primitives.sources import Constant, SizeValue
 from sporule_compiler.schedule.nest import Affine, Axis, Buffer, Nest, Reduction, Role, Store
 from sporule_runtime.dtypes import FLOATS, INT64, DType, arithmetic_dtype, convert_number
 
@@ -60,7 +60,7 @@ class Structure(NamedTuple):
 
 
 def _as_word(subject: Primitive) -> Dim:
-    if isinstance(subject, Extent):
+    if isinstance(subject, SizeValue):
         return subject.dim
     assert isinstance(subject, Constant)
     if subject.dtype in FLOATS:

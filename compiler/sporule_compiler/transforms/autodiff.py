@@ -14,7 +14,7 @@ from sporule_compiler.ir.scope import originating
 from sporule_compiler.ir.timestamps import Timestamp
 from sporule_compiler.primitives.contractions import MatMul
 from sporule_compiler.primitives.elementwise import Divide, Multiply, Transcendental
-from sporule_compiler.primitives.markers import FewRows, StopGradient, few_rows
+from sporule_compiler.primitives.markers import RowSparse, StopGradient, row_sparse
 from sporule_compiler.primitives.views import Pad
 from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INT32
 
@@ -131,9 +131,9 @@ def _goes_on(value: Value, affected: set[Value]) -> bool:
 
 def _total(terms: list[Value]) -> Value:
     """Add up a value's gradients. Those of slices that tile an axis are joined, in linear time."""
-    if len(terms) > 1 and all(isinstance(term.primitive, FewRows) for term in terms):
+    if len(terms) > 1 and all(isinstance(term.primitive, RowSparse) for term in terms):
         whole, *parts = map(list, zip(*(term.operands for term in terms)))
-        return few_rows(_total(whole), *(primitives.concatenate(part, 0) for part in parts))
+        return row_sparse(_total(whole), *(primitives.concatenate(part, 0) for part in parts))
     tiles: defaultdict[int, dict[object, Value]] = defaultdict(dict)
     for term in terms:
         match term:

@@ -135,7 +135,9 @@ def all_gather(x: Value, group: Group) -> Value:
     """The ranks' values, joined along the first axis."""
     joined = _Exchange("AllGather", group.gather, (group.size, 1))(x)
     return with_gradient(
-        lambda grad, out, x: [primitives.relabel(sum_and_scatter(grad, group), x.shape)], joined, x
+        lambda grad, out, x: [primitives.with_shape(sum_and_scatter(grad, group), x.shape)],
+        joined,
+        x,
     )
 
 
@@ -143,7 +145,7 @@ def sum_and_scatter(x: Value, group: Group) -> Value:
     """This rank's part of the sum, along a first axis that the group's size divides."""
     own = _Exchange("ReduceScatter", group.sum_and_scatter, (1, group.size))(widen(x))
     return with_gradient(
-        lambda grad, out, x: [primitives.relabel(all_gather(grad, group), x.shape)],
+        lambda grad, out, x: [primitives.with_shape(all_gather(grad, group), x.shape)],
         cast(own, x.dtype),
         x,
     )

@@ -90,7 +90,7 @@ def backward_region(region: Graph, seeded: Sequence[int], wanted: Sequence[int])
         outputs = [region.outputs[position] for position in seeded]
         given = [_any_sizes(value.ndim, value.dtype) for value in outputs]
         with collecting() as (requirements, calls):
-            seeds = [primitives.relabel(x, value.shape) for x, value in zip(given, outputs)]
+            seeds = [primitives.with_shape(x, value.shape) for x, value in zip(given, outputs)]
             sources = [region.inputs[position] for position in wanted]
             grads = gradients(outputs, seeds, sources, in_region=True)
         region.derived[key] = Graph(

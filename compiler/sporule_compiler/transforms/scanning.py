@@ -77,7 +77,7 @@ def scan(
     )
     with collecting() as (requirements, calls):
         after, made = step(before, rows, fixed)
-        after = [primitives.relabel(new, old.shape) for new, old in zip(after, before)]
+        after = [primitives.with_shape(new, old.shape) for new, old in zip(after, before)]
     written = [*made, *before] if saves_carries else list(made)
     first = count + len(rows)
     size_carriers = list(map(size_carrier, sorted(symbols_of([*before, *rows, *fixed]))))
@@ -125,7 +125,7 @@ def _scan_back(
         after, made = step(before, own, fixed)
         seeds = (*carried[:count], *rows[first:])
         outputs = [*after, *made, *before][: len(seeds)]
-        seeds = tuple(primitives.relabel(seed, x.shape) for seed, x in zip(seeds, outputs))
+        seeds = tuple(primitives.with_shape(seed, x.shape) for seed, x in zip(seeds, outputs))
         found = gradients(outputs, seeds, [*before, *floats(fixed), *floats(own)])
         totals = [a + b for a, b in zip(carried[count:], found[count:])]
         return [*found[:count], *totals], found[len(carried) :]

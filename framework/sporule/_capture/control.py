@@ -256,7 +256,7 @@ def loop(test: Callable[[], Any], body: Callable[[], Any], site: Site | None = N
             if merge_failures == PEELED:
                 verdict, is_peeled = assume(trace, site, verdict), True
             else:
-                verdict = trace.merge_failures.insist(site, verdict)
+                verdict = trace.merge_failures.decide_now(site, verdict)
         if not verdict:
             break
         body()

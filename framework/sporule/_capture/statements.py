@@ -91,13 +91,13 @@ def handling(kinds: Callable[[], tuple[Any, ...]]) -> Iterator[None]:
     if trace is None:
         yield
         return
-    first, place = len(scope.late_errors), users_line()
+    first, place = len(scope.deferred_errors), users_line()
     trace.handlers += 1
     try:
         yield
     finally:
         trace.handlers -= 1
-        if any(issubclass(error, kinds()) for error in scope.late_errors[first:]):
+        if any(issubclass(error, kinds()) for error in scope.deferred_errors[first:]):
             raise GraphBreak("its 'try' would catch an error that depends on the inputs", place)
 
 
@@ -158,7 +158,7 @@ def for_each(
     if trace is not None and counted and trace.merge_failures[site] < UNROLLED:
         return _count_through(counted, body, is_stopped, site)
     if trace is not None and type(items) is _Counted:
-        trace.merge_failures.insist(site, items.length > 0)
+        trace.merge_failures.decide_now(site, items.length > 0)
     iterator = iter(_listed(items))
     # Other code could see how far such an iterator has gone.
     is_shared = iterator is items and not is_temporary

@@ -22,7 +22,7 @@ from sporule_compiler.ir.constraints import ErrorTemplate, require
 from sporule_compiler.ir.dimensions import Expression
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating, scope
-from sporule_compiler.primitives import conform, reshape
+from sporule_compiler.primitives import require_shape, reshape
 from sporule_runtime.dtypes import FLOAT64, FLOATS, DType
 
 Parameters = ParamSpec("Parameters")
@@ -245,7 +245,7 @@ def shaped(name: str, x: Value, shape: Sequence[Size]) -> Value:
     complaint = ErrorTemplate(
         f"'{name}' must have the shape {{}}, but got {{}}.", tuple(shape), x.shape
     )
-    return conform(x, shape, complaint)
+    return require_shape(x, shape, complaint)
 
 
 def scalar(name: str, x: Value) -> Value:

@@ -67,7 +67,7 @@ class MergeFailures:
         errors = self._errors.get(site)
         return errors[-1][0] if errors else "a rank depends on the contents of a tensor"
 
-    def insist(self, site: Site, test: Any) -> bool:
+    def decide_now(self, site: Site, test: Any) -> bool:
         """Decide a test now, or give up for the reason that made this necessary."""
         try:
             return bool(test)

@@ -18,7 +18,7 @@ from sporule_compiler.ir.constraints import Constraint, Relation
 from sporule_compiler.ir.dimensions import Dim, Expression
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import Origin, originating
-from sporule_compiler.primitives.sources import Extent
+from sporule_compiler.primitives.sources import SizeValue
 from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT64, INTEGERS, DType, arithmetic_dtype
 
 DTYPES: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT64}
@@ -74,7 +74,7 @@ def as_number(content: Dim | Value) -> Any:
     if isinstance(content, int):
         return content
     if isinstance(content, Expression):
-        return TracedNumber(Extent(content)())
+        return TracedNumber(SizeValue(content)())
     dtype = FLOAT64 if content.dtype in FLOATS else INT64 if content.dtype in INTEGERS else BOOL
     return TracedNumber(
         primitives.stop_gradient(primitives.cast(primitives.reshape(content, ()), dtype))
@@ -84,7 +84,7 @@ def as_number(content: Dim | Value) -> Any:
 def _known_dim(number: Any) -> Dim | None:
     if not isinstance(number, TracedNumber):
         return int(number) if kind_of(number) is int else None
-    return number.value.primitive.dim if isinstance(number.value.primitive, Extent) else None
+    return number.value.primitive.dim if isinstance(number.value.primitive, SizeValue) else None
 
 
 _NARROW_FLOATS = frozenset({np.float16, np.float32})
@@ -135,7 +135,9 @@ def _comparison(
         test = Constraint(b - a - margin, relation)
         verdict = constraints.decide(test.dim, relation)
         return (
-            TracedNumber(primitive(Extent(a)(), Extent(b)()), test) if verdict is None else verdict
+            TracedNumber(primitive(SizeValue(a)(), SizeValue(b)()), test)
+            if verdict is None
+            else verdict
         )
 
     return binary(primitive, on_dims)
@@ -233,7 +235,7 @@ class TracedNumber(SymbolicNumber):
                 complaint = constraints.ErrorTemplate(f"{error}.", error=type(error))
                 constraints.require(test.test.dim, test.test.relation, complaint)
             elif type(test) is TracedNumber and not state.trace.follows_floats(test.value):
-                zero = primitives.insist(test.value, f"{error}.", type(error))
+                zero = primitives.runtime_assert(test.value, f"{error}.", type(error))
                 return TracedNumber(primitives.select(primitives.equal(zero, 0), self.value, 0))
             elif not test:
                 raise error

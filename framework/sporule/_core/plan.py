@@ -33,7 +33,7 @@ class _Views(NamedTuple):
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         base = inputs[0]
-        return [Array(base.storage, base.address + at, form) for at, form in self.places]
+        return [Array(base.storage, base.address + at, layout) for at, layout in self.places]
 
 
 class Plan:
@@ -80,10 +80,10 @@ class Plan:
     def _view(self, views: _Views, base: Array) -> Any:
         # A view is all overhead, so its objects are filled in here and no constructor is called.
         tensors = []
-        for at, form in views.places:
+        for at, layout in views.places:
             tensors.append(tensor := _new(Tensor))
             tensor._array = array = _new(Array)
-            array.storage, array.address, array.form = base.storage, base.address + at, form
+            array.storage, array.address, array.layout = base.storage, base.address + at, layout
         if self.structure is Tensor:
             return tensor
         return tuple(tensors) if self._is_flat else self._result(tensors)
@@ -137,13 +137,13 @@ def _views_of(graph: Graph) -> _Views | None:
         found = strides.place(strides.steps_to(value, source), strides.strides_of(source), eq)
         if found is None:
             return None
-        form = ArrayLayout.of(shape, dtype, evaluate_all(found.strides, {}))
-        views.append((evaluate(found.offset, {}) * dtype.itemsize, form))
+        layout = ArrayLayout.of(shape, dtype, evaluate_all(found.strides, {}))
+        views.append((evaluate(found.offset, {}) * dtype.itemsize, layout))
     return _Views(views)
 
 
 def placeholder(trace: Trace, leaf: Any) -> Tensor | TracedNumber:
     """A new input of `trace`, for a tensor or a run-time number with exactly this form."""
     memory = memory_of(trees.as_input(leaf))
-    tensor = trace.add_input(memory.form, memory)
+    tensor = trace.add_input(memory.layout, memory)
     return tensor if isinstance(leaf, Tensor) else as_number(trace.read(tensor))

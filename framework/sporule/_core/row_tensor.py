@@ -10,7 +10,7 @@ from sporule._core import dtypes
 from sporule._core.numbers import kind_of
 from sporule._core.state import state
 from sporule._core.tensor import Tensor, memory_of
-from sporule_compiler.primitives.markers import FewRows
+from sporule_compiler.primitives.markers import RowSparse
 from sporule_runtime.memory import Array
 
 
@@ -55,7 +55,7 @@ class RowTensor(Tensor):
             # Once it has memory of its own, that may have been written to.
             return tensor if isinstance(tensor, RowTensor) and tensor._array is None else None
         value = trace.read(tensor)
-        if not isinstance(value.primitive, FewRows) or value.operands[1].ndim != 1:
+        if not isinstance(value.primitive, RowSparse) or value.operands[1].ndim != 1:
             return None
         is_fixed = all(type(size) is int for size in tensor.shape)
         indices, values = map(trace.tensor, value.operands[1:])

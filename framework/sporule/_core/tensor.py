@@ -151,7 +151,7 @@ class Tensor(TensorMethods):
     def shape(self) -> tuple[Any, ...]:
         """The size of each axis. A description has -1 for any size, and is (-2,) for any rank."""
         if self._array is not None:
-            return self._array.form.shape
+            return self._array.layout.shape
         if self._slot is not None:
             return tuple(map(self._slot.trace.number, self._slot.value.shape))
         assert self._declaration is not None
@@ -161,7 +161,7 @@ class Tensor(TensorMethods):
     @property
     def dtype(self) -> dtypes.Type:
         """The type of the elements."""
-        source = self._array.form if self._array else self._slot.value if self._slot else None
+        source = self._array.layout if self._array else self._slot.value if self._slot else None
         described = source or self._declaration
         assert described is not None
         return dtypes._BY_NUMPY[described.dtype]

@@ -14,39 +14,45 @@ import sporule._transforms.gradient_hooks
 class TensorMethods:
     T: Tensor
     def copy(self) -> Tensor:
-        """A copy, in row-major order."""
+        """Copies a tensor."""
     def clone(self) -> Tensor:
-        """A copy, in row-major order."""
+        """Copies a tensor."""
     def expand_dims(self, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
-        """A view with a new axis of size 1."""
+        """Inserts an axis of size 1."""
     def unsqueeze(self, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
-        """A view with a new axis of size 1."""
-    def astype(self, dtype: Any, copy: builtins.bool = True) -> Tensor:
-        """A copy in this type. Without `copy`, a tensor that has the type is itself the result."""
-    def to(self, dtype: Any) -> Tensor:
-        """This tensor if it has the type, and else a copy that does."""
-    def contiguous(self) -> Tensor:
-        """This tensor if its memory is in row-major order, and else a copy whose memory is."""
-    def reshape(self, *shape: Any) -> Tensor:
-        """The same elements in another shape. One size may be -1, for whatever is left."""
-    def view(self, *shape: Any) -> Tensor:
-        """`reshape`. Given a dtype, a copy of the same bytes, read as that type."""
-    def permute(self, *axis: Any) -> Tensor:
-        """A view with the axes in this order."""
-    def transpose(self, *axes: Any) -> Tensor:
-        """No axes reverse the order, two ints are swapped, and anything else is a permutation."""
+        """Inserts an axis of size 1."""
     def swapaxes(self, axis0: SupportsIndex, axis1: SupportsIndex) -> Tensor:
         """A view with two axes exchanged."""
     def swapdims(self, dim0: SupportsIndex, dim1: SupportsIndex) -> Tensor:
         """A view with two axes exchanged."""
     def squeeze(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor:
-        """A view without those of these axes that have size 1, or without every such axis."""
+        """Removes those of these axes that have size 1, by default all of them. See `ops.Squeeze`."""
     def broadcast_to(self, shape: Sequence[Any]) -> Tensor:
-        """Repeats axes of size 1, and adds leading ones. A size of -1 keeps that of the input."""
+        """Repeats axes of size 1, and adds leading axes, to reach a shape. See `ops.BroadcastTo`."""
     def flatten(self, order: Any = 'C', *, start_dim: SupportsIndex = 0, end_dim: SupportsIndex = -1) -> Tensor:
         """Merges the axes from `start_dim` to `end_dim`, by default all."""
     def split(self, split_size_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor = ..., axis: SupportsIndex = 0, *, dim: SupportsIndex = ..., split_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = ...) -> tuple[Tensor, ...]:
         """Parts of one size, of which the last may be shorter, or parts of each of several sizes."""
+    def sqrt(self) -> Tensor:
+        """Takes the square root of each element. A negative real number gives NaN."""
+    def rsqrt(self) -> Tensor:
+        """`1 / sqrt(input)`."""
+    def exp(self) -> Tensor:
+        """Raises `e` to the power of each element."""
+    def log(self) -> Tensor:
+        """Takes the natural logarithm of each element. A negative real number gives NaN."""
+    def erf(self) -> Tensor:
+        """The error function."""
+    def sin(self) -> Tensor:
+        """The sine."""
+    def cos(self) -> Tensor:
+        """The cosine."""
+    def tan(self) -> Tensor:
+        """The tangent."""
+    def tanh(self) -> Tensor:
+        """Takes the hyperbolic tangent of each element."""
+    def sigmoid(self) -> Tensor:
+        """Computes `1 / (1 + exp(-input))` for each element."""
     def __add__(self, other: Any) -> Tensor: ...
     def __radd__(self, other: Any) -> Tensor: ...
     def __sub__(self, other: Any) -> Tensor: ...
@@ -54,13 +60,13 @@ class TensorMethods:
     def __mul__(self, other: Any) -> Tensor: ...
     def __rmul__(self, other: Any) -> Tensor: ...
     def mul(self, other: Tensor | _Number) -> Tensor:
-        """`input * other`."""
+        """Multiplies element by element, as `input * other` does."""
     def multiply(self, other: Tensor | _Number) -> Tensor:
-        """`input * other`."""
+        """Multiplies element by element, as `input * other` does."""
     def __truediv__(self, other: Any) -> Tensor: ...
     def __rtruediv__(self, other: Any) -> Tensor: ...
     def true_divide(self, other: Tensor | _Number) -> Tensor:
-        """True division. Integers give a float32."""
+        """Divides element by element, as `input / other` does."""
     def __floordiv__(self, other: Any) -> Tensor: ...
     def __rfloordiv__(self, other: Any) -> Tensor: ...
     def floor_divide(self, other: Tensor | _Number) -> Tensor:
@@ -72,59 +78,11 @@ class TensorMethods:
     def __pow__(self, other: Any) -> Tensor: ...
     def __rpow__(self, other: Any) -> Tensor: ...
     def pow(self, exponent: Any) -> Any:
-        """`input ** exponent`."""
-    def __and__(self, other: Any) -> Tensor: ...
-    def __rand__(self, other: Any) -> Tensor: ...
-    def bitwise_and(self, other: Tensor | _Number) -> Tensor:
-        """`input & other`."""
-    def __or__(self, other: Any) -> Tensor: ...
-    def __ror__(self, other: Any) -> Tensor: ...
-    def bitwise_or(self, other: Tensor | _Number) -> Tensor:
-        """`input | other`."""
-    def __xor__(self, other: Any) -> Tensor: ...
-    def __rxor__(self, other: Any) -> Tensor: ...
-    def bitwise_xor(self, other: Tensor | _Number) -> Tensor:
-        """`input ^ other`."""
-    def __eq__(self, other: Any) -> Tensor: ...
-    def equal(self, other: Tensor | _Number) -> Tensor:
-        """`input == other`."""
-    def eq(self, other: Tensor | _Number) -> Tensor:
-        """`input == other`."""
-    def __ne__(self, other: Any) -> Tensor: ...
-    def not_equal(self, other: Tensor | _Number) -> Tensor:
-        """`input != other`."""
-    def ne(self, other: Tensor | _Number) -> Tensor:
-        """`input != other`."""
-    def __lt__(self, other: Any) -> Tensor: ...
-    def less(self, other: Tensor | _Number) -> Tensor:
-        """`input < other`."""
-    def lt(self, other: Tensor | _Number) -> Tensor:
-        """`input < other`."""
-    def __le__(self, other: Any) -> Tensor: ...
-    def less_equal(self, other: Tensor | _Number) -> Tensor:
-        """`input <= other`."""
-    def le(self, other: Tensor | _Number) -> Tensor:
-        """`input <= other`."""
-    def __gt__(self, other: Any) -> Tensor: ...
-    def greater(self, other: Tensor | _Number) -> Tensor:
-        """`input > other`."""
-    def gt(self, other: Tensor | _Number) -> Tensor:
-        """`input > other`."""
-    def __ge__(self, other: Any) -> Tensor: ...
-    def greater_equal(self, other: Tensor | _Number) -> Tensor:
-        """`input >= other`."""
-    def ge(self, other: Tensor | _Number) -> Tensor:
-        """`input >= other`."""
+        """Raises each element to a power, as `input ** exponent` does."""
     def maximum(self, other: Tensor | _Number) -> Tensor:
-        """The larger of each pair of elements. NaN propagates."""
+        """Takes the larger of each pair of elements."""
     def minimum(self, other: Tensor | _Number) -> Tensor:
-        """The smaller of each pair of elements. NaN propagates."""
-    def logical_and(self, other: Tensor | _Number) -> Tensor:
-        """Whether both elements are other than zero."""
-    def logical_or(self, other: Tensor | _Number) -> Tensor:
-        """Whether either element is other than zero."""
-    def logical_not(self) -> Tensor:
-        """Whether each element is zero."""
+        """Takes the smaller of each pair of elements."""
     def neg(self) -> Tensor:
         """`-input`."""
     def negative(self) -> Tensor:
@@ -132,56 +90,28 @@ class TensorMethods:
     def __neg__(self) -> Tensor:
         """`-input`."""
     def abs(self) -> Tensor:
-        """The absolute value. That of a complex number is real."""
+        """Takes the absolute value of each element."""
     def absolute(self) -> Tensor:
-        """The absolute value. That of a complex number is real."""
+        """Takes the absolute value of each element."""
     def __abs__(self) -> Tensor:
-        """The absolute value. That of a complex number is real."""
+        """Takes the absolute value of each element."""
     def square(self) -> Tensor:
-        """`input * input`."""
+        """Multiplies each element by itself."""
     def floor(self) -> Tensor:
-        """Rounds down."""
+        """Rounds each element down to a whole number."""
     def reciprocal(self) -> Tensor:
-        """`1 / input`. Integers give a float32."""
+        """Computes `1 / input` for each element."""
     def inv(self) -> Tensor:
-        """`1 / input`. Integers give a float32."""
+        """Computes `1 / input` for each element."""
     def fmod(self, other: Tensor | _Number) -> Tensor:
         """The remainder that has the dividend's sign."""
-    def logical_xor(self, other: Tensor | _Number) -> Tensor:
-        """Whether exactly one of the two elements is other than zero."""
-    def sqrt(self) -> Tensor:
-        """The square root."""
-    def rsqrt(self) -> Tensor:
-        """`1 / sqrt(input)`."""
-    def exp(self) -> Tensor:
-        """`e` to the power of each element."""
-    def log(self) -> Tensor:
-        """The natural logarithm."""
-    def erf(self) -> Tensor:
-        """The error function."""
-    def sin(self) -> Tensor:
-        """The sine."""
-    def cos(self) -> Tensor:
-        """The cosine."""
-    def tan(self) -> Tensor:
-        """The tangent."""
-    def tanh(self) -> Tensor:
-        """The hyperbolic tangent."""
-    def sigmoid(self) -> Tensor:
-        """`1 / (1 + exp(-input))`."""
-    def invert(self) -> Tensor:
-        """Flips every bit."""
-    def bitwise_not(self) -> Tensor:
-        """Flips every bit."""
-    def __invert__(self) -> Tensor:
-        """Flips every bit."""
     def __pos__(self) -> Any: ...
     def add(self, other: Any, *, alpha: Any = None) -> Any:
-        """`input + other`. `other` is first multiplied by `alpha`, if that is given."""
+        """`ops.Add`, with `other` first multiplied by `alpha` if that is given."""
     def sub(self, other: Any, *, alpha: Any = None) -> Any:
-        """`input - other`. `other` is first multiplied by `alpha`, if that is given."""
+        """`ops.Sub`, with `other` first multiplied by `alpha` if that is given."""
     def subtract(self, other: Any, *, alpha: Any = None) -> Any:
-        """`input - other`. `other` is first multiplied by `alpha`, if that is given."""
+        """`ops.Sub`, with `other` first multiplied by `alpha` if that is given."""
     def div(self, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
         """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
     def divide(self, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
@@ -205,9 +135,9 @@ class TensorMethods:
     def index_add(self, *args: Any, alpha: Any = None, **named: Any) -> Any:
         """`ops.index_add`. With `(dim, index, source)`, a copy to which `source * alpha` is added."""
     def gather_nd(self, indices: Tensor) -> Tensor:
-        """The slices at the coordinates along the last axis of `indices`."""
+        """Takes the elements or slices at some coordinates."""
     def gather_elements(self, dim: SupportsIndex, index: Tensor) -> Tensor:
-        """An element for each index, which gives its position along `dim`."""
+        """Takes one element for each index, which gives its position along one axis."""
     def scatter(self, axis: SupportsIndex, index: Tensor, src: Tensor | _Number) -> Tensor:
         """A copy, in which each element of `src` goes to the place along `axis` of its index."""
     def index_fill(self, axis: SupportsIndex = ..., index: Tensor = ..., value: Tensor | _Number = ..., *, dim: SupportsIndex = ...) -> Tensor:
@@ -309,11 +239,11 @@ class TensorMethods:
     def soft_shrink(self, lambd: SupportsFloat = 0.5) -> Tensor:
         """Moves each element towards zero by `lambd`, and no further."""
     def relu(self) -> Tensor:
-        """`max(x, 0)`. NaN propagates."""
+        """Replaces each negative element with zero. A NaN stays."""
     def softmax(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1, *, dtype: Any = None) -> Tensor:
-        """`exp(input)`, scaled to sum to 1 along an axis."""
+        """Computes `exp(input)`, scaled to sum to 1 along an axis. See `ops.Softmax`."""
     def log_softmax(self, axis: SupportsIndex = -1) -> Tensor:
-        """The logarithm of the softmax, without overflow."""
+        """Computes the logarithm of the softmax, without overflow. See `ops.LogSoftmax`."""
     def inverse(self) -> Tensor:
         """The inverse of each matrix, or with `adjoint` of its adjoint. A singular one raises."""
     def det(self) -> Tensor:
@@ -349,7 +279,7 @@ class TensorMethods:
     def logsumexp(self, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor, keepdim: builtins.bool = False) -> Tensor:
         """`log(sum(exp(input)))`, without overflow."""
     def norm(self, ord: SupportsFloat | Literal['fro', 'nuc'] | str | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, keepdim: builtins.bool = False, dtype: _DTypeLike | None = None) -> Tensor:
-        """The norm of vectors or, over two axes, of matrices. By default that of all the elements."""
+        """Computes the norm of vectors or, over two axes, of matrices."""
     def renorm(self, p: SupportsFloat, axis: SupportsIndex, maxnorm: SupportsFloat) -> Tensor:
         """Scales down each slice along `axis` whose `p`-norm is above `maxnorm`."""
     def top_k(self, k: Any, sorted: builtins.bool = True) -> Any:
@@ -361,23 +291,23 @@ class TensorMethods:
     def searchsorted(self, v: Any, side: Literal['left', 'right'] | str = 'left', sorter: Tensor | None = None) -> Tensor:
         """Where each of `v` would go in this vector, which is sorted or which `sorter` sorts."""
     def mean(self, axis: Any = None, keep_dims: builtins.bool = False, dtype: Any = None, *, keepdims: builtins.bool | None = None, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
-        """The mean of integers is rounded towards zero."""
+        """Averages the elements along some axes. See `ops.ReduceMean`."""
     def amax(self, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
         """The extreme along some axes, among `initial` and the elements that `where` picks."""
     def amin(self, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
         """The extreme along some axes, among `initial` and the elements that `where` picks."""
     def prod(self, axis: Any = None, keep_dims: builtins.bool = False, dtype: Any = None, *, keepdims: builtins.bool | None = None, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
-        """The product along some axes."""
+        """The product along some axes. See `ops.ReduceProd`."""
     def any(self, axis: Any = None, keep_dims: builtins.bool = False, dtype: Any = None, *, keepdims: builtins.bool | None = None, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
-        """Whether any element along some axes is other than zero."""
+        """Whether any element along some axes is other than zero. See `ops.ReduceAny`."""
     def all(self, axis: Any = None, keep_dims: builtins.bool = False, dtype: Any = None, *, keepdims: builtins.bool | None = None, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
-        """Whether all elements along some axes are other than zero."""
+        """Whether all elements along some axes are other than zero. See `ops.ReduceAll`."""
     def sum(self, axis: Any = None, dtype: Any = None, keepdims: builtins.bool = False, initial: Any = None, *, dim: Any = None, keepdim: builtins.bool | None = None) -> Tensor:
-        """The sum along some axes, plus `initial`. Integers and bools are summed in int64."""
+        """Sums the elements along some axes."""
     def argmax(self, dim: SupportsIndex | None = None, keepdim: builtins.bool = False, *, axis: SupportsIndex | None = None, keepdims: builtins.bool | None = None) -> Tensor:
-        """The position of the first NaN, or else of the first largest element."""
+        """Finds the position of the first NaN, or else of the first largest element. See `ops.Argmax`. With no axis, the input is flattened first."""
     def argmin(self, dim: SupportsIndex | None = None, keepdim: builtins.bool = False, *, axis: SupportsIndex | None = None, keepdims: builtins.bool | None = None) -> Tensor:
-        """The position of the first NaN, or else of the first smallest element."""
+        """The position of the first NaN, or else of the first smallest element. See `ops.Argmin`. With no axis, the input is flattened first."""
     def max(self, axis: Any = None, keepdims: builtins.bool = False, *, initial: Any = None, where: Tensor | None = None, return_indices: builtins.bool = False, dim: SupportsIndex | None = None, keepdim: builtins.bool | None = None) -> Any:
         """The values. With `dim` or `return_indices`, also where they are."""
     def min(self, axis: Any = None, keepdims: builtins.bool = False, *, initial: Any = None, where: Tensor | None = None, return_indices: builtins.bool = False, dim: SupportsIndex | None = None, keepdim: builtins.bool | None = None) -> Any:
@@ -491,13 +421,13 @@ class TensorMethods:
     def outer(self, vec2: Tensor) -> Tensor:
         """The outer product of two vectors."""
     def mm(self, x2: Tensor) -> Tensor:
-        """The product of two matrices."""
+        """Multiplies two matrices."""
     def matmul(self, other: Tensor) -> Tensor:
-        """`numpy.matmul`: a vector is a row on the left and a column on the right."""
+        """Multiplies matrices, stacks of matrices or vectors, as `input @ other` does."""
     def __matmul__(self, other: Tensor) -> Tensor:
-        """`numpy.matmul`: a vector is a row on the left and a column on the right."""
+        """Multiplies matrices, stacks of matrices or vectors, as `input @ other` does."""
     def bmm(self, x2: Tensor) -> Tensor:
-        """Multiplies the last two axes, and broadcasts the others."""
+        """Multiplies the matrices in the last two axes, and broadcasts the other axes."""
     def tril(self, diagonal: SupportsIndex = 0) -> Tensor:
         """Zeroes what lies above a diagonal of each matrix."""
     def triu(self, diagonal: SupportsIndex = 0) -> Tensor:
@@ -554,6 +484,62 @@ class TensorMethods:
         """The same elements in the shape of `other`."""
     def rot90(self, k: SupportsIndex, dims: Sequence[SupportsIndex] | Tensor) -> Tensor:
         """Turns the plane of two axes by `k` quarters, from the first towards the second."""
+    def __and__(self, other: Any) -> Tensor: ...
+    def __rand__(self, other: Any) -> Tensor: ...
+    def bitwise_and(self, other: Tensor | _Number) -> Tensor:
+        """`input & other`."""
+    def __or__(self, other: Any) -> Tensor: ...
+    def __ror__(self, other: Any) -> Tensor: ...
+    def bitwise_or(self, other: Tensor | _Number) -> Tensor:
+        """`input | other`."""
+    def __xor__(self, other: Any) -> Tensor: ...
+    def __rxor__(self, other: Any) -> Tensor: ...
+    def bitwise_xor(self, other: Tensor | _Number) -> Tensor:
+        """`input ^ other`."""
+    def __eq__(self, other: Any) -> Tensor: ...
+    def equal(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input == other` element by element."""
+    def eq(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input == other` element by element."""
+    def __ne__(self, other: Any) -> Tensor: ...
+    def not_equal(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input != other` element by element."""
+    def ne(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input != other` element by element."""
+    def __lt__(self, other: Any) -> Tensor: ...
+    def less(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input < other` element by element."""
+    def lt(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input < other` element by element."""
+    def __le__(self, other: Any) -> Tensor: ...
+    def less_equal(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input <= other` element by element."""
+    def le(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input <= other` element by element."""
+    def __gt__(self, other: Any) -> Tensor: ...
+    def greater(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input > other` element by element."""
+    def gt(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input > other` element by element."""
+    def __ge__(self, other: Any) -> Tensor: ...
+    def greater_equal(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input >= other` element by element."""
+    def ge(self, other: Tensor | _Number) -> Tensor:
+        """Tests `input >= other` element by element."""
+    def logical_and(self, other: Tensor | _Number) -> Tensor:
+        """Whether both elements are other than zero."""
+    def logical_or(self, other: Tensor | _Number) -> Tensor:
+        """Whether either element is other than zero."""
+    def logical_xor(self, other: Tensor | _Number) -> Tensor:
+        """Whether exactly one of the two elements is other than zero."""
+    def logical_not(self) -> Tensor:
+        """Whether each element is zero."""
+    def invert(self) -> Tensor:
+        """Flips every bit."""
+    def bitwise_not(self) -> Tensor:
+        """Flips every bit."""
+    def __invert__(self) -> Tensor:
+        """Flips every bit."""
     def __array_ufunc__(self, ufunc: numpy.ufunc, manner: str, *inputs: Any, **options: Any) -> Any: ...
     def __array_function__(self, function: Callable[..., Any], kinds: Any, args: Any, options: dict[Any, Any]) -> Any: ...
     def real(self) -> Tensor:
@@ -564,6 +550,20 @@ class TensorMethods:
         """The complex conjugates."""
     def angle(self) -> Tensor:
         """The angle of each complex number."""
+    def astype(self, dtype: Any, copy: builtins.bool = True) -> Tensor:
+        """Converts this tensor to another dtype, as `ops.Cast` does."""
+    def to(self, dtype: Any) -> Tensor:
+        """This tensor if it has the type, and else a copy that does."""
+    def contiguous(self) -> Tensor:
+        """This tensor if its memory is in row-major order, and else a copy whose memory is."""
+    def reshape(self, *shape: Any) -> Tensor:
+        """Arranges the elements in another shape, given size by size or whole. See `ops.Reshape`."""
+    def view(self, *shape: Any) -> Tensor:
+        """Reshapes this tensor, as `ops.Reshape` does, or reads its bytes as another dtype."""
+    def permute(self, *axis: Any) -> Tensor:
+        """A view with the axes in this order."""
+    def transpose(self, *axes: Any) -> Tensor:
+        """Reorders the axes of this tensor."""
     def __iadd__(self, other: Any) -> Self: ...
     def __isub__(self, other: Any) -> Self: ...
     def __imul__(self, other: Any) -> Self: ...

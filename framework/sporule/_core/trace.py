@@ -103,7 +103,7 @@ class Trace:
         finally:
             state.trace = previous
             if previous is None:
-                scope.late_errors.clear()
+                scope.deferred_errors.clear()
 
     @contextlib.contextmanager
     def region(self, site: Site) -> Iterator[SlotStates]:
@@ -141,9 +141,9 @@ class Trace:
 
     def add_input(self, type: TensorType | ArrayLayout, memory: Array | None = None) -> Tensor:
         strides = type.strides if isinstance(type, ArrayLayout) and not type.is_dense else None
-        lasts = memory is not None and memory.storage.packed is not None
-        value = Input(TensorType(type.shape, type.dtype), strides, lasts)()
-        if memory and memory.form.nbytes <= _MOST_PINNED_BYTES:
+        is_persistent = memory is not None and memory.storage.packed is not None
+        value = Input(TensorType(type.shape, type.dtype), strides, is_persistent)()
+        if memory and memory.layout.nbytes <= _MOST_PINNED_BYTES:
             self._pinnable[value] = len(self.inputs), memory
         self.inputs.append(value)
         result = self.tensor(value)
@@ -166,11 +166,11 @@ class Trace:
         return self._slots[array]
 
     def _capture(self, tensor: Tensor, array: Array) -> Slot:
-        is_literal, form = array in self._literals, array.form
-        if is_literal and form.nbytes == form.dtype.itemsize:
-            return Slot(self, primitives.full(form.shape, array.numpy().item(), form.dtype))
+        is_literal, layout = array in self._literals, array.layout
+        if is_literal and layout.nbytes == layout.dtype.itemsize:
+            return Slot(self, primitives.full(layout.shape, array.numpy().item(), layout.dtype))
         self.captured.append(tensor)
-        slot = self.slot_of(self.add_input(form, None if is_literal else array))
+        slot = self.slot_of(self.add_input(layout, None if is_literal else array))
         if is_literal:
             self._literal_data[slot.value] = array.numpy()
             self._visible.remove(slot)

@@ -147,7 +147,9 @@ def _time_kernels(
     for _ in range(_RUNS):
         inputs, events = list(arrays), list[timeline.Event]()
         for position in entry.plan.graph.updates:
-            inputs[position] = Array.copy_of(arrays[position].numpy(), arrays[position].form.dtype)
+            inputs[position] = Array.copy_of(
+                arrays[position].numpy(), arrays[position].layout.dtype
+            )
         program = entry.plan.executable.bound_for(inputs)
         assert program is not None
         timeline.listen(events)

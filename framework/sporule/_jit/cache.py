@@ -18,7 +18,7 @@ from sporule._guards.snapshot import Snapshot
 from sporule._jit import retracing
 from sporule._jit.floats import FloatHistory
 from sporule._jit.signatures import Pattern
-from sporule_runtime.memory import Array, Footprint
+from sporule_runtime.memory import AddressRanges, Array
 
 MOST_FAMILIES = 128
 
@@ -33,8 +33,8 @@ class CacheEntry:
         count, updates = len(patterns), plan.graph.updates
         self.writes = bool(updates)
         self.written_arguments = [position for position in updates if position < count]
-        self.written = Footprint([self.arrays[n - count] for n in updates if n >= count])
-        self.read = Footprint(self.arrays)
+        self.written = AddressRanges([self.arrays[n - count] for n in updates if n >= count])
+        self.read = AddressRanges(self.arrays)
         self.assumes_order = False
         self.floats = FloatGuards()
         self.identities: list[Any] | None = None
@@ -60,7 +60,7 @@ class CacheEntry:
         return is_alike and self.is_current(arguments)
 
     def run(self, tensors: list[Tensor]) -> Any:
-        dense = [x if memory_of(x).form.is_dense else x.copy() for x in tensors]
+        dense = [x if memory_of(x).layout.is_dense else x.copy() for x in tensors]
         result = self.plan(dense + self.plan.captured)
         for position in self.written_arguments:
             if dense[position] is not tensors[position]:
@@ -70,7 +70,7 @@ class CacheEntry:
     def writes_alias(self, arrays: Sequence[Array]) -> bool:
         """Whether a write reaches an input that the graph takes to be separate."""
         for position in self.written_arguments:
-            others = Footprint([*arrays[:position], *arrays[position + 1 :]])
+            others = AddressRanges([*arrays[:position], *arrays[position + 1 :]])
             if self.read.meets(arrays[position]) or others.meets(arrays[position]):
                 return True
         return any(map(self.written.meets, arrays))
@@ -93,7 +93,7 @@ class GraphCache(Unguarded):
 
     def __init__(self) -> None:
         self.families: dict[tuple[Any, ...], Variants] = {}
-        self.by_forms: dict[object, CacheEntry] = {}
+        self.by_layouts: dict[object, CacheEntry] = {}
         # The commonest calls again: their arguments are only Cells and dense tensors.
         self.plain: dict[object, CacheEntry] = {}
         self.floats: dict[object, FloatHistory] = {}
@@ -103,7 +103,7 @@ class GraphCache(Unguarded):
         return GraphCache, ()
 
     def forget_calls(self) -> None:
-        self.by_forms.clear()
+        self.by_layouts.clear()
         self.plain.clear()
 
     def floats_for(self, key: object) -> FloatHistory:

@@ -50,7 +50,7 @@ def call_compiled(
     arrays, has_key = [], not (kwargs or state.precision)
     for argument in args:
         if type(argument) is Tensor and (array := argument._array) and not argument._gradient_hooks:
-            key = key, array.form
+            key = key, array.layout
             arrays.append(array)
         elif isinstance(argument, Versioned):
             # An entry keeps its Cells alive, so no other object can come to have their `id`.
@@ -62,7 +62,7 @@ def call_compiled(
         return entry.plan.run(arrays + entry.arrays)
 
     def run(entry: CacheEntry, tensors: list[Tensor]) -> Any:
-        is_plain = len(tensors) == len(arrays) and all(array.form.is_dense for array in arrays)
+        is_plain = len(tensors) == len(arrays) and all(array.layout.is_dense for array in arrays)
         if has_key and is_plain and not entry.plan.graph.calls and entry.identities is None:
             traces.plain[key] = entry
         return entry.run(tensors)
@@ -114,17 +114,17 @@ def _prepare(
     def find(structure: trees.Structure, leaves: list[Any]) -> tuple[CacheEntry, list[Tensor]]:
         tensors = [x if type(x) is Tensor else trees.as_input(x) for x in leaves]
         arrays = [tensor._array or memory_of(tensor) for tensor in tensors]
-        forms = [array.form for array in arrays]
-        key = (function, structure, not kwargs, id(declared), state.precision, *forms)
-        entry = traces.by_forms.get(key)
+        layouts = [array.layout for array in arrays]
+        key = (function, structure, not kwargs, id(declared), state.precision, *layouts)
+        entry = traces.by_layouts.get(key)
         if entry is None or expected or not entry.suits(leaves, arrays):
             call = Call(function, structure, bool(kwargs), leaves, arrays, expected)
             given = declared_patterns(declared, args[first:], kwargs, leaves) if declared else None
             with _lock:
                 entry = call.entry_in(traces, given)
-                if len(traces.by_forms) >= _MOST_SHAPES:
+                if len(traces.by_layouts) >= _MOST_SHAPES:
                     traces.forget_calls()
-                traces.by_forms[key] = entry
+                traces.by_layouts[key] = entry
         return entry, tensors
 
     # A Parameter is one particular piece of state, so a trace is tied to it. Other tensors are
@@ -142,7 +142,7 @@ def _prepare(
         if not (entry.writes and entry.writes_alias(list(map(memory_of, tensors)))):
             break
     if entry.assumes_order and not all(
-        memory_of(tensors[position]).form.is_dense for position in entry.written_arguments
+        memory_of(tensors[position]).layout.is_dense for position in entry.written_arguments
     ):
         raise GraphBreak("it reshapes and writes to an argument that is itself a view")
     return entry, tensors

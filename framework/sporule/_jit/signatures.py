@@ -45,7 +45,7 @@ def declared_patterns(
                 raise ValueError(f"An input was declared of shape {shape}, but got {tensor.shape}.")
             # One tensor may be passed for several inputs.
             found[id(tensor)] = widened(pattern, found.get(id(tensor), pattern))
-    return [found.get(id(leaf), memory_of(trees.as_input(leaf)).form.shape) for leaf in leaves]
+    return [found.get(id(leaf), memory_of(trees.as_input(leaf)).layout.shape) for leaf in leaves]
 
 
 def by_position_and_name(described: dict[Any, Any], names: list[str]) -> dict[int | str, Any]:

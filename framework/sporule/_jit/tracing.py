@@ -61,11 +61,11 @@ class Call:
     ) -> None:
         self.function, self.structure, self.has_keywords = function, structure, has_keywords
         self.leaves, self.arrays, self.expected = leaves, arrays, expected
-        self.shapes: list[Pattern] = [array.form.shape for array in arrays]
+        self.shapes: list[Pattern] = [array.layout.shape for array in arrays]
 
     @interruptible
     def entry_in(self, traces: GraphCache, declared: list[Pattern] | None) -> CacheEntry:
-        kinds = tuple((len(array.form.shape), array.form.dtype) for array in self.arrays)
+        kinds = tuple((len(array.layout.shape), array.layout.dtype) for array in self.arrays)
         key = (self.function, self.structure, self.has_keywords, state.precision, kinds)
         family = traces.families[key] = traces.families.pop(key, Variants())
         if len(traces.families) > MOST_FAMILIES:
@@ -260,9 +260,11 @@ class Call:
         return entry
 
     def _placeholder(self, trace: Trace, position: int, pattern: Pattern) -> Any:
-        form = self.arrays[position].form
-        shape = tuple(new_symbol(n) if size is None else n for size, n in zip(pattern, form.shape))
-        tensor = trace.add_input(TensorType(shape, form.dtype), self.arrays[position])
+        layout = self.arrays[position].layout
+        shape = tuple(
+            new_symbol(n) if size is None else n for size, n in zip(pattern, layout.shape)
+        )
+        tensor = trace.add_input(TensorType(shape, layout.dtype), self.arrays[position])
         leaf = self.leaves[position]
         if type(leaf) in trees.FLOATS:
             trace.floats.inputs[trace.read(tensor)] = position, float(leaf)

@@ -43,7 +43,7 @@ _KEY_OF_TENSOR = """
     if _isinstance({name}, _Tensor):
         _array = {name}._array or _memory_of({name})
         _arrays.append(_array)
-        _key{position} = _array.form
+        _key{position} = _array.layout
     else:
         _key{position} = _key_of(_inputs[{position}], {name}, _arrays)
 """
@@ -116,7 +116,7 @@ def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
     if role in (Role.STATIC, Role.OPERAND):
         structure = trees.flatten(lifted(described, argument), leaves := [])
     arrays += (found := [memory_of(trees.as_input(leaf)) for leaf in leaves])
-    return structure, *[array.form for array in found]
+    return structure, *[array.layout for array in found]
 
 
 def _writes_reach_reads(arrays: list[Array], updates: Sequence[int]) -> bool:

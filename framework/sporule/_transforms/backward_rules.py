@@ -114,7 +114,7 @@ def _as_region(
     def backward(*given: Value) -> Gradients:
         found = inline(region, given)
         targets = given[len(parameters) - len(found) :]
-        grads = [primitives.relabel(x, target.shape) for x, target in zip(found, targets)]
+        grads = [primitives.with_shape(x, target.shape) for x, target in zip(found, targets)]
         return [*grads, *[None] * len(captured)]
 
     return backward, captured

@@ -73,7 +73,7 @@ class Linearization(Unguarded):
         weights = [
             primitives.full(end.shape, 1, end.dtype)
             if seed is None
-            else primitives.relabel(trace.read(seed), end.shape)
+            else primitives.with_shape(trace.read(seed), end.shape)
             for end, seed in zip(ends, seeds)
         ]
         found = postprocess(gradients(ends, weights, self._values))

@@ -30,7 +30,7 @@ def map_rows(function: Callable[[list[Tensor]], Any], stacks: Sequence[Tensor]) 
     complaint = ErrorTemplate(
         "the mapped axes differ in size: {}.", tuple(x.shape[0] for x in values)
     )
-    values = [primitives.conform(x, (size, *x.shape[1:]), complaint) for x in values]
+    values = [primitives.require_shape(x, (size, *x.shape[1:]), complaint) for x in values]
     tracer = PathTracer(trace, site, [function])
     inputs = [Input(TensorType(value.shape[1:], value.dtype))() for value in values]
     rows = list(map(trace.tensor, inputs))
@@ -57,7 +57,7 @@ def map_rows(function: Callable[[list[Tensor]], Any], stacks: Sequence[Tensor]) 
     for given, start, end in zip(stacks, inputs, ends):
         if end is not start:
             whole = stacked.get(end) or repeated(end, size)
-            trace.write(given, primitives.relabel(whole, trace.read(given).shape))
+            trace.write(given, primitives.with_shape(whole, trace.read(given).shape))
     tensors = (trace.tensor(stacked.get(x) or repeated(x, size)) for x in results)
     return trees.unflatten(structure, tensors)
 

@@ -115,13 +115,13 @@ class Tape:
         """The gradients of the arrays with these numbers. A seed of None stands for ones."""
         key = (
             tuple(self._entries),
-            tuple(array.form for array in self._contents),
+            tuple(array.layout for array in self._contents),
             (tuple(outputs), tuple(seed is None for seed in seeds), tuple(inputs), postprocess),
             tuple(number for number, _ in self._hooks),
         )
         found = _backwards.get(key)
         if found is None:
-            shapes = tuple(array.form.shape for array in self._contents)
+            shapes = tuple(array.layout.shape for array in self._contents)
             found = _backwards.keep(
                 key, self._differentiate(outputs, seeds, inputs, postprocess), shapes
             )
@@ -148,7 +148,7 @@ class Tape:
     ) -> tuple[Plan, list[int]]:
         forward, backward = Trace(), Trace()
         with forward.active():
-            tensors = {n: forward.add_input(self._contents[n].form) for n in self._leaves}
+            tensors = {n: forward.add_input(self._contents[n].layout) for n in self._leaves}
             first = {number: forward.read(tensor) for number, tensor in tensors.items()}
             tensors = {n: self._hooked(forward, n, tensor) for n, tensor in tensors.items()}
             for plan, numbers, start in self._entries:
@@ -156,8 +156,8 @@ class Tape:
                 for number, tensor in enumerate(made, start):
                     if plan.graph.calls:
                         # The sizes that came from data are known by now.
-                        shape = self._contents[number].form.shape
-                        tensor = forward.tensor(primitives.relabel(forward.read(tensor), shape))
+                        shape = self._contents[number].layout.shape
+                        tensor = forward.tensor(primitives.with_shape(forward.read(tensor), shape))
                     first[number] = forward.read(tensor)
                     tensors[number] = self._hooked(forward, number, tensor)
             ends = [forward.read(tensors[number]) for number in outputs]
@@ -177,8 +177,8 @@ class Tape:
         replacements: dict[Value, Value] = {}
         for number in saved:
             array = self._contents[number]
-            value, given = first[number], backward.add_input(array.form, array)
-            replacements[value] = primitives.relabel(backward.read(given), value.shape)
+            value, given = first[number], backward.add_input(array.layout, array)
+            replacements[value] = primitives.with_shape(backward.read(given), value.shape)
         copies = rebuild(roots, replacements)
         with backward.active():
             backward.calls += copies[len(grads) :]

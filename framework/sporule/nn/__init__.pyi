@@ -42,9 +42,34 @@ class Adagrad(sporule.nn._optimizers.Adagrad, sporule.nn.Optimizer):
     """Adagrad. The sum of the squares starts at `accum`."""
     def __init__(self, params: Any, accum: SupportsFloat = 0.1, learning_rate: Any = 0.001, update_slots: bool = True, loss_scale: SupportsFloat = 1.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
 class Adam(sporule.nn._optimizers.Adam, sporule.nn.Optimizer):
-    """Adam, with `eps` added before the bias is corrected.
+    """The Adam optimizer (Kingma and Ba, 2015).
 
-    With `use_lazy`, the rows of a sparse table that were not looked up keep their moments too.
+    Calling it with the gradients updates the Parameters in place. Unlike in PyTorch, `eps` is added
+    before the bias of the second moment is corrected.
+
+    Args:
+        params: The Parameters to update, or a list of groups of them as `Optimizer` describes.
+        learning_rate: A number, a list with a number for each step, or a Cell that is given the
+            step.
+        beta1: The decay of the gradients' moving average, in (0, 1).
+        beta2: The decay of the squared gradients' moving average, in (0, 1).
+        eps: A small number that is added to the denominator.
+        use_locking: It has no effect.
+        use_nesterov: Whether to use Nesterov's momentum.
+        weight_decay: The L2 penalty: this multiple of a Parameter is added to its gradient. Outside
+            a group, Parameters with "beta" or "gamma" in their names are skipped. `AdamWeightDecay`
+            has decoupled decay.
+        loss_scale: A number that the gradients are divided by, to undo a fixed loss scale.
+        use_amsgrad: Whether to divide by the largest second moment so far, as AMSGrad does.
+        use_lazy: Whether to leave alone the rows of a sparse table that were not looked up, and
+            their moments.
+        use_offload: It has no effect.
+
+    Inputs:
+        gradients: A tensor for each Parameter, in the order of `parameters` and of the same shape.
+
+    Outputs:
+        True.
     """
     def __init__(self, params: Any, learning_rate: Any = 0.001, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, eps: SupportsFloat = 1e-08, use_locking: bool = False, use_nesterov: bool = False, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0, use_amsgrad: bool = False, *, use_lazy: bool = False, use_offload: bool = False) -> None: ...
 class AdamWeightDecay(sporule.nn._optimizers.AdamWeightDecay, sporule.nn.Optimizer):
@@ -71,10 +96,36 @@ class BCEWithLogitsLoss(sporule.nn._losses.BCEWithLogitsLoss, sporule.nn.LossBas
     """Binary cross-entropy, from logits."""
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', weight: Tensor | None = None, pos_weight: Tensor | None = None) -> None: ...
 class BatchNorm1d(sporule.nn._norms.BatchNorm1d):
-    """Normalises each channel of vectors or of sequences. `momentum` weighs the old statistics."""
+    """`BatchNorm2d` for inputs of shape (batch, channels) or (batch, channels, length)."""
     def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.9, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', moving_mean_init: Any = 'zeros', moving_var_init: Any = 'ones', use_batch_statistics: bool | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW'] | str = 'NCHW', dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class BatchNorm2d(sporule.nn._norms.BatchNorm2d):
-    """Normalises each channel of images. `momentum` weighs the old statistics."""
+    """Normalises each channel of a batch of images, and then scales and shifts it.
+
+    It computes `(x - mean) / sqrt(variance + eps) * gamma + beta`. After `set_train()` it uses the
+    batch's statistics and updates `moving_mean` and `moving_variance`. Otherwise it uses those
+    moving averages. Each of the four Parameters has the shape (num_features,).
+
+    Args:
+        num_features: The number of channels.
+        eps: A small number that is added to the variance.
+        momentum: The weight of the old value in each moving average. PyTorch's `momentum` is 1
+            minus this one.
+        affine: Whether `gamma` and `beta` are trained.
+        gamma_init: How the scale starts: an Initializer, the name of one, a number or a Tensor.
+        beta_init: How the shift starts, with the same choices.
+        moving_mean_init: How the moving mean starts.
+        moving_var_init: How the moving variance starts.
+        use_batch_statistics: True always acts as in training, and False never does. None follows
+            `set_train`.
+        data_format: "NCHW", or "NHWC" if the channels come last.
+        dtype: The type of the Parameters.
+
+    Inputs:
+        x: A tensor of shape (batch, num_features, height, width).
+
+    Outputs:
+        A tensor of the same shape.
+    """
     def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.9, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', moving_mean_init: Any = 'zeros', moving_var_init: Any = 'ones', use_batch_statistics: bool | None = None, data_format: Literal['NCHW', 'NHWC', 'NCDHW'] | str = 'NCHW', dtype: _DTypeLike = _dtypes.float32) -> None: ...
 from sporule.nn._norms import BatchNorm3d as BatchNorm3d
 class BiDense(sporule.nn._layers.BiDense):
@@ -104,7 +155,40 @@ class Conv1dTranspose(sporule.nn._convolutions.Conv1dTranspose, sporule.nn.Conv1
     """The transpose of `Conv1d`. By default it multiplies the length by the stride."""
     def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, has_bias: bool = False, weight_init: Any = None, bias_init: Any = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class Conv2d(sporule.nn._convolutions.Conv2d):
-    """By default it keeps the size of the image ("same") and has no bias."""
+    """A convolution over the height and width of a batch of images.
+
+    Unlike in PyTorch, by default it pads to keep the image's size and has no bias.
+
+    Args:
+        in_channels: The number of channels in the input.
+        out_channels: The number of channels in the output.
+        kernel_size: The size of the window, as an int or as (height, width).
+        stride: The step between windows, as an int or a pair.
+        pad_mode: "same" pads as the output's size needs, "valid" does not pad, and "pad" pads by
+            `padding`.
+        padding: The zeros on each side, as an int, as (vertical, horizontal) or as (top, bottom,
+            left, right). It must be 0 unless `pad_mode` is "pad".
+        dilation: The step between the elements of a window, as an int or a pair.
+        group: The number of groups of channels that are convolved separately. It must divide both
+            `in_channels` and `out_channels`.
+        has_bias: Whether the layer adds a bias.
+        weight_init: How `weight`, of shape (out_channels, in_channels / group, *kernel_size),
+            starts: an Initializer, the name of one, a number or a Tensor. By default it is uniform
+            in ±1/sqrt(n), where n is the number of weights of one output channel.
+        bias_init: How `bias`, of shape (out_channels,), starts. It has the same choices and the
+            same default.
+        data_format: "NCHW", or "NHWC" to have the channels last in the input, the output and the
+            weight.
+        dtype: The type of the Parameters.
+
+    Inputs:
+        x: A tensor of shape (batch, in_channels, height, width).
+
+    Outputs:
+        A tensor of shape (batch, out_channels, new height, new width). With "same", a new size is
+            `ceil(size / stride)`. Otherwise it is `(padded size - dilation * (kernel_size - 1) - 1)
+            // stride + 1`.
+    """
     def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'same', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, has_bias: bool = False, weight_init: Any = None, bias_init: Any = None, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW', dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class Conv2dBnAct(sporule.nn._convolutions.Conv2dBnAct):
     """`Conv2d`, and optionally batch norm and an activation."""
@@ -122,10 +206,45 @@ class CosineDecayLR(sporule.nn._schedules.CosineDecayLR):
     """A rate that falls along half a cosine, and then stays."""
     def __init__(self, min_lr: SupportsFloat, max_lr: SupportsFloat, decay_steps: SupportsIndex) -> None: ...
 class CrossEntropyLoss(sporule.nn._losses.CrossEntropyLoss, sporule.nn.LossBase):
-    """From logits along axis 1. A label is the number of a class, or a distribution."""
+    """The cross-entropy between the softmax of the logits and the labels.
+
+    Args:
+        weight: A weight for each class, of shape (classes,). By default every class weighs 1.
+        ignore_index: A class index whose samples add nothing to the loss or to its gradient.
+        reduction: "mean", "sum" or "none". With class indices, the mean divides by the total weight
+            of the labels that are not ignored.
+        label_smoothing: The share of each label, from 0 to 1, that is spread evenly over all the
+            classes.
+
+    Inputs:
+        logits: Unnormalised scores of shape (batch, classes) or (batch, classes, *others).
+        labels: Integer class indices, in the shape of `logits` without its class axis. They may
+            instead be probabilities, in the shape of `logits`.
+
+    Outputs:
+        A scalar. If `reduction` is "none", it has the shape of `logits` without its class axis.
+    """
     def __init__(self, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> None: ...
 class Dense(sporule.nn._layers.Dense):
-    """`activation(x @ weight.T + bias)`. By default both start uniform in ±1/sqrt(in_channels)."""
+    """A fully connected layer, which computes `activation(x @ weight.T + bias)`.
+
+    Args:
+        in_channels: The size of the input's last axis.
+        out_channels: The size of the output's last axis.
+        weight_init: How `weight`, of shape (out_channels, in_channels), starts: an Initializer, the
+            name of one, a number or a Tensor. By default it is uniform in ±1/sqrt(in_channels).
+        bias_init: How `bias`, of shape (out_channels,), starts. It has the same choices and the
+            same default.
+        has_bias: Whether the layer adds a bias.
+        activation: A Cell, an op or a name such as "relu", which is applied to the result.
+        dtype: The type of the Parameters.
+
+    Inputs:
+        x: A tensor of shape (..., in_channels).
+
+    Outputs:
+        A tensor of shape (..., out_channels).
+    """
     def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, weight_init: Any = None, bias_init: Any = None, has_bias: bool = True, activation: str | sporule.nn._cell.Cell | sporule._ops.operator.Operator | None = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class DenseBnAct(sporule.nn._convolutions.DenseBnAct):
     """`Dense`, and optionally batch norm and an activation."""
@@ -138,7 +257,22 @@ class DistributedGradReducer(sporule.nn._parallel.DistributedGradReducer):
     """
     def __init__(self, parameters: Sequence[sporule._core.parameter.Parameter], mean: bool | None = None, degree: SupportsIndex | None = None, fusion_type: SupportsIndex = 1, group: str = 'hccl_world_group') -> None: ...
 class Dropout(sporule.nn._layers.Dropout):
-    """Acts only after `set_train()`. `p` is the chance to drop, and `keep_prob` that to keep."""
+    """Zeroes elements at random while training, and divides the others by the chance to keep one.
+
+    It acts only after `set_train()`, and otherwise gives its input. Unlike in PyTorch, the first
+    argument is the chance to keep an element, so pass `p` by name.
+
+    Args:
+        keep_prob: The chance to keep an element, in (0, 1]. It is used only if `p` is None.
+        p: The chance to drop an element, in [0, 1).
+        dtype: It has no effect, because the result has the type of the input.
+
+    Inputs:
+        x: A float tensor of any shape.
+
+    Outputs:
+        A tensor of the same shape.
+    """
     def __init__(self, keep_prob: SupportsFloat = 0.5, p: SupportsFloat | None = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class Dropout2d(sporule.nn._layers.Dropout2d):
     """Drops whole channels of images, with the chance `p`, after `set_train()`."""
@@ -153,7 +287,23 @@ class ELU(sporule.nn._activations.ELU):
     """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
     def __init__(self, alpha: SupportsFloat = 1.0) -> None: ...
 class Embedding(sporule.nn._layers.Embedding):
-    """A row of a table for each id. `padding_idx` only starts that row at zero."""
+    """Looks up a learned vector for each id.
+
+    Args:
+        vocab_size: The number of rows in the table.
+        embedding_size: The length of each row.
+        use_one_hot: It has no effect, because a lookup gives the same result.
+        embedding_table: How the table, of shape (vocab_size, embedding_size), starts: an
+            Initializer, the name of one, a number or a Tensor.
+        dtype: The type of the table.
+        padding_idx: A row that starts as zeros. Unlike in PyTorch, it still gets a gradient.
+
+    Inputs:
+        ids: An integer tensor of any shape. An id beyond the table raises IndexError.
+
+    Outputs:
+        A tensor of shape (*ids.shape, embedding_size).
+    """
     def __init__(self, vocab_size: SupportsIndex, embedding_size: SupportsIndex, use_one_hot: bool = False, embedding_table: Any = 'normal', dtype: _DTypeLike = _dtypes.float32, padding_idx: SupportsIndex | None = None) -> None: ...
 class EmbeddingLookup(sporule.nn._layers.EmbeddingLookup, sporule.nn.Embedding):
     """`Embedding`, whose rows may be scaled down to `max_norm`.
@@ -207,7 +357,7 @@ class InstanceNorm2d(sporule.nn._norms.InstanceNorm2d):
     def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.1, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', dtype: _DTypeLike = _dtypes.float32) -> None: ...
 from sporule.nn._derivatives import Jvp as Jvp
 class L1Loss(sporule.nn._losses.L1Loss, sporule.nn.LossBase):
-    """The size of the difference."""
+    """The absolute difference between the predictions and the labels, by default its mean."""
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
 class L1Regularizer(sporule.nn._wrappers.L1Regularizer):
     """`scale * sum(abs(weights))`."""
@@ -222,7 +372,27 @@ class Lamb(sporule.nn._optimizers.Lamb, sporule.nn.AdamWeightDecay, sporule.nn.O
     """Adam, with each step scaled to the norm of its Parameter (You et al., 2019)."""
     def __init__(self, params: Any, learning_rate: Any = 0.001, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, eps: SupportsFloat = 1e-06, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
 class LayerNorm(sporule.nn._norms.LayerNorm):
-    """The axes come from `begin_norm_axis` and `begin_params_axis`, and not from the shape."""
+    """Normalises each sample over its last axes, and then scales and shifts it.
+
+    It computes `(x - mean) / sqrt(variance + epsilon) * gamma + beta`. Unlike in PyTorch, the axes
+    come from `begin_norm_axis`, and not from the length of `normalized_shape`.
+
+    Args:
+        normalized_shape: The shape of `gamma` and `beta`, which is the input's shape from
+            `begin_params_axis` on.
+        begin_norm_axis: The first axis of those that the mean and the variance are taken over.
+        begin_params_axis: The first axis of those that `gamma` and `beta` span.
+        gamma_init: How the scale starts: an Initializer, the name of one, a number or a Tensor.
+        beta_init: How the shift starts, with the same choices.
+        epsilon: A small number that is added to the variance.
+        dtype: The type of the Parameters.
+
+    Inputs:
+        input_x: A tensor of shape (..., *normalized_shape).
+
+    Outputs:
+        A tensor of the same shape.
+    """
     def __init__(self, normalized_shape: Sequence[SupportsIndex] | Tensor, begin_norm_axis: SupportsIndex = -1, begin_params_axis: SupportsIndex = -1, gamma_init: Any = 'ones', beta_init: Any = 'zeros', epsilon: SupportsFloat = 1e-07, dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class LazyAdam(sporule.nn._optimizers.LazyAdam, sporule.nn.Adam, sporule.nn.Optimizer):
     """`Adam` with `use_lazy`."""
@@ -245,14 +415,18 @@ class LossBase(sporule.nn._losses.LossBase):
 from sporule.nn._metrics import MAE as MAE
 from sporule.nn._metrics import MSE as MSE
 class MSELoss(sporule.nn._losses.MSELoss, sporule.nn.LossBase):
-    """The square of the difference."""
+    """The squared difference between the predictions and the labels, by default its mean."""
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
 from sporule.nn._wrappers import MatMul as MatMul
 class MaxPool1d(sporule.nn._pooling.MaxPool1d, sporule.nn.MaxPool2d):
     """`MaxPool2d` over one axis."""
     def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
 class MaxPool2d(sporule.nn._pooling.MaxPool2d):
-    """The stride is 1 by default. `padding` and the options after it need `pad_mode="pad"`."""
+    """Takes the largest element of each window of an image.
+
+    The stride is 1 by default. `padding`, `dilation`, `return_indices` and `ceil_mode` need
+    `pad_mode="pad"`.
+    """
     def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
 class MaxPool3d(sporule.nn._pooling.MaxPool3d, sporule.nn.MaxPool2d):
     """`MaxPool2d` over three axes."""
@@ -263,13 +437,14 @@ class Momentum(sporule.nn._optimizers.Momentum, sporule.nn.Optimizer):
     """`moment = moment * momentum + gradient`, and then `weight -= learning_rate * moment`."""
     def __init__(self, params: Any, learning_rate: Any, momentum: SupportsFloat, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0, use_nesterov: bool = False) -> None: ...
 class MultiheadAttention(sporule.nn._transformer.MultiheadAttention):
-    """A true element of a mask forbids attention. A float one is added to the score.
+    """Scaled dot-product attention with several heads, and projections before and after it.
 
-    A query that may attend to no key gives NaN.
+    A true element of a boolean mask forbids attention, and a float mask is added to the scores. A
+    query that may attend to no key gives NaN.
     """
     def __init__(self, embed_dim: SupportsIndex, num_heads: SupportsIndex, dropout: SupportsFloat = 0.0, has_bias: bool = True, add_bias_kv: bool = False, add_zero_attn: bool = False, kdim: SupportsIndex | None = None, vdim: SupportsIndex | None = None, batch_first: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class NLLLoss(sporule.nn._losses.NLLLoss, sporule.nn.CrossEntropyLoss, sporule.nn.LossBase):
-    """Minus each label's log-probability."""
+    """The negative log-likelihood of the labels, from log-probabilities along axis 1."""
     def __init__(self, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> None: ...
 class OneHot(sporule.nn._wrappers.OneHot):
     """A new axis of size `depth`, with `on_value` at each index."""
@@ -340,7 +515,7 @@ from sporule.nn._containers import SequentialCell as SequentialCell
 from sporule.nn._activations import SiLU as SiLU
 from sporule.nn._activations import Sigmoid as Sigmoid
 class SmoothL1Loss(sporule.nn._losses.SmoothL1Loss, sporule.nn.LossBase):
-    """The size of the difference, rounded off within `beta`. By default it is not reduced."""
+    """The absolute difference, made quadratic below `beta`. By default it is not reduced."""
     def __init__(self, beta: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'none') -> None: ...
 class SoftMarginLoss(sporule.nn._losses.SoftMarginLoss, sporule.nn.LossBase):
     """`log(1 + exp(-label * logit))`."""
@@ -349,7 +524,10 @@ class Softmax(sporule.nn._activations.Softmax):
     """`exp(x)`, scaled to add up to 1 along an axis."""
     def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1) -> None: ...
 class SoftmaxCrossEntropyWithLogits(sporule.nn._losses.SoftmaxCrossEntropyWithLogits, sporule.nn.LossBase):
-    """With `sparse`, a label is the number of a class, and else a distribution over them."""
+    """The cross-entropy of a softmax over the logits. By default it is not reduced.
+
+    With `sparse`, a label is the index of a class. Otherwise it is a distribution over the classes.
+    """
     def __init__(self, sparse: bool = False, reduction: Literal['mean', 'sum', 'none'] | str | None = 'none') -> None: ...
 from sporule.nn._activations import Softsign as Softsign
 class SyncBatchNorm(sporule.nn._parallel.SyncBatchNorm):

@@ -8,7 +8,7 @@ from sporule._core import check
 from sporule._core.check import Real
 from sporule._core.parameter import Parameter
 from sporule._core.tensor import Tensor
-from sporule._ops.elementwise import arithmetic
+from sporule._ops.elementwise import arithmetic, transcendental
 from sporule._ops.neural import activations
 from sporule._ops.random import distributions
 from sporule.nn._cell import Cell
@@ -25,14 +25,14 @@ class Tanh(Cell):
     """The hyperbolic tangent."""
 
     def construct(self, x: Tensor) -> Tensor:
-        return arithmetic.tanh(x)
+        return transcendental.tanh(x)
 
 
 class Sigmoid(Cell):
     """`1 / (1 + exp(-x))`."""
 
     def construct(self, x: Tensor) -> Tensor:
-        return arithmetic.sigmoid(x)
+        return transcendental.sigmoid(x)
 
 
 class GELU(Cell):
@@ -95,7 +95,7 @@ class Tanhshrink(Cell):
     """`x - tanh(x)`."""
 
     def construct(self, x: Tensor) -> Tensor:
-        return x - arithmetic.tanh(x)
+        return x - transcendental.tanh(x)
 
 
 class LeakyReLU(Cell):

@@ -250,12 +250,12 @@ class Cell(Versioned):
             (parameter.name, parameter) for parameter in self.get_parameters(recurse)
         )
 
-    def _borrowed(self) -> tuple[Parameter, ...]:
+    def _shared_parameters(self) -> tuple[Parameter, ...]:
         """Parameters that are saved and loaded with this Cell, though another owns them."""
         return ()
 
     def _stored_parameters(self) -> list[Parameter]:
-        borrowed = [x for _, cell in self.cells_and_names() for x in cell._borrowed()]
+        borrowed = [x for _, cell in self.cells_and_names() for x in cell._shared_parameters()]
         return list({id(x): x for x in (*self.get_parameters(), *borrowed)}.values())
 
     def state_dict(
@@ -263,7 +263,7 @@ class Cell(Versioned):
     ) -> OrderedDict[str, Parameter]:
         """The Parameters themselves, under each path that leads to them."""
         found = OrderedDict() if destination is None else destination
-        own = {x.name: x for x in self._borrowed()} | self._params
+        own = {x.name: x for x in self._shared_parameters()} | self._params
         found.update((prefix + name, parameter) for name, parameter in own.items())
         for name, cell in self._cells.items():
             cell.state_dict(destination=found, prefix=f"{prefix}{name}.", keep_vars=keep_vars)

@@ -139,7 +139,7 @@ class Optimizer(Cell):
 
     _parameters = parameters
 
-    def _borrowed(self) -> tuple[Parameter, ...]:
+    def _shared_parameters(self) -> tuple[Parameter, ...]:
         return self._weights
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -26,7 +26,9 @@ from sporule_compiler.transforms.collectives import described
 _shared_sum = functools.lru_cache(64)(_SumAll)
 
 
-def _align(parameters: Iterable[Parameter], group_name: str, learnt: Sequence[Parameter]) -> None:
+def _check_replicas(
+    parameters: Iterable[Parameter], group_name: str, learnt: Sequence[Parameter]
+) -> None:
     """Refuse ranks whose Parameters differ in shape, and broadcast them if that is asked for."""
     group, named = _group(group_name), [(x.name, memory_of(x).numpy()) for x in parameters]
     group.agree("\n".join(f"the Parameter '{name}', {described(data)}" for name, data in named))
@@ -51,7 +53,7 @@ def _align_if_reduced(step: Cell) -> None:
     for _, cell in step.cells_and_names():
         if isinstance(cell, DistributedGradReducer):
             reduced = [x for x in step.get_parameters() if x.name in cell._names]
-            return _align(step.get_parameters(), cell.group, reduced)
+            return _check_replicas(step.get_parameters(), cell.group, reduced)
 
 
 def _mean_over_ranks(value: float) -> float:
@@ -91,7 +93,7 @@ class DistributedGradReducer(Cell):
             )
         self._names = tuple(parameter.name for parameter in parameters)
         if get_auto_parallel_context("parameter_broadcast"):
-            _align(parameters, group, ())
+            _check_replicas(parameters, group, ())
 
     @property
     def _sum(self) -> _SumAll:

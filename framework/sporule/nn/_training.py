@@ -16,7 +16,8 @@ from sporule._core.tensor import Tensor
 from sporule._ops.arrays.assignment import assign
 from sporule._ops.arrays.scalars import mixed_precision_cast
 from sporule._ops.arrays.shapes import fill
-from sporule._ops.elementwise.arithmetic import LessEqual, addn, maximum, select
+from sporule._ops.elementwise.arithmetic import addn, maximum, select
+from sporule._ops.elementwise.comparisons import LessEqual
 from sporule._ops.elementwise.rounding import FloatStatus
 from sporule._ops.reductions.basic import ReduceSum
 from sporule._ops.training.collectives import AllReduce
@@ -25,7 +26,7 @@ from sporule._transforms.gradients import GradOperation
 from sporule._transforms.linearization import Linearization
 from sporule.nn._cell import Cell
 from sporule.nn._optimizer import _state
-from sporule.nn._parallel import DistributedGradReducer, _align
+from sporule.nn._parallel import DistributedGradReducer, _check_replicas
 from sporule.parallel import ParallelMode, get_auto_parallel_context
 from sporule_runtime.dtypes import FLOAT32, float_limits
 
@@ -112,7 +113,7 @@ class TrainOneStepCell(Cell):
         # Not sooner, because a checkpoint may be loaded after the step is made.
         if self.reducer_flag and not self._first_step.has_begun:
             self._first_step.has_begun = True
-            _align(self.get_parameters(), GlobalComm.WORLD_COMM_GROUP, self._weights)
+            _check_replicas(self.get_parameters(), GlobalComm.WORLD_COMM_GROUP, self._weights)
         return super().__call__(*args, **kwargs)
 
     @property

@@ -17,7 +17,18 @@ class ACos(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Abs(sporule._ops.operator.Operator):
-    """The absolute value. That of a complex number is real."""
+    """Takes the absolute value of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Complex numbers give real ones.
+
+    Examples:
+        >>> ops.abs(Tensor([-1.0, 2.0])).tolist()
+        [1.0, 2.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Acosh(sporule._ops.operator.Operator):
@@ -44,7 +55,19 @@ class AdaptiveMaxPool3D(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> tuple[Tensor, Tensor]: ...
 class Add(sporule._ops.operator.Operator):
-    """`input + other`."""
+    """Adds element by element, as `input + other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The sums, in the broadcast shape.
+
+    Examples:
+        >>> ops.add(Tensor([1.0, 2.0]), 10).tolist()
+        [11.0, 12.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class AddN(sporule._ops.operator.Operator):
@@ -61,7 +84,18 @@ class AllGather(sporule._ops.operator.Operator):
     def __init__(self, group: str = 'hccl_world_group') -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class AllReduce(sporule._ops.operator.Operator):
-    """Gives every rank the elementwise sum, or another combination, of all their tensors."""
+    """Combines the tensors of all ranks element by element, and gives every rank the result.
+
+    Attributes:
+        op: How to combine them, as one of `ReduceOp`. By default they are summed.
+        group: The name of the group of ranks that take part, by default all of them.
+
+    Args:
+        input_x: This rank's tensor. It has the same shape and dtype on every rank.
+
+    Returns:
+        A tensor of the same shape and dtype.
+    """
     op: Any; group: Any
     def __init__(self, op: Literal['sum', 'max', 'min', 'prod', 'mean'] | str = 'sum', group: str = 'hccl_world_group') -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
@@ -144,7 +178,23 @@ class ApproximateEqual(sporule._ops.operator.Operator):
     def __init__(self, tolerance: SupportsFloat = 1e-05) -> None: ...
     def __call__(self, x: Tensor, y: Tensor) -> Tensor: ...
 class ArgMaxWithValue(sporule._ops.operator.Operator):
-    """The position of the largest element along an axis, and that element."""
+    """Finds the largest element along an axis, and its position.
+
+    Attributes:
+        axis: The axis to search along.
+        keep_dims: If True, that axis stays in the results with size 1.
+
+    Args:
+        x: A tensor of any shape.
+
+    Returns:
+        The int64 positions and then the elements, both in the shape of `x` without `axis`.
+
+    Examples:
+        >>> positions, values = ops.ArgMaxWithValue(1)(Tensor([[1.0, 2.0], [4.0, 3.0]]))
+        >>> positions.tolist(), values.tolist()
+        ([1, 0], [2.0, 4.0])
+    """
     axis: Any; keep_dims: Any
     def __init__(self, axis: SupportsIndex = 0, keep_dims: bool = False) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
@@ -154,7 +204,22 @@ class ArgMinWithValue(sporule._ops.operator.Operator):
     def __init__(self, axis: SupportsIndex = 0, keep_dims: bool = False) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
 class Argmax(sporule._ops.operator.Operator):
-    """The position of the first NaN, or else of the first largest element."""
+    """Finds the position of the first NaN, or else of the first largest element.
+
+    Attributes:
+        axis: The axis to search along.
+        output_type: The dtype of the result, which is int32 or int64.
+
+    Args:
+        x: A tensor of any shape.
+
+    Returns:
+        The positions, in the shape of `x` without `axis`.
+
+    Examples:
+        >>> ops.Argmax()(Tensor([[1.0, 2.0], [4.0, 3.0]])).tolist()
+        [1, 0]
+    """
     axis: Any; output_type: Any
     def __init__(self, axis: SupportsIndex = -1, output_type: _DTypeLike = _dtypes.int32) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
@@ -172,9 +237,20 @@ class Asinh(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Assign(sporule._ops.operator.Operator):
-    """Overwrites `variable`, and gives a copy of its new contents.
+    """Overwrites a Parameter or a tensor in place.
 
-    No gradient reaches `value`.
+    Args:
+        variable: The Parameter or tensor to write to.
+        value: A tensor or number that broadcasts to its shape. No gradient reaches it.
+
+    Returns:
+        A copy of the new contents.
+
+    Examples:
+        >>> weight = ms.Parameter(Tensor([1.0, 2.0]))
+        >>> _ = ops.assign(weight, Tensor([3.0, 4.0]))
+        >>> weight.tolist()
+        [3.0, 4.0]
     """
     def __init__(self) -> None: ...
     def __call__(self, variable: Any, value: Any) -> Any: ...
@@ -214,7 +290,23 @@ class BCEWithLogitsLoss(sporule._ops.operator.Operator):
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
     def __call__(self, input: Tensor, target: Tensor, weight: Tensor | None = None, pos_weight: Tensor | None = None) -> Tensor: ...
 class BatchMatMul(sporule._ops.operator.Operator):
-    """Multiplies the last two axes, and broadcasts the others."""
+    """Multiplies the matrices in the last two axes, and broadcasts the other axes.
+
+    Attributes:
+        transpose_a: If True, each matrix of `x1` is transposed first.
+        transpose_b: If True, each matrix of `x2` is transposed first.
+
+    Args:
+        x1: A tensor of shape `(..., M, K)`, after any transposing.
+        x2: A tensor of shape `(..., K, N)`, after any transposing, with the dtype of `x1`.
+
+    Returns:
+        A tensor of shape `(..., M, N)`.
+
+    Examples:
+        >>> ops.BatchMatMul()(ops.ones((5, 2, 3)), ops.ones((5, 3, 4))).shape
+        (5, 2, 4)
+    """
     transpose_a: Any; transpose_b: Any
     def __init__(self, transpose_a: bool = False, transpose_b: bool = False) -> None: ...
     def __call__(self, x1: Tensor, x2: Tensor) -> Tensor: ...
@@ -250,7 +342,22 @@ class Betainc(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, a: Tensor, b: Tensor, x: Tensor) -> Tensor: ...
 class BiasAdd(sporule._ops.operator.Operator):
-    """Adds a vector along the axis of channels."""
+    """Adds one number to each channel.
+
+    Attributes:
+        data_format: Where the channels are: last for "NHWC", and otherwise on axis 1.
+
+    Args:
+        x: A tensor with at least two axes and `C` channels.
+        b: A vector of shape `(C,)`, with the dtype of `x`.
+
+    Returns:
+        A tensor with the shape of `x`.
+
+    Examples:
+        >>> ops.bias_add(Tensor([[1.0, 2.0]]), Tensor([10.0, 20.0])).tolist()
+        [[11.0, 22.0]]
+    """
     data_format: Any
     def __init__(self, data_format: Literal['NCHW', 'NHWC', 'NCDHW'] | str = 'NCHW') -> None: ...
     def __call__(self, x: Tensor, b: Tensor) -> Tensor: ...
@@ -291,7 +398,21 @@ class Broadcast(sporule._ops.operator.Operator):
     def __init__(self, root_rank: SupportsIndex, group: str = 'hccl_world_group') -> None: ...
     def __call__(self, input_x: Sequence[Tensor]) -> tuple[Tensor, ...]: ...
 class BroadcastTo(sporule._ops.operator.Operator):
-    """A size of -1 keeps that of the input."""
+    """Repeats axes of size 1, and adds leading axes, to reach a shape.
+
+    Attributes:
+        shape: The shape of the result. A size of -1 keeps that of the input.
+
+    Args:
+        x: A tensor that broadcasts to `shape`.
+
+    Returns:
+        A new tensor of that shape.
+
+    Examples:
+        >>> ops.BroadcastTo((2, -1))(Tensor([1.0, 2.0])).tolist()
+        [[1.0, 2.0], [1.0, 2.0]]
+    """
     shape: Any
     def __init__(self, shape: Sequence[SupportsIndex] | Tensor) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
@@ -318,7 +439,19 @@ class CTCLossV2(sporule._ops.operator.Operator):
     def __init__(self, blank: SupportsIndex = 0, reduction: Literal['none'] | str = 'none', zero_infinity: bool = False) -> None: ...
     def __call__(self, log_probs: Tensor, targets: Tensor, input_lengths: Any, target_lengths: Any) -> tuple[Tensor, Tensor]: ...
 class Cast(sporule._ops.operator.Operator):
-    """A copy in another type. A float becomes an integer by rounding towards zero."""
+    """Converts a tensor to another dtype. A float becomes an integer by rounding towards zero.
+
+    Args:
+        x: The tensor or Python number to convert.
+        dst_type: The dtype of the result.
+
+    Returns:
+        A new tensor with the shape of `x`.
+
+    Examples:
+        >>> ops.cast(Tensor([1.5, -2.5]), ms.int32).tolist()
+        [1, -2]
+    """
     def __init__(self) -> None: ...
     def __call__(self, x: Any, dst_type: Any) -> Any: ...
 class Cdist(sporule._ops.operator.Operator):
@@ -344,7 +477,21 @@ class Complex(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, real: Tensor, imag: Tensor) -> Tensor: ...
 class Concat(sporule._ops.operator.Operator):
-    """Joins tensors of one type along an axis that they have."""
+    """Joins tensors along an axis that they already have.
+
+    Attributes:
+        axis: The axis to join along.
+
+    Args:
+        tensors: A tuple or list of tensors of one dtype, whose shapes differ only along `axis`.
+
+    Returns:
+        A tensor whose size along `axis` is the sum of theirs.
+
+    Examples:
+        >>> ops.Concat(0)([Tensor([1.0, 2.0]), Tensor([3.0])]).tolist()
+        [1.0, 2.0, 3.0]
+    """
     axis: Any
     def __init__(self, axis: SupportsIndex = 0) -> None: ...
     def __call__(self, tensors: Sequence[Tensor]) -> Tensor: ...
@@ -357,7 +504,31 @@ class ConjugateTranspose(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class Conv2D(sporule._ops.operator.Operator):
-    """Cross-correlation with a weight of shape (out_channel, channels / group, *kernel_size)."""
+    """Slides filters over images, and sums the products in each window.
+
+    Attributes:
+        out_channel: The number of filters.
+        kernel_size: The height and width of a filter, or one int for both.
+        mode: It must be 1, which means that the filters are not flipped.
+        pad_mode: "valid" adds no padding, "same" adds enough that each size is only divided by the
+            stride, and "pad" adds `pad`.
+        pad: The zeros to add at the top, bottom, left and right, or one int for all four.
+        stride: The step from one window to the next.
+        dilation: The step between the pixels of a window.
+        group: The number of groups of channels, each of which has its own filters.
+        data_format: The order of the axes of `x`, `w` and the result: "NCHW" or "NHWC".
+
+    Args:
+        x: Images of shape `(N, C, H, W)`.
+        w: Filters of shape `(out_channel, C / group, *kernel_size)`, with the dtype of `x`.
+
+    Returns:
+        Images of shape `(N, out_channel, H_out, W_out)`.
+
+    Examples:
+        >>> ops.Conv2D(1, 2)(ops.ones((1, 1, 2, 3)), ops.ones((1, 1, 2, 2))).tolist()
+        [[[[4.0, 4.0]]]]
+    """
     out_channel: Any; kernel_size: Any; mode: Any; pad_mode: Any; pad: Any; stride: Any; dilation: Any; group: Any; data_format: Any
     def __init__(self, out_channel: SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, mode: SupportsIndex = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', pad: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, group: SupportsIndex = 1, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
     def __call__(self, x: Tensor, w: Tensor) -> Tensor: ...
@@ -420,7 +591,19 @@ class DiagPart(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
 class Div(sporule._ops.operator.Operator):
-    """True division. Integers give a float32."""
+    """Divides element by element, as `input / other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The quotients, in the broadcast shape. Integers give float32.
+
+    Examples:
+        >>> ops.Div()(Tensor([1.0, 2.0]), 4).tolist()
+        [0.25, 0.5]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class DivNoNan(sporule._ops.operator.Operator):
@@ -470,7 +653,19 @@ class EmbeddingLookup(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, params: Tensor, indices: Tensor, offset: SupportsIndex) -> Tensor: ...
 class Equal(sporule._ops.operator.Operator):
-    """`input == other`."""
+    """Tests `input == other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.equal(Tensor([1.0, 2.0]), 2).tolist()
+        [False, True]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class EqualCount(sporule._ops.operator.Operator):
@@ -495,7 +690,18 @@ class EuclideanNorm(sporule._ops.operator.Operator):
     def __init__(self, keep_dims: bool = False) -> None: ...
     def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
 class Exp(sporule._ops.operator.Operator):
-    """`e` to the power of each element."""
+    """Raises `e` to the power of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.exp(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [1.    2.718]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Expand(sporule._ops.operator.Operator):
@@ -503,7 +709,19 @@ class Expand(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class ExpandDims(sporule._ops.operator.Operator):
-    """A view with a new axis of size 1."""
+    """Inserts an axis of size 1.
+
+    Args:
+        input_x: A tensor of any shape.
+        axis: The position of the new axis in the result. A negative one counts from the end.
+
+    Returns:
+        A view of the input with one more axis.
+
+    Examples:
+        >>> ops.expand_dims(ops.zeros((2, 3)), -1).shape
+        (2, 3, 1)
+    """
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor: ...
 class Expm1(sporule._ops.operator.Operator):
@@ -521,7 +739,20 @@ class ExtractVolumePatches(sporule._ops.operator.Operator):
     def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor, padding: Literal['valid', 'same'] | str) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
 class Eye(sporule._ops.operator.Operator):
-    """A matrix with ones on its diagonal."""
+    """Makes a matrix with ones on its diagonal and zeros elsewhere.
+
+    Args:
+        n: The number of rows.
+        m: The number of columns, by default `n`.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A tensor of shape `(n, m)`.
+
+    Examples:
+        >>> ops.eye(2).tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+    """
     def __init__(self) -> None: ...
     def __call__(self, n: SupportsIndex, m: SupportsIndex | None = None, dtype: _DTypeLike | None = None) -> Tensor: ...
 class FFTWithSize(sporule._ops.operator.Operator):
@@ -537,7 +768,20 @@ class FastGeLU(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class Fill(sporule._ops.operator.Operator):
-    """A tensor of one value."""
+    """Makes a tensor in which every element has the same value.
+
+    Args:
+        type: The dtype of the result.
+        shape: The shape of the result.
+        value: A number, or a tensor with no axes.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.fill(ms.float32, (2,), 7).tolist()
+        [7.0, 7.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, type: _DTypeLike, shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, value: Tensor | _Number) -> Tensor: ...
 class FillDiagonal(sporule._ops.operator.Operator):
@@ -550,15 +794,48 @@ class FillV2(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, shape: Sequence[SupportsIndex] | Tensor, value: Tensor) -> Tensor: ...
 class Flatten(sporule._ops.operator.Operator):
-    """Keeps the first axis, and merges the others."""
+    """Keeps the first axis and merges all the others into one.
+
+    Args:
+        x: A tensor of shape `(N, ...)`.
+
+    Returns:
+        A matrix with `N` rows.
+
+    Examples:
+        >>> ops.Flatten()(ops.zeros((2, 3, 4))).shape
+        (2, 12)
+    """
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class FloatStatus(sporule._ops.operator.Operator):
-    """A vector of one float32: 1 if any element is infinite or NaN, and else 0."""
+    """Tests whether any element is infinite or NaN.
+
+    Args:
+        x: A float tensor of any shape.
+
+    Returns:
+        A float32 tensor of shape `(1,)`, which holds 1 if so and 0 if not.
+
+    Examples:
+        >>> ops.FloatStatus()(Tensor([1.0, float("inf")])).tolist()
+        [1.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class Floor(sporule._ops.operator.Operator):
-    """Rounds down."""
+    """Rounds each element down to a whole number.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.floor(Tensor([1.5, -1.5])).tolist()
+        [1.0, -2.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class FloorDiv(sporule._ops.operator.Operator):
@@ -574,20 +851,61 @@ class FusedWeightScaleApplyMomentum(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, weight_decay: Tensor | _Number, loss_scale: Tensor | _Number, variable: Tensor, accumulation: Tensor, learning_rate: Tensor | _Number, gradient: Tensor, momentum: Tensor | _Number) -> Any: ...
 class Gather(sporule._ops.operator.Operator):
-    """`numpy.take`. The first `batch_dims` axes of the indices are those of the input."""
+    """Takes the slices at some positions along an axis, as `numpy.take` does.
+
+    Attributes:
+        batch_dims: How many leading axes `params` and `indices` share as a batch.
+
+    Args:
+        params: The tensor to take from.
+        indices: An integer tensor of positions. One out of range raises IndexError.
+        axis: The axis that the positions lie along.
+
+    Returns:
+        A tensor with the shape of `params`, in which `indices.shape[batch_dims:]` replaces `axis`.
+
+    Examples:
+        >>> ops.Gather()(Tensor([[1.0, 2.0], [3.0, 4.0]]), Tensor([1, 1, 0]), 0).tolist()
+        [[3.0, 4.0], [3.0, 4.0], [1.0, 2.0]]
+    """
     batch_dims: Any
     def __init__(self, batch_dims: SupportsIndex = 0) -> None: ...
     def __call__(self, params: Tensor, indices: Tensor, axis: SupportsIndex = 0, *, dim: SupportsIndex = ...) -> Tensor: ...
 class GatherD(sporule._ops.operator.Operator):
-    """An element for each index, which gives its position along `dim`."""
+    """Takes one element for each index, which gives its position along one axis.
+
+    Args:
+        input: The tensor to take from.
+        dim: The axis that the positions lie along.
+        index: An integer tensor with as many axes as `input`.
+
+    Returns:
+        A tensor with the shape of `index`.
+
+    Examples:
+        >>> ops.gather_elements(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1, Tensor([[1], [0]])).tolist()
+        [[2.0], [3.0]]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, dim: SupportsIndex, index: Tensor) -> Tensor: ...
 class GatherNd(sporule._ops.operator.Operator):
-    """The slices at the coordinates along the last axis of `indices`."""
+    """Takes the elements or slices at some coordinates.
+
+    Args:
+        input_x: The tensor to take from.
+        indices: An integer tensor of shape `(..., K)`, whose rows index the first `K` axes.
+
+    Returns:
+        A tensor of shape `indices.shape[:-1] + input_x.shape[K:]`.
+
+    Examples:
+        >>> ops.gather_nd(Tensor([[1.0, 2.0], [3.0, 4.0]]), Tensor([[0, 1], [1, 0]])).tolist()
+        [2.0, 3.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor, indices: Tensor) -> Tensor: ...
 class GeLU(sporule._ops.operator.Operator):
-    """The tanh form."""
+    """`x` times the normal distribution function, in its approximation by tanh."""
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class Ger(sporule._ops.operator.Operator):
@@ -596,11 +914,35 @@ class Ger(sporule._ops.operator.Operator):
     def __call__(self, input: Tensor, vec2: Tensor) -> Tensor: ...
 from sporule._transforms.gradients import GradOperation as GradOperation
 class Greater(sporule._ops.operator.Operator):
-    """`input > other`."""
+    """Tests `input > other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.greater(Tensor([1.0, 2.0]), 1).tolist()
+        [False, True]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class GreaterEqual(sporule._ops.operator.Operator):
-    """`input >= other`."""
+    """Tests `input >= other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.greater_equal(Tensor([1.0, 2.0]), 2).tolist()
+        [False, True]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class GridSampler2D(sporule._ops.operator.Operator):
@@ -628,7 +970,18 @@ class IOU(sporule._ops.operator.Operator):
     def __init__(self, mode: Literal['iou', 'iof'] | str = 'iou') -> None: ...
     def __call__(self, anchor_boxes: Tensor, gt_boxes: Tensor) -> Tensor: ...
 class Identity(sporule._ops.operator.Operator):
-    """A copy, in row-major order."""
+    """Copies a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        A tensor with the same elements, in new memory that is in row-major order.
+
+    Examples:
+        >>> ops.identity(Tensor([1.0, 2.0])).tolist()
+        [1.0, 2.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
 class Igamma(sporule._ops.operator.Operator):
@@ -703,7 +1056,22 @@ class L2Loss(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
 class L2Normalize(sporule._ops.operator.Operator):
-    """`x / sqrt(max(sum(x * x), epsilon))` along an axis."""
+    """Scales vectors to length 1, by computing `x / sqrt(max(sum(x * x), epsilon))`.
+
+    Attributes:
+        axis: The axis that the vectors lie along.
+        epsilon: The least squared length to divide by.
+
+    Args:
+        x: A float tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> print(ops.L2Normalize()(Tensor([3.0, 4.0])))
+        [0.6 0.8]
+    """
     axis: Any; epsilon: Any
     def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, epsilon: SupportsFloat = 0.0001) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
@@ -722,11 +1090,35 @@ class Lerp(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, start: Tensor | _Number, end: Tensor | _Number, weight: Tensor | _Number) -> Tensor: ...
 class Less(sporule._ops.operator.Operator):
-    """`input < other`."""
+    """Tests `input < other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.less(Tensor([1.0, 2.0]), 2).tolist()
+        [True, False]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class LessEqual(sporule._ops.operator.Operator):
-    """`input <= other`."""
+    """Tests `input <= other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.less_equal(Tensor([1.0, 2.0]), 1).tolist()
+        [True, False]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Lgamma(sporule._ops.operator.Operator):
@@ -738,7 +1130,18 @@ class LinSpace(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, start: Tensor | _Number, end: Tensor | _Number, steps: SupportsIndex) -> Tensor: ...
 class Log(sporule._ops.operator.Operator):
-    """The natural logarithm."""
+    """Takes the natural logarithm of each element. A negative real number gives NaN.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.log(Tensor([1.0, 2.0])).asnumpy().round(3))
+        [0.    0.693]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Log1p(sporule._ops.operator.Operator):
@@ -750,7 +1153,21 @@ class LogMatrixDeterminant(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
 class LogSoftmax(sporule._ops.operator.Operator):
-    """The logarithm of the softmax, without overflow."""
+    """Computes the logarithm of the softmax, without overflow.
+
+    Attributes:
+        axis: The axis that the softmax sums over.
+
+    Args:
+        logits: A float tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> print(ops.LogSoftmax()(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [-1.313 -0.313]
+    """
     axis: Any
     def __init__(self, axis: SupportsIndex = -1) -> None: ...
     def __call__(self, logits: Tensor) -> Tensor: ...
@@ -785,7 +1202,23 @@ class MaskedSelect(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, mask: Tensor) -> Tensor: ...
 class MatMul(sporule._ops.operator.Operator):
-    """The product of two matrices."""
+    """Multiplies two matrices.
+
+    Attributes:
+        transpose_a: If True, `x1` is transposed first.
+        transpose_b: If True, `x2` is transposed first.
+
+    Args:
+        x1: A matrix of shape `(M, K)`, after any transposing.
+        x2: A matrix of shape `(K, N)`, after any transposing, with the dtype of `x1`.
+
+    Returns:
+        A matrix of shape `(M, N)`.
+
+    Examples:
+        >>> ops.MatMul()(Tensor([[1.0, 2.0]]), Tensor([[3.0], [4.0]])).tolist()
+        [[11.0]]
+    """
     transpose_a: Any; transpose_b: Any
     def __init__(self, transpose_a: bool = False, transpose_b: bool = False) -> None: ...
     def __call__(self, x1: Tensor, x2: Tensor) -> Tensor: ...
@@ -848,7 +1281,19 @@ class MaxPoolWithArgmaxV2(sporule._ops.operator.Operator):
     def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, pads: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, ceil_mode: bool = False, argmax_type: _DTypeLike = _dtypes.int64) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
 class Maximum(sporule._ops.operator.Operator):
-    """The larger of each pair of elements. NaN propagates."""
+    """Takes the larger of each pair of elements.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A tensor of the broadcast shape. It holds NaN where either input does.
+
+    Examples:
+        >>> ops.maximum(Tensor([1.0, 3.0]), 2).tolist()
+        [2.0, 3.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Meshgrid(sporule._ops.operator.Operator):
@@ -857,7 +1302,19 @@ class Meshgrid(sporule._ops.operator.Operator):
     def __init__(self, indexing: Literal['xy', 'ij'] | str = 'xy') -> None: ...
     def __call__(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]: ...
 class Minimum(sporule._ops.operator.Operator):
-    """The smaller of each pair of elements. NaN propagates."""
+    """Takes the smaller of each pair of elements.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A tensor of the broadcast shape. It holds NaN where either input does.
+
+    Examples:
+        >>> ops.minimum(Tensor([1.0, 3.0]), 2).tolist()
+        [1.0, 2.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class MirrorPad(sporule._ops.operator.Operator):
@@ -874,7 +1331,19 @@ class Mod(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Mul(sporule._ops.operator.Operator):
-    """`input * other`."""
+    """Multiplies element by element, as `input * other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The products, in the broadcast shape.
+
+    Examples:
+        >>> ops.mul(Tensor([1.0, 2.0]), 10).tolist()
+        [10.0, 20.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Multinomial(sporule._ops.operator.Operator):
@@ -914,20 +1383,73 @@ class NonZero(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class NotEqual(sporule._ops.operator.Operator):
-    """`input != other`."""
+    """Tests `input != other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.not_equal(Tensor([1.0, 2.0]), 2).tolist()
+        [True, False]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class OneHot(sporule._ops.operator.Operator):
-    """A new axis of size `depth`, with `on_value` at each index. One out of range sets nothing."""
+    """Turns each index into a vector that marks that position.
+
+    Attributes:
+        axis: The position of the new axis in the result.
+
+    Args:
+        indices: An integer tensor of any shape. An index out of range marks nothing.
+        depth: The size of the new axis.
+        on_value: The value at each marked position: a number, or a tensor with no axes.
+        off_value: The value everywhere else.
+
+    Returns:
+        A tensor with one more axis than `indices`, in the dtype of the two values.
+
+    Examples:
+        >>> ops.OneHot()(Tensor([2, 0]), 3, 1.0, 0.0).tolist()
+        [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]
+    """
     axis: Any
     def __init__(self, axis: SupportsIndex = -1) -> None: ...
     def __call__(self, indices: Tensor, depth: SupportsIndex, on_value: Tensor | _Number, off_value: Tensor | _Number) -> Tensor: ...
 class Ones(sporule._ops.operator.Operator):
-    """A tensor of ones, by default float32."""
+    """Makes a tensor of ones.
+
+    Args:
+        shape: The shape of the result, or the length of a vector.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.ones((1, 2)).tolist()
+        [[1.0, 1.0]]
+    """
     def __init__(self) -> None: ...
     def __call__(self, shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor: ...
 class OnesLike(sporule._ops.operator.Operator):
-    """Ones, in the shape and by default the type of the input."""
+    """Makes a tensor of ones in the shape of another.
+
+    Args:
+        input: The tensor whose shape the result has.
+        dtype: The dtype of the result, by default that of `input`.
+
+    Returns:
+        A new tensor of ones.
+
+    Examples:
+        >>> ops.ones_like(Tensor([3.0, 4.0])).tolist()
+        [1.0, 1.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, dtype: _DTypeLike | None = None) -> Tensor: ...
 class PReLU(sporule._ops.operator.Operator):
@@ -935,7 +1457,21 @@ class PReLU(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor, weight: Tensor) -> Tensor: ...
 class Pad(sporule._ops.operator.Operator):
-    """Pads with zeros. There is a pair of amounts for each axis, from the first."""
+    """Pads a tensor with zeros.
+
+    Attributes:
+        paddings: For each axis, from the first, how many zeros go before and after.
+
+    Args:
+        x: A tensor of any shape.
+
+    Returns:
+        A tensor in which each size has grown by its two amounts.
+
+    Examples:
+        >>> ops.Pad(((1, 2),))(Tensor([1.0, 2.0])).tolist()
+        [0.0, 1.0, 2.0, 0.0, 0.0]
+    """
     paddings: Any
     def __init__(self, paddings: Sequence[Sequence[SupportsIndex] | Tensor]) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
@@ -959,7 +1495,19 @@ class PopulationCount(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Pow(sporule._ops.operator.Operator):
-    """`input ** exponent`."""
+    """Raises each element to a power, as `input ** exponent` does.
+
+    Args:
+        input: A tensor or a number.
+        exponent: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The powers, in the broadcast shape.
+
+    Examples:
+        >>> ops.pow(Tensor([2.0, 3.0]), 2).tolist()
+        [4.0, 9.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Any, exponent: Any) -> Any: ...
 from sporule._transforms.composites import Print as Print
@@ -1004,7 +1552,18 @@ class Range(sporule._ops.operator.Operator):
     def __call__(self, start: Any, limit: Any, delta: Any) -> Tensor: ...
 from sporule._ops.arrays.scalars import Rank as Rank
 class ReLU(sporule._ops.operator.Operator):
-    """`max(x, 0)`. NaN propagates."""
+    """Replaces each negative element with zero. A NaN stays.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.relu(Tensor([-1.0, 2.0])).tolist()
+        [0.0, 2.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class ReLU6(sporule._ops.operator.Operator):
@@ -1016,11 +1575,34 @@ class Real(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class RealDiv(sporule._ops.operator.Operator):
-    """Division that keeps the type, so integers round towards zero."""
+    """Divides element by element and keeps the dtype, so integers round towards zero.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The quotients, in the broadcast shape.
+
+    Examples:
+        >>> ops.RealDiv()(Tensor([7, -7]), 2).tolist()
+        [3, -3]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Reciprocal(sporule._ops.operator.Operator):
-    """`1 / input`. Integers give a float32."""
+    """Computes `1 / input` for each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> ops.reciprocal(Tensor([2.0, 4.0])).tolist()
+        [0.5, 0.25]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class ReduceAll(sporule._ops.operator.Operator):
@@ -1034,12 +1616,42 @@ class ReduceAny(sporule._ops.operator.Operator):
     def __init__(self, keep_dims: bool = False) -> None: ...
     def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
 class ReduceMax(sporule._ops.operator.Operator):
-    """The largest element along some axes. NaN propagates."""
+    """Finds the largest element along some axes.
+
+    Attributes:
+        keep_dims: If True, each reduced axis stays with size 1. Otherwise it is removed.
+
+    Args:
+        x: A tensor of any shape.
+        axis: An axis or a tuple of axes. None and the empty tuple mean all of them.
+
+    Returns:
+        The largest elements, in the dtype of `x`. A NaN counts as the largest.
+
+    Examples:
+        >>> ops.ReduceMax()(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1).tolist()
+        [2.0, 4.0]
+    """
     keep_dims: Any
     def __init__(self, keep_dims: bool = False) -> None: ...
     def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
 class ReduceMean(sporule._ops.operator.Operator):
-    """The mean of integers is rounded towards zero."""
+    """Averages the elements along some axes.
+
+    Attributes:
+        keep_dims: If True, each reduced axis stays with size 1. Otherwise it is removed.
+
+    Args:
+        x: A tensor of any shape.
+        axis: An axis or a tuple of axes. None and the empty tuple mean all of them.
+
+    Returns:
+        The means, in the dtype of `x`. The mean of integers is rounded towards zero.
+
+    Examples:
+        >>> ops.ReduceMean(keep_dims=True)(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1).tolist()
+        [[1.5], [3.5]]
+    """
     keep_dims: Any
     def __init__(self, keep_dims: bool = False) -> None: ...
     def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
@@ -1060,7 +1672,23 @@ class ReduceScatter(sporule._ops.operator.Operator):
     def __init__(self, op: Literal['sum', 'max', 'min', 'prod', 'mean'] | str = 'sum', group: str = 'hccl_world_group') -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
 class ReduceSum(sporule._ops.operator.Operator):
-    """With `skip_mode`, the empty tuple of axes means none of them."""
+    """Sums the elements along some axes.
+
+    Attributes:
+        keep_dims: If True, each reduced axis stays with size 1. Otherwise it is removed.
+        skip_mode: If True, the empty tuple of axes means none of them, so nothing is summed.
+
+    Args:
+        x: A tensor of any shape.
+        axis: An axis or a tuple of axes. None and the empty tuple mean all of them.
+
+    Returns:
+        The sums, in the dtype of `x`.
+
+    Examples:
+        >>> ops.ReduceSum()(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1).tolist()
+        [3.0, 7.0]
+    """
     keep_dims: Any; skip_mode: Any
     def __init__(self, keep_dims: bool = False, skip_mode: bool = False) -> None: ...
     def __call__(self, x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (), *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor: ...
@@ -1070,11 +1698,39 @@ class Renorm(sporule._ops.operator.Operator):
     def __init__(self, p: SupportsFloat, dim: SupportsIndex, maxnorm: SupportsFloat) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class Reshape(sporule._ops.operator.Operator):
-    """One size may be -1, for whatever is left."""
+    """Arranges the same elements in another shape.
+
+    Args:
+        input: A tensor of any shape.
+        shape: The new sizes. One of them may be -1, which stands for whatever is left.
+
+    Returns:
+        A tensor of that shape. It shares the input's memory where the layout allows.
+
+    Examples:
+        >>> ops.reshape(ops.zeros((2, 6)), (3, -1)).shape
+        (3, 4)
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class ResizeBilinear(sporule._ops.operator.Operator):
-    """Resizes images by linear interpolation."""
+    """Resizes images by linear interpolation along the height and the width.
+
+    Attributes:
+        size: The new height and width.
+        align_corners: If True, the corner pixels of the input and the result line up.
+        half_pixel_centers: If True, the outer edges line up instead. Only one may be True.
+
+    Args:
+        x: Images of shape `(N, C, H, W)`.
+
+    Returns:
+        Images of shape `(N, C, *size)`.
+
+    Examples:
+        >>> ops.ResizeBilinear((1, 3), align_corners=True)(Tensor([[[[1.0, 2.0]]]])).tolist()
+        [[[[1.0, 1.5, 2.0]]]]
+    """
     size: Any; align_corners: Any; half_pixel_centers: Any
     def __init__(self, size: Sequence[SupportsIndex] | Tensor, align_corners: bool = False, half_pixel_centers: bool = False) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
@@ -1089,7 +1745,23 @@ class ResizeLinear1D(sporule._ops.operator.Operator):
     def __init__(self, coordinate_transformation_mode: Literal['align_corners', 'half_pixel'] | str = 'align_corners') -> None: ...
     def __call__(self, x: Tensor, size: Sequence[SupportsIndex] | Tensor | SupportsIndex) -> Tensor: ...
 class ResizeNearestNeighbor(sporule._ops.operator.Operator):
-    """Resizes images by taking the nearest pixel."""
+    """Resizes images by taking the nearest pixel.
+
+    Attributes:
+        size: The new height and width.
+        align_corners: If True, the corner pixels of the input and the result line up.
+        half_pixel_centers: If True, the outer edges line up instead. Only one may be True.
+
+    Args:
+        x: Images of shape `(N, C, H, W)`.
+
+    Returns:
+        Images of shape `(N, C, *size)`.
+
+    Examples:
+        >>> ops.ResizeNearestNeighbor((1, 4))(Tensor([[[[1.0, 2.0]]]])).tolist()
+        [[[[1.0, 1.0, 2.0, 2.0]]]]
+    """
     size: Any; align_corners: Any; half_pixel_centers: Any
     def __init__(self, size: Sequence[SupportsIndex] | Tensor, align_corners: bool = False, half_pixel_centers: bool = False) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
@@ -1214,11 +1886,24 @@ class SearchSorted(sporule._ops.operator.Operator):
     def __init__(self, dtype: _DTypeLike = _dtypes.int64, right: bool = False) -> None: ...
     def __call__(self, sorted_sequence: Tensor, values: Tensor) -> Tensor: ...
 class Select(sporule._ops.operator.Operator):
-    """`input` where `condition` holds, and `other` elsewhere."""
+    """Chooses each element from one of two inputs.
+
+    Args:
+        condition: A bool tensor.
+        input: The tensor or number to take where `condition` is true.
+        other: The tensor or number to take where it is false.
+
+    Returns:
+        A tensor of the shape that all three broadcast to.
+
+    Examples:
+        >>> ops.select(Tensor([True, False]), Tensor([1.0, 2.0]), 0).tolist()
+        [1.0, 0.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Shape(sporule._ops.operator.Operator):
-    """The shape, as a tuple."""
+    """Gives the shape of a tensor as a tuple. See `ops.shape`."""
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor) -> tuple[Any, ...]: ...
 class SiLU(sporule._ops.operator.Operator):
@@ -1226,11 +1911,35 @@ class SiLU(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Sigmoid(sporule._ops.operator.Operator):
-    """`1 / (1 + exp(-input))`."""
+    """Computes `1 / (1 + exp(-input))` for each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.sigmoid(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [0.5   0.731]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class SigmoidCrossEntropyWithLogits(sporule._ops.operator.Operator):
-    """Each element's binary cross-entropy, from its logit."""
+    """Computes the binary cross-entropy of each element from its logit.
+
+    Args:
+        logits: A float tensor of scores, before the sigmoid.
+        label: The wanted probabilities, in the same shape.
+
+    Returns:
+        The loss of each element, in the same shape.
+
+    Examples:
+        >>> loss = ops.SigmoidCrossEntropyWithLogits()(Tensor([0.0, 2.0]), Tensor([0.0, 1.0]))
+        >>> print(loss.asnumpy().round(3))
+        [0.693 0.127]
+    """
     def __init__(self) -> None: ...
     def __call__(self, logits: Tensor, label: Tensor) -> Tensor: ...
 class Sign(sporule._ops.operator.Operator):
@@ -1247,7 +1956,20 @@ class Sinh(sporule._ops.operator.Operator):
     def __call__(self, input: Tensor) -> Tensor: ...
 from sporule._ops.arrays.scalars import Size as Size
 class Slice(sporule._ops.operator.Operator):
-    """The block at `begin`. A size of -1 reaches to the end."""
+    """Takes a block out of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+        begin: Where the block starts along each axis.
+        size: The length of the block along each axis. A length of -1 reaches to the end.
+
+    Returns:
+        A view of the block.
+
+    Examples:
+        >>> ops.slice(Tensor([[1.0, 2.0], [3.0, 4.0]]), (1, 0), (1, -1)).tolist()
+        [[3.0, 4.0]]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor, begin: Sequence[SupportsIndex] | Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class SmoothL1Loss(sporule._ops.operator.Operator):
@@ -1266,12 +1988,40 @@ class SoftShrink(sporule._ops.operator.Operator):
     def __init__(self, lambd: SupportsFloat = 0.5) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Softmax(sporule._ops.operator.Operator):
-    """`exp(x)`, scaled to sum to 1 along an axis."""
+    """Computes `exp(x)`, scaled so that it sums to 1 along an axis.
+
+    Attributes:
+        axis: The axis, or a tuple of axes, to sum over.
+
+    Args:
+        x: A float tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> print(ops.Softmax()(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [0.269 0.731]
+    """
     axis: Any
     def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class SoftmaxCrossEntropyWithLogits(sporule._ops.operator.Operator):
-    """Each row's loss against a distribution, and that loss's gradient for the logits."""
+    """Computes the cross-entropy of each row against a distribution over the classes.
+
+    Args:
+        logits: The scores before the softmax, of shape `(N, C)`.
+        labels: The wanted probabilities, in the same shape and dtype.
+
+    Returns:
+        The losses, of shape `(N,)`, and their gradient for the logits, of shape `(N, C)`.
+
+    Examples:
+        >>> cross_entropy = ops.SoftmaxCrossEntropyWithLogits()
+        >>> loss, gradient = cross_entropy(Tensor([[0.0, 0.0]]), Tensor([[0.0, 1.0]]))
+        >>> print(loss.asnumpy().round(3), gradient.asnumpy().round(3))
+        [0.693] [[ 0.5 -0.5]]
+    """
     def __init__(self) -> None: ...
     def __call__(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]: ...
 class Softplus(sporule._ops.operator.Operator):
@@ -1353,16 +2103,53 @@ class SparseSoftmaxCrossEntropyWithLogits(sporule._ops.operator.Operator):
     def __init__(self, is_grad: bool = False) -> None: ...
     def __call__(self, logits: Tensor, labels: Tensor) -> Tensor: ...
 class Split(sporule._ops.operator.Operator):
-    """Cuts an axis into `output_num` equal parts."""
+    """Cuts a tensor into equal parts along an axis.
+
+    Attributes:
+        axis: The axis to cut.
+        output_num: The number of parts, which must divide the size of that axis.
+
+    Args:
+        x: A tensor with at least one axis.
+
+    Returns:
+        A tuple of `output_num` views of the input.
+
+    Examples:
+        >>> [part.shape for part in ops.Split(1, 2)(ops.zeros((2, 6)))]
+        [(2, 3), (2, 3)]
+    """
     axis: Any; output_num: Any
     def __init__(self, axis: SupportsIndex = 0, output_num: SupportsIndex = 1) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, ...]: ...
 class Sqrt(sporule._ops.operator.Operator):
-    """The square root."""
+    """Takes the square root of each element. A negative real number gives NaN.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> ops.sqrt(Tensor([4.0, 9.0])).tolist()
+        [2.0, 3.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Square(sporule._ops.operator.Operator):
-    """`input * input`."""
+    """Multiplies each element by itself.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.square(Tensor([2.0, -3.0])).tolist()
+        [4.0, 9.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class SquareSumAll(sporule._ops.operator.Operator):
@@ -1374,12 +2161,40 @@ class SquaredDifference(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor | _Number, y: Tensor | _Number) -> Tensor: ...
 class Squeeze(sporule._ops.operator.Operator):
-    """Drops those of these axes that have size 1, or every such axis."""
+    """Removes axes of size 1.
+
+    Attributes:
+        axis: The axes to remove, by default all of size 1. An axis of another size stays.
+
+    Args:
+        x: A tensor of any shape.
+
+    Returns:
+        A view of the input without those axes.
+
+    Examples:
+        >>> ops.Squeeze(0)(ops.zeros((1, 3, 1))).shape
+        (3, 1)
+    """
     axis: Any
     def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = ()) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class Stack(sporule._ops.operator.Operator):
-    """Joins tensors of one shape and type along a new axis."""
+    """Joins tensors along a new axis.
+
+    Attributes:
+        axis: The position of the new axis in the result.
+
+    Args:
+        tensors: A tuple or list of tensors of one shape and dtype.
+
+    Returns:
+        A tensor with one more axis, whose size is the number of tensors.
+
+    Examples:
+        >>> ops.Stack(0)([Tensor([1.0, 2.0]), Tensor([3.0, 4.0])]).tolist()
+        [[1.0, 2.0], [3.0, 4.0]]
+    """
     axis: Any
     def __init__(self, axis: SupportsIndex = 0) -> None: ...
     def __call__(self, tensors: Sequence[Tensor]) -> Tensor: ...
@@ -1398,7 +2213,19 @@ class StridedSlice(sporule._ops.operator.Operator):
     def __init__(self, begin_mask: SupportsIndex = 0, end_mask: SupportsIndex = 0, ellipsis_mask: SupportsIndex = 0, new_axis_mask: SupportsIndex = 0, shrink_axis_mask: SupportsIndex = 0) -> None: ...
     def __call__(self, x: Tensor, begin: Sequence[SupportsIndex] | Tensor, end: Sequence[SupportsIndex] | Tensor, strides: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class Sub(sporule._ops.operator.Operator):
-    """`input - other`."""
+    """Subtracts element by element, as `input - other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The differences, in the broadcast shape.
+
+    Examples:
+        >>> ops.sub(Tensor([1.0, 2.0]), 10).tolist()
+        [-9.0, -8.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Svd(sporule._ops.operator.Operator):
@@ -1414,7 +2241,18 @@ class Tan(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Tanh(sporule._ops.operator.Operator):
-    """The hyperbolic tangent."""
+    """Takes the hyperbolic tangent of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.tanh(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [0.    0.762]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class TensorScatterAdd(sporule._ops.operator.Operator):
@@ -1455,11 +2293,39 @@ class TensorShape(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
 class Tile(sporule._ops.operator.Operator):
-    """Repeats the whole tensor so many times along each of its last axes."""
+    """Repeats a whole tensor along its axes.
+
+    Args:
+        input: A tensor of any shape.
+        dims: How many times to repeat each of the last axes. Extra counts add leading axes.
+
+    Returns:
+        A tensor in which each size is multiplied by its count.
+
+    Examples:
+        >>> ops.tile(Tensor([1.0, 2.0]), (2,)).tolist()
+        [1.0, 2.0, 1.0, 2.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, dims: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class TopK(sporule._ops.operator.Operator):
-    """The `k` largest elements along the last axis, always in order, and where each came from."""
+    """Finds the `k` largest elements along the last axis.
+
+    Attributes:
+        sorted: It has no effect, because the results always come largest first.
+
+    Args:
+        input: A tensor of shape `(..., N)`.
+        k: How many elements to keep, at most `N`.
+
+    Returns:
+        The elements and their int32 positions, both of shape `(..., k)`.
+
+    Examples:
+        >>> values, positions = ops.TopK()(Tensor([1.0, 3.0, 2.0]), 2)
+        >>> values.tolist(), positions.tolist()
+        ([3.0, 2.0], [1, 2])
+    """
     sorted: Any
     def __init__(self, sorted: bool = True) -> None: ...
     def __call__(self, input: Tensor, k: SupportsIndex) -> Any: ...
@@ -1468,7 +2334,19 @@ class Trace(sporule._ops.operator.Operator):
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Transpose(sporule._ops.operator.Operator):
-    """A view whose axis `i` is axis `perm[i]` of the input."""
+    """Reorders the axes of a tensor.
+
+    Args:
+        x: A tensor of any shape.
+        perm: A tuple that names each axis of `x` once.
+
+    Returns:
+        A view whose axis `i` is axis `perm[i]` of the input.
+
+    Examples:
+        >>> ops.transpose(ops.zeros((2, 3, 4)), (2, 0, 1)).shape
+        (4, 2, 3)
+    """
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class Tril(sporule._ops.operator.Operator):
@@ -1543,11 +2421,35 @@ class Unstack(sporule._ops.operator.Operator):
     def __init__(self, axis: SupportsIndex = 0, num: SupportsIndex | None = None) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, ...]: ...
 class Zeros(sporule._ops.operator.Operator):
-    """A tensor of zeros, by default float32."""
+    """Makes a tensor of zeros.
+
+    Args:
+        size: The shape of the result, or the length of a vector.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.zeros((1, 2)).tolist()
+        [[0.0, 0.0]]
+    """
     def __init__(self) -> None: ...
     def __call__(self, size: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor: ...
 class ZerosLike(sporule._ops.operator.Operator):
-    """Zeros, in the shape and by default the type of the input."""
+    """Makes a tensor of zeros in the shape of another.
+
+    Args:
+        input: The tensor whose shape the result has.
+        dtype: The dtype of the result, by default that of `input`.
+
+    Returns:
+        A new tensor of zeros.
+
+    Examples:
+        >>> ops.zeros_like(Tensor([3.0, 4.0])).tolist()
+        [0.0, 0.0]
+    """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, dtype: _DTypeLike | None = None) -> Tensor: ...
 def adaptive_avg_pool1d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> Tensor:
@@ -1604,7 +2506,7 @@ def bounding_box_decode(anchor_box: Tensor, deltas: Tensor, *args: Any, **kwargs
 def bounding_box_encode(anchor_box: Tensor, groundtruth_box: Tensor, *args: Any, **kwargs: Any) -> Any:
     """`BoundingBoxEncode`, whose arguments follow the boxes."""
 def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
-    """Repeats axes of size 1, and adds leading ones. A size of -1 keeps that of the input."""
+    """Repeats axes of size 1, and adds leading axes, to reach a shape. See `ops.BroadcastTo`."""
 def cdist(x1: Tensor, x2: Tensor, p: SupportsFloat = 2.0) -> Tensor:
     """The `p`-norm of the difference of each row of `x1` and each of `x2`."""
 def celu(x: Tensor, alpha: SupportsFloat = 1.0) -> Tensor:
@@ -1616,15 +2518,42 @@ def clamp(input: Tensor | _Number, min: Tensor | _Number | None = None, max: Ten
 def clamp_(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """`clamp`, with the result written over the input, which is returned."""
 def clip_by_global_norm(x: Any, clip_norm: Any = 1.0, use_norm: Any = None) -> Any:
-    """Scales tensors alike, so that the norm of all their elements is at most `clip_norm`."""
+    """Scales tensors by one factor, so that the norm of all their elements is at most `clip_norm`.
+
+    Args:
+        x: A tuple or list of float tensors, such as a network's gradients.
+        clip_norm: The largest Euclidean norm to allow.
+        use_norm: It must be None.
+
+    Returns:
+        The scaled tensors, each in its own shape and dtype.
+
+    Examples:
+        >>> clipped = ops.clip_by_global_norm([Tensor([3.0]), Tensor([4.0])], 2.5)
+        >>> [part.tolist() for part in clipped]
+        [[1.5], [2.0]]
+    """
 def clip_by_norm(x: Any, max_norm: Any, norm_type: SupportsFloat = 2.0, error_if_nonfinite: bool = False) -> Any:
     """Scales tensors alike, so that the norm of all their elements is at most `max_norm`."""
 def clip_by_value(x: Any, clip_value_min: Any = None, clip_value_max: Any = None) -> Any:
-    """`clamp`, for a tensor or each of a sequence. A tensor keeps its type."""
+    """Keeps each element within two bounds, of which one may be left out.
+
+    Args:
+        x: A tensor, or a tuple or list of tensors.
+        clip_value_min: The lower bound, as a number or a tensor.
+        clip_value_max: The upper bound, as a number or a tensor.
+
+    Returns:
+        A clipped tensor for each one in `x`, in that tensor's dtype.
+
+    Examples:
+        >>> ops.clip_by_value(Tensor([-2.0, 0.5, 3.0]), 0, 1).tolist()
+        [0.0, 0.5, 1.0]
+    """
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     """Joins matrices side by side. A vector is a column."""
 def concat(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
-    """Joins tensors of one type along an axis that they have."""
+    """Joins tensors of one dtype along an axis that they already have. See `ops.Concat`."""
 def constexpr(fn: Callable[..., Any] | None = None, get_instance: bool = True, name: str | None = None, reuse_result: bool = True, check: bool = True) -> Any:
     """Marks a function of plain values. All Python runs while a graph is traced, so it just runs.
 
@@ -1670,7 +2599,18 @@ def dropout2d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> T
 def dropout3d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> Tensor:
     """`p` is the chance that a channel is dropped."""
 def dtype(input_x: Tensor) -> sporule._core.dtypes.Type:
-    """A tensor's type."""
+    """Gives the dtype of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        The type of its elements.
+
+    Examples:
+        >>> ops.dtype(Tensor([1.0, 2.0])) == ms.float32
+        True
+    """
 def einsum(equation: str, *operands: Tensor) -> Tensor:
     """Sums products as an equation such as "bij,bjk->bik" says."""
 def elu(input_x: Tensor, alpha: SupportsFloat = 1.0) -> Tensor:
@@ -1694,9 +2634,9 @@ def full(size: Any, fill_value: Any, *, dtype: Any = None) -> Tensor:
 def full_like(input: Tensor, fill_value: Any, *, dtype: Any = None) -> Tensor:
     """A tensor of one value, with the shape and the type of another."""
 def gather(input_params: Tensor, input_indices: Tensor, axis: SupportsIndex, batch_dims: SupportsIndex = 0) -> Tensor:
-    """The slices along an axis at these positions, as in `numpy.take`."""
+    """Takes the slices at some positions along an axis. See `ops.Gather`."""
 def gelu(input: Tensor, approximate: Literal['none', 'tanh'] | str = 'none') -> Tensor:
-    """`input` times the normal distribution function, exact or in its tanh form."""
+    """`input` times the normal distribution function, exact or approximated by tanh."""
 def get_grad(gradients: Any, identifier: SupportsIndex | sporule._core.parameter.Parameter) -> Any:
     """The gradient for a position or a Parameter, among those that `return_ids` labelled."""
 def grad(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False) -> Callable[..., Any]:
@@ -1756,7 +2696,7 @@ def log10(input: Tensor) -> Tensor:
 def log2(input: Tensor) -> Tensor:
     """The logarithm to base 2, exact at powers of 2."""
 def log_softmax(logits: Tensor, axis: SupportsIndex = -1) -> Tensor:
-    """The logarithm of the softmax, without overflow."""
+    """Computes the logarithm of the softmax, without overflow. See `ops.LogSoftmax`."""
 def logsigmoid(x: Tensor) -> Tensor:
     """`log(sigmoid(x))`."""
 def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor, keepdim: bool = False) -> Tensor:
@@ -1800,7 +2740,23 @@ def nll_loss(inputs: Tensor, target: Tensor, weight: Tensor | None = None, ignor
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """The coordinates of what is not zero: a row for each element, or a vector for each axis."""
 def norm(A: Tensor, ord: SupportsFloat | Literal['fro', 'nuc'] | str | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, keepdim: bool = False, dtype: _DTypeLike | None = None) -> Tensor:
-    """The norm of vectors or, over two axes, of matrices. By default that of all the elements."""
+    """Computes the norm of vectors or, over two axes, of matrices.
+
+    Args:
+        A: A tensor of any shape.
+        ord: The order of the norm: a number or, for matrices, "fro" or "nuc". By default it is the
+            root of the sum of the squares.
+        dim: The axis of the vectors or the two axes of the matrices, by default all axes.
+        keepdim: If True, each of those axes stays with size 1.
+        dtype: The float dtype to convert `A` to first.
+
+    Returns:
+        The norms, in the shape of `A` without those axes.
+
+    Examples:
+        >>> ops.norm(Tensor([3.0, 4.0])).tolist()
+        5.0
+    """
 def normal(shape: Any, mean: Any, stddev: Any, seed: SupportsIndex | None = None) -> Tensor:
     """Normal floats. The shape is broadcast with those of the mean and the deviation."""
 def normal_(input: Tensor, mean: Any = 0, std: Any = 1, *, generator: Any = None) -> Tensor:
@@ -1808,7 +2764,7 @@ def normal_(input: Tensor, mean: Any = 0, std: Any = 1, *, generator: Any = None
 def numel(input: Tensor) -> Any:
     """How many elements a tensor has."""
 def one_hot(indices: Tensor, depth: Any, on_value: Any = 1, off_value: Any = 0, axis: SupportsIndex = -1) -> Tensor:
-    """A new axis of size `depth`, with `on_value` at each index."""
+    """Turns each index into a vector that marks that position. See `ops.OneHot`."""
 def pad(input_x: Tensor, padding: Any, mode: Any = 'constant', value: Any = None) -> Tensor:
     """Pads the last axes, with a pair of amounts for each, from the last."""
 def padding(x: Tensor, pad_dim_size: SupportsIndex = 8) -> Tensor:
@@ -1863,13 +2819,36 @@ def scalar_cast(input_x: Any, input_y: Any) -> Any:
 def scalar_to_array(input_x: Any) -> Tensor:
     """A tensor of rank 0: an int32 or a float32."""
 def scalar_to_tensor(input_x: Any, dtype: Any = _dtypes.float32) -> Tensor:
-    """A tensor of rank 0."""
+    """Makes a tensor from one number.
+
+    Args:
+        input_x: A Python number.
+        dtype: The dtype of the result.
+
+    Returns:
+        A tensor of shape `()`.
+
+    Examples:
+        >>> ops.scalar_to_tensor(3).tolist()
+        3.0
+    """
 def searchsorted(sorted_sequence: Tensor, values: Tensor, *, out_int32: bool = False, right: bool = False, side: str | None = None) -> Tensor:
     """Where each value would go in its sorted row. A `side` of "right" is the same as `right`."""
 def sequence_mask(lengths: Tensor, maxlen: SupportsIndex | None = None) -> Tensor:
     """For each length, a row that is true that far. By default the rows are the longest length."""
 def shape(input_x: Tensor) -> tuple[Any, ...]:
-    """The shape, as a tuple."""
+    """Gives the shape of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        A tuple with the size of each axis.
+
+    Examples:
+        >>> ops.shape(ops.zeros((2, 3)))
+        (2, 3)
+    """
 def shuffle(x: Tensor, seed: SupportsIndex | None = None) -> Tensor:
     """The rows in a random order."""
 def size(input_x: Tensor) -> Any:
@@ -1877,7 +2856,7 @@ def size(input_x: Tensor) -> Any:
 def smooth_l1_loss(input: Tensor, target: Tensor, beta: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'none') -> Tensor:
     """The size of the difference, rounded off to a parabola within `beta`."""
 def softmax(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1, *, dtype: Any = None) -> Tensor:
-    """`exp(input)`, scaled to sum to 1 along an axis."""
+    """Computes `exp(input)`, scaled to sum to 1 along an axis. See `ops.Softmax`."""
 def softplus(input: Tensor, beta: SupportsFloat = 1, threshold: SupportsFloat = 20) -> Tensor:
     """`log(1 + exp(beta * x)) / beta`, or just `x` where `beta * x` is above the threshold."""
 def softshrink(input: Tensor, lambd: SupportsFloat = 0.5) -> Tensor:
@@ -1889,9 +2868,9 @@ def space_to_batch_nd(input_x: Tensor, block_size: Any, paddings: Any) -> Tensor
 def split(tensor: Tensor, split_size_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor = ..., axis: SupportsIndex = 0, *, dim: SupportsIndex = ..., split_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = ...) -> tuple[Tensor, ...]:
     """Parts of one size, of which the last may be shorter, or parts of each of several sizes."""
 def squeeze(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor:
-    """A view without those of these axes that have size 1, or without every such axis."""
+    """Removes those of these axes that have size 1, by default all of them. See `ops.Squeeze`."""
 def stack(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
-    """Joins tensors of one shape and type along a new axis."""
+    """Joins tensors of one shape and dtype along a new axis. See `ops.Stack`."""
 def standard_normal(shape: Any, seed: SupportsIndex | None = None) -> Tensor:
     """Normal floats, of mean 0 and deviation 1."""
 def std(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | bool = 0, keepdims: bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: bool = ..., correction: SupportsIndex | bool = ...) -> Tensor:
@@ -1929,7 +2908,18 @@ def tuple_getitem(items: Any, index: Any) -> Any:
 def tuple_len(items: Any) -> int:
     """Python's `len`."""
 def tuple_to_array(input_x: Sequence[Any]) -> Tensor:
-    """A vector of int32 or of float32."""
+    """Makes a vector from a tuple of numbers.
+
+    Args:
+        input_x: A tuple that holds only ints or only floats.
+
+    Returns:
+        An int32 or float32 tensor of shape `(len(input_x),)`.
+
+    Examples:
+        >>> ops.tuple_to_array((1, 2)).tolist()
+        [1, 2]
+    """
 def type_as(input: Tensor, other: Tensor) -> Tensor:
     """The input in the type of `other`."""
 def unbind(input: Tensor, dim: SupportsIndex = 0) -> tuple[Tensor, ...]:
@@ -1982,21 +2972,55 @@ TensorAdd = Add
 TruncateMod = Mod
 Unpack = Unstack
 def abs(input: Tensor) -> Tensor:
-    """The absolute value. That of a complex number is real."""
+    """Takes the absolute value of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Complex numbers give real ones.
+
+    Examples:
+        >>> ops.abs(Tensor([-1.0, 2.0])).tolist()
+        [1.0, 2.0]
+    """
 def absolute(input: Tensor) -> Tensor:
-    """The absolute value. That of a complex number is real."""
+    """Takes the absolute value of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Complex numbers give real ones.
+
+    Examples:
+        >>> ops.abs(Tensor([-1.0, 2.0])).tolist()
+        [1.0, 2.0]
+    """
 def acos(input: Tensor) -> Tensor:
     """The inverse cosine."""
 def acosh(input: Tensor) -> Tensor:
     """The inverse hyperbolic cosine."""
 def add(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input + other`."""
+    """Adds element by element, as `input + other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The sums, in the broadcast shape.
+
+    Examples:
+        >>> ops.add(Tensor([1.0, 2.0]), 10).tolist()
+        [11.0, 12.0]
+    """
 def addcmul(input: Tensor | _Number, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor:
     """`input + value * tensor1 * tensor2`."""
 def addn(x: Sequence[Tensor]) -> Tensor:
     """The sum of tensors of one shape and type."""
 def all(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
-    """Whether all elements along some axes are other than zero."""
+    """Whether all elements along some axes are other than zero. See `ops.ReduceAll`."""
 def amax(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
 def amin(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
@@ -2004,7 +3028,7 @@ def amin(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = 
 def angle(input: Tensor) -> Tensor:
     """The angle of each complex number."""
 def any(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
-    """Whether any element along some axes is other than zero."""
+    """Whether any element along some axes is other than zero. See `ops.ReduceAny`."""
 def arccos(input: Tensor) -> Tensor:
     """The inverse cosine."""
 def arccosh(input: Tensor) -> Tensor:
@@ -2020,17 +3044,28 @@ def arctan2(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
 def arctanh(input: Tensor) -> Tensor:
     """The inverse hyperbolic tangent."""
 def argmax(input: Tensor, dim: SupportsIndex | None = None, keepdim: bool = False, *, axis: SupportsIndex | None = None, keepdims: bool | None = None) -> Tensor:
-    """The position of the first NaN, or else of the first largest element."""
+    """Finds the position of the first NaN, or else of the first largest element. See `ops.Argmax`. With no axis, the input is flattened first."""
 def argmin(input: Tensor, dim: SupportsIndex | None = None, keepdim: bool = False, *, axis: SupportsIndex | None = None, keepdims: bool | None = None) -> Tensor:
-    """The position of the first NaN, or else of the first smallest element."""
+    """The position of the first NaN, or else of the first smallest element. See `ops.Argmin`. With no axis, the input is flattened first."""
 def asin(input: Tensor) -> Tensor:
     """The inverse sine."""
 def asinh(input: Tensor) -> Tensor:
     """The inverse hyperbolic sine."""
 def assign(variable: Any, value: Any) -> Any:
-    """Overwrites `variable`, and gives a copy of its new contents.
+    """Overwrites a Parameter or a tensor in place.
 
-    No gradient reaches `value`.
+    Args:
+        variable: The Parameter or tensor to write to.
+        value: A tensor or number that broadcasts to its shape. No gradient reaches it.
+
+    Returns:
+        A copy of the new contents.
+
+    Examples:
+        >>> weight = ms.Parameter(Tensor([1.0, 2.0]))
+        >>> _ = ops.assign(weight, Tensor([3.0, 4.0]))
+        >>> weight.tolist()
+        [3.0, 4.0]
     """
 def assign_add(variable: Any, value: Any) -> Any:
     """Adds `value` to `variable`, and gives a copy of the sum."""
@@ -2047,7 +3082,22 @@ def bessel_i1(x: Tensor) -> Tensor:
 def bessel_j1(x: Tensor) -> Tensor:
     """The Bessel function of the first kind, of order 1."""
 def bias_add(x: Tensor, b: Tensor) -> Tensor:
-    """Adds a vector along the axis of channels."""
+    """Adds one number to each channel.
+
+    Attributes:
+        data_format: Where the channels are: last for "NHWC", and otherwise on axis 1.
+
+    Args:
+        x: A tensor with at least two axes and `C` channels.
+        b: A vector of shape `(C,)`, with the dtype of `x`.
+
+    Returns:
+        A tensor with the shape of `x`.
+
+    Examples:
+        >>> ops.bias_add(Tensor([[1.0, 2.0]]), Tensor([10.0, 20.0])).tolist()
+        [[11.0, 22.0]]
+    """
 def bitwise_and(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """`input & other`."""
 def bitwise_or(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
@@ -2055,11 +3105,39 @@ def bitwise_or(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
 def bitwise_xor(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """`input ^ other`."""
 def bmm(x1: Tensor, x2: Tensor) -> Tensor:
-    """Multiplies the last two axes, and broadcasts the others."""
+    """Multiplies the matrices in the last two axes, and broadcasts the other axes.
+
+    Attributes:
+        transpose_a: If True, each matrix of `x1` is transposed first.
+        transpose_b: If True, each matrix of `x2` is transposed first.
+
+    Args:
+        x1: A tensor of shape `(..., M, K)`, after any transposing.
+        x2: A tensor of shape `(..., K, N)`, after any transposing, with the dtype of `x1`.
+
+    Returns:
+        A tensor of shape `(..., M, N)`.
+
+    Examples:
+        >>> ops.BatchMatMul()(ops.ones((5, 2, 3)), ops.ones((5, 3, 4))).shape
+        (5, 2, 4)
+    """
 def cast(x: Any, dst_type: Any) -> Any:
-    """A copy in another type. A float becomes an integer by rounding towards zero."""
+    """Converts a tensor to another dtype. A float becomes an integer by rounding towards zero.
+
+    Args:
+        x: The tensor or Python number to convert.
+        dst_type: The dtype of the result.
+
+    Returns:
+        A new tensor with the shape of `x`.
+
+    Examples:
+        >>> ops.cast(Tensor([1.5, -2.5]), ms.int32).tolist()
+        [1, -2]
+    """
 def cat(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
-    """Joins tensors of one type along an axis that they have."""
+    """Joins tensors of one dtype along an axis that they already have. See `ops.Concat`."""
 def ceil(input: Tensor) -> Tensor:
     """Rounds up."""
 def check_valid(bboxes: Tensor, img_metas: Tensor) -> Tensor:
@@ -2083,9 +3161,33 @@ def diag(input: Tensor) -> Tensor:
 def divide(input: Any, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
     """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
 def eq(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input == other`."""
+    """Tests `input == other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.equal(Tensor([1.0, 2.0]), 2).tolist()
+        [False, True]
+    """
 def equal(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input == other`."""
+    """Tests `input == other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.equal(Tensor([1.0, 2.0]), 2).tolist()
+        [False, True]
+    """
 def erf(input: Tensor) -> Tensor:
     """The error function."""
 def erfc(input: Tensor) -> Tensor:
@@ -2093,19 +3195,79 @@ def erfc(input: Tensor) -> Tensor:
 def erfinv(input: Tensor) -> Tensor:
     """The inverse of `erf`."""
 def exp(input: Tensor) -> Tensor:
-    """`e` to the power of each element."""
+    """Raises `e` to the power of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.exp(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [1.    2.718]
+    """
 def expand_dims(input_x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
-    """A view with a new axis of size 1."""
+    """Inserts an axis of size 1.
+
+    Args:
+        input_x: A tensor of any shape.
+        axis: The position of the new axis in the result. A negative one counts from the end.
+
+    Returns:
+        A view of the input with one more axis.
+
+    Examples:
+        >>> ops.expand_dims(ops.zeros((2, 3)), -1).shape
+        (2, 3, 1)
+    """
 def expm1(input: Tensor) -> Tensor:
     """`exp(x) - 1`, exact near zero."""
 def eye(n: SupportsIndex, m: SupportsIndex | None = None, dtype: _DTypeLike | None = None) -> Tensor:
-    """A matrix with ones on its diagonal."""
+    """Makes a matrix with ones on its diagonal and zeros elsewhere.
+
+    Args:
+        n: The number of rows.
+        m: The number of columns, by default `n`.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A tensor of shape `(n, m)`.
+
+    Examples:
+        >>> ops.eye(2).tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+    """
 def fast_gelu(x: Tensor) -> Tensor:
     """`x * sigmoid(1.702 * x)`."""
 def fill(type: _DTypeLike, shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, value: Tensor | _Number) -> Tensor:
-    """A tensor of one value."""
+    """Makes a tensor in which every element has the same value.
+
+    Args:
+        type: The dtype of the result.
+        shape: The shape of the result.
+        value: A number, or a tensor with no axes.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.fill(ms.float32, (2,), 7).tolist()
+        [7.0, 7.0]
+    """
 def floor(input: Tensor) -> Tensor:
-    """Rounds down."""
+    """Rounds each element down to a whole number.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.floor(Tensor([1.5, -1.5])).tolist()
+        [1.0, -2.0]
+    """
 def floor_div(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """Division that rounds down."""
 def floor_divide(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
@@ -2123,27 +3285,124 @@ function = _function_
 from sporule import ops as _functional_
 functional = _functional_
 def gather_d(input: Tensor, dim: SupportsIndex, index: Tensor) -> Tensor:
-    """An element for each index, which gives its position along `dim`."""
+    """Takes one element for each index, which gives its position along one axis.
+
+    Args:
+        input: The tensor to take from.
+        dim: The axis that the positions lie along.
+        index: An integer tensor with as many axes as `input`.
+
+    Returns:
+        A tensor with the shape of `index`.
+
+    Examples:
+        >>> ops.gather_elements(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1, Tensor([[1], [0]])).tolist()
+        [[2.0], [3.0]]
+    """
 def gather_elements(input: Tensor, dim: SupportsIndex, index: Tensor) -> Tensor:
-    """An element for each index, which gives its position along `dim`."""
+    """Takes one element for each index, which gives its position along one axis.
+
+    Args:
+        input: The tensor to take from.
+        dim: The axis that the positions lie along.
+        index: An integer tensor with as many axes as `input`.
+
+    Returns:
+        A tensor with the shape of `index`.
+
+    Examples:
+        >>> ops.gather_elements(Tensor([[1.0, 2.0], [3.0, 4.0]]), 1, Tensor([[1], [0]])).tolist()
+        [[2.0], [3.0]]
+    """
 def gather_nd(input_x: Tensor, indices: Tensor) -> Tensor:
-    """The slices at the coordinates along the last axis of `indices`."""
+    """Takes the elements or slices at some coordinates.
+
+    Args:
+        input_x: The tensor to take from.
+        indices: An integer tensor of shape `(..., K)`, whose rows index the first `K` axes.
+
+    Returns:
+        A tensor of shape `indices.shape[:-1] + input_x.shape[K:]`.
+
+    Examples:
+        >>> ops.gather_nd(Tensor([[1.0, 2.0], [3.0, 4.0]]), Tensor([[0, 1], [1, 0]])).tolist()
+        [2.0, 3.0]
+    """
 def ge(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input >= other`."""
+    """Tests `input >= other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.greater_equal(Tensor([1.0, 2.0]), 2).tolist()
+        [False, True]
+    """
 def ger(input: Tensor, vec2: Tensor) -> Tensor:
     """The outer product of two vectors."""
 def greater(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input > other`."""
+    """Tests `input > other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.greater(Tensor([1.0, 2.0]), 1).tolist()
+        [False, True]
+    """
 def greater_equal(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input >= other`."""
+    """Tests `input >= other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.greater_equal(Tensor([1.0, 2.0]), 2).tolist()
+        [False, True]
+    """
 def gt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input > other`."""
+    """Tests `input > other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.greater(Tensor([1.0, 2.0]), 1).tolist()
+        [False, True]
+    """
 def hardsigmoid(input: Tensor) -> Tensor:
     """`relu6(x + 3) / 6`."""
 def hardswish(input: Tensor) -> Tensor:
     """`x * relu6(x + 3) / 6`."""
 def identity(input_x: Tensor) -> Tensor:
-    """A copy, in row-major order."""
+    """Copies a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        A tensor with the same elements, in new memory that is in row-major order.
+
+    Examples:
+        >>> ops.identity(Tensor([1.0, 2.0])).tolist()
+        [1.0, 2.0]
+    """
 def igamma(a: Tensor, x: Tensor) -> Tensor:
     """The lower regularised incomplete gamma function. The gradient for `a` is NaN."""
 def igammac(a: Tensor, x: Tensor) -> Tensor:
@@ -2159,7 +3418,18 @@ def inplace_sub(x: Tensor, v: Tensor, indices: Any) -> Tensor:
 def inplace_update(x: Tensor, v: Tensor, indices: Any) -> Tensor:
     """A copy, with the rows at `indices` replaced."""
 def inv(input: Tensor) -> Tensor:
-    """`1 / input`. Integers give a float32."""
+    """Computes `1 / input` for each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> ops.reciprocal(Tensor([2.0, 4.0])).tolist()
+        [0.5, 0.25]
+    """
 def inverse(x: Tensor) -> Tensor:
     """The inverse of each matrix, or with `adjoint` of its adjoint. A singular one raises."""
 def invert(input: Tensor) -> Tensor:
@@ -2171,19 +3441,66 @@ def isinf(input: Tensor) -> Tensor:
 def isnan(input: Tensor) -> Tensor:
     """Whether each element is NaN."""
 def le(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input <= other`."""
+    """Tests `input <= other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.less_equal(Tensor([1.0, 2.0]), 1).tolist()
+        [True, False]
+    """
 def lerp(start: Tensor | _Number, end: Tensor | _Number, weight: Tensor | _Number) -> Tensor:
     """`start + weight * (end - start)`."""
 def less(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input < other`."""
+    """Tests `input < other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.less(Tensor([1.0, 2.0]), 2).tolist()
+        [True, False]
+    """
 def less_equal(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input <= other`."""
+    """Tests `input <= other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.less_equal(Tensor([1.0, 2.0]), 1).tolist()
+        [True, False]
+    """
 def lgamma(input: Tensor) -> Tensor:
     """The logarithm of the size of the gamma function."""
 def linspace(start: Tensor | _Number, end: Tensor | _Number, steps: SupportsIndex) -> Tensor:
     """`steps` numbers, evenly from `start` to `end`."""
 def log(input: Tensor) -> Tensor:
-    """The natural logarithm."""
+    """Takes the natural logarithm of each element. A negative real number gives NaN.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.log(Tensor([1.0, 2.0])).asnumpy().round(3))
+        [0.    0.693]
+    """
 def log1p(input: Tensor) -> Tensor:
     """`log(1 + x)`, exact near zero."""
 def log_matrix_determinant(x: Tensor) -> tuple[Tensor, Tensor]:
@@ -2197,37 +3514,138 @@ def logical_or(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
 def logical_xor(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """Whether exactly one of the two elements is other than zero."""
 def lt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input < other`."""
+    """Tests `input < other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.less(Tensor([1.0, 2.0]), 2).tolist()
+        [True, False]
+    """
 def masked_fill(input: Tensor | _Number, mask: Tensor, value: Tensor | _Number) -> Tensor:
     """`value` where the mask is true, and the input elsewhere."""
 def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     """The elements where the mask is true, after the two are broadcast together."""
 def matmul(input: Tensor, other: Tensor) -> Tensor:
-    """`numpy.matmul`: a vector is a row on the left and a column on the right."""
+    """Multiplies matrices, stacks of matrices or vectors, as `input @ other` does.
+
+    Args:
+        input: A tensor of shape `(..., M, K)`, or a vector that counts as one row.
+        other: A tensor of shape `(..., K, N)` and the same dtype, or a vector that counts as one
+            column.
+
+    Returns:
+        A tensor of shape `(..., M, N)`, without the axis that a vector lacks.
+
+    Examples:
+        >>> ops.matmul(Tensor([[1.0, 2.0]]), Tensor([3.0, 4.0])).tolist()
+        [11.0]
+    """
 def matrix_determinant(x: Tensor) -> Tensor:
     """The determinant of each matrix."""
 def max(input: Tensor, axis: SupportsIndex | None = None, keepdims: bool = False, *, initial: Any = None, where: Tensor | None = None) -> Any:
     """The extreme values, and where they are. With no axis, the position is given as 0."""
 def maximum(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """The larger of each pair of elements. NaN propagates."""
+    """Takes the larger of each pair of elements.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A tensor of the broadcast shape. It holds NaN where either input does.
+
+    Examples:
+        >>> ops.maximum(Tensor([1.0, 3.0]), 2).tolist()
+        [2.0, 3.0]
+    """
 def mean(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
-    """The mean of integers is rounded towards zero."""
+    """Averages the elements along some axes. See `ops.ReduceMean`."""
 def min(input: Tensor, axis: SupportsIndex | None = None, keepdims: bool = False, *, initial: Any = None, where: Tensor | None = None) -> Any:
     """The extreme values, and where they are. With no axis, the position is given as 0."""
 def minimum(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """The smaller of each pair of elements. NaN propagates."""
+    """Takes the smaller of each pair of elements.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A tensor of the broadcast shape. It holds NaN where either input does.
+
+    Examples:
+        >>> ops.minimum(Tensor([1.0, 3.0]), 2).tolist()
+        [1.0, 2.0]
+    """
 def mish(x: Tensor) -> Tensor:
     """`x * tanh(softplus(x))`."""
 def mm(x1: Tensor, x2: Tensor) -> Tensor:
-    """The product of two matrices."""
+    """Multiplies two matrices.
+
+    Attributes:
+        transpose_a: If True, `x1` is transposed first.
+        transpose_b: If True, `x2` is transposed first.
+
+    Args:
+        x1: A matrix of shape `(M, K)`, after any transposing.
+        x2: A matrix of shape `(K, N)`, after any transposing, with the dtype of `x1`.
+
+    Returns:
+        A matrix of shape `(M, N)`.
+
+    Examples:
+        >>> ops.MatMul()(Tensor([[1.0, 2.0]]), Tensor([[3.0], [4.0]])).tolist()
+        [[11.0]]
+    """
 def moveaxis(x: Tensor, source: SupportsIndex | Sequence[SupportsIndex] | Tensor, destination: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor:
     """Moves axes to new places, and keeps the others in order."""
 def mul(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input * other`."""
+    """Multiplies element by element, as `input * other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The products, in the broadcast shape.
+
+    Examples:
+        >>> ops.mul(Tensor([1.0, 2.0]), 10).tolist()
+        [10.0, 20.0]
+    """
 def multiply(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input * other`."""
+    """Multiplies element by element, as `input * other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The products, in the broadcast shape.
+
+    Examples:
+        >>> ops.mul(Tensor([1.0, 2.0]), 10).tolist()
+        [10.0, 20.0]
+    """
 def ne(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input != other`."""
+    """Tests `input != other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.not_equal(Tensor([1.0, 2.0]), 2).tolist()
+        [True, False]
+    """
 def neg(input: Tensor) -> Tensor:
     """`-input`."""
 def negative(input: Tensor) -> Tensor:
@@ -2235,55 +3653,173 @@ def negative(input: Tensor) -> Tensor:
 def nextafter(x1: Tensor | _Number, x2: Tensor | _Number) -> Tensor:
     """The float that follows `x1` in the direction of `x2`."""
 def not_equal(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input != other`."""
+    """Tests `input != other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.not_equal(Tensor([1.0, 2.0]), 2).tolist()
+        [True, False]
+    """
 def ones(shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
-    """A tensor of ones, by default float32."""
+    """Makes a tensor of ones.
+
+    Args:
+        shape: The shape of the result, or the length of a vector.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.ones((1, 2)).tolist()
+        [[1.0, 1.0]]
+    """
 def ones_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
-    """Ones, in the shape and by default the type of the input."""
+    """Makes a tensor of ones in the shape of another.
+
+    Args:
+        input: The tensor whose shape the result has.
+        dtype: The dtype of the result, by default that of `input`.
+
+    Returns:
+        A new tensor of ones.
+
+    Examples:
+        >>> ops.ones_like(Tensor([3.0, 4.0])).tolist()
+        [1.0, 1.0]
+    """
 from sporule import ops as _operations_
 operations = _operations_
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     """The outer product of two vectors."""
 def permute(x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor:
-    """A view whose axis `i` is axis `perm[i]` of the input."""
+    """Reorders the axes of a tensor.
+
+    Args:
+        x: A tensor of any shape.
+        perm: A tuple that names each axis of `x` once.
+
+    Returns:
+        A view whose axis `i` is axis `perm[i]` of the input.
+
+    Examples:
+        >>> ops.transpose(ops.zeros((2, 3, 4)), (2, 0, 1)).shape
+        (4, 2, 3)
+    """
 def polygamma(a: Tensor, x: Tensor) -> Tensor:
     """Derivative number `a` of the digamma function."""
 def population_count(input: Tensor) -> Tensor:
     """How many bits of each element are set."""
 def pow(input: Any, exponent: Any) -> Any:
-    """`input ** exponent`."""
+    """Raises each element to a power, as `input ** exponent` does.
+
+    Args:
+        input: A tensor or a number.
+        exponent: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The powers, in the broadcast shape.
+
+    Examples:
+        >>> ops.pow(Tensor([2.0, 3.0]), 2).tolist()
+        [4.0, 9.0]
+    """
 def pows(input: Any, exponent: Any) -> Any:
-    """`input ** exponent`."""
+    """Raises each element to a power, as `input ** exponent` does.
+
+    Args:
+        input: A tensor or a number.
+        exponent: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The powers, in the broadcast shape.
+
+    Examples:
+        >>> ops.pow(Tensor([2.0, 3.0]), 2).tolist()
+        [4.0, 9.0]
+    """
 def prelu(x: Tensor, weight: Tensor) -> Tensor:
     """Scales what is negative by a weight, which is one number or one for each channel."""
 from sporule import ops as _primitive_
 primitive = _primitive_
 def prod(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
-    """The product along some axes."""
+    """The product along some axes. See `ops.ReduceProd`."""
 def real(input: Tensor) -> Tensor:
     """The real parts."""
 def reciprocal(input: Tensor) -> Tensor:
-    """`1 / input`. Integers give a float32."""
+    """Computes `1 / input` for each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> ops.reciprocal(Tensor([2.0, 4.0])).tolist()
+        [0.5, 0.25]
+    """
 def reduce_max(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
 def reduce_mean(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
-    """The mean of integers is rounded towards zero."""
+    """Averages the elements along some axes. See `ops.ReduceMean`."""
 def reduce_min(input: Tensor, *args: Any, initial: Any = None, where: Tensor | None = None, **options: Any) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
 def reduce_prod(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
-    """The product along some axes."""
+    """The product along some axes. See `ops.ReduceProd`."""
 def reduce_sum(input: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None, *, keepdims: bool | None = None, dim: Any = None, keepdim: bool | None = None) -> Tensor:
-    """With `skip_mode`, the empty tuple of axes means none of them."""
+    """Sums the elements along some axes. See `ops.ReduceSum`."""
 def relu(input: Tensor) -> Tensor:
-    """`max(x, 0)`. NaN propagates."""
+    """Replaces each negative element with zero. A NaN stays.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.relu(Tensor([-1.0, 2.0])).tolist()
+        [0.0, 2.0]
+    """
 def relu6(x: Tensor) -> Tensor:
     """The input, kept within [0, 6]."""
 def remainder(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """The remainder that has the divisor's sign."""
 def reshape(input: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor:
-    """One size may be -1, for whatever is left."""
+    """Arranges the same elements in another shape.
+
+    Args:
+        input: A tensor of any shape.
+        shape: The new sizes. One of them may be -1, which stands for whatever is left.
+
+    Returns:
+        A tensor of that shape. It shares the input's memory where the layout allows.
+
+    Examples:
+        >>> ops.reshape(ops.zeros((2, 6)), (3, -1)).shape
+        (3, 4)
+    """
 def reshape_(input: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor:
-    """One size may be -1, for whatever is left."""
+    """Arranges the same elements in another shape.
+
+    Args:
+        input: A tensor of any shape.
+        shape: The new sizes. One of them may be -1, which stands for whatever is left.
+
+    Returns:
+        A tensor of that shape. It shares the input's memory where the layout allows.
+
+    Examples:
+        >>> ops.reshape(ops.zeros((2, 6)), (3, -1)).shape
+        (3, 4)
+    """
 def reverse(input: Tensor, dims: Any) -> Tensor:
     """Reverses some axes."""
 def rsqrt(input: Tensor) -> Tensor:
@@ -2321,13 +3857,48 @@ def scatter_sub(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
 def scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Writes updates to some rows of a Parameter."""
 def select(condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input` where `condition` holds, and `other` elsewhere."""
+    """Chooses each element from one of two inputs.
+
+    Args:
+        condition: A bool tensor.
+        input: The tensor or number to take where `condition` is true.
+        other: The tensor or number to take where it is false.
+
+    Returns:
+        A tensor of the shape that all three broadcast to.
+
+    Examples:
+        >>> ops.select(Tensor([True, False]), Tensor([1.0, 2.0]), 0).tolist()
+        [1.0, 0.0]
+    """
 def selu(input_x: Tensor) -> Tensor:
     """The scaled exponential unit of Klambauer et al., 2017."""
 def shape_(input_x: Tensor) -> tuple[Any, ...]:
-    """The shape, as a tuple."""
+    """Gives the shape of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        A tuple with the size of each axis.
+
+    Examples:
+        >>> ops.shape(ops.zeros((2, 3)))
+        (2, 3)
+    """
 def sigmoid(input: Tensor) -> Tensor:
-    """`1 / (1 + exp(-input))`."""
+    """Computes `1 / (1 + exp(-input))` for each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.sigmoid(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [0.5   0.731]
+    """
 def sign(input: Tensor) -> Tensor:
     """-1, 0 or 1. NaN stays. A complex number is divided by its size."""
 def silu(input: Tensor) -> Tensor:
@@ -2337,7 +3908,20 @@ def sin(input: Tensor) -> Tensor:
 def sinh(input: Tensor) -> Tensor:
     """The hyperbolic sine."""
 def slice(input_x: Tensor, begin: Sequence[SupportsIndex] | Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor:
-    """The block at `begin`. A size of -1 reaches to the end."""
+    """Takes a block out of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+        begin: Where the block starts along each axis.
+        size: The length of the block along each axis. A length of -1 reaches to the end.
+
+    Returns:
+        A view of the block.
+
+    Examples:
+        >>> ops.slice(Tensor([[1.0, 2.0], [3.0, 4.0]]), (1, 0), (1, -1)).tolist()
+        [[3.0, 4.0]]
+    """
 def slogdet(x: Tensor) -> tuple[Tensor, Tensor]:
     """The sign of each determinant, and the logarithm of its size."""
 def soft_shrink(input: Tensor, lambd: SupportsFloat = 0.5) -> Tensor:
@@ -2345,41 +3929,205 @@ def soft_shrink(input: Tensor, lambd: SupportsFloat = 0.5) -> Tensor:
 def softsign(x: Tensor) -> Tensor:
     """`x / (1 + |x|)`."""
 def sqrt(input: Tensor) -> Tensor:
-    """The square root."""
+    """Takes the square root of each element. A negative real number gives NaN.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> ops.sqrt(Tensor([4.0, 9.0])).tolist()
+        [2.0, 3.0]
+    """
 def square(input: Tensor) -> Tensor:
-    """`input * input`."""
+    """Multiplies each element by itself.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape and dtype.
+
+    Examples:
+        >>> ops.square(Tensor([2.0, -3.0])).tolist()
+        [4.0, 9.0]
+    """
 def sub(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input - other`."""
+    """Subtracts element by element, as `input - other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The differences, in the broadcast shape.
+
+    Examples:
+        >>> ops.sub(Tensor([1.0, 2.0]), 10).tolist()
+        [-9.0, -8.0]
+    """
 def subtract(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input - other`."""
+    """Subtracts element by element, as `input - other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The differences, in the broadcast shape.
+
+    Examples:
+        >>> ops.sub(Tensor([1.0, 2.0]), 10).tolist()
+        [-9.0, -8.0]
+    """
 def tan(input: Tensor) -> Tensor:
     """The tangent."""
 def tanh(input: Tensor) -> Tensor:
-    """The hyperbolic tangent."""
+    """Takes the hyperbolic tangent of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.tanh(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [0.    0.762]
+    """
 def tensor_add(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input + other`."""
+    """Adds element by element, as `input + other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The sums, in the broadcast shape.
+
+    Examples:
+        >>> ops.add(Tensor([1.0, 2.0]), 10).tolist()
+        [11.0, 12.0]
+    """
 def tensor_div(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """True division. Integers give a float32."""
+    """Divides element by element, as `input / other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The quotients, in the broadcast shape. Integers give float32.
+
+    Examples:
+        >>> ops.Div()(Tensor([1.0, 2.0]), 4).tolist()
+        [0.25, 0.5]
+    """
 def tensor_exp(input: Tensor) -> Tensor:
-    """`e` to the power of each element."""
+    """Raises `e` to the power of each element.
+
+    Args:
+        input: A tensor of any shape.
+
+    Returns:
+        A tensor of the same shape. Integers and bools give float32.
+
+    Examples:
+        >>> print(ops.exp(Tensor([0.0, 1.0])).asnumpy().round(3))
+        [1.    2.718]
+    """
 def tensor_expm1(input: Tensor) -> Tensor:
     """`exp(x) - 1`, exact near zero."""
 def tensor_floordiv(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """Division that rounds down."""
 def tensor_ge(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input >= other`."""
+    """Tests `input >= other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.greater_equal(Tensor([1.0, 2.0]), 2).tolist()
+        [False, True]
+    """
 def tensor_gt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input > other`."""
+    """Tests `input > other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.greater(Tensor([1.0, 2.0]), 1).tolist()
+        [False, True]
+    """
 def tensor_le(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input <= other`."""
+    """Tests `input <= other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.less_equal(Tensor([1.0, 2.0]), 1).tolist()
+        [True, False]
+    """
 def tensor_lt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input < other`."""
+    """Tests `input < other` element by element.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        A bool tensor of the broadcast shape.
+
+    Examples:
+        >>> ops.less(Tensor([1.0, 2.0]), 2).tolist()
+        [True, False]
+    """
 def tensor_mod(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """The remainder that has the divisor's sign."""
 def tensor_mul(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input * other`."""
+    """Multiplies element by element, as `input * other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The products, in the broadcast shape.
+
+    Examples:
+        >>> ops.mul(Tensor([1.0, 2.0]), 10).tolist()
+        [10.0, 20.0]
+    """
 def tensor_pow(input: Any, exponent: Any) -> Any:
-    """`input ** exponent`."""
+    """Raises each element to a power, as `input ** exponent` does.
+
+    Args:
+        input: A tensor or a number.
+        exponent: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The powers, in the broadcast shape.
+
+    Examples:
+        >>> ops.pow(Tensor([2.0, 3.0]), 2).tolist()
+        [4.0, 9.0]
+    """
 def tensor_range(start: Any, end: Any, step: Any, maxlen: SupportsIndex = 1000000) -> Tensor:
     """The numbers from `start` up to `end`, `step` apart."""
 def tensor_scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -2397,17 +4145,78 @@ def tensor_scatter_sub(input_x: Tensor, indices: Tensor, updates: Tensor) -> Ten
 def tensor_scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Writes updates to the slices of a copy at some coordinates."""
 def tensor_slice(input_x: Tensor, begin: Sequence[SupportsIndex] | Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor:
-    """The block at `begin`. A size of -1 reaches to the end."""
+    """Takes a block out of a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+        begin: Where the block starts along each axis.
+        size: The length of the block along each axis. A length of -1 reaches to the end.
+
+    Returns:
+        A view of the block.
+
+    Examples:
+        >>> ops.slice(Tensor([[1.0, 2.0], [3.0, 4.0]]), (1, 0), (1, -1)).tolist()
+        [[3.0, 4.0]]
+    """
 def tensor_sub(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input - other`."""
+    """Subtracts element by element, as `input - other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The differences, in the broadcast shape.
+
+    Examples:
+        >>> ops.sub(Tensor([1.0, 2.0]), 10).tolist()
+        [-9.0, -8.0]
+    """
 def tile(input: Tensor, dims: Sequence[SupportsIndex] | Tensor) -> Tensor:
-    """Repeats the whole tensor so many times along each of its last axes."""
+    """Repeats a whole tensor along its axes.
+
+    Args:
+        input: A tensor of any shape.
+        dims: How many times to repeat each of the last axes. Extra counts add leading axes.
+
+    Returns:
+        A tensor in which each size is multiplied by its count.
+
+    Examples:
+        >>> ops.tile(Tensor([1.0, 2.0]), (2,)).tolist()
+        [1.0, 2.0, 1.0, 2.0]
+    """
 def trace(input: Tensor) -> Tensor:
     """The sum of a matrix's diagonal."""
 def transpose(x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor:
-    """A view whose axis `i` is axis `perm[i]` of the input."""
+    """Reorders the axes of a tensor.
+
+    Args:
+        x: A tensor of any shape.
+        perm: A tuple that names each axis of `x` once.
+
+    Returns:
+        A view whose axis `i` is axis `perm[i]` of the input.
+
+    Examples:
+        >>> ops.transpose(ops.zeros((2, 3, 4)), (2, 0, 1)).shape
+        (4, 2, 3)
+    """
 def true_divide(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """True division. Integers give a float32."""
+    """Divides element by element, as `input / other` does.
+
+    Args:
+        input: A tensor or a number.
+        other: A tensor or a number that broadcasts with `input`.
+
+    Returns:
+        The quotients, in the broadcast shape. Integers give float32.
+
+    Examples:
+        >>> ops.Div()(Tensor([1.0, 2.0]), 4).tolist()
+        [0.25, 0.5]
+    """
 def trunc(input: Tensor) -> Tensor:
     """Rounds towards zero."""
 def truncate_div(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
@@ -2425,12 +4234,61 @@ def unsorted_segment_prod(x: Tensor, segment_ids: Tensor, num_segments: Supports
 def unsorted_segment_sum(x: Tensor, segment_ids: Tensor, num_segments: SupportsIndex) -> Tensor:
     """The sum of the slices with each id. A negative id is left out."""
 def unsqueeze(input_x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
-    """A view with a new axis of size 1."""
+    """Inserts an axis of size 1.
+
+    Args:
+        input_x: A tensor of any shape.
+        axis: The position of the new axis in the result. A negative one counts from the end.
+
+    Returns:
+        A view of the input with one more axis.
+
+    Examples:
+        >>> ops.expand_dims(ops.zeros((2, 3)), -1).shape
+        (2, 3, 1)
+    """
 def upsample(input: Tensor, size: Any = None, scale_factor: SupportsFloat | Sequence[SupportsFloat] | None = None, mode: Literal['nearest', 'nearest-exact', 'linear', 'bilinear', 'bicubic', 'trilinear', 'area'] | str = 'nearest', align_corners: bool | None = None, recompute_scale_factor: bool | None = None) -> Tensor:
     """Resizes the axes after the first two, to a size or by a factor."""
 def where(condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
-    """`input` where `condition` holds, and `other` elsewhere."""
+    """Chooses each element from one of two inputs.
+
+    Args:
+        condition: A bool tensor.
+        input: The tensor or number to take where `condition` is true.
+        other: The tensor or number to take where it is false.
+
+    Returns:
+        A tensor of the shape that all three broadcast to.
+
+    Examples:
+        >>> ops.select(Tensor([True, False]), Tensor([1.0, 2.0]), 0).tolist()
+        [1.0, 0.0]
+    """
 def zeros(size: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
-    """A tensor of zeros, by default float32."""
+    """Makes a tensor of zeros.
+
+    Args:
+        size: The shape of the result, or the length of a vector.
+        dtype: The dtype of the result, by default float32.
+
+    Returns:
+        A new tensor of that shape and dtype.
+
+    Examples:
+        >>> ops.zeros((1, 2)).tolist()
+        [[0.0, 0.0]]
+    """
 def zeros_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
-    """Zeros, in the shape and by default the type of the input."""
+    """Makes a tensor of zeros in the shape of another.
+
+    Args:
+        input: The tensor whose shape the result has.
+        dtype: The dtype of the result, by default that of `input`.
+
+    Returns:
+        A new tensor of zeros.
+
+    Examples:
+        >>> ops.zeros_like(Tensor([3.0, 4.0])).tolist()
+        [0.0, 0.0]
+    """

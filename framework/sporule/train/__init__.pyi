@@ -19,9 +19,11 @@ import sporule.train._summaries
 from sporule.nn import Accuracy as Accuracy
 from sporule.train._callbacks import Callback as Callback
 class CheckpointConfig(sporule.train._saving.CheckpointConfig):
-    """When `ModelCheckpoint` saves, and what it keeps. Steps outrank seconds, and a count minutes.
+    """Says when `ModelCheckpoint` saves, and which files it keeps.
 
-    `append_info` lists "epoch_num", "step_num" and a dict of other entries.
+    If both are set, `save_checkpoint_steps` overrides `save_checkpoint_seconds`, and
+    `keep_checkpoint_max` overrides `keep_checkpoint_per_n_minutes`. `append_info` may list
+    "epoch_num", "step_num" and a dict of other entries to save.
     """
     def __init__(self, save_checkpoint_steps: SupportsIndex | None = 1, save_checkpoint_seconds: SupportsIndex | None = 0, keep_checkpoint_max: SupportsIndex | None = 5, keep_checkpoint_per_n_minutes: SupportsIndex | None = 0, integrated_save: bool = True, async_save: bool | str = False, saved_network: sporule.nn._cell.Cell | None = None, append_info: Sequence[Literal['epoch_num', 'step_num'] | str | dict[Any, Any]] | None = None, enc_key: Any = None, enc_mode: str = 'AES-GCM', exception_save: bool = False, crc_check: bool = False, remove_redundancy: bool = False, format: Literal['ckpt', 'safetensors'] | str = 'ckpt') -> None: ...
 from sporule.nn import ConfusionMatrixMetric as ConfusionMatrixMetric
@@ -51,11 +53,26 @@ from sporule.nn._metrics import MAE as MAE
 from sporule.nn._metrics import MSE as MSE
 from sporule.nn._metrics import Metric as Metric
 class Model(sporule.train._model.Model):
-    """A network with its loss, optimizer and metrics.
+    """Trains and evaluates a network, with its loss, its optimizer and its metrics.
 
-    With no `loss_fn`, the network gives its own loss. With no optimizer either, it is a whole step.
-    `metrics` is a set of names, or a dict of Metrics. An `eval_network` gives all its outputs to
-    each, unless `eval_indexes` says where the loss, the predictions and the label are.
+    Each row of a dataset is one batch. If there is a `loss_fn`, a row is the network's input and
+    then the label. Otherwise the network is given all the columns.
+
+    Args:
+        network: The Cell to train or to run.
+        loss_fn: Computes the loss from the network's output and the label. If it is None, the
+            network must return its own loss.
+        optimizer: Updates the Parameters. If this and `loss_fn` are None, the network must be a
+            whole training step, such as a `TrainOneStepCell`.
+        metrics: A set of names such as "accuracy", or a dict from names to Metrics. `eval` needs
+            them.
+        eval_network: The Cell that `eval` runs. By default it is the network with `loss_fn`.
+        eval_indexes: The positions of the loss, the predictions and the label among the outputs of
+            `eval_network`. If it is None, each metric is given all the outputs.
+        amp_level: The level of mixed precision, as `amp.auto_mixed_precision` describes.
+        boost_level: It must be "O0".
+        **kwargs: `cast_model_type`, `keep_batchnorm_fp32` or `loss_scale_manager`, which go to
+            `amp.build_train_network`.
     """
     def __init__(self, network: Any, loss_fn: Any = None, optimizer: sporule.nn._cell.Cell | None = None, metrics: dict[Any, Any] | set[Any] | None = None, eval_network: Any = None, eval_indexes: Sequence[SupportsIndex] | Tensor | None = None, amp_level: Literal['O0', 'O1', 'O2', 'O3', 'auto'] | str = 'O0', boost_level: Literal['O0'] | str = 'O0', **kwargs: Any) -> None: ...
 from sporule.train._saving import ModelCheckpoint as ModelCheckpoint
@@ -63,7 +80,7 @@ from sporule.parallel import ParallelMode as ParallelMode
 from sporule.nn import Precision as Precision
 from sporule.nn import Recall as Recall
 class ReduceLROnPlateau(sporule.train._callbacks.ReduceLROnPlateau):
-    """Lowers the learning rate when a figure has not improved for `patience` epochs."""
+    """Lowers the learning rate when a value has not improved for `patience` epochs."""
     def __init__(self, monitor: str = 'eval_loss', factor: SupportsFloat = 0.1, patience: SupportsIndex = 10, verbose: bool = False, mode: Literal['auto', 'min', 'max'] | str = 'auto', min_delta: SupportsFloat = 0.0001, cooldown: SupportsIndex = 0, min_lr: SupportsFloat = 0) -> None: ...
 from sporule.train._callbacks import RunContext as RunContext
 class SummaryCollector(sporule.train._summaries.SummaryCollector):

@@ -100,7 +100,7 @@ class DeviceProgram:
             # A storage is copied whole, and may be longer than its array.
             return Allocation(self.device, array.storage.nbytes, is_dirty=True)
         except MemoryError as error:
-            raise MemoryError(f"{error} It was for {array.form}.") from None
+            raise MemoryError(f"{error} It was for {array.layout}.") from None
 
     def _start(self, frame: NDArray[np.int64]) -> None:
         device = self.device

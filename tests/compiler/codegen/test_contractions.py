@@ -9,7 +9,7 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.interpreter import interpret
 from sporule_compiler.pipeline.executable import Executable
-from sporule_compiler.primitives import Geometry, Sliding, matmul, swap_last_axes
+from sporule_compiler.primitives import Geometry, WindowAxis, matmul, swap_last_axes
 from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime import dtypes
 from tests.compiler.graphs import assert_agrees, build, compute, inputs_for, whole_numbers
@@ -99,7 +99,7 @@ def drawn_convolution(seed):
 
     rank, groups = pick(1, 2, 2, 2, 2, 3), pick(1, 1, 2, 3)
     slidings = tuple(
-        Sliding(pick(1, 2, 3, 5), pick(1, 1, 2, 3), pick(1, 1, 2)) for _ in range(rank)
+        WindowAxis(pick(1, 2, 3, 5), pick(1, 1, 2, 3), pick(1, 1, 2)) for _ in range(rank)
     )
     lows, highs = (tuple(pick(0, 0, 1, 3) for _ in slidings) for _ in range(2))
     sizes = [
@@ -120,10 +120,10 @@ def test_convolutions_of_odd_geometry(seed):
 @pytest.mark.parametrize(
     ("x_shape", "outputs", "sliding", "groups"),
     [
-        ((2, 67, 7, 5), 71, Sliding(3), 1),
-        ((3, 32, 9, 9), 32, Sliding(3, 2), 32),
-        ((2, 3, 23, 23), 16, Sliding(7, 2), 1),
-        ((0, 3, 5, 5), 4, Sliding(3), 1),
+        ((2, 67, 7, 5), 71, WindowAxis(3), 1),
+        ((3, 32, 9, 9), 32, WindowAxis(3, 2), 32),
+        ((2, 3, 23, 23), 16, WindowAxis(7, 2), 1),
+        ((0, 3, 5, 5), 4, WindowAxis(3), 1),
     ],
     ids=["deep", "depthwise", "stem", "empty"],
 )
@@ -134,7 +134,7 @@ def test_convolutions_of_usual_kinds(x_shape, outputs, sliding, groups):
 
 @pytest.mark.parametrize("stride", [1, 2])
 def test_a_convolution_of_unknown_sizes(stride):
-    geometry = Geometry((Sliding(3, stride), Sliding(2, stride, 2)), (1, 0), (1, 2), 2)
+    geometry = Geometry((WindowAxis(3, stride), WindowAxis(2, stride, 2)), (1, 0), (1, 2), 2)
 
     def all_three(x, weight):
         result = primitives.convolution(x, weight, geometry)

@@ -10,13 +10,13 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.interpreter import interpret
 from sporule_compiler.pipeline.executable import Executable
-from sporule_compiler.primitives import Geometry, Sliding
+from sporule_compiler.primitives import Geometry, WindowAxis
 from sporule_runtime import counters, dtypes
 from tests.compiler.codegen.test_contractions import convolution_graph, with_gradients
 from tests.compiler.graphs import assert_agrees, build, compute, inputs_for, run, whole_numbers
 from tests.contexts import within_context
 
-SAME = Geometry((Sliding(3), Sliding(3)), (1, 1), (1, 1), 1)
+SAME = Geometry((WindowAxis(3), WindowAxis(3)), (1, 1), (1, 1), 1)
 
 
 def convolve(x, weight):

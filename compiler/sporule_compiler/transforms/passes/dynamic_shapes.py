@@ -16,7 +16,7 @@ from sporule_compiler.ir.dimensions import (
     symbols_in,
 )
 from sporule_compiler.ir.graph import Graph, Value, dims_of, with_sizes
-from sporule_compiler.primitives import relabel
+from sporule_compiler.primitives import with_shape
 from sporule_compiler.primitives.markers import ToDynamic
 
 # The size that a symbol is expected to have if the traced call says nothing, or says 0 or 1.
@@ -85,14 +85,14 @@ def resolve_dynamic_shapes(graph: Graph, assumed: Mapping[Atom, Dim] | None = No
     def rename(dim: Expression) -> Dim:
         return substitute(dim, solved)
 
-    rebuilt = {value: relabel(value, with_sizes(value.shape, rename)) for value in graph.inputs}
+    rebuilt = {value: with_shape(value, with_sizes(value.shape, rename)) for value in graph.inputs}
     for value in graph.values:
         if value not in rebuilt:
             operands = tuple(rebuilt[operand] for operand in value.operands)
             primitive, type = with_sizes((value.primitive, value.type), rename)
             if isinstance(primitive, ToDynamic):
-                rebuilt[value] = relabel(operands[0], type.shape)
+                rebuilt[value] = with_shape(operands[0], type.shape)
             else:
                 rebuilt[value] = Value(primitive, operands, type, value.origin)
-    outputs = tuple(relabel(rebuilt[output], output.shape) for output in graph.outputs)
+    outputs = tuple(with_shape(rebuilt[output], output.shape) for output in graph.outputs)
     return dataclasses.replace(graph, outputs=outputs)

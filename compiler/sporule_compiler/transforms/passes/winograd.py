@@ -14,7 +14,7 @@ from sporule_compiler.primitives.contractions import (
 )
 from sporule_compiler.primitives.elementwise import cast
 from sporule_compiler.primitives.views import flip, move_axis, transpose
-from sporule_compiler.primitives.windows import Sliding
+from sporule_compiler.primitives.windows import WindowAxis
 from sporule_compiler.primitives.winograd import (
     GRADIENT_BLOCK,
     WinogradConvolution,
@@ -34,7 +34,7 @@ _PATCHES_WORTH_A_PARTIAL_SUM = 128
 def _suits(geometry: Geometry, weight: Value) -> bool:
     return (
         geometry.groups == 1
-        and geometry.slidings == (Sliding(3, 1, 1),) * 2
+        and geometry.slidings == (WindowAxis(3, 1, 1),) * 2
         and arithmetic_dtype(weight.dtype) == FLOAT32
         and all(isinstance(size, int) and size >= _FEWEST_CHANNELS for size in weight.shape[:2])
     )

@@ -103,7 +103,9 @@ class _Matmul(Operator, dtypes=NUMBERS | COMPLEX):
 def _add_bias(x: Value, bias: Value, axis: int) -> Value:
     check.same_dtype(x=x, bias=bias)
     template = f"a bias of shape {{}} does not fit axis {axis} of the shape {{}}."
-    bias = primitives.conform(bias, [x.shape[axis]], ErrorTemplate(template, bias.shape, x.shape))
+    bias = primitives.require_shape(
+        bias, [x.shape[axis]], ErrorTemplate(template, bias.shape, x.shape)
+    )
     return x + primitives.reshape(bias, bias.shape + (1,) * (x.ndim - 1 - axis))
 
 
@@ -157,7 +159,7 @@ def _contracted(
     shape = list(b.shape)
     for ours, theirs in zip((*summed[0], *shared[0]), (*summed[1], *shared[1])):
         shape[theirs] = a.shape[ours]
-    b = primitives.conform(
+    b = primitives.require_shape(
         b, shape, ErrorTemplate("the shapes {} and {} do not fit.", a.shape, b.shape)
     )
     rows, columns = (

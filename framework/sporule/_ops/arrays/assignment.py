@@ -25,7 +25,7 @@ def _stored(value: Value, shape: Shape, dtype: DType) -> Value:
     """`value` as it is written to a place of this shape and type."""
     if (extra := value.ndim - len(shape)) > 0:
         message = ErrorTemplate("the shape {} cannot be broadcast to {}.", value.shape, shape)
-        value = primitives.conform(value, (1,) * extra + value.shape[extra:], message)
+        value = primitives.require_shape(value, (1,) * extra + value.shape[extra:], message)
         value = primitives.drop_axes(value, range(extra))
     return primitives.broadcast_to(primitives.cast(value, dtype), shape)
 

@@ -53,7 +53,7 @@ class Gather(Operator, dtypes=ANY, aliases="dim=axis"):
             check.refuse("batch_dims", "at most 'axis' and the rank of 'indices'", self.batch_dims)
         template = f"the shapes {{}} and {{}} must agree on their first {shared} axes."
         message = ErrorTemplate(template, params.shape, indices.shape)
-        indices = primitives.conform(
+        indices = primitives.require_shape(
             indices, params.shape[:shared] + indices.shape[shared:], message
         )
         return primitives.take(params, indices, axis, shared)

@@ -93,7 +93,7 @@ def repeat_elements(x: Value, rep: Size, axis: int = 0) -> Value:
 def _repeat_each(x: Value, repeats: Indices, axis: int) -> Value:
     axis = check.axis("axis", axis, x.ndim)
     counts = primitives.broadcast_to(cast(repeats, INT64), (x.shape[axis],))
-    counts = counts + primitives.insist(counts >= 0, "no count of repeats may be negative.")
+    counts = counts + primitives.runtime_assert(counts >= 0, "no count of repeats may be negative.")
     total = size_from(primitives.reduce_sum(counts, [0]), is_count=True)
     # A mark at the end of each run, so that the running sum of the marks numbers the runs.
     marks = primitives.Scatter((None,), primitives.add)(

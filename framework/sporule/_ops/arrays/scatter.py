@@ -356,7 +356,7 @@ class UnsortedSegmentSum(Operator, dtypes=NUMBERS | COMPLEX):
         # A spare first row takes what is left out.
         blank = primitives.full((num_segments + 1, *x.shape[ids.ndim :]), start, x.dtype)
         fits = ids < primitives.constant(num_segments, INT64)
-        fault = primitives.insist(fits, "each segment id must be below 'num_segments'.")
+        fault = primitives.runtime_assert(fits, "each segment id must be below 'num_segments'.")
         rows = select(fits, primitives.maximum(ids + 1, 0), 0) + fault
         total = _scattered(self._kind, blank, x, *_by_rows(blank.shape, rows))
         return primitives.slice_axis(total, 0, 1, num_segments)
@@ -391,7 +391,7 @@ class Bincount(Operator, dtypes=NUMBERS):
 
     def compute(self, array: Indices, size: Size, weights: Value) -> Value:
         numbers = cast(array, INT64)
-        numbers = numbers + primitives.insist(numbers >= 0, "no number may be negative.")
+        numbers = numbers + primitives.runtime_assert(numbers >= 0, "no number may be negative.")
         ids = select(numbers < primitives.constant(size, INT64), numbers, -1)
         if fixed(smaller(weights.size, 1)) == 0:
             weights = primitives.full(array.shape, 1, weights.dtype)

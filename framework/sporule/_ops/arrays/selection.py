@@ -53,7 +53,7 @@ def _unravelled(rest: Value, shape: Shape) -> list[Value]:
 def _fitted_mask(x: Value, mask: Value, axis: int) -> Value:
     shape = x.shape[axis : axis + mask.ndim]
     template = "a mask of shape {} does not fit axes of sizes {}."
-    return primitives.conform(
+    return primitives.require_shape(
         mask, shape, ErrorTemplate(template, mask.shape, shape, error=IndexError)
     )
 

@@ -44,7 +44,7 @@ def _contiguous(self: Tensor) -> Tensor:
     """This tensor if its memory is in row-major order, and else a copy whose memory is."""
     if state.trace is not None:
         return state.trace.contiguous(self)
-    return self if memory_of(self).form.is_dense else identity(self)
+    return self if memory_of(self).layout.is_dense else identity(self)
 
 
 @method("reshape")

@@ -12,8 +12,7 @@ import numpy as np
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.elementwise.base import _Binary, _operator, _Unary
-from sporule._ops.elementwise.comparisons import LessEqual  # noqa: F401
-from sporule._ops.elementwise.transcendental import Log, _as_float, sigmoid, tanh  # noqa: F401
+from sporule._ops.elementwise.transcendental import Log, _as_float
 from sporule._ops.inputs import Operand
 from sporule._ops.operator import Operator
 from sporule._ops.promotion import NARROW_INTEGERS, common_dtype
@@ -252,7 +251,7 @@ class AddN(Operator, dtypes=ANY):
             message = ErrorTemplate(
                 "the shapes {} and {} must be the same.", x[0].shape, term.shape
             )
-            total = total + primitives.conform(primitives.widen(term), total.shape, message)
+            total = total + primitives.require_shape(primitives.widen(term), total.shape, message)
         return cast(total, x[0].dtype)
 
 

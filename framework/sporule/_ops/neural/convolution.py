@@ -15,7 +15,7 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import ErrorTemplate
 from sporule_compiler.ir.dimensions import Shape, ceiling_quotient, hint_of, larger
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.primitives import Geometry, Sliding
+from sporule_compiler.primitives import Geometry, WindowAxis
 from sporule_compiler.primitives.contractions import Convolution, ConvolutionInputGradient
 from sporule_compiler.primitives.windows import require_fit
 from sporule_runtime.dtypes import NUMBERS
@@ -28,7 +28,7 @@ _One = Annotated[int, check.only(1)]
 class _Window(NamedTuple):
     """How a window slides over the last axes. `sides` has the padding before and after each."""
 
-    slidings: tuple[Sliding, ...]
+    slidings: tuple[WindowAxis, ...]
     pad_mode: str
     sides: tuple[int, ...]
 
@@ -43,7 +43,7 @@ class _Window(NamedTuple):
             check.refuse(name, f"zero where 'pad_mode' is {pad_mode!r} and not 'pad'", given)
         sides = sides if len(sides) > rank else tuple(side for side in sides for _ in range(2))
         columns = (check.per_axis(name, setting, rank) for name, setting in steps.items())
-        return _Window(tuple(map(Sliding, *columns)), pad_mode, sides)
+        return _Window(tuple(map(WindowAxis, *columns)), pad_mode, sides)
 
     def padding(self, sizes: Shape) -> tuple[Shape, Shape]:
         """What goes before and after each axis. For "same", an odd unit goes after."""
@@ -120,7 +120,7 @@ class _Convolution(Operator, dtypes=NUMBERS):
         window = self.window()
         wanted = (self.out_channel, w.shape[1], *(item.taps for item in window.slidings))
         template = "'out_channel' and 'kernel_size' ask for a weight of shape {}, but got {}."
-        w = primitives.conform(w, wanted, ErrorTemplate(template, wanted, w.shape))
+        w = primitives.require_shape(w, wanted, ErrorTemplate(template, wanted, w.shape))
         w = _with_fixed_channels(w)
         result = primitives.convolution(x, w, window.geometry(x.shape, self.group))
         return _in_format(result, self.data_format)

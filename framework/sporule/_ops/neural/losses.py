@@ -61,7 +61,7 @@ class SoftmaxCrossEntropyWithLogits(Operator, dtypes=FLOATS):
         check.rank("logits", logits, 2, 2)
         check.same_dtype(logits=logits, labels=labels)
         message = ErrorTemplate(_MISFIT, labels.shape, logits.shape)
-        wanted = widen(primitives.conform(labels, logits.shape, message))
+        wanted = widen(primitives.require_shape(labels, logits.shape, message))
         terms, logarithms = _against_distribution(widen(logits), wanted, 1)
         loss = _total_per_row(terms)
         return cast(loss, logits.dtype), cast(primitives.exp(logarithms) - wanted, logits.dtype)
@@ -73,7 +73,7 @@ class _SparseSoftmaxCrossEntropy(Operator, dtypes=FLOATS):
     def compute(self, logits: Value, labels: Indices) -> Value:
         check.rank("logits", logits, 2, 2)
         message = ErrorTemplate(_MISFIT, labels.shape, logits.shape)
-        labels = primitives.conform(labels, logits.shape[:1], message)
+        labels = primitives.require_shape(labels, logits.shape[:1], message)
         labels = primitives.check_index(labels, logits.shape[1], wraps=False, what="label")
         classes = primitives.iota(logits.shape, (1,))
         chosen = primitives.equal(classes, primitives.place_index(labels, logits.shape, 0))

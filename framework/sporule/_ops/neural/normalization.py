@@ -57,7 +57,7 @@ class LayerNorm(Operator, dtypes=FLOATS):
                 f"'{name}' must have the shape {{}} for an input of shape {{}}, but got {{}}."
             )
             message = ErrorTemplate(template, shape, x.shape, weight.shape)
-            return cast(primitives.conform(weight, shape, message), x.dtype)
+            return cast(primitives.require_shape(weight, shape, message), x.dtype)
 
         result = _standardized(x, axes, self.epsilon) * fitted("gamma", gamma) + fitted(
             "beta", beta
@@ -89,7 +89,7 @@ class BatchNorm(Operator, dtypes=FLOATS):
         def per_channel(name: str, vector: Value) -> Value:
             template = f"'{name}' of shape {{}} does not fit the channels of the shape {{}}."
             message = ErrorTemplate(template, vector.shape, x.shape)
-            vector = cast(primitives.conform(vector, [x.shape[channels]], message), x.dtype)
+            vector = cast(primitives.require_shape(vector, [x.shape[channels]], message), x.dtype)
             return primitives.reshape(
                 vector, [1 if a in axes else n for a, n in enumerate(x.shape)]
             )
@@ -181,7 +181,7 @@ class LRN(Operator, dtypes=FLOATS, wide=True):
         check.rank("x", x, 4, 4)
         margin = (0, 0, 0, self.depth_radius)
         squares = primitives.pad(primitives.move_axis(x * x, 1, 3), margin, margin)
-        near = windows(squares, [primitives.Sliding(2 * self.depth_radius + 1)])
+        near = windows(squares, [primitives.WindowAxis(2 * self.depth_radius + 1)])
         total = primitives.drop_axes(primitives.reduce_sum(near, [4]), [4])
         scale = primitives.move_axis(total, 3, 1) * self.alpha + self.bias
         return x * primitives.power(scale, -self.beta)

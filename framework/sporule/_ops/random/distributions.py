@@ -265,7 +265,7 @@ def _choose(weights: Value, key: Variable, count: Size, replaces: bool, dtype: D
     is_sound = primitives.reduce_min((rows >= 0) & (rows < math.inf), [last])
     is_sound = is_sound & (usable >= primitives.constant(1 if replaces else count, INT64))
     need = "weights must be finite and not negative, and enough of them must be positive."
-    fault = primitives.insist(is_sound, need)
+    fault = primitives.runtime_assert(is_sound, need)
     if replaces:
         if weights.dtype == FLOAT64:
             # Their total could overflow.

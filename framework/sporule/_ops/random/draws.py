@@ -65,7 +65,7 @@ def _floats_between(key: Variable, shape: Shape, low: Value, high: Value, dtype:
     check.dtype("dtype", dtype, FLOATS)
     shape = primitives.broadcast_shapes(shape, low.shape, high.shape)
     fits = primitives.maximum(absolute(low), absolute(high)) <= float_limits(dtype)[0]
-    fault = cast(primitives.insist(fits, f"the bounds must be finite in {dtype}."), FLOAT64)
+    fault = cast(primitives.runtime_assert(fits, f"the bounds must be finite in {dtype}."), FLOAT64)
     low, high = select(high < low, high, low) + fault, select(high < low, low, high)
     first, end = -_rounded_down(-low, dtype), cast(cast(high, dtype), FLOAT64)
     first = select(first < high, first, cast(cast(low, dtype), FLOAT64))
@@ -89,10 +89,12 @@ def _whole_numbers(dtype: DType) -> tuple[int, int]:
 def _integers_between(key: Variable, shape: Shape, low: Value, high: Value, dtype: DType) -> Value:
     """In [low, high). Unsigned arithmetic wraps, so it holds the span of any two bounds."""
     (least, most), (floor, ceiling) = _whole_numbers(dtype), _whole_numbers(low.dtype)
-    fault = primitives.insist(low < high, "'minval' must be below 'maxval'.")
+    fault = primitives.runtime_assert(low < high, "'minval' must be below 'maxval'.")
     if least > floor or most < ceiling:
         fits = (low >= max(least, floor)) & (high - 1 <= min(most, ceiling))
-        fault = fault + primitives.insist(fits, f"{dtype} must hold every number of the range.")
+        fault = fault + primitives.runtime_assert(
+            fits, f"{dtype} must hold every number of the range."
+        )
     span = cast(high, UINT64) - cast(low, UINT64) + cast(fault, UINT64)
     fine = cast(_bits_of(key.value + 1, shape), UINT64)
     steps = cast(_uniform(key, shape, FLOAT64) * cast(span, FLOAT64), UINT64)

@@ -361,7 +361,7 @@ def _clip_to_norm(
 ) -> list[Value]:
     total = _joint_norm(x, norm_type)
     if error_if_nonfinite:
-        fault = primitives.insist(total < math.inf, "the total norm must be finite.")
+        fault = primitives.runtime_assert(total < math.inf, "the total norm must be finite.")
         total = total + cast(fault, total.dtype)
     limit = cast(check.scalar("max_norm", max_norm), total.dtype)
     scale = primitives.minimum(limit / (total + 1e-6), 1)

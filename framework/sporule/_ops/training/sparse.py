@@ -18,13 +18,13 @@ from sporule._ops.inputs import Indices, Variable
 from sporule._ops.operator import Operator
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
-from sporule_compiler.primitives.markers import few_rows
+from sporule_compiler.primitives.markers import row_sparse
 from sporule_runtime.dtypes import FLOATS, NUMBERS
 
 
 def _spread(indices: Value, values: Value, shape: Sizes) -> Value:
     blank = primitives.full(shape, 0, values.dtype)
-    return few_rows(_scattered("Add", blank, values, *_by_rows(shape, indices)), indices, values)
+    return row_sparse(_scattered("Add", blank, values, *_by_rows(shape, indices)), indices, values)
 
 
 class _FromRows(Operator, dtypes=NUMBERS):

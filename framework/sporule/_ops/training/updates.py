@@ -52,9 +52,9 @@ class _Update(Operator, dtypes=FLOATS, wide=True):
         for state, new in zip(states, self.compute(*arguments)):
             old, new = state.value, cast(new, state.value.dtype)
             if rows is None:
-                new = primitives.relabel(new, old.shape)
+                new = primitives.with_shape(new, old.shape)
             else:
-                new = primitives.Scatter(sources)(old, primitives.relabel(new, at.shape), at)
+                new = primitives.Scatter(sources)(old, primitives.with_shape(new, at.shape), at)
             state.update(new)
             results.append(new)
         return results[0] if 1 in (self._returns, len(results)) else results
