@@ -9,7 +9,10 @@ import importlib
 import inspect
 import pkgutil
 import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from pdoc import doc, render
 
@@ -18,6 +21,9 @@ from sporule._ops import table
 from sporule._ops.inputs import Role, public_annotation
 from sporule._ops.operator import Operator, _inputs_of
 from sporule_runtime import dtypes
+
+# Each public class, with the module and the name that it is documented under.
+PublicClasses = dict[type, tuple[str, str]]
 
 ROOT = Path(__file__).parents[1]
 ATTRIBUTES = re.compile(r"^Attributes:\n( .*\n)+\n", re.MULTILINE)
@@ -37,7 +43,7 @@ MindSpore's internal ops are in `sporule.ops.operations._grad_ops` and
 """
 
 
-def public_modules():
+def public_modules() -> dict[str, ModuleType]:
     """The modules with a file of their own, and then the op table's other namespaces."""
     found = [x.name for x in pkgutil.walk_packages(sporule.__path__, "sporule.")]
     names = ["sporule", *(name for name in found if "._" not in name)]
@@ -46,7 +52,7 @@ def public_modules():
     return {name: importlib.import_module(name) for name in names}
 
 
-def public_members(module):
+def public_members(module: ModuleType) -> dict[str, Any]:
     """What `__all__` lists. Without one, what a module defines or a package gathers."""
     if listed := table.members(module.__name__.removeprefix("sporule.")):
         return listed
@@ -62,11 +68,11 @@ def public_members(module):
     return {name: x for name, x in members.items() if name[0] != "_" and not inspect.ismodule(x)}
 
 
-def is_operator(member):
+def is_operator(member: object) -> bool:
     return inspect.isclass(member) and issubclass(member, Operator) and member is not Operator
 
 
-def in_words(allowed):
+def in_words(allowed: Collection[dtypes.DType]) -> str:
     words, rest = [], set(allowed)
     for group, members in DTYPE_GROUPS.items():
         if rest >= members:
@@ -75,7 +81,7 @@ def in_words(allowed):
     return ", ".join([*words, *sorted(dtype.name for dtype in rest)])
 
 
-def dtypes_taken(op):
+def dtypes_taken(op: table.Op) -> str | None:
     """The dtypes of an op's tensors in words, or None if the table does not limit them."""
     if op.dtypes is None or not hasattr(op.body, "compute"):
         return None
@@ -86,11 +92,11 @@ def dtypes_taken(op):
     return "; ".join(parts) or None
 
 
-def links(spellings):
+def links(spellings: Iterable[table.Spelling]) -> str:
     return ", ".join(f"`sporule.{x.path}`" for x in spellings)
 
 
-def notes_from_table():
+def notes_from_table() -> dict[str, str]:
     """The paragraphs to add to each spelling's docstring, by its full name."""
     # `ops.Concat` and `ops.concat` are different rows, because one calls the other.
     namesakes = collections.defaultdict(list)
@@ -114,7 +120,7 @@ def notes_from_table():
     return notes
 
 
-def signature_of(function):
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
     """The signature, with its annotations evaluated as the function's own module means them."""
     if isinstance(inspect.unwrap(function), Operator):
         return inspect.signature(function)
@@ -123,7 +129,9 @@ def signature_of(function):
     return doc.Function(*place, inspect.unwrap(function), place).signature
 
 
-def function_entry(module, name, function, signature=None):
+def function_entry(
+    module: str, name: str, function: Any, signature: inspect.Signature | None = None
+) -> doc.Function:
     entry = doc.Function(module, name, function, (module, name))
     # A function that shares its docstring with a class does not take the class's attributes.
     entry.docstring = ATTRIBUTES.sub("", inspect.cleandoc(function.__doc__ or entry.docstring))
@@ -137,20 +145,20 @@ def function_entry(module, name, function, signature=None):
     return entry
 
 
-def with_self(signature):
+def with_self(signature: inspect.Signature) -> inspect.Signature:
     others = [x for x in signature.parameters.values() if x.name != "self"]
     first = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
     return signature.replace(parameters=[first, *others])
 
 
-def constructor_entry(module, name, kind):
+def constructor_entry(module: str, name: str, kind: type[Any]) -> doc.Function:
     signature = with_self(inspect.signature(kind))
     entry = function_entry(module, f"{name}.__init__", kind.__init__, signature)
     entry.docstring = ""
     return entry
 
 
-def call_entry(module, name, kind):
+def call_entry(module: str, name: str, kind: type[Any]) -> doc.Function:
     """How an instance of the class is called. An op's signature is made from its body's."""
     signature = signature_of(kind.__call__)
     if is_operator(kind) and "args" in signature.parameters:
@@ -161,7 +169,7 @@ def call_entry(module, name, kind):
     return entry
 
 
-def class_members(entry, public_classes):
+def class_members(entry: doc.Class, public_classes: PublicClasses) -> Iterator[doc.Doc[Any]]:
     """A class's constructor, and the members that no public base documents."""
     bases = [x for x in entry.obj.__mro__[1:] if x in public_classes or x is object]
     covered = {(x.__module__, x.__qualname__) for base in bases for x in base.__mro__}
@@ -170,17 +178,17 @@ def class_members(entry, public_classes):
         is_own = (module, qualified.rpartition(".")[0]) not in covered
         is_public = is_own and module.startswith("sporule") and not name.startswith("_")
         if name == "__init__" or is_public:
-            if member.kind == "function" and inspect.isfunction(member.wrapped):
+            if isinstance(member, doc.Function) and inspect.isfunction(member.wrapped):
                 yield function_entry(member.modulename, member.qualname, member.wrapped)
             elif member.kind != "variable" or member.docstring or is_property(entry.obj, name):
                 yield member
 
 
-def is_property(kind, name):
+def is_property(kind: type, name: str) -> bool:
     return isinstance(inspect.getattr_static(kind, name, None), property)
 
 
-def class_entry(module, name, kind, public_classes):
+def class_entry(module: str, name: str, kind: type, public_classes: PublicClasses) -> doc.Class:
     entry = doc.Class(module, name, kind, (module, name))
     entry.decorators = []
     shown = [x for x in kind.__mro__[1:] if x in public_classes][:1]
@@ -200,12 +208,12 @@ def class_entry(module, name, kind, public_classes):
     return entry
 
 
-def pages():
+def pages() -> dict[str, doc.Module]:
     """pdoc's description of each public module, by name."""
     modules = public_modules()
     members = {path: sorted(public_members(module).items()) for path, module in modules.items()}
     # A class is documented under the first of its names.
-    public_classes = {}
+    public_classes: PublicClasses = {}
     for path in modules:
         for name, member in members[path]:
             if inspect.isclass(member):
@@ -215,6 +223,7 @@ def pages():
         page = found[path] = doc.Module(module)
         page.members, page.submodules = {}, []
         for name, member in members[path]:
+            entry: doc.Doc[Any]
             if inspect.isclass(member):
                 entry = class_entry(path, name, member, public_classes)
             elif inspect.isroutine(member):
@@ -228,13 +237,13 @@ def pages():
             parent.submodules.append(page)
     found["sporule.ops"].docstring += OPS_INTRODUCTION
     for path, note in notes_from_table().items():
-        module, _, name = path.rpartition(".")
-        owner = found["sporule"].members["Tensor"] if module == "sporule.Tensor" else found[module]
+        home, _, name = path.rpartition(".")
+        owner: Any = found["sporule"].members["Tensor"] if home == "sporule.Tensor" else found[home]
         owner.members[name].docstring += note
     return found
 
 
-def write(folder):
+def write(folder: Path) -> None:
     render.configure(docformat="google", show_source=False)
     modules = pages()
     files = {"index.html": render.html_index(modules), "search.js": render.search_index(modules)}
