@@ -1,6 +1,7 @@
 """Sporule: a graph-compiling deep-learning framework with MindSpore's API."""
 
 from sporule import (
+    _old_pickles,
     _paths,
     amp,
     common,
@@ -39,3 +40,4 @@ __version__ = "0.1.0"
 __getattr__ = _exports.absent(__name__)
 
 _paths.install()
+_old_pickles.install()

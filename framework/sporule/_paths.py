@@ -5,12 +5,9 @@ import sys
 from types import ModuleType
 from typing import Any
 
-# Each home, and the paths that show its names. A path comes after its parent. Tensors that were
-# pickled by the first release name the two private paths under `common`.
+# Each home, and the paths that show its names. A path comes after its parent.
 _PATHS = {
-    "common": """
-        common._parameter common._tensor common.api common.parameter common.seed common.tensor
-    """,
+    "common": "common.api common.parameter common.seed common.tensor",
     "common.dtype": "dtype",
     "ops": """
         ops.composite ops.function ops.function.array_func ops.function.clip_func ops.function.grad

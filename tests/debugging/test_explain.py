@@ -96,7 +96,7 @@ def browser():
     options.binary_location = paths[0]
     flags = "headless window-size=1400,900 disable-gpu disable-quic no-first-run disable-sync"
     flags += " disable-background-networking disable-component-update"
-    for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
+    for flag in (f"{flags} no-sandbox" if os.geteuid() == 0 else flags).split():
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(options, webdriver.ChromeService(paths[1])) as driver:
         yield driver

@@ -215,6 +215,6 @@ def train_until_killed(folder, fatal_step):
         done = int(state.pop("epoch_num"))
         ms.load_param_into_net(model.train_network, state)
     config = ms.CheckpointConfig(save_checkpoint_steps=STEPS, append_info=["epoch_num"])
-    callbacks = [ms.ModelCheckpoint("net", folder, config)] * (rank == 0)
+    callbacks = [ms.ModelCheckpoint("net", folder, config)] if rank == 0 else []
     model.train(3, shard(rank, size), callbacks, initial_epoch=done)
     np.savez(Path(folder, f"end-{rank}"), resumed_after=done, **weights_of(network))

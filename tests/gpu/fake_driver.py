@@ -67,7 +67,7 @@ class FakeDriver:
             outcome = (pending and pending.pop(0)) or self._run(name, arguments)
             if isinstance(outcome, str):
                 return getattr(real.CUresult, f"CUDA_ERROR_{outcome}"), *[None] * (count - 1)
-            results = real.CUresult.CUDA_SUCCESS, *[outcome] * (outcome is not None)
+            results = real.CUresult.CUDA_SUCCESS, *([] if outcome is None else [outcome])
             assert len(results) == count, name
             return results
 

@@ -66,7 +66,8 @@ def calls_of(record):
     """Pairs of a case and the arguments of `stages`."""
     first, dtype = record.samples[0], record.dtypes[0]
     chosen = [(record.name, x, dtype) for x in (*record.samples[:3], *record.bad)]
-    chosen += [(record.name, first, np.int32)] * (np.int32 in record.dtypes[1:])
+    if np.int32 in record.dtypes[1:]:
+        chosen.append((record.name, first, np.int32))
     chosen += [(name, first, dtype) for name in record.spellings.split()]
     states, differentiable = list(record.states or [0] * record.writes), has_gradient(record)
     for name, sample, dtype in chosen:

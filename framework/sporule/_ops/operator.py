@@ -61,6 +61,15 @@ class _Signature:
         return declared
 
 
+class _Body:
+    """Where `inspect` finds the source of an op. It must not take the class for a wrapper."""
+
+    def __get__(self, operator: Operator | None, kind: type[Operator]) -> Callable[..., Any]:
+        if operator is None:
+            raise AttributeError("__wrapped__")
+        return kind.compute
+
+
 def _public(signature: inspect.Signature, annotations: dict[str, Any]) -> inspect.Signature:
     parameters = [
         x.replace(annotation=public_annotation(annotations[x.name]))
@@ -117,7 +126,7 @@ class Operator(Versioned, Attributed):
     _supplied_inputs: ClassVar[int] = 0
     _aliases: ClassVar[Mapping[str, str]] = {}
     _always_read = ("_key",)
-    __signature__ = _Signature()
+    __signature__, __wrapped__ = _Signature(), _Body()
     if TYPE_CHECKING:
         _key: Any = None
 

@@ -85,6 +85,8 @@ def add(path: str, member: Callable[..., Any]) -> None:
             checked = _checked[namespace, member] = public(name, member)
             # Pickle finds a function by these.
             checked.__module__, checked.__qualname__ = f"sporule.{namespace}", name
+            if namespace == "Tensor":
+                checked.__module__, checked.__qualname__, checked.__name__ = "sporule", path, name
         member = _checked[namespace, member]
     elif inspect.isfunction(member) and "<locals>" in member.__qualname__:
         member.__qualname__ = name

@@ -178,6 +178,8 @@ class EmbeddingLookup(Embedding):
     With `sparse`, the table's gradient is a RowTensor.
     """
 
+    sparse = False
+
     @check.arguments
     def __init__(
         self,
