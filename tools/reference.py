@@ -122,7 +122,7 @@ def notes_from_table() -> dict[str, str]:
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
     """The signature, with its annotations evaluated as the function's own module means them."""
-    if isinstance(inspect.unwrap(function), Operator):
+    if hasattr(function, "_operator"):
         return inspect.signature(function)
     # Under the name of its class, pdoc would take `int` for the method `Tensor.int`.
     place = "sporule", "function"

@@ -10,7 +10,7 @@ PROGRAM = """
 
     import sporule as ms
     from sporule import Tensor, ops
-    from sporule_compiler.cpu import backend, blocking
+    from sporule_compiler.codegen.cpu import backend, blocking
     from sporule_compiler.schedule.nest import Buffer
 
     def ones(*shape):

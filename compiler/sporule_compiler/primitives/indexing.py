@@ -30,7 +30,7 @@ from sporule_compiler.primitives.elementwise import (
 )
 from sporule_compiler.primitives.rows import running_sum, sorting_order
 from sporule_compiler.primitives.sources import iota
-from sporule_runtime.dtypes import HALVES, INT64, UINT64, extremes
+from sporule_runtime.dtypes import FLOAT32, FLOAT64, HALVES, INT64, UINT64, extremes
 
 # For each axis of the indexed tensor: the axis of the result that it follows, or None if it takes
 # its position from the next index tensor. Index tensors have the shape of the result.
@@ -118,12 +118,15 @@ class Scatter(Primitive):
         return base
 
     def evaluate(self, base: Data, updates: Data, *indices: Data) -> Data:
-        result, index = base.copy(), _numpy_index(self.sources, updates.shape, indices)
+        # Sums of float32 are taken in float64, as the pass `widen_scatters` has them.
+        is_wide = self.combine == add and base.dtype == FLOAT32
+        result = base.astype(FLOAT64 if is_wide else base.dtype)
+        index = _numpy_index(self.sources, updates.shape, indices)
         if self.combine:
             self.combine.numpy.at(result, index, updates)
         else:
             result[index] = updates
-        return result
+        return result.astype(base.dtype)
 
     def vjp(self, grad: Value, out: Value, base: Value, updates: Value, *at: Value) -> Gradients:
         gather, for_indices = Gather(self.sources), [None] * len(at)

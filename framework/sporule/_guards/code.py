@@ -46,7 +46,7 @@ def digest_of(code: types.CodeType) -> Digest:
     # pytest gives its own helpers names that no program could use.
     names = joined("names", filter(str.isidentifier, code.co_names))
     variables = joined("variables", (*code.co_varnames, *code.co_cellvars))
-    loaded = (step.argval for step in steps if step.opname.endswith(("_GLOBAL", "_NAME")))
+    loaded = names & {step.argval for step in steps if step.opname.endswith(("_GLOBAL", "_NAME"))}
     stores = {True: list[str](), False: list[str]()}
     for before, step in itertools.pairwise(steps):
         if step.opname in _STORES:

@@ -81,7 +81,7 @@ def write_dispatch(
     )
     # Each name starts with an underscore, since an input may be called `type` or `key`.
     scope = {f"_{name}": thing for name, thing in _SCOPE.items()}
-    scope["_inputs"] = inputs
+    scope.update(_inputs=inputs, __name__=__name__)
     exec(compile(source, f"{__file__} ({title})", "exec"), scope)
     function = scope["dispatch"]
     # A missing argument that follows one with an alias is found when the body is traced.
