@@ -8,12 +8,12 @@ from __future__ import annotations
 import collections
 import contextlib
 import time
+import weakref
 from dataclasses import dataclass
 
 import numpy as np
 
 from sporule_runtime import system
-from sporule_runtime.release_queue import ReleaseQueue
 
 ALIGNMENT = 64
 # Beyond the recent peak, it may hold this much or an eighth of that peak.
@@ -24,16 +24,16 @@ _PERIOD_SECONDS = 5.0
 
 @dataclass(slots=True)
 class Usage:
-    """Bytes that are in use, bytes that are idle, and the peaks of the first and of both."""
+    """The bytes that are in use, those that are in use or idle, and the peak of each."""
 
     allocated: int = 0
-    idle: int = 0
+    reserved: int = 0
     most_allocated: int = 0
     most_reserved: int = 0
 
     @property
-    def reserved(self) -> int:
-        return self.allocated + self.idle
+    def idle(self) -> int:
+        return self.reserved - self.allocated
 
     def note_peaks(self) -> None:
         self.most_allocated = max(self.most_allocated, self.allocated)
@@ -43,8 +43,16 @@ class Usage:
         self.most_allocated, self.most_reserved = self.allocated, self.reserved
 
 
+class _Lease(weakref.ref[object]):
+    """A weak reference to a block's owner, whose callback runs no Python: see `release_queue`."""
+
+    __slots__ = ("block",)
+    block: Block
+
+
 class Block:
-    __slots__ = ("address", "idle_since", "memory", "size")
+    __slots__ = ("address", "idle_since", "lease", "memory", "size")
+    lease: _Lease | None
 
     def __init__(self, size: int) -> None:
         self.size, self.memory, self.idle_since = size, np.empty(size + ALIGNMENT, np.uint8), 0.0
@@ -56,8 +64,10 @@ class Pool:
 
     def __init__(self) -> None:
         self._usage = Usage()
+        self._blocks: set[Block] = set()
         self._idle = collections.defaultdict[int, list[Block]](list)
-        self._releases = ReleaseQueue(self._put_back)
+        self._ended: list[_Lease] = []
+        self._end = self._ended.append
         self._period_end = 0.0
         self._peak = self._earlier_peak = 0
 
@@ -66,43 +76,56 @@ class Pool:
 
         A temporary use may take an idle block of any larger size.
         """
-        if self._releases.due:
-            self._releases.collect()
+        if self._ended:
+            self._collect()
         # Eight size classes to each doubling let changing shapes share blocks.
         step = 1 << nbytes.bit_length() - 4
         size = nbytes + step - 1 & -step
-        block = self._take(size) or self._find(size, is_temporary)
-        self._releases.watch(owner, block)
-        usage = self._usage
+        try:
+            block = self._idle[size].pop()
+        except IndexError:
+            block = self._find(size, is_temporary)
+        block.lease = lease = _Lease(owner, self._end)
+        lease.block, usage = block, self._usage
         usage.allocated = allocated = usage.allocated + block.size
-        if allocated > self._peak or allocated > usage.most_allocated:
-            self._peak = max(self._peak, allocated)
-            usage.note_peaks()
+        if allocated > self._peak:
+            self._peak = allocated
+        if allocated > usage.most_allocated:
+            usage.most_allocated = allocated
         return block.address
 
     def usage(self) -> Usage:
-        self._releases.collect()
+        self._collect()
         return self._usage
 
     def empty(self) -> None:
-        self._releases.collect()
+        self._collect()
         self._drop_oldest(down_to=0)
         self._peak = self._earlier_peak = 0
         system.release_free_memory()
 
-    def _take(self, size: int) -> Block | None:
-        try:
-            block = self._idle[size].pop()
-        except IndexError:
-            return None
-        self._usage.idle -= size
-        return block
+    def _collect(self) -> None:
+        """Take back the blocks whose owners have been freed."""
+        now, ended = time.monotonic(), self._ended
+        while ended:
+            try:
+                block = ended.pop().block
+            except IndexError:  # Another thread took it.
+                break
+            block.lease, block.idle_since = None, now
+            self._usage.allocated -= block.size
+            self._idle[block.size].append(block)
+        if now > self._period_end:
+            self._period_end = now + _PERIOD_SECONDS
+            self._earlier_peak, self._peak = self._peak, 0
+            self._drop_oldest(down_to=_SPARE_BYTES, idle_before=now - _PERIOD_SECONDS)
 
     def _find(self, size: int, is_temporary: bool) -> Block:
         """A larger block, or else a new one in the place of those that have waited longest."""
         for larger in sorted(x for x, blocks in self._idle.copy().items() if blocks and x > size):
-            if (is_temporary or 4 * larger <= 5 * size) and (block := self._take(larger)):
-                return block
+            if is_temporary or 4 * larger <= 5 * size:
+                with contextlib.suppress(IndexError):
+                    return self._idle[larger].pop()
         usage = self._usage
         needed = usage.allocated + size
         peak = max(self._peak, self._earlier_peak, needed)
@@ -112,18 +135,10 @@ class Pool:
         except MemoryError:
             self.empty()
             block = Block(size)
-        usage.most_reserved = max(usage.most_reserved, usage.reserved + size)
+        self._blocks.add(block)
+        usage.reserved += size
+        usage.note_peaks()
         return block
-
-    def _put_back(self, block: Block) -> None:
-        block.idle_since = now = time.monotonic()
-        self._usage.allocated -= block.size
-        self._usage.idle += block.size
-        self._idle[block.size].append(block)
-        if now > self._period_end:
-            self._period_end = now + _PERIOD_SECONDS
-            self._earlier_peak, self._peak = self._peak, 0
-            self._drop_oldest(down_to=_SPARE_BYTES, idle_before=now - _PERIOD_SECONDS)
 
     def _drop_oldest(self, down_to: int, idle_before: float = float("inf")) -> None:
         if self._usage.idle <= down_to:
@@ -134,7 +149,8 @@ class Pool:
                 break
             with contextlib.suppress(ValueError):
                 self._idle[block.size].remove(block)
-                self._usage.idle -= block.size
+                self._blocks.remove(block)
+                self._usage.reserved -= block.size
 
 
 pool = Pool()

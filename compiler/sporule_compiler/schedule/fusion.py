@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
-
-import networkx
+from typing import Any, NamedTuple
 
 from sporule_compiler.ir.dimensions import Dim, exact_quotient
 from sporule_compiler.schedule.lowering import Lowered
 from sporule_compiler.schedule.nest import Axis, Buffer, Check, Load, Nest, Role, Store
+from sporule_runtime import system
 
 # Past this, a kernel spills registers, streams from too many places, and is slow to compile.
 _MOST_TERMS = 160
@@ -128,12 +129,19 @@ def _join(host: Nest, guest: Nest, commits: bool) -> Nest | str:
     return outcome
 
 
+@functools.cache
+def _networkx() -> Any:
+    """It takes half as long to import as the rest of Sporule, so it waits until it is needed."""
+    with system.deferring_signals():
+        return importlib.import_module("networkx")
+
+
 class _Fuser:
     """Kernels are numbered in order of creation. An edge says which must run first."""
 
     def __init__(self) -> None:
         self.kernels: list[Nest] = []
-        self.order: networkx.DiGraph[int] = networkx.DiGraph()
+        self.order = _networkx().DiGraph()
         self.writers: defaultdict[Buffer, set[int]] = defaultdict(set)
         self.readers: defaultdict[Buffer, set[int]] = defaultdict(set)
 
@@ -173,7 +181,7 @@ class _Fuser:
 
     def _precedes(self, kernel: int, others: set[int]) -> bool:
         unordered = (other for other in others if not self.order.has_edge(other, kernel))
-        return any(networkx.has_path(self.order, kernel, other) for other in unordered)
+        return any(_networkx().has_path(self.order, kernel, other) for other in unordered)
 
 
 def fuse(lowered: Lowered) -> list[Nest]:
@@ -186,7 +194,7 @@ def fuse(lowered: Lowered) -> list[Nest]:
 
     kernels: list[Nest] = []
     needed: set[Buffer | None] = set()
-    for number in reversed(list(networkx.lexicographical_topological_sort(fuser.order))):
+    for number in reversed(list(_networkx().lexicographical_topological_sort(fuser.order))):
         nest = fuser.kernels[number]
         stores = [
             term

@@ -386,7 +386,9 @@ class GuardCollector:
             self._attributes(function, self.each_call)
         # Tools that reload a module replace these in the functions that are in use.
         for name in ("__code__", "__defaults__", "__kwdefaults__"):
-            self.each_call.append(Attribute(function, name, name))
+            # A call that needed no default cannot come to need one.
+            if getattr(function, name) is not None:
+                self.each_call.append(Attribute(function, name, name))
         if defaults := function.__kwdefaults__:
             self.each_call += [Item(defaults, name, is_attribute=True) for name in defaults]
 

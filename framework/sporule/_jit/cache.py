@@ -36,7 +36,7 @@ class CacheEntry:
         self.written = AddressRanges([self.arrays[n - count] for n in updates if n >= count])
         self.read = AddressRanges(self.arrays)
         self.assumes_order = False
-        self.floats = FloatGuards()
+        self.floats: FloatGuards | None = None
         self.identities: list[Any] | None = None
         self.assumptions: Assumptions = {}
         self.pinned: dict[int, bytes] = {}

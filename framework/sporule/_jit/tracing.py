@@ -253,7 +253,11 @@ class Call:
         entry = CacheEntry(plan, patterns, snapshot.narrowed())
         identities = entry.snapshot.identities(self.leaves)
         entry.assumes_order, entry.assumptions = trace.assumes_order, trace.assumptions
-        entry.pinned, entry.floats, entry.identities = trace.pinned, trace.floats, identities
+        entry.pinned, entry.floats, entry.identities = (
+            trace.pinned,
+            trace.floats or None,
+            identities,
+        )
         if entry.written.meets_more_than_itself(entry.arrays):
             raise GraphBreak("it writes to a tensor that shares memory with another", place)
         counters.count("graphs_traced")

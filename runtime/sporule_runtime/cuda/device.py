@@ -48,13 +48,13 @@ class Device(ABC):
         """Memory that lasts as long as `owner`."""
         pointer = self.allocate(nbytes)
         self._leases.watch(owner, (pointer, nbytes))
-        self._usage.allocated += nbytes
+        self._usage.reserved = self._usage.allocated = self._usage.allocated + nbytes
         self._usage.note_peaks()
         return pointer
 
     def _release(self, memory: tuple[int, int]) -> None:
         pointer, nbytes = memory
-        self._usage.allocated -= nbytes
+        self._usage.reserved = self._usage.allocated = self._usage.allocated - nbytes
         self.free(pointer)
 
     def graph_for(self, owner: object, calls: Sequence[Call]) -> Any:
