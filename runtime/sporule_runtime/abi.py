@@ -21,19 +21,84 @@ class Frame(IntEnum):
 class Table(IntEnum):
     """The words at the start of a program's table. A row of `Step` words follows for each step."""
 
-    STEPS = 0
+    # The step to start at, and the one to stop before.
+    FIRST = 0
+    END = auto()
+    # The words of the frame.
+    SLOTS = auto()
     SCRATCH_BYTES = auto()
     # Set where the steps take less time than releasing the GIL would.
     KEEPS_GIL = auto()
 
 
 class Step(IntEnum):
-    """The words of one launch in a program's table."""
+    """The words of one step in a program's table. A step with no items is skipped."""
 
+    # A kernel's address, or a `Control`.
     KERNEL = 0
+    # Where its arguments are, in words from the start of the table.
     BLOCK = auto()
     ITEMS = auto()
     GRAIN = auto()
+
+
+class Control(IntEnum):
+    """The steps that launch no kernel. An address among their arguments is a slot and an offset."""
+
+    # Go to a step. The second argument is the work done since, which paces the tests for Ctrl-C.
+    JUMP = 0
+    # Go to a step if the bool at an address is false.
+    JUMP_UNLESS = auto()
+    # Go to a step if a slot holds zero, and else take one from it.
+    COUNT_DOWN = auto()
+    # Put an address in a slot.
+    POINT = auto()
+    # Copy to one address from another, so many bytes.
+    COPY = auto()
+    # Stop with an error's code.
+    FAIL = auto()
+
+
+class Opcode(IntEnum):
+    """The instructions of a program's prologue, which works out its table from its sizes.
+
+    Each is `INSTRUCTION` words: the opcode, the registers of the result and of two operands, and
+    one more number.
+    """
+
+    ADD = 0
+    SUBTRACT = auto()
+    MULTIPLY = auto()
+    # The product of two counts, which stops at `MOST_BYTES`.
+    SCALE = auto()
+    # Rounds down, and gives 0 for a divisor of 0.
+    DIVIDE = auto()
+    MINIMUM = auto()
+    MAXIMUM = auto()
+    LESS = auto()
+    EQUAL = auto()
+    # The exponent of the least power of two that is the operand or more.
+    LOGARITHM = auto()
+    SHIFT = auto()
+    # Give up unless the first operand is true.
+    REQUIRE = auto()
+    # Go to the instruction with the last number, if the first operand is true.
+    JUMP_IF = auto()
+    # Find the lowest gap in the arena for so many bytes, from one time until another.
+    PLACE = auto()
+
+
+INSTRUCTION = 5
+# More than a process can address, and little enough that offsets fit a kernel's words.
+MOST_BYTES = 2**56
+
+
+class Reserved(IntEnum):
+    """The first registers of a prologue. The sizes that it is given follow."""
+
+    ZERO = 0
+    IS_FINISHED = auto()
+    ARENA_BYTES = auto()
 
 
 class Pool(IntEnum):

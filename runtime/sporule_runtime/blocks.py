@@ -54,9 +54,11 @@ class Block:
     __slots__ = ("address", "idle_since", "lease", "memory", "size")
     lease: _Lease | None
 
-    def __init__(self, size: int) -> None:
-        self.size, self.memory, self.idle_since = size, np.empty(size + ALIGNMENT, np.uint8), 0.0
-        self.address = -(-self.memory.ctypes.data // ALIGNMENT) * ALIGNMENT
+    def __init__(self, size: int, has_memory: bool = True) -> None:
+        self.size, self.idle_since, self.address = size, 0.0, 0
+        if has_memory:
+            self.memory = np.empty(size + ALIGNMENT, np.uint8)
+            self.address = -(-self.memory.ctypes.data // ALIGNMENT) * ALIGNMENT
 
 
 class Pool:
@@ -94,6 +96,15 @@ class Pool:
             usage.most_allocated = allocated
         return block.address
 
+    def count(self, owner: object, nbytes: int) -> None:
+        """Include in the counters some memory that `owner` has found for itself."""
+        usage, block = self.usage(), Block(nbytes, has_memory=False)
+        block.lease = lease = _Lease(owner, self._end)
+        lease.block = block
+        self._blocks.add(block)
+        usage.allocated, usage.reserved = usage.allocated + nbytes, usage.reserved + nbytes
+        usage.note_peaks()
+
     def usage(self) -> Usage:
         self._collect()
         return self._usage
@@ -114,7 +125,11 @@ class Pool:
                 break
             block.lease, block.idle_since = None, now
             self._usage.allocated -= block.size
-            self._idle[block.size].append(block)
+            if block.address:
+                self._idle[block.size].append(block)
+            else:
+                self._blocks.remove(block)
+                self._usage.reserved -= block.size
         if now > self._period_end:
             self._period_end = now + _PERIOD_SECONDS
             self._earlier_peak, self._peak = self._peak, 0

@@ -41,6 +41,10 @@ def _checksum(key: str, entry: bytes) -> bytes:
     return hashlib.sha256(key.encode() + entry).digest()
 
 
+def has(key: str) -> bool:
+    return os.path.exists(folder() / "kernels" / key)
+
+
 def read(key: str) -> bytes | None:
     try:
         content = (path := _trusted_folder() / key).read_bytes()

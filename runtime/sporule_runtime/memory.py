@@ -14,11 +14,13 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from sporule_runtime import system
 from sporule_runtime.blocks import pool
 from sporule_runtime.dtypes import DType
 
 # Smaller blocks come from malloc, which reuses them without page faults.
 _POOLED_FROM = 4096
+_MAPPED_FROM = 1 << 18
 
 # The devices that may hold mirrors of storages.
 devices: list[object] = []
@@ -179,6 +181,21 @@ class Array:
         array = _new(Array)
         array.storage, array.address, array.layout = storage, storage.address, layout
         return array
+
+    @staticmethod
+    def lasting_zeros(layout: ArrayLayout) -> Array:
+        """For a weight. Nothing of its size is likely to follow, so the pool does not keep it."""
+        if layout.nbytes < _MAPPED_FROM:
+            array = Array.empty(layout)
+            ctypes.memset(array.address, 0, layout.nbytes)
+            return array
+        try:
+            memory = np.frombuffer(system.map_zeros(layout.nbytes), np.uint8)
+        except (OSError, OverflowError):
+            raise layout.allocation_error() from None
+        storage = _NumpyStorage(memory, memory.ctypes.data, layout.nbytes)
+        pool.count(storage, layout.nbytes)
+        return Array(storage, storage.address, layout)
 
     @staticmethod
     def copy_of(values: NDArray[Any], dtype: DType) -> Array:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import gc
 import math
+import mmap
 import os
 import signal
 import stat
@@ -87,6 +89,18 @@ def deferring_signals() -> Iterator[None]:
             handlers[number](number, frame)
 
 
+@contextlib.contextmanager
+def pausing_collector() -> Iterator[None]:
+    """For building many objects that live on. The collector would walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def cache_home() -> Path:
     usual = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}.get(sys.platform, "~/.cache")
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual))
@@ -98,6 +112,16 @@ def others_can_write(path: Path) -> bool:
         return False
     status = path.stat()
     return status.st_uid != os.geteuid() or bool(status.st_mode & (stat.S_IWGRP | stat.S_IWOTH))
+
+
+def map_zeros(nbytes: int) -> mmap.mmap:
+    """Pages that take no memory until they are written, and go back to the system when freed."""
+    memory = mmap.mmap(-1, nbytes, access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        # A kernel that was built without huge pages refuses the advice.
+        with contextlib.suppress(OSError):
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory
 
 
 def release_free_memory() -> None:

@@ -3,14 +3,13 @@
 from tests.fresh_process import run_code
 
 PROGRAM = """
-    import dataclasses
-
     import numpy as np
     import pytest
 
     import sporule as ms
     from sporule import Tensor, ops
-    from sporule_compiler.codegen.cpu import backend, blocking
+    from sporule_compiler.codegen.backend import Binding
+    from sporule_compiler.codegen.cpu import blocking
     from sporule_compiler.schedule.nest import Buffer
 
     def ones(*shape):
@@ -25,9 +24,9 @@ PROGRAM = """
     assert (ones(5, 3) @ ones(3, 19)).asnumpy().tolist() == [[3] * 19] * 5
 
     with pytest.MonkeyPatch.context() as patch:
-        words = backend._Kernel.words
+        words = Binding.words
         longer = lambda *given: [words(*given)[0] + 1, *words(*given)[1:]]
-        patch.setattr(backend._Kernel, "words", longer)
+        patch.setattr(Binding, "words", longer)
         strays(ops.relu, ones(3), words="bytes 0 to 16 of a buffer of 12.*ReLU")
         strays(ops.relu, ones(256), words="bytes 1024 to 1028 of a buffer of 1024")
         strays(lambda x: x[::2] + 1, ones(6), words="bytes 0 to 28 of a buffer of 24")
@@ -40,7 +39,7 @@ PROGRAM = """
 
     with pytest.MonkeyPatch.context() as patch:
         launch = blocking.Product.launch
-        cramped = lambda *a, **k: dataclasses.replace(launch(*a, **k), scratch_bytes=64)
+        cramped = lambda *a, **k: launch(*a, **k)._replace(scratch_bytes=64)
         patch.setattr(blocking.Product, "launch", cramped)
         strays(ops.matmul, ones(5, 3), ones(3, 19), words="bytes")
 """

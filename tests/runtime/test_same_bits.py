@@ -5,7 +5,7 @@ import pytest
 
 import sporule
 from sporule import Tensor, nn
-from sporule_runtime.program import Program
+from sporule_runtime.running import BoundProgram
 from tests.runtime.networks import IMAGES, LABELS, bits, make_body, make_network, predict
 
 
@@ -26,13 +26,13 @@ def test_a_sample_has_the_same_bits_in_any_batch(reused, threads, use_threads, m
 
 def test_one_cell_follows_the_number_of_threads(use_threads, monkeypatch, mode):
     """Also shows that the other tests here do share their steps out."""
-    run, network, results, shared = Program.run, make_network(), [], []
+    run, network, results, shared = BoundProgram.run, make_network(), [], []
 
     def spy(program, inputs):
-        shared[-1] += sum(launch.items > launch.grain for launch in program.launches)
+        shared[-1] += sum(items > grain for *_, items, grain in program.table.steps)
         return run(program, inputs)
 
-    monkeypatch.setattr(Program, "run", spy)
+    monkeypatch.setattr(BoundProgram, "run", spy)
     for threads in (1, 3, 2):
         use_threads(threads)
         shared.append(0)

@@ -1,100 +1,139 @@
-"""What every back end does to bind its kernels to one set of sizes."""
+"""What every back end knows of a graph's sizes and buffers while it adds the graph's kernels."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from functools import cache, partial
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, Protocol
 
-from sporule_compiler.ir.dimensions import Dim, Sizes, evaluate, evaluate_all
-from sporule_compiler.ir.graph import Graph, Value
+from sporule_compiler.codegen.assembler import Address, Assembler
+from sporule_compiler.codegen.prologue import (
+    Word,
+    divide,
+    equal,
+    maximum,
+    minimum,
+    product,
+    scale,
+    select,
+)
+from sporule_compiler.ir.constraints import Constraint
+from sporule_compiler.ir.dimensions import Atom, Dim, Expression
+from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.primitives.indexing import CheckIndex
-from sporule_compiler.schedule.memory import MemoryPlan
 from sporule_compiler.schedule.nest import Buffer, Factor, Nest
 from sporule_compiler.schedule.work import work_of
 from sporule_runtime import checking
+from sporule_runtime.abi import MOST_BYTES
 from sporule_runtime.memory import Array, ArrayLayout
-from sporule_runtime.program import FIRST_TENSOR_SLOT, TEMPORARY_SLOT, Address
+from sporule_runtime.program import Form
 from sporule_runtime.timeline import Work
 
-# More than a process can address, and little enough that offsets fit a kernel's words.
-_MOST_BYTES = 2**56
+_FUNCTIONS: dict[str, Callable[[Word, Word], Word]] = {
+    "floordiv": divide,
+    "min": minimum,
+    "max": maximum,
+    "broadcast": lambda a, b: select(equal(a, 1), b, a),
+}
 
 
 class Runnable(Protocol):
     def run(self, inputs: Sequence[Array]) -> list[Array]: ...
 
 
-class Binding(NamedTuple):
-    """The sizes of one call, and the memory plan that follows from them."""
+class SizeWords:
+    """The word for each size of one graph, given those of its symbols."""
 
-    sizes: Sizes
-    offsets: dict[Buffer, int]
-    temporary_bytes: int
-    largest_temporary: ArrayLayout | None
-    outputs: list[ArrayLayout]
-    faults: list[Callable[[int], Exception]]
+    def __init__(self, assembler: Assembler, symbols: Mapping[Atom, Word]) -> None:
+        self.assembler, self._atoms = assembler, dict(symbols)
+        self._known: dict[Expression, Word] = {}
+        self._bytes: dict[TensorType, tuple[Word, Form]] = {}
+
+    def __call__(self, dim: Dim) -> Word:
+        if isinstance(dim, int):
+            return dim
+        word = self._known.get(dim)
+        if word is None:
+            terms = (product(map(self._atom, atoms)) * n for atoms, n in dim.terms.items())
+            word = self._known[dim] = sum(terms, 0)
+        return word
+
+    def _atom(self, atom: Atom) -> Word:
+        if atom not in self._atoms:
+            if atom.function is not None:
+                self._atoms[atom] = _FUNCTIONS[atom.function](*map(self, atom.arguments))
+            else:
+                assert atom.definition is not None, atom
+                self._atoms[atom] = self(atom.definition)
+        return self._atoms[atom]
+
+    def require(self, constraint: Constraint) -> None:
+        word = self(constraint.dim)
+        if constraint.relation == ">=":
+            self.assembler.prologue.require(word >= 0)
+        else:
+            is_zero = equal(word, 0)
+            self.assembler.prologue.require(is_zero if constraint.relation == "==" else 1 - is_zero)
+
+    def measure(self, type: TensorType) -> tuple[Word, Form]:
+        """The bytes and the form of a tensor that has to be allocated."""
+        if type not in self._bytes:
+            prologue, shape = self.assembler.prologue, tuple(map(self, type.shape))
+            nbytes: Word = type.dtype.itemsize
+            for size in shape:
+                nbytes = scale(nbytes, size)
+            if nbytes == MOST_BYTES:
+                raise ArrayLayout.of(shape, type.dtype).allocation_error()  # type: ignore[arg-type]
+            prologue.require(nbytes < MOST_BYTES)
+            self._bytes[type] = nbytes, Form(tuple(map(prologue.register_of, shape)), type.dtype)
+        return self._bytes[type]
+
+    def allocate(self, type: TensorType, subject: object = None) -> Address:
+        nbytes, form = self.measure(type)
+        self.assembler.temporary_forms[form] = None
+        return self.assembler.allocate(nbytes, subject)
+
+
+class Binding:
+    """One schedule in a program. `places` has the addresses of its inputs and then its outputs."""
+
+    def __init__(self, size: SizeWords, places: Sequence[Address]) -> None:
+        self.size, self.assembler, self._places = size, size.assembler, places
+        self._temporaries: dict[Buffer, Address] = {}
 
     def locate(self, buffer: Buffer) -> Address:
-        if buffer.slot is None:
-            return Address(TEMPORARY_SLOT, self.offsets[buffer])
-        return Address(FIRST_TENSOR_SLOT + buffer.slot, 0)
+        if buffer.slot is not None:
+            return self._places[buffer.slot]
+        if buffer not in self._temporaries:
+            self._temporaries[buffer] = self.size.allocate(buffer.type, buffer)
+        return self._temporaries[buffer]
 
     def start_of(self, factor: Factor) -> Address:
-        (slot, offset), size = self.locate(factor.buffer), factor.buffer.type.dtype.itemsize
-        return Address(slot, offset + evaluate(factor.offset, self.sizes) * size)
+        skipped = self.size(factor.offset) * factor.buffer.type.dtype.itemsize
+        return self.locate(factor.buffer).moved(skipped)
 
-    def word(self, argument: Dim | Buffer) -> int | Address:
-        if isinstance(argument, Buffer):
-            return self.locate(argument)
-        return evaluate(argument, self.sizes)
+    def words(self, arguments: Sequence[Dim | Buffer]) -> list[Any]:
+        return [
+            x if type(x) is int else self.locate(x) if isinstance(x, Buffer) else self.size(x)
+            for x in arguments
+        ]
 
-    def extents(self, nest: Nest) -> list[tuple[Address, int]]:
+    def extents(self, nest: Nest) -> list[tuple[Address, Word]]:
         """Where a nest's buffers are, and their sizes in bytes, if kernels are being checked."""
         buffers = nest.reads() + nest.writes() if checking.IS_ON else []
-        return [(self.locate(x), evaluate(x.nbytes, self.sizes)) for x in buffers]
+        return [(self.locate(x), self.size(x.nbytes)) for x in buffers]
 
-    def describer(self, nest: Nest, launches: int = 1) -> Callable[[], Work]:
-        """A function that describes the nest to a profiler. Its launches get equal shares."""
-        return cache(partial(work_of, nest, self.sizes, launches))
-
-
-def _index_error(value: Value, sizes: Sizes, index: int) -> Exception:
-    check = value.primitive
-    assert isinstance(check, CheckIndex)
-    return check.error(
-        value.origin.error_message(check.message(index, evaluate(check.size, sizes)))
-    )
-
-
-class Backend(ABC):
-    """A device's kernels for one schedule of `graph`."""
-
-    def __init__(self, kernels: Sequence[Nest], graph: Graph) -> None:
-        self.kernels, self.memory = kernels, MemoryPlan(kernels)
-        self._checks: list[Value] = []
-        self._results = [value.type for value in graph.results]
-
-    def error_code(self, check: Value) -> int:
+    def error_code(self, value: Value) -> int:
         """Register an index check, and give the number that a kernel reports when it fails."""
-        self._checks.append(check)
-        return len(self._checks)
+        check = value.primitive
+        assert isinstance(check, CheckIndex)
 
-    def bind(self, sizes: Sizes, threads: int) -> Runnable:
-        outputs = [
-            ArrayLayout.of(evaluate_all(shape, sizes), dtype) for shape, dtype in self._results
-        ]
-        largest = None
-        if buffers := self.memory.lifetimes:
-            shape, dtype = max(buffers, key=lambda x: evaluate(x.nbytes, sizes)).type
-            largest = ArrayLayout.of(evaluate_all(shape, sizes), dtype)
-        for layout in (*outputs, largest):
-            if layout and layout.nbytes > _MOST_BYTES:
-                raise layout.allocation_error()
-        binding = Binding(sizes, *self.memory.place(sizes), largest, outputs, [])
-        binding.faults.extend(partial(_index_error, check, sizes) for check in self._checks)
-        return self.program(binding, threads)
+        def error(index: int, size: int) -> Exception:
+            return check.error(value.origin.error_message(check.message(index, size)))
 
-    @abstractmethod
-    def program(self, binding: Binding, threads: int) -> Runnable: ...
+        return self.assembler.error_code(error, self.size(check.size))
+
+
+def describer(nest: Nest, launches: int = 1) -> Callable[[Any], Work]:
+    """A function that describes the nest to a profiler. Its launches get equal shares."""
+    return partial(work_of, nest, launches=launches)

@@ -45,19 +45,35 @@ _NUMBA_SETTINGS = """
 def address_of(routine: Routine, target: Target) -> int:
     """The entry point of `routine`, from memory, else from the disk cache, else compiled."""
     with _lock:
-        if (routine, target) not in _addresses:
-            description = f"{target} checked" if checking.IS_ON else str(target)
-            entry = cached(routine, description, functools.partial(_compile, routine, target))
+        address = _addresses.get((routine, target))
+        if address is None:
+            entry = object_code(routine, target)
             with system.deferring_signals():
-                _addresses[routine, target] = load(entry)
-        return _addresses[routine, target]
+                address = _addresses[routine, target] = load(entry)
+        return address
+
+
+def object_code(routine: Routine, target: Target) -> bytes:
+    return cached(routine, _described(target), functools.partial(_compile, routine, target))
+
+
+def needs_compiling(routine: Routine, target: Target) -> bool:
+    return (routine, target) not in _addresses and not cache.has(_key(routine, _described(target)))
+
+
+@functools.cache
+def _described(target: Target) -> str:
+    return f"{target} checked" if checking.IS_ON else str(target)
+
+
+def _key(description: object, target: str) -> str:
+    facts = f"{description!r} {target} {_numba_settings()} {_toolchain_digest()}"
+    return hashlib.sha256(facts.encode()).hexdigest()[:40]
 
 
 def cached(description: object, target: str, build: Callable[[str], bytes]) -> bytes:
     """What `build` makes for this description and target. It is given a unique name."""
-    facts = f"{description!r} {target} {_numba_settings()} {_toolchain_digest()}"
-    key = hashlib.sha256(facts.encode()).hexdigest()[:40]
-    entry = cache.read(key)
+    entry = cache.read(key := _key(description, target))
     if entry is None:
         # Numba cannot be imported twice, and LLVM's finalizers would swallow an interrupt.
         with _lock, system.deferring_signals():
@@ -118,5 +134,5 @@ def _compile(routine: Routine, target: Target, name: str) -> bytes:
     if numba.config.DISABLE_JIT:
         raise RuntimeError("Sporule cannot compile kernels while NUMBA_DISABLE_JIT is set.")
     (result,) = scope[name].overloads.values()
-    _, _, (object_code, _) = result.library.serialize_using_object_code()
-    return bytes(result.fndesc.mangled_name.encode() + b"\0" + object_code)
+    _, _, (machine_code, _) = result.library.serialize_using_object_code()
+    return bytes(result.fndesc.mangled_name.encode() + b"\0" + machine_code)

@@ -22,6 +22,7 @@ from sporule_compiler.primitives import (
 from sporule_compiler.primitives.indexing import Gather
 from sporule_compiler.primitives.markers import Materialize
 from sporule_compiler.primitives.rows import RunningSum
+from sporule_compiler.primitives.updates import UpdateSlice
 from sporule_compiler.transforms.passes import simplify
 from sporule_compiler.transforms.passes.rewrite import rewrite
 from sporule_compiler.transforms.passes.staging import drop_custom_gradients
@@ -57,6 +58,8 @@ class IntegerDivide(elementwise.Elementwise):
 
 def _expand(value: Value) -> Value | None:
     primitive = value.primitive
+    if isinstance(primitive, UpdateSlice):
+        return primitive.as_selection(*value.operands)
     is_kept = isinstance(primitive, _CONVOLUTIONS) and value.dtype in FLOATS - {FLOAT64}
     return None if is_kept or isinstance(primitive, contractions.MatMul) else simplify.expand(value)
 

@@ -161,7 +161,7 @@ def bind(
                 sizes.setdefault(atom, size)
 
 
-class _Rerun(Driver):
+class Rerun(Driver):
     """A driver that has run once already, and is now needed only for its results."""
 
     has_effects = False
@@ -186,7 +186,7 @@ def inline(graph: Graph, operands: Sequence[Value], has_run: bool = False) -> li
 
     def adapt(primitive: Primitive) -> Primitive:
         if has_run and isinstance(primitive, HostCall):
-            return HostCall(primitive.results, _Rerun(primitive.driver))
+            return HostCall(primitive.results, Rerun(primitive.driver))
         return primitive
 
     sizes: dict[Atom, Dim] = {}

@@ -2,36 +2,55 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from sporule_compiler.codegen.backend import Runnable
 from sporule_compiler.ir.dimensions import Atom
-from sporule_compiler.ir.graph import Graph
-from sporule_compiler.ir.regions import bind, driver_of
+from sporule_compiler.ir.graph import Graph, Input, TensorType
+from sporule_compiler.ir.regions import HostCall, bind, driver_of
+from sporule_compiler.pipeline.linking import is_native, stages_of
 from sporule_compiler.pipeline.options import Options, default_options
-from sporule_compiler.pipeline.segment import MOST_PROGRAMS, Segment
-from sporule_compiler.pipeline.stages import (
-    StagedGraph,
-    StagedProgram,
-    check_sizes,
-)
+from sporule_compiler.pipeline.scheduling import Scheduler
+from sporule_compiler.pipeline.segment import Segment, most_tables
+from sporule_compiler.pipeline.stages import StagedGraph, StagedProgram, check_sizes, links_calls
 from sporule_compiler.schedule.nest import Nest
-from sporule_runtime import pool
+from sporule_compiler.transforms.effects import ReadSize
+from sporule_runtime import pool, system, timeline
 from sporule_runtime.memory import Array
 
 
 class Executable:
-    """A graph and its regions, compiled for a GPU, or else for the CPU."""
+    """A graph and its regions, for a GPU or else for the CPU. Each is compiled when first bound."""
 
     def __init__(self, graph: Graph, options: Options | None = None) -> None:
         self.graph, self.options = graph, options or default_options()
-        self._staged = staged = StagedGraph(graph, self.options, self._bind_region)
-        self._stages, self._segments = staged.stages, staged.segments
-        for stage in self._stages:
-            for region in driver_of(stage.call).regions if stage.call else ():
-                Executable.of(region, self.options)
+        # The integer inputs that are used as sizes. Like shapes, they are read before the call.
+        self._integers: list[tuple[int, Sequence[TensorType]]] = []
+        rest = []
+        for call in graph.calls:
+            if type(driver_of(call)) is ReadSize and isinstance(call.operands[0].primitive, Input):
+                assert isinstance(call.primitive, HostCall)
+                self._integers.append(
+                    (graph.inputs.index(call.operands[0]), call.primitive.results)
+                )
+            else:
+                rest.append(call)
+        given: dict[Atom, int] = {}
+        for _, types in self._integers:
+            bind(types, ReadSize.shapes(0), given)
+        self._inner = replace(graph, calls=tuple(rest)) if given else graph
+        with system.pausing_collector():
+            self._stages = stages_of(self._inner, given)
+        self._symbolic = [
+            position
+            for position, value in enumerate(graph.inputs)
+            if not all(isinstance(dim, int) for dim in value.shape)
+        ]
         self._bound: dict[object, Runnable | None] = {}
-        self.is_static = all(isinstance(dim, int) for x in graph.inputs for dim in x.shape)
+        self.is_static = not (self._symbolic or given)
 
     @staticmethod
     def of(graph: Graph, options: Options) -> Executable:
@@ -39,45 +58,77 @@ class Executable:
         known = graph.derived.get(options)
         return known or graph.derived.setdefault(options, Executable(graph, options))
 
+    @functools.cached_property
+    def _staged(self) -> StagedGraph:
+        return StagedGraph(self._inner, self._stages, self.options, self._bind_region)
+
+    @functools.cached_property
+    def _whole(self) -> Segment | None:
+        """The graph as one program, if it can be."""
+        first, *others = self._stages
+        if not others:
+            return first.segment and Segment(first.segment, self.options)
+        is_linked = links_calls(self.options) and all(map(is_native, self._stages))
+        return Segment(self._inner, self.options) if is_linked else None
+
     def _bind_region(self, region: Graph, arrays: Sequence[Array]) -> Runnable | None:
         return Executable.of(region, self.options).bound_for(arrays)
 
-    def segments(self) -> Iterator[Segment]:
+    def segments(self) -> Iterator[Scheduler]:
         """This graph's segments and those of its regions, in program order."""
-        for stage, segment in zip(self._stages, self._segments):
-            if segment:
-                yield segment
+        for stage in self._stages:
+            if stage.segment:
+                yield Scheduler.of(stage.segment, self.options)
             for region in driver_of(stage.call).regions if stage.call else ():
                 yield from Executable.of(region, self.options).segments()
 
     @property
     def kernels(self) -> list[Nest]:
-        return [kernel for segment in self._segments if segment for kernel in segment.kernels]
+        segments = (Scheduler.of(x.segment, self.options) for x in self._stages if x.segment)
+        return [kernel for segment in segments for kernel in segment.likely.kernels]
 
     @property
     def optimized(self) -> Graph:
         """The last segment, as the back end gets it."""
-        segment = self._segments[-1]
-        return segment.optimized if segment else self.graph
+        segment = self._stages[-1].segment
+        return Scheduler.of(segment, self.options).likely.optimized if segment else self.graph
 
-    def bind(self, shapes: Sequence[tuple[int, ...]]) -> Runnable | None:
+    def bind(
+        self, shapes: Sequence[tuple[int, ...]], integers: Sequence[int] = ()
+    ) -> Runnable | None:
         """What to run for inputs of these shapes, or None if they break a guard."""
         sizes: dict[Atom, int] = {}
-        bind((value.type for value in self.graph.inputs), shapes, sizes)
-        if not check_sizes(self._stages[0], sizes):
-            return None
-        (first, *others) = self._segments
-        return first.bind(sizes) if first and not others else StagedProgram(self._staged, sizes)
+        inputs, positions = self.graph.inputs, self._symbolic
+        bind((inputs[n].type for n in positions), (shapes[n] for n in positions), sizes)
+        for (_, types), integer in zip(self._integers, integers):
+            bind(types, ReadSize.shapes(integer), sizes)
+        if program := self._whole and self._whole.bind(sizes):
+            return program if len(self._stages) == 1 else _Linked(program, self._staged, sizes)
+        return StagedProgram(self._staged, sizes) if check_sizes(self._stages[0], sizes) else None
 
     def bound_for(self, arrays: Sequence[Array]) -> Runnable | None:
-        """The result of `bind` for these arrays, cached by their layouts and the thread count."""
+        """The result of `bind` for these arrays, cached by their sizes and the thread count."""
         key: object = pool.thread_count()
+        integers = [arrays[position].numpy().item() for position, _ in self._integers]
         if not self.is_static:
-            key = key, *[array.layout for array in arrays]
+            key = key, *integers, *[arrays[position].layout for position in self._symbolic]
         try:
             return self._bound[key]
         except KeyError:
-            if len(self._bound) >= MOST_PROGRAMS:
+            if len(self._bound) >= most_tables(self._inner):
                 self._bound.clear()
-        bound = self._bound[key] = self.bind([array.layout.shape for array in arrays])
+        bound = self._bound[key] = self.bind([array.layout.shape for array in arrays], integers)
         return bound
+
+
+class _Linked(NamedTuple):
+    """A program with branches or loops. For a profiler, Python takes their decisions instead."""
+
+    program: Runnable
+    staged: StagedGraph
+    sizes: dict[Atom, int]
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        if timeline.listeners:
+            return StagedProgram(self.staged, self.sizes).run(inputs)
+        return self.program.run(inputs)

@@ -1,82 +1,90 @@
-"""Compiles a graph that has no host calls, and keeps a program for each set of sizes."""
+"""A graph that runs as one Program, with the versions of that program which calls have needed."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from sporule_compiler.codegen.backend import Backend, Runnable
-from sporule_compiler.codegen.cpu.backend import CpuBackend
-from sporule_compiler.codegen.cuda.backend import CudaBackend
+from sporule_compiler.codegen.backend import Runnable
+from sporule_compiler.codegen.cpu.executor import executor_for
 from sporule_compiler.ir.dimensions import Sizes
 from sporule_compiler.ir.graph import Graph
-from sporule_compiler.ir.printer import format_graph
-from sporule_compiler.ir.verifier import verify
-from sporule_compiler.pipeline.optimization import run_passes
+from sporule_compiler.pipeline.linking import link, stages_of
 from sporule_compiler.pipeline.options import Options
-from sporule_compiler.schedule.fusion import fuse
-from sporule_compiler.schedule.lowering import lower
-from sporule_compiler.schedule.printer import format_nests
 from sporule_compiler.transforms.passes import nan_check
-from sporule_compiler.transforms.passes.dynamic_shapes import likely_sizes
-from sporule_runtime import pool
+from sporule_runtime import pool, system
+from sporule_runtime.cuda.program import DeviceProgram
 from sporule_runtime.memory import Array
+from sporule_runtime.program import CompletedTable, Program
+from sporule_runtime.running import BoundProgram
 
-MOST_PROGRAMS = 256
+# A graph keeps its tables for this many sets of sizes, and for fewer if it is large.
+_MOST_TABLES = 256
+_MOST_VALUES = 1 << 16
+# A prologue's arithmetic might wrap for larger sizes, so those get a program of their own.
+_LARGEST_SIZE = 1 << 31
+
+
+def most_tables(graph: Graph) -> int:
+    return max(min(_MOST_TABLES, _MOST_VALUES // (len(graph.values) + 1)), 8)
 
 
 class Segment:
-    """A graph with no host calls, compiled for any sizes of its symbols.
-
-    Sizes that could broadcast seldom do, and a slice is seldom cut short. So where a graph allows
-    for either, a second version is specialised for the usual case, and serves the calls that it
-    fits.
-    """
-
     def __init__(self, graph: Graph, options: Options) -> None:
-        self.graph, self.options, self.symbols = graph, options, sorted(graph.symbols)
-        self.likely = likely_sizes(graph)
-        self.backends: list[Backend] = []
-        for assumed in [{}, self.likely.replacements] if self.likely else [{}]:
-            *_, (_, self.optimized) = run_passes(graph, assumed, options)
-            self.kernels = kernels = fuse(lower(verify(self.optimized)))
-            if options.device:
-                self.backends.append(CudaBackend(kernels, graph, options.device))
-            else:
-                self.backends.append(CpuBackend(kernels, graph, options.target))
-        self._programs: dict[tuple[int | None, ...], Runnable] = {}
+        self.graph, self.options, self._symbols = graph, options, sorted(graph.symbols)
+        self._programs: dict[object, Program] = {}
+        self._bound: dict[tuple[int | None, ...], Runnable] = {}
 
-    def bind(self, sizes: Sizes) -> Runnable:
-        if self.options.stop_at_nan:
+    def bind(self, sizes: Sizes) -> Runnable | None:
+        """What to run for these sizes, or None if they break a constraint, even in a region."""
+        program = self._bind(sizes)
+        if program and self.options.stop_at_nan:
             check, segment = self._nan_check
-            return _NanChecked(check, segment._program(sizes), self._program(sizes))
-        return self._program(sizes)
-
-    def _program(self, sizes: Sizes) -> Runnable:
-        key = pool.thread_count(), *map(sizes.get, self.symbols)
-        program = self._programs.get(key)
-        if program is None:
-            if len(self._programs) >= MOST_PROGRAMS:
-                self._programs.clear()
-            is_likely = self.likely is not None and self.likely.hold(sizes)
-            backend = self.backends[1] if is_likely else self.backends[0]
-            program = self._programs[key] = backend.bind(dict(sizes), pool.thread_count())
+            flags = segment._bind(sizes)
+            assert flags is not None
+            return _NanChecked(check, flags, program)
         return program
+
+    def _bind(self, sizes: Sizes) -> Runnable | None:
+        key = pool.thread_count(), *map(sizes.get, self._symbols)
+        bound = self._bound.get(key)
+        if bound is None and (table := self.table(sizes)):
+            if len(self._bound) >= most_tables(self.graph):
+                self._bound.clear()
+            if device := self.options.device:
+                bound = DeviceProgram(table, device, self.graph.updates, dict(sizes))
+            else:
+                bound = BoundProgram(table, executor_for(self.options.target), dict(sizes))
+            self._bound[key] = bound
+        return bound
+
+    def table(self, sizes: Sizes) -> CompletedTable | None:
+        given = {atom: sizes[atom] for atom in self._symbols if atom in sizes}
+        numbers, threads = list(given.values()), pool.thread_count()
+        is_usual = max(numbers, default=0) <= _LARGEST_SIZE
+        likely = self._programs.get((threads, False))
+        if likely and is_usual and (table := likely.complete(numbers)):
+            return table
+        stages = stages_of(self.graph, given)
+        if not all(constraint.holds(sizes) for x in stages for constraint in x.constraints):
+            return None
+        for is_general in (False, True) if is_usual else ():
+            if (key := (threads, is_general)) not in self._programs:
+                with system.pausing_collector():
+                    unknown = dict.fromkeys(given)
+                    self._programs[key] = link(self.graph, unknown, self.options, *key)
+            if table := self._programs[key].complete(numbers):
+                return table
+        if self.graph.calls:
+            return None
+        # This also raises the error for a tensor that is too large.
+        return link(self.graph, given, self.options, threads, True).complete(())
 
     @functools.cached_property
     def _nan_check(self) -> tuple[nan_check.NanCheck, Segment]:
         check = nan_check.NanCheck(self.graph)
         return check, Segment(check.graph, self.options._replace(stop_at_nan=False))
-
-    def listings(self) -> Iterator[tuple[str, str]]:
-        """The name of each pass, and its result as text."""
-        assumed = self.likely.replacements if self.likely else {}
-        for name, graph in run_passes(self.graph, assumed, self.options):
-            yield name, format_graph(graph)
-        lowered = lower(graph)
-        yield "lower", format_nests([*lowered.nests, *lowered.commits])
-        yield "fuse", format_nests(self.kernels)
 
 
 class _NanChecked(NamedTuple):

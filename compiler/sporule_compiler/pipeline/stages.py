@@ -9,29 +9,52 @@ from typing import Any
 import numpy as np
 
 from sporule_compiler.codegen.backend import Runnable
+from sporule_compiler.ir.constraints import collecting
 from sporule_compiler.ir.dimensions import Atom, Sizes
-from sporule_compiler.ir.graph import Data, Graph, Value
+from sporule_compiler.ir.graph import Data, Graph, Input, Value
 from sporule_compiler.ir.regions import Extract, HostCall, bind, driver_of
+from sporule_compiler.pipeline.linking import is_native
 from sporule_compiler.pipeline.options import Options
 from sporule_compiler.pipeline.segment import Segment
 from sporule_compiler.transforms.collectives import Buckets
 from sporule_compiler.transforms.effects import Assume, Mispredicted
 from sporule_compiler.transforms.passes import nan_check
-from sporule_compiler.transforms.passes.staging import Stage, split_into_stages
+from sporule_compiler.transforms.passes.staging import Stage
+from sporule_runtime import checking, timeline
 from sporule_runtime.memory import Array, ArrayLayout
-from sporule_runtime.program import Pause, Program
+from sporule_runtime.running import BoundProgram, Pause
 
 # Gives what to run for a region, such as a loop's body, and these inputs.
 RegionBinder = Callable[[Graph, Sequence[Array]], Runnable | None]
 
 
+def links_calls(options: Options) -> bool:
+    """Whether branches and loops may run natively. Checks and a GPU need Python between kernels."""
+    return not (options.device or options.stop_at_nan or checking.IS_ON)
+
+
+def _alone(call: Value) -> Graph:
+    """The graph of nothing but this call."""
+    assert isinstance(call.primitive, HostCall)
+    inputs = tuple(Input(x.type)() for x in call.operands)
+    with collecting() as (_, calls):
+        return Graph(inputs, tuple(call.primitive.apply(*inputs)), calls=tuple(calls))
+
+
 class StagedGraph:
     """A graph cut at its host calls, with a compiled segment before each."""
 
-    def __init__(self, graph: Graph, options: Options, bind_region: RegionBinder) -> None:
+    def __init__(
+        self, graph: Graph, stages: list[Stage], options: Options, bind_region: RegionBinder
+    ) -> None:
         self.graph, self.bind_region, self._stops_at_nan = graph, bind_region, options.stop_at_nan
-        self.stages = split_into_stages(graph)
+        self.stages = stages
         self.segments = [Segment(x.segment, options) if x.segment else None for x in self.stages]
+        self._native = {
+            x.call: Segment(_alone(x.call), options)
+            for x in stages
+            if x.call and driver_of(x.call).regions and links_calls(options) and is_native(x)
+        }
         drivers = [driver_of(stage.call) for stage in self.stages if stage.call]
         self.may_start_over = any(isinstance(driver, Assume) for driver in drivers)
         self._last_reader = {
@@ -43,14 +66,15 @@ class StagedGraph:
     def run(self, inputs: Sequence[Array], sizes: dict[Atom, int], runner: _Runner) -> list[Array]:
         known: dict[Value, Array] = dict(zip(self.graph.inputs, inputs))
         for stage, segment in zip(self.stages, self.segments):
-            if stage is not self.stages[0]:
-                check_sizes(stage, sizes)
             program = None if segment is None else segment.bind(sizes)
+            if program is None:
+                check_sizes(stage, sizes)
+                assert segment is None, "guards are checked before the first stage"
             arrays = [known[x] for x in stage.reads]
             if stage.call is None:
                 break
             driver, results = driver_of(stage.call), None
-            if isinstance(driver, Buckets) and isinstance(program, Program):
+            if isinstance(driver, Buckets) and isinstance(program, BoundProgram):
                 results = list[Array]()
                 outputs = program.run(arrays, _starts(stage, known, runner, results))
             else:
@@ -64,6 +88,9 @@ class StagedGraph:
             }
             call = stage.call.primitive
             assert isinstance(call, HostCall)
+            native = None if timeline.listeners else self._native.get(stage.call)
+            if linked := native and native.bind(sizes):
+                results = linked.run(operands)
             # Drivers tell tensors apart by identity, so one that is passed twice must be two.
             if results is None:
                 results = driver.run(

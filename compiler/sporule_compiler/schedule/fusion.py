@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import importlib
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from sporule_compiler.ir.dimensions import Dim, exact_quotient
@@ -111,6 +110,8 @@ def _join(host: Nest, guest: Nest, commits: bool) -> Nest | str:
     )
     if (uses_index or commits) and any(host.having(Check)):
         return "indices are checked before any is used and before state changes"
+    if guest.overwrites and not set(guest.writes()).isdisjoint(host.writes()):
+        return "it overwrites what has just been written"
     if any(factor.buffer in guest.writes() for factor in host.factors or ()):
         return "it overwrites a factor of the product"
     # The values of `per_row` to try, in order.
@@ -139,16 +140,19 @@ def _networkx() -> Any:
 class _Fuser:
     """Kernels are numbered in order of creation. An edge says which must run first."""
 
-    def __init__(self) -> None:
+    def __init__(self, inputs: int) -> None:
+        self.inputs, self.checking = inputs, set[int]()
         self.kernels: list[Nest] = []
         self.order = _networkx().DiGraph()
         self.writers: defaultdict[Buffer, set[int]] = defaultdict(set)
         self.readers: defaultdict[Buffer, set[int]] = defaultdict(set)
 
-    def place(self, nest: Nest, commits: bool = False, after: Iterable[int] = ()) -> None:
+    def place(self, nest: Nest, commits: bool) -> None:
         reads = nest.reads()
         producers = {kernel for buffer in reads for kernel in self.writers[buffer]}
-        before = producers | set(after)
+        before = set(producers)
+        if commits and any(x.slot is not None and x.slot < self.inputs for x in nest.writes()):
+            before |= self.checking
         if commits or nest.scatters:
             for buffer in nest.writes():
                 before |= self.readers[buffer] | self.writers[buffer]
@@ -174,6 +178,8 @@ class _Fuser:
             self.kernels.append(nest)
             self.order.add_node(host)
         self.order.add_edges_from((kernel, host) for kernel in before - {host})
+        if any(nest.having(Check)):
+            self.checking.add(host)
         for buffer in nest.writes():
             self.writers[buffer].add(host)
         for buffer in reads:
@@ -185,12 +191,11 @@ class _Fuser:
 
 
 def fuse(lowered: Lowered) -> list[Nest]:
-    fuser = _Fuser()
+    fuser = _Fuser(lowered.inputs)
     for nest in lowered.nests:
-        fuser.place(nest)
-    checking = [number for number, nest in enumerate(fuser.kernels) if any(nest.having(Check))]
+        fuser.place(nest, commits=nest.overwrites)
     for nest in lowered.commits:
-        fuser.place(nest, commits=True, after=checking)
+        fuser.place(nest, commits=True)
 
     kernels: list[Nest] = []
     needed: set[Buffer | None] = set()

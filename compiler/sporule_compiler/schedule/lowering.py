@@ -6,7 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, ceiling_quotient, product
+from sporule_compiler.ir.dimensions import (
+    Dim,
+    Shape,
+    always_ordered,
+    ceiling_quotient,
+    exact_quotient,
+    product,
+)
 from sporule_compiler.ir.graph import Graph, Input, TensorType, Value
 from sporule_compiler.primitives.contractions import Contract
 from sporule_compiler.primitives.indexing import CheckIndex, Scatter
@@ -14,8 +21,10 @@ from sporule_compiler.primitives.markers import Materialize
 from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.primitives.rows import RowWise
 from sporule_compiler.primitives.sources import SizeValue
+from sporule_compiler.primitives.updates import UpdateSlice
 from sporule_compiler.primitives.views import Concatenate, Reshape
 from sporule_compiler.primitives.winograd import Winograd, WinogradWeightGradient
+from sporule_compiler.schedule.donation import plan_donations
 from sporule_compiler.schedule.inlining import Inliner, NotAffine
 from sporule_compiler.schedule.layout import Layout, choose_layouts, row_major
 from sporule_compiler.schedule.nest import (
@@ -48,6 +57,8 @@ class Lowered(NamedTuple):
     nests: list[Nest]
     # These update the inputs, and then copy out the results that were computed there.
     commits: list[Nest]
+    # The buffers whose slots are below this number are inputs.
+    inputs: int
 
 
 def _without_reshapes(value: Value) -> Value:
@@ -66,6 +77,8 @@ class _Lowering:
         self.results = {base for base in bases if not is_view(base)}
         self.layouts = choose_layouts(graph, self.results)
         self.nests: list[Nest] = []
+        self.donated = set[Value]()
+        self.input_count = len(graph.inputs)
         self.buffers: dict[Value, Buffer] = {}
         for slot, value in enumerate(graph.inputs):
             assert isinstance(value.primitive, Input)
@@ -136,9 +149,8 @@ class _Lowering:
                 for part in operands:
                     self.copy(part, buffer, layout, buffer.strides, start * buffer.strides[axis])
                     start = start + part.shape[axis]
-            case Scatter() as scatter:
-                self.copy(operands[0], buffer, layout)
-                self.finish(self.scatter(value, scatter, buffer), value)
+            case Scatter() | UpdateSlice():
+                buffer = self.update(value, buffer)
             case RowWise():
                 self.walk_rows(value, buffer)
             case CheckIndex() as check:
@@ -177,6 +189,38 @@ class _Lowering:
             return inliner.nest
 
         return self.inline(updates, range(updates.ndim), build)
+
+    def overwrite(self, value: Value, buffer: Buffer) -> Nest:
+        """The nest that writes the changed part of `value`, to a buffer that holds its base."""
+        update, part = value.primitive, value.operands[1]
+        if isinstance(update, Scatter):
+            return self.scatter(value, update, buffer)
+        assert isinstance(update, UpdateSlice)
+        strides = tuple(stride * step for stride, step in zip(buffer.strides, update.steps))
+        offset = sum((stride * start for stride, start in zip(buffer.strides, update.starts)), 0)
+
+        def build(inliner: Inliner) -> Nest:
+            return self.store(inliner, buffer, strides, inliner.read(part, inliner.index), offset)
+
+        return self.inline(part, self.layouts[part].order, build)
+
+    def update(self, value: Value, spare: Buffer) -> Buffer:
+        """Write a part of `value` over its base, or over a copy in `spare`. Gives that buffer."""
+        base, part, *_ = value.operands
+        buffer = self.buffers.get(base) if value in self.donated else None
+        if buffer and value in self.results and buffer.slot is None:
+            buffer = buffer if buffer.strides == spare.strides else None
+        nest = self.overwrite(value, buffer or spare)
+        if buffer and buffer in nest.reads():
+            self.copy(part, saved := _row_major_buffer(part.type), row_major(part.ndim))
+            self.buffers[part] = saved
+            if buffer in (nest := self.overwrite(value, buffer)).reads():
+                buffer, nest = None, self.overwrite(value, spare)
+        if buffer is None:
+            self.copy(base, spare, self.layouts[value])
+        nest.overwrites = True
+        self.finish(nest, value)
+        return buffer or spare
 
     def scatter_in_place(self, value: Value, target: Buffer, updated: set[Buffer]) -> Nest | None:
         """The nest that scatters straight into an input, or None if it reads an updated input."""
@@ -254,6 +298,16 @@ class _Lowering:
         (a, b), batch, depth = value.operands, contract.batch, contract.depth
         left = self.factor(a, batch, range(a.ndim - depth, a.ndim))
         right = self.factor(b, batch, range(batch, batch + depth))
+        # Products that share their right factor, as grouped heads do, are one with more rows.
+        while right.batch and right.batch[-1][1] == 0:
+            (shared, _), (size, step) = right.batch[-1], left.batch[-1]
+            if (rest := exact_quotient(size, shared)) is None:
+                break
+            right.batch.pop()
+            left.batch[-1:] = [] if rest == 1 else [(rest, step * shared)]
+            is_adjacent = left.free and left.free[0][0] * left.free[0][1] == step
+            inner, step = left.free.pop(0) if is_adjacent else (1, step)
+            left.free.insert(0, (shared * inner, step))
         rows, columns = product(a.shape[: a.ndim - depth]), product(b.shape[batch + depth :])
         self.multiply(value, (left, right), rows, columns, buffer)
 
@@ -302,7 +356,13 @@ class _Lowering:
         """A row-major buffer of `value` that is not an input. With a slot, it is that output."""
         base = _without_reshapes(value)
         buffer = self.buffers[base] if base in self.results else None
-        if buffer is None or isinstance(base.primitive, Input) or None not in (slot, buffer.slot):
+        if (
+            buffer
+            and buffer.slot is not None
+            and (slot is not None or buffer.slot < self.input_count)
+        ):
+            buffer = None
+        if buffer is None:
             buffer = _row_major_buffer(value.type)
             self.copy(value, buffer, row_major(value.ndim))
         buffer.slot = buffer.slot if slot is None else slot
@@ -339,7 +399,8 @@ def lower(graph: Graph) -> Lowered:
     roots, scatters = choose_roots(graph, lowering.results), _scatters_into_inputs(graph)
     targets = [lowering.buffers[graph.inputs[position]] for position in graph.updates]
     in_place: dict[Buffer, Nest] = {}
-    for value in graph.values:
+    order, lowering.donated = plan_donations(graph, roots, scatters)
+    for value in order:
         if value in scatters:
             target = lowering.buffers[scatters[value]]
             if nest := lowering.scatter_in_place(value, target, set(targets)):
@@ -357,5 +418,6 @@ def lower(graph: Graph) -> Lowered:
     commits = [
         in_place.get(target) or lowering.transfer(value, lowering.fresh(value, None), target)
         for target, value in zip(targets, graph.outputs[len(graph.results) :])
+        if lowering.buffers.get(value) is not target
     ]
-    return Lowered(lowering.nests, commits + late)
+    return Lowered(lowering.nests, commits + late, len(graph.inputs))

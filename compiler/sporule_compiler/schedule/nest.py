@@ -153,6 +153,8 @@ class Nest:
     factors: tuple[Factor, Factor] | None = None
     # With this, the left factor is an image, as (samples, height, width) by channels.
     winograd: Winograd | None = None
+    # Whether it writes to a buffer that held another value, whose readers must run first.
+    overwrites: bool = False
     # Why it was not fused with the latest kernel whose result it reads.
     unfused_reason: str = ""
     terms: list[Term] = field(default_factory=list)

@@ -21,9 +21,13 @@ _SIGNS = (1, -1)
 class ReadSize(Driver):
     """Reads an integer scalar, and gives empty tensors whose shapes carry it as a size."""
 
+    @staticmethod
+    def shapes(size: int) -> list[tuple[int, int]]:
+        return [(max(sign * size, 0), 0) for sign in _SIGNS]
+
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        size = runner.read(tensors[0]).item()
-        return [runner.write(np.empty((max(sign * size, 0), 0), BOOL)) for sign in _SIGNS]
+        shapes = self.shapes(runner.read(tensors[0]).item())
+        return [runner.write(np.empty(shape, BOOL)) for shape in shapes]
 
 
 def size_from(value: Value, is_count: bool = False) -> Dim:
@@ -67,8 +71,11 @@ class Raise(Driver):
     def __init__(self, error: Exception) -> None:
         self.error, self.traceback = error, error.__traceback__
 
+    def failure(self) -> BaseException:
+        return self.error.with_traceback(self.traceback)
+
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        raise self.error.with_traceback(self.traceback)
+        raise self.failure()
 
 
 class Mispredicted(BaseException):
@@ -86,9 +93,12 @@ class Assume(Driver):
     def __init__(self, number: int, expected: bool) -> None:
         self.number, self.expected = number, expected
 
+    def failure(self) -> BaseException:
+        return Mispredicted(self.number)
+
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         if bool(runner.read(tensors[0])) != self.expected:
-            raise Mispredicted(self.number)
+            raise self.failure()
         return []
 
 

@@ -22,7 +22,7 @@ Values = Sequence[Value]
 Step = Callable[[Values, Values, Values], tuple[Values, Values]]
 
 
-class _Scan(Driver):
+class Scan(Driver):
     """The operands are the carried tensors, the sequences, the constants, and for each result an
     empty tensor with its shape. The body writes a row of each result in place.
     """
@@ -91,7 +91,7 @@ def scan(
     stacked = [TensorType((length, *x.shape), x.dtype) for x in written]
     shapes = [primitives.full((*type.shape, 0), 0, BOOL) for type in stacked]
     types, operands = (*(x.type for x in start), *stacked), [*start, *sequences, *constants]
-    call = HostCall(types, _Scan(body, count, len(rows), backwards))
+    call = HostCall(types, Scan(body, count, len(rows), backwards))
     results = call.apply(*map(primitives.stop_gradient, operands), *size_carriers, *shapes)
 
     def rule(*values: Value) -> Gradients:

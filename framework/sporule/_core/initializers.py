@@ -17,6 +17,7 @@ from sporule._core.graph_breaks import GraphBreak
 from sporule._core.state import state
 from sporule._core.tensor import Tensor
 from sporule_runtime.dtypes import FLOATS, DType, float_limits
+from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.system import after_fork
 
 __all__ = [
@@ -228,7 +229,7 @@ _NAMED: dict[str, type[Initializer]] = {"zeros": Zero, "ones": One} | {
 }
 
 
-def _initial_values(init: Any, shape: tuple[int, ...], dtype: DType) -> NDArray[Any]:
+def _initial_values(init: Any, shape: tuple[int, ...], dtype: DType) -> Array:
     if isinstance(init, str):
         kind = _NAMED.get(init.lower().replace("_", ""))
         if kind is None:
@@ -238,9 +239,10 @@ def _initial_values(init: Any, shape: tuple[int, ...], dtype: DType) -> NDArray[
         init = Constant(init)
     if not isinstance(init, Initializer):
         raise TypeError(f"'init' must be an Initializer, a name or a number, but got {init!r}.")
-    values = np.zeros(shape, dtype)
-    init(values)
-    return values
+    array = Array.lasting_zeros(ArrayLayout.of(shape, dtype))
+    if type(init) is not Zero:
+        init(array.numpy())
+    return array
 
 
 @check.arguments

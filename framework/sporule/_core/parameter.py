@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sporule._core import dtypes
 from sporule._core.initializers import initializer
 from sporule._core.state import Versioned, note_mutation, state
 from sporule._core.tensor import Tensor, memory_of
-from sporule_runtime.memory import Array
+from sporule_runtime.memory import Array, ArrayLayout
 
 UNNAMED = "Parameter"
 
@@ -37,12 +38,17 @@ class Parameter(Tensor, Versioned):
         # MindSpore gives a Python int 32 bits here, and 64 in a Tensor.
         is_small = type(default_input) is int and -(2**31) <= default_input < 2**31
         dtype = dtypes.int32 if is_small else None
-        values = Tensor(default_input, dtype).asnumpy()
-        self._hold(Array.copy_of(values, values.dtype))
+        is_tensor = isinstance(default_input, Tensor)
+        self._hold_copy((default_input if is_tensor else Tensor(default_input, dtype)).asnumpy())
         self.name = UNNAMED if name is None else name
         self.requires_grad = requires_grad
         self.layerwise_parallel = layerwise_parallel
         self.parallel_optimizer = parallel_optimizer
+
+    def _hold_copy(self, values: NDArray[Any]) -> None:
+        array = Array.lasting_zeros(ArrayLayout.of(values.shape, values.dtype))
+        np.copyto(array.numpy(), values)
+        self._hold(array)
 
     def _hold(self, array: Array) -> None:
         array.storage.packed = {}
@@ -89,7 +95,7 @@ class Parameter(Tensor, Versioned):
         twin = copy.copy(self)
         if not (isinstance(init, str) and init == "same"):
             values = initializer(init, self.shape, self.dtype).asnumpy()
-            twin._hold(Array.copy_of(values, self.dtype.numpy))
+            twin._hold_copy(values.astype(self.dtype.numpy, copy=False))
         return twin
 
     def __repr__(self) -> str:

@@ -19,7 +19,7 @@ from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import strides
 from sporule_runtime.memory import Array, ArrayLayout
-from sporule_runtime.program import Program
+from sporule_runtime.running import BoundProgram
 
 # The tapes whose saved tensors must survive a write, whether or not they still record.
 live_tapes: set[weakref.ref[Any]] = set()
@@ -91,7 +91,7 @@ class Plan:
     def _bind(self, arrays: list[Array]) -> tuple[Any, bool]:
         context, executable = process.context, None if self.views else self.executable
         program = executable.bound_for(arrays) if executable else self.views
-        is_simple = isinstance(program, Program) and program.is_simple and not self.updates
+        is_simple = isinstance(program, BoundProgram) and program.is_simple and not self.updates
         is_simple &= self.structure is Tensor
         if executable is None or executable.is_static:
             self._bound = context, program, is_simple

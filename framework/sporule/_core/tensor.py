@@ -72,7 +72,7 @@ class Tensor(TensorMethods):
     _gradient_hooks: tuple[Any, ...] = ()
     # The op table and the initializers are built on this class, and attach these.
     _assemble: ClassVar[Callable[[Any, dtypes.Type | None], Tensor]]
-    _initial_values: ClassVar[Callable[[Any, tuple[int, ...], DType], NDArray[Any]]]
+    _initial_values: ClassVar[Callable[[Any, tuple[int, ...], DType], Array]]
 
     def __init__(
         self,
@@ -132,7 +132,7 @@ class Tensor(TensorMethods):
         elif shape is None or None in shape:
             raise _refuse("shape", "fully known where 'init' is given", shape, ValueError)
         else:
-            self._hold(Array.copy_of(Tensor._initial_values(init, shape, dtype.numpy), dtype.numpy))
+            self._hold(Tensor._initial_values(init, shape, dtype.numpy))
 
     @staticmethod
     def from_numpy(array: NDArray[Any]) -> Tensor:

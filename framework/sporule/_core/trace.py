@@ -23,6 +23,7 @@ from sporule._core.graph_breaks import (
     MergeFailures,
     NeedsFloats,
 )
+from sporule._core.integer_arguments import IntegerArguments
 from sporule._core.numbers import DTYPES, TracedNumber, as_number, kind_of, value_of
 from sporule._core.slots import Slot, SlotStates, exchange, tick
 from sporule._core.state import state
@@ -36,7 +37,7 @@ from sporule_compiler.ir.interpreter import interpret
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.ir.scope import scope
 from sporule_compiler.primitives import strides
-from sporule_compiler.primitives.views import Reshape
+from sporule_compiler.primitives.updates import regroups, write_through
 from sporule_compiler.transforms import effects
 from sporule_runtime.dtypes import FLOATS
 from sporule_runtime.memory import Array, ArrayLayout
@@ -71,7 +72,7 @@ class Trace:
         # serves only those contents, which are noted by the input's position.
         self.pinned: dict[int, bytes] = {}
         self._pinnable: dict[Value, tuple[int, Array]] = {}
-        self.floats = FloatGuards()
+        self.floats, self.integers = FloatGuards(), IntegerArguments()
         # Whether an argument was put in a set or used as a key, which tells it from others.
         self.hashes_arguments = False
         # The containers among the arguments, which are copies of the caller's.
@@ -186,11 +187,7 @@ class Trace:
         slot = self.slot_of(tensor)
         assert value.type == slot.read().type
         if slot.steps:
-            # A view's gradient puts each element where it came from, and zeros elsewhere.
-            covered = primitives.full(value.shape, 1, value.dtype)
-            for step in reversed(slot.steps):
-                value, covered = _undo_view(step, value), _undo_view(step, covered)
-            value = primitives.select(primitives.equal(covered, 0), slot.root.value, value)
+            value = write_through(slot.root.value, slot.steps, value)
         root = slot.root
         self.set(root, value)
         for origin in (root, *root.origins):
@@ -215,7 +212,7 @@ class Trace:
         def has_strides(start: Shape, equal: strides.Equal) -> bool:
             return strides.place(steps, start, equal) is not None
 
-        new = [step for step in steps[len(base.steps) :] if _regroups(step)]
+        new = [step for step in steps[len(base.steps) :] if regroups(step)]
         if not new or self._shares(base, slot, has_strides):
             slot.root, slot.steps = base.root, steps
         return result
@@ -279,7 +276,20 @@ class Trace:
         if constraints.decide(constraint.dim, constraint.relation) is None:
             self.constraints.setdefault(constraint)
 
+    def expects(self, *dims: Dim) -> bool:
+        """Whether these sizes may be taken not to be negative, which guards then see to.
+
+        That is so if they follow from integer arguments, and are not negative in this call.
+        """
+        if not self.integers.bear_on(dims) or any((hint_of(dim) or 0) < 0 for dim in dims):
+            return False
+        for dim in dims:
+            self.guard(Constraint(dim, ">="))
+        return True
+
     def size_from(self, value: Value) -> Dim:
+        if (dim := self.integers.size_of(value, self.expects)) is not None:
+            return dim
         if not symbols_of(ancestors([value])) and not self.follows_floats(value):
             with contextlib.suppress(GraphBreak):
                 return int(self.evaluate(value))
@@ -352,20 +362,8 @@ class Trace:
             (*results, *(slot.value for slot in written)),
             tuple(positions[slot.source] for slot in written if slot.source),
             tuple(self.constraints),
-            tuple(self.calls),
+            (*self.integers.calls(), *self.calls),
         )
         if any(isinstance(x.primitive, Input) and x not in positions for x in graph.values):
             raise GraphBreak("a tensor gets out of a loop or a transform", self.first_line)
         return graph
-
-
-def _regroups(step: Value) -> bool:
-    """Whether a view is a reshape that does more than to add or drop axes of size 1."""
-    before, after = ([n for n in x.shape if n != 1] for x in (step.operands[0], step))
-    return isinstance(step.primitive, Reshape) and before != after
-
-
-def _undo_view(step: Value, part: Value) -> Value:
-    whole = step.primitive.vjp(part, step, *step.operands)[0]
-    assert whole is not None
-    return whole

@@ -18,12 +18,13 @@ from sporule._jit.api import _traces_for
 from sporule._jit.cache import CacheEntry
 from sporule._jit.calls import with_entry
 from sporule.nn._cell import Cell
-from sporule_compiler.codegen.backend import Backend
 from sporule_compiler.ir.dimensions import Atom, Expression, Sizes, evaluate
 from sporule_compiler.ir.graph import Graph, Input, Value
 from sporule_compiler.ir.regions import Compound, HostCall, bind
 from sporule_compiler.ir.scope import Origin
-from sporule_compiler.schedule.nest import Nest
+from sporule_compiler.pipeline.scheduling import Scheduler
+from sporule_compiler.pipeline.segment import Segment
+from sporule_compiler.schedule.nest import Buffer, Nest
 from sporule_compiler.schedule.printer import format_nest, name_buffers
 from sporule_compiler.schedule.work import kind_of, operators_of
 from sporule_runtime import timeline
@@ -128,8 +129,7 @@ def _facts_of(title: str, entry: CacheEntry, tensors: list[Tensor]) -> Facts:
     facts = Facts(title, entry.reason, symbols, conditions)
     seconds, sizes = _time_kernels(entry, list(map(memory_of, tensors)))
     for segment in entry.plan.executable.segments():
-        used = (x for x in segment.backends if any(nest in sizes for nest in x.kernels))
-        _add_kernels(facts, next(used, segment.backends[-1]), seconds, sizes)
+        _add_kernels(facts, segment, seconds, sizes)
     names = [getattr(x, "name", None) or "a tensor" for x in entry.plan.captured]
     _add_nodes(facts.nodes, graph, names, 0)
     nodes = {id(node.origin): node for node in facts.nodes}
@@ -168,20 +168,23 @@ def _time_kernels(
 
 
 def _add_kernels(
-    facts: Facts, backend: Backend, seconds: dict[Nest, float], sizes: dict[Nest, Sizes]
+    facts: Facts, segment: Scheduler, seconds: dict[Nest, float], sizes: dict[Nest, Sizes]
 ) -> None:
-    names, start = name_buffers(backend.kernels), len(facts.kernels)
-    for nest in backend.kernels:
+    used = (x for x in segment.made if any(nest in sizes for nest in x.kernels))
+    kernels = next(used, segment.likely).kernels
+    names, start = name_buffers(kernels), len(facts.kernels)
+    for nest in kernels:
         kind = f"{kind_of(nest)} {'x'.join(str(axis.size) for axis in nest.axes)}".strip()
         operators = ", ".join(operators_of(nest)) or "a copy"
         source = format_nest(nest, names)
         facts.kernels.append(Kernel(nest, kind, operators, source, seconds.get(nest, 0)))
-    known = next((sizes[nest] for nest in backend.kernels if nest in sizes), None)
-    if known is not None:
-        for buffer, offset in backend.memory.place(known)[0].items():
-            first, last = (start + step for step in backend.memory.lifetimes[buffer])
-            title = f"{names[buffer]}: {buffer.type}"
-            facts.blocks.append(Block(title, first, last, offset, evaluate(buffer.nbytes, known)))
+    known = next((sizes[nest] for nest in kernels if nest in sizes), None)
+    if known is not None and (table := Segment(segment.graph, segment.options).table(known)):
+        for buffer, register, first, last in table.program.places:
+            if isinstance(buffer, Buffer):
+                title, nbytes = f"{names[buffer]}: {buffer.type}", evaluate(buffer.nbytes, known)
+                offset = table.registers[register]
+                facts.blocks.append(Block(title, start + first, start + last, offset, nbytes))
 
 
 def _add_nodes(nodes: list[Node], graph: Graph, names: Sequence[str], depth: int) -> None:

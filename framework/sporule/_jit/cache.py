@@ -35,7 +35,7 @@ class CacheEntry:
         self.written_arguments = [position for position in updates if position < count]
         self.written = AddressRanges([self.arrays[n - count] for n in updates if n >= count])
         self.read = AddressRanges(self.arrays)
-        self.assumes_order = False
+        self.assumes_order = self.reads_sizes = False
         self.floats: FloatGuards | None = None
         self.identities: list[Any] | None = None
         self.assumptions: Assumptions = {}
@@ -57,7 +57,11 @@ class CacheEntry:
 
     def suits(self, leaves: Sequence[Any], arguments: Sequence[Array]) -> bool:
         is_alike = self.identities is None or self.identities == self.snapshot.identities(leaves)
-        return is_alike and self.is_current(arguments)
+        if not (is_alike and self.is_current(arguments)):
+            return False
+        # Layouts do not show the integers that are used as sizes, and those have guards too.
+        inputs = [*arguments, *self.arrays] if self.reads_sizes else None
+        return inputs is None or self.plan.executable.bound_for(inputs) is not None
 
     def run(self, tensors: list[Tensor]) -> Any:
         dense = [x if memory_of(x).layout.is_dense else x.copy() for x in tensors]

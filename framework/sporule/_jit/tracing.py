@@ -17,7 +17,7 @@ from sporule._core.graph_breaks import (
     MergeError,
     NeedsFloats,
 )
-from sporule._core.numbers import as_number
+from sporule._core.numbers import MutableInt, as_number
 from sporule._core.plan import Plan
 from sporule._core.row_tensor import RowTensor
 from sporule._core.state import settings, state
@@ -36,11 +36,13 @@ from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.ir.graph import TensorType
 from sporule_compiler.ir.regions import HostCall, driver_of
 from sporule_compiler.transforms.effects import Assume, Raise
-from sporule_runtime import counters
+from sporule_runtime import counters, system
 from sporule_runtime.memory import Array
 
 # Traces kept for one function and one structure of arguments, and such structures for one owner.
 _MOST_TRACES = 16
+# So many of those may take the bounds of slices to stay within their tensors.
+_MOST_GUESSES = 3
 # A function that has broken its graph this often in a row is no longer tried.
 _MOST_FAILURES = 3
 # Where a graph has to assume the outcomes of tests, each path through them is one more trace.
@@ -95,7 +97,8 @@ class Call:
             family.mispredictions = 0
         reason = self._reason(traces, key)
         try:
-            entry = self._trace_widely(family, declared)
+            with system.pausing_collector():
+                entry = self._trace_widely(family, declared)
         except NeedsFloats:
             raise
         except GraphBreak as refusal:
@@ -156,7 +159,9 @@ class Call:
             return "a test at {}:{} went the other way".format(*[*self.expected][-1][0].place)
         if entries[0].floats and not entries[0].floats.hold(self.arrays):
             return "a float that Python had tested or made an int of changed"
-        if entries[0].is_current(self.arrays) and not entries[0].suits(self.leaves, self.arrays):
+        newest = entries[0]
+        identities = newest.snapshot.identities(self.leaves)
+        if newest.is_current(self.arrays) and newest.identities not in (None, identities):
             return "other tensors among its arguments were one and the same"
         if entries[0].is_current(self.arrays):
             return "a size that Python had tested or used as a number changed"
@@ -190,6 +195,7 @@ class Call:
             trace = Trace()
             trace.rewrites, trace.merge_failures = family.rewrites, family.merge_failures
             trace.expected, trace.snapshot = self.expected, snapshot
+            trace.integers.allow_guesses = len(family.entries) < _MOST_GUESSES
             try:
                 if entry := self._attempt(trace, snapshot, patterns):
                     return entry
@@ -252,6 +258,7 @@ class Call:
                 raise GraphBreak(f"it returns a new {type(part.subject).__name__}", place)
         entry = CacheEntry(plan, patterns, snapshot.narrowed())
         identities = entry.snapshot.identities(self.leaves)
+        entry.reads_sizes = bool(trace.integers.calls())
         entry.assumes_order, entry.assumptions = trace.assumes_order, trace.assumptions
         entry.pinned, entry.floats, entry.identities = (
             trace.pinned,
@@ -272,6 +279,8 @@ class Call:
         leaf = self.leaves[position]
         if type(leaf) in trees.FLOATS:
             trace.floats.inputs[trace.read(tensor)] = position, float(leaf)
+        if type(leaf) is MutableInt:
+            trace.integers.add(trace.read(tensor), int(leaf))
         if isinstance(leaf, Tensor):
             return tensor
         return as_number(trace.read(tensor)).like(leaf)

@@ -159,7 +159,7 @@ def read(file: BinaryIO, name: str, stored: Stored) -> Array | str:
         raise CorruptFileError(f"'{name}' has {size} bytes for the shape {shape} of {dtype}")
     if math.prod(filter(None, shape)) * dtype.itemsize >= 1 << 63:
         raise CorruptFileError(f"'{name}' has the impossible shape {shape}")
-    array = Array.empty(ArrayLayout.of(shape, dtype))
+    array = Array.lasting_zeros(ArrayLayout.of(shape, dtype))
     rest = data = _bytes_of(array.numpy())
     for start, end in spans:
         file.seek(start)

@@ -2,67 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sporule_runtime import counters, timeline
-from sporule_runtime.abi import Frame
+from sporule_runtime.abi import Frame, Reserved, Step
 from sporule_runtime.cuda.device import Allocation, Call, Device, lock
-from sporule_runtime.memory import Array, ArrayLayout
-from sporule_runtime.program import TEMPORARY_SLOT, Address
-
-
-class DeviceLaunch(NamedTuple):
-    function: Any
-    blocks: int
-    words: Sequence[int | Address]
-    describe: Callable[[], timeline.Work]
+from sporule_runtime.memory import Array
+from sporule_runtime.program import TEMPORARY_SLOT, CompletedTable
 
 
 class DeviceProgram:
-    """Launches for one set of shapes. `written` has the positions of the inputs that change.
+    """A program for one set of sizes. `written` has the positions of the inputs that change.
 
     A graph freezes its arguments, so its kernels find their tensors through a frame in device
     memory, which is filled before each replay.
     """
 
     def __init__(
-        self,
-        device: Device,
-        launches: Sequence[DeviceLaunch],
-        outputs: Sequence[ArrayLayout],
-        temporary_bytes: int,
-        faults: Sequence[Callable[[int], Exception]],
-        written: Collection[int],
+        self, table: CompletedTable, device: Device, written: Collection[int], sizes: Any
     ) -> None:
-        self.device, self.outputs, self.temporary_bytes = device, outputs, temporary_bytes
-        self._faults, self._written = faults, written
+        program, self._words, registers = self.table = table
+        self.device, self.outputs, self._written = device, table.outputs(), written
+        self.temporary_bytes = registers[Reserved.ARENA_BYTES]
+        self._faults, self._sizes = program.faults, sizes
         self._frame: Allocation | None = None
         self._graph: Any = None
         self._has_run = False
-        launches = [launch for launch in launches if launch.blocks]
-        self._descriptions = [launch.describe for launch in launches]
-        words, starts, offsets = list[int](), list[int](), list[int]()
-        for launch in launches:
-            starts.append(len(words))
-            words.append(0)
-            for word in launch.words:
-                if isinstance(word, Address):
-                    words += word
-                    offsets.append(len(words) - 1)
-                else:
-                    words.append(word)
-        self._words = np.array(words, np.int64)
-        self._frames_at, self._offsets_at = np.array(starts, int), np.array(offsets, int)
+        self._frames_at, self._offsets_at = table.steps[:, Step.BLOCK], program.addresses + 1
         self._slots, self._offsets = (self._words[self._offsets_at - n] for n in (1, 0))
-        self._pointers = self._words.ctypes.data + 8 * np.arange(len(words), dtype=np.int64)
+        count = program.first_register
+        self._pointers = self._words.ctypes.data + 8 * np.arange(count, dtype=np.int64)
+        (self._numbers,), pointers = (
+            table.steps[:, Step.ITEMS].nonzero(),
+            self._pointers.ctypes.data,
+        )
         self._calls = [
-            Call(launch.function, launch.blocks, self._pointers.ctypes.data + 8 * start)
-            for launch, start in zip(launches, starts)
+            Call(program.referents[kernel], blocks, pointers + 8 * start)
+            for kernel, start, blocks, _ in table.steps[self._numbers].tolist()
         ]
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
@@ -92,7 +73,7 @@ class DeviceProgram:
             if self._faults and self._frame:
                 device.download(frame.ctypes.data, self._frame.pointer, 8 * len(Frame))
                 if frame[Frame.ERROR]:
-                    raise self._faults[frame[Frame.ERROR] - 1](int(frame[Frame.BAD_INDEX]))
+                    raise self.table.error(int(frame[Frame.ERROR]), int(frame[Frame.BAD_INDEX]))
         return outputs
 
     def _memory_for(self, array: Array) -> Allocation:
@@ -117,8 +98,11 @@ class DeviceProgram:
             self._words[self._offsets_at] = self._offsets + frame[self._slots]
         if timeline.listeners:
             device.synchronize()
-            for call, describe in zip(self._calls, self._descriptions):
-                timeline.record(describe, partial(self._launch_and_wait, call))
+            for call, number in zip(self._calls, self._numbers):
+                describer = self.table.program.descriptions[number]
+                assert describer is not None
+                launch = partial(self._launch_and_wait, call)
+                timeline.record(partial(describer, self._sizes), launch)
         elif replays:
             if self._graph is None:
                 self._graph = device.graph_for(self, self._calls)

@@ -12,7 +12,6 @@ from sporule_compiler.ir.dimensions import as_atom, evaluate_all, new_symbol
 from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import matmul
-from sporule_compiler.schedule.memory import MemoryPlan
 from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime.blocks import ALIGNMENT
 from sporule_runtime.memory import Array
@@ -69,7 +68,7 @@ def test_softmax_of_unknown_sizes_is_one_kernel():
 
     executable = Executable(build(softmax, (new_symbol(), new_symbol())))
     assert len(executable.kernels) == 1
-    assert not MemoryPlan(executable.kernels).lifetimes
+    assert not has_temporaries(executable)
     assert_agrees(executable, whole_numbers(ROWS), 1e-6)
 
 
@@ -82,7 +81,7 @@ def test_an_update_with_momentum_is_one_kernel_in_place():
 
     executable = traced(update, ROWS)
     assert len(executable.kernels) == 1
-    assert not MemoryPlan(executable.kernels).lifetimes
+    assert not has_temporaries(executable)
     np.testing.assert_array_equal(weight.asnumpy(), 1 - (0.5 + whole_numbers(ROWS)[0]) * 0.25)
 
 
@@ -103,6 +102,18 @@ def test_an_update_never_overwrites_what_is_still_to_be_read(function, reference
     np.testing.assert_array_equal(state.numpy(), reference(data))
 
 
+def has_temporaries(executable):
+    return any(buffer.slot is None for nest in executable.kernels for buffer in nest.writes())
+
+
+def placed(executable, sizes):
+    """Each buffer's offset in the arena, and the arena's size."""
+    shapes = [evaluate_all(value.shape, sizes) for value in executable.graph.inputs]
+    bound = executable.bind(shapes)
+    places, registers = bound.table.program.places, bound.table.registers
+    return {x.subject: registers[x.register] for x in places if x.subject}, bound.temporary_bytes
+
+
 def test_a_chain_of_layers_needs_two_buffers_at_any_depth():
     def chain(x, weight):
         for _ in range(12):
@@ -110,12 +121,13 @@ def test_a_chain_of_layers_needs_two_buffers_at_any_depth():
         return x
 
     executable = Executable(build(chain, (32, 64), (64, 64)))
-    offsets, size = MemoryPlan(executable.kernels).place({})
-    assert (len(offsets), size) == (11, 2 * 32 * 64 * 4)
+    offsets, size = placed(executable, {})
+    # The weight's packed copy is there too.
+    assert (len(offsets), size) == (11, (2 * 32 + 64) * 64 * 4)
 
 
-def assert_live_buffers_are_apart(kernels, sizes):
-    offsets, size = MemoryPlan(kernels).place(sizes)
+def assert_live_buffers_are_apart(executable, sizes):
+    kernels, (offsets, size) = executable.kernels, placed(executable, sizes)
     uses = {
         buffer: [
             step for step, nest in enumerate(kernels) if buffer in nest.reads() + nest.writes()
@@ -144,14 +156,14 @@ def test_live_buffers_of_a_backward_pass_are_apart(rows):
 
     batch, weights = new_symbol(), list(itertools.pairwise([3, 17, 2, 9, 4, 2]))
     executable = Executable(build(backward, (batch, 3), *weights, dtype=np.float64))
-    assert_live_buffers_are_apart(executable.kernels, {as_atom(batch): rows})
+    assert_live_buffers_are_apart(executable, {as_atom(batch): rows})
     assert_agrees(executable, whole_numbers((rows, 3), *weights, dtype=np.float64), 1e-12)
 
 
 def test_live_buffers_of_a_convolutional_step_are_apart():
     network = nn.SequentialCell(nn.Conv2d(1, 3, 3), nn.MaxPool2d(2, 2), nn.Conv2d(3, 2, 3, 2))
     step = nn.TrainOneStepCell(network, nn.SGD(network.trainable_params()))
-    assert_live_buffers_are_apart(traced(step, (2, 1, 9, 9)).kernels, {})
+    assert_live_buffers_are_apart(traced(step, (2, 1, 9, 9)), {})
 
 
 def test_a_scatter_into_a_parameter_copies_nothing_and_is_undone_by_a_bad_index():

@@ -1,13 +1,12 @@
-"""Compiles a schedule's kernels once, and binds them into a Program for each set of sizes."""
+"""Adds a schedule's kernels to a program for the CPU."""
 
-import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from sporule_compiler.codegen.backend import Backend, Binding
+from sporule_compiler.codegen.assembler import Address, Launch
+from sporule_compiler.codegen.backend import Binding, describer
 from sporule_compiler.codegen.cpu.blocking import NO_COPY, Product
-from sporule_compiler.codegen.cpu.contraction import Contraction
-from sporule_compiler.codegen.cpu.executor import executor_for
 from sporule_compiler.codegen.cpu.loops import (
     Epilogue,
     Loops,
@@ -15,24 +14,14 @@ from sporule_compiler.codegen.cpu.loops import (
     holds_weights,
     scratch_bytes,
 )
-from sporule_compiler.codegen.cpu.packing import Pack
 from sporule_compiler.codegen.cpu.rows import Rows, scratch_for_row
-from sporule_compiler.codegen.cpu.winograd_blocking import WinogradProduct, routines
-from sporule_compiler.codegen.routines import address_of
-from sporule_compiler.codegen.target import Target
-from sporule_compiler.ir.graph import Graph, Input, Value
+from sporule_compiler.codegen.cpu.winograd_blocking import WinogradProduct
+from sporule_compiler.codegen.prologue import Word, ceiling, minimum, product, select
 from sporule_compiler.primitives.winograd import WinogradWeightGradient
-from sporule_compiler.schedule.nest import Nest
-from sporule_compiler.schedule.structure import separate
-from sporule_runtime.program import (
-    FIRST_TENSOR_SLOT,
-    TEMPORARY_SLOT,
-    Address,
-    Launch,
-    PrepackedInput,
-    Program,
-    aligned,
-)
+from sporule_compiler.schedule.nest import Buffer, Nest
+from sporule_compiler.schedule.structure import Structure, separate
+from sporule_runtime.abi import Frame
+from sporule_runtime.program import FIRST_TENSOR_SLOT, PrepackedInput
 
 # Operations on elements that repay handing a task to another thread.
 _TASK_WORK = 1 << 16
@@ -41,135 +30,132 @@ _TASKS_PER_THREAD = 4
 _TASK_ALIGNMENT = 64
 
 
-class _Kernel:
-    def __init__(self, nest: Nest, error_code: Callable[[Value], int], target: Target) -> None:
-        self.nest, self.is_serial, self.walks_rows = nest, nest.scatters, nest.walks_rows
-        self.structure, self.arguments = separate(nest, error_code, shuffles=True)
-        kind = Epilogue if nest.factors else Rows if nest.walks_rows else Loops
-        self.address = address_of(kind(self.structure), target)
-        if nest.factors:
-            dtype = nest.factors[0].buffer.type.dtype
-            shared = routines(nest.winograd) if nest.winograd else [Contraction(dtype), Pack(dtype)]
-            # Now, so that binding to new sizes compiles nothing.
-            for routine in shared:
-                address_of(routine, target)
-
-    def words(self, binding: Binding) -> list[int]:
-        words = list[int]()
-        for word in map(binding.word, self.arguments):
-            words += word if isinstance(word, Address) else [word]
-        return words
-
-    def launch(self, binding: Binding, threads: int) -> Launch:
-        structure, words = self.structure, self.words(binding)
-        parallel = words[: structure.parallel]
-        items, row = (
-            math.prod(parallel),
-            math.prod(words[len(parallel) :][: len(structure.reduced)]),
-        )
-        visited = row
-        if structure.reduction and structure.reduction.block:
-            visited = min(row, structure.reduction.block)
-        tasks = min(items * visited * cost_of(structure) // _TASK_WORK, threads * _TASKS_PER_THREAD)
-        if holds_weights(structure):
-            items = math.prod(parallel[:-1]) if items else 0
-        grain = items
-        if tasks > 1 and threads > 1 and not self.is_serial:
-            grain = -(-items // (tasks - tasks % threads or tasks))
-            if structure.lane_axis == len(parallel) - 1 and not holds_weights(structure):
-                multiple = parallel[-1] if parallel[-1] <= grain else _TASK_ALIGNMENT
-                grain = -(-grain // multiple) * multiple
-        scratch = scratch_for_row(row) if self.walks_rows else scratch_bytes(structure, row)
-        return Launch(self.address, words, items, grain, scratch, binding.extents(self.nest))
+def _launch(nest: Nest, structure: Structure, words: list[Any], binding: Binding) -> Launch:
+    threads, parallel = binding.assembler.threads, words[: structure.parallel]
+    items, row = product(parallel), product(words[len(parallel) :][: len(structure.reduced)])
+    visited, by_lines = row, holds_weights(structure)
+    if structure.reduction and structure.reduction.block:
+        visited = minimum(row, structure.reduction.block)
+    work = items * visited * cost_of(structure)
+    tasks = minimum(work // _TASK_WORK, threads * _TASKS_PER_THREAD)
+    if by_lines:
+        items = product(parallel[:-1]) * (items > 0)
+    grain, is_shared = items, tasks > 1
+    if is_shared != 0 and threads > 1 and not nest.scatters:
+        grain = ceiling(items, select(tasks < threads, tasks, tasks - tasks % threads))
+        if structure.lane_axis == len(parallel) - 1 and not by_lines:
+            multiple = select(parallel[-1] <= grain, parallel[-1], _TASK_ALIGNMENT)
+            grain = ceiling(grain, multiple) * multiple
+        grain = select(is_shared, grain, items)
+    if nest.walks_rows:
+        kernel, scratch = Rows(structure), scratch_for_row(row)
+        return Launch(kernel, words, items, grain, scratch, binding.extents(nest), work)
+    scratch = scratch_bytes(structure, row)
+    return Launch(Loops(structure), words, items, grain, scratch, binding.extents(nest), work)
 
 
-def _is_persistent(value: Value) -> bool:
-    return isinstance(value.primitive, Input) and value.primitive.is_persistent
+def _is_fixed(layout: Any) -> bool:
+    return all(map(_is_fixed, layout)) if type(layout) is tuple else isinstance(layout, int | str)
+
+
+def _if(condition: Word, address: Address) -> Address:
+    if condition == 0:
+        return NO_COPY
+    return address._replace(slot=select(condition, address.slot, Frame.ZERO))
 
 
 class _Copies:
     """Finds a place for each packed copy of a right factor that is worth having.
 
     A Parameter that the program does not write may have a copy that outlives the call. A factor
-    that is written and used in several products gets a copy in the arena, and so does one that is
+    that is used in several products or in a loop gets a copy in the arena, and so does one that is
     slow to pack.
     """
 
-    def __init__(
-        self, graph: Graph, products: Sequence[Product | WinogradProduct], start: int
-    ) -> None:
-        self._graph, self._spare = graph, Address(TEMPORARY_SLOT, start)
-        # Winograd's filters that have no lasting copy all take their turn in one place.
-        spare = max((x.packed_bytes for x in products if isinstance(x, WinogradProduct)), default=0)
-        self.end = start + aligned(spare)
-        self._uses = Counter((product.right.buffer, product.layout) for product in products)
-        self._places: dict[object, Address] = {}
-        self.prepacked: list[PrepackedInput] = []
+    def __init__(self, kernels: Sequence[Nest], binding: Binding) -> None:
+        self._binding, self._assembler = binding, binding.assembler
+        self._uses = Counter(self._key(nest) for nest in kernels if nest.factors)
+        # For each buffer, where its copies are, and whether they have been filled.
+        self._made: dict[Buffer, dict[object, tuple[Address, Word]]] = {}
 
-    def _persistent_copy(self, product: Product | WinogradProduct) -> Address | None:
-        graph, slot = self._graph, product.right.buffer.slot
-        if slot is None or slot >= len(graph.inputs) or slot in graph.updates:
+    @staticmethod
+    def _key(nest: Nest) -> object:
+        assert nest.factors is not None
+        buffer, offset, *groups = nest.factors[1]
+        return buffer, offset, *map(tuple, groups)
+
+    def forget(self, buffers: Sequence[Buffer]) -> None:
+        for buffer in buffers:
+            self._made.pop(buffer, None)
+
+    def _persistent(self, product: Product | WinogradProduct, wanted: Word) -> Address | None:
+        assembler, (slot, offset, _) = self._assembler, self._binding.locate(product.right.buffer)
+        is_whole = slot in assembler.persistent and offset == 0 and _is_fixed(product.layout)
+        # A copy counts as filled once the call is over.
+        if not (is_whole and assembler.is_certain) or wanted == 0:
             return None
-        if not _is_persistent(graph.inputs[slot]):
-            return None
-        tensors = FIRST_TENSOR_SLOT + len(graph.inputs) + len(graph.results)
-        self.prepacked.append(PrepackedInput(slot, product.layout, product.packed_bytes))
-        return Address(tensors + len(self.prepacked) - 1, 0)
-
-    def launches(self, product: Product | WinogradProduct, epilogue: list[int]) -> list[Launch]:
-        if isinstance(product, WinogradProduct):
-            if isinstance(product.operation, WinogradWeightGradient):
-                return [product.weight_gradient(epilogue)]
-            return product.convolution(
-                epilogue, self._persistent_copy(product) or NO_COPY, self._spare
-            )
-        key = product.right.buffer, product.layout
-        if product.keeps_copy() and (place := self._persistent_copy(product)):
-            return [product.launch(epilogue, place, is_packed=True)]
-        if key in self._places:
-            return [product.launch(epilogue, self._places[key], is_packed=True)]
-        if self._uses[key] == 1 and not product.packs_often():
-            return [product.launch(epilogue, NO_COPY, is_packed=False)]
-        place = self._places[key] = Address(TEMPORARY_SLOT, self.end)
-        self.end += aligned(product.packed_bytes)
-        return [product.launch(words, place, is_packed=True) for words in ([], epilogue)]
-
-
-class CpuBackend(Backend):
-    def __init__(self, kernels: Sequence[Nest], graph: Graph, target: Target) -> None:
-        super().__init__(kernels, graph)
-        self._graph, self._target, self._executor = graph, target, executor_for(target)
-        self._kernels = [_Kernel(nest, self.error_code, target) for nest in kernels]
-
-    def program(self, binding: Binding, threads: int) -> Program:
-        products = {
-            x: (WinogradProduct if x.nest.winograd else Product)(
-                x.nest, binding, threads, self._target
-            )
-            for x in self._kernels
-            if x.nest.factors
-        }
-        copies = _Copies(self._graph, [*products.values()], binding.temporary_bytes)
-        launches, descriptions, written = list[Launch](), [], dict[int | None, int]()
-        for kernel in self._kernels:
-            if kernel in products:
-                own = copies.launches(products[kernel], [kernel.address, *kernel.words(binding)])
-            else:
-                own = [kernel.launch(binding, threads)]
-            launches += own
-            descriptions += [binding.describer(kernel.nest, len(own))] * len(own)
-            written |= {buffer.slot: len(launches) for buffer in kernel.nest.writes()}
-        finishes = [
-            written.get(len(self._graph.inputs) + n, 0) for n in range(len(binding.outputs))
-        ]
-        return Program(
-            self._executor,
-            launches,
-            binding.outputs,
-            copies.end,
-            binding.largest_temporary,
-            binding.faults,
-            descriptions,
-            copies.prepacked,
-            finishes,
+        assert isinstance(slot, int) and isinstance(product.packed_bytes, int)
+        kept = PrepackedInput(
+            slot - FIRST_TENSOR_SLOT,
+            assembler.new_slot(),
+            product.layout,
+            product.packed_bytes,
+            assembler.prologue.register_of(wanted),
+            isinstance(product, Product),
         )
+        assembler.prepacked.append(kept)
+        return Address(kept.slot)
+
+    def winograd(self, product: WinogradProduct, epilogue: list[Any]) -> list[Launch]:
+        if isinstance(product.operation, WinogradWeightGradient):
+            return [product.weight_gradient(epilogue)]
+        copy = self._persistent(product, 1) or NO_COPY
+        return product.convolution(epilogue, copy, self._assembler.allocate(product.packed_bytes))
+
+    def contraction(self, product: Product, epilogue: list[Any]) -> list[Launch]:
+        assembler, buffer = self._assembler, product.right.buffer
+        source, key = self._binding.locate(buffer), self._key(product.nest)
+        loop = next((loop for loop in assembler.loops if source in loop.constants), None)
+        is_reused = loop is not None or self._uses[key] > 1
+        keeps = product.keeps_copy()
+        if (not is_reused or keeps == 1) and (lasting := self._persistent(product, keeps)):
+            return [product.launch(epilogue, lasting, keeps)]
+        wanted = product.gains_by_copy() if is_reused else product.packs_often()
+        if wanted == 0:
+            return [product.launch(epilogue, NO_COPY, 0)]
+        made = self._made.setdefault(buffer, {})
+        if key not in made:
+            nbytes = product.packed_bytes * (1 if self._uses[key] > 1 else wanted)
+            made[key] = assembler.allocate(nbytes, since=loop and loop.start), 0
+        place, is_filled = made[key]
+        made[key] = place, is_filled | wanted
+        launch = product.launch(epilogue, _if(wanted, place), wanted)
+        if is_filled == 1:
+            return [launch]
+        packing = product.launch([], place, 1)
+        packing = packing._replace(items=packing.items * (wanted & (1 - is_filled)))
+        if loop is None:
+            return [packing, launch]
+        assembler.add(packing, loop.before)
+        return [launch]
+
+
+class CpuBackend:
+    def __init__(self, kernels: Sequence[Nest], binding: Binding) -> None:
+        self._binding, self._copies = binding, _Copies(kernels, binding)
+
+    def launches(self, nest: Nest) -> list[Launch]:
+        binding = self._binding
+        structure, arguments = separate(nest, binding.error_code, shuffles=True)
+        words = binding.words(arguments)
+        if not nest.factors:
+            launches = [_launch(nest, structure, words, binding)]
+        elif nest.winograd:
+            epilogue = [Epilogue(structure), *words]
+            launches = self._copies.winograd(WinogradProduct(nest, binding), epilogue)
+        else:
+            epilogue = [Epilogue(structure), *words]
+            launches = self._copies.contraction(Product(nest, binding), epilogue)
+        self._copies.forget(nest.writes())
+        describe = describer(nest, len(launches))
+        return [launch._replace(describe=describe) for launch in launches]

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from sporule_compiler.codegen.code import Code, Register
 from sporule_compiler.codegen.cpu.packing import first_lanes
 from sporule_compiler.codegen.cpu.tiles import Prefetcher, Strip, Tiles, wide_vectors
-from sporule_compiler.codegen.kernels import Kernel
+from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_runtime.dtypes import BOOL, DType
 from sporule_runtime.program import UNFILLED
 
@@ -28,29 +28,27 @@ STREAMS = 2
 
 
 class Arguments(NamedTuple):
-    """The kernel's argument block. Its fields are numbers to the caller, and registers inside.
+    """The kernel's argument block. Its fields are words to the caller, and registers inside.
 
-    A slot and an offset for each stream follow, and then the epilogue's arguments.
+    An address for each stream follows, and then the epilogue's arguments.
     """
 
-    left_slot: Any
-    left_offset: Any
-    right_slot: Any
-    right_offset: Any
-    # The packed copy of the whole right factor (see `PrepackedInput`), and the depth of a panel.
-    packed_slot: Any
-    packed_offset: Any
-    packed_depth: Any
-    # Tables of offsets in elements.
+    left: Any
+    right: Any
+    # Tables of offsets in elements. The last two are those of a packed strip.
     left_batch: Any
     left_rows: Any
     left_depth: Any
     right_batch: Any
     right_columns: Any
     right_depth: Any
-    # The tables of a packed strip. They are 0 where the left factor is read in place.
     strip_rows: Any
     strip_depth: Any
+    # The packed copy of the whole right factor (see `PrepackedInput`), which is the last address.
+    packed: Any
+    packed_slot: Any
+    # The depth of one of its panels.
+    packed_depth: Any
     rows: Any
     columns: Any
     depth: Any
@@ -62,6 +60,7 @@ class Arguments(NamedTuple):
     group_rows: Any
     strip_height: Any
     packing: Any
+    packs_left: Any
     # Where the packed strip and the results lie in scratch memory, after the packed columns.
     strip_at: Any
     results_at: Any
@@ -72,9 +71,21 @@ class Arguments(NamedTuple):
     ahead_step: Any
     stream_step: Any
     stream_pitch: Any
+    # Whether to leave a factor that has no packed copy to the routine for few rows.
+    has_few_rows: Any
+    few_rows: Any
     pack: Any
     # The epilogue's address, which is 0 in a launch that only packs.
     epilogue: Any
+
+
+def read_arguments(block: Register, frame: Register) -> tuple[Arguments, list[Register], Register]:
+    """The arguments, the addresses of the streams, and the epilogue's block."""
+    words, addresses = Words.at(block, frame), Arguments._fields.index("packed") + 1
+    fields = [words.address() for _ in range(addresses)]
+    fields += [words.take() for _ in Arguments._fields[addresses:]]
+    streams = [words.address() for _ in range(STREAMS)]
+    return Arguments(*fields), streams, block + 8 * (len(fields) + addresses + 2 * STREAMS)
 
 
 @dataclass(frozen=True)
@@ -85,31 +96,27 @@ class Contraction(Kernel):
 
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, first, last, scratch = arguments
-        given = Arguments(*(code.word(words, n) for n in range(len(Arguments._fields))))
+        given, streams, epilogue_block = read_arguments(words, frame)
         size, lanes = self.dtype.itemsize, code.target.lanes(self.dtype)
-        width, others = lanes * wide_vectors(code.target), words + 8 * len(given)
-        streams = [
-            code.word(frame, code.word(others, 2 * n)) + code.word(others, 2 * n + 1)
-            for n in range(STREAMS)
-        ]
+        width = lanes * wide_vectors(code.target)
         prefetcher = Prefetcher(code, given.fetch_until, streams, given.stream_pitch)
-        copy = code.word(frame, given.packed_slot) + given.packed_offset
-        has_copy = copy.differs(0)
+        copy, has_copy = given.packed, code.word(frame, given.packed_slot).differs(0)
+        is_left_to_another = given.has_few_rows.differs(0) & ~has_copy
+        with code.when(is_left_to_another):
+            code.call_routine(given.few_rows, *arguments)
         must_pack = ~has_copy | (copy & UNFILLED).differs(0)
         panel_depth = code.select(has_copy, given.packed_depth, given.block_depth)
         row_blocks = (given.rows - 1) // given.block_rows + 1
         column_blocks = (given.columns - 1) // given.block_columns + 1
         with contextlib.ExitStack() as loops:
-            item = loops.enter_context(code.loop(first, last))
+            item = loops.enter_context(code.loop(first, code.select(is_left_to_another, 0, last)))
             batch = item // column_blocks // row_blocks
             top = item // column_blocks % row_blocks * given.block_rows
             bottom = code.lesser(top + given.block_rows, given.rows)
             start = item % column_blocks * given.block_columns
             columns = code.lesser(given.block_columns, given.columns - start)
-            left = code.word(frame, given.left_slot) + given.left_offset
-            left += code.load(given.left_batch, batch) * size
-            right = code.word(frame, given.right_slot) + given.right_offset
-            right += code.load(given.right_batch, batch) * size
+            left = given.left + code.load(given.left_batch, batch) * size
+            right = given.right + code.load(given.right_batch, batch) * size
             before = batch * (given.columns + (lanes - 1) & -lanes) + start
             panels = code.select(
                 has_copy, (copy & ~UNFILLED) + before * panel_depth * size, scratch
@@ -165,11 +172,11 @@ class Contraction(Kernel):
             with code.when(is_last):
                 rows = batch * given.rows + row, batch * given.rows + end
                 span = start, start + columns, results, given.block_columns
-                code.call_routine(given.epilogue, others + 16 * STREAMS, frame, *rows, *span)
+                code.call_routine(given.epilogue, epilogue_block, frame, *rows, *span)
 
     def _packed(self, code: Code, strip: Strip, given: Arguments, memory: Register) -> Strip:
         """The strip, copied if its terms lie far apart and its rows side by side."""
-        packs, height = given.strip_rows.differs(0), strip.last - strip.first
+        packs, height = given.packs_left.differs(0), strip.last - strip.first
         with code.when(packs):
             source = strip.left + code.load(strip.row_table, strip.first) * self.dtype.itemsize
             mask = first_lanes(height, STRIP_PITCH)

@@ -5,17 +5,23 @@ a run of tasks, so that it meets the same rows in one step after another, and st
 when its own are done. A step therefore never waits for a thread that holds no task.
 """
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sporule_compiler.codegen.code import Code, Register, Variable
+from sporule_compiler.codegen.kernels import Words
 from sporule_compiler.codegen.routines import Routine, address_of
 from sporule_compiler.codegen.target import Target
-from sporule_runtime.abi import LINE, Frame, Pool, Step, Table, Worker
+from sporule_runtime.abi import LINE, Control, Frame, Pool, Step, Table, Worker
+from sporule_runtime.dtypes import BOOL, INT32
 from sporule_runtime.pool import Executor
 
 # A worker then sleeps, and never yields: a busy process on its core would take its whole share.
 _WORKER_SPINS = 20_000
 _CALLER_SPINS = 40_000
+# Some tens of milliseconds, in operations on elements. Taking the GIL may cost five.
+_WORK_BETWEEN_POLLS = 1 << 28
 
 
 def _worker_state(pool: Register, thread: Register) -> Register:
@@ -25,9 +31,9 @@ def _worker_state(pool: Register, thread: Register) -> Register:
 def _call_kernel(
     code: Code, step: Register, frame: Register, thread: Register, first: Register, last: Register
 ) -> None:
-    scratch_bytes = code.load(code.load(frame, Frame.TABLE), Table.SCRATCH_BYTES)
-    scratch = code.load(frame, Frame.ARENA) + thread * scratch_bytes
-    kernel, block = code.load(step, Step.KERNEL), code.load(step, Step.BLOCK)
+    table = code.load(frame, Frame.TABLE)
+    scratch = code.load(frame, Frame.ARENA) + thread * code.load(table, Table.SCRATCH_BYTES)
+    kernel, block = code.load(step, Step.KERNEL), table + code.load(step, Step.BLOCK) * 8
     code.call_routine(kernel, block, frame, first, last, scratch)
 
 
@@ -86,19 +92,61 @@ def _share(code: Code, pool: Register, step: Register, frame: Register, tasks: R
         _relax(code, pool, spins)
 
 
-def _run(code: Code, frame: Register) -> None:
-    """Run a program's steps in order, stopping after one that reports an error."""
+def _launch(code: Code, pool: Register, step: Register, frame: Register) -> None:
+    items, grain, zero = code.load(step, Step.ITEMS), code.load(step, Step.GRAIN), code.constant(0)
+    with code.block() as done_if:
+        # A caller that finds the pool busy with another thread's step works alone.
+        with code.when(items > grain), code.when(code.replace(pool, Pool.BUSY, 0, 1)):
+            _share(code, pool, step, frame, (items + grain - 1) // grain)
+            done_if(code.atomic("xchg", pool, Pool.BUSY, 0).equals(1))
+        _call_kernel(code, step, frame, zero, zero, items)
+
+
+def _control(kind: Control, words: Words, position: Variable, work: Variable) -> None:
+    code, frame = words.frame.code, words.frame
+    match kind:
+        case Control.JUMP:
+            position.set(words.take())
+            work.set(work.get() + words.take())
+        case Control.JUMP_UNLESS:
+            target = words.take()
+            position.set(code.select(code.load(words.address(), 0, BOOL), position.get(), target))
+        case Control.COUNT_DOWN:
+            target, slot = words.take(), words.take()
+            left = code.load(frame, slot)
+            position.set(code.select(left > 0, position.get(), target))
+            code.store(frame, slot, left - 1)
+        case Control.POINT:
+            code.store(frame, words.take(), words.address())
+        case Control.COPY:
+            code.library_call("memmove", words.address(), words.address(), words.take())
+        case Control.FAIL:
+            code.store(frame, Frame.ERROR, words.take())
+
+
+def _run(code: Code, frame: Register, poll: Callable[[], None]) -> None:
+    """Run a program's steps, stopping after one that reports an error.
+
+    A loop calls `poll` now and then. No loop changes the caller's tensors, so it may stop there.
+    """
     pool, table = code.load(frame, Frame.POOL), code.load(frame, Frame.TABLE)
-    zero = code.constant(0)
-    with code.block() as leave_if, code.loop(0, code.load(table, Table.STEPS)) as number:
-        step = table + (number * len(Step) + len(Table)) * 8
-        items, grain = code.load(step, Step.ITEMS), code.load(step, Step.GRAIN)
-        with code.block() as done_if:
-            # A caller that finds the pool busy with another thread's step works alone.
-            with code.when(items > grain), code.when(code.replace(pool, Pool.BUSY, 0, 1)):
-                _share(code, pool, step, frame, (items + grain - 1) // grain)
-                done_if(code.atomic("xchg", pool, Pool.BUSY, 0).equals(1))
-            _call_kernel(code, step, frame, zero, zero, items)
+    position, work = Variable(code.load(table, Table.FIRST)), Variable(code.constant(0))
+    with code.block(repeat=True) as leave_if:
+        leave_if(position.get() >= code.load(table, Table.END))
+        step = table + (position.get() * len(Step) + len(Table)) * 8
+        position.set(position.get() + 1)
+        kernel = code.load(step, Step.KERNEL)
+        with code.either(kernel >= len(Control)) as (launches, controls):
+            with launches, code.when(code.load(step, Step.ITEMS) > 0):
+                _launch(code, pool, step, frame)
+            with controls:
+                for kind in Control:
+                    with code.when(kernel.equals(kind)):
+                        words = Words.at(table + code.load(step, Step.BLOCK) * 8, frame)
+                        _control(kind, words, position, work)
+                with code.when(work.get() > _WORK_BETWEEN_POLLS):
+                    work.set(0)
+                    poll()
         leave_if(code.load(frame, Frame.ERROR).differs(0))
 
 
@@ -117,7 +165,13 @@ class Entry(Routine):
     def emit(self, code: Code, *arguments: Register) -> None:
         inner, (name, objects, count), address = code.new_function("entry", 3)
         code.store(arguments[0], 0, address)
-        frame = inner.stack_words(count + Frame.POOL)
+        table = inner.library_call(
+            "PyLong_AsSsize_t", inner.load(objects, Frame.TABLE - Frame.POOL)
+        )
+        slots = inner.load(table, Table.SLOTS)
+        frame = inner.stack_words(slots)
+        with inner.loop(count + Frame.POOL, slots) as slot:
+            inner.store(frame, slot, 0)
         for word in range(Frame.POOL):
             inner.store(frame, word, 0)
         with inner.loop(0, count) as index:
@@ -134,9 +188,17 @@ class Entry(Routine):
                 inner.library_call("Py_DecRef", number.get())
         # The C convention ignores an argument too many, and a result that is not used.
         thread_state = Variable(inner.constant(0))
-        with inner.when(inner.load(inner.load(frame, Frame.TABLE), Table.KEEPS_GIL).equals(0)):
+        with inner.when(inner.load(table, Table.KEEPS_GIL).equals(0)):
             thread_state.set(inner.library_call("PyEval_SaveThread", count))
-        _run(inner, frame)
+
+        def poll() -> None:
+            """Let Python handle signals, and leave with the exception that a handler raises."""
+            inner.library_call("PyEval_RestoreThread", thread_state.get())
+            with inner.when(inner.library_call("PyErr_CheckSignals", count).to(INT32).differs(0)):
+                inner.builder.ret(inner.constant(0).llvm)
+            thread_state.set(inner.library_call("PyEval_SaveThread", count))
+
+        _run(inner, frame, poll)
         with inner.when(thread_state.get().differs(0)):
             inner.library_call("PyEval_RestoreThread", thread_state.get())
         with inner.when(inner.load(frame, Frame.ERROR).differs(0)):
@@ -180,5 +242,6 @@ class WorkerLoop(Routine):
                     code.call(code.load(pool, Pool.ACQUIRE_LOCK), code.load(worker, Worker.LOCK), 1)
 
 
+@functools.cache
 def executor_for(target: Target) -> Executor:
     return Executor(address_of(Entry(), target), address_of(WorkerLoop(), target))

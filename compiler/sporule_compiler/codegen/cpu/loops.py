@@ -17,6 +17,7 @@ from sporule_compiler.codegen import scalar
 from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.cpu.tiles import CACHE_LINE
 from sporule_compiler.codegen.kernels import Kernel, Words
+from sporule_compiler.codegen.prologue import Word
 from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.codegen.terms import Place, Terms
 from sporule_compiler.primitives.elementwise import Elementwise
@@ -44,7 +45,7 @@ def cost_of(structure: Structure) -> int:
     return sum(item.cost if isinstance(item, Elementwise) else 1 for item in operations)
 
 
-def scratch_bytes(structure: Structure, row: int) -> int:
+def scratch_bytes(structure: Structure, row: Word) -> Word:
     """The scratch memory for every term that could be kept between the sweeps over a row."""
     if structure.reduction != (True, None):
         return 0

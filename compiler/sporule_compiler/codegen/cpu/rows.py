@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.kernels import Kernel, Words
+from sporule_compiler.codegen.prologue import Word
 from sporule_compiler.codegen.terms import Place, Terms
 from sporule_compiler.primitives.rows import RowWise, RunningProduct, SortingOrder
 from sporule_compiler.schedule.nest import Store
@@ -18,7 +19,7 @@ _DIGITS = 256
 _SHORT = 48
 
 
-def scratch_for_row(count: int) -> int:
+def scratch_for_row(count: Word) -> Word:
     return 32 * count + 8 * _DIGITS
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sporule_compiler.codegen.code import Code, Register, Variable
+from sporule_compiler.codegen.prologue import Word, ceiling, maximum, minimum
 from sporule_compiler.codegen.target import Target
 from sporule_runtime.dtypes import DType
 
@@ -40,8 +41,8 @@ class Strip(NamedTuple):
 
 
 def prefetch_schedule(
-    block_bytes: int, stream_bytes: int, depth: int, stream_lines: int = 1
-) -> tuple[int, int, int]:
+    block_bytes: Word, stream_bytes: Word, depth: Word, stream_lines: int = 1
+) -> tuple[Word, Word, Word]:
     """Spread a tile's prefetches of these bytes over the iterations of its unrolled loop.
 
     Gives the depth at which prefetching stops, and the bytes of the block and of the streams that
@@ -49,10 +50,10 @@ def prefetch_schedule(
     in as few iterations as it can be.
     """
     block_most, stream_most = 2 * CACHE_LINE, stream_lines * CACHE_LINE
-    wanted = max(-(-block_bytes // block_most), -(-stream_bytes // stream_most), 1)
-    turns = min(wanted, max(depth // UNROLL, 1))
-    block, stream = -(-block_bytes // turns), -(-stream_bytes // turns)
-    return turns * UNROLL, min(block, block_most), min(stream, stream_most)
+    wanted = maximum(ceiling(block_bytes, block_most), ceiling(stream_bytes, stream_most))
+    turns = maximum(minimum(wanted, depth // UNROLL), 1)
+    block, stream = ceiling(block_bytes, turns), ceiling(stream_bytes, turns)
+    return turns * UNROLL, minimum(block, block_most), minimum(stream, stream_most)
 
 
 class Prefetcher:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.cpu.packing import first_lanes
 from sporule_compiler.codegen.cpu.tiles import MOST_DEPTH, Prefetcher, Strip, Tiles, wide_vectors
-from sporule_compiler.codegen.kernels import Kernel
+from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_compiler.codegen.routines import Routine
 from sporule_runtime.dtypes import FLOAT32
 from sporule_runtime.program import UNFILLED
@@ -94,7 +94,8 @@ class Filters(NamedTuple):
 class Blocks(NamedTuple):
     """The first arguments of both kernels.
 
-    An `Image` follows, then `Filters` or the gradient's `Image`, and then the epilogue's words.
+    The addresses of two tables follow, with the offsets of a patch and of a channel in a plane of
+    the image. Then come an `Image`, `Filters` or the gradient's `Image`, and the epilogue's words.
     """
 
     patches: Any
@@ -105,9 +106,6 @@ class Blocks(NamedTuple):
     block_outputs: Any
     # The patches of one partial sum of a weight's gradient.
     run: Any
-    # The offsets of a patch and of a channel in a plane of the image, in elements.
-    patch_table: Any
-    channel_table: Any
     # The bytes between planes: of the image, of the right factor, and of their products.
     left_pitch: Any
     right_pitch: Any
@@ -128,6 +126,13 @@ def _read(kind: Any, words: Register) -> tuple[Any, Register]:
     """A record of arguments, and the address of what follows it."""
     count = len(kind._fields)
     return kind(*(words.code.word(words, n) for n in range(count))), words + 8 * count
+
+
+def _read_blocks(words: Register, frame: Register) -> tuple[Blocks, Register, Register, Register]:
+    """The blocks, the tables of patches and of channels, and the address of what follows."""
+    given, rest = _read(Blocks, words)
+    tables = Words.at(rest, frame)
+    return given, tables.address(), tables.address(), rest + 32
 
 
 @contextlib.contextmanager
@@ -298,7 +303,7 @@ class Convolve(Kernel):
 
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, first, last, scratch = arguments
-        given, image_words = _read(Blocks, words)
+        given, patch_table, channel_table, image_words = _read_blocks(words, frame)
         image, rest = _read(Image, image_words)
         filters, rest = _read(Filters, rest)
         height, width, lanes = code.word(rest, 0), code.word(rest, 1), code.target.lanes(FLOAT32)
@@ -308,7 +313,7 @@ class Convolve(Kernel):
             start, stop = _block(item // count, given.block_outputs, given.outputs)
             channels = code.constant(0), given.channels
             _transform_image(given, image_words, frame, span, channels, scratch)
-            left = given.patch_table, span[1] - span[0], given.channel_table, given.channels
+            left = patch_table, span[1] - span[0], channel_table, given.channels
             right = _planes_of(filters, frame)[0] + start * given.channels * SIZE, given.channels
             code.call_routine(given.multiply, words, scratch, *left, *right, stop - start, 0)
             with _lines(image, *span) as (sample, row, begin, end, done):
@@ -343,7 +348,7 @@ class WeightGradient(Kernel):
 
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, first, last, scratch = arguments
-        given, image = _read(Blocks, words)
+        given, patch_table, channel_table, image = _read_blocks(words, frame)
         grad, lanes = image + 8 * len(Image._fields), code.target.lanes(FLOAT32)
         width, epilogue = lanes * wide_vectors(code.target), grad + 8 * len(Image._fields)
         down = (given.channels - 1) // given.block_channels + 1
@@ -363,7 +368,7 @@ class WeightGradient(Kernel):
                     used = outputs[1] - output + (lanes - 1) & -lanes
                     place = panel, given.right_pitch, used * SIZE, lanes * SIZE
                     code.call_routine(given.transform_results, grad, frame, *span, *outputs, *place)
-                left = given.channel_table, bottom - top, given.patch_table, span[1] - patch
+                left = channel_table, bottom - top, patch_table, span[1] - patch
                 right = panels, given.block_patches, stop - start
                 code.call_routine(given.multiply, words, scratch, *left, *right, patch - begin)
             with code.loop(0, bottom - top) as channel, code.loop(0, stop - start, lanes) as output:

@@ -1,93 +1,73 @@
-"""Loads a schedule's kernels on a device once, and binds them for each set of sizes."""
+"""Adds a schedule's kernels to a program for a GPU."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from sporule_compiler.codegen.backend import Backend, Binding
+from sporule_compiler.codegen.assembler import Launch
+from sporule_compiler.codegen.backend import Binding, describer
 from sporule_compiler.codegen.cuda import loading
 from sporule_compiler.codegen.cuda.contraction import Contraction
 from sporule_compiler.codegen.cuda.loops import Loops, Scatter
 from sporule_compiler.codegen.cuda.rows import Merge, Scan
-from sporule_compiler.codegen.cuda.teams import bits_for
-from sporule_compiler.ir.dimensions import evaluate, product
-from sporule_compiler.ir.graph import Graph, Value
+from sporule_compiler.codegen.prologue import Word, ceiling, product
 from sporule_compiler.primitives.rows import SortingOrder
 from sporule_compiler.schedule.nest import Buffer, Nest
 from sporule_compiler.schedule.structure import separate
 from sporule_runtime.abi import THREADS
 from sporule_runtime.cuda.device import Device
-from sporule_runtime.cuda.program import DeviceLaunch, DeviceProgram
-from sporule_runtime.program import TEMPORARY_SLOT, Address
 
-_Plan = tuple[Sequence[tuple[int, Sequence[int | Address]]], int]
+# Enough to sort any row that a card can hold.
+_MOST_ROUNDS = 40
+
+# Each launch's count of blocks, and its leading arguments.
+_Plan = Sequence[tuple[Word, Sequence[Any]]]
 
 
-class _Kernel:
-    def __init__(self, nest: Nest, error_code: Callable[[Value], int], device: Device) -> None:
-        self.device, self.nest, self.factors = device, nest, nest.factors
-        structure, self.arguments = separate(nest, error_code)
-        self.axes = len(structure.reduced) + structure.parallel
-        self.kernel: Contraction | Merge | Scan | Scatter | Loops
-        if nest.factors:
-            self.kernel = Contraction.of(structure, *nest.factors)
-            left, right = map(Contraction.arguments, nest.factors)
-            self.arguments = [*left, *right, *self.arguments]
-        elif nest.walks_rows:
-            self.kernel = (Merge if any(nest.having(SortingOrder)) else Scan)(structure)
-        else:
-            self.kernel = (Scatter if nest.scatters else Loops)(structure)
-        own = sum(2 if isinstance(argument, Buffer) else 1 for argument in self.arguments)
-        self.function = loading.function_on(
-            device, self.kernel, 1 + self.kernel.leading_words + own
-        )
+class CudaBackend:
+    """A step names its kernel by its position among the program's referents."""
 
-    def _plan(self, binding: Binding, scratch: Address) -> _Plan:
-        """Each launch's blocks and leading words, and the bytes of scratch memory."""
-        kernel = self.kernel
-        if isinstance(kernel, Contraction):
-            assert self.factors is not None
-            left, right = self.factors
-            groups = left.batch, left.free, right.free, left.depth
-            sizes = [evaluate(product(n for n, _ in axes), binding.sizes) for axes in groups]
-            launches, nbytes = kernel.plan(sizes, self.device.multiprocessors)
-            return [(blocks, [*words, scratch]) for blocks, words in launches], nbytes
-        sizes = [
-            evaluate(n, binding.sizes)
-            for n in self.arguments[: self.axes]
-            if not isinstance(n, Buffer)
+    def __init__(self, binding: Binding, device: Device) -> None:
+        self._binding, self._assembler, self._device = binding, binding.assembler, device
+
+    def _multiply(self, kernel: Contraction, nest: Nest) -> _Plan:
+        assert nest.factors is not None
+        left, right = nest.factors
+        groups = left.batch, left.free, right.free, left.depth
+        sizes = [product(self._binding.size(n) for n, _ in axes) for axes in groups]
+        launches, nbytes = kernel.plan(sizes, self._device.multiprocessors)
+        scratch = self._assembler.allocate(nbytes)
+        return [(blocks, [*words, scratch]) for blocks, words in launches]
+
+    def _sort(self, rows: Word, length: Word) -> _Plan:
+        count = rows * length
+        scratch, blocks = self._assembler.allocate(16 * count), ceiling(count, THREADS)
+        halves = scratch, scratch.moved(8 * count)
+        return [
+            (blocks * (n == 0 or length > 1 << n), (1 << n, halves[n % 2], halves[1 - n % 2]))
+            for n in range(_MOST_ROUNDS)
         ]
-        if isinstance(kernel, Merge):
-            count = math.prod(sizes)
-            halves = scratch, scratch._replace(offset=scratch.offset + 8 * count)
-            rounds = range(max(bits_for(sizes[1]), 1))
-            words = [(1 << n, halves[n % 2], halves[1 - n % 2]) for n in rounds]
-            return [(-(-count // THREADS), each) for each in words], 16 * count
-        blocks, word = kernel.plan(sizes)
-        return [(blocks, [word])], 0
 
-    def launches(self, binding: Binding) -> tuple[list[DeviceLaunch], int]:
-        plans, nbytes = self._plan(binding, Address(TEMPORARY_SLOT, binding.temporary_bytes))
-        own = list(map(binding.word, self.arguments))
-        describe = binding.describer(self.nest, len(plans))
-        launches = [DeviceLaunch(self.function, n, [*words, *own], describe) for n, words in plans]
-        return launches, nbytes
-
-
-class CudaBackend(Backend):
-    def __init__(self, kernels: Sequence[Nest], graph: Graph, device: Device) -> None:
-        super().__init__(kernels, graph)
-        self._device, self._updates = device, graph.updates
-        self._kernels = [_Kernel(nest, self.error_code, device) for nest in kernels]
-
-    def program(self, binding: Binding, threads: int) -> DeviceProgram:
-        planned = [kernel.launches(binding) for kernel in self._kernels]
-        return DeviceProgram(
-            self._device,
-            [launch for launches, _ in planned for launch in launches],
-            binding.outputs,
-            binding.temporary_bytes + max((nbytes for _, nbytes in planned), default=0),
-            binding.faults,
-            self._updates,
-        )
+    def launches(self, nest: Nest) -> list[Launch]:
+        structure, arguments = separate(nest, self._binding.error_code)
+        sizes = self._binding.words(arguments[: len(structure.reduced) + structure.parallel])
+        kernel: Contraction | Merge | Scan | Scatter | Loops
+        if nest.factors:
+            kernel = Contraction.of(structure, *nest.factors)
+            left, right = map(Contraction.arguments, nest.factors)
+            arguments, plan = [*left, *right, *arguments], self._multiply(kernel, nest)
+        elif any(nest.having(SortingOrder)):
+            kernel, plan = Merge(structure), self._sort(*sizes)
+        else:
+            kernel = (Scan if nest.walks_rows else Scatter if nest.scatters else Loops)(structure)
+            blocks, word = kernel.plan(sizes)
+            plan = [(blocks, [word])]
+        count = sum(2 if isinstance(argument, Buffer) else 1 for argument in arguments)
+        function = loading.function_on(self._device, kernel, 1 + kernel.leading_words + count)
+        self._assembler.referents.append(function)
+        number, own = len(self._assembler.referents) - 1, self._binding.words(arguments)
+        plan = [(blocks, words) for blocks, words in plan if blocks != 0]
+        describe = describer(nest, len(plan))
+        # The first word is left for the address of the frame.
+        return [Launch(number, [0, *words, *own], n, describe=describe) for n, words in plan]

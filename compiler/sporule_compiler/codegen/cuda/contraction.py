@@ -18,6 +18,7 @@ from sporule_compiler.codegen.cuda.code import LANES, DeviceCode, DeviceKernel
 from sporule_compiler.codegen.cuda.teams import count_of, lanes_before, unravel
 from sporule_compiler.codegen.cuda.tiles import LEFT, RIGHT, Multiplier
 from sporule_compiler.codegen.kernels import Words
+from sporule_compiler.codegen.prologue import Word, ceiling, maximum
 from sporule_compiler.codegen.terms import Place, Terms
 from sporule_compiler.ir.dimensions import Dim, always_ordered, exact_quotient, product
 from sporule_compiler.schedule.nest import Buffer, Factor, Store
@@ -156,18 +157,18 @@ class Contraction(DeviceKernel):
         return max(2 * Multiplier.of(self.dtype, self.tile).slab_bytes, _BAND * self._pitch_bytes)
 
     def plan(
-        self, sizes: Sequence[int], multiprocessors: int
-    ) -> tuple[list[tuple[int, list[int]]], int]:
+        self, sizes: Sequence[Word], multiprocessors: int
+    ) -> tuple[list[tuple[Word, list[Word]]], Word]:
         """Each launch's count of blocks and first words, and the bytes of scratch memory."""
         batch, rows, columns, depth = sizes
-        tiles = batch * -(-rows // self.tile) * -(-columns // self.tile)
-        chunk = -(-max(depth // _MOST_CHUNKS, 1) // _LEAST_CHUNK) * _LEAST_CHUNK
-        chunks = -(-depth // chunk)
-        if chunks < 2 or tiles >= multiprocessors or self.tile > _BAND:
-            return [(tiles, [Phase.WHOLE, 1, chunk, 1])], 0
+        tiles = batch * ceiling(rows, self.tile) * ceiling(columns, self.tile)
+        chunk = ceiling(maximum(depth // _MOST_CHUNKS, 1), _LEAST_CHUNK) * _LEAST_CHUNK
+        chunks = ceiling(depth, chunk)
+        split = tiles * ((chunks > 1) & (tiles < multiprocessors) & (self.tile <= _BAND))
         pieces = {Phase.CHUNKS: chunks, Phase.TOTALS: _BAND * self.tile // LANES // THREADS}
-        launches = [(tiles * n, [phase, n, chunk, chunks]) for phase, n in pieces.items()]
-        return launches, tiles * chunks * self.tile**2 * arithmetic_dtype(self.dtype).itemsize
+        launches: list[tuple[Word, list[Word]]] = [(tiles - split, [Phase.WHOLE, 1, chunk, 1])]
+        launches += [(split * n, [phase, n, chunk, chunks]) for phase, n in pieces.items()]
+        return launches, split * chunks * self.tile**2 * arithmetic_dtype(self.dtype).itemsize
 
     def emit(self, code: DeviceCode, words: Words) -> None:
         phase, pieces, chunk, chunks = (words.take() for _ in range(4))

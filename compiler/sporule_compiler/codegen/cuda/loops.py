@@ -6,7 +6,6 @@ The size of a team, and so the order of a reduction, follows from the reduced ax
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,13 +17,13 @@ from sporule_compiler.codegen.cuda.teams import (
     TEAM_SHARED_BYTES,
     Sum,
     Team,
-    bits_for,
     count_of,
     lanes_before,
     unravel,
     vectors_in,
 )
 from sporule_compiler.codegen.kernels import Words
+from sporule_compiler.codegen.prologue import Word, ceiling, logarithm, maximum, minimum, product
 from sporule_compiler.codegen.terms import Place, Sweep, Terms
 from sporule_compiler.primitives.reductions import Reduce, ReduceSum
 from sporule_compiler.schedule.nest import Store
@@ -55,9 +54,9 @@ def _units(terms: Terms, axes: Sequence[int]) -> list[Register]:
     return [vectors_in(terms.sizes[n]) if n == terms.lane_axis else terms.sizes[n] for n in axes]
 
 
-def _count(structure: Structure, sizes: Sequence[int], axes: Sequence[int]) -> int:
-    """The product of `_units`, for sizes that are known."""
-    return math.prod(-(-sizes[n] // LANES) if n == structure.lane_axis else sizes[n] for n in axes)
+def _count(structure: Structure, sizes: Sequence[Word], axes: Sequence[int]) -> Word:
+    """The product of `_units`, as the host works it out."""
+    return product(ceiling(sizes[n], LANES) if n == structure.lane_axis else sizes[n] for n in axes)
 
 
 class _Accumulator:
@@ -91,19 +90,22 @@ class Loops(DeviceKernel):
     def shared_bytes(self) -> int:
         return TEAM_SHARED_BYTES if self._has_teams else 0
 
-    def plan(self, sizes: Sequence[int]) -> tuple[int, int]:
+    def plan(self, sizes: Sequence[Word]) -> tuple[Word, Word]:
         """The count of blocks, and the word that precedes the terms' own."""
-        structure, bits = self.structure, 0
+        structure = self.structure
+        bits: Word = 0
         if self._has_teams and structure.reduction is not None:
             units = _count(structure, sizes, range(structure.parallel, len(sizes)))
             if structure.reduction.block is not None:
-                units = -(-units // max(sizes[0], 1))
+                units = ceiling(units, maximum(sizes[0], 1))
             if structure.reduction.along_rows:
-                bits = bits_for(min(max(min(units, WARP), units // _ROW_SHARE), THREADS))
+                bits = logarithm(
+                    minimum(maximum(minimum(units, WARP), units // _ROW_SHARE), THREADS)
+                )
             else:
-                bits = bits_for(min(units // _COLUMN_SHARE, WARP))
+                bits = logarithm(minimum(units // _COLUMN_SHARE, WARP))
         threads = _count(structure, sizes, range(structure.parallel)) << bits
-        return -(-threads // THREADS), bits
+        return ceiling(threads, THREADS), bits
 
     def emit(self, code: DeviceCode, words: Words) -> None:
         structure, bits = self.structure, words.take()
@@ -177,10 +179,11 @@ class Scatter(DeviceKernel):
         followed = [axis for axis, step in enumerate(steps) if step != Step.ZERO]
         return followed, [axis for axis in range(len(steps)) if axis not in followed]
 
-    def plan(self, sizes: Sequence[int]) -> tuple[int, int]:
+    def plan(self, sizes: Sequence[Word]) -> tuple[Word, Word]:
         items, walk = (_count(self.structure, sizes, axes) for axes in self._axes())
-        owners = 1 << bits_for(min(walk, _BUSY_THREADS // max(items, 1), _MOST_OWNERS))
-        return -(-items * owners // THREADS), owners
+        room = minimum(_BUSY_THREADS // maximum(items, 1), _MOST_OWNERS)
+        owners = 1 << logarithm(minimum(walk, room))
+        return ceiling(items * owners, THREADS), owners
 
     def emit(self, code: DeviceCode, words: Words) -> None:
         owners, terms = words.take(), Terms(code, self.structure, words)

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from sporule_compiler.codegen.code import Register, Variable
 from sporule_compiler.codegen.cuda.code import DeviceCode, DeviceKernel
-from sporule_compiler.codegen.cuda.teams import TEAM_SHARED_BYTES, Sum, Team, bits_for
+from sporule_compiler.codegen.cuda.teams import TEAM_SHARED_BYTES, Sum, Team
 from sporule_compiler.codegen.kernels import Words
+from sporule_compiler.codegen.prologue import Word, ceiling, logarithm, minimum
 from sporule_compiler.codegen.terms import Place, Terms
 from sporule_compiler.primitives.rows import RowWise, RunningProduct
 from sporule_compiler.schedule.nest import Store
@@ -38,9 +39,9 @@ class Scan(DeviceKernel):
     def shared_bytes(self) -> int:
         return TEAM_SHARED_BYTES
 
-    def plan(self, sizes: Sequence[int]) -> tuple[int, int]:
-        bits = bits_for(min(sizes[1], THREADS))
-        return -(-(sizes[0] << bits) // THREADS), bits
+    def plan(self, sizes: Sequence[Word]) -> tuple[Word, Word]:
+        bits = logarithm(minimum(sizes[1], THREADS))
+        return ceiling(sizes[0] << bits, THREADS), bits
 
     def emit(self, code: DeviceCode, words: Words) -> None:
         team, terms = Team(code, words.take(), adjacent=True), _Rows(code, self.structure, words)

@@ -15,11 +15,6 @@ TEAM_SHARED_BYTES = THREADS * LANES * 8
 _THREAD_BITS = THREADS.bit_length() - 1
 
 
-def bits_for(count: int) -> int:
-    """The exponent of the least power of two that is `count` or more."""
-    return max(count - 1, 0).bit_length()
-
-
 def unravel(number: Register, sizes: Sequence[Register]) -> list[Register]:
     """The position on each axis of the element with this row-major number."""
     positions = []

@@ -2,13 +2,11 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from sporule_compiler.ir.dimensions import (
     Atom,
     Dim,
     Expression,
-    Sizes,
     as_atom,
     calls_in,
     evaluate,
@@ -43,22 +41,12 @@ def _equalities(graph: Graph, assumed: Mapping[Atom, Dim]) -> dict[Atom, Dim]:
     return solved
 
 
-class LikelySizes(NamedTuple):
-    """Simpler expressions for some sizes, which are right in most calls."""
-
-    replacements: dict[Atom, Dim]
-
-    def hold(self, sizes: Sizes) -> bool:
-        pairs = self.replacements.items()
-        return all(evaluate(Expression({(atom,): 1}) - dim, sizes) == 0 for atom, dim in pairs)
-
-
-def likely_sizes(graph: Graph) -> LikelySizes | None:
+def likely_sizes(graph: Graph) -> dict[Atom, Dim]:
     """Settle each `min`, `max` and `broadcast` as it falls in a call like the traced one."""
     dims = sorted(dims_of(graph.values), key=str)
     undecided = [x for dim in dims for x in calls_in(dim) if x.function != "floordiv"]
     if not undecided:
-        return None
+        return {}
     traced = {atom: _TYPICAL_SIZE if atom.hint is None else atom.hint for atom in graph.symbols}
     typical = {atom: size if size > 1 else _TYPICAL_SIZE for atom, size in traced.items()}
     solved: dict[Atom, Dim] = {}
@@ -69,7 +57,7 @@ def likely_sizes(graph: Graph) -> LikelySizes | None:
         solved[atom] = a if evaluate(a, sizes) == wanted else b
         if atom.function == "broadcast" and evaluate(a - b, sizes) == 0:
             _solve(a - b, solved)
-    return LikelySizes(solved)
+    return solved
 
 
 def resolve_dynamic_shapes(graph: Graph, assumed: Mapping[Atom, Dim] | None = None) -> Graph:

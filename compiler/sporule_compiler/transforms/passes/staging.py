@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ class Stage(NamedTuple):
     gives: list[Value]
     call: Value | None
     extracts: list[Value]
+    # Whether the call gives sizes that were not known before it.
+    finds_sizes: bool = False
 
 
 def drop_custom_gradients(value: Value) -> Value | None:
@@ -60,24 +63,18 @@ def _live(graph: Graph) -> list[Value]:
         roots |= calls
 
 
-def split_into_stages(graph: Graph) -> list[Stage]:
+def split_into_stages(graph: Graph, given: Collection[Atom] = ()) -> list[Stage]:
+    """`given` has the symbols that are known though no input shows them."""
     if any(isinstance(value.primitive, CustomGradients) for value in graph.values):
         graph = rewrite(graph, [drop_custom_gradients])
     values = _live(graph) if graph.calls else graph.values
     calls = [value for value in values if isinstance(value.primitive, HostCall)]
     inputs = list(graph.inputs)
     if not calls:
-        constraints = _decidable(graph, _shown(inputs))
-        return [
-            Stage(
-                constraints,
-                replace(graph, constraints=tuple(constraints), calls=()),
-                inputs,
-                [],
-                None,
-                [],
-            )
-        ]
+        constraints = _decidable(graph, _shown(inputs).union(given))
+        if graph.calls or len(constraints) < len(graph.constraints):
+            graph = replace(graph, constraints=tuple(constraints), calls=())
+        return [Stage(constraints, graph, inputs, [], None, [])]
 
     # A value is computed just before the first call that needs it, and stored if a later one does.
     # Views and constants cost nothing, so each segment has its own.
@@ -97,7 +94,7 @@ def split_into_stages(graph: Graph) -> list[Stage]:
             if not isinstance(value.primitive, View | Reshape) and not is_cheap_to_recompute(value):
                 stored[value] = number
 
-    stages, known, checked = [], _shown(inputs), set[Constraint]()
+    stages, known, checked = [], _shown(inputs).union(given), set[Constraint]()
     for number, call in enumerate([*calls, None]):
         needed = reads[number]
         if call is None:
@@ -119,14 +116,15 @@ def split_into_stages(graph: Graph) -> list[Stage]:
             tuple(placeholders.values()), outputs, () if call else graph.updates, tuple(constraints)
         )
         new = [constraint for constraint in constraints if constraint not in checked]
+        results = call.primitive.results if call and isinstance(call.primitive, HostCall) else ()
+        dims = [dim for type in results for dim in type.shape]
+        finds_sizes = not all(free_symbols(dim, known) <= known for dim in dims)
+        taken = extracts[call] if call else []
         stages.append(
-            Stage(
-                new, segment if gives else None, needed, gives, call, extracts[call] if call else []
-            )
+            Stage(new, segment if gives else None, needed, gives, call, taken, finds_sizes)
         )
         checked.update(new)
-        if call is not None and isinstance(call.primitive, HostCall):
-            known |= {as_atom(dim) for type in call.primitive.results for dim in type.shape}
+        known |= set(map(as_atom, dims))
     return stages
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sporule._core import check
 from sporule._core.numbers import TracedNumber, kind_of
+from sporule._core.state import state
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.assignment import _Overwrite, _stored
 from sporule._ops.arrays.scatter import gather_elements
@@ -90,11 +91,20 @@ def _slice_axis(x: Value, axis: int, cut: slice) -> Value:
     if step == 0:
         raise ValueError("For 'Index', the step of a slice must not be zero.")
     low, high = (0, size) if step > 0 else (-1, size - 1)
+    trace = state.trace
+    assert trace is not None
+
+    def clamped(position: Dim) -> Dim:
+        if trace.expects(position, high - position):
+            return position
+        return smaller(larger(_from_end(position, size), low), high)
+
     start, stop = (
-        default if given is None else smaller(larger(_from_end(_as_dim(given), size), low), high)
+        default if given is None else clamped(_as_dim(given))
         for given, default in zip((cut.start, cut.stop), (low, high) if step > 0 else (high, low))
     )
-    count = ceiling_quotient(larger(stop - start if step > 0 else start - stop, 0), abs(step))
+    span = stop - start if step > 0 else start - stop
+    count = ceiling_quotient(span if trace.expects(span) else larger(span, 0), abs(step))
     is_whole = (start, count, step) == (0, size, 1)
     return x if is_whole else primitives.slice_axis(x, axis, start, count, step)
 

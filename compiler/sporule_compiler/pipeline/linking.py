@@ -1,0 +1,244 @@
+"""Joins a graph's segments, branches and loops into one Program.
+
+A branch or a loop can be part of a Program if no size depends on its course, and if it holds no
+call that only Python can make. A loop's body updates what it carries in place.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from sporule_compiler.codegen.assembler import Address, Assembler, Label
+from sporule_compiler.codegen.backend import Binding, SizeWords
+from sporule_compiler.codegen.cpu.backend import CpuBackend
+from sporule_compiler.codegen.cuda.backend import CudaBackend
+from sporule_compiler.codegen.prologue import Word, equal, product
+from sporule_compiler.ir.dimensions import Atom, Expression
+from sporule_compiler.ir.graph import Graph, Input, TensorType, Value
+from sporule_compiler.ir.regions import Driver, Extract, HostCall, Rerun, bind, driver_of
+from sporule_compiler.pipeline.options import Options
+from sporule_compiler.pipeline.scheduling import Scheduler
+from sporule_compiler.primitives import with_shape
+from sporule_compiler.transforms.control import Switch, While
+from sporule_compiler.transforms.effects import Assume, Raise
+from sporule_compiler.transforms.passes.staging import Stage, split_into_stages
+from sporule_compiler.transforms.scanning import Scan
+from sporule_runtime.abi import Control, Frame
+from sporule_runtime.dtypes import BOOL
+from sporule_runtime.program import FIRST_TENSOR_SLOT, Program
+
+# A tensor's address, and its sizes.
+_Tensor = tuple[Address, Sequence[Word]]
+
+
+def stages_of(graph: Graph, given: Collection[Atom] = ()) -> list[Stage]:
+    if Stage not in graph.derived:
+        graph.derived[Stage] = split_into_stages(graph, given)
+    stages: list[Stage] = graph.derived[Stage]
+    return stages
+
+
+def _driver(call: Value) -> Driver:
+    driver = driver_of(call)
+    while isinstance(driver, Rerun):
+        driver = driver.first
+    return driver
+
+
+def is_native(stage: Stage) -> bool:
+    """Whether a Program can carry out the stage's call."""
+    if stage.call is None:
+        return True
+    driver = _driver(stage.call)
+    if stage.finds_sizes or not isinstance(driver, Switch | While | Scan | Assume | Raise):
+        return False
+    return all(is_native(inner) for region in driver.regions for inner in stages_of(region))
+
+
+def _in_place(body: Graph, carried: int, first: Sequence[Value] = ()) -> Graph:
+    """The body as a graph whose first outputs update its first inputs, which begin with `first`."""
+    if _in_place not in body.derived:
+        inputs = (*first, *body.inputs)
+        positions = [*range(carried), *(len(first) + n for n in body.updates)]
+        pairs = [(n, x) for n, x in zip(positions, body.outputs) if x is not inputs[n]]
+        outputs = tuple(with_shape(x, inputs[n].shape) for n, x in pairs)
+        updates = tuple(n for n, _ in pairs)
+        body.derived[_in_place] = replace(body, inputs=inputs, outputs=outputs, updates=updates)
+    graph: Graph = body.derived[_in_place]
+    return graph
+
+
+class _Linker:
+    def __init__(self, assembler: Assembler, options: Options, is_general: bool) -> None:
+        self.assembler, self.options, self.is_general = assembler, options, is_general
+        # For each slot that a kernel writes, the step after the last that does.
+        self.finishes: dict[Word, Label] = {}
+
+    def graph(
+        self, graph: Graph, size: SizeWords, inputs: Sequence[Address], outputs: Sequence[Address]
+    ) -> None:
+        known, stages = dict(zip(graph.inputs, inputs)), stages_of(graph)
+        # A call puts a result straight where it is wanted.
+        wanted = {x: n for n, x in enumerate(stages[-1].gives[: len(outputs)])}
+        direct = {wanted[x] for stage in stages for x in stage.extracts if x in wanted}
+        for stage in stages:
+            for constraint in stage.constraints:
+                size.require(constraint)
+            reads = [known[x] for x in stage.reads]
+            if stage.call is None:
+                if stage.segment:
+                    rest = [x for n, x in enumerate(outputs) if n not in direct]
+                    self.segment(_without(stage.segment, direct), size, reads + rest)
+                return
+            given = {x: size.allocate(x.type) for x in stage.gives}
+            if stage.segment:
+                self.segment(stage.segment, size, [*reads, *given.values()])
+            operands = [
+                (given.get(x) or known[x], [*map(size, x.shape)]) for x in stage.call.operands
+            ]
+            known = given | known
+            taken = {
+                x.primitive.position: x for x in stage.extracts if isinstance(x.primitive, Extract)
+            }
+            assert isinstance(stage.call.primitive, HostCall)
+            results = list[_Tensor]()
+            for position, type in enumerate(stage.call.primitive.results):
+                value = taken.get(position)
+                place = outputs[wanted[value]] if value in wanted else size.allocate(type)
+                results.append((place, [*map(size, type.shape)]))
+                known |= {value: place} if value else {}
+            self.call(stage.call, size, operands, results)
+            self.assembler.keep(place for place, _ in operands + results)
+            self.assembler.clock += 1
+
+    def segment(self, graph: Graph, size: SizeWords, places: Sequence[Address]) -> None:
+        assembler, scheduler = self.assembler, Scheduler.of(graph, self.options)
+        assumed, _, kernels = scheduler.general if self.is_general else scheduler.likely
+        for atom, dim in assumed.items():
+            assembler.prologue.require(equal(size(Expression({(atom,): 1})), size(dim)))
+        # Blocks are chosen only for sizes that can be.
+        for type in {buffer.type: None for nest in kernels for buffer in nest.writes()}:
+            size.measure(type)
+        binding, device = Binding(size, places), self.options.device
+        backend = CudaBackend(binding, device) if device else CpuBackend(kernels, binding)
+        for nest in kernels:
+            for launch in backend.launches(nest):
+                assembler.add(launch)
+            for buffer in nest.writes():
+                if buffer.slot is not None:
+                    self.finishes[places[buffer.slot].slot] = assembler.mark(Label())
+            assembler.clock += 1
+
+    def region(self, region: Graph, inputs: Sequence[_Tensor], outputs: Sequence[_Tensor]) -> None:
+        symbols: dict[Atom, Word] = {}
+        bind((x.type for x in region.inputs), (shape for _, shape in inputs), symbols)
+        size = SizeWords(self.assembler, symbols)
+        for value, (_, shape) in zip(region.results, outputs):
+            for dim, word in zip(value.shape, shape):
+                self.assembler.prologue.require(equal(size(dim), word))
+        self.graph(region, size, [x for x, _ in inputs], [x for x, _ in outputs])
+
+    def call(
+        self, call: Value, size: SizeWords, operands: list[_Tensor], results: list[_Tensor]
+    ) -> None:
+        assembler, driver = self.assembler, _driver(call)
+        if isinstance(driver, Raise):
+            self.fail(driver)
+        elif isinstance(driver, Assume | Switch):
+            otherwise, after = Label(), Label()
+            with assembler.uncertain():
+                if isinstance(driver, Assume) or len(driver.regions) > 1:
+                    assembler.control(Control.JUMP_UNLESS, otherwise, operands[0][0])
+                    self.path(driver, True, operands[1:], results)
+                    assembler.control(Control.JUMP, after, 0)
+                assembler.mark(otherwise)
+                self.path(driver, False, operands[1:], results)
+            assembler.mark(after)
+        elif isinstance(driver, While):
+            condition = TensorType((), BOOL)
+            carried = [(size.allocate(condition), ()), *results]
+            self.copy(size, call.operands, operands, carried)
+            constants = operands[len(carried) :]
+            body = _in_place(driver.regions[0], len(carried), [Input(condition)()])
+            with assembler.loop([place for place, _ in constants]) as end:
+                assembler.control(Control.JUMP_UNLESS, end, carried[0][0])
+                self.region(body, carried + constants, [])
+        else:
+            assert isinstance(driver, Scan)
+            self.copy(size, call.operands, operands, results[: driver.carried])
+            self.scan(driver, operands, results)
+
+    def path(
+        self, driver: Assume | Switch, outcome: bool, inputs: list[_Tensor], outputs: list[_Tensor]
+    ) -> None:
+        if isinstance(driver, Switch):
+            self.region(driver.regions[outcome], inputs, outputs)
+        elif outcome != driver.expected:
+            self.fail(driver)
+
+    def fail(self, driver: Assume | Raise) -> None:
+        code = self.assembler.error_code(lambda *_: driver.failure())
+        self.assembler.control(Control.FAIL, code)
+
+    def copy(
+        self,
+        size: SizeWords,
+        values: Sequence[Value],
+        sources: Sequence[_Tensor],
+        targets: Sequence[_Tensor],
+    ) -> None:
+        for value, (source, _), (target, _) in zip(values, sources, targets):
+            self.assembler.control(Control.COPY, target, source, size.measure(value.type)[0])
+
+    def scan(self, driver: Scan, operands: list[_Tensor], results: list[_Tensor]) -> None:
+        assembler, (body,), count = self.assembler, driver.regions, driver.carried
+        walked = [*operands[count : count + driver.sequences], *results[count:]]
+        constants = operands[count + driver.sequences : len(operands) - len(body.updates)]
+        length, counter = walked[0][1][0], assembler.new_slot()
+        assembler.control(Control.POINT, counter, Address(Frame.ZERO, length))
+        rows, steps = list[_Tensor](), []
+        for (place, (_, *shape)), value in zip(walked, body.inputs[count:]):
+            pitch = product(shape) * value.dtype.itemsize
+            rows.append((Address(assembler.new_slot()), shape))
+            steps.append(-pitch if driver.backwards else pitch)
+            first = place.moved((length - 1) * pitch) if driver.backwards else place
+            assembler.control(Control.POINT, rows[-1][0].slot, first)
+        with assembler.loop([place for place, _ in constants]) as end:
+            assembler.control(Control.COUNT_DOWN, end, counter)
+            self.region(_in_place(body, count), results[:count] + rows + constants, [])
+            for (row, _), step in zip(rows, steps):
+                assembler.control(Control.POINT, row.slot, row.moved(step))
+
+
+def _without(graph: Graph, positions: Collection[int]) -> Graph:
+    if positions and _without not in graph.derived:
+        outputs = tuple(x for n, x in enumerate(graph.outputs) if n not in positions)
+        graph.derived[_without] = replace(graph, outputs=outputs)
+    return graph.derived[_without] if positions else graph
+
+
+def link(
+    graph: Graph,
+    sizes: Mapping[Atom, int | None],
+    options: Options,
+    threads: int,
+    is_general: bool,
+) -> Program:
+    """The program for a graph. It is given the sizes that are None here, in this order."""
+    places = [Address(FIRST_TENSOR_SLOT + n) for n in range(len(graph.inputs + graph.results))]
+    inputs, outputs = places[: len(graph.inputs)], places[len(graph.inputs) :]
+    persistent = {
+        place.slot
+        for place, value in zip(inputs, graph.inputs)
+        if isinstance(value.primitive, Input) and value.primitive.is_persistent
+    } - {inputs[position].slot for position in graph.updates}
+    unknown = [atom for atom, size in sizes.items() if size is None]
+    assembler = Assembler(len(unknown), len(places), persistent, threads, options.target)
+    symbols: dict[Atom, Word] = {atom: size for atom, size in sizes.items() if size is not None}
+    size = SizeWords(assembler, symbols | dict(zip(unknown, assembler.prologue.given)))
+    for constraint in stages_of(graph, sizes)[0].constraints:
+        size.require(constraint)
+    forms = [size.measure(value.type)[1] for value in graph.results]
+    (linker := _Linker(assembler, options, is_general)).graph(graph, size, inputs, outputs)
+    return assembler.finish(forms, [linker.finishes.get(x.slot, Label()) for x in outputs])
