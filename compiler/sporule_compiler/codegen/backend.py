@@ -22,6 +22,7 @@ from sporule_compiler.ir.dimensions import Atom, Dim, Expression
 from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.primitives.indexing import CheckIndex
 from sporule_compiler.schedule.nest import Buffer, Factor, Nest
+from sporule_compiler.schedule.structure import Structure, separate
 from sporule_compiler.schedule.work import work_of
 from sporule_runtime import checking
 from sporule_runtime.abi import MOST_BYTES
@@ -100,6 +101,7 @@ class Binding:
     def __init__(self, size: SizeWords, places: Sequence[Address]) -> None:
         self.size, self.assembler, self._places = size, size.assembler, places
         self._temporaries: dict[Buffer, Address] = {}
+        self._separated: dict[Nest, tuple[Structure, list[Dim | Buffer]]] = {}
 
     def locate(self, buffer: Buffer) -> Address:
         if buffer.slot is not None:
@@ -117,6 +119,14 @@ class Binding:
             x if type(x) is int else self.locate(x) if isinstance(x, Buffer) else self.size(x)
             for x in arguments
         ]
+
+    def separate(self, nest: Nest, shuffles: bool = False) -> tuple[Structure, list[Dim | Buffer]]:
+        """The nest's structure and arguments, which are worked out once for all its copies."""
+        first, buffers = nest.original or (nest, {})
+        if first not in self._separated:
+            self._separated[first] = separate(first, self.error_code, shuffles)
+        structure, arguments = self._separated[first]
+        return structure, [buffers.get(x, x) if type(x) is Buffer else x for x in arguments]
 
     def extents(self, nest: Nest) -> list[tuple[Address, Word]]:
         """Where a nest's buffers are, and their sizes in bytes, if kernels are being checked."""

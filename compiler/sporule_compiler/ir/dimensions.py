@@ -61,11 +61,15 @@ class Expression:
     def __add__(self, other: Dim) -> Dim:
         if not isinstance(other, int | Expression):
             return NotImplemented
-        return _polynomial([*self.terms.items(), *_terms(other).items()])
+        return self if other == 0 else _polynomial([*self.terms.items(), *_terms(other).items()])
 
     def __mul__(self, other: Dim) -> Dim:
         if not isinstance(other, int | Expression):
             return NotImplemented
+        if isinstance(other, int):
+            if other in (0, 1):
+                return self if other else 0
+            return Expression({atoms: factor * other for atoms, factor in self.terms.items()})
         pairs = itertools.product(self.terms.items(), _terms(other).items())
         return _polynomial((tuple(sorted(a + b)), c * d) for (a, c), (b, d) in pairs)
 

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
@@ -80,13 +81,13 @@ class Primitive:
         return self
 
     def __call__(self, *operands: Value) -> Value:
-        return Value(self, operands, self.infer(*(operand.type for operand in operands)))
+        return Value(self, operands, self.infer(*[operand.type for operand in operands]))
 
 
 class Value:
     """A node of the graph, and the tensor that it gives. Operators broadcast but never promote."""
 
-    __slots__ = ("operands", "origin", "primitive", "serial", "type")
+    __slots__ = ("dtype", "operands", "origin", "primitive", "serial", "shape", "type")
     __match_args__ = ("primitive", "operands")
 
     def __init__(
@@ -99,17 +100,10 @@ class Value:
         self.primitive = primitive
         self.operands = operands
         self.type = type
+        self.shape, self.dtype = type
         self.origin = origin or scope.origin
         # Operands are older than their users, so sorting by age gives program order.
         self.serial = next(value_serials)
-
-    @property
-    def shape(self) -> Shape:
-        return self.type.shape
-
-    @property
-    def dtype(self) -> DType:
-        return self.type.dtype
 
     @property
     def ndim(self) -> int:
@@ -172,6 +166,13 @@ class Graph:
         subjects = [item.complaint.subjects for item in self.constraints if item.complaint]
         return symbols_of([*self.inputs, *self.values], tuple(dims), tuple(subjects))
 
+    def uses(self, *kinds: type[Primitive]) -> bool:
+        return any(issubclass(kind, kinds) for kind in self._primitive_classes)
+
+    @cached_property
+    def _primitive_classes(self) -> set[type[Primitive]]:
+        return {type(value.primitive) for value in self.values}
+
     @cached_property
     def derived(self) -> dict[object, Any]:
         """What has been made from this graph, and lives as long: its gradients and its code."""
@@ -191,7 +192,7 @@ def ancestors(values: Iterable[Value], known: Container[Value] = ()) -> list[Val
         if value not in found and value not in known:
             found.add(value)
             pending += value.operands
-    return sorted(found, key=lambda value: value.serial)
+    return sorted(found, key=attrgetter("serial"))
 
 
 def with_sizes(subject: Any, change: Callable[[Expression], Dim]) -> Any:
@@ -224,7 +225,9 @@ def dims_of(values: Iterable[Value], *others: Any) -> set[Expression]:
         found.add(dim)
         return dim
 
-    with_sizes((*others, *((value.primitive, value.type) for value in values)), note)
+    # Inputs are all different, and have no sizes but those of their types.
+    kinds = {x.type if type(x.primitive) is Input else (x.primitive, x.type) for x in values}
+    with_sizes((*others, *kinds), note)
     return found
 
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 
@@ -47,10 +45,14 @@ class _Scope(threading.local):
 scope = _Scope()
 
 
-@contextmanager
-def originating(origin: Origin) -> Iterator[None]:
-    previous, scope.origin = scope.origin, origin
-    try:
-        yield
-    finally:
-        scope.origin = previous
+class originating:
+    """Gives this origin to the values that are made in the block. Every op and gradient has one."""
+
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+
+    def __enter__(self) -> None:
+        self._previous, scope.origin = scope.origin, self._origin
+
+    def __exit__(self, *error: object) -> None:
+        scope.origin = self._previous

@@ -12,10 +12,11 @@ def verify(graph: Graph) -> Graph:
     for value in graph.values:
         if isinstance(value.primitive, Input) and value not in inputs:
             raise InvalidGraphError(f"{value} is not an input of this graph")
-        if any(operand.serial >= value.serial for operand in value.operands):
-            raise InvalidGraphError(f"{value} comes before one of its operands")
+        for operand in value.operands:
+            if operand.serial >= value.serial:
+                raise InvalidGraphError(f"{value} comes before one of its operands")
         try:
-            inferred = value.primitive.infer(*(operand.type for operand in value.operands))
+            inferred = value.primitive.infer(*[operand.type for operand in value.operands])
         except AssertionError as error:
             raise InvalidGraphError(f"{value} cannot take {value.operands}") from error
         if inferred != value.type:

@@ -30,6 +30,8 @@ from sporule_runtime.program import FIRST_TENSOR_SLOT, Program
 
 # A tensor's address, and its sizes.
 _Tensor = tuple[Address, Sequence[Word]]
+# The address of a stack of results that nothing reads.
+_NOWHERE = Address(Frame.ZERO)
 
 
 def stages_of(graph: Graph, given: Collection[Atom] = ()) -> list[Stage]:
@@ -56,16 +58,24 @@ def is_native(stage: Stage) -> bool:
     return all(is_native(inner) for region in driver.regions for inner in stages_of(region))
 
 
-def _in_place(body: Graph, carried: int, first: Sequence[Value] = ()) -> Graph:
-    """The body as a graph whose first outputs update its first inputs, which begin with `first`."""
-    if _in_place not in body.derived:
+def _in_place(
+    body: Graph, carried: int, first: Sequence[Value] = (), unused: Collection[int] = ()
+) -> Graph:
+    """The body as a graph whose first outputs update its first inputs, which begin with `first`.
+
+    It leaves out the outputs that are `unused`.
+    """
+    if (key := (_in_place, *unused)) not in body.derived:
         inputs = (*first, *body.inputs)
         positions = [*range(carried), *(len(first) + n for n in body.updates)]
-        pairs = [(n, x) for n, x in zip(positions, body.outputs) if x is not inputs[n]]
-        outputs = tuple(with_shape(x, inputs[n].shape) for n, x in pairs)
-        updates = tuple(n for n, _ in pairs)
-        body.derived[_in_place] = replace(body, inputs=inputs, outputs=outputs, updates=updates)
-    graph: Graph = body.derived[_in_place]
+        changes = {
+            position: with_shape(output, inputs[position].shape)
+            for number, (position, output) in enumerate(zip(positions, body.outputs))
+            if output is not inputs[position] and number not in unused
+        }
+        outputs, updates = tuple(changes.values()), tuple(changes)
+        body.derived[key] = replace(body, inputs=inputs, outputs=outputs, updates=updates)
+    graph: Graph = body.derived[key]
     return graph
 
 
@@ -79,9 +89,10 @@ class _Linker:
         self, graph: Graph, size: SizeWords, inputs: Sequence[Address], outputs: Sequence[Address]
     ) -> None:
         known, stages = dict(zip(graph.inputs, inputs)), stages_of(graph)
-        # A call puts a result straight where it is wanted.
+        # What is finished before the last segment goes straight where it is wanted.
         wanted = {x: n for n, x in enumerate(stages[-1].gives[: len(outputs)])}
-        direct = {wanted[x] for stage in stages for x in stage.extracts if x in wanted}
+        early = (x for stage in stages[:-1] for x in (*stage.gives, *stage.extracts))
+        direct = {wanted[x] for x in early if x in wanted}
         for stage in stages:
             for constraint in stage.constraints:
                 size.require(constraint)
@@ -91,7 +102,9 @@ class _Linker:
                     rest = [x for n, x in enumerate(outputs) if n not in direct]
                     self.segment(_without(stage.segment, direct), size, reads + rest)
                 return
-            given = {x: size.allocate(x.type) for x in stage.gives}
+            given = {
+                x: outputs[wanted[x]] if x in wanted else size.allocate(x.type) for x in stage.gives
+            }
             if stage.segment:
                 self.segment(stage.segment, size, [*reads, *given.values()])
             operands = [
@@ -102,10 +115,15 @@ class _Linker:
                 x.primitive.position: x for x in stage.extracts if isinstance(x.primitive, Extract)
             }
             assert isinstance(stage.call.primitive, HostCall)
-            results = list[_Tensor]()
+            results, driver = list[_Tensor](), _driver(stage.call)
             for position, type in enumerate(stage.call.primitive.results):
                 value = taken.get(position)
-                place = outputs[wanted[value]] if value in wanted else size.allocate(type)
+                if value in wanted:
+                    place = outputs[wanted[value]]
+                elif value is None and isinstance(driver, Scan) and position >= driver.carried:
+                    place = _NOWHERE
+                else:
+                    place = size.allocate(type)
                 results.append((place, [*map(size, type.shape)]))
                 known |= {value: place} if value else {}
             self.call(stage.call, size, operands, results)
@@ -206,7 +224,10 @@ class _Linker:
             assembler.control(Control.POINT, rows[-1][0].slot, first)
         with assembler.loop([place for place, _ in constants]) as end:
             assembler.control(Control.COUNT_DOWN, end, counter)
-            self.region(_in_place(body, count), results[:count] + rows + constants, [])
+            unused = [n for n, (place, _) in enumerate(results) if place is _NOWHERE]
+            self.region(
+                _in_place(body, count, unused=unused), results[:count] + rows + constants, []
+            )
             for (row, _), step in zip(rows, steps):
                 assembler.control(Control.POINT, row.slot, row.moved(step))
 

@@ -30,8 +30,7 @@ class Schedule(NamedTuple):
 class Scheduler:
     """Sizes that could broadcast seldom do, and a slice is seldom cut short.
 
-    So a graph that allows for either is scheduled for the usual case, and for every case only when
-    a call needs that.
+    So a graph that allows for either has one schedule for the usual case, and one for every case.
     """
 
     def __init__(self, graph: Graph, options: Options) -> None:
@@ -61,5 +60,5 @@ class Scheduler:
         for name, graph in run_passes(self.graph, self.likely.assumed, self.options):
             yield name, format_graph(graph)
         lowered = lower(graph)
-        yield "lower", format_nests([*lowered.nests, *lowered.commits])
+        yield "lower", format_nests([x.nest() for x in (*lowered.nests, *lowered.commits)])
         yield "fuse", format_nests(self.likely.kernels)

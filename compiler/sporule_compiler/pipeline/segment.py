@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sporule_compiler.codegen.backend import Runnable
 from sporule_compiler.codegen.cpu.executor import executor_for
-from sporule_compiler.ir.dimensions import Sizes
+from sporule_compiler.ir.dimensions import Atom, Sizes
 from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline.linking import link, stages_of
 from sporule_compiler.pipeline.options import Options
 from sporule_compiler.transforms.passes import nan_check
+from sporule_compiler.transforms.passes.dynamic_shapes import likely_sizes
 from sporule_runtime import pool, system
 from sporule_runtime.cuda.program import DeviceProgram
 from sporule_runtime.memory import Array
@@ -22,6 +23,8 @@ from sporule_runtime.running import BoundProgram
 # A graph keeps its tables for this many sets of sizes, and for fewer if it is large.
 _MOST_TABLES = 256
 _MOST_VALUES = 1 << 16
+# A graph of up to this many values is compiled for unlikely sizes before a call has them.
+_SMALL_GRAPH = 500
 # A prologue's arithmetic might wrap for larger sizes, so those get a program of their own.
 _LARGEST_SIZE = 1 << 31
 
@@ -69,17 +72,22 @@ class Segment:
         stages = stages_of(self.graph, given)
         if not all(constraint.holds(sizes) for x in stages for constraint in x.constraints):
             return None
-        for is_general in (False, True) if is_usual else ():
-            if (key := (threads, is_general)) not in self._programs:
-                with system.pausing_collector():
-                    unknown = dict.fromkeys(given)
-                    self._programs[key] = link(self.graph, unknown, self.options, *key)
-            if table := self._programs[key].complete(numbers):
+        if is_usual:
+            likely = self._program(given, is_general=False)
+            if given and len(self.graph.values) <= _SMALL_GRAPH and likely_sizes(self.graph):
+                self._program(given, is_general=True)
+            if table := likely.complete(numbers) or self._program(given, True).complete(numbers):
                 return table
         if self.graph.calls:
             return None
         # This also raises the error for a tensor that is too large.
         return link(self.graph, given, self.options, threads, True).complete(())
+
+    def _program(self, symbols: Iterable[Atom], is_general: bool) -> Program:
+        if (key := (pool.thread_count(), is_general)) not in self._programs:
+            with system.pausing_collector():
+                self._programs[key] = link(self.graph, dict.fromkeys(symbols), self.options, *key)
+        return self._programs[key]
 
     @functools.cached_property
     def _nan_check(self) -> tuple[nan_check.NanCheck, Segment]:

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,9 +13,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sporule_compiler.ir.dimensions import Dim, Expression
+from sporule_compiler.ir.dimensions import Dim, Expression, Shape
 from sporule_compiler.ir.graph import Data, Gradients, Number, Operand, Primitive, TensorType, Value
-from sporule_compiler.ir.scope import scope
+from sporule_compiler.ir.scope import Origin, originating, scope
 from sporule_compiler.primitives.sources import Constant, SizeValue
 from sporule_compiler.primitives.views import broadcast_shapes, broadcast_to
 from sporule_runtime import dtypes
@@ -48,33 +49,45 @@ class Elementwise(Primitive):
 
     def infer(self, *operands: TensorType) -> TensorType:
         shape, dtype = operands[0]
-        assert (dtype in self.accepts or dtype in COMPLEX) and len(set(operands)) == 1, (
-            self,
-            operands,
-        )
-        return TensorType(shape, self.result_dtype(dtype))
+        assert dtype in self.accepts or dtype in COMPLEX, (self, operands)
+        assert operands.count(operands[0]) == len(operands), (self, operands)
+        result = self.result_dtype(dtype)
+        return operands[0] if result is dtype else TensorType(shape, result)
 
     def evaluate(self, *operands: Data) -> Any:
         return type(self).numpy(*(x.astype(dtypes.arithmetic_dtype(x.dtype)) for x in operands))
 
     def __call__(self, *operands: Operand) -> Value:
-        return super().__call__(*_broadcast(*_values(*operands)))
+        values: Any = operands
+        types = [x.type if type(x) is Value else None for x in operands]
+        if types[0] is None or types.count(types[0]) < len(types):
+            values = _conformed(operands)
+            types = [x.type for x in values]
+        return Value(self, values, self.infer(*types))  # type: ignore[arg-type]
 
 
-def _values(*operands: Operand) -> list[Value]:
-    dtype, *others = (operand.dtype for operand in operands if isinstance(operand, Value))
+def _conformed(operands: Sequence[Operand]) -> tuple[Value, ...]:
+    first, *others = (operand for operand in operands if isinstance(operand, Value))
     for other in others:
-        if other != dtype:
+        if other.dtype != first.dtype:
             raise TypeError(
-                f"For '{scope.origin.operator}', the inputs must be of one type, but got {dtype} "
-                f"and {other}."
+                f"For '{scope.origin.operator}', the inputs must be of one type, but got "
+                f"{first.dtype} and {other.dtype}."
             )
-    return [item if isinstance(item, Value) else constant(item, dtype) for item in operands]
+    shape, shapes = first.shape, [first.shape, *(other.shape for other in others)]
+    if others:
+        shape = max(shapes, key=len) if len({*shapes, ()}) <= 2 else broadcast_shapes(*shapes)
+    return tuple(
+        broadcast_to(x, shape) if isinstance(x, Value) else _shared(x, repr(x), shape, first.dtype)
+        for x in operands
+    )
 
 
-def _broadcast(*values: Value) -> list[Value]:
-    shape = broadcast_shapes(*(value.shape for value in values))
-    return [broadcast_to(value, shape) for value in values]
+@functools.lru_cache(1024)
+def _shared(number: Number, text: str, shape: Shape, dtype: DType) -> Value:
+    """A number as an operand. It belongs to no op, so all can use it. `text` tells zeros apart."""
+    with originating(Origin()):
+        return full(shape, number, dtype)
 
 
 class Add(Elementwise):
@@ -386,8 +399,9 @@ class Select(Elementwise):
         return None, select(condition, grad, 0), select(condition, 0, grad)
 
     def __call__(self, *operands: Operand) -> Value:
-        (condition,), branches = _values(operands[0]), _values(*operands[1:])
-        return Primitive.__call__(self, *_broadcast(condition, *branches))
+        condition, branches = _conformed(operands[:1])[0], _conformed(operands[1:])
+        shape = broadcast_shapes(condition.shape, branches[0].shape)
+        return Primitive.__call__(self, *(broadcast_to(x, shape) for x in (condition, *branches)))
 
 
 class RandomBits(Elementwise):
@@ -485,7 +499,12 @@ def constant(number: Number | Expression, dtype: DType) -> Value:
         return cast(SizeValue(number)(), dtype)
     if dtype in COMPLEX:
         return make_complex(*(constant(x, part_dtype(dtype)) for x in (number.real, number.imag)))
-    return Constant(convert_number(number, dtype), dtype)()
+    return _constant(number, repr(number), dtype)()
+
+
+@functools.lru_cache(1024)
+def _constant(number: Number, text: str, dtype: DType) -> Constant:
+    return Constant(convert_number(number, dtype), dtype)
 
 
 def full(shape: Sequence[Dim], number: Number, dtype: DType) -> Value:

@@ -25,13 +25,12 @@ class Constant(Source):
 
     # Compared as text, which tells the two zeros apart and makes NaN equal to itself.
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Constant) and self._key() == other._key()
+        if not isinstance(other, Constant):
+            return False
+        return self.dtype == other.dtype and repr(self.number) == repr(other.number)
 
     def __hash__(self) -> int:
-        return hash(self._key())
-
-    def _key(self) -> tuple[str, DType]:
-        return repr(self.number), self.dtype
+        return hash(repr(self.number))
 
     def infer(self) -> TensorType:
         return TensorType((), self.dtype)

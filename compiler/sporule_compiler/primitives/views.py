@@ -226,10 +226,11 @@ def replaced(shape: Sequence[Dim], axis: int, *dims: Dim) -> Shape:
 
 
 def reshape(x: Value, shape: Sequence[Dim]) -> Value:
-    shape = tuple(shape)
+    if (shape := tuple(shape)) == x.shape:
+        return x
     message = ErrorTemplate("the shape {} has not as many elements as {}.", x.shape, shape)
     require(x.size - product(shape), "==", message)
-    return x if shape == x.shape else Reshape(shape)(x)
+    return Reshape(shape)(x)
 
 
 def transpose(x: Value, order: Sequence[int]) -> Value:
@@ -262,6 +263,9 @@ def broadcast_to(x: Value, shape: Sequence[Dim]) -> Value:
     shape = tuple(shape)
     if x.shape == shape:
         return x
+    if not x.shape:
+        x = Reshape((1,) * len(shape))(x)
+        return x if x.shape == shape else Broadcast(shape)(x)
     message = ErrorTemplate("the shape {} cannot be broadcast to {}.", x.shape, shape)
     require(len(shape) - x.ndim, ">=", message)
     x = reshape(x, (1,) * (len(shape) - x.ndim) + x.shape)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from typing import Any, NamedTuple
 
 from sporule_compiler.ir.dimensions import Dim, exact_quotient
 from sporule_compiler.schedule.lowering import Lowered
 from sporule_compiler.schedule.nest import Axis, Buffer, Check, Load, Nest, Role, Store
+from sporule_compiler.schedule.patterns import Instance, Recipe
 from sporule_runtime import system
 
 # Past this, a kernel spills registers, streams from too many places, and is slow to compile.
@@ -138,75 +139,116 @@ def _networkx() -> Any:
 
 
 class _Fuser:
-    """Kernels are numbered in order of creation. An edge says which must run first."""
+    """Kernels are numbered in order of creation."""
 
     def __init__(self, inputs: int) -> None:
         self.inputs, self.checking = inputs, set[int]()
-        self.kernels: list[Nest] = []
-        self.order = _networkx().DiGraph()
+        self.kernels: list[Instance] = []
+        self.reasons: list[str] = []
+        # For each kernel, those that must run just before it and just after it.
+        self.earlier: list[set[int]] = []
+        self.later: list[set[int]] = []
         self.writers: defaultdict[Buffer, set[int]] = defaultdict(set)
         self.readers: defaultdict[Buffer, set[int]] = defaultdict(set)
+        self._last_reader: dict[Buffer, int] = {}
+        self._joins: dict[object, Recipe | str] = {}
 
-    def place(self, nest: Nest, commits: bool) -> None:
-        reads = nest.reads()
+    def _join(self, host: Instance, guest: Instance, commits: bool) -> Instance | str:
+        buffers = [*host.buffers, *guest.buffers]
+        key = host.pattern, guest.pattern, commits, *map(buffers.index, guest.buffers)
+        known = self._joins.get(key)
+        if known is None:
+            nest = _join(host.nest(), guest.nest(), commits)
+            known = nest if isinstance(nest, str) else Recipe.of(Instance.of(nest), buffers)
+            self._joins[key] = known
+        return (
+            known if isinstance(known, str) else known.follow(buffers, host.origins + guest.origins)
+        )
+
+    def place(self, guest: Instance, commits: bool) -> None:
+        reads, writes, reduction = guest.reads(), guest.writes(), guest.pattern.nest.reduction
         producers = {kernel for buffer in reads for kernel in self.writers[buffer]}
         before = set(producers)
-        if commits and any(x.slot is not None and x.slot < self.inputs for x in nest.writes()):
+        if commits and any(x.slot is not None and x.slot < self.inputs for x in writes):
             before |= self.checking
-        if commits or nest.scatters:
-            for buffer in nest.writes():
+        if commits or guest.pattern.scatters:
+            for buffer in writes:
                 before |= self.readers[buffer] | self.writers[buffer]
         hosts = sorted(producers, reverse=True)
-        if nest.reduction:
+        if reduction:
             # Reductions of the same data share one pass over it.
-            siblings = {max(self.readers[buffer]) for buffer in reads if self.readers[buffer]}
-            hosts += sorted(n for n in siblings - producers if self.kernels[n].reduction)
+            siblings = {self._last_reader[buffer] for buffer in reads if self.readers[buffer]}
+            hosts += sorted(
+                n for n in siblings - producers if self.kernels[n].pattern.nest.reduction
+            )
         reasons = []
         for host in hosts:
-            merged = _join(self.kernels[host], nest, commits)
-            if isinstance(merged, Nest) and not self._precedes(host, before - {host}):
+            merged = self._join(self.kernels[host], guest, commits)
+            if not isinstance(merged, str) and not self._precedes(host, before):
                 self.kernels[host] = merged
                 break
             reasons.append(
                 merged if isinstance(merged, str) else "another kernel runs between them"
             )
         else:
-            host, nest.unfused_reason = (
-                len(self.kernels),
-                next(iter(reasons), "it reads no other's result"),
-            )
-            self.kernels.append(nest)
-            self.order.add_node(host)
-        self.order.add_edges_from((kernel, host) for kernel in before - {host})
-        if any(nest.having(Check)):
+            host = len(self.kernels)
+            self.kernels.append(guest)
+            self.reasons.append(next(iter(reasons), "it reads no other's result"))
+            self.earlier.append(set())
+            self.later.append(set())
+        for kernel in before - {host}:
+            self.earlier[host].add(kernel)
+            self.later[kernel].add(host)
+        if guest.pattern.checks:
             self.checking.add(host)
-        for buffer in nest.writes():
+        for buffer in writes:
             self.writers[buffer].add(host)
         for buffer in reads:
             self.readers[buffer].add(host)
+            self._last_reader[buffer] = max(self._last_reader.get(buffer, 0), host)
 
     def _precedes(self, kernel: int, others: set[int]) -> bool:
-        unordered = (other for other in others if not self.order.has_edge(other, kernel))
-        return any(_networkx().has_path(self.order, kernel, other) for other in unordered)
+        """Searches from both ends in turn, since either may reach most of the graph."""
+        targets = others - self.earlier[kernel] - {kernel}
+        found, edges = ({kernel}, targets), (self.later, self.earlier)
+        pending = deque([kernel]), deque(targets)
+        while all(pending):
+            side = len(found[1]) < len(found[0])
+            reached = edges[side][pending[side].popleft()] - found[side]
+            if not reached.isdisjoint(found[not side]):
+                return True
+            found[side].update(reached)
+            pending[side].extend(reached)
+        return False
+
+    def in_order(self) -> list[int]:
+        """An order that they can run in, which is that of their creation as far as possible."""
+        if all(max(before, default=-1) < n for n, before in enumerate(self.earlier)):
+            return list(range(len(self.kernels)))
+        graph = _networkx().from_dict_of_lists(dict(enumerate(self.later)), _networkx().DiGraph)
+        return list(_networkx().lexicographical_topological_sort(graph))
 
 
 def fuse(lowered: Lowered) -> list[Nest]:
     fuser = _Fuser(lowered.inputs)
-    for nest in lowered.nests:
-        fuser.place(nest, commits=nest.overwrites)
-    for nest in lowered.commits:
-        fuser.place(nest, commits=True)
+    for instance in lowered.nests:
+        fuser.place(instance, commits=instance.pattern.nest.overwrites)
+    for instance in lowered.commits:
+        fuser.place(instance, commits=True)
 
     kernels: list[Nest] = []
-    needed: set[Buffer | None] = set()
-    for number in reversed(list(_networkx().lexicographical_topological_sort(fuser.order))):
-        nest = fuser.kernels[number]
-        stores = [
-            term
-            for term in nest.having(Store)
-            if term.buffer in needed or (term.buffer and term.buffer.slot is not None)
-        ]
-        if stores:
-            kernels.append(nest.keeping(stores))
-            needed.update(kernels[-1].reads())
+    needed, pruned = set[Buffer](), dict[object, Recipe]()
+    for number in reversed(fuser.in_order()):
+        instance = fuser.kernels[number]
+        pattern, buffers, origins = instance
+        stored = [n for n in pattern.writes if buffers[n] in needed or buffers[n].slot is not None]
+        if not stored:
+            continue
+        if (key := (pattern, *stored)) not in pruned:
+            kept = pattern.nest.keeping([pattern.buffers[position] for position in stored])
+            pruned[key] = Recipe.of(Instance.of(kept), pattern.buffers)
+        instance = pruned[key].follow(buffers, origins)
+        kernels.append(instance.nest())
+        kernels[-1].unfused_reason = fuser.reasons[number]
+        needed.update(instance.reads())
     return kernels[::-1]

@@ -4,6 +4,7 @@ Layouts flow forwards. A convolution's result is channels-last, and what is comp
 so, because a transpose only renames axes.
 """
 
+import functools
 from collections.abc import Container
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Layout(NamedTuple):
         return tuple(strides)
 
 
+@functools.cache
 def row_major(rank: int, weight: float = 1) -> Layout:
     return Layout(tuple(range(rank)), weight)
 
@@ -67,6 +69,7 @@ def reshape_groups(source: Shape, target: Shape) -> list[tuple[list[int], list[i
     return groups
 
 
+@functools.lru_cache(4096)
 def _through_reshape(layout: Layout, source: Shape, target: Shape) -> Layout:
     if layout.is_row_major:
         return row_major(len(target), layout.weight)
@@ -78,6 +81,7 @@ def _through_reshape(layout: Layout, source: Shape, target: Shape) -> Layout:
     return Layout(tuple(sorted(places, key=lambda axis: (places[axis], axis))), layout.weight)
 
 
+@functools.lru_cache(4096)
 def _through_view(layout: Layout, view: View, source: Shape, rank: int) -> Layout:
     if isinstance(view, Broadcast):
         spanned = sum(size != 1 for size in source) / (rank + 1)
@@ -99,6 +103,10 @@ def choose_layouts(graph: Graph, results: Container[Value]) -> dict[Value, Layou
         operands = [layouts[operand] for operand in value.operands]
         layout = row_major(value.ndim, 1 if operands else 0)
         match value.primitive:
+            case Elementwise() | Concatenate() if value not in results:
+                layout = operands[0]
+                if operands.count(layout) < len(operands):
+                    layout = max(operands, key=lambda item: (item.weight, not item.is_row_major))
             case Input(strides=None):
                 layout = row_major(value.ndim)
             case Input(strides=tuple(strides)):
@@ -109,8 +117,6 @@ def choose_layouts(graph: Graph, results: Container[Value]) -> dict[Value, Layou
                 layout = _through_reshape(operands[0], value.operands[0].shape, shape)
             case View() as view:
                 layout = _through_view(operands[0], view, value.operands[0].shape, value.ndim)
-            case Elementwise() | Concatenate():
-                layout = max(operands, key=lambda item: (item.weight, not item.is_row_major))
             case Reduce():
                 layout = Layout(operands[0].order)
         layouts[value] = layout

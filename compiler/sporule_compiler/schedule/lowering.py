@@ -41,6 +41,7 @@ from sporule_compiler.schedule.nest import (
     Term,
     Tile,
 )
+from sporule_compiler.schedule.patterns import Instance, Recipe
 from sporule_compiler.schedule.roots import choose_roots, is_view
 from sporule_runtime.dtypes import INT64
 
@@ -54,11 +55,19 @@ _MOST_TAPS = 32
 
 
 class Lowered(NamedTuple):
-    nests: list[Nest]
+    nests: list[Instance]
     # These update the inputs, and then copy out the results that were computed there.
-    commits: list[Nest]
+    commits: list[Instance]
     # The buffers whose slots are below this number are inputs.
     inputs: int
+
+
+class _Precedent(NamedTuple):
+    """How a value was lowered. Its recipes name the buffers that it read, and then the new ones."""
+
+    new: list[Buffer]
+    # Each nest, with the positions of its origins among the values that it computes.
+    nests: list[tuple[Recipe, list[int]]]
 
 
 def _without_reshapes(value: Value) -> Value:
@@ -76,7 +85,9 @@ class _Lowering:
         bases = map(_without_reshapes, graph.outputs)
         self.results = {base for base in bases if not is_view(base)}
         self.layouts = choose_layouts(graph, self.results)
-        self.nests: list[Nest] = []
+        self.nests: list[Instance] = []
+        self._precedents: dict[object, _Precedent] = {}
+        self._transfers: dict[object, Recipe] = {}
         self.donated = set[Value]()
         self.input_count = len(graph.inputs)
         self.buffers: dict[Value, Buffer] = {}
@@ -114,7 +125,7 @@ class _Lowering:
 
     def finish(self, nest: Nest, value: Value) -> None:
         nest.origins.append(value.origin)
-        self.nests.append(nest.coalesced())
+        self.nests.append(Instance.of(nest.coalesced()))
 
     def copy(
         self,
@@ -132,7 +143,49 @@ class _Lowering:
 
         self.finish(self.inline(value, layout.order, build), value)
 
+    def _expression(self, root: Value) -> tuple[object, list[Value], list[Buffer]]:
+        """All that lowering `root` depends on, the values that it involves, and their buffers."""
+        key: list[object] = [self.layouts[x] for x in (root, *root.operands)]
+        numbers, buffers, pending = dict[Value, int](), dict[Buffer, int](), [root]
+        while pending:
+            if (value := pending.pop()) in numbers:
+                key.append(numbers[value])
+                continue
+            numbers[value] = len(numbers)
+            if buffer := self.buffers.get(value):
+                key.append((buffers.setdefault(buffer, len(buffers)), buffer.strides, value.type))
+            else:
+                key.append((value.primitive, value.type, len(value.operands)))
+                pending += value.operands
+        return tuple(key), list(numbers), list(buffers)
+
     def lower(self, value: Value) -> None:
+        """Give `value` a buffer and its nests, as was done for any value just like it."""
+        if isinstance(value.primitive, CheckIndex | Scatter | UpdateSlice):
+            self._lower(value)
+            return
+        key, values, buffers = self._expression(value)
+        if precedent := self._precedents.get(key):
+            buffers += [Buffer(buffer.type, buffer.strides) for buffer in precedent.new]
+            for recipe, sources in precedent.nests:
+                self.nests.append(recipe.follow(buffers, [values[n].origin for n in sources]))
+            self.buffers[value] = buffers[-1]
+            return
+        before, count = [self.buffers.get(x) for x in values[1:]], len(self.nests)
+        self._lower(value)
+        # If another value had to be given a buffer on the way, this sets no precedent.
+        if before == [self.buffers.get(x) for x in values[1:]]:
+            nests, result = self.nests[count:], self.buffers[value]
+            written = {buffer: None for nest in nests for buffer in nest.writes()}
+            new = [*(buffer for buffer in written if buffer is not result), result]
+            places = {id(x.origin): position for position, x in enumerate(values)}
+            recipes = [
+                (Recipe.of(nest, buffers + new), [places[id(x)] for x in nest.origins])
+                for nest in nests
+            ]
+            self._precedents[key] = _Precedent(new, recipes)
+
+    def _lower(self, value: Value) -> None:
         layout, operands = self.layouts[value], value.operands
         buffer = Buffer(value.type, layout.strides(value.shape))
         match value.primitive:
@@ -368,7 +421,7 @@ class _Lowering:
         buffer.slot = buffer.slot if slot is None else slot
         return buffer
 
-    def transfer(self, value: Value, source: Buffer, target: Buffer) -> Nest:
+    def transfer(self, value: Value, source: Buffer, target: Buffer) -> Instance:
         """Copy `value` from a row-major buffer."""
         layout = row_major(value.ndim)
 
@@ -376,7 +429,10 @@ class _Lowering:
             at = inliner.address(layout.strides(value.shape), inliner.index)
             return self.store(inliner, target, target.strides, inliner.load(source, at, None))
 
-        return Inliner.run({}, value.shape, layout.order, build).coalesced()
+        if (key := (value.type, target.strides)) not in self._transfers:
+            nest = Inliner.run({}, value.shape, layout.order, build).coalesced()
+            self._transfers[key] = Recipe.of(Instance.of(nest), [source, target])
+        return self._transfers[key].follow([source, target], [])
 
 
 def _scatters_into_inputs(graph: Graph) -> dict[Value, Value]:
@@ -398,13 +454,13 @@ def lower(graph: Graph) -> Lowered:
     lowering = _Lowering(graph)
     roots, scatters = choose_roots(graph, lowering.results), _scatters_into_inputs(graph)
     targets = [lowering.buffers[graph.inputs[position]] for position in graph.updates]
-    in_place: dict[Buffer, Nest] = {}
+    in_place: dict[Buffer, Instance] = {}
     order, lowering.donated = plan_donations(graph, roots, scatters)
     for value in order:
         if value in scatters:
             target = lowering.buffers[scatters[value]]
             if nest := lowering.scatter_in_place(value, target, set(targets)):
-                in_place[target] = nest
+                in_place[target] = Instance.of(nest)
                 continue
         if value in roots and value not in lowering.buffers:
             lowering.lower(value)

@@ -8,9 +8,8 @@ so softmax and layer norm are single nests without being recognised as such. A n
 
 from __future__ import annotations
 
-import dataclasses
 import enum
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -158,13 +157,17 @@ class Nest:
     # Why it was not fused with the latest kernel whose result it reads.
     unfused_reason: str = ""
     terms: list[Term] = field(default_factory=list)
+    # The nest that this is a copy of, and the buffer that stands here for each of that one's.
+    original: tuple[Nest, dict[Buffer, Buffer]] | None = None
     _numbers: dict[Term, int] = field(default_factory=dict)
 
     def add(self, term: Term) -> int:
-        if term not in self._numbers:
-            self._numbers[term] = len(self.terms)
+        if self.terms and not self._numbers:
+            self._numbers = {known: number for number, known in enumerate(self.terms)}
+        number = self._numbers.setdefault(term, len(self.terms))
+        if number == len(self.terms):
             self.terms.append(term)
-        return self._numbers[term]
+        return number
 
     def having(self, kind: type[Primitive]) -> Iterator[Term]:
         return (term for term in self.terms if isinstance(term.operation, kind))
@@ -190,7 +193,20 @@ class Nest:
 
     def emptied(self, axes: Sequence[Axis]) -> Nest:
         """A copy with these axes and no terms."""
-        return dataclasses.replace(self, axes=list(axes), terms=[], _numbers={})
+        return Nest(
+            [*axes], self.origins, self.reduction, self.factors, self.winograd, self.overwrites
+        )
+
+    def with_buffers(self, buffers: dict[Buffer, Buffer], origins: list[Origin]) -> Nest:
+        nest = self.emptied(self.axes)
+        nest.origins, nest.original = origins, (self, buffers)
+        nest.terms = [
+            Term(*term[:4], buffers[term.buffer]) if term.buffer else term for term in self.terms
+        ]
+        if self.factors:
+            left, right = (Factor(buffers[x.buffer], *x[1:]) for x in self.factors)
+            nest.factors = left, right
+        return nest
 
     def refined(self, axes: Sequence[Axis], refinement: Refinement) -> Nest:
         """The same computation over other axes."""
@@ -200,7 +216,6 @@ class Nest:
                 old = term.at.steps
                 steps = tuple(0 if part is None else old[part[0]] * part[1] for part in refinement)
                 term = term._replace(at=Affine(steps, term.at.offset))
-            nest._numbers[term] = len(nest.terms)
             nest.terms.append(term)
         return nest
 
@@ -218,9 +233,10 @@ class Nest:
             refinement.append((number, 1))
         return self if len(axes) == len(self.axes) else self.refined(axes, refinement)
 
-    def keeping(self, stores: Sequence[Term]) -> Nest:
-        """A copy with only these stores and the terms that they need."""
-        needed = {self._numbers[store] for store in stores}
+    def keeping(self, buffers: Container[Buffer | None]) -> Nest:
+        """A copy with only the stores to these buffers, and the terms that they need."""
+        stores = (n for n, term in enumerate(self.terms) if isinstance(term.operation, Store))
+        needed = {number for number in stores if self.terms[number].buffer in buffers}
         for number in reversed(range(len(self.terms))):
             if number in needed:
                 needed.update(self.terms[number].operands)

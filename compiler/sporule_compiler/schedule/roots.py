@@ -4,9 +4,8 @@ Fusion later joins nests again and drops the buffers that no other kernel reads,
 memory only when that fails.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from sporule_compiler.ir.graph import Graph, Input, Value
 from sporule_compiler.primitives.contractions import Contract
@@ -22,17 +21,17 @@ _CHEAP_WITHOUT_LOADS = 8
 _MOST_INLINED = 48
 
 
-class _Inlined(NamedTuple):
-    """What computing a value in place takes."""
+_VIEWS = View, Reshape
+_PRODUCTS = Contract, Winograd
+_NOTHING = frozenset[Value]()
 
-    cost: int = 0
-    operations: int = 0
-    # The buffers read, each with whether it is read in full rather than broadcast.
-    reads: frozenset[tuple[Value, bool]] = frozenset()
+# What computing a value in place takes: its cost, its operations, the buffers that it reads in
+# full, and whether it reads any at all, since one that is broadcast is not read in full.
+_Inlined = tuple[int, int, frozenset[Value], bool]
 
 
 def is_view(value: Value) -> bool:
-    return isinstance(value.primitive, View | Reshape)
+    return isinstance(value.primitive, _VIEWS)
 
 
 def strided_base(value: Value) -> Value:
@@ -47,61 +46,60 @@ def strided_base(value: Value) -> Value:
 
 def choose_roots(graph: Graph, required: Iterable[Value]) -> set[Value]:
     roots = set(required)
-    uses = Counter(graph.outputs)
+    uses = defaultdict(int, Counter(graph.outputs))
     repeated: set[Value] = set()
     for value in reversed(graph.values):
-        primitive = value.primitive
-        if isinstance(primitive, Contract | Winograd):
-            roots.update(map(strided_base, value.operands))
+        primitive, count = value.primitive, 1
+        if isinstance(primitive, _VIEWS):
+            (source,), passes_on = value.operands, value not in roots
+            count = uses[value] if passes_on else 1
+            if isinstance(primitive, (Broadcast, Windows)) or (passes_on and value in repeated):
+                repeated.add(source)
         elif isinstance(primitive, Gather):
             roots.add(value.operands[0])
-        if not (is_view(value) or isinstance(primitive, Elementwise | Gather)) and value.operands:
+        elif value.operands and not isinstance(primitive, Elementwise):
             roots.add(value)
-        passes_on = is_view(value) and value not in roots
+            if isinstance(primitive, _PRODUCTS):
+                roots.update(map(strided_base, value.operands))
         for operand in set(value.operands):
-            uses[operand] += uses[value] if passes_on else 1
-            if isinstance(primitive, Broadcast | Windows) or (passes_on and value in repeated):
-                repeated.add(operand)
+            uses[operand] += count
 
     inlined: dict[Value, _Inlined] = {}
     for value in graph.values:
-        own = _inline(value, [inlined[operand] for operand in set(value.operands)])
-        if isinstance(value.primitive, Input) or _deserves_buffer(
-            value, own, uses[value], value in repeated
-        ):
-            roots.add(value)
-        inlined[value] = _Inlined(reads=frozenset({(value, True)})) if value in roots else own
+        if value not in roots and not isinstance(value.primitive, Input):
+            own = inlined[value] = _inline(value, map(inlined.__getitem__, set(value.operands)))
+            if not _deserves_buffer(value, own, uses[value], value in repeated):
+                continue
+        roots.add(value)
+        inlined[value] = 0, 0, frozenset([value]), True
     return roots
 
 
-def _inline(value: Value, operands: list[_Inlined]) -> _Inlined:
+def _inline(value: Value, operands: Iterable[_Inlined]) -> _Inlined:
     primitive = value.primitive
-    reads = frozenset[tuple[Value, bool]]().union(*(operand.reads for operand in operands))
-    if isinstance(primitive, Broadcast):
-        reads = frozenset((source, False) for source, _ in reads)
+    cost, operations, whole, reads = 0, 1, _NOTHING, False
+    for operand in operands:
+        cost, operations = cost + operand[0], operations + operand[1]
+        whole, reads = whole | operand[2] if whole else operand[2], reads or operand[3]
     if isinstance(primitive, Elementwise):
-        cost = primitive.cost
-    else:
-        cost = 2 if isinstance(primitive, Gather) else 0
-    return _Inlined(
-        cost + sum(operand.cost for operand in operands),
-        1 + sum(operand.operations for operand in operands),
-        reads,
-    )
+        cost += primitive.cost
+    elif isinstance(primitive, Gather):
+        cost += 2
+    return cost, operations, _NOTHING if isinstance(primitive, Broadcast) else whole, reads
 
 
 def _deserves_buffer(value: Value, inlined: _Inlined, uses: int, repeated: bool) -> bool:
+    cost, operations, whole, reads = inlined
     if is_view(value):
-        return inlined.operations > 2 * _MOST_INLINED
-    if inlined.operations > _MOST_INLINED:
+        return operations > 2 * _MOST_INLINED
+    if operations > _MOST_INLINED:
         return True
     if uses == 1 and not repeated:
         return False
-    if not inlined.reads:
-        return inlined.cost > _CHEAP_WITHOUT_LOADS
+    if not reads:
+        return cost > _CHEAP_WITHOUT_LOADS
     if repeated:
-        return not (value.ndim == 0 and isinstance(value.primitive, Cast) and inlined.cost == 1)
-    whole = [source for source, in_full in inlined.reads if in_full]
+        return not (value.ndim == 0 and isinstance(value.primitive, Cast) and cost == 1)
     # What follows a contraction is best done at once, on the tile while it is hot.
-    after_contraction = any(isinstance(source.primitive, Contract | Winograd) for source in whole)
-    return inlined.cost > _CHEAP or len(whole) > 1 or after_contraction
+    after_contraction = any(isinstance(source.primitive, _PRODUCTS) for source in whole)
+    return cost > _CHEAP or len(whole) > 1 or after_contraction

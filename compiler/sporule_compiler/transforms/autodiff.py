@@ -48,6 +48,8 @@ class _Term(NamedTuple):
 
 
 def _joined(terms: list[_Term]) -> _Term:
+    if len(terms) == 1:
+        return terms[0]
     flags_of_terms = dict.fromkeys(term.is_unused for term in terms)
     if len(flags_of_terms) == 1:
         return _Term(_total([term.grad for term in terms]), *flags_of_terms)
@@ -83,7 +85,8 @@ def gradients(
         lambda: defaultdict(list)
     )
     # One object for each call of an op, as in the forward pass, so that calls can be told apart.
-    origins = {id(x.origin): x.origin._replace(is_gradient=True) for x in values}
+    forward = {id(value.origin): value.origin for value in values}
+    origins = {key: origin._replace(is_gradient=True) for key, origin in forward.items()}
     for value in reversed(values):
         primitive, is_unused = value.primitive, None
         if value not in terms and value not in extracted:

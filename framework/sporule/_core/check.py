@@ -144,6 +144,8 @@ def lone_integer(value: Any, annotation: Any) -> Any:
 
 def convert(name: str, value: Any, annotation: Any) -> Any:
     """`value` in the plain form that `annotation` describes."""
+    if annotation is Tensor and isinstance(value, Tensor):
+        return value
     fitted = _fit(name, value, annotation)
     if fitted is _MISFIT:
         fitted = _fit(name, lone_integer(value, annotation), annotation)
@@ -242,6 +244,8 @@ def per_axis(name: str, value: int | tuple[int, ...], count: int) -> tuple[int, 
 
 def shaped(name: str, x: Value, shape: Sequence[Size]) -> Value:
     """`x`, which must have this shape."""
+    if x.shape == shape:
+        return x
     complaint = ErrorTemplate(
         f"'{name}' must have the shape {{}}, but got {{}}.", tuple(shape), x.shape
     )
@@ -250,6 +254,8 @@ def shaped(name: str, x: Value, shape: Sequence[Size]) -> Value:
 
 def scalar(name: str, x: Value) -> Value:
     """`x`, which must have one element, with no axes."""
+    if not x.shape:
+        return x
     template = f"'{name}' must be a number or a tensor of one element, but got the shape {{}}."
     require(x.size - 1, "==", ErrorTemplate(template, x.shape))
     return reshape(x, ())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import sys
 from types import CodeType
@@ -22,6 +23,7 @@ _NUMPY = os.path.dirname(np.__file__) + os.sep
 _PYTHON = os.path.dirname(os.__file__) + os.sep
 
 
+@functools.lru_cache(1024)
 def is_library_file(path: str) -> bool:
     """Whether code from `path` is Sporule's, NumPy's or Python's, rather than the user's."""
     is_standard = path.startswith((_PYTHON, "<frozen")) and "-packages" not in path

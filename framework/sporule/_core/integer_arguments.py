@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sporule_compiler import primitives
-from sporule_compiler.ir.dimensions import Dim, hint_of, new_symbol, symbols_in
+from sporule_compiler.ir.dimensions import Dim, new_symbol, symbols_in
 from sporule_compiler.ir.graph import Primitive, TensorType, Value, ancestors
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.primitives.sources import Constant, SizeValue
@@ -44,11 +44,10 @@ class IntegerArguments:
         return [call for value, (call, *_) in self._parts.items() if value in self._used]
 
     def bear_on(self, dims: Sequence[Dim]) -> bool:
-        """Whether some of these sizes follow from an argument, and all are known in this call."""
+        """Whether some of these sizes follow from an argument."""
         parts = (part for value in self._used for part in self._parts[value][1:])
         own, found = (set().union(*map(symbols_in, x)) for x in (parts, dims))
-        is_known = all(hint_of(dim) is not None for dim in dims)
-        return self.allow_guesses and is_known and not own.isdisjoint(found)
+        return not own.isdisjoint(found)
 
     def size_of(self, value: Value, expects: Callable[[Dim], bool]) -> Dim | None:
         """The size that a value is, if it is a polynomial in these arguments and other sizes."""

@@ -281,11 +281,19 @@ class Trace:
 
         That is so if they follow from integer arguments, and are not negative in this call.
         """
-        if not self.integers.bear_on(dims) or any((hint_of(dim) or 0) < 0 for dim in dims):
+        if not (self.integers.allow_guesses and self.integers.bear_on(dims)):
+            return False
+        if any(hint is None or hint < 0 for hint in map(hint_of, dims)):
             return False
         for dim in dims:
             self.guard(Constraint(dim, ">="))
         return True
+
+    def may_be_negative(self, dim: Dim) -> bool:
+        """Whether a size comes from data or from an argument, and nothing says what its sign is."""
+        if constraints.decide(dim, ">=") is not None or self.expects(dim):
+            return False
+        return hint_of(dim) is None or self.integers.bear_on([dim])
 
     def size_from(self, value: Value) -> Dim:
         if (dim := self.integers.size_of(value, self.expects)) is not None:

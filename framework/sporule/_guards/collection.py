@@ -95,6 +95,7 @@ class GuardCollector:
         self.globals: dict[int, Namespace] = {}
         self._objects: list[Namespace] = []
         self._classes: set[type] = set()
+        self._slots: dict[type, list[str]] = {}
         self._iterators: list[Any] = []
         self._opaque: list[Any] = []
         self._shared_state: list[Found] = []
@@ -296,13 +297,19 @@ class GuardCollector:
             self._attributes(subject, self.observed if observed else self.each_call)
             if not observed:
                 self._opaque.append(subject)
-        for base in type(subject).__mro__:
-            for name, member in vars(base).items():
-                if isinstance(member, types.MemberDescriptorType) and not _is_library(base):
-                    self.each_call.append(slot := Attribute(subject, name, name))
-                    self.code.holders[name].append(slot.saved)
-                    self._pending.append((slot.saved, (name,)))
-        yield from self._class(type(subject))
+        if (kind := type(subject)) not in self._slots:
+            self._slots[kind] = [
+                name
+                for base in kind.__mro__
+                for name, member in vars(base).items()
+                if isinstance(member, types.MemberDescriptorType) and not _is_library(base)
+            ]
+        for name in self._slots[kind]:
+            self.each_call.append(slot := Attribute(subject, name, name))
+            self.code.holders[name].append(slot.saved)
+            self._pending.append((slot.saved, (name,)))
+        if kind not in self._classes:
+            yield from self._class(kind)
 
     def _attributes(self, owner: Any, guards: list[Guard]) -> None:
         self._objects.append(namespace := Namespace(owner, vars(owner), self.names))

@@ -118,9 +118,11 @@ class Namespace(Guard):
 
     def wants(self, name: str, value: Any) -> bool:
         # A Cell's children and Parameters are found by walking, and not by name.
-        is_part = isinstance(self.owner, Versioned) and isinstance(value, Versioned)
-        is_hidden = name in ("_traces", "_dispatch") or name.startswith("__")
-        return is_part or (self.wants_all and not is_hidden) or name in self.names
+        if name in self.names or (
+            isinstance(value, Versioned) and isinstance(self.owner, Versioned)
+        ):
+            return True
+        return self.wants_all and not (name in ("_traces", "_dispatch") or name.startswith("__"))
 
     def changed_parts(self) -> Iterator[Guard]:
         for name in (*self.saved, *self._added()) if self.change() else ():

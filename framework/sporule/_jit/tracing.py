@@ -86,6 +86,13 @@ class Call:
                 and entry.plan.executable.bound_for(inputs)
             ):
                 return entry
+        with system.pausing_collector():
+            return self._new_entry(traces, key, declared)
+
+    def _new_entry(
+        self, traces: GraphCache, key: tuple[Any, ...], declared: list[Pattern] | None
+    ) -> CacheEntry:
+        family = traces.families[key]
         if len(family.failures) >= _MOST_FAILURES:
             raise family.failures[-1].with_traceback(None)
         if self.expected:
@@ -97,8 +104,7 @@ class Call:
             family.mispredictions = 0
         reason = self._reason(traces, key)
         try:
-            with system.pausing_collector():
-                entry = self._trace_widely(family, declared)
+            entry = self._trace_widely(family, declared)
         except NeedsFloats:
             raise
         except GraphBreak as refusal:

@@ -22,6 +22,7 @@ from sporule._transforms.gradient_hooks import hooked
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Data, Value, ancestors, rebuild
 from sporule_compiler.transforms.autodiff import gradients
+from sporule_compiler.transforms.passes.staging import drop_custom_gradients
 from sporule_runtime.memory import Array, Storage, overlap
 
 # More work on the gradients, to be compiled with them. Equal ones must do the same.
@@ -171,14 +172,23 @@ class Tape:
 
         stored = {first[n]: n for n in sorted(first, reverse=True) if self._roots[n] == n}
         roots = [*grads, *forward.calls]
+        # A rule for several gradients sees the results under new names.
+        inner = {drop_custom_gradients(value): number for value, number in stored.items()}
+        for value in ancestors(roots, stored):
+            if (result := drop_custom_gradients(value)) and result in inner:
+                stored[value] = inner[result]
         computed = ancestors(roots, stored)
         used = dict.fromkeys([*grads, *(x for value in computed for x in value.operands)])
-        saved = [stored[value] for value in used if value in stored]
-        replacements: dict[Value, Value] = {}
+        saved = list(dict.fromkeys(stored[value] for value in used if value in stored))
+        read = {}
         for number in saved:
             array = self._contents[number]
-            value, given = first[number], backward.add_input(array.layout, array)
-            replacements[value] = primitives.with_shape(backward.read(given), value.shape)
+            read[number] = backward.read(backward.add_input(array.layout, array))
+        replacements = {
+            value: primitives.with_shape(read[stored[value]], value.shape)
+            for value in used
+            if value in stored
+        }
         copies = rebuild(roots, replacements)
         with backward.active():
             backward.calls += copies[len(grads) :]

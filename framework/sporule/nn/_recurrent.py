@@ -8,6 +8,7 @@ from typing import Any, Literal
 from sporule._core import check, dtypes
 from sporule._core.check import Count
 from sporule._core.parameter import Parameter, ParameterTuple
+from sporule._core.state import state
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.scalars import mixed_precision_cast
 from sporule._ops.arrays.shapes import concat, stack, zeros
@@ -50,10 +51,11 @@ def _direction(
     kind: str,
     lengths: Indices | None,
     backwards: bool,
+    saves: bool,
 ) -> Any:
     """`_recurrent`, whose errors name the layer."""
     with originating(scope.origin._replace(operator=layer)):
-        return _recurrent(x, states, weights, kind, lengths, backwards)
+        return _recurrent(x, states, weights, kind, lengths, backwards, saves)
 
 
 class _Recurrent(Cell):
@@ -96,19 +98,20 @@ class _Recurrent(Cell):
         if hx is None:
             starts = [[zeros((x.shape[1], self.hidden_size), x.dtype)] * count] * state_count
         else:
-            starts = [state.unbind(0) for state in (hx if is_lstm else [hx])]
+            starts = [part.unbind(0) for part in (hx if is_lstm else [hx])]
             if len(starts) != state_count or any(len(layers) != count for layers in starts):
                 raise ValueError(f"For '{self.cls_name}', each state in 'hx' needs {count} layers.")
         columns = self.w_ih_list, self.w_hh_list, self.b_ih_list, self.b_hh_list
         weights = [[column[number] for column in columns if column] for number in range(count)]
         weights = mixed_precision_cast(x.dtype, weights)
         ends: list[Any] = []
+        saves = state.trace is not None or bool(state.tapes)
         directions = 2 if self.bidirectional else 1
         for layer in range(0, count, directions):
             x, outputs = dropout(x, self.dropout, self.training and layer > 0), []
             for number in range(layer, layer + directions):
                 states = [layers[number] for layers in starts]
-                options = self.cls_name, self.mode, seq_length, number > layer
+                options = self.cls_name, self.mode, seq_length, number > layer, saves
                 output, end, _ = _direction(x, states, weights[number], *options)
                 outputs.append(output)
                 ends.append(end)

@@ -19,7 +19,7 @@ from sporule_compiler.codegen.cpu.winograd_blocking import WinogradProduct
 from sporule_compiler.codegen.prologue import Word, ceiling, minimum, product, select
 from sporule_compiler.primitives.winograd import WinogradWeightGradient
 from sporule_compiler.schedule.nest import Buffer, Nest
-from sporule_compiler.schedule.structure import Structure, separate
+from sporule_compiler.schedule.structure import Structure
 from sporule_runtime.abi import Frame
 from sporule_runtime.program import FIRST_TENSOR_SLOT, PrepackedInput
 
@@ -88,8 +88,10 @@ class _Copies:
         for buffer in buffers:
             self._made.pop(buffer, None)
 
-    def _persistent(self, product: Product | WinogradProduct, wanted: Word) -> Address | None:
-        assembler, (slot, offset, _) = self._assembler, self._binding.locate(product.right.buffer)
+    def _persistent(
+        self, source: Address, product: Product | WinogradProduct, wanted: Word
+    ) -> Address | None:
+        assembler, (slot, offset, _) = self._assembler, source
         is_whole = slot in assembler.persistent and offset == 0 and _is_fixed(product.layout)
         # A copy counts as filled once the call is over.
         if not (is_whole and assembler.is_certain) or wanted == 0:
@@ -109,30 +111,31 @@ class _Copies:
     def winograd(self, product: WinogradProduct, epilogue: list[Any]) -> list[Launch]:
         if isinstance(product.operation, WinogradWeightGradient):
             return [product.weight_gradient(epilogue)]
-        copy = self._persistent(product, 1) or NO_COPY
+        copy = self._persistent(self._binding.locate(product.right.buffer), product, 1) or NO_COPY
         return product.convolution(epilogue, copy, self._assembler.allocate(product.packed_bytes))
 
-    def contraction(self, product: Product, epilogue: list[Any]) -> list[Launch]:
-        assembler, buffer = self._assembler, product.right.buffer
-        source, key = self._binding.locate(buffer), self._key(product.nest)
+    def contraction(self, nest: Nest, product: Product, epilogue: list[Any]) -> list[Launch]:
+        assert nest.factors is not None
+        assembler, buffer = self._assembler, nest.factors[1].buffer
+        source, key = self._binding.locate(buffer), self._key(nest)
         loop = next((loop for loop in assembler.loops if source in loop.constants), None)
         is_reused = loop is not None or self._uses[key] > 1
         keeps = product.keeps_copy()
-        if (not is_reused or keeps == 1) and (lasting := self._persistent(product, keeps)):
-            return [product.launch(epilogue, lasting, keeps)]
+        if (not is_reused or keeps == 1) and (lasting := self._persistent(source, product, keeps)):
+            return [product.launch(nest, epilogue, lasting, keeps)]
         wanted = product.gains_by_copy() if is_reused else product.packs_often()
         if wanted == 0:
-            return [product.launch(epilogue, NO_COPY, 0)]
+            return [product.launch(nest, epilogue, NO_COPY, 0)]
         made = self._made.setdefault(buffer, {})
         if key not in made:
             nbytes = product.packed_bytes * (1 if self._uses[key] > 1 else wanted)
             made[key] = assembler.allocate(nbytes, since=loop and loop.start), 0
         place, is_filled = made[key]
         made[key] = place, is_filled | wanted
-        launch = product.launch(epilogue, _if(wanted, place), wanted)
+        launch = product.launch(nest, epilogue, _if(wanted, place), wanted)
         if is_filled == 1:
             return [launch]
-        packing = product.launch([], place, 1)
+        packing = product.launch(nest, [], place, 1)
         packing = packing._replace(items=packing.items * (wanted & (1 - is_filled)))
         if loop is None:
             return [packing, launch]
@@ -143,10 +146,11 @@ class _Copies:
 class CpuBackend:
     def __init__(self, kernels: Sequence[Nest], binding: Binding) -> None:
         self._binding, self._copies = binding, _Copies(kernels, binding)
+        self._products: dict[Nest, Product] = {}
 
     def launches(self, nest: Nest) -> list[Launch]:
         binding = self._binding
-        structure, arguments = separate(nest, binding.error_code, shuffles=True)
+        structure, arguments = binding.separate(nest, shuffles=True)
         words = binding.words(arguments)
         if not nest.factors:
             launches = [_launch(nest, structure, words, binding)]
@@ -155,7 +159,9 @@ class CpuBackend:
             launches = self._copies.winograd(WinogradProduct(nest, binding), epilogue)
         else:
             epilogue = [Epilogue(structure), *words]
-            launches = self._copies.contraction(Product(nest, binding), epilogue)
+            if (first := nest.original[0] if nest.original else nest) not in self._products:
+                self._products[first] = Product(nest, binding)
+            launches = self._copies.contraction(nest, self._products[first], epilogue)
         self._copies.forget(nest.writes())
         describe = describer(nest, len(launches))
         return [launch._replace(describe=describe) for launch in launches]

@@ -77,13 +77,14 @@ class _Axes:
 
 
 class Product:
-    """Chooses a contraction's blocks, and builds its launches."""
+    """Chooses a contraction's blocks, and builds its launches. It serves the nest's copies too."""
 
     def __init__(self, nest: Nest, binding: Binding) -> None:
         assert nest.factors is not None
-        self.nest, self.binding, self.assembler = nest, binding, binding.assembler
+        self.binding, self.assembler = binding, binding.assembler
+        self._launches: dict[object, Launch] = {}
         self.target, self.threads = self.assembler.target, self.assembler.threads
-        self.left, self.right = left, right = nest.factors
+        left, right = nest.factors
         self.dtype = left.buffer.type.dtype
         self._groups = [_Axes(axes, binding) for axes in (*left[2:], *right[2:])]
         self.batch, self.rows, self.left_depth, _, self.columns, self.depth = self._groups
@@ -183,12 +184,12 @@ class Product:
         repeats = ceiling(self.rows.size, self.blocks(0)[0])
         return self._is_scattered & (repeats > self.threads) & (self.depth.size > 64)
 
-    def _streams(self) -> list[Address]:
+    def _streams(self, nest: Nest) -> list[Address]:
         """The large buffers that the epilogue reads or writes as dense matrices."""
-        shape = [self.binding.size(axis.size) for axis in self.nest.axes]
+        shape = [self.binding.size(axis.size) for axis in nest.axes]
         dense = [product(shape[axis + 1 :]) for axis in range(len(shape))]
         found: dict[Address, None] = {}
-        for term in self.nest.terms:
+        for term in nest.terms:
             if (
                 not (term.buffer and term.at)
                 or list(map(self.binding.size, term.at.steps)) != dense
@@ -207,17 +208,38 @@ class Product:
         streams = is_packed & equal(block_columns, self.width)
         return select(self._stays_cached(is_packed), of_left, select(streams, of_right, 0))
 
-    def launch(self, epilogue: Sequence[Any], copy: Address, is_packed: Word) -> Launch:
+    def launch(self, nest: Nest, epilogue: Sequence[Any], copy: Address, is_packed: Word) -> Launch:
         """Build the launch. `epilogue` is that routine and its arguments.
 
         If `epilogue` is empty, the launch only packs the right factor.
         """
+        assert nest.factors is not None
+        left, right = map(self.binding.start_of, nest.factors)
+        streams, copy = self._streams(nest), copy if epilogue else copy.moved(UNFILLED)
+        if (key := (bool(epilogue), is_packed, len(streams))) not in self._launches:
+            self._launches[key] = self._blank_launch(*key)
+        blank = self._launches[key]
+        arguments = Arguments._make(blank.arguments)._replace(
+            left=left,
+            right=right,
+            packed=copy,
+            packed_slot=copy.slot,
+            epilogue=epilogue[0] if epilogue else 0,
+        )
+        # A lone stream takes the places of the others too, each a line further on.
+        places = [x.moved(n * CACHE_LINE) for n in range(STREAMS) for x in streams or [left]]
+        return blank._replace(
+            arguments=[*arguments, *places[:STREAMS], *epilogue[1:]],
+            buffers=[*self.binding.extents(nest), *blank.buffers, (copy, self.packed_bytes)],
+        )
+
+    def _blank_launch(self, multiplies: bool, is_packed: Word, streams: int) -> Launch:
+        """A launch that lacks its buffers and its epilogue."""
         size, depth, block_depth = self.dtype.itemsize, self.depth.size, self.block_depth
-        if epilogue:
+        if multiplies:
             (block_rows, block_columns), is_few = self.blocks(is_packed), self.has_few_rows
         else:
-            copy, is_few = copy.moved(UNFILLED), 0
-            block_rows, block_columns = maximum(self.rows.size, 1), self.width
+            block_rows, block_columns, is_few = maximum(self.rows.size, 1), self.width, 0
         group = block_size(divide(_GROUP_ELEMENTS, block_columns), 1, self.strip_height)
         group_rows = minimum(group, block_rows)
         far_apart = abs(self.left_depth.step) * size >= _FAR_APART
@@ -227,35 +249,31 @@ class Product:
         # A tile may write one row too many, and the epilogue may read a vector too far.
         held = select(depth <= block_depth, group_rows, block_rows) + 1
         held = select(is_few, maximum(held, 2 * FEW_ROWS), held)
-        streams = self._streams()
-        lines = STREAMS if len(streams) == 1 else 1
+        lines = STREAMS if streams == 1 else 1
         tile_bytes = WIDE_ROWS * minimum(self.width, self.padded_columns) * size if streams else 0
         last_depth = (depth - 1) % block_depth + 1
         ahead = self._bytes_ahead(is_packed, block_rows, block_columns)
         until, ahead_step, stream_step = prefetch_schedule(ahead, tile_bytes, last_depth, lines)
         strips = ((STRIP_PITCH, 1),), ((MOST_DEPTH, STRIP_PITCH),)
         tables = [offsets(self.assembler, x) for x in (*(x.axes for x in self._groups), *strips)]
-        left = self.binding.start_of(self.left)
         arguments = Arguments._make(
             [
-                *(left, self.binding.start_of(self.right), *(table for table, _ in tables)),
-                *(copy, copy.slot, self.packed_depth, self.rows.size, self.columns.size, depth),
+                *(0, 0, *(table for table, _ in tables)),
+                *(0, 0, self.packed_depth, self.rows.size, self.columns.size, depth),
                 *(block_rows, block_columns, block_depth, group_rows, self.strip_height),
                 *(self.packing, packs_left, strip_at, results_at, self._stays_cached(is_packed)),
                 *(until, ahead_step, stream_step, self.columns.size * size if streams else 0),
                 *(is_few, 0 if is_few == 0 else FewRows(Packing(self.packing))),
-                *(Pack(self.dtype), epilogue[0] if epilogue else 0),
+                *(Pack(self.dtype), 0),
             ]
         )
-        # A lone stream takes the places of the others too, each a line further on.
-        places = [x.moved(n * CACHE_LINE) for n in range(STREAMS) for x in streams or [left]]
         items = self._items(block_rows, block_columns)
         return Launch(
             Contraction(self.dtype),
-            [*arguments, *places[:STREAMS], *epilogue[1:]],
+            arguments,
             items,
             maximum(items // self._tasks(is_packed), 1),
             results_at + held * block_columns * size + self.target.vector_bytes,
-            [*self.binding.extents(self.nest), *tables, (copy, self.packed_bytes)],
+            tables,
             self._work,
         )

@@ -14,7 +14,6 @@ from sporule_compiler.codegen.cuda.rows import Merge, Scan
 from sporule_compiler.codegen.prologue import Word, ceiling, product
 from sporule_compiler.primitives.rows import SortingOrder
 from sporule_compiler.schedule.nest import Buffer, Nest
-from sporule_compiler.schedule.structure import separate
 from sporule_runtime.abi import THREADS
 from sporule_runtime.cuda.device import Device
 
@@ -50,7 +49,7 @@ class CudaBackend:
         ]
 
     def launches(self, nest: Nest) -> list[Launch]:
-        structure, arguments = separate(nest, self._binding.error_code)
+        structure, arguments = self._binding.separate(nest)
         sizes = self._binding.words(arguments[: len(structure.reduced) + structure.parallel])
         kernel: Contraction | Merge | Scan | Scatter | Loops
         if nest.factors:

@@ -1,6 +1,7 @@
 """Simplifies symbolic sizes, from the graph's constraints and from the sizes that are likely."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 
 from sporule_compiler.ir.dimensions import (
@@ -43,7 +44,7 @@ def _equalities(graph: Graph, assumed: Mapping[Atom, Dim]) -> dict[Atom, Dim]:
 
 def likely_sizes(graph: Graph) -> dict[Atom, Dim]:
     """Settle each `min`, `max` and `broadcast` as it falls in a call like the traced one."""
-    dims = sorted(dims_of(graph.values), key=str)
+    dims = sorted(dims_of(graph.values) if graph.symbols else (), key=str)
     undecided = [x for dim in dims for x in calls_in(dim) if x.function != "floordiv"]
     if not undecided:
         return {}
@@ -67,9 +68,10 @@ def resolve_dynamic_shapes(graph: Graph, assumed: Mapping[Atom, Dim] | None = No
     Shapes with one name can share a kernel. The inputs keep theirs, to be bound and checked.
     """
     solved = _equalities(graph, assumed or {})
-    if not solved and not any(isinstance(value.primitive, ToDynamic) for value in graph.values):
+    if not solved and not graph.uses(ToDynamic):
         return graph
 
+    @functools.cache
     def rename(dim: Expression) -> Dim:
         return substitute(dim, solved)
 

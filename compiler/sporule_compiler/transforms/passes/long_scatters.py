@@ -59,4 +59,4 @@ def _flat(x: Value) -> Value:
 
 
 def widen_scatters(graph: Graph) -> Graph:
-    return rewrite(graph, [_widened])
+    return rewrite(graph, [_widened]) if graph.uses(Scatter) else graph

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 
 from sporule_compiler.ir.graph import Graph, Primitive, Value, ancestors
-from sporule_compiler.ir.scope import originating
+from sporule_compiler.ir.scope import originating, scope
 
 Rule = Callable[[Value], Value | None]
 
@@ -14,22 +14,26 @@ def rewrite(graph: Graph, rules: Sequence[Rule]) -> Graph:
     final = {value: value for value in graph.inputs}
     seen: dict[tuple[Primitive, tuple[Value, ...]], Value] = {}
 
-    def settle(roots: Sequence[Value]) -> list[Value]:
-        for value in ancestors(roots, final):
-            key = (value.primitive, tuple(final[operand] for operand in value.operands))
-            if key not in seen:
-                seen[key] = improve(Value(*key, value.type, value.origin))
-            final[value] = seen[key]
-        return [final[root] for root in roots]
+    def settle(values: Sequence[Value]) -> None:
+        for value in values:
+            key = value.primitive, tuple(map(final.__getitem__, value.operands))
+            found = seen.get(key)
+            if found is None:
+                found = seen[key] = improve(Value(*key, value.type, value.origin))
+            final[value] = found
 
     def improve(value: Value) -> Value:
-        with originating(value.origin):
-            for rule in rules:
-                if (replacement := rule(value)) is not None:
-                    assert replacement.type == value.type, (rule, value, replacement)
-                    return settle([replacement])[0]
+        scope.origin = value.origin
+        for rule in rules:
+            if (replacement := rule(value)) is not None:
+                assert replacement.type == value.type, (rule, value, replacement)
+                if replacement not in final:
+                    settle(ancestors([replacement], final))
+                return final[replacement]
         final[value] = value
         return value
 
-    roots, count = tuple(settle([*graph.outputs, *graph.calls])), len(graph.outputs)
-    return dataclasses.replace(graph, outputs=roots[:count], calls=roots[count:])
+    with originating(scope.origin):
+        settle([value for value in graph.values if value not in final])
+    outputs, calls = (tuple(map(final.__getitem__, x)) for x in (graph.outputs, graph.calls))
+    return dataclasses.replace(graph, outputs=outputs, calls=calls)

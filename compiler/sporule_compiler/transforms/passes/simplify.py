@@ -1,22 +1,25 @@
 """Expansion into the primitives that back ends know, and rules that keep a result's bits."""
 
+import functools
+
 from sporule_compiler import primitives
-from sporule_compiler.ir.graph import Graph, Number, Value
+from sporule_compiler.ir.graph import Graph, Number, Primitive, Value
 from sporule_compiler.ir.interpreter import evaluate_primitive
 from sporule_compiler.primitives.elementwise import Cast, Divide, Elementwise, Multiply, Select
 from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.primitives.sources import Constant
 from sporule_compiler.primitives.views import Broadcast, Pad, Reshape, Slice, Transpose, View
-from sporule_compiler.transforms.passes.rewrite import rewrite
+from sporule_compiler.transforms.passes.rewrite import Rule, rewrite
 from sporule_runtime.dtypes import FLOAT32, HALVES
 
 # NumPy and the kernels agree to the bit on these, and only these are folded.
 _EXACT_COST = 6
+_REPEATING = Broadcast, Reshape, Slice, Transpose
 
 
 def uniform_number(value: Value) -> Number | None:
     """The number that every element of `value` is, if that is plain to see."""
-    while isinstance(value.primitive, Broadcast | Reshape | Slice | Transpose):
+    while isinstance(value.primitive, _REPEATING):
         (value,) = value.operands
     return value.primitive.number if isinstance(value.primitive, Constant) else None
 
@@ -48,25 +51,29 @@ def fold_constants(value: Value) -> Value | None:
 
 
 def drop_neutral_operations(value: Value) -> Value | None:
-    match value:
-        case Value(Multiply() | Divide(), [a, b]) if uniform_number(b) == 1:
-            return a
-        case Value(Multiply(), [a, b]) if uniform_number(a) == 1:
-            return b
-        case Value(Select(), [condition, a, b]) if uniform_number(condition) is not None:
-            return a if uniform_number(condition) else b
-        case Value(Cast(dtype), [Value(Cast(wide), [source])]) if source.dtype == dtype:
-            return source if dtype in HALVES and wide == FLOAT32 else None
-        case Value(Reduce(), [source]) if source.shape == value.shape:
-            return source
+    operands = value.operands
+    match value.primitive:
+        case Multiply() | Divide() if uniform_number(operands[1]) == 1:
+            return operands[0]
+        case Multiply() if uniform_number(operands[0]) == 1:
+            return operands[1]
+        case Select() if (condition := uniform_number(operands[0])) is not None:
+            return operands[1 if condition else 2]
+        case Cast(dtype) if dtype in HALVES and operands[0].primitive == Cast(FLOAT32):
+            (source,) = operands[0].operands
+            return source if source.dtype == dtype else None
+        case Reduce() if operands[0].shape == value.shape:
+            return operands[0]
     return None
 
 
 def drop_identity_views(value: Value) -> Value | None:
-    match value:
-        case Value(Reshape(), [source]) if source.shape == value.shape:
+    if not value.operands or (source := value.operands[0]).shape != value.shape:
+        return None
+    match value.primitive:
+        case Reshape():
             return source
-        case Value(View() as view, [source]) if source.shape == value.shape:
+        case View() as view:
             maps = enumerate(view.mapping(source.shape))
             if all(item.terms == ((axis, 1),) and item.offset == 0 for axis, item in maps):
                 return source
@@ -74,19 +81,41 @@ def drop_identity_views(value: Value) -> Value | None:
 
 
 def merge_views(value: Value) -> Value | None:
-    match value:
-        case Value(Reshape(shape), [Value(Reshape(), [source])]):
-            return Reshape(shape)(source)
-        case Value(Transpose(outer), [Value(Transpose(inner), [source])]):
-            return primitives.transpose(source, [inner[axis] for axis in outer])
-        case Value(Pad(lows, shape, fill), [source]) if repr(uniform_number(source)) == repr(fill):
-            return primitives.full(shape, fill, value.dtype)
-        case Value(Pad(lows, shape) as pad, [source]):
+    if not value.operands:
+        return None
+    source = value.operands[0]
+    match value.primitive, source.primitive:
+        case Reshape() as reshape, Reshape():
+            return reshape(*source.operands)
+        case Transpose(outer), Transpose(inner):
+            return primitives.transpose(source.operands[0], [inner[axis] for axis in outer])
+        case Pad(lows, shape, fill) as pad, _:
+            if repr(uniform_number(source)) == repr(fill):
+                return primitives.full(shape, fill, value.dtype)
             if not any(item.guarded for item in pad.mapping(source.shape)):
                 return Slice(tuple(-low for low in lows), (1,) * len(shape), shape)(source)
     return None
 
 
+@functools.cache
+def _rules_for(kind: type[Primitive]) -> list[Rule]:
+    rules: dict[Rule, bool] = {
+        drop_empty: True,
+        expand: kind.expand is not Primitive.expand,
+        fold_constants: issubclass(kind, Elementwise),
+        drop_neutral_operations: issubclass(kind, Multiply | Divide | Select | Cast | Reduce),
+        drop_identity_views: issubclass(kind, Reshape | View),
+        merge_views: issubclass(kind, Reshape | Transpose | Pad),
+    }
+    return [rule for rule, may_apply in rules.items() if may_apply]
+
+
+def _simplified(value: Value) -> Value | None:
+    for rule in _rules_for(type(value.primitive)):  # type: ignore[arg-type]
+        if (replacement := rule(value)) is not None:
+            return replacement
+    return None
+
+
 def simplify(graph: Graph) -> Graph:
-    rules = [drop_empty, expand, fold_constants, drop_neutral_operations]
-    return rewrite(graph, [*rules, drop_identity_views, merge_views])
+    return rewrite(graph, [_simplified])

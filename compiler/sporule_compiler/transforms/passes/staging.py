@@ -18,7 +18,7 @@ from sporule_compiler.ir.graph import (
     symbols_of,
 )
 from sporule_compiler.ir.regions import Extract, HostCall, driver_of, effects_of
-from sporule_compiler.primitives.markers import CustomGradients
+from sporule_compiler.primitives.markers import CustomGradients, StopGradient
 from sporule_compiler.primitives.views import Reshape, View
 from sporule_compiler.transforms.effects import Assume
 from sporule_compiler.transforms.passes.rewrite import rewrite
@@ -44,6 +44,11 @@ def drop_custom_gradients(value: Value) -> Value | None:
     return None
 
 
+def _drop_stop_gradient(value: Value) -> Value | None:
+    """As an operand of a call, it would be a copy."""
+    return value.operands[0] if isinstance(value.primitive, StopGradient) else None
+
+
 def _live(graph: Graph) -> list[Value]:
     """What the outputs and the effects need, with the host calls that give sizes to any of it."""
     sources: dict[Atom | None, Value | None] = {}
@@ -65,8 +70,8 @@ def _live(graph: Graph) -> list[Value]:
 
 def split_into_stages(graph: Graph, given: Collection[Atom] = ()) -> list[Stage]:
     """`given` has the symbols that are known though no input shows them."""
-    if any(isinstance(value.primitive, CustomGradients) for value in graph.values):
-        graph = rewrite(graph, [drop_custom_gradients])
+    if graph.uses(CustomGradients):
+        graph = rewrite(graph, [drop_custom_gradients, _drop_stop_gradient])
     values = _live(graph) if graph.calls else graph.values
     calls = [value for value in values if isinstance(value.primitive, HostCall)]
     inputs = list(graph.inputs)
@@ -91,7 +96,10 @@ def split_into_stages(graph: Graph, given: Collection[Atom] = ()) -> list[Stage]
         used = dict.fromkeys([*wanted, *(x for value in computed for x in value.operands)])
         reads.append([value for value in used if value in stored])
         for value in computed:
-            if not isinstance(value.primitive, View | Reshape) and not is_cheap_to_recompute(value):
+            is_operand = isinstance(value.primitive, Reshape) and value in wanted
+            if (
+                is_operand or not isinstance(value.primitive, View | Reshape)
+            ) and not is_cheap_to_recompute(value):
                 stored[value] = number
 
     stages, known, checked = [], _shown(inputs).union(given), set[Constraint]()

@@ -72,4 +72,5 @@ def _as_winograd(value: Value) -> Value | None:
 
 
 def use_winograd(graph: Graph) -> Graph:
-    return rewrite(graph, [_as_winograd])
+    convolves = graph.uses(Convolution, ConvolutionInputGradient, ConvolutionWeightGradient)
+    return rewrite(graph, [_as_winograd]) if convolves else graph

@@ -18,8 +18,8 @@ from sporule._ops.operator import Operator, fixed
 from sporule._ops.promotion import exact_dtype, promote
 from sporule._ops.spellings import entry, function_of, method
 from sporule_compiler import primitives
-from sporule_compiler.ir.constraints import ErrorTemplate, decide, require
-from sporule_compiler.ir.dimensions import hint_of, larger, product, smaller
+from sporule_compiler.ir.constraints import ErrorTemplate, require
+from sporule_compiler.ir.dimensions import larger, product, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import replaced
 from sporule_runtime.dtypes import ANY, FLOAT32, INT64, DType
@@ -97,7 +97,7 @@ class Reshape(Operator, views=True):
             require(known, "!=", message)
             require(input.size % known, "==", message)
             shape = replaced(shape, shape.index(-1), input.size // known)
-        elif any(decide(size, ">=") is None and hint_of(size) is None for size in shape):
+        elif state.trace and any(map(state.trace.may_be_negative, shape)):
             # A size that comes from data may turn out to be the -1.
             require(1 + sum(smaller(size, 0) for size in shape), ">=", _bad_shape(shape))
             rest = input.size // larger(product(larger(size, -size) for size in shape), 1)

@@ -87,18 +87,19 @@ def _recurrent(
     kind: str,
     lengths: Indices | None,
     backwards: bool,
+    saves: bool = True,
 ) -> Any:
-    """The output at each step, the last states, and what an eager gradient needs."""
+    """The output at each step, the last states, and with `saves` what an eager gradient needs."""
     check.rank("x", x, 3, 3)
     given, start, own = _fitted(kind, x, states, weights)
     sequences = [given, *_live_steps("seq_length", x, lengths)]
     ends, (output,), history = scan(
-        functools.partial(_masked_step, kind), start, sequences, own, backwards
+        functools.partial(_masked_step, kind), start, sequences, own, backwards, saves
     )
     return (
         primitives.cast(output, x.dtype),
         [primitives.cast(end, x.dtype) for end in ends],
-        [given, *history],
+        [given, *history] if saves else [],
     )
 
 
