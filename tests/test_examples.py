@@ -159,3 +159,10 @@ def test_generation_settles_after_its_third_token():
         assert sporule.stats() == before
     """)
     assert run_other("generate_text", "One, two,", "--tokens", "1") == "One, two, and\n"
+
+
+def test_a_chat_remembers_its_earlier_turns():
+    questions = "My name is Ada. Say hello.", "What is my name?"
+    answers = run_other("chat", *questions, "--temperature", "0", "--tokens", "8").splitlines()
+    # What PyTorch writes.
+    assert answers == ["Hello, Ada. How can I assist", "My name is Ada. I am a"]

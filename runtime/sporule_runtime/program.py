@@ -102,7 +102,7 @@ class Program:
             self.interpreter(start, len(self.prologue), registers.ctypes.data, work.ctypes.data)
             if not registers[Reserved.IS_FINISHED]:
                 return None
-        return CompletedTable(self, words, memoryview(registers))
+        return CompletedTable(self, words, registers.data)
 
 
 class CompletedTable(NamedTuple):

@@ -152,3 +152,35 @@ def test_kernels_built_with_other_settings_of_numbas_are_kept_apart(first_start,
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     assert json.loads(run_code(PROGRAM, SPORULE_CACHE_DIR=tmp_path, NUMBA_OPT=0))[0] == count
     assert start(tmp_path) == (0, False)
+
+
+def test_many_kernels_are_shared_with_other_processes_and_shown_on_a_terminal(tmp_path):
+    code = """
+        import io, sys
+        import sporule as ms
+        from sporule import ops
+        from sporule_compiler.codegen import batches, routines
+
+        class Terminal(io.StringIO):
+            def isatty(self):
+                return True
+
+        def compile_after_the_workers(routine, target, name):
+            for worker in workers:
+                assert worker.wait() == 0
+            own.append(routine)
+            return compile_here(routine, target, name)
+
+        own, workers, compile_here, start = [], [], routines._compile, batches.subprocess.Popen
+        batches.subprocess.Popen = lambda *a, **k: workers.append(start(*a, **k)) or workers[-1]
+        routines._compile, batches._QUIET_SECONDS = compile_after_the_workers, -1
+        ms.set_context(runtime_num_threads=2)
+        x, sys.stderr = ms.Tensor([0.5]), Terminal()
+        names = "sin cos tan exp log sqrt tanh sigmoid erf abs neg floor".split()
+        results = ms.jit(lambda x: [getattr(ops, name)(x) for name in names])(x)
+        shown, sys.stderr = sys.stderr.getvalue(), sys.__stderr__
+        assert [x.item() for x in results[-3:]] == [0.5, -0.5, 0]
+        assert len(workers) == 1 and len(own) < 6 and ms.stats()["kernels_compiled"] >= 12
+        assert "Compiling kernel 12 of 12" in shown and shown.endswith(" \\r")
+    """
+    run_code(code, SPORULE_CACHE_DIR=tmp_path)

@@ -77,3 +77,12 @@ def test_many_rows_pass_a_small_copy(depth, columns):
     for _ in range(3):
         np.testing.assert_array_equal(network(Tensor(x)).asnumpy(), x @ weight)
     assert any(network.weight._array.storage.packed.values())
+
+
+def test_a_large_model_keeps_one_copy_of_its_weights():
+    network, rest_of_the_model = Product(), ops.zeros(300 << 18)
+    assert_sees(network, 1)
+    assert not any(network.weight._array.storage.packed.values())
+    del rest_of_the_model
+    assert_sees(network, 1)
+    assert any(network.weight._array.storage.packed.values())

@@ -67,7 +67,7 @@ class Executable:
         """The graph as one program, if it can be."""
         first, *others = self._stages
         if not others:
-            return first.segment and Segment(first.segment, self.options)
+            return Segment(first.segment, self.options) if first.segment else None
         is_linked = links_calls(self.options) and all(map(is_native, self._stages))
         return Segment(self._inner, self.options) if is_linked else None
 

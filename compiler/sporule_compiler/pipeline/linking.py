@@ -32,6 +32,7 @@ from sporule_runtime.program import FIRST_TENSOR_SLOT, Program
 _Tensor = tuple[Address, Sequence[Word]]
 # The address of a stack of results that nothing reads.
 _NOWHERE = Address(Frame.ZERO)
+_CONDITION = TensorType((), BOOL)
 
 
 def stages_of(graph: Graph, given: Collection[Atom] = ()) -> list[Stage]:
@@ -90,45 +91,60 @@ class _Linker:
     ) -> None:
         known, stages = dict(zip(graph.inputs, inputs)), stages_of(graph)
         # What is finished before the last segment goes straight where it is wanted.
-        wanted = {x: n for n, x in enumerate(stages[-1].gives[: len(outputs)])}
-        early = (x for stage in stages[:-1] for x in (*stage.gives, *stage.extracts))
-        direct = {wanted[x] for x in early if x in wanted}
+        early = {x for stage in stages[:-1] for x in (*stage.gives, *stage.extracts)}
+        direct = {x: n for n, x in enumerate(stages[-1].gives[: len(outputs)]) if x in early}
+
+        def place(value: Value) -> Address:
+            return outputs[direct[value]] if value in direct else size.allocate(value.type)
+
         for stage in stages:
             for constraint in stage.constraints:
                 size.require(constraint)
             reads = [known[x] for x in stage.reads]
-            if stage.call is None:
+            if stage.call:
+                given = {x: place(x) for x in stage.gives}
                 if stage.segment:
-                    rest = [x for n, x in enumerate(outputs) if n not in direct]
-                    self.segment(_without(stage.segment, direct), size, reads + rest)
-                return
-            given = {
-                x: outputs[wanted[x]] if x in wanted else size.allocate(x.type) for x in stage.gives
-            }
-            if stage.segment:
-                self.segment(stage.segment, size, [*reads, *given.values()])
-            operands = [
-                (given.get(x) or known[x], [*map(size, x.shape)]) for x in stage.call.operands
-            ]
-            known = given | known
-            taken = {
-                x.primitive.position: x for x in stage.extracts if isinstance(x.primitive, Extract)
-            }
-            assert isinstance(stage.call.primitive, HostCall)
-            results, driver = list[_Tensor](), _driver(stage.call)
-            for position, type in enumerate(stage.call.primitive.results):
-                value = taken.get(position)
-                if value in wanted:
-                    place = outputs[wanted[value]]
-                elif value is None and isinstance(driver, Scan) and position >= driver.carried:
-                    place = _NOWHERE
-                else:
-                    place = size.allocate(type)
-                results.append((place, [*map(size, type.shape)]))
-                known |= {value: place} if value else {}
-            self.call(stage.call, size, operands, results)
-            self.assembler.keep(place for place, _ in operands + results)
-            self.assembler.clock += 1
+                    self.segment(stage.segment, size, [*reads, *given.values()])
+                operands = [given.get(x) or known[x] for x in stage.call.operands]
+                taken = {x: place(x) for x in stage.extracts}
+                self.call(stage.call, size, operands, taken)
+                known = given | known | taken
+            elif stage.segment:
+                done = set(direct.values())
+                rest = [x for n, x in enumerate(outputs) if n not in done]
+                self.segment(_without(stage.segment, done), size, reads + rest)
+
+    def call(
+        self, call: Value, size: SizeWords, places: Sequence[Address], taken: dict[Value, Address]
+    ) -> None:
+        """`taken` has a place for each result that is used."""
+        assert isinstance(call.primitive, HostCall)
+        driver = _driver(call)
+        used = {
+            x.primitive.position: at for x, at in taken.items() if isinstance(x.primitive, Extract)
+        }
+        operands: list[_Tensor] = [
+            (at, [*map(size, x.shape)]) for at, x in zip(places, call.operands)
+        ]
+        results: list[_Tensor] = []
+        for position, type in enumerate(call.primitive.results):
+            is_stack = isinstance(driver, Scan) and position >= driver.carried
+            place = used.get(position) or (_NOWHERE if is_stack else size.allocate(type))
+            results.append((place, [*map(size, type.shape)]))
+        if isinstance(driver, Raise):
+            self.fail(driver)
+        elif isinstance(driver, Assume | Switch):
+            self.branch(driver, operands, results)
+        elif isinstance(driver, While):
+            carried = [(size.allocate(_CONDITION), ()), *results]
+            self.copy(size, call.operands, operands, carried)
+            self.repeat(driver, carried, operands[len(carried) :])
+        else:
+            assert isinstance(driver, Scan)
+            self.copy(size, call.operands, operands, results[: driver.carried])
+            self.scan(driver, operands, results)
+        self.assembler.keep(place for place, _ in operands + results)
+        self.assembler.clock += 1
 
     def segment(self, graph: Graph, size: SizeWords, places: Sequence[Address]) -> None:
         assembler, scheduler = self.assembler, Scheduler.of(graph, self.options)
@@ -157,35 +173,25 @@ class _Linker:
                 self.assembler.prologue.require(equal(size(dim), word))
         self.graph(region, size, [x for x, _ in inputs], [x for x, _ in outputs])
 
-    def call(
-        self, call: Value, size: SizeWords, operands: list[_Tensor], results: list[_Tensor]
+    def branch(
+        self, driver: Assume | Switch, operands: list[_Tensor], results: list[_Tensor]
     ) -> None:
-        assembler, driver = self.assembler, _driver(call)
-        if isinstance(driver, Raise):
-            self.fail(driver)
-        elif isinstance(driver, Assume | Switch):
-            otherwise, after = Label(), Label()
-            with assembler.uncertain():
-                if isinstance(driver, Assume) or len(driver.regions) > 1:
-                    assembler.control(Control.JUMP_UNLESS, otherwise, operands[0][0])
-                    self.path(driver, True, operands[1:], results)
-                    assembler.control(Control.JUMP, after, 0)
-                assembler.mark(otherwise)
-                self.path(driver, False, operands[1:], results)
-            assembler.mark(after)
-        elif isinstance(driver, While):
-            condition = TensorType((), BOOL)
-            carried = [(size.allocate(condition), ()), *results]
-            self.copy(size, call.operands, operands, carried)
-            constants = operands[len(carried) :]
-            body = _in_place(driver.regions[0], len(carried), [Input(condition)()])
-            with assembler.loop([place for place, _ in constants]) as end:
-                assembler.control(Control.JUMP_UNLESS, end, carried[0][0])
-                self.region(body, carried + constants, [])
-        else:
-            assert isinstance(driver, Scan)
-            self.copy(size, call.operands, operands, results[: driver.carried])
-            self.scan(driver, operands, results)
+        assembler, otherwise, after = self.assembler, Label(), Label()
+        with assembler.uncertain():
+            if isinstance(driver, Assume) or len(driver.regions) > 1:
+                assembler.control(Control.JUMP_UNLESS, otherwise, operands[0][0])
+                self.path(driver, True, operands[1:], results)
+                assembler.control(Control.JUMP, after, 0)
+            assembler.mark(otherwise)
+            self.path(driver, False, operands[1:], results)
+        assembler.mark(after)
+
+    def repeat(self, driver: While, carried: Sequence[_Tensor], constants: list[_Tensor]) -> None:
+        """The first of the carried tensors is the condition."""
+        body = _in_place(driver.regions[0], len(carried), [Input(_CONDITION)()])
+        with self.assembler.loop([place for place, _ in constants]) as end:
+            self.assembler.control(Control.JUMP_UNLESS, end, carried[0][0])
+            self.region(body, [*carried, *constants], [])
 
     def path(
         self, driver: Assume | Switch, outcome: bool, inputs: list[_Tensor], outputs: list[_Tensor]

@@ -71,6 +71,9 @@ class RowSparse(Marker):
 class Materialize(Marker):
     """Asks for the value in memory, in row-major order."""
 
+    def vjp(self, grad: Value, out: Value, x: Value) -> Gradients:
+        return [grad]
+
     def expand(self, x: Value, *others: Value) -> None:
         return None
 

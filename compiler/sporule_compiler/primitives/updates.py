@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sporule_compiler.ir.dimensions import Dim, Shape
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.primitives.elementwise import equal, full, select, zeros_like
 from sporule_compiler.primitives.indexing import Gather, Scatter
+from sporule_compiler.primitives.markers import materialize
 from sporule_compiler.primitives.sources import concrete
 from sporule_compiler.primitives.views import Reshape, Slice, Transpose, transpose
 
@@ -25,14 +27,17 @@ class UpdateSlice(Primitive):
         return base
 
     def evaluate(self, base: Data, part: Data) -> Data:
-        result, pairs = base.copy(), zip(concrete(self.starts), self.steps)
+        result: Any = base.copy()
+        pairs = zip(concrete(self.starts), self.steps)
         if part.size:
             rest = result[(*(slice(start, None, step) for start, step in pairs), ...)]
             rest[tuple(map(slice, part.shape))] = part
         return result
 
     def vjp(self, grad: Value, out: Value, base: Value, part: Value) -> Gradients:
-        return self(grad, zeros_like(part)), Slice(self.starts, self.steps, part.shape)(grad)
+        # The part is read first, so that the rest can be updated in place.
+        for_part = materialize(Slice(self.starts, self.steps, part.shape)(grad))
+        return self(grad, zeros_like(part)), for_part
 
     def with_batch_axis(self, size: Dim) -> Primitive:
         return UpdateSlice((0, *self.starts), (1, *self.steps))
@@ -47,8 +52,8 @@ class UpdateAt(Scatter):
     """A scatter that writes no place twice, which makes its gradient cheap."""
 
     def vjp(self, grad: Value, out: Value, base: Value, updates: Value, *at: Value) -> Gradients:
-        for_base = self(grad, zeros_like(updates), *at)
-        return for_base, Gather(self.sources)(grad, *at), *[None] * len(at)
+        for_updates = materialize(Gather(self.sources)(grad, *at))
+        return self(grad, zeros_like(updates), *at), for_updates, *[None] * len(at)
 
 
 def regroups(step: Value) -> bool:
@@ -97,8 +102,10 @@ def write_through(base: Value, views: Sequence[Value], part: Value) -> Value:
             case _:
                 part = _selected(view, part)
         break
-    order = sorted(range(len(axes)), key=lambda n: axes[n] or 0)
-    part, shape = transpose(part, order), tuple(counts)
+    part, shape = (
+        transpose(part, sorted(range(len(axes)), key=lambda n: axes[n] or 0)),
+        tuple(counts),
+    )
     part = part if part.shape == shape else Reshape(shape)(part)
     if shape == base.shape and all(x == (0, 1) for x in zip(starts, steps)):
         return part

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import weakref
 from collections.abc import Sequence
-from operator import eq
 from typing import Any, NamedTuple
 
 from sporule._core import trees
@@ -14,10 +15,18 @@ from sporule._core.tensor import Tensor, memory_of, wrap
 from sporule._core.trace import Trace
 from sporule_compiler.codegen.backend import Runnable
 from sporule_compiler.ir import regions
-from sporule_compiler.ir.dimensions import evaluate, evaluate_all
-from sporule_compiler.ir.graph import Graph
+from sporule_compiler.ir.dimensions import (
+    Atom,
+    Dim,
+    Expression,
+    Sizes,
+    evaluate,
+    evaluate_all,
+    substitute,
+)
+from sporule_compiler.ir.graph import Graph, Value, symbols_of
 from sporule_compiler.pipeline.executable import Executable
-from sporule_compiler.primitives import strides
+from sporule_compiler.primitives import strides, with_shape
 from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.running import BoundProgram
 
@@ -44,7 +53,10 @@ class Plan:
         self._is_number = [not isinstance(leaf, Tensor) for leaf in leaves]
         self.graph = trace.graph(list(map(trace.value_of_leaf, leaves)))
         self.captured = trace.captured
-        self.views = _views_of(self.graph) if views else None
+        self._has_views, self.is_symbolic = views, any(map(_is_symbolic, self.graph.inputs))
+        self.views = _views_of(self.graph, {}) if views and not self.is_symbolic else None
+        # Whether it is run only at one set of sizes, though its graph has symbols.
+        self._is_fixed = False
         self.updates = self.graph.updates
         self._is_flat = self.structure == (tuple, None, *[Tensor] * len(leaves))
         # What runs a graph of fixed shapes, the context that it was bound in, and if it is simple.
@@ -53,6 +65,23 @@ class Plan:
     @property
     def executable(self) -> Executable:
         return Executable.of(self.graph, process.options)
+
+    @functools.cached_property
+    def finds_sizes(self) -> bool:
+        """Whether some of its sizes come from data."""
+        return bool(self.graph.calls) and not self.graph.symbols <= symbols_of(self.graph.inputs)
+
+    def for_arrays(self, arrays: list[Array]) -> Plan | None:
+        """A plan with this graph, for inputs of just these sizes, unless they break a guard."""
+        plan, graph = copy.copy(self), self.graph
+        plan._is_fixed = True
+        if self._has_views:
+            sizes: dict[Atom, int] = {}
+            regions.bind((x.type for x in graph.inputs), (x.layout.shape for x in arrays), sizes)
+            if not all(constraint.holds(sizes) for constraint in graph.constraints):
+                return None
+            plan.views = _views_of(graph, sizes)
+        return plan if plan._bind(arrays)[0] else None
 
     def __call__(self, tensors: Sequence[Tensor]) -> Any:
         """Run on the inputs: the arguments, followed by what the trace captured."""
@@ -93,7 +122,7 @@ class Plan:
         program = executable.bound_for(arrays) if executable else self.views
         is_simple = isinstance(program, BoundProgram) and program.is_simple and not self.updates
         is_simple &= self.structure is Tensor
-        if executable is None or executable.is_static:
+        if executable is None or executable.is_static or self._is_fixed:
             self._bound = context, program, is_simple
         return program, is_simple
 
@@ -117,28 +146,46 @@ class Plan:
     ) -> list[Tensor]:
         """Copy the graph into `trace`. The tensors' sizes must be known to meet its constraints."""
         graph = self.graph
-        outputs = regions.inline(graph, [trace.read(tensor) for tensor in tensors], has_run)
+        given = operands = [trace.read(tensor) for tensor in tensors]
+        if self.is_symbolic or any(map(_is_symbolic, given)):
+            operands = _conformed(graph, given)
+        outputs = regions.inline(graph, operands, has_run)
         results = outputs[: len(graph.results)]
         for position, value in zip(graph.updates, outputs[len(results) :]):
-            trace.write(tensors[position], value)
+            trace.write(tensors[position], with_shape(value, given[position].shape))
         if self.views is not None:
             return [trace.view(tensors[0], value) for value in results]
         return list(map(trace.tensor, results))
 
 
-def _views_of(graph: Graph) -> _Views | None:
+def _is_symbolic(value: Value) -> bool:
+    return Expression in map(type, value.shape)
+
+
+def _conformed(graph: Graph, operands: Sequence[Value]) -> list[Value]:
+    """The operands, under the very expressions that the graph's inputs have for their sizes."""
+    sizes: dict[Atom, Dim] = {}
+    regions.bind((x.type for x in graph.inputs), (x.shape for x in operands), sizes)
+    shapes = (tuple(substitute(dim, sizes) for dim in x.shape) for x in graph.inputs)
+    return list(map(with_shape, operands, shapes))
+
+
+def _views_of(graph: Graph, sizes: Sizes) -> _Views | None:
+    def equal(a: Dim, b: Dim) -> bool:
+        return evaluate(a, sizes) == evaluate(b, sizes)
+
     views = []
     for value in graph.results:
-        shape, dtype = evaluate_all(value.shape, {}), value.dtype
+        shape, dtype = evaluate_all(value.shape, sizes), value.dtype
         if 0 in shape:
             views.append((0, ArrayLayout.of(shape, dtype)))
             continue
         source = graph.inputs[0]
-        found = strides.place(strides.steps_to(value, source), strides.strides_of(source), eq)
+        found = strides.place(strides.steps_to(value, source), strides.strides_of(source), equal)
         if found is None:
             return None
-        layout = ArrayLayout.of(shape, dtype, evaluate_all(found.strides, {}))
-        views.append((evaluate(found.offset, {}) * dtype.itemsize, layout))
+        layout = ArrayLayout.of(shape, dtype, evaluate_all(found.strides, sizes))
+        views.append((evaluate(found.offset, sizes) * dtype.itemsize, layout))
     return _Views(views)
 
 

@@ -140,10 +140,16 @@ class Trace:
         result._slot = Slot(self, value)
         return result
 
-    def add_input(self, type: TensorType | ArrayLayout, memory: Array | None = None) -> Tensor:
+    def add_input(
+        self,
+        type: TensorType | ArrayLayout,
+        memory: Array | None = None,
+        shape: Shape | None = None,
+    ) -> Tensor:
+        """A `shape` takes the place of the type's own."""
         strides = type.strides if isinstance(type, ArrayLayout) and not type.is_dense else None
         is_persistent = memory is not None and memory.storage.packed is not None
-        value = Input(TensorType(type.shape, type.dtype), strides, is_persistent)()
+        value = Input(TensorType(shape or type.shape, type.dtype), strides, is_persistent)()
         if memory and memory.layout.nbytes <= _MOST_PINNED_BYTES:
             self._pinnable[value] = len(self.inputs), memory
         self.inputs.append(value)

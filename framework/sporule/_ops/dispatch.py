@@ -36,8 +36,10 @@ def dispatch(_op, {parameters}):
     return _plan.run(_arrays)
 """
 _ALIAS = """
-    if {alias} is not _absent or {name} is _absent:
-        {name} = _one_of(_op.name, "{alias}", _inputs[{position}], {name}, {alias})
+    if {name} is _absent:
+        {name} = _inputs[{position}].default if {alias} is _absent else {alias}
+    elif {alias} is not _absent:
+        raise TypeError(f"For '{{_op.name}}', '{alias}' is another name for '{name}'.")
 """
 _KEY_OF_TENSOR = """
     if _isinstance({name}, _Tensor):
@@ -95,12 +97,6 @@ def _is_optional(described: InputSpec, aliases: Mapping[str, str]) -> bool:
     return described.default is not _ABSENT or described.name in aliases.values()
 
 
-def _one_of(title: str, alias: str, described: InputSpec, argument: Any, aliased: Any) -> Any:
-    if argument is not _ABSENT:
-        raise TypeError(f"For '{title}', '{alias}' is another name for '{described.name}'.")
-    return described.default if aliased is _ABSENT else aliased
-
-
 def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
     """The key of any argument. The memory of the tensors and operands in it joins `arrays`."""
     kind, role = type(argument), described.role
@@ -131,7 +127,6 @@ _SCOPE: dict[str, Any] = {
     "isinstance": isinstance,
     "key_of": _key_of,
     "memory_of": memory_of,
-    "one_of": _one_of,
     "process": process,
     "state": state,
     "Tensor": Tensor,

@@ -20,6 +20,7 @@ from sporule._core.state import Versioned, note_mutation, process, state
 from sporule._core.tensor import Function, Tensor
 from sporule._core.trace import Trace
 from sporule._ops.dispatch import MOST_PLANS, plans, write_dispatch
+from sporule._ops.generalization import general_plan
 from sporule._ops.inputs import (
     InputSpec,
     Role,
@@ -246,14 +247,21 @@ class Operator(Versioned, Attributed):
     @interruptible
     def _plan(self, key: Hashable, args: list[Any]) -> Plan:
         """Trace the body alone. To find a NaN in the backward pass, it knows the caller's line."""
-        leaves: list[Any] = []
-        structure = trees.flatten(list(map(lifted, _inputs_of(type(self)), args)), leaves)
-        place = users_line() if process.options.stop_at_nan else ("", 0)
-        with (trace := Trace()).active():
-            placeholders = trees.unflatten(structure, iter([placeholder(trace, x) for x in leaves]))
-            result = self._apply(trace, placeholders, Origin(self.name, *place))
-            plan = Plan(trace, result, self._views)
-        return plans.keep(key, plan, (self._key, structure, *(x.type for x in plan.graph.inputs)))
+        inputs, leaves = _inputs_of(type(self)), list[Any]()
+        structure = trees.flatten(args := list(map(lifted, inputs, args)), leaves)
+        stops_at_nan = process.options.stop_at_nan
+        origin = Origin(self.name, *(users_line() if stops_at_nan else ("", 0)))
+
+        def apply(trace: Trace, placeholders: list[Any]) -> Plan:
+            return Plan(trace, self._apply(trace, placeholders, origin), self._views)
+
+        plan = None if stops_at_nan else general_plan(self._key, inputs, args, apply)
+        if plan is None:
+            with (trace := Trace()).active():
+                placeholders = [placeholder(trace, leaf) for leaf in leaves]
+                plan = apply(trace, trees.unflatten(structure, iter(placeholders)))
+        forms = ((x.shape, x.dtype) for x in leaves if isinstance(x, Tensor))
+        return plans.keep(key, plan, (self._key, structure, *forms))
 
     def _apply(self, trace: Trace, args: Sequence[Any], origin: Origin) -> Any:
         inputs = _inputs_of(type(self))

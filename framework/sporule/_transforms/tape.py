@@ -10,8 +10,9 @@ from __future__ import annotations
 import contextlib
 import functools
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from sporule._core.graph_breaks import GraphBreak
 from sporule._core.plan import Plan, live_tapes
 from sporule._core.plan_cache import PlanCache
 from sporule._core.row_tensor import as_gradient
@@ -20,15 +21,19 @@ from sporule._core.tensor import Tensor, memory_of, wrap
 from sporule._core.trace import Trace
 from sporule._transforms.gradient_hooks import hooked
 from sporule_compiler import primitives
-from sporule_compiler.ir.graph import Data, Value, ancestors, rebuild
+from sporule_compiler.ir.dimensions import Dim, new_symbol
+from sporule_compiler.ir.graph import Data, TensorType, Value, ancestors, rebuild
 from sporule_compiler.transforms.autodiff import gradients
 from sporule_compiler.transforms.passes.staging import drop_custom_gradients
-from sporule_runtime.memory import Array, Storage, overlap
+from sporule_runtime.dtypes import BOOL
+from sporule_runtime.memory import Array, ArrayLayout, Storage, overlap
 
 # More work on the gradients, to be compiled with them. Equal ones must do the same.
 Postprocess = Callable[[list[Value]], list[Value]]
 
-_backwards = PlanCache[tuple[Plan, list[int]]](32, 256)
+_backwards = PlanCache[tuple[Plan, list[int], list[Tensor]]](32, 256)
+# For tapes whose plans have symbols. None means that one could not be differentiated with those.
+_general_backwards = PlanCache[tuple[Plan, list[int]] | None](32, 256)
 
 
 class Tape:
@@ -114,25 +119,76 @@ class Tape:
         postprocess: Postprocess,
     ) -> list[Tensor]:
         """The gradients of the arrays with these numbers. A seed of None stands for ones."""
-        key = (
-            tuple(self._entries),
-            tuple(array.layout for array in self._contents),
+        request = (
             (tuple(outputs), tuple(seed is None for seed in seeds), tuple(inputs), postprocess),
             tuple(number for number, _ in self._hooks),
         )
+        key = tuple(self._entries), tuple([array.layout for array in self._contents]), request
+        given = [seed.contiguous() for seed in seeds if seed is not None]
         found = _backwards.get(key)
         if found is None:
-            shapes = tuple(array.layout.shape for array in self._contents)
-            found = _backwards.keep(
-                key, self._differentiate(outputs, seeds, inputs, postprocess), shapes
+            differentiate = functools.partial(
+                self._differentiate, outputs, seeds, inputs, postprocess
             )
-        plan, saved = found
-        given = [seed.contiguous() for seed in seeds if seed is not None]
+            made = self._general(request, given, differentiate) or (*differentiate({}), [])
+            shapes = tuple(array.layout.shape for array in self._contents)
+            found = _backwards.keep(key, made, shapes)
+        plan, saved, carriers = found
         previous, state.hooks = state.hooks, [hook for _, hook in self._hooks]
         try:
-            return plan([*given, *(wrap(self._contents[number]) for number in saved)])
+            return plan([*given, *(wrap(self._contents[number]) for number in saved), *carriers])
         finally:
             state.hooks = previous
+
+    def _varying(self) -> dict[tuple[int, int], int]:
+        """The leaves' sizes that some plan has a symbol for, by the leaf's number and the axis."""
+        leaves = set(self._leaves)
+        return {
+            (number, axis): self._contents[number].layout.shape[axis]
+            for plan, numbers, _ in self._entries
+            if plan.is_symbolic
+            for number, value in zip(numbers, plan.graph.inputs)
+            if number in leaves
+            for axis, dim in enumerate(value.shape)
+            if not isinstance(dim, int)
+        }
+
+    def _general(
+        self,
+        request: object,
+        seeds: list[Tensor],
+        differentiate: Callable[..., tuple[Plan, list[int]]],
+    ) -> tuple[Plan, list[int], list[Tensor]] | None:
+        """A backward plan that tapes of other sizes share, and the tensors that give it its sizes.
+
+        Its constraints hold, because they held for the plans that ran.
+        """
+        varying = self._varying()
+        if not varying or any(plan.finds_sizes for plan, *_ in self._entries) or state.trace:
+            return None
+        sizes = list(dict.fromkeys(varying.values()))
+        forms = []
+        for number in self._leaves:
+            layout = self._contents[number].layout
+            shape = (
+                -1 - sizes.index(n) if (number, axis) in varying else n
+                for axis, n in enumerate(layout.shape)
+            )
+            forms.append((layout.dtype, layout.is_dense or layout.strides, *shape))
+        entries = [(plan.graph, plan.views is None, *rest) for plan, *rest in self._entries]
+        key = *entries, *forms, request
+        if key not in _general_backwards:
+            symbols, general = {size: new_symbol(size) for size in sizes}, None
+            with contextlib.suppress(Exception, GraphBreak):
+                general = differentiate({place: symbols[size] for place, size in varying.items()})
+            _general_backwards.keep(key, general, key)
+        if (general := _general_backwards.get(key)) is None:
+            return None
+        plan, saved = general
+        carriers = [Array.empty(ArrayLayout.of((size, 0), BOOL)) for size in sizes]
+        arrays = [*map(memory_of, seeds), *(self._contents[number] for number in saved), *carriers]
+        fixed = plan.for_arrays(arrays)
+        return None if fixed is None else (fixed, saved, list(map(wrap, carriers)))
 
     def _hooked(self, trace: Trace, number: int, tensor: Tensor) -> Tensor:
         """The plan serves later tapes too, so it knows each hook only by its place."""
@@ -146,16 +202,24 @@ class Tape:
         seeds: Sequence[Tensor | None],
         inputs: Sequence[int],
         postprocess: Postprocess,
+        symbols: Mapping[tuple[int, int], Dim],
     ) -> tuple[Plan, list[int]]:
-        forward, backward = Trace(), Trace()
+        """The backward plan, and the numbers of the arrays that it reads after the seeds.
+
+        `symbols` stand for some sizes of the leaves. Its last inputs are empty tensors of those.
+        """
+        forward, backward, tensors = Trace(), Trace(), {}
         with forward.active():
-            tensors = {n: forward.add_input(self._contents[n].layout) for n in self._leaves}
+            for number in self._leaves:
+                layout = self._contents[number].layout
+                dims = (symbols.get((number, axis), n) for axis, n in enumerate(layout.shape))
+                tensors[number] = forward.add_input(layout, shape=tuple(dims))
             first = {number: forward.read(tensor) for number, tensor in tensors.items()}
             tensors = {n: self._hooked(forward, n, tensor) for n, tensor in tensors.items()}
             for plan, numbers, start in self._entries:
                 made = plan.inline(forward, [tensors[number] for number in numbers], True)
                 for number, tensor in enumerate(made, start):
-                    if plan.graph.calls:
+                    if plan.finds_sizes:
                         # The sizes that came from data are known by now.
                         shape = self._contents[number].layout.shape
                         tensor = forward.tensor(primitives.with_shape(forward.read(tensor), shape))
@@ -183,7 +247,11 @@ class Tape:
         read = {}
         for number in saved:
             array = self._contents[number]
-            read[number] = backward.read(backward.add_input(array.layout, array))
+            read[number] = backward.read(
+                backward.add_input(array.layout, array, first[number].shape if symbols else None)
+            )
+        for symbol in dict.fromkeys(symbols.values()):
+            backward.add_input(TensorType((symbol, 0), BOOL))
         replacements = {
             value: primitives.with_shape(read[stored[value]], value.shape)
             for value in used

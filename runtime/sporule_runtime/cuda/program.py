@@ -98,7 +98,7 @@ class DeviceProgram:
             self._words[self._offsets_at] = self._offsets + frame[self._slots]
         if timeline.listeners:
             device.synchronize()
-            for call, number in zip(self._calls, self._numbers):
+            for call, number in zip(self._calls, self._numbers.tolist()):
                 describer = self.table.program.descriptions[number]
                 assert describer is not None
                 launch = partial(self._launch_and_wait, call)

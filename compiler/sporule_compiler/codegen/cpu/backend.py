@@ -129,7 +129,7 @@ class _Copies:
         made = self._made.setdefault(buffer, {})
         if key not in made:
             nbytes = product.packed_bytes * (1 if self._uses[key] > 1 else wanted)
-            made[key] = assembler.allocate(nbytes, since=loop and loop.start), 0
+            made[key] = assembler.allocate(nbytes, since=loop.start if loop else None), 0
         place, is_filled = made[key]
         made[key] = place, is_filled | wanted
         launch = product.launch(nest, epilogue, _if(wanted, place), wanted)

@@ -106,6 +106,9 @@ class Product:
         self._is_scattered = equal(self.packing, Packing.NEITHER)
         self.has_few_rows: Word = 0
         if self.dtype == FLOAT32 and self.packing in (Packing.COLUMNS, Packing.DEPTH):
+            self._few_rows = FewRows(
+                Packing.DEPTH if self.packing == Packing.DEPTH else Packing.COLUMNS
+            )
             self.has_few_rows = (self.rows.size <= FEW_ROWS) & (self.depth.size > 0)
 
     def _stays_cached(self, is_packed: Word) -> Word:
@@ -263,7 +266,7 @@ class Product:
                 *(block_rows, block_columns, block_depth, group_rows, self.strip_height),
                 *(self.packing, packs_left, strip_at, results_at, self._stays_cached(is_packed)),
                 *(until, ahead_step, stream_step, self.columns.size * size if streams else 0),
-                *(is_few, 0 if is_few == 0 else FewRows(Packing(self.packing))),
+                *(is_few, 0 if is_few == 0 else self._few_rows),
                 *(Pack(self.dtype), 0),
             ]
         )
