@@ -80,3 +80,9 @@ def test_views_still_share_memory():
         x.T[0] = 2
         x[:, ::2].reshape(2, size)[0, 0] = 3
         assert x.tolist() == [[3, 0, 0, 0], *[[2, 0, 0, 0]] * (size - 2), [2, 0, 0, 1]]
+
+
+def test_a_size_that_is_left_out_keeps_its_place():
+    for size in range(2, 8):
+        assert ops.adaptive_avg_pool2d(ops.ones((size, 1, 8, 8)), (None, 4)).shape[2:] == (8, 4)
+    assert ops.adaptive_avg_pool2d(ops.ones((9, 1, 8, 8)), (4, None)).shape[2:] == (4, 8)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sporule_compiler.ir.dimensions import Dim, Shape
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
-from sporule_compiler.primitives.elementwise import equal, full, select, zeros_like
+from sporule_compiler.primitives.elementwise import constant, equal, full, select, zeros_like
 from sporule_compiler.primitives.indexing import Gather, Scatter
 from sporule_compiler.primitives.markers import materialize
-from sporule_compiler.primitives.sources import concrete
-from sporule_compiler.primitives.views import Reshape, Slice, Transpose, transpose
+from sporule_compiler.primitives.sources import concrete, iota
+from sporule_compiler.primitives.views import Reshape, Slice, Transpose, broadcast_to, transpose
+from sporule_runtime.dtypes import INT64
 
 
 @dataclass(frozen=True)
@@ -102,11 +103,42 @@ def write_through(base: Value, views: Sequence[Value], part: Value) -> Value:
             case _:
                 part = _selected(view, part)
         break
-    part, shape = (
-        transpose(part, sorted(range(len(axes)), key=lambda n: axes[n] or 0)),
-        tuple(counts),
-    )
-    part = part if part.shape == shape else Reshape(shape)(part)
-    if shape == base.shape and all(x == (0, 1) for x in zip(starts, steps)):
-        return part
-    return UpdateSlice(tuple(starts), tuple(steps))(base, part)
+    else:
+        source = views[-1] if views else base
+    is_whole = counts == [*base.shape] and all(x == (0, 1) for x in zip(starts, steps))
+    is_scatter = isinstance(part.primitive, Scatter) and part.operands[0] is source
+    if (
+        is_scatter
+        and not is_whole
+        and (direct := _scatter_through(base, part, axes, starts, steps))
+    ):
+        return direct
+    part = transpose(part, sorted(range(len(axes)), key=lambda n: axes[n] or 0))
+    part = part if [*part.shape] == counts else Reshape(tuple(counts))(part)
+    return part if is_whole else UpdateSlice(tuple(starts), tuple(steps))(base, part)
+
+
+def _scatter_through(
+    base: Value, inner: Value, axes: list[int | None], starts: list[Dim], steps: list[int]
+) -> Value | None:
+    """A scatter into a slice of `base` as one into `base`, so that the slice is not copied."""
+    scatter, (_, updates, *given) = inner.primitive, inner.operands
+    assert isinstance(scatter, Scatter)
+    indices = iter(given)
+    along = {axis: next(indices) if x is None else x for axis, x in zip(axes, scatter.sources)}
+    if any(axis is None and x is None for axis, x in zip(axes, scatter.sources)):
+        return None
+    sources, positions = list[int | None](), []
+    for axis, (start, step) in enumerate(zip(starts, steps)):
+        inside = along.get(axis)
+        if isinstance(inside, int) and (start, step) == (0, 1):
+            sources.append(inside)
+            continue
+        position = broadcast_to(constant(start, INT64), updates.shape)
+        if inside is not None:
+            position += step * (
+                iota(updates.shape, (inside,)) if isinstance(inside, int) else inside
+            )
+        sources.append(None)
+        positions.append(position)
+    return replace(scatter, sources=tuple(sources))(base, updates, *positions)

@@ -193,9 +193,9 @@ class Call:
     def _trace(self, family: Variants, patterns: list[Pattern]) -> CacheEntry:
         """Most code needs no rewriting, so it is first tried as it stands."""
         snapshot = Snapshot(self._roots())
-        has_floats = not trees.FLOATS.isdisjoint(map(type, self.leaves))
+        has_numbers = not {*trees.FLOATS, MutableInt}.isdisjoint(map(type, self.leaves))
         family.rewrites |= (
-            snapshot.needs_rewriting or has_floats or any(None in x for x in patterns)
+            snapshot.needs_rewriting or has_numbers or any(None in x for x in patterns)
         )
         while True:
             trace = Trace()

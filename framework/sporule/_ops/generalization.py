@@ -116,7 +116,12 @@ def general_plan(
 ) -> Plan | None:
     """A plan for this call that shares its graph with those of other sizes, if there is one."""
     given, leaves = list[int](), list[Any]()
-    skeleton = trees.flatten(_with_sizes(inputs, args, given.append), leaves)
+
+    def blank(size: int) -> int:
+        given.append(size)
+        return 0
+
+    skeleton = trees.flatten(_with_sizes(inputs, args, blank), leaves)
     arrays = [memory_of(trees.as_input(leaf)) for leaf in leaves]
     layouts = [array.layout for array in arrays]
     forms = [(len(x.shape), x.dtype, x.is_dense or x.strides) for x in layouts]

@@ -12,6 +12,7 @@ from tests.compiler.graphs import function_from
 
 PARTS = ["[:3]", "[3:]", "[::2]", "[::-2]", "[start:start + 3]", ".T[1:4]", "[:, 2:5].T"]
 ROWS = ["[0]", "[:, -1]", "[start]", "[index]", ".reshape(-1)[3:9]", "[1:][::-1][1]"]
+ROWS += ["[::-1, ::-1][index]", "[None][0, ::-1][:, index]"]
 
 
 def statement(chooser):
@@ -63,6 +64,26 @@ def test_a_cache_is_never_copied_and_needs_one_graph(traced):
     (plan,) = GraphCache.of(attend.__wrapped__).plans()
     program = plan.executable.bind([(3, 1, 4), (), cache.shape], [7])
     assert program.temporary_bytes < cache.nbytes // 100
+
+
+@pytest.mark.parametrize("position", [ms.mutable(3), Tensor(3), Tensor([3])])
+def test_a_position_in_one_layer_of_a_cache(position):
+    cache = Parameter(ops.zeros((2, 1, 3, 5000, 4)))
+
+    @ms.jit
+    def write(position):
+        cache[1, :, 1:, position] = 1
+
+    write(position)
+    assert cache.sum().item() == cache[1, 0, 1:, 3].sum().item() == 8
+    (plan,) = GraphCache.of(write.__wrapped__).plans()
+    assert plan.executable.bind([(), cache.shape]).temporary_bytes < 1000
+
+
+def test_the_length_of_a_slice_is_no_constant(traced):
+    mean = ms.jit(lambda x, count: x[:count].sum() / len(x[:count]))
+    assert [mean(ops.arange(9.0), ms.mutable(n)).item() for n in (1, 5, 9)] == [0, 2, 4]
+    assert traced() == 1
 
 
 def test_bounds_that_leave_the_tensor_are_still_pythons(traced):
