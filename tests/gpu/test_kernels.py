@@ -28,7 +28,7 @@ def for_any_sizes(device, function, rank=2, dtype=dtypes.FLOAT32):
 def ptx_for(device, graph, monkeypatch):
     loaded = []
     monkeypatch.setattr(loading, "function_on", lambda _, *kernel: loaded.append(kernel))
-    Executable(graph, default_options(device))
+    Executable(graph, default_options(device)).bind([x.shape for x in graph.inputs])
     return "".join(ptx.ptx_of(*kernel, (8, 0)) for kernel in loaded)
 
 

@@ -4,6 +4,13 @@ import numpy as np
 import pytest
 
 from sporule import Parameter, Tensor, jit, nn, ops
+from sporule_runtime import blocks, running
+
+
+@pytest.fixture(autouse=True)
+def room_beside_the_tensors_of_other_tests(monkeypatch):
+    room = blocks.pool.usage().allocated + running._ROOM_FOR_DUPLICATES
+    monkeypatch.setattr(running, "_ROOM_FOR_DUPLICATES", room)
 
 
 class Product(nn.Cell):

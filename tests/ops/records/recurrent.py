@@ -36,7 +36,7 @@ def loop(x, states, weights, kind, lengths, backwards):
             np.where(is_live, *pair) for pair in zip(step(x[time], states, weights, kind), states)
         ]
         outputs[time] = states[0] * is_live
-    return outputs, states, x @ weights[0].T + weights[2], list(history)
+    return outputs, states, x @ weights[0].T + weights[2], history[0] @ weights[1].T, list(history)
 
 
 def weights(gates):
@@ -45,7 +45,7 @@ def weights(gates):
 
 def gives(dtype, x, states, *_):
     return [dtype] * (1 + len(states)) + [np.float32 if dtype in HALVES else dtype] * (
-        1 + len(states)
+        2 + len(states)
     )
 
 
