@@ -22,11 +22,13 @@ class Ops(Protocol):
     def mean_of_pixels(self, x): ...
     def flatten(self, x): ...
     def embed(self, table, tokens): ...
-    def attend(self, query, key, value, mask): ...
+    def attend(self, query, key, value, mask, is_causal): ...
     def permute(self, x, order): ...
     def split(self, x, count): ...
     def relu(self, x): ...
+    def relu6(self, x): ...
     def gelu(self, x): ...
+    def exact_gelu(self, x): ...
     def sigmoid(self, x): ...
     def tanh(self, x): ...
     def softmax(self, x): ...
@@ -62,6 +64,10 @@ def chain(*layers: Layer) -> Layer:
 
 def relu(ops, weights, x):
     return ops.relu(x)
+
+
+def relu6(ops, weights, x):
+    return ops.relu6(x)
 
 
 def dense(store: Weights, inputs: int, outputs: int) -> Layer:
@@ -135,6 +141,51 @@ def resnet(store: Weights, widths: Sequence[int], depth: int, classes: int, larg
     return chain(*layers, _classifier(store, widths[-1], classes))
 
 
+def _bottleneck(store: Weights, inputs: int, width: int, stride: int) -> Layer:
+    body = chain(
+        *(normalized(store, inputs, width, 1), relu),
+        *(normalized(store, width, width, 3, stride), relu),
+        normalized(store, width, 4 * width, 1),
+    )
+    shortcut = chain() if inputs == 4 * width else normalized(store, inputs, 4 * width, 1, stride)
+    return lambda ops, weights, x: ops.relu(body(ops, weights, x) + shortcut(ops, weights, x))
+
+
+def bottleneck_resnet(store: Weights, depths: Sequence[int], classes: int) -> Layer:
+    layers = [normalized(store, 3, 64, 7, 2), relu, lambda ops, _, x: ops.max_pool(x, 3, 2, 1)]
+    channels = 64
+    for stage, depth in enumerate(depths):
+        for block in range(depth):
+            stride = 2 if stage and not block else 1
+            layers.append(_bottleneck(store, channels, 64 << stage, stride))
+            channels = 256 << stage
+    return chain(*layers, _classifier(store, channels, classes))
+
+
+def _inverted(store: Weights, inputs: int, outputs: int, stride: int, expansion: int) -> Layer:
+    width = inputs * expansion
+    body = chain(
+        *([normalized(store, inputs, width, 1), relu6] if expansion > 1 else []),
+        *(normalized(store, width, width, 3, stride, groups=width), relu6),
+        normalized(store, width, outputs, 1),
+    )
+    if stride > 1 or inputs != outputs:
+        return body
+    return lambda ops, weights, x: x + body(ops, weights, x)
+
+
+def mobilenet_v2(store: Weights, multiplier: float, classes: int) -> Layer:
+    channels, *widths = (8 * round(n * multiplier / 8) for n in (32, 16, 24, 32, 64, 96, 160, 320))
+    layers = [normalized(store, 3, channels, 3, 2), relu6]
+    stages = zip(widths, (1, 2, 3, 4, 3, 3, 1), (1, 2, 2, 2, 1, 2, 1), (1, 6, 6, 6, 6, 6, 6))
+    for width, depth, stride, expansion in stages:
+        for block in range(depth):
+            layers.append(_inverted(store, channels, width, 1 if block else stride, expansion))
+            channels = width
+    layers += [normalized(store, channels, 1280, 1), relu6]
+    return chain(*layers, _classifier(store, 1280, classes))
+
+
 def separable(store: Weights, widths: Sequence[int], classes: int) -> Layer:
     """Depthwise and pointwise convolutions in turn. The image halves where the width grows."""
     layers = [normalized(store, 3, widths[0], 3, 2), relu]
@@ -143,6 +194,16 @@ def separable(store: Weights, widths: Sequence[int], classes: int) -> Layer:
         layers += [normalized(store, inputs, inputs, 3, stride, groups=inputs), relu]
         layers += [normalized(store, inputs, outputs, 1), relu]
     return chain(*layers, _classifier(store, widths[-1], classes))
+
+
+def _attend(ops: Ops, parts: Sequence[Any], heads: int, mask: Any, is_causal: bool) -> Any:
+    batch, length, width = parts[0].shape
+    by_head = [
+        ops.permute(part.reshape(batch, length, heads, width // heads), (0, 2, 1, 3))
+        for part in parts
+    ]
+    attended = ops.permute(ops.attend(*by_head, mask, is_causal), (0, 2, 1, 3))
+    return attended.reshape(batch, length, width)
 
 
 def _transformer_block(store: Weights, width: int, heads: int, mask: int) -> Layer:
@@ -156,13 +217,8 @@ def _transformer_block(store: Weights, width: int, heads: int, mask: int) -> Lay
     )
 
     def apply(ops, weights, x):
-        batch, length, _ = x.shape
-        query, key, value = [
-            ops.permute(part.reshape(batch, length, heads, width // heads), (0, 2, 1, 3))
-            for part in ops.split(project(ops, weights, x), 3)
-        ]
-        attended = ops.permute(ops.attend(query, key, value, weights[mask]), (0, 2, 1, 3))
-        x = x + mix(ops, weights, attended.reshape(batch, length, width))
+        parts = ops.split(project(ops, weights, x), 3)
+        x = x + mix(ops, weights, _attend(ops, parts, heads, weights[mask], is_causal=True))
         return x + feed(ops, weights, x)
 
     return apply
@@ -177,6 +233,39 @@ def gpt(store: Weights, layers: int, width: int, heads: int, length: int, words:
         layer_norm(store, width),
         dense(store, width, words),
         lambda ops, weights, x: x.reshape(-1, words),
+    )
+
+
+def _encoder_block(store: Weights, width: int, heads: int, mask: int) -> Layer:
+    *projections, mix = (dense(store, width, width) for _ in range(4))
+    feed = chain(
+        dense(store, width, 4 * width),
+        lambda ops, weights, x: ops.exact_gelu(x),
+        dense(store, 4 * width, width),
+    )
+    first_norm, second_norm = layer_norm(store, width), layer_norm(store, width)
+
+    def apply(ops, weights, x):
+        parts = [project(ops, weights, x) for project in projections]
+        attended = _attend(ops, parts, heads, weights[mask], is_causal=False)
+        x = first_norm(ops, weights, x + mix(ops, weights, attended))
+        return second_norm(ops, weights, x + feed(ops, weights, x))
+
+    return apply
+
+
+def bert(
+    store: Weights, layers: int, width: int, heads: int, shape: tuple[int, int], words: int
+) -> Layer:
+    """Sorts each text into two classes. The padding mask is added, but removes no token."""
+    table, places = (store.add("table", (rows, width), 0.5) for rows in (words, shape[1]))
+    mask = store.add("fixed", (shape[0], 1, 1, shape[1]), 0)
+    return chain(
+        lambda ops, weights, tokens: ops.embed(weights[table], tokens) + weights[places],
+        layer_norm(store, width),
+        *[_encoder_block(store, width, heads, mask) for _ in range(layers)],
+        lambda ops, weights, x: x[:, 0],
+        dense(store, width, 2),
     )
 
 

@@ -1,4 +1,4 @@
-"""Race Sporule against PyTorch, JAX and ONNX Runtime, and print the results as Markdown.
+"""Race Sporule against PyTorch, JAX, ONNX Runtime and OpenVINO, and print a Markdown table.
 
 Each contender has a process of its own for each workload. Once their results are seen to agree,
 they take turns, so that a change in the machine's speed affects them all alike.
@@ -24,6 +24,7 @@ from benchmarks.workloads import WORKLOADS
 
 # OpenMP's threads can spin for 0.2 seconds after their last job, taking cores from the next turn.
 PAUSE_SECONDS = 0.25
+CPU_ONLY = ["jax", "onnxruntime", "openvino"]
 
 
 def race(
@@ -37,8 +38,7 @@ def race(
         for contender in contenders:
             log(f"{workload.title}: preparing {contender.name}")
             cache = stack.enter_context(tempfile.TemporaryDirectory())
-            # torch.compile spends a minute on filling an empty cache, so only models start cold.
-            cache = cache if workload.group == "Models" else warm
+            cache = cache if workload.starts_cold else warm
             process = processes[contender] = stack.enter_context(ProcessPoolExecutor(1, spawn))
             task = process.submit(worker.prepare, contender, name, threads, device, cache)
             preparations[contender] = task.result()
@@ -113,7 +113,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    skipped = arguments.skip + (["jax", "onnxruntime"] if arguments.device == "GPU" else [])
+    skipped = arguments.skip + (CPU_ONLY if arguments.device == "GPU" else [])
     threads = limit_cores(arguments.threads)
     peak = multiply_adds_per_second() * threads if arguments.device == "CPU" else None
     report = Report(threads, arguments.rounds, peak, missing=[], results={})

@@ -76,7 +76,7 @@ class Report:
             share = f"{ours.multiply_adds / ours.median_seconds / self.peak_multiply_adds:.0%}"
 
         def pair(figure: str, scale: float, digits: int, mode: str) -> str:
-            starts_cold = WORKLOADS[name].group == "Models"
+            starts_cold = WORKLOADS[name].starts_cold
             both = [standing.by_mode.get(each) for each in ("graph", mode) if starts_cold]
             return " / ".join(f"{getattr(x, figure) * scale:.{digits}f}" for x in both if x)
 
@@ -94,10 +94,10 @@ class Report:
 
     def as_chart(self) -> str:
         speeds = {WORKLOADS[name].title: _Standing(x).speed for name, x in self.results.items()}
-        left, pitch, height = 270, 22, 22 * len(speeds) + 56
+        left, pitch, height = 300, 22, 22 * len(speeds) + 56
         unit = 420 / max(1, *speeds.values())
         parts = [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="770" height="{height}" '
             'font-family="sans-serif" font-size="13">',
             '<rect width="100%" height="100%" fill="#fff"/>',
             f'<text x="{left}" y="18" font-weight="bold">Speed against the fastest peer</text>',

@@ -29,12 +29,12 @@ class Data(NamedTuple):
 class Workload:
     """With `classes`, a step is mean softmax cross-entropy, its gradients and a momentum update."""
 
-    group: Literal["Models", "Awkward sizes", "Kernels"]
+    group: Literal["Large inference", "Large training", "Models", "Awkward sizes", "Kernels"]
     title: str
     build: Callable[[Weights], Layer]
     input_shape: tuple[int, ...]
     classes: int = 0
-    # The inputs are tokens below this, each with a label of its own.
+    # The inputs are tokens below this. If the classes are the words, each token has a label.
     words: int = 0
     # Whether each step's result is turned into a NumPy array.
     reads: bool = False
@@ -42,6 +42,11 @@ class Workload:
     @property
     def takes_images(self) -> bool:
         return len(self.input_shape) == 4
+
+    @property
+    def starts_cold(self) -> bool:
+        """torch.compile spends a minute on filling an empty cache, so not all workloads do."""
+        return self.group not in ("Awkward sizes", "Kernels")
 
     def data(self) -> Data:
         """Fresh arrays, with the same values in every process."""
@@ -58,7 +63,7 @@ class Workload:
             inputs = generator.integers(self.words, size=shape, dtype=np.int32)
         else:
             inputs = generator.standard_normal(shape, np.float32)
-        rows = inputs.size if self.words else shape[0]
+        rows = inputs.size if self.words == self.classes > 0 else shape[0]
         labels = generator.integers(self.classes or 1, size=rows, dtype=np.int32)
         return Data(model, [weight.role for weight in store], weights, inputs, labels)
 
@@ -71,7 +76,41 @@ def _kernel(title: str, build: Callable[[Weights], Layer]) -> Workload:
     return Workload("Kernels", f"{title}, 4096x1024", build, (4096, 1024))
 
 
+def _image(title: str, build: Callable[[Weights], Layer], batch: int, size: int) -> Workload:
+    title = f"{title} inference, {batch}x{size}x{size}"
+    return Workload("Large inference", title, build, (batch, 3, size, size))
+
+
+def _text(
+    title: str, build: Callable[[Weights], Layer], shape: tuple[int, int], words: int, classes: int
+) -> Workload:
+    job = "training" if classes else "inference"
+    group = "Large training" if classes else "Large inference"
+    return Workload(group, f"{title} {job}, {shape[0]}x{shape[1]}", build, shape, classes, words)
+
+
+def _bert(title: str, layers: int, width: int, shape: tuple[int, int], trains=False) -> Workload:
+    build = _of(models.bert, layers, width, 12, shape, 30522)
+    return _text(title, build, shape, 30522, 2 if trains else 0)
+
+
+def _causal(width: int, heads: int, shape: tuple[int, int], trains=False) -> Workload:
+    build = _of(models.gpt, 2, width, heads, shape[1], 512)
+    return _text("Long causal attention", build, shape, 512, 512 if trains else 0)
+
+
 WORKLOADS = {
+    "bert": _bert("BERT-base", 12, 768, (1, 384)),
+    "minilm": _bert("MiniLM", 6, 384, (16, 128)),
+    "resnet50": _image("ResNet-50", _of(models.bottleneck_resnet, (3, 4, 6, 3), 1000), 1, 224),
+    "mobilenet": _image("MobileNetV2", _of(models.mobilenet_v2, 1, 1000), 1, 224),
+    "long": _causal(256, 4, (1, 4096)),
+    "odd-minilm": _bert("MiniLM", 6, 384, (3, 333)),
+    "odd-mobilenet": _image("MobileNetV2 at 0.75", _of(models.mobilenet_v2, 0.75, 1000), 4, 161),
+    "odd-long": _causal(240, 3, (2, 1500)),
+    "long-training": _causal(256, 4, (1, 2048), trains=True),
+    "minilm-training": _bert("MiniLM", 6, 384, (8, 128), trains=True),
+    "odd-long-training": _causal(240, 3, (3, 700), trains=True),
     "mlp": Workload(
         "Models", "MLP training", _of(models.mlp, 784, 512, 256, 10), (128, 784), classes=10
     ),

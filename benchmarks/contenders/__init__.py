@@ -34,4 +34,5 @@ CONTENDERS = {
     "torch-compile": Contender("torch.compile", "torch", "compile"),
     "jax": Contender("JAX", "jax", "jit"),
     "onnxruntime": Contender("ONNX Runtime", "onnxruntime", "inference"),
+    "openvino": Contender("OpenVINO", "openvino", "inference"),
 }

@@ -12,6 +12,7 @@ from benchmarks.workloads import EPSILON, LEARNING_RATE, MOMENTUM
 class JaxOps:
     relu, gelu, sigmoid = map(staticmethod, (jax.nn.relu, jax.nn.gelu, jax.nn.sigmoid))
     tanh, softmax = staticmethod(jnp.tanh), staticmethod(jax.nn.softmax)
+    relu6 = staticmethod(jax.nn.relu6)
     matmul, permute = staticmethod(jnp.matmul), staticmethod(jnp.transpose)
 
     def __init__(self, trains, channels_last):
@@ -75,8 +76,11 @@ class JaxOps:
     def embed(self, table, tokens):
         return table[tokens]
 
-    def attend(self, query, key, value, mask):
+    def attend(self, query, key, value, mask, is_causal):
         return jax.nn.softmax(query @ key.mT / math.sqrt(query.shape[-1]) + mask) @ value
+
+    def exact_gelu(self, x):
+        return jax.nn.gelu(x, approximate=False)
 
     def split(self, x, count):
         return jnp.split(x, count, -1)

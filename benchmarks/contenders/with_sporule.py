@@ -48,7 +48,7 @@ class SporuleOps:
     def embed(self, table, tokens):
         return ops.Gather()(table, tokens, 0)
 
-    def attend(self, query, key, value, mask):
+    def attend(self, query, key, value, mask, is_causal):
         scores = ops.BatchMatMul(transpose_b=True)(query, key) / math.sqrt(query.shape[-1])
         return ops.BatchMatMul()(ops.Softmax()(scores + mask), value)
 
@@ -60,6 +60,12 @@ class SporuleOps:
 
     def relu(self, x):
         return ops.ReLU()(x)
+
+    def relu6(self, x):
+        return ops.ReLU6()(x)
+
+    def exact_gelu(self, x):
+        return ops.gelu(x)
 
     def gelu(self, x):
         return ops.GeLU()(x)

@@ -11,6 +11,7 @@ LAYOUTS = {"channels-last": torch.channels_last, "contiguous": torch.contiguous_
 class TorchOps:
     dense, matmul = staticmethod(functional.linear), staticmethod(torch.matmul)
     relu, sigmoid, tanh = map(staticmethod, (torch.relu, torch.sigmoid, torch.tanh))
+    relu6, exact_gelu = staticmethod(functional.relu6), staticmethod(functional.gelu)
     max_pool, permute = staticmethod(functional.max_pool2d), staticmethod(torch.permute)
 
     def __init__(self, trains):
@@ -34,8 +35,9 @@ class TorchOps:
     def embed(self, table, tokens):
         return functional.embedding(tokens, table)
 
-    def attend(self, query, key, value, mask):
-        return functional.scaled_dot_product_attention(query, key, value, is_causal=True)
+    def attend(self, query, key, value, mask, is_causal):
+        mask = None if is_causal else mask
+        return functional.scaled_dot_product_attention(query, key, value, mask, is_causal=is_causal)
 
     def split(self, x, count):
         return x.chunk(count, -1)
