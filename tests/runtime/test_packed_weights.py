@@ -72,8 +72,12 @@ def test_an_array_that_is_held_may_change_at_any_time(mode):
 
 
 @pytest.mark.parametrize("depth", [27, 300])
-@pytest.mark.parametrize("columns", [20, 72, 136])
-def test_many_rows_pass_a_small_copy(depth, columns):
+def test_many_rows_pass_a_small_copy_of_each_width(depth):
+    for columns in (20, 72, 136, 150):
+        assert_packs(depth, columns)
+
+
+def assert_packs(depth, columns):
     generator = np.random.default_rng(0)
     x, weight = (
         generator.integers(-3, 4, shape).astype(np.float32)

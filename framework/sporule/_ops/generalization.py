@@ -124,7 +124,9 @@ def general_plan(
     skeleton = trees.flatten(_with_sizes(inputs, args, blank), leaves)
     arrays = [memory_of(trees.as_input(leaf)) for leaf in leaves]
     layouts = [array.layout for array in arrays]
-    forms = [(len(x.shape), x.dtype, x.is_dense or x.strides) for x in layouts]
+    forms: list[Hashable] = [(len(x.shape), x.dtype, x.is_dense or x.strides) for x in layouts]
+    # A Parameter keeps its packed copies only for a plan that knows its sizes.
+    forms += [array.layout for array in arrays if array.storage.packed is not None]
     if len(_families) >= _MOST_FAMILIES:
         _families.clear()
     key = op_key, skeleton, *forms
