@@ -23,9 +23,12 @@ IS_ON = os.environ.get("SPORULE_CHECKED", "0") not in ("", "0")
 SYMBOL = "sporule_bounds_table"
 _MOST_SPANS = 4096
 
+# The lowest address that an access may name, and the start and the end of the memory.
+Span = tuple[int, int, int]
+
 
 class BoundsTable(IntEnum):
-    """The words that all kernels share. A start and an end follow for each span."""
+    """The words that all kernels share. A `Span`'s three words follow for each span."""
 
     COUNT = 0
     # The first stray access: its address, and the bytes that it would have touched.
@@ -38,23 +41,23 @@ class BoundsTable(IntEnum):
 
 _lock = system.fork_safe(threading.Lock())
 if IS_ON:
-    _table = (ctypes.c_int64 * (BoundsTable.SPANS + 2 * _MOST_SPANS))()
+    _table = (ctypes.c_int64 * (BoundsTable.SPANS + 3 * _MOST_SPANS))()
     binding.add_symbol(SYMBOL, ctypes.addressof(_table))
 
 
 def run_within(
-    spans: Sequence[tuple[int, int]], launch: Callable[[], Any], describe: Callable[[], object]
+    spans: Sequence[Span], launch: Callable[[], Any], describe: Callable[[], object]
 ) -> Any:
     """Run a launch that may touch only these spans of addresses."""
     with _lock:
         _table[: BoundsTable.DUMP] = [len(spans), 0, 0, 0]
-        _table[BoundsTable.SPANS : BoundsTable.SPANS + 2 * len(spans)] = [
+        _table[BoundsTable.SPANS : BoundsTable.SPANS + 3 * len(spans)] = [
             x for s in spans for x in s
         ]
         result = launch()
         address, start, end = _table[BoundsTable.ADDRESS : BoundsTable.DUMP]
     if end:
-        low, high = next((x for x in spans if x[0] <= address < x[1]), (address, address))
+        low, high = next((x[1:] for x in spans if x[1] <= address < x[2]), (address, address))
         place = f"bytes {start - low} to {end - low} of a buffer of {high - low}"
         raise AssertionError(f"A kernel strayed to {place}: {describe()}")
     return result

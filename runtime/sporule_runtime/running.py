@@ -165,16 +165,17 @@ class BoundProgram:
                 pause[1](outputs)
         return None
 
-    def _spans(self, step: int, scratches: list[int], places: list[Any]) -> list[tuple[int, int]]:
+    def _spans(self, step: int, scratches: list[int], places: list[Any]) -> list[checking.Span]:
         """The memory that a step may touch. A tensor says for itself where it ends."""
-        scratch_bytes, *extents = self.table.words[self.table.program.extents[step]].tolist()
-        spans = [(start, start + scratch_bytes) for start in scratches]
+        nbytes, is_shifted, *extents = self.table.words[self.table.program.extents[step]].tolist()
+        spans = [(0 if is_shifted else start, start, start + nbytes) for start in scratches]
         by_slot = dict(enumerate(places, TEMPORARY_SLOT))
         for slot, offset, nbytes in zip(extents[::3], extents[1::3], extents[2::3]):
             place = by_slot.get(slot, _NULL)
             if isinstance(place, Array):
-                spans.append(place.span())
+                start, end = place.span()
+                spans.append((start, start, end))
             elif place.address or slot == Frame.ZERO:
                 start = place.address + offset & ~UNFILLED
-                spans.append((start, start + nbytes))
+                spans.append((start, start, start + nbytes))
         return spans

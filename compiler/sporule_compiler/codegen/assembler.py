@@ -79,6 +79,8 @@ class Launch(NamedTuple):
     # About how many operations on elements it does.
     work: Word = 0
     describe: Callable[[Any], Work] | None = None
+    # Whether it reaches its scratch memory from addresses that lie before it.
+    shifts_scratch: bool = False
 
 
 @dataclass
@@ -216,7 +218,8 @@ class Assembler:
             addresses += write(step.arguments)
             if checking.IS_ON:
                 start = len(words)
-                write([step.scratch_bytes, *(x for extent in step.buffers for x in extent)])
+                write([step.scratch_bytes, int(step.shifts_scratch)])
+                write(x for extent in step.buffers for x in extent)
                 extents.append(range(start, len(words)))
         self._resolve(words)
         forms = {form: number for number, form in enumerate(dict.fromkeys(outputs))}

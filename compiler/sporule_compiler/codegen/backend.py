@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Protocol
@@ -89,10 +90,10 @@ class SizeWords:
             self._bytes[type] = nbytes, Form(tuple(map(prologue.register_of, shape)), type.dtype)
         return self._bytes[type]
 
-    def allocate(self, type: TensorType, subject: object = None) -> Address:
+    def allocate(self, type: TensorType, subject: object = None, wanted: Word = 1) -> Address:
         nbytes, form = self.measure(type)
         self.assembler.temporary_forms[form] = None
-        return self.assembler.allocate(nbytes, subject)
+        return self.assembler.allocate(nbytes * wanted, subject)
 
 
 class Binding:
@@ -101,14 +102,27 @@ class Binding:
     def __init__(self, size: SizeWords, places: Sequence[Address]) -> None:
         self.size, self.assembler, self._places = size, size.assembler, places
         self._temporaries: dict[Buffer, Address] = {}
+        self._elsewhere: Mapping[Buffer, Address] = {}
         self._separated: dict[Nest, tuple[Structure, list[Dim | Buffer]]] = {}
 
     def locate(self, buffer: Buffer) -> Address:
         if buffer.slot is not None:
             return self._places[buffer.slot]
+        if buffer in self._elsewhere:
+            return self._elsewhere[buffer]
         if buffer not in self._temporaries:
             self._temporaries[buffer] = self.size.allocate(buffer.type, buffer)
         return self._temporaries[buffer]
+
+    def reserve(self, buffer: Buffer, wanted: Word) -> None:
+        """Give a temporary its memory only for the sizes at which it is `wanted`."""
+        self._temporaries[buffer] = self.size.allocate(buffer.type, buffer, wanted)
+
+    def moving(self, places: Mapping[Buffer, Address]) -> Binding:
+        """This binding, but for some buffers that are elsewhere."""
+        moved = copy.copy(self)
+        moved._elsewhere = places
+        return moved
 
     def start_of(self, factor: Factor) -> Address:
         skipped = self.size(factor.offset) * factor.buffer.type.dtype.itemsize
@@ -144,6 +158,6 @@ class Binding:
         return self.assembler.error_code(error, self.size(check.size))
 
 
-def describer(nest: Nest, launches: int = 1) -> Callable[[Any], Work]:
-    """A function that describes the nest to a profiler. Its launches get equal shares."""
-    return partial(work_of, nest, launches=launches)
+def describer(nests: Sequence[Nest], launches: int = 1) -> Callable[[Any], Work]:
+    """A function that describes nests to a profiler. Their launches get equal shares."""
+    return partial(work_of, nests, launches=launches)

@@ -76,8 +76,9 @@ class CheckedCode(Code):
         with code.when(start >= end):
             code.builder.ret(code.constant(1).llvm)
         with code.loop(0, code.load(table, BoundsTable.COUNT)) as number:
-            low, high = (code.load(table, number * 2 + (BoundsTable.SPANS + n)) for n in (0, 1))
-            with code.when((low <= address) & (address < high) & (low <= start) & (end <= high)):
+            span = number * 3 + BoundsTable.SPANS
+            base, low, high = (code.load(table, span + n) for n in range(3))
+            with code.when((base <= address) & (address < high) & (low <= start) & (end <= high)):
                 code.builder.ret(code.constant(1).llvm)
         with code.when(code.replace(table, BoundsTable.END, 0, end | end.equals(0).to(INT64))):
             code.store(table, BoundsTable.ADDRESS, address)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from sporule_compiler.codegen import maths
 from sporule_compiler.codegen.code import Register, Variable
 from sporule_compiler.primitives import elementwise as primitive
+from sporule_compiler.primitives.markers import Masked
 from sporule_runtime.dtypes import (
     BFLOAT16,
     BOOL,
@@ -183,6 +184,7 @@ _EMITTERS: dict[type[primitive.Elementwise], Emitter] = {
     primitive.BitwiseNot: operator.invert,
     primitive.Select: lambda condition, a, b: condition.code.select(condition, a, b),
     primitive.RandomBits: _random_bits,
+    Masked: lambda x, first, last: x,
 }
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from sporule_compiler.codegen.assembler import Address, Assembler, Label
 from sporule_compiler.codegen.backend import Binding, SizeWords
@@ -148,18 +149,18 @@ class _Linker:
 
     def segment(self, graph: Graph, size: SizeWords, places: Sequence[Address]) -> None:
         assembler, scheduler = self.assembler, Scheduler.of(graph, self.options)
-        assumed, _, kernels = scheduler.general if self.is_general else scheduler.likely
+        assumed, _, kernels, steps = scheduler.general if self.is_general else scheduler.likely
         for atom, dim in assumed.items():
             assembler.prologue.require(equal(size(Expression({(atom,): 1})), size(dim)))
         # Blocks are chosen only for sizes that can be.
         for type in {buffer.type: None for nest in kernels for buffer in nest.writes()}:
             size.measure(type)
         binding, device = Binding(size, places), self.options.device
-        backend = CudaBackend(binding, device) if device else CpuBackend(kernels, binding)
-        for nest in kernels:
-            for launch in backend.launches(nest):
+        backend: Any = CudaBackend(binding, device) if device else CpuBackend(kernels, binding)
+        for step in steps:
+            for launch in backend.launches(step):
                 assembler.add(launch)
-            for buffer in nest.writes():
+            for buffer in step.writes():
                 if buffer.slot is not None:
                     self.finishes[places[buffer.slot].slot] = assembler.mark(Label())
             assembler.clock += 1

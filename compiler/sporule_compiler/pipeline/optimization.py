@@ -8,6 +8,7 @@ from sporule_compiler.ir.dimensions import Atom, Dim
 from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline.options import Options
 from sporule_compiler.transforms.passes import winograd
+from sporule_compiler.transforms.passes.attention import prepare_attention
 from sporule_compiler.transforms.passes.complex_numbers import split_complex_numbers
 from sporule_compiler.transforms.passes.dynamic_shapes import resolve_dynamic_shapes
 from sporule_compiler.transforms.passes.halves import keep_halves
@@ -26,3 +27,5 @@ def run_passes(
     yield "simplify", (graph := simplify(widen_scatters(graph)))
     if options.device:
         yield "halves", keep_halves(graph)
+    else:
+        yield "attention", prepare_attention(graph)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sporule_compiler.ir.dimensions import Atom, Dim
@@ -12,6 +12,7 @@ from sporule_compiler.ir.printer import format_graph
 from sporule_compiler.ir.verifier import verify
 from sporule_compiler.pipeline.optimization import run_passes
 from sporule_compiler.pipeline.options import Options
+from sporule_compiler.schedule.chains import Chain, find_chains
 from sporule_compiler.schedule.fusion import fuse
 from sporule_compiler.schedule.lowering import lower
 from sporule_compiler.schedule.nest import Nest
@@ -25,6 +26,8 @@ class Schedule(NamedTuple):
     assumed: dict[Atom, Dim]
     optimized: Graph
     kernels: list[Nest]
+    # The same kernels, of which those in a chain are one step.
+    steps: Sequence[Nest | Chain]
 
 
 class Scheduler:
@@ -44,7 +47,9 @@ class Scheduler:
 
     def _schedule(self, assumed: dict[Atom, Dim]) -> Schedule:
         *_, (_, optimized) = run_passes(self.graph, assumed, self.options)
-        self.made.append(made := Schedule(assumed, optimized, fuse(lower(verify(optimized)))))
+        kernels = fuse(lower(verify(optimized)))
+        steps = kernels if self.options.device else find_chains(kernels)
+        self.made.append(made := Schedule(assumed, optimized, kernels, steps))
         return made
 
     @functools.cached_property

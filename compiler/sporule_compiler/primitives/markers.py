@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from sporule_compiler.ir.dimensions import Dim, Shape, hint_of, new_symbol
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.ir.regions import Compound
-from sporule_compiler.primitives.elementwise import full
-from sporule_compiler.primitives.views import with_shape
+from sporule_compiler.primitives.elementwise import Elementwise, full
+from sporule_compiler.primitives.views import broadcast_to, with_shape
 
 
 class Marker(Primitive):
@@ -76,6 +76,27 @@ class Materialize(Marker):
 
     def expand(self, x: Value, *others: Value) -> None:
         return None
+
+
+@dataclass(frozen=True)
+class Masked(Elementwise):
+    """Says that `x` may be taken for `fill` outside positions `first` to `last` of its last axis.
+
+    Kernels are free to skip those positions, or to compute them. It appears only after autodiff.
+    """
+
+    fill: float
+
+    cost = 0
+
+    def infer(self, *operands: TensorType) -> TensorType:
+        return operands[0]
+
+    def evaluate(self, *operands: Data) -> Data:
+        return operands[0]
+
+    def mark(self, x: Value, first: Value, last: Value) -> Value:
+        return Primitive.__call__(self, x, *(broadcast_to(end, x.shape) for end in (first, last)))
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,7 @@ def _merge(host: Nest, guest: Nest, alignment: _Alignment) -> Nest | str:
     merged = host.refined(alignment.axes, alignment.host)
     merged.reduction = host.reduction or guest.reduction
     merged.origins = host.origins + guest.origins
+    merged.overwrites |= guest.overwrites
     written, read = (
         set(host.writes()),
         {(term.buffer, term.at, term.operation) for term in merged.having(Load)},

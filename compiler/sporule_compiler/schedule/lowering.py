@@ -431,6 +431,7 @@ class _Lowering:
 
         if (key := (value.type, target.strides)) not in self._transfers:
             nest = Inliner.run({}, value.shape, layout.order, build).coalesced()
+            nest.overwrites = True
             self._transfers[key] = Recipe.of(Instance.of(nest), [source, target])
         return self._transfers[key].follow([source, target], [])
 

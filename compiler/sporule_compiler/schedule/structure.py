@@ -69,7 +69,7 @@ def _as_word(subject: Primitive) -> Dim:
     return int(convert_number(subject.number, INT64))
 
 
-def _in_loop_order(nest: Nest) -> Nest:
+def in_loop_order(nest: Nest) -> Nest:
     order = sorted(range(len(nest.axes)), key=lambda axis: nest.axes[axis].is_reduced)
     nest = nest.refined([nest.axes[axis] for axis in order], [(axis, 1) for axis in order])
     nest = nest.coalesced()
@@ -130,7 +130,7 @@ def separate(
     nest: Nest, error_code: Callable[[Value], int], shuffles: bool = False
 ) -> tuple[Structure, list[Dim | Buffer]]:
     """Split a nest into its structure and its arguments. A buffer stands for its two words."""
-    nest = _with_long_lanes(_in_loop_order(nest)) if shuffles else _in_loop_order(nest)
+    nest = _with_long_lanes(in_loop_order(nest)) if shuffles else in_loop_order(nest)
     parallel = sum(not axis.is_reduced for axis in nest.axes)
     lane_axis = _lane_axis(nest, parallel)
     arguments: list[Dim | Buffer] = [axis.size for axis in nest.axes]

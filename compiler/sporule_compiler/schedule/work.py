@@ -1,5 +1,7 @@
 """How much a nest computes and moves, and for which of the user's ops."""
 
+from collections.abc import Sequence
+
 from sporule_compiler.ir.dimensions import Sizes, evaluate, evaluate_all, product
 from sporule_compiler.primitives.elementwise import Elementwise
 from sporule_compiler.primitives.reductions import Reduce
@@ -18,7 +20,20 @@ def operators_of(nest: Nest) -> tuple[str, ...]:
     return tuple(dict.fromkeys(origin.title for origin in nest.origins if origin.operator))
 
 
-def work_of(nest: Nest, sizes: Sizes, launches: int = 1) -> Work:
+def work_of(nests: Sequence[Nest], sizes: Sizes, launches: int = 1) -> Work:
+    """Several nests are a chain. The work's subject has each one's share of the operations."""
+    shapes, nbytes, operations = zip(*(_amounts(nest, sizes) for nest in nests))
+    origins = [origin for nest in nests for origin in nest.origins]
+    place = next((origin.place for origin in origins if origin.file), "")
+    kind = kind_of(nests[0]) if len(nests) == 1 else "chain"
+    operators = tuple(dict.fromkeys(name for nest in nests for name in operators_of(nest)))
+    shares = {nest: (n + 1) / (sum(operations) + len(nests)) for nest, n in zip(nests, operations)}
+    amounts = sum(nbytes) // launches, sum(operations) // launches
+    return Work(kind, operators, place, shapes[-1], *amounts, (shares, sizes))
+
+
+def _amounts(nest: Nest, sizes: Sizes) -> tuple[tuple[int, ...], int, int]:
+    """A nest's shape, bytes and operations."""
     shape = evaluate_all([axis.size for axis in nest.axes], sizes)
     points = evaluate(product(shape), sizes)
     touched: dict[Buffer, int] = {}
@@ -40,6 +55,4 @@ def work_of(nest: Nest, sizes: Sizes, launches: int = 1) -> Work:
         min(count, evaluate(product(buffer.type.shape), sizes)) * buffer.type.dtype.itemsize
         for buffer, count in touched.items()
     )
-    place = next((origin.place for origin in nest.origins if origin.file), "")
-    amounts = nbytes // launches, points * each // launches
-    return Work(kind_of(nest), operators_of(nest), place, shape, *amounts, (nest, sizes))
+    return shape, nbytes, points * each

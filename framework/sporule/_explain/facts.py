@@ -161,8 +161,10 @@ def _time_kernels(
         runs.append(defaultdict(float))
         for event in events:
             if event.thread == threading.get_ident():
-                nest, sizes[nest] = event.work.subject
-                runs[-1][nest] += event.seconds
+                shares, known = event.work.subject
+                for nest, share in shares.items():
+                    sizes[nest] = known
+                    runs[-1][nest] += event.seconds * share
     # The first run touches fresh memory.
     return {nest: statistics.median(run[nest] for run in runs[1:]) for nest in sizes}, sizes
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import copy
-import math
 from typing import Any, ClassVar, Literal
 
 from sporule._core import check, dtypes
 from sporule._core.check import Count
 from sporule._core.initializers import XavierNormal, XavierUniform, initializer
+from sporule._core.seeds import global_key
 from sporule._core.tensor import Tensor
-from sporule._ops.algebra.products import BatchMatMul, dense
+from sporule._ops.algebra.products import dense
 from sporule._ops.arrays.padding import pad
-from sporule._ops.arrays.shapes import concat, zeros
-from sporule._ops.random.distributions import _DropRate, dropout
+from sporule._ops.arrays.shapes import concat
+from sporule._ops.neural.attention import _attention
+from sporule._ops.random.distributions import _DropRate
 from sporule._ops.spellings import entry
 from sporule.nn._activations import GELU, ReLU
 from sporule.nn._cell import Cell
@@ -23,16 +24,6 @@ from sporule.nn._norms import LayerNorm
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.ir.scope import originating, scope
-
-
-def _additive(mask: Tensor, dtype: dtypes.Type) -> Tensor:
-    if mask.dtype is dtypes.bool_:
-        return zeros(mask.shape, dtype).masked_fill(mask, -math.inf)
-    if not mask.is_floating_point():
-        raise TypeError(
-            f"For 'MultiheadAttention', a mask must be bools or floats, not {mask.dtype}."
-        )
-    return mask.to(dtype)
 
 
 @entry()
@@ -117,28 +108,25 @@ class MultiheadAttention(Cell):
         parts = [x.swapaxes(0, 1) if swaps else x for x in self._projected(query, key, value)]
         parts = [x if is_batched else x[None] for x in parts]
         batch, mask = parts[1].shape[0], key_padding_mask
-        masks = [] if mask is None else [_key_padding(mask, parts[1], is_batched)]
+        mask = None if mask is None else _key_padding(mask, parts[1], is_batched)
         for number, bias in enumerate((self.bias_k, self.bias_v), 1):
             x = parts[number]
             if bias is not None:
                 x = concat([x, bias.to(x.dtype).broadcast_to((batch, 1, -1))], 1)
             parts[number] = pad(x, (0, 0, 0, 1)) if self.add_zero_attn else x
-        queries, all_keys, values = (x.reshape(*x.shape[:2], *heads).swapaxes(1, 2) for x in parts)
-        scores = BatchMatMul(transpose_b=True)(queries * self.head_dim**-0.5, all_keys)
+        queries, keys, values = (x.reshape(*x.shape[:2], *heads).swapaxes(1, 2) for x in parts)
         if attn_mask is not None:
             each = (batch, self.num_heads) if attn_mask.ndim == 3 else ()
-            masks.append(attn_mask.reshape(*each, *attn_mask.shape[-2:]))
-        # The masks do not cover the keys that were appended above.
-        extra = 0 if self.bias_k is None else 1
-        if self.add_zero_attn:
-            extra += 1
-        for mask in (_additive(mask, scores.dtype) for mask in masks):
-            scores = scores + (pad(mask, (0, extra)) if extra else mask)
-        weights = dropout(scores.softmax(-1), self.dropout, self.training)
-        result = self.out_proj((weights @ values).swapaxes(1, 2).reshape(parts[0].shape))
-        found = [result.swapaxes(0, 1) if swaps else result]
-        if need_weights:
-            found.append(weights.mean(1) if average_attn_weights else weights)
+            attn_mask = attn_mask.reshape(*each, *attn_mask.shape[-2:])
+        appended = (self.bias_k is not None) + self.add_zero_attn
+        wanted = ("mean" if average_attn_weights else "each") if need_weights else "none"
+        dropping = (1.0 - self.dropout, global_key) if self.training and self.dropout else ()
+        queries = queries * self.head_dim**-0.5
+        attended, *weights = _attention(
+            queries, keys, values, mask, attn_mask, appended, wanted, *dropping
+        )
+        result = self.out_proj(attended.swapaxes(1, 2).reshape(parts[0].shape))
+        found = [result.swapaxes(0, 1) if swaps else result, *weights]
         return tuple(x if is_batched else x[0] for x in found)
 
 

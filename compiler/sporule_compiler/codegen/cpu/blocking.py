@@ -8,7 +8,13 @@ from typing import Any
 
 from sporule_compiler.codegen.assembler import Address, Launch, aligned
 from sporule_compiler.codegen.backend import Binding
-from sporule_compiler.codegen.cpu.contraction import STREAMS, STRIP_PITCH, Arguments, Contraction
+from sporule_compiler.codegen.cpu.contraction import (
+    STREAMS,
+    STRIP_PITCH,
+    Arguments,
+    Contraction,
+    MultiplyBlock,
+)
 from sporule_compiler.codegen.cpu.few_rows import FEW_ROWS, FewRows
 from sporule_compiler.codegen.cpu.offsets import offsets
 from sporule_compiler.codegen.cpu.packing import Pack, Packing
@@ -102,6 +108,8 @@ class Product:
         self.layout = binding.size(right.offset), self.dtype.str, *axes
         panels = self.batch.size * self.padded_columns * self.packed_depth
         self.packed_bytes = panels * self.dtype.itemsize
+        # The packed columns and the unfinished results each get a third of the second-level cache.
+        self.room = self.target.cache_bytes // 3 // self.dtype.itemsize
         self._is_large = self.packed_bytes > self.target.cache_bytes
         self._is_scattered = equal(self.packing, Packing.NEITHER)
         self.has_few_rows: Word = 0
@@ -110,6 +118,9 @@ class Product:
                 Packing.DEPTH if self.packing == Packing.DEPTH else Packing.COLUMNS
             )
             self.has_few_rows = (self.rows.size <= FEW_ROWS) & (self.depth.size > 0)
+
+    def _is_one_pass(self) -> Word:
+        return self.depth.size <= self.block_depth
 
     def _stays_cached(self, is_packed: Word) -> Word:
         """Whether the rows stream past a small copy, so that more blocks of them cost nothing."""
@@ -133,15 +144,14 @@ class Product:
         """The rows and the columns of a work item."""
         batch, rows, columns = self.batch.size, self.rows.size, self.columns.size
         height, width = self.strip_height, minimum(self.width, self.padded_columns)
-        # The packed columns and the unfinished results each get a third of the second-level cache.
-        room = self.target.cache_bytes // 3 // self.dtype.itemsize
+        room = self.room
         # If the left factor stays in the cache, the copy streams past it in order.
         streams = is_packed & (rows * self.depth.size <= 2 * room)
         streams &= 1 - self._stays_cached(is_packed)
         fitting = maximum(ceiling(columns * self.block_depth, room), 1)
         across = select(streams, ceiling(columns, width), fitting)
         held = rows * block_size(columns, across, width)
-        down = select(self.depth.size <= self.block_depth, 1, maximum(ceiling(held, room), 1))
+        down = select(self._is_one_pass(), 1, maximum(ceiling(held, room), 1))
         tasks, threads = self._tasks(is_packed), self.threads
 
         def refine(down: Word, across: Word) -> tuple[Word, tuple[Word, Word]]:
@@ -250,7 +260,7 @@ class Product:
         strip_at = aligned(select(is_few, 0, block_depth * block_columns * size))
         results_at = strip_at + aligned(block_depth * STRIP_PITCH * size)
         # A tile may write one row too many, and the epilogue may read a vector too far.
-        held = select(depth <= block_depth, group_rows, block_rows) + 1
+        held = select(self._is_one_pass(), group_rows, block_rows) + 1
         held = select(is_few, maximum(held, 2 * FEW_ROWS), held)
         lines = STREAMS if streams == 1 else 1
         tile_bytes = WIDE_ROWS * minimum(self.width, self.padded_columns) * size if streams else 0
@@ -267,12 +277,12 @@ class Product:
                 *(self.packing, packs_left, strip_at, results_at, self._stays_cached(is_packed)),
                 *(until, ahead_step, stream_step, self.columns.size * size if streams else 0),
                 *(is_few, 0 if is_few == 0 else self._few_rows),
-                *(Pack(self.dtype), 0),
+                *(MultiplyBlock(self.dtype), Pack(self.dtype), 0),
             ]
         )
         items = self._items(block_rows, block_columns)
         return Launch(
-            Contraction(self.dtype),
+            Contraction(),
             arguments,
             items,
             maximum(items // self._tasks(is_packed), 1),

@@ -15,10 +15,11 @@ import contextlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sporule_compiler.codegen.code import Code, Register
+from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.cpu.packing import first_lanes
 from sporule_compiler.codegen.cpu.tiles import Prefetcher, Strip, Tiles, wide_vectors
 from sporule_compiler.codegen.kernels import Kernel, Words
+from sporule_compiler.codegen.routines import Routine
 from sporule_runtime.dtypes import BOOL, DType
 from sporule_runtime.program import UNFILLED
 
@@ -74,6 +75,7 @@ class Arguments(NamedTuple):
     # Whether to leave a factor that has no packed copy to the routine for few rows.
     has_few_rows: Any
     few_rows: Any
+    multiply: Any
     pack: Any
     # The epilogue's address, which is 0 in a launch that only packs.
     epilogue: Any
@@ -92,42 +94,65 @@ def read_arguments(block: Register, frame: Register) -> tuple[Arguments, list[Re
 class Contraction(Kernel):
     """The contraction kernel. Its work items are (batch, block of rows, block of columns)."""
 
-    dtype: DType
-
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, first, last, scratch = arguments
-        given, streams, epilogue_block = read_arguments(words, frame)
-        size, lanes = self.dtype.itemsize, code.target.lanes(self.dtype)
-        width = lanes * wide_vectors(code.target)
-        prefetcher = Prefetcher(code, given.fetch_until, streams, given.stream_pitch)
-        copy, has_copy = given.packed, code.word(frame, given.packed_slot).differs(0)
+        given, *_ = read_arguments(words, frame)
+        has_copy = code.word(frame, given.packed_slot).differs(0)
         is_left_to_another = given.has_few_rows.differs(0) & ~has_copy
         with code.when(is_left_to_another):
             code.call_routine(given.few_rows, *arguments)
-        must_pack = ~has_copy | (copy & UNFILLED).differs(0)
-        panel_depth = code.select(has_copy, given.packed_depth, given.block_depth)
         row_blocks = (given.rows - 1) // given.block_rows + 1
         column_blocks = (given.columns - 1) // given.block_columns + 1
-        with contextlib.ExitStack() as loops:
-            item = loops.enter_context(code.loop(first, code.select(is_left_to_another, 0, last)))
+        with code.loop(first, code.select(is_left_to_another, 0, last)) as item:
             batch = item // column_blocks // row_blocks
             top = item // column_blocks % row_blocks * given.block_rows
-            bottom = code.lesser(top + given.block_rows, given.rows)
             start = item % column_blocks * given.block_columns
-            columns = code.lesser(given.block_columns, given.columns - start)
-            left = given.left + code.load(given.left_batch, batch) * size
-            right = given.right + code.load(given.right_batch, batch) * size
-            before = batch * (given.columns + (lanes - 1) & -lanes) + start
-            panels = code.select(
-                has_copy, (copy & ~UNFILLED) + before * panel_depth * size, scratch
-            )
+            rows = top, code.lesser(top + given.block_rows, given.rows)
+            columns = start, code.lesser(start + given.block_columns, given.columns)
+            block = batch, *rows, *columns, 0, given.depth
+            code.call_routine(given.multiply, words, frame, scratch, *block)
 
+
+@dataclass(frozen=True)
+class MultiplyBlock(Routine):
+    """Multiplies rows `top` to `bottom` by columns `start` to `stop`, over some of the depth.
+
+    The columns must be whole panels, and no more than a block of them.
+    """
+
+    dtype: DType
+
+    parameters = (
+        *("block", "frame", "scratch", "batch"),
+        *("top", "bottom", "start", "stop", "first_term", "last_term"),
+    )
+
+    def emit(self, code: Code, *arguments: Register) -> None:
+        words, frame, scratch, batch, top, bottom, start, stop, first_term, last_term = arguments
+        given, streams, epilogue_block = read_arguments(words, frame)
+        size, lanes = self.dtype.itemsize, code.target.lanes(self.dtype)
+        width, columns = lanes * wide_vectors(code.target), stop - start
+        prefetcher = Prefetcher(code, given.fetch_until, streams, given.stream_pitch)
+        copy, has_copy = given.packed, code.word(frame, given.packed_slot).differs(0)
+        must_pack = ~has_copy | (copy & UNFILLED).differs(0)
+        panel_depth = code.select(has_copy, given.packed_depth, given.block_depth)
+        left = given.left + code.load(given.left_batch, batch) * size
+        right = given.right + code.load(given.right_batch, batch) * size
+        before = batch * (given.columns + (lanes - 1) & -lanes) + start
+        panels = code.select(has_copy, (copy & ~UNFILLED) + before * panel_depth * size, scratch)
+        # Sums restart at the same terms wherever they begin.
+        origin = Variable(first_term)
+        with code.when(first_term > 0):
+            origin.set(first_term - first_term % given.block_depth)
+        is_one_pass = last_term <= origin.get() + given.block_depth
+        with contextlib.ExitStack() as loops:
             # With no depth at all, one pass still has to write the zeros.
-            done = loops.enter_context(
-                code.loop(0, code.greater(given.depth, 1), given.block_depth)
+            restart = loops.enter_context(
+                code.loop(origin.get(), code.greater(last_term, 1), given.block_depth)
             )
-            depth = code.lesser(given.block_depth, given.depth - done)
-            skipped, is_last = code.select(has_copy, done, 0), done + depth >= given.depth
+            done = code.greater(restart, first_term)
+            depth = code.lesser(restart + given.block_depth, last_term) - done
+            skipped, is_last = code.select(has_copy, done, 0), done + depth >= last_term
             with code.when(must_pack):
                 source = (
                     right,
@@ -139,13 +164,13 @@ class Contraction(Kernel):
                 code.call_routine(given.pack, given.packing, *source, depth, *place)
             following = panels + code.select(is_last, panel_depth, skipped + depth) * (width * size)
             prefetcher.follow_block(following, code.select(must_pack, 0, given.ahead_step))
-            tiles = Tiles(code, self.dtype, given.block_columns, done > 0, prefetcher)
+            tiles = Tiles(code, self.dtype, given.block_columns, done > first_term, prefetcher)
 
             loops.enter_context(code.when(given.epilogue.differs(0)))
             row = loops.enter_context(code.loop(top, bottom, given.group_rows))
             end = code.lesser(row + given.group_rows, bottom)
             # Results that are finished in one pass can all use the same few rows of scratch.
-            held = code.select(given.depth > given.block_depth, row - top, 0)
+            held = code.select(is_one_pass, 0, row - top)
             results = scratch + given.results_at + held * given.block_columns * size
             streamed = (batch * given.rows + row) * given.stream_pitch + start * size
             pace = code.select(is_last, given.stream_step, 0)
@@ -171,7 +196,7 @@ class Contraction(Kernel):
                     tiles.multiply(strip, panel, used, tile)
             with code.when(is_last):
                 rows = batch * given.rows + row, batch * given.rows + end
-                span = start, start + columns, results, given.block_columns
+                span = start, stop, results, given.block_columns
                 code.call_routine(given.epilogue, epilogue_block, frame, *rows, *span)
 
     def _packed(self, code: Code, strip: Strip, given: Arguments, memory: Register) -> Strip:

@@ -146,6 +146,8 @@ class _Emitter:
         if not (terms.numbers(Tile) or holds_weights(structure)) and self.costly_sweep is None:
             terms.streams = self.prefetch
         self.lines, self.top = 0, Place()
+        # The part of each row to visit, if that is not all of it.
+        self.span: _Span | None = None
         # The loads and stores whose next row the current sweep fetches.
         self.fetched: list[int] = []
         # What is known at each unrolled tap before the loop over the pixels starts.
@@ -345,15 +347,17 @@ class _Emitter:
                 inner.known = self.held.get(taps, {}) | inner.known
                 visit(totals, inner)
         else:
-            totals, span = accumulators(width, exact=True), None
+            totals, span = accumulators(width, exact=True), self.span
             if block is not None:
                 begin = place.positions[0] * block
                 span = begin, code.lesser(begin + block, self.row_length())
             run = 2 * self.lanes * _ROW_RUN if along_rows else _COLUMN_RUN
             with _runs(code, terms.sizes[structure.parallel :], span) as (outer, start, stop):
                 line = place.inside(dict(zip(self.reduced_axes, outer)))
-                with code.loop(start, stop, run) as first:
-                    last, partials = code.lesser(first + run, stop), accumulators(width)
+                # Leaving out the start of a row must not move the runs.
+                with code.loop(start & -run if self.span else start, stop, run) as begin:
+                    last, partials = code.lesser(begin + run, stop), accumulators(width)
+                    first = code.greater(begin, start) if self.span else begin
                     if along_rows:
                         doubled = accumulators(2 * width)
                         body = lambda at: visit(partials if at.width == width else doubled, at)  # noqa: E731
@@ -382,6 +386,21 @@ class Loops(Kernel):
     def emit(self, code: Code, *arguments: Register) -> None:
         block, frame, first, last, scratch = arguments
         _Emitter(code, self.structure, block, frame).items(first, last, scratch)
+
+
+@dataclass(frozen=True)
+class PartsOfRows(Routine):
+    """`Loops` for a nest that reduces one axis, over columns `start` to `stop` of each row."""
+
+    structure: Structure
+
+    parameters = (*Kernel.parameters, "start", "stop")
+
+    def emit(self, code: Code, *arguments: Register) -> None:
+        block, frame, first, last, scratch, start, stop = arguments
+        emitter = _Emitter(code, self.structure, block, frame)
+        emitter.span = start, stop
+        emitter.items(first, last, scratch)
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,6 @@ class CudaBackend:
         self._assembler.referents.append(function)
         number, own = len(self._assembler.referents) - 1, self._binding.words(arguments)
         plan = [(blocks, words) for blocks, words in plan if blocks != 0]
-        describe = describer(nest, len(plan))
+        describe = describer([nest], len(plan))
         # The first word is left for the address of the frame.
         return [Launch(number, [0, *words, *own], n, describe=describe) for n, words in plan]

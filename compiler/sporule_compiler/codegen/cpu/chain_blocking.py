@@ -1,0 +1,198 @@
+"""Chooses a chain's blocks, decides whether it gains by them, and builds its launches.
+
+The blocks set the order of the sums over rows, so they follow from the sizes alone, and never from
+the threads or the cache.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from sporule_compiler.codegen.assembler import Address, Launch, aligned
+from sporule_compiler.codegen.backend import Binding, describer
+from sporule_compiler.codegen.cpu.blocking import NO_COPY, Product, block_size
+from sporule_compiler.codegen.cpu.chain import AddToSums, ChainKernel, FinishSums, Header, Member
+from sporule_compiler.codegen.cpu.copies import Copies, address_if
+from sporule_compiler.codegen.cpu.loops import (
+    Epilogue,
+    Loops,
+    PartsOfRows,
+    cost_of,
+    holds_weights,
+    scratch_bytes,
+)
+from sporule_compiler.codegen.prologue import (
+    Word,
+    ceiling,
+    divide,
+    maximum,
+    minimum,
+)
+from sporule_compiler.schedule.chains import Chain, Link
+from sporule_compiler.schedule.nest import Nest
+
+# A block's rows are whole tiles, and whole vectors where they are a product's depth.
+_ROWS = 48
+_MOST_ROWS = 240
+# The elements of a block of each matrix, where it can be kept that small.
+_BLOCK_ELEMENTS = 1 << 15
+# Smaller matrices stay in the cache anyway, and fewer rows do not repay packing.
+_FEWEST_ELEMENTS = 1 << 17
+_FEWEST_ROWS = 24
+# Enough work items for a large machine.
+_ITEMS = 32
+_TASKS_PER_THREAD = 16
+
+
+def _length(arguments: Sequence[Any]) -> int:
+    return sum(2 if type(argument) is Address else 1 for argument in arguments)
+
+
+class _BlockProduct(Product):
+    """A product that its chain calls for one block of rows, or of depth, at a time."""
+
+    def __init__(self, nest: Nest, binding: Binding, link: Link, block_rows: Word) -> None:
+        super().__init__(nest, binding)
+        self._link, self._block_rows, self.has_few_rows = link, block_rows, 0
+        if link.sums_rows:
+            self.block_depth = block_rows
+
+    def _is_one_pass(self) -> Word:
+        return 1 if self._link.sums_rows else super()._is_one_pass()
+
+    def blocks(self, is_packed: Word) -> tuple[Word, Word]:
+        columns = self.columns.size
+        across = ceiling(columns * self.block_depth, self.room)
+        rows = maximum(self.rows.size, 1) if self._link.sums_rows else self._block_rows
+        return rows, block_size(columns, across, minimum(self.width, self.padded_columns))
+
+
+class ChainBlocks:
+    """`gains` says whether the chain should run as one, at the sizes of a call."""
+
+    def __init__(self, chain: Chain, binding: Binding) -> None:
+        self.chain, self.assembler = chain, binding.assembler
+        self.batch, self.rows, self.width = map(
+            binding.size, (chain.batch, chain.rows, chain.width)
+        )
+        wanted = maximum(
+            ceiling(self.rows * self.width, _BLOCK_ELEMENTS), ceiling(_ITEMS, self.batch)
+        )
+        least = ceiling(self.rows, _MOST_ROWS)
+        self.block_rows = block_size(self.rows, maximum(wanted, least), _ROWS)
+        self.blocks = self.parts = ceiling(self.rows, self.block_rows)
+        if any(link.sums_rows for link in chain.members.values()):
+            self.parts = minimum(self.blocks, ceiling(_ITEMS, self.batch))
+        self.places = {x: Address(self._slot(n)) for n, x in enumerate(chain.internal)}
+        self.binding = binding.moving(self.places)
+        self.products = {
+            nest: _BlockProduct(nest, self.binding, link, self.block_rows)
+            for nest, link in chain.members.items()
+            if nest.factors
+        }
+        elements = self.batch * self.rows * self.width
+        saved = elements * sum(buffer.type.dtype.itemsize for buffer in chain.internal)
+        spent = sum(
+            self._sums_bytes(product) * self.batch * self.parts
+            if chain.members[nest].sums_rows
+            else product.packed_bytes
+            for nest, product in self.products.items()
+        )
+        self.gains = (elements >= _FEWEST_ELEMENTS) & (self.rows >= _FEWEST_ROWS) & (saved > spent)
+        self._before: list[Launch] = []
+        self._after: list[Launch] = []
+
+    def _slot(self, number: int) -> int:
+        """Only a thread's own frame holds these slots, so all chains can use the same ones."""
+        if (key := (ChainBlocks, number)) not in self.assembler.shared:
+            self.assembler.shared[key] = self.assembler.new_slot()
+        slot: int = self.assembler.shared[key]
+        return slot
+
+    @staticmethod
+    def _sums_bytes(product: Product) -> Word:
+        return product.rows.size * product.padded_columns * product.dtype.itemsize
+
+    def _multiply(self, nest: Nest, epilogue: list[Any], copies: Copies) -> Launch:
+        assert nest.factors is not None
+        product, source = self.products[nest], self.binding.locate(nest.factors[1].buffer)
+        # A copy that outlives the call is filled as it is used, so no part of it may be skipped.
+        if not self.chain.span and (lasting := copies.persistent(source, product, self.gains)):
+            return product.launch(nest, epilogue, lasting, 1)
+        is_reused = self.gains & (product.rows.size > self.block_rows)
+        if is_reused == 0:
+            return product.launch(nest, epilogue, NO_COPY, 0)
+        copy = self.assembler.allocate(product.packed_bytes * is_reused)
+        packing = product.launch(nest, [], copy, 1)
+        self._before.append(packing._replace(items=packing.items * is_reused))
+        return product.launch(nest, epilogue, address_if(is_reused, copy), is_reused)
+
+    def _sum(self, nest: Nest, epilogue: list[Any], slot: int) -> tuple[Member, Launch]:
+        product = self.products[nest]
+        rows, pitch, each = product.rows.size, product.padded_columns, self._sums_bytes(product)
+        nbytes = each * self.batch * self.parts * self.gains
+        sums, items = self.assembler.allocate(nbytes), self.batch * rows
+        self._after.append(
+            Launch(
+                FinishSums(product.dtype),
+                [sums, self.parts, rows, product.columns.size, pitch, *epilogue],
+                items * self.gains,
+                self._grain(items),
+                pitch * product.dtype.itemsize,
+                [*self.binding.extents(nest), (sums, nbytes)],
+            )
+        )
+        adding = [AddToSums(product.dtype), Address(slot), rows, pitch]
+        launch = product.launch(nest, adding, NO_COPY, 0)
+        buffers = [*launch.buffers, (sums, nbytes)]
+        return Member(0, 0, each, slot, sums), launch._replace(buffers=buffers)
+
+    def _member(self, number: int, nest: Nest, copies: Copies) -> tuple[Member, Launch]:
+        """The member, less its place in the block, and the launch that holds its arguments."""
+        link, (structure, arguments) = self.chain.members[nest], self.binding.separate(nest, True)
+        words = self.binding.words(arguments)
+        if link.sums_rows:
+            slot = self._slot(len(self.places) + number)
+            return self._sum(nest, [Epilogue(structure), *words], slot)
+        if nest.factors:
+            return Member(0, 0), self._multiply(nest, [Epilogue(structure), *words], copies)
+        is_cut = link == Link.ROWS and self.chain.span
+        routine = PartsOfRows(structure) if is_cut else Loops(structure)
+        scratch, extents = scratch_bytes(structure, self.width), self.binding.extents(nest)
+        work = self.batch * self.rows * self.width * cost_of(structure)
+        member = Member(routine, 0, 1 if holds_weights(structure) else self.width)
+        return member, Launch(routine, words, scratch_bytes=scratch, buffers=extents, work=work)
+
+    def _grain(self, items: Word) -> Word:
+        return maximum(divide(items, self.assembler.threads * _TASKS_PER_THREAD), 1)
+
+    def launches(self, copies: Copies) -> list[Launch]:
+        chain, items = self.chain, self.batch * self.parts
+        members, inner = zip(*(self._member(*pair, copies) for pair in enumerate(chain.members)))
+        scratch: Word = 0
+        for launch in inner:
+            scratch = maximum(scratch, launch.scratch_bytes)
+        words = [*Header(self.rows, self.width, self.block_rows, self.parts)]
+        words += map(self.binding.locate, chain.span)
+        for buffer, place in self.places.items():
+            pitch = self.width * buffer.type.dtype.itemsize
+            words += place.slot, aligned(scratch), pitch
+            scratch = aligned(scratch) + self.block_rows * pitch
+        start = _length([*words, *(word for member in members for word in member)])
+        for member, launch in zip(members, inner):
+            words += member._replace(block=start)
+            start += _length(launch.arguments)
+        whole = Launch(
+            ChainKernel(tuple(chain.members.values()), len(self.places), bool(chain.span)),
+            words + [word for launch in inner for word in launch.arguments],
+            items * self.gains,
+            self._grain(items),
+            scratch * self.gains,
+            [extent for launch in inner for extent in launch.buffers],
+            sum(launch.work for launch in inner) * self.gains,
+            shifts_scratch=True,
+        )
+        launches = [*self._before, whole, *self._after]
+        describe = describer(list(chain.members), len(launches))
+        return [launch._replace(describe=describe) for launch in launches]
