@@ -109,7 +109,8 @@ class Pool(IntEnum):
     RELEASE_LOCK = auto()
     YIELD = auto()
     CLOSED = auto()
-    EPOCH = LINE
+    # The threads that the present step is dealt to.
+    ACTIVE = LINE
     STEP = auto()
     FRAME = auto()
     UNFINISHED = 2 * LINE
@@ -122,6 +123,8 @@ class Worker(IntEnum):
 
     # The next unclaimed task in the high half, and the end of the run in the low half.
     TASKS = 0
+    # It goes up whenever this thread is wanted.
+    EPOCH = auto()
     ASLEEP = auto()
     LOCK = auto()
 

@@ -67,7 +67,7 @@ class ThreadPool:
         python, words = ctypes.pythonapi, _permanent_words(Pool.WORKERS + threads * LINE)
         new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", python))
         self.address = ctypes.addressof(words)
-        words[Pool.THREADS] = threads
+        words[Pool.THREADS] = words[Pool.ACTIVE] = threads
         words[Pool.ACQUIRE_LOCK] = _address(python.PyThread_acquire_lock)
         words[Pool.RELEASE_LOCK] = _address(python.PyThread_release_lock)
         words[Pool.YIELD] = _address(system.native_yield())

@@ -8,7 +8,7 @@ import importlib.util
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -107,32 +107,12 @@ def _folder_of(package: str) -> Path:
 
 
 def _compile(routine: Routine, target: Target, name: str) -> bytes:
-    """Build an `@njit` function around the routine's body. Returns its symbol and object code."""
     # Importing Numba takes longer than a warm start does in all.
-    import numba
-    from numba.extending import intrinsic
+    from sporule_compiler.codegen.njit import compile_function
 
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(builder: Any, arguments: Sequence[Any]) -> None:
         kind = CheckedCode if checking.IS_ON and routine.touches_buffers else Code
         code = kind(builder, target)
         routine.emit(code, *(Register(code, argument, INT64) for argument in arguments))
-        return context.get_dummy_value()
 
-    signature = numba.void(*[numba.int64] * len(routine.parameters))
-    names = ", ".join(routine.parameters)
-    scope: dict[str, Any] = {
-        "__name__": __name__,
-        "intrinsic": intrinsic,
-        "typed": (signature, lower),
-        "njit": numba.njit(signature, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True),
-    }
-    exec(
-        f"@intrinsic\ndef body(context, {names}):\n    return typed\n"
-        f"@njit\ndef {name}({names}):\n    body({names})\n",
-        scope,
-    )
-    if numba.config.DISABLE_JIT:
-        raise RuntimeError("Sporule cannot compile kernels while NUMBA_DISABLE_JIT is set.")
-    (result,) = scope[name].overloads.values()
-    _, _, (machine_code, _) = result.library.serialize_using_object_code()
-    return bytes(result.fndesc.mangled_name.encode() + b"\0" + machine_code)
+    return compile_function(name, routine.parameters, emit)

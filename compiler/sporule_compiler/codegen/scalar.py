@@ -152,6 +152,7 @@ _EMITTERS: dict[type[primitive.Elementwise], Emitter] = {
     primitive.Add: lambda a, b: a | b if a.dtype == BOOL else a + b,
     primitive.Subtract: operator.sub,
     primitive.Multiply: operator.mul,
+    primitive.FusedMultiply: operator.mul,
     primitive.Divide: operator.truediv,
     primitive.FloorDivide: _floor_divide,
     primitive.FloorModulo: _floor_modulo,

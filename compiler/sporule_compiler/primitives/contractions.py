@@ -12,7 +12,7 @@ from sporule_compiler.ir.constraints import ErrorTemplate
 from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, product
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
 from sporule_compiler.primitives import markers, reductions, views
-from sporule_compiler.primitives.elementwise import cast
+from sporule_compiler.primitives.elementwise import FusedMultiply, cast
 from sporule_compiler.primitives.sources import concrete
 from sporule_compiler.primitives.views import replaced, reshape, swap_last_axes, transpose
 from sporule_compiler.primitives.windows import Fold, WindowAxis, Windows, require_fit
@@ -202,7 +202,7 @@ def _for_each_tap(geometry: Geometry, x: Value) -> Value:
 
 
 def _convolve_depthwise(geometry: Geometry, x: Value, weight: Value) -> Value:
-    terms = geometry.windows(x) * _channel_taps(geometry, weight)
+    terms = FusedMultiply()(geometry.windows(x), _channel_taps(geometry, weight))
     axes = range(x.ndim, terms.ndim)
     return reductions.drop_axes(reductions.reduce_sum(terms, axes), axes)
 

@@ -111,6 +111,10 @@ class Multiply(Elementwise):
         return grad * b, grad * a
 
 
+class FusedMultiply(Multiply):
+    """A product that only a sum reads. The sum may take it without rounding it first."""
+
+
 class Divide(Elementwise):
     numpy, accepts, cost = np.divide, FLOATS, 4
 

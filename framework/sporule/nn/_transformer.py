@@ -13,7 +13,7 @@ from sporule._core.tensor import Tensor
 from sporule._ops.algebra.products import dense
 from sporule._ops.arrays.padding import pad
 from sporule._ops.arrays.shapes import concat
-from sporule._ops.neural.attention import _attention
+from sporule._ops.attention import _attention
 from sporule._ops.random.distributions import _DropRate
 from sporule._ops.spellings import entry
 from sporule.nn._activations import GELU, ReLU

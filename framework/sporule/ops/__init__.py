@@ -5,7 +5,7 @@ from sporule._ops import numpy_protocols as _numpy_protocols
 from sporule._ops import table as _table
 from sporule._ops.operator import Operator as Primitive
 
-_FAMILIES = "algebra arrays elementwise images neural random reductions training"
+_FAMILIES = "attention algebra arrays elementwise images neural random reductions training"
 _TRANSFORMS = "composites custom_ops derivatives gradients vmap"
 
 _table.add_modules("ops", *(f"sporule._ops.{name}" for name in _FAMILIES.split()))

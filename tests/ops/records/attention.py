@@ -21,7 +21,7 @@ def attention(query, key, value, padding_mask=None, mask=None, unmasked=0, weigh
 
 
 record(
-    "_ops.neural.attention._attention",
+    "_ops.attention._attention",
     attention,
     [
         Sample(

@@ -9,24 +9,33 @@ from sporule_compiler.codegen.cpu.blocking import Product
 from sporule_compiler.codegen.cpu.chain_blocking import ChainBlocks
 from sporule_compiler.codegen.cpu.copies import Copies
 from sporule_compiler.codegen.cpu.loops import (
+    OWNERS,
     Epilogue,
     Loops,
+    ScatterRows,
     cost_of,
     holds_weights,
     scratch_bytes,
 )
 from sporule_compiler.codegen.cpu.rows import Rows, scratch_for_row
 from sporule_compiler.codegen.cpu.winograd_blocking import WinogradProduct
-from sporule_compiler.codegen.prologue import Word, ceiling, minimum, product, select
+from sporule_compiler.codegen.prologue import Word, ceiling, maximum, minimum, product, select
 from sporule_compiler.schedule.chains import Chain
-from sporule_compiler.schedule.nest import Nest
-from sporule_compiler.schedule.structure import Structure
+from sporule_compiler.schedule.nest import Nest, Store
+from sporule_compiler.schedule.structure import Step, Structure
 
 # Operations on elements that repay handing a task to another thread.
 _TASK_WORK = 1 << 16
 _TASKS_PER_THREAD = 4
 # Tasks that share a row start on different cache lines, and on whole vectors.
 _TASK_ALIGNMENT = 64
+_SCATTERED_FOR_A_TASK = 16
+
+
+def _keeps_first_axis(structure: Structure) -> bool:
+    """Whether a scatter writes other places for each position along its first axis."""
+    stores = (x for x in structure.instructions if isinstance(x.operation, Store))
+    return all(x.steps and x.steps[0] != Step.ZERO for x in stores)
 
 
 def _launch(nest: Nest, structure: Structure, words: list[Any], binding: Binding) -> Launch:
@@ -40,9 +49,21 @@ def _launch(nest: Nest, structure: Structure, words: list[Any], binding: Binding
     if by_lines:
         items = product(parallel[:-1]) * (items > 0)
     grain, is_shared = items, tasks > 1
-    if is_shared != 0 and threads > 1 and not nest.scatters:
-        grain = ceiling(items, select(tasks < threads, tasks, tasks - tasks % threads))
-        if structure.lane_axis == len(parallel) - 1 and not by_lines:
+    if is_shared != 0 and threads > 1:
+        tasks = select(tasks < threads, tasks, tasks - tasks % threads)
+        grain = ceiling(items, tasks)
+        if nest.scatters and _keeps_first_axis(structure):
+            grain = ceiling(parallel[0], tasks) * product(parallel[1:])
+        elif nest.scatters and structure.lane_axis:
+            # Every task reads all the indices, so each should have much to do for one of them.
+            tasks = minimum(minimum(tasks, threads), parallel[-1] // _SCATTERED_FOR_A_TASK)
+            items, grain = OWNERS * (items > 0), ceiling(OWNERS, maximum(tasks, 1))
+            return Launch(
+                ScatterRows(structure), words, items, grain, 0, binding.extents(nest), work
+            )
+        elif nest.scatters:
+            grain = items
+        elif structure.lane_axis == len(parallel) - 1 and not by_lines:
             multiple = select(parallel[-1] <= grain, parallel[-1], _TASK_ALIGNMENT)
             grain = ceiling(grain, multiple) * multiple
         grain = select(is_shared, grain, items)

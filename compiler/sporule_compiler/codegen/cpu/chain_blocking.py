@@ -35,6 +35,8 @@ from sporule_compiler.schedule.nest import Nest
 # A block's rows are whole tiles, and whole vectors where they are a product's depth.
 _ROWS = 48
 _MOST_ROWS = 240
+# Adding a block's product to the sums costs about as much as ten of its terms do.
+_FEWEST_SUMMED = 96
 # The elements of a block of each matrix, where it can be kept that small.
 _BLOCK_ELEMENTS = 1 << 15
 # Smaller matrices stay in the cache anyway, and fewer rows do not repay packing.
@@ -80,9 +82,11 @@ class ChainBlocks:
             ceiling(self.rows * self.width, _BLOCK_ELEMENTS), ceiling(_ITEMS, self.batch)
         )
         least = ceiling(self.rows, _MOST_ROWS)
+        if sums_rows := any(link.sums_rows for link in chain.members.values()):
+            wanted = minimum(wanted, ceiling(self.rows, _FEWEST_SUMMED))
         self.block_rows = block_size(self.rows, maximum(wanted, least), _ROWS)
         self.blocks = self.parts = ceiling(self.rows, self.block_rows)
-        if any(link.sums_rows for link in chain.members.values()):
+        if sums_rows:
             self.parts = minimum(self.blocks, ceiling(_ITEMS, self.batch))
         self.places = {x: Address(self._slot(n)) for n, x in enumerate(chain.internal)}
         self.binding = binding.moving(self.places)

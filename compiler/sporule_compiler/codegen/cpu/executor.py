@@ -2,7 +2,8 @@
 
 A step is a kernel and a count of work items, cut into tasks of `grain` items. Each thread is dealt
 a run of tasks, so that it meets the same rows in one step after another, and steals from the others
-when its own are done. A step therefore never waits for a thread that holds no task.
+when its own are done. A step therefore never waits for a thread that holds no task. One with few
+tasks leaves the other workers asleep.
 """
 
 import functools
@@ -39,7 +40,7 @@ def _call_kernel(
 
 def _work(code: Code, pool: Register, thread: Register) -> None:
     """Claim and run tasks until none is left."""
-    threads = code.load(pool, Pool.THREADS)
+    threads = code.atomic_load(pool, Pool.ACTIVE)
     with code.loop(0, threads) as distance, code.block(repeat=True) as leave_if:
         worker = _worker_state(pool, (thread + distance) % threads)
         tasks = code.atomic_load(worker, Worker.TASKS)
@@ -57,11 +58,11 @@ def _work(code: Code, pool: Register, thread: Register) -> None:
             code.atomic("add", pool, Pool.UNFINISHED, -1)
 
 
-def _announce(code: Code, pool: Register) -> None:
-    """Start a new epoch, and wake the workers that sleep."""
-    code.atomic("add", pool, Pool.EPOCH, 1)
-    with code.loop(1, code.load(pool, Pool.THREADS)) as thread:
+def _announce(code: Code, pool: Register, threads: Register) -> None:
+    """Start a new epoch for the first few workers, and wake those of them that sleep."""
+    with code.loop(1, threads) as thread:
         worker = _worker_state(pool, thread)
+        code.atomic("add", worker, Worker.EPOCH, 1)
         asleep = code.atomic_load(worker, Worker.ASLEEP).equals(1)
         with code.when(asleep), code.when(code.replace(worker, Worker.ASLEEP, 1, 0)):
             code.call(code.load(pool, Pool.RELEASE_LOCK), code.load(worker, Worker.LOCK))
@@ -77,14 +78,15 @@ def _relax(code: Code, pool: Register, spins: Variable) -> None:
 
 
 def _share(code: Code, pool: Register, step: Register, frame: Register, tasks: Register) -> None:
-    threads = code.load(pool, Pool.THREADS)
+    threads = code.lesser(code.load(pool, Pool.THREADS), tasks)
+    code.store(pool, Pool.ACTIVE, threads)
     code.store(pool, Pool.STEP, step)
     code.store(pool, Pool.FRAME, frame)
     code.store(pool, Pool.UNFINISHED, tasks)
     with code.loop(0, threads) as thread:
         front, end = tasks * thread // threads, tasks * (thread + 1) // threads
         code.atomic("xchg", _worker_state(pool, thread), Worker.TASKS, front << 32 | end)
-    _announce(code, pool)
+    _announce(code, pool, threads)
     _work(code, pool, code.constant(0))
     spins = Variable(code.constant(0))
     with code.block(repeat=True) as leave_if:
@@ -223,21 +225,21 @@ class WorkerLoop(Routine):
         pool, thread = arguments
         with code.when(thread.equals(0)):
             code.atomic("xchg", pool, Pool.CLOSED, 1)
-            _announce(code, pool)
+            _announce(code, pool, code.load(pool, Pool.THREADS))
         worker = _worker_state(pool, thread)
         with code.block(repeat=True) as stop_if:
-            epoch = code.atomic_load(pool, Pool.EPOCH)
+            epoch = code.atomic_load(worker, Worker.EPOCH)
             stop_if(code.atomic_load(pool, Pool.CLOSED).equals(1))
             _work(code, pool, thread)
             spins = Variable(code.constant(0))
             with code.block(repeat=True) as resume_if:
-                resume_if(code.atomic_load(pool, Pool.EPOCH).differs(epoch))
+                resume_if(code.atomic_load(worker, Worker.EPOCH).differs(epoch))
                 code.pause()
                 spins.set(spins.get() + 1)
                 with code.when(spins.get() > _WORKER_SPINS):
                     code.atomic("xchg", worker, Worker.ASLEEP, 1)
                     # Whoever clears the flag decides: if the caller did, it releases the lock.
-                    with code.when(code.atomic_load(pool, Pool.EPOCH).differs(epoch)):
+                    with code.when(code.atomic_load(worker, Worker.EPOCH).differs(epoch)):
                         resume_if(code.replace(worker, Worker.ASLEEP, 1, 0))
                     code.call(code.load(pool, Pool.ACQUIRE_LOCK), code.load(worker, Worker.LOCK), 1)
 

@@ -20,9 +20,9 @@ from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_compiler.codegen.prologue import Word
 from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.codegen.terms import Place, Terms
-from sporule_compiler.primitives.elementwise import Elementwise
+from sporule_compiler.primitives.elementwise import Elementwise, FusedMultiply
 from sporule_compiler.primitives.reductions import Reduce, ReduceSum
-from sporule_compiler.schedule.nest import Load, Store, Tile
+from sporule_compiler.schedule.nest import Load, Position, Store, Tile
 from sporule_compiler.schedule.structure import Step, Structure
 from sporule_runtime.dtypes import BOOL, FLOAT32, FLOAT64, INT32, arithmetic_dtype
 
@@ -36,6 +36,10 @@ _OVERHANG = 256
 _AHEAD = 4096
 # Rows of at least this many elements are fetched along their length when their columns are summed.
 _LONG_ROW = 256
+
+# A row that is scattered to belongs to one of this many work items, by a hash of its place.
+OWNERS = 256
+_SCRAMBLER = 0x1E3779B97F4A7C15
 
 _Span = tuple[Register, Register]
 
@@ -125,6 +129,9 @@ class _Accumulator:
             term = term.code.select(mask, term, self.identity)
         self.value.set(self.combine(self.value.get(), term.to(self.dtype)))
 
+    def add_product(self, a: Register, b: Register) -> None:
+        self.value.set(a.code.fma(a, b, self.value.get()))
+
     def absorb(self, other: _Accumulator) -> None:
         self.take(other.value.get().fold(other.combine, self.width))
 
@@ -211,6 +218,9 @@ class _Emitter:
             item.steps and item.steps[axis] not in (Step.ZERO, Step.ONE)
             for item in structure.instructions
         )
+        are_bytes = all(item.dtype.itemsize == 1 for item in structure.instructions)
+        if are_bytes and not (strided or structure.reduction or self.terms.numbers(Position)):
+            return [4 * self.lanes, self.lanes]
         doubles = None in structure.reduced and not strided and cost_of(structure) < 40
         return [2 * self.lanes, self.lanes] if doubles else [self.lanes]
 
@@ -233,6 +243,16 @@ class _Emitter:
             else:
                 with code.loop(start, stop) as position:
                     self.row(place.inside({parallel - 1: position}), scratch)
+
+    def owned_rows(self, first: Register, last: Register, scratch: Register) -> None:
+        """Emit a scatter's work on those of its rows whose owners are `first` to `last`."""
+        code, terms, (store,) = self.code, self.terms, self.stores
+        with _runs(code, terms.sizes, None) as (outer, start, stop):
+            place, shift = self.top.inside(dict(enumerate(outer))), terms.instructions[store][2][1]
+            terms.hoist(place, self.stores)
+            owner = place.known[shift] * _SCRAMBLER >> 40 & OWNERS - 1
+            with code.when((owner >= first) & (owner < last)):
+                self.vectors(place, start, stop, self.widths(), partial(self.row, scratch=scratch))
 
     def taps(self, place: Place) -> Iterator[tuple[tuple[int, ...], Place]]:
         for taps in itertools.product(*(range(size or 0) for size in self.structure.reduced)):
@@ -337,9 +357,12 @@ class _Emitter:
         def visit(into: list[_Accumulator], inner: Place) -> None:
             element(inner)
             for accumulator in into:
-                accumulator.take(
-                    inner.known[accumulator.operand], inner.mask if along_rows else None
-                )
+                operation, _, factors, _ = terms.instructions[accumulator.operand]
+                if isinstance(operation, FusedMultiply) and not along_rows:
+                    accumulator.add_product(*(inner.known[number] for number in factors))
+                else:
+                    mask = inner.mask if along_rows else None
+                    accumulator.take(inner.known[accumulator.operand], mask)
 
         if None not in structure.reduced:
             totals = accumulators(width)
@@ -386,6 +409,20 @@ class Loops(Kernel):
     def emit(self, code: Code, *arguments: Register) -> None:
         block, frame, first, last, scratch = arguments
         _Emitter(code, self.structure, block, frame).items(first, last, scratch)
+
+
+@dataclass(frozen=True)
+class ScatterRows(Kernel):
+    """A scatter whose lanes share one index. Its work items are the `OWNERS` of the rows.
+
+    Each task goes through all the indices in order, so a row's terms come as they do on one thread.
+    """
+
+    structure: Structure
+
+    def emit(self, code: Code, *arguments: Register) -> None:
+        block, frame, first, last, scratch = arguments
+        _Emitter(code, self.structure, block, frame).owned_rows(first, last, scratch)
 
 
 @dataclass(frozen=True)

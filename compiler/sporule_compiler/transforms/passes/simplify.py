@@ -1,6 +1,7 @@
 """Expansion into the primitives that back ends know, and rules that keep a result's bits."""
 
 import functools
+import math
 
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Graph, Number, Primitive, Value
@@ -67,6 +68,15 @@ def drop_neutral_operations(value: Value) -> Value | None:
     return None
 
 
+def multiply_by_reciprocal(value: Value) -> Value | None:
+    """The reciprocal of a power of two is exact, and a product is several times quicker."""
+    dividend, divisor = value.operands
+    number = uniform_number(divisor)
+    if isinstance(number, float) and 2**-14 <= number <= 2**14 and math.frexp(number)[0] == 0.5:
+        return dividend * (1 / number)
+    return None
+
+
 def drop_identity_views(value: Value) -> Value | None:
     if not value.operands or (source := value.operands[0]).shape != value.shape:
         return None
@@ -104,6 +114,7 @@ def _rules_for(kind: type[Primitive]) -> list[Rule]:
         expand: kind.expand is not Primitive.expand,
         fold_constants: issubclass(kind, Elementwise),
         drop_neutral_operations: issubclass(kind, Multiply | Divide | Select | Cast | Reduce),
+        multiply_by_reciprocal: issubclass(kind, Divide),
         drop_identity_views: issubclass(kind, Reshape | View),
         merge_views: issubclass(kind, Reshape | Transpose | Pad),
     }
