@@ -48,13 +48,13 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=0, help="also list the most wasteful steps")
     arguments = parser.parse_args()
     threads = arguments.threads
-    print(f"{'Workload':20}{'Efficiency':>12}{'Work on all threads':>22}{'Largest serial step':>22}")
+    print(f"{'Workload':20}{'Efficiency':>12}{'On all threads':>16}{'Largest serial step':>22}")
     for name in arguments.workloads:
         shares = shares_of(name, threads)
         efficiency = 1 / threads / sum(share.time(threads) for share in shares)
         spread = sum(share.cost for share in shares if share.tasks >= threads)
         serial = max((share.cost for share in shares if share.tasks == 1), default=0)
-        print(f"{name:20}{efficiency:12.0%}{spread:22.0%}{serial:22.2%}", flush=True)
+        print(f"{name:20}{efficiency:12.0%}{spread:16.0%}{serial:22.2%}", flush=True)
         shares.sort(key=lambda share: share.cost / threads - share.time(threads))
         for cost, tasks, work in shares[: arguments.steps]:
             print(f"    {cost:.2%} in {tasks} tasks: {work.kind} {work.shape} {work.operators}")

@@ -1,5 +1,7 @@
 """How much a nest computes and moves, and for which of the user's ops."""
 
+import dataclasses
+import math
 from collections.abc import Sequence
 
 from sporule_compiler.ir.dimensions import Sizes, evaluate, evaluate_all, product
@@ -18,6 +20,15 @@ def kind_of(nest: Nest) -> str:
 
 def operators_of(nest: Nest) -> tuple[str, ...]:
     return tuple(dict.fromkeys(origin.title for origin in nest.origins if origin.operator))
+
+
+def packing_of(nest: Nest, sizes: Sizes) -> Work:
+    """The work of a launch that only packs a product's right factor, or adds up its parts."""
+    assert nest.factors is not None
+    work, (buffer, _, *groups) = work_of([nest], sizes), nest.factors[1]
+    shape = evaluate_all([product(size for size, _ in axes) for axes in groups], sizes)
+    nbytes = 2 * math.prod(shape) * buffer.type.dtype.itemsize
+    return dataclasses.replace(work, kind="packing", shape=shape, nbytes=nbytes, operations=0)
 
 
 def work_of(nests: Sequence[Nest], sizes: Sizes, launches: int = 1) -> Work:

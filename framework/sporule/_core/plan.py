@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import copy
 import functools
-import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sporule._core import trees
+from sporule._core.channels_last import turned_back, with_images_turned
 from sporule._core.numbers import TracedNumber, as_number
-from sporule._core.state import process, state
+from sporule._core.state import live_tapes, process, state
 from sporule._core.tensor import Tensor, memory_of, wrap
 from sporule._core.trace import Trace
 from sporule_compiler.codegen.backend import Runnable
@@ -30,8 +30,6 @@ from sporule_compiler.primitives import strides, with_shape
 from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.running import BoundProgram
 
-# The tapes whose saved tensors must survive a write, whether or not they still record.
-live_tapes: set[weakref.ref[Any]] = set()
 _new = object.__new__
 
 
@@ -46,7 +44,7 @@ class _Views(NamedTuple):
 
 
 class Plan:
-    def __init__(self, trace: Trace, result: Any, views: bool = False) -> None:
+    def __init__(self, trace: Trace, result: Any, views: bool = False, is_op: bool = False) -> None:
         """With `views`, results share the first input's memory where strides can say so."""
         leaves: list[Any] = []
         self.structure = trees.flatten(result, leaves, opens=True)
@@ -58,13 +56,16 @@ class Plan:
         # Whether it is run only at one set of sizes, though its graph has symbols.
         self._is_fixed = False
         self.updates = self.graph.updates
+        # The graph that runs, and the results that it leaves channels-last.
+        turns = is_op and not views and not any(self._is_number)
+        self._running, self._images = with_images_turned(self.graph) if turns else (self.graph, [])
         self._is_flat = self.structure == (tuple, None, *[Tensor] * len(leaves))
         # What runs a graph of fixed shapes, the context that it was bound in, and if it is simple.
         self._bound: tuple[object, Any, bool] = None, None, False
 
     @property
     def executable(self) -> Executable:
-        return Executable.of(self.graph, process.options)
+        return Executable.of(self._running, process.options)
 
     @functools.cached_property
     def finds_sizes(self) -> bool:
@@ -100,8 +101,12 @@ class Plan:
         if self.views and not state.tapes:
             return self._view(self.views, arrays[0])
         outputs = self._run_updating(program, arrays) if self.updates else program.run(arrays)
+        for position in self._images:
+            outputs[position] = turned_back(outputs[position])
         for tape in state.tapes:
             tape.record(self, arrays, outputs)
+        if self._images:
+            return self._result(list(map(_hiding_layout, outputs)))
         if self.structure is Tensor:
             return wrap(outputs[0])
         return tuple(map(wrap, outputs)) if self._is_flat else self._result([*map(wrap, outputs)])
@@ -121,7 +126,7 @@ class Plan:
         context, executable = process.context, None if self.views else self.executable
         program = executable.bound_for(arrays) if executable else self.views
         is_simple = isinstance(program, BoundProgram) and program.is_simple and not self.updates
-        is_simple &= self.structure is Tensor
+        is_simple &= self.structure is Tensor and not self._images
         if executable is None or executable.is_static or self._is_fixed:
             self._bound = context, program, is_simple
         return program, is_simple
@@ -138,6 +143,8 @@ class Plan:
                 array.storage.touch()
 
     def _result(self, outputs: list[Tensor]) -> Any:
+        if self.structure is Tensor and not self._is_number[0]:
+            return outputs[0]
         pairs = zip(outputs, self._is_number)
         return trees.unflatten(self.structure, (x.item() if number else x for x, number in pairs))
 
@@ -156,6 +163,14 @@ class Plan:
         if self.views is not None:
             return [trace.view(tensors[0], value) for value in results]
         return list(map(trace.tensor, results))
+
+
+def _hiding_layout(array: Array) -> Tensor:
+    if array.layout.is_dense:
+        return wrap(array)
+    tensor = _new(Tensor)
+    tensor._channels_last = array
+    return tensor
 
 
 def _is_symbolic(value: Value) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -58,6 +59,8 @@ class _State(threading.local):
 
 
 state = _State()
+# The tapes whose saved tensors must survive a write, whether or not they still record.
+live_tapes: set[weakref.ref[Any]] = set()
 
 _ticks = itertools.count(1)
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sporule._core import dlpack, dtypes
+from sporule._core import channels_last, dlpack, dtypes
 from sporule._core import state as tracing
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.slots import Slot
@@ -21,6 +21,7 @@ from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.memory import Array
 
 _new = object.__new__
+_NOT_SAVED = "_gradient_hooks", "_channels_last"
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -64,8 +65,9 @@ class Tensor(TensorMethods):
     Given only a `shape` and a `dtype`, it holds no data and describes an input for `set_inputs`.
     """
 
-    # One of these is set: the memory, the place in a trace, or the description.
+    # One of these is set: the memory in either layout, the place in a trace, or the description.
     _array: Array | None = None
+    _channels_last: Array | None = None
     _slot: Slot | None = None
     _declaration: Declaration | None = None
 
@@ -93,7 +95,7 @@ class Tensor(TensorMethods):
             raise _refuse("input_data", "None where 'shape' or 'init' is given", "data", ValueError)
         elif isinstance(input_data, Tensor) or (state.trace and _holds_tensors(input_data)):
             source = Tensor._assemble(input_data, wanted)
-            self._array, self._slot = source._array, source._slot
+            self._array, self._slot = None if source._slot else memory_of(source), source._slot
         else:
             values, natural = _as_numpy(input_data)
             self._hold(Array.copy_of(values, wanted.numpy if wanted else natural))
@@ -108,6 +110,12 @@ class Tensor(TensorMethods):
         return (_with_hooks, self._gradient_hooks, [self]) if self._gradient_hooks else None
 
     def _missing_memory(self) -> Array:
+        if image := self._channels_last:
+            copy = channels_last.row_major(image)
+            # Another thread may have been quicker.
+            self._array, self._channels_last = self._array or copy, None
+        if self._array:
+            return self._array
         if self._declaration is not None:
             raise ValueError(f"{self!r} only describes an input, and holds no data.")
         # A cache of the user's may have kept a table that depends on no input.
@@ -150,8 +158,8 @@ class Tensor(TensorMethods):
     @property
     def shape(self) -> tuple[Any, ...]:
         """The size of each axis. A description has -1 for any size, and is (-2,) for any rank."""
-        if self._array is not None:
-            return self._array.layout.shape
+        if array := self._channels_last or self._array:
+            return array.layout.shape
         if self._slot is not None:
             return tuple(map(self._slot.trace.number, self._slot.value.shape))
         assert self._declaration is not None
@@ -161,7 +169,8 @@ class Tensor(TensorMethods):
     @property
     def dtype(self) -> dtypes.Type:
         """The type of the elements."""
-        source = self._array.layout if self._array else self._slot.value if self._slot else None
+        array = self._channels_last or self._array
+        source = array.layout if array else self._slot.value if self._slot else None
         described = source or self._declaration
         assert described is not None
         return dtypes._BY_NUMPY[described.dtype]
@@ -270,13 +279,13 @@ class Tensor(TensorMethods):
 
     def __repr__(self) -> str:
         head = f"Tensor(shape={list(self.shape)}, dtype={self.dtype}"
-        if self._array is None:
+        if (array := self._channels_last or self._array) is None:
             return f"{head})"
-        values = np.array2string(self._array.numpy(), separator=", ")
+        values = np.array2string(array.numpy(), separator=", ")
         return f"{head}, value={chr(10) if self.ndim > 1 else ' '}{values})"
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = {name: x for name, x in vars(self).items() if name != "_gradient_hooks"}
+        kept = {name: x for name, x in vars(self).items() if name not in _NOT_SAVED}
         return kept | {"_array": None if self._declaration else self.asnumpy().copy()}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:

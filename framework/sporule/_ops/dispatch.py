@@ -18,7 +18,7 @@ from sporule._core.frames import users_line
 from sporule._core.plan import Plan
 from sporule._core.plan_cache import PlanCache
 from sporule._core.state import process, state
-from sporule._core.tensor import Tensor, memory_of
+from sporule._core.tensor import Tensor, memory_of, wrap
 from sporule._ops.inputs import InputSpec, Role, lifted
 from sporule_runtime.memory import Array, overlap
 
@@ -43,7 +43,12 @@ _ALIAS = """
 """
 _KEY_OF_TENSOR = """
     if _isinstance({name}, _Tensor):
-        _array = {name}._array or _memory_of({name})
+        _array = {name}._array
+        if _array is None:
+            if {only_reads} and (_array := {name}._channels_last):
+                {name} = _wrap(_array)
+            else:
+                _array = _memory_of({name})
         _arrays.append(_array)
         _key{position} = _array.layout
     else:
@@ -62,7 +67,7 @@ _ONLY_INT, _NUMBERS = frozenset({int}), frozenset({int, float})
 
 
 def write_dispatch(
-    title: str, inputs: Sequence[InputSpec], aliases: Mapping[str, str]
+    title: str, inputs: Sequence[InputSpec], aliases: Mapping[str, str], views: bool
 ) -> Callable[..., Any]:
     """The function for an op with these inputs. Its first argument is the op."""
     names = [described.name for described in inputs]
@@ -76,7 +81,7 @@ def write_dispatch(
         ),
         keys="".join(
             (_KEY_OF_STATIC if role is Role.STATIC else _KEY_OF_TENSOR).format(
-                name=name, position=position
+                name=name, position=position, only_reads=not views and role is not Role.VARIABLE
             )
             for position, (name, role, *_) in enumerate(inputs)
         ),
@@ -132,5 +137,6 @@ _SCOPE: dict[str, Any] = {
     "Tensor": Tensor,
     "type": type,
     "users_line": users_line,
+    "wrap": wrap,
     "writes_reach_reads": _writes_reach_reads,
 }

@@ -219,7 +219,7 @@ class Operator(Versioned, Attributed):
     def _dispatch(self, *args: Any, **kwargs: Any) -> Any:
         """Replaces itself with the class's own, which `dispatch.py` writes at the first call."""
         kind = type(self)
-        function = write_dispatch(self.name, _inputs_of(kind), self._aliases)
+        function = write_dispatch(self.name, _inputs_of(kind), self._aliases, self._views)
         kind._dispatch = function  # type: ignore[method-assign]
         return function(self, *args, **kwargs)
 
@@ -253,7 +253,7 @@ class Operator(Versioned, Attributed):
         origin = Origin(self.name, *(users_line() if stops_at_nan else ("", 0)))
 
         def apply(trace: Trace, placeholders: list[Any]) -> Plan:
-            return Plan(trace, self._apply(trace, placeholders, origin), self._views)
+            return Plan(trace, self._apply(trace, placeholders, origin), self._views, is_op=True)
 
         plan = None if stops_at_nan else general_plan(self._key, inputs, args, apply)
         if plan is None:

@@ -13,10 +13,10 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sporule._core.graph_breaks import GraphBreak
-from sporule._core.plan import Plan, live_tapes
+from sporule._core.plan import Plan
 from sporule._core.plan_cache import PlanCache
 from sporule._core.row_tensor import as_gradient
-from sporule._core.state import state
+from sporule._core.state import live_tapes, state
 from sporule._core.tensor import Tensor, memory_of, wrap
 from sporule._core.trace import Trace
 from sporule._transforms.gradient_hooks import hooked
@@ -81,6 +81,12 @@ class Tape:
         self._entries.append((plan, numbers, len(self._contents)))
         for array in outputs:
             self._add(array, None if plan.views is None else self._roots[numbers[0]])
+
+    def substitute(self, old: Array, new: Array) -> None:
+        """From now on, `new` is what holds the contents of `old`."""
+        if (number := self._numbers.get(old)) is not None:
+            self._numbers[new], self._contents[number] = number, new
+            self._by_storage.setdefault(new.storage, []).append(new)
 
     def hook(self, array: Array, hooks: Sequence[Callable[[Data], Data]]) -> None:
         self._hooks += [(self.number(array), hook) for hook in hooks]

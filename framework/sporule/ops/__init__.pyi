@@ -2625,6 +2625,41 @@ def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | No
     """The Fourier transform over axes that are cut or padded."""
 def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
     """The Fourier transform over axes that are cut or padded."""
+def flash_attention_score(query: Tensor, key: Tensor, value: Tensor, head_num: SupportsIndex, real_shift: Tensor | None = None, drop_mask: Tensor | None = None, padding_mask: Any = None, attn_mask: Tensor | None = None, prefix: Tensor | Sequence[SupportsIndex] | None = None, actual_seq_qlen: Tensor | Sequence[SupportsIndex] | None = None, actual_seq_kvlen: Tensor | Sequence[SupportsIndex] | None = None, keep_prob: SupportsFloat = 1.0, scalar_value: SupportsFloat = 1.0, pre_tokens: SupportsIndex = 2147483647, next_tokens: SupportsIndex = 2147483647, inner_precise: SupportsIndex = 0, input_layout: Literal['BSH', 'BNSD', 'SBH', 'BSND', 'TND'] | str = 'BSH', sparse_mode: SupportsIndex = 0) -> Tensor:
+    """Computes `softmax(scalar_value * query @ key.T + real_shift) @ value` for each head.
+
+    Args:
+        query: The queries, laid out as `input_layout` says. 16-bit floats are computed in float32.
+        key: The keys. They may have fewer heads, each of which then serves several of the query's.
+        value: The values, with the shape of `key`.
+        head_num: The number of the query's heads.
+        real_shift: A bias that broadcasts to `(batch, heads, queries, keys)`.
+        drop_mask: Which weights dropout keeps, eight to a uint8, with the lowest bit first. Without
+            it, they are drawn at random.
+        padding_mask: Must be None.
+        attn_mask: Bools or uint8 that broadcast to `(batch, heads, queries, keys)`, and are true
+            where attention is forbidden. Modes 2, 3 and 4 require one, but make their own pattern.
+        prefix: In mode 5, how many of the first keys each sample shows to all its queries.
+        actual_seq_qlen: For the layout "TND", where each text's queries end.
+        actual_seq_kvlen: For the layout "TND", where each text's keys end.
+        keep_prob: The chance that dropout keeps a weight.
+        scalar_value: The scale of the scores.
+        pre_tokens: In modes 0 and 4, how far behind the diagonal a key may be.
+        next_tokens: In modes 0 and 4, how far ahead of the diagonal a key may be.
+        inner_precise: Must be 0.
+        input_layout: The order of the batch (B), the tokens (S), the heads (N) and their features
+            (D). H is N and D together, and T is the tokens of all the texts, one after another.
+        sparse_mode: 0 and 1 apply `attn_mask`. 2 is causal from the upper left, and 3 from the
+            lower right. 4 is a band about that last diagonal, and 5 is 3 with a prefix.
+
+    Returns:
+        A tensor with the shape and the dtype of `query`.
+
+    Examples:
+        >>> x = ops.ones((2, 4, 64))
+        >>> ops.flash_attention_score(x, x, x, head_num=4).shape
+        (2, 4, 64)
+    """
 def flatten(input: Tensor, order: Literal['C', 'F'] | str = 'C', *, start_dim: SupportsIndex = 1, end_dim: SupportsIndex = -1) -> Tensor:
     """Merges the axes from `start_dim` to `end_dim`. By default the first axis stays."""
 def flip(input: Tensor, dims: Any) -> Tensor:

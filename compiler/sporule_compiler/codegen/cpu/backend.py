@@ -108,5 +108,5 @@ class CpuBackend:
                 self._products[first] = Product(nest, binding)
             launches = self._copies.contraction(nest, self._products[first], epilogue, runs)
         self._copies.forget(nest.writes())
-        describe = describer([nest], len(launches))
-        return [x._replace(items=x.items * runs, describe=describe) for x in launches]
+        describe = describer([nest])
+        return [x._replace(items=x.items * runs, describe=x.describe or describe) for x in launches]

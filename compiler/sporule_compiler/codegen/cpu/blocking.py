@@ -38,6 +38,7 @@ from sporule_compiler.codegen.prologue import (
 )
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.schedule.nest import Factor, Nest
+from sporule_compiler.schedule.work import packing_of
 from sporule_runtime.abi import Frame
 from sporule_runtime.dtypes import FLOAT32
 from sporule_runtime.program import UNFILLED
@@ -242,6 +243,7 @@ class Product:
         # A lone stream takes the places of the others too, each a line further on.
         places = [x.moved(n * CACHE_LINE) for n in range(STREAMS) for x in streams or [left]]
         return blank._replace(
+            describe=None if epilogue else functools.partial(packing_of, nest),
             arguments=[*arguments, *places[:STREAMS], *epilogue[1:]],
             buffers=[*self.binding.extents(nest), *blank.buffers, (copy, self.packed_bytes)],
         )

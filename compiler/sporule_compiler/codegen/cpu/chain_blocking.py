@@ -1,11 +1,12 @@
 """Chooses a chain's blocks, decides whether it gains by them, and builds its launches.
 
-The blocks set the order of the sums over rows, so they follow from the sizes alone, and never from
-the threads or the cache.
+Where a chain sums over its rows, the blocks set the order. They then follow from the sizes alone,
+and never from the threads or the cache.
 """
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ from sporule_compiler.codegen.cpu.loops import (
     holds_weights,
     scratch_bytes,
 )
+from sporule_compiler.codegen.cpu.tiles import NARROW_ROWS
 from sporule_compiler.codegen.prologue import (
     Word,
     ceiling,
@@ -31,6 +33,7 @@ from sporule_compiler.codegen.prologue import (
 )
 from sporule_compiler.schedule.chains import Chain, Link
 from sporule_compiler.schedule.nest import Nest
+from sporule_compiler.schedule.work import packing_of
 
 # A block's rows are whole tiles, and whole vectors where they are a product's depth.
 _ROWS = 48
@@ -78,16 +81,11 @@ class ChainBlocks:
         self.batch, self.rows, self.width = map(
             binding.size, (chain.batch, chain.rows, chain.width)
         )
-        wanted = maximum(
-            ceiling(self.rows * self.width, _BLOCK_ELEMENTS), ceiling(_ITEMS, self.batch)
-        )
-        least = ceiling(self.rows, _MOST_ROWS)
-        if sums_rows := any(link.sums_rows for link in chain.members.values()):
-            wanted = minimum(wanted, ceiling(self.rows, _FEWEST_SUMMED))
-        self.block_rows = block_size(self.rows, maximum(wanted, least), _ROWS)
-        self.blocks = self.parts = ceiling(self.rows, self.block_rows)
+        sums_rows = any(link.sums_rows for link in chain.members.values())
+        self.block_rows = self._choose_rows(sums_rows)
+        self.parts = ceiling(self.rows, self.block_rows)
         if sums_rows:
-            self.parts = minimum(self.blocks, ceiling(_ITEMS, self.batch))
+            self.parts = minimum(self.parts, ceiling(_ITEMS, self.batch))
         self.places = {x: Address(self._slot(n)) for n, x in enumerate(chain.internal)}
         self.binding = binding.moving(self.places)
         self.products = {
@@ -104,8 +102,21 @@ class ChainBlocks:
             for nest, product in self.products.items()
         )
         self.gains = (elements >= _FEWEST_ELEMENTS) & (self.rows >= _FEWEST_ROWS) & (saved > spent)
+        if sums_rows and not chain.span:
+            self.gains &= self.batch * self.parts >= _ITEMS
         self._before: list[Launch] = []
         self._after: list[Launch] = []
+
+    def _choose_rows(self, sums_rows: bool) -> Word:
+        rows, least = self.rows, ceiling(self.rows, _MOST_ROWS)
+        fitting = ceiling(rows * self.width, _BLOCK_ELEMENTS)
+        if sums_rows:
+            wanted = maximum(fitting, ceiling(_ITEMS, self.batch))
+            count = maximum(minimum(wanted, ceiling(rows, _FEWEST_SUMMED)), least)
+            return block_size(rows, count, _ROWS)
+        sharing = ceiling(maximum(_ITEMS // 2, 2 * self.assembler.threads), self.batch)
+        cached = block_size(rows, maximum(fitting, least), _ROWS)
+        return minimum(cached, block_size(rows, sharing, NARROW_ROWS))
 
     def _slot(self, number: int) -> int:
         """Only a thread's own frame holds these slots, so all chains can use the same ones."""
@@ -145,6 +156,7 @@ class ChainBlocks:
                 self._grain(items),
                 pitch * product.dtype.itemsize,
                 [*self.binding.extents(nest), (sums, nbytes)],
+                describe=functools.partial(packing_of, nest),
             )
         )
         adding = [AddToSums(product.dtype), Address(slot), rows, pitch]
@@ -195,8 +207,7 @@ class ChainBlocks:
             scratch * self.gains,
             [extent for launch in inner for extent in launch.buffers],
             sum(launch.work for launch in inner) * self.gains,
+            describer(list(chain.members)),
             shifts_scratch=True,
         )
-        launches = [*self._before, whole, *self._after]
-        describe = describer(list(chain.members), len(launches))
-        return [launch._replace(describe=describe) for launch in launches]
+        return [*self._before, whole, *self._after]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.primitives.winograd import GRADIENT_BLOCK, WinogradWeightGradient
 from sporule_compiler.schedule.nest import Factor, Nest
+from sporule_compiler.schedule.work import packing_of
 from sporule_runtime.dtypes import FLOAT32
 
 # Each block of outputs transforms the image again.
@@ -140,6 +142,7 @@ class WinogradProduct:
         grain = maximum(ceiling(vectors, 2 * self.threads), _FILTERS_IN_A_TASK)
         spans = [*self.binding.extents(self.nest), *buffers]
         transform = Launch(winograd.TransformFilters(), filters, vectors, grain, 0, spans)
+        transform = transform._replace(describe=functools.partial(packing_of, self.nest))
 
         outputs = self._block_outputs(_BLOCK_OUTPUTS)
         across = ceiling(self.outputs, outputs)
