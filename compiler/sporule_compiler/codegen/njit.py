@@ -21,7 +21,7 @@ Emitter = Callable[[Any, Sequence[Any]], None]
 _emit: Emitter | None = None
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _body(typing_context: Any, words: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         assert _emit is not None
@@ -42,7 +42,8 @@ class _Codegen(JITCPUCodegen):  # type: ignore[misc]
 
     @staticmethod
     def _disposable(manager: Any, builder: Any) -> Any:
-        manager.__class__ = _disposing(type(manager))
+        kind: type = type(manager)
+        manager.__class__ = _disposing(kind)
         return manager, builder
 
 

@@ -21,7 +21,7 @@ from sporule_compiler.codegen.cpu.tiles import (
     wide_vectors,
 )
 from sporule_compiler.codegen.cpu.winograd import PLANES, SIZE, Blocks
-from sporule_compiler.codegen.prologue import Word, ceiling, equal, maximum, minimum, select
+from sporule_compiler.codegen.prologue import Word, ceiling, divide, equal, maximum, minimum, select
 from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.primitives.winograd import GRADIENT_BLOCK, WinogradWeightGradient
@@ -75,7 +75,7 @@ class WinogradProduct:
         place = self.binding.start_of(factor)
         return [place, *steps, *sizes, *map(size, lows), self.down, self.across]
 
-    def _block_outputs(self, most: int) -> Word:
+    def _block_outputs(self, most: Word) -> Word:
         size = block_size(self.outputs, ceiling(self.outputs, most), self.width)
         return minimum(size, self.padded_outputs)
 
@@ -144,12 +144,13 @@ class WinogradProduct:
         transform = Launch(winograd.TransformFilters(), filters, vectors, grain, 0, spans)
         transform = transform._replace(describe=functools.partial(packing_of, self.nest))
 
-        outputs = self._block_outputs(_BLOCK_OUTPUTS)
+        # Every thread gets a block, and they all get about as many.
+        sharing = minimum(self._tasks, self.threads)
+        share = divide(self.outputs * maximum(self.patches // NARROW_ROWS, 1), sharing)
+        outputs = self._block_outputs(minimum(maximum(share, self.width), _BLOCK_OUTPUTS))
         across = ceiling(self.outputs, outputs)
         # The planes of the image and of the products get a third of the second-level cache.
         room = self.target.cache_bytes // 3 // (PLANES * SIZE * (self.channels + outputs))
-        # Every thread gets a block, and they all get about as many.
-        sharing = minimum(self._tasks, self.threads)
         least = maximum(self.patches // maximum(room, _FEWEST_PATCHES), ceiling(sharing, across))
         (count,) = self.binding.assembler.prologue.search(
             lambda count: (equal(count * across % sharing, 0), [count + 1]),

@@ -68,7 +68,8 @@ class _Bounds:
         # This is 0 in a call with few rows, for which the keys and the values are then not read.
         self.is_tall = smaller(shape[-2] // _FEWEST_ROWS, 1)
         self.products: list[Value] = []
-        self.magnitude, self.interval = map(functools.cache, (self._magnitude, self._interval))
+        self.magnitude = functools.cache(self._magnitude)
+        self.interval = functools.cache(self._interval)
 
     def _magnitude(self, x: Value) -> Value:
         """A float32 scalar that no element of `x` exceeds. It is NaN if any of them is."""
