@@ -46,10 +46,8 @@ def test_it_reads_as_row_major(read):
 
 def test_it_looks_like_any_tensor():
     x, plain = convolved(), Tensor(IMAGE)
-    assert (repr(x), x.dtype, x.is_contiguous()) == (
-        *(repr(plain), plain.dtype),
-        True,
-    )
+    assert (repr(x), x.dtype, x.shape) == (repr(plain), plain.dtype, plain.shape)
+    assert x.contiguous().asnumpy().strides == IMAGE.strides
 
 
 def test_views_and_writes_share_its_memory():
@@ -84,3 +82,11 @@ def test_a_write_after_the_forward_pass_does_not_reach_the_gradient():
     result, pull_back = ms.vjp(squared, Tensor(IMAGE))
     kept[0][...] = 0
     np.testing.assert_array_equal(pull_back(ops.ones_like(result))[0].asnumpy(), 2 * IMAGE)
+
+
+def test_a_broadcast_table_gives_a_sample_the_same_bits_at_any_batch_size():
+    generator = np.random.default_rng(0)
+    x, table = (generator.standard_normal(s, np.float32) for s in [(4, 32, 9, 9), (1, 9, 9, 32)])
+    places = Tensor(table).permute(0, 3, 1, 2)
+    one, four = ((Tensor(x[:n]) + places).mean((2, 3)).asnumpy()[0] for n in (1, 4))
+    np.testing.assert_array_equal(one, four)

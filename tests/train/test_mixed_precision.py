@@ -113,3 +113,16 @@ def test_a_scale_that_float32_cannot_hold_is_refused(scale):
     ):
         with pytest.raises(ValueError, match="positive and finite"):
             make(scale)
+
+
+def test_auto_keeps_the_masks_and_the_softmax_of_attention_wide(mode):
+    class Attend(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.attention = nn.MultiheadAttention(8, 2)
+
+        def construct(self, x):
+            return self.attention(x, x, x, attn_mask=ops.full((3, 3), -1e9))[1]
+
+    weights = amp.auto_mixed_precision(Attend(), "auto", float16)(ops.ones((3, 1, 8)))
+    np.testing.assert_allclose(weights.asnumpy(), 1 / 3, 1e-6)

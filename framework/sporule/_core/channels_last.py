@@ -29,12 +29,13 @@ def with_images_turned(graph: Graph) -> tuple[Graph, list[int]]:
         sources = [x for x in graph.inputs if _is_channels_last(x)]
         if graph.uses(Convolution, ConvolutionInputGradient):
             sources = list(graph.results)
-        kinds = {(x.ndim, x.shape[:2]) for x in sources if x.ndim > 3}
+        # The layout sets the order of later sums, so the batch's size must have no say in it.
+        kinds = {(x.ndim, x.shape[1:2]) for x in sources if x.ndim > 3}
         # A plain copy is what `contiguous` asks for.
         images = [
             position
             for position, x in enumerate(graph.results)
-            if (x.ndim, x.shape[:2]) in kinds and strided_base(x).operands
+            if (x.ndim, x.shape[1:2]) in kinds and strided_base(x).operands
         ]
         outputs = [move_axis(x, 1, -1) if n in images else x for n, x in enumerate(graph.outputs)]
         turned = dataclasses.replace(graph, outputs=tuple(outputs)) if images else None

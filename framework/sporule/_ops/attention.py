@@ -13,6 +13,7 @@ from sporule._core.tensor import Tensor
 from sporule._ops.algebra.products import BatchMatMul
 from sporule._ops.inputs import Indices, Unchecked, Variable
 from sporule._ops.neural.activations import Softmax
+from sporule._ops.operator import Operator
 from sporule._ops.random.distributions import _dropped
 from sporule._ops.spellings import entry
 from sporule_compiler import primitives
@@ -20,7 +21,7 @@ from sporule_compiler.ir.constraints import ErrorTemplate, require
 from sporule_compiler.ir.dimensions import Dim
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, reshape, select
-from sporule_runtime.dtypes import BOOL, FLOATS, INT64, UINT8, float_limits
+from sporule_runtime.dtypes import BOOL, FLOATS, INT64, UINT8, DType, float_limits
 
 _NO_LIMIT = 2**31 - 1
 _Layout = Literal["BSH", "BNSD", "SBH", "BSND", "TND"]
@@ -32,37 +33,50 @@ def _additive(mask: Value, scores: Value, unmasked: int) -> Value:
     if mask.dtype == BOOL:
         mask = select(mask, -math.inf, primitives.full(mask.shape, 0, scores.dtype))
     elif mask.dtype not in FLOATS:
-        raise TypeError(
-            f"For 'MultiheadAttention', a mask must be bools or floats, not {mask.dtype}."
-        )
+        check.dtype("mask", mask.dtype, FLOATS | {BOOL})
     return primitives.pad(
         cast(mask, scores.dtype), (0,) * mask.ndim, (*[0] * (mask.ndim - 1), unmasked)
     )
 
 
-@entry(FLOATS)
-def _attention(
-    query: Value,
-    key: Value,
-    value: Value,
-    padding_mask: Unchecked | None = None,
-    mask: Unchecked | None = None,
-    unmasked: int = 0,
-    weights: Literal["none", "each", "mean"] = "none",
-    keep_prob: float = 1.0,
-    stream: Variable | None = None,
-) -> Any:
-    """`MultiheadAttention` between its projections. No mask covers the last `unmasked` keys."""
-    scores = BatchMatMul(transpose_b=True).compute(query, key)
-    for given in filter(None, (padding_mask, mask)):
-        scores = scores + _additive(given, scores, unmasked)
-    found = Softmax().compute(scores)
-    if stream is not None:
-        found = _dropped(stream, found, keep_prob, found.shape)[0]
-    result = BatchMatMul().compute(found, value)
-    if weights == "mean":
-        found = primitives.drop_axes(primitives.reduce_mean(found, [1]), [1])
-    return (result,) if weights == "none" else (result, found)
+class _MultiheadAttention(Operator, dtypes=FLOATS):
+    """What that layer does between its projections.
+
+    Attributes:
+        unmasked: How many of the last keys no mask covers.
+        weights: Which attention weights it gives after its result.
+        keep_prob: The chance that dropout keeps a weight, in a call that is given a `stream`.
+        low: The type for the products, where mixed precision keeps the softmax wide.
+    """
+
+    unmasked: int = 0
+    weights: Literal["none", "each", "mean"] = "none"
+    keep_prob: float = 1.0
+    low: DType | None = None
+
+    def compute(
+        self,
+        query: Value,
+        key: Value,
+        value: Value,
+        key_padding_mask: Unchecked | None = None,
+        attn_mask: Unchecked | None = None,
+        stream: Variable | None = None,
+    ) -> Any:
+        def multiply(a: Value, b: Value, transpose_b: bool) -> Value:
+            pair = (x if self.low is None else cast(x, self.low) for x in (a, b))
+            return BatchMatMul(transpose_b=transpose_b).compute(*pair)
+
+        scores = cast(multiply(query, key, transpose_b=True), query.dtype)
+        for mask in filter(None, (key_padding_mask, attn_mask)):
+            scores = scores + _additive(mask, scores, self.unmasked)
+        found = Softmax().compute(scores)
+        if stream is not None:
+            found = _dropped(stream, found, self.keep_prob, found.shape)[0]
+        result = multiply(found, value, transpose_b=False)
+        if self.weights == "mean":
+            found = primitives.drop_axes(primitives.reduce_mean(found, [1]), [1])
+        return (result,) if self.weights == "none" else (result, found)
 
 
 def _by_head(name: str, x: Value, layout: _Layout, size: Dim | None, heads: int) -> Value:

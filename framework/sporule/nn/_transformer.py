@@ -9,11 +9,13 @@ from sporule._core import check, dtypes
 from sporule._core.check import Count
 from sporule._core.initializers import XavierNormal, XavierUniform, initializer
 from sporule._core.seeds import global_key
+from sporule._core.state import state
 from sporule._core.tensor import Tensor
 from sporule._ops.algebra.products import dense
 from sporule._ops.arrays.padding import pad
 from sporule._ops.arrays.shapes import concat
-from sporule._ops.attention import _attention
+from sporule._ops.attention import _MultiheadAttention
+from sporule._ops.precision import ByOp
 from sporule._ops.random.distributions import _DropRate
 from sporule._ops.spellings import entry
 from sporule.nn._activations import GELU, ReLU
@@ -120,10 +122,13 @@ class MultiheadAttention(Cell):
             attn_mask = attn_mask.reshape(*each, *attn_mask.shape[-2:])
         appended = (self.bias_k is not None) + self.add_zero_attn
         wanted = ("mean" if average_attn_weights else "each") if need_weights else "none"
-        dropping = (1.0 - self.dropout, global_key) if self.training and self.dropout else ()
-        queries = queries * self.head_dim**-0.5
-        attended, *weights = _attention(
-            queries, keys, values, mask, attn_mask, appended, wanted, *dropping
+        low = state.precision.low if isinstance(state.precision, ByOp) else None
+        attend = _MultiheadAttention(
+            appended, wanted, 1.0 - self.dropout, low if low is queries.dtype else None
+        )
+        stream = global_key if self.training and self.dropout else None
+        attended, *weights = attend(
+            queries * self.head_dim**-0.5, keys, values, mask, attn_mask, stream
         )
         result = self.out_proj(attended.swapaxes(1, 2).reshape(parts[0].shape))
         found = [result.swapaxes(0, 1) if swaps else result, *weights]

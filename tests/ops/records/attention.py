@@ -21,14 +21,19 @@ def attention(query, key, value, padding_mask=None, mask=None, unmasked=0, weigh
 
 
 record(
-    "_ops.attention._attention",
+    "_ops.attention._MultiheadAttention",
     attention,
     [
         Sample(
-            [2, 3, 4, 5], *[[2, 3, 7, 5]] * 2, scattered(2, 1, 1, 6), scattered(4, 6), 1, "mean"
+            [2, 3, 4, 5],
+            *[[2, 3, 7, 5]] * 2,
+            scattered(2, 1, 1, 6),
+            scattered(4, 6),
+            unmasked=1,
+            weights="mean",
         ),
         Sample(*[[1, 2, 4, 5]] * 3),
-        Sample(*[[2, 2, 4, 5]] * 3, None, scattered(2, 2, 4, 4), 0, "each"),
+        Sample(*[[2, 2, 4, 5]] * 3, None, scattered(2, 2, 4, 4), weights="each"),
     ],
     FLOATS,
     domain=(-1, 1),
