@@ -52,7 +52,7 @@ def test_a_new_batch_size_needs_no_trace(kind, shape, monkeypatch):
     for size in range(11, 18):
         results(size)
     make = Plan.__init__
-    monkeypatch.setattr(Plan, "__init__", lambda *given: made.append(1) or make(*given))
+    monkeypatch.setattr(Plan, "__init__", lambda *x, **y: made.append(1) or make(*x, **y))
     general = {size: results(size) for size in (19, 70, 7)}
     assert not made
     general |= {size: results(size) for size in (1, 2, 6)}

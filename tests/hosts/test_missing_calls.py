@@ -42,6 +42,8 @@ _PROGRAM = """
         else:
             sys.modules[home] = None
     assert not hasattr(os, "sched_getaffinity")
+    # It looks for `os.O_TMPFILE` as it is imported.
+    importlib.reload(tempfile)
 
     for package in map(importlib.import_module, ["sporule", "sporule_compiler", "sporule_runtime"]):
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):

@@ -212,7 +212,7 @@ def flash_attention_score(
     next_tokens: int = _NO_LIMIT,
     inner_precise: Annotated[int, only(0)] = 0,
     input_layout: _Layout = "BSH",
-    sparse_mode: Annotated[int, check.Limit("from 0 to 5", range(6).__contains__)] = 0,
+    sparse_mode: Annotated[int, check.Limit("from 0 to 5", lambda mode: 0 <= mode <= 5)] = 0,
 ) -> Tensor:
     """Computes `softmax(scalar_value * query @ key.T + real_shift) @ value` for each head.
 

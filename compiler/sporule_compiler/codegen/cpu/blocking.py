@@ -103,7 +103,10 @@ class Product:
         self.packed_depth = block_size(self.depth.size, 1, 16)
         self.block_depth = block_size(self.depth.size, ceiling(self.depth.size, MOST_DEPTH), 16)
         is_narrow = equal(self.padded_columns % self.width, lanes)
-        self.strip_height = select(is_narrow, NARROW_ROWS, WIDE_ROWS)
+        far_apart = abs(self.left_depth.step) * self.dtype.itemsize >= _FAR_APART
+        self._packs_left = far_apart & self.rows.is_contiguous()
+        # Copying a taller strip costs no more, since its rows share a cache line.
+        self.strip_height = select(is_narrow | self._packs_left, NARROW_ROWS, WIDE_ROWS)
         # What the packed copy of the right factor depends on, beside its buffer, and its size.
         axes = [group.axes for group in self._groups[3:]]
         self.layout = binding.size(right.offset), self.dtype.str, *axes
@@ -146,9 +149,8 @@ class Product:
         batch, rows, columns = self.batch.size, self.rows.size, self.columns.size
         height, width = self.strip_height, minimum(self.width, self.padded_columns)
         room = self.room
-        # If the left factor stays in the cache, the copy streams past it in order.
-        streams = is_packed & (rows * self.depth.size <= 2 * room)
-        streams &= 1 - self._stays_cached(is_packed)
+        # If the left factor stays in the cache, a large copy streams past it in order.
+        streams = is_packed & self._is_large & (rows * self.depth.size <= 2 * room)
         fitting = maximum(ceiling(columns * self.block_depth, room), 1)
         across = select(streams, ceiling(columns, width), fitting)
         held = rows * block_size(columns, across, width)
@@ -163,7 +165,9 @@ class Product:
             enough = (items >= tasks) | (is_even & (least < 256) & (1 - is_packed))
             is_done = enough | equal(items, 0) | (equal(tall, height) & equal(wide, width))
             # More blocks of rows pack the right factor again. More of columns read the left again.
-            prefers_columns = (tall < 2 * wide) & ((1 - is_packed) | (rows < columns))
+            prefers_columns = (tall < 2 * wide) & (
+                (1 - is_packed) | (rows < columns) & self._is_large
+            )
             cuts_columns = (wide > width) & (prefers_columns | equal(tall, height))
             return is_done, (down + (1 - cuts_columns), across + cuts_columns)
 
@@ -257,8 +261,7 @@ class Product:
             block_rows, block_columns, is_few = maximum(self.rows.size, 1), self.width, 0
         group = block_size(divide(_GROUP_ELEMENTS, block_columns), 1, self.strip_height)
         group_rows = minimum(group, block_rows)
-        far_apart = abs(self.left_depth.step) * size >= _FAR_APART
-        packs_left = far_apart & self.rows.is_contiguous() & (block_columns > self.width)
+        packs_left = self._packs_left & (block_columns > self.width)
         strip_at = aligned(select(is_few, 0, block_depth * block_columns * size))
         results_at = strip_at + aligned(block_depth * STRIP_PITCH * size)
         # A tile may write one row too many, and the epilogue may read a vector too far.
