@@ -168,6 +168,18 @@ def test_a_draw_by_python_is_never_frozen(draw):
         ms.jit(lambda x: x * draw())(Tensor(1.0))
 
 
+def test_guards_do_not_wake_a_lazy_attribute_of_a_class():
+    class Lazy:
+        def __getattr__(self, name):
+            raise OSError("There is no driver.")
+
+    class Settings:
+        driver = Lazy()
+
+    settings = Settings()
+    assert ms.jit(lambda x: x if settings.driver is None else -x)(Tensor(2)).item() == -2
+
+
 def test_draws_on_another_thread_neither_stop_a_trace_nor_are_undone():
     drawn, start, finish = [], threading.Lock(), threading.Lock()
 

@@ -33,8 +33,10 @@ def guards_behind_methods(subject: Any, names: set[str]) -> Iterator[Guard]:
     wanted, pending = set[str](), [name for name in dir(kind) if name in names]
     while pending:
         member = inspect.getattr_static(kind, pending.pop(), None)
-        code = getattr(member.fget if isinstance(member, property) else member, "__code__", None)
-        if isinstance(code, types.CodeType) and is_library_file(code.co_filename):
+        function = member.fget if isinstance(member, property) else member
+        # Any other member may have a `__getattr__` that does work, or raises.
+        code = function.__code__ if type(function) is types.FunctionType else None
+        if code and is_library_file(code.co_filename):
             pending += digest_of(code).names - wanted
             wanted |= digest_of(code).names
     for name in sorted(wanted & entries.keys()):
