@@ -68,7 +68,7 @@ def _workers(routines: Sequence[Routine], target: Target) -> Iterator[None]:
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 )
                 stack.callback(worker.wait)
-                stack.callback(worker.kill)
+                stack.callback(worker.terminate)
         yield
 
 

@@ -14,6 +14,8 @@ from sporule_compiler.schedule.nest import Buffer, Nest
 from sporule_runtime.abi import Frame
 from sporule_runtime.program import FIRST_TENSOR_SLOT, PrepackedInput
 
+_MANY_USES = 4
+
 
 def _is_fixed(layout: Any) -> bool:
     return all(map(_is_fixed, layout)) if type(layout) is tuple else isinstance(layout, int | str)
@@ -85,7 +87,9 @@ class Copies:
         loop = next((loop for loop in assembler.loops if source in loop.constants), None)
         is_reused = loop is not None or self._uses[key] > 1
         keeps = product.keeps_copy() & runs
-        if (not is_reused or keeps == 1) and (lasting := self.persistent(source, product, keeps)):
+        # In training a Parameter has no copy of its own, and many products would each pack it.
+        may_last = not is_reused or (keeps == 1 and self._uses[key] < _MANY_USES)
+        if may_last and (lasting := self.persistent(source, product, keeps)):
             return [product.launch(nest, epilogue, lasting, keeps)]
         wanted = (product.gains_by_copy() if is_reused else product.packs_often()) & runs
         if wanted == 0:
