@@ -68,7 +68,7 @@ class Pool:
         self._usage = Usage()
         self._blocks: set[Block] = set()
         self._idle = collections.defaultdict[int, list[Block]](list)
-        self._ended: list[_Lease] = []
+        self._ended = collections.deque[_Lease]()
         self._end = self._ended.append
         self._period_end = 0.0
         self._peak = self._earlier_peak = 0
@@ -120,7 +120,8 @@ class Pool:
         now, ended = time.monotonic(), self._ended
         while ended:
             try:
-                block = ended.pop().block
+                # The last to be freed is then the first to be reused, while it is in the cache.
+                block = ended.popleft().block
             except IndexError:  # Another thread took it.
                 break
             block.lease, block.idle_since = None, now

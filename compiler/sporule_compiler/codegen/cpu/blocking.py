@@ -51,6 +51,7 @@ _TASKS_PER_THREAD = 4
 # There are this many times more where they cost nothing, which evens out the threads.
 _FINER = 4
 _MANY_ROWS = 512
+_ROWS_TO_SHARE = 160
 # Left rows whose terms lie this many bytes apart would evict each other from the cache.
 _FAR_APART = 512
 # Reading an element from memory takes as long as this many multiply-adds.
@@ -144,13 +145,15 @@ class Product:
         down = ceiling(self.rows.size, block_rows)
         return self.batch.size * down * ceiling(self.columns.size, block_columns)
 
-    def blocks(self, is_packed: Word) -> tuple[Word, Word]:
+    def blocks(self, is_packed: Word, may_lack_copy: bool = False) -> tuple[Word, Word]:
         """The rows and the columns of a work item."""
         batch, rows, columns = self.batch.size, self.rows.size, self.columns.size
         height, width = self.strip_height, minimum(self.width, self.padded_columns)
         room = self.room
+        # Sharing by rows leaves each thread its own activations, but without a copy each packs.
+        by_columns = self._is_large | (may_lack_copy & (rows < _ROWS_TO_SHARE))
         # If the left factor stays in the cache, a large copy streams past it in order.
-        streams = is_packed & self._is_large & (rows * self.depth.size <= 2 * room)
+        streams = is_packed & by_columns & (rows * self.depth.size <= 2 * room)
         fitting = maximum(ceiling(columns * self.block_depth, room), 1)
         across = select(streams, ceiling(columns, width), fitting)
         held = rows * block_size(columns, across, width)
@@ -165,13 +168,11 @@ class Product:
             enough = (items >= tasks) | (is_even & (least < 256) & (1 - is_packed))
             is_done = enough | equal(items, 0) | (equal(tall, height) & equal(wide, width))
             # More blocks of rows pack the right factor again. More of columns read the left again.
-            prefers_columns = (tall < 2 * wide) & (
-                (1 - is_packed) | (rows < columns) & self._is_large
-            )
+            prefers_columns = (tall < 2 * wide) & ((1 - is_packed) | (rows < columns) & by_columns)
             cuts_columns = (wide > width) & (prefers_columns | equal(tall, height))
             return is_done, (down + (1 - cuts_columns), across + cuts_columns)
 
-        facts = batch, rows, columns, height, width, tasks, is_packed
+        facts = batch, rows, columns, height, width, tasks, is_packed, by_columns
         down, across = self.assembler.prologue.search(refine, (down, across), facts)
         # A few rows read memory in runs, which should be long.
         shares = minimum(tasks, threads)
@@ -234,7 +235,10 @@ class Product:
         assert nest.factors is not None
         left, right = map(self.binding.start_of, nest.factors)
         streams, copy = self._streams(nest), copy if epilogue else copy.moved(UNFILLED)
-        if (key := (bool(epilogue), is_packed, len(streams))) not in self._launches:
+        # A Parameter's copy is not in the arena, and is missing while the Parameter keeps changing.
+        if (
+            key := (bool(epilogue), is_packed, len(streams), copy.temporary is None)
+        ) not in self._launches:
             self._launches[key] = self._blank_launch(*key)
         blank = self._launches[key]
         arguments = Arguments._make(blank.arguments)._replace(
@@ -252,11 +256,14 @@ class Product:
             buffers=[*self.binding.extents(nest), *blank.buffers, (copy, self.packed_bytes)],
         )
 
-    def _blank_launch(self, multiplies: bool, is_packed: Word, streams: int) -> Launch:
+    def _blank_launch(
+        self, multiplies: bool, is_packed: Word, streams: int, may_lack_copy: bool
+    ) -> Launch:
         """A launch that lacks its buffers and its epilogue."""
         size, depth, block_depth = self.dtype.itemsize, self.depth.size, self.block_depth
         if multiplies:
-            (block_rows, block_columns), is_few = self.blocks(is_packed), self.has_few_rows
+            block_rows, block_columns = self.blocks(is_packed, may_lack_copy)
+            is_few = self.has_few_rows
         else:
             block_rows, block_columns, is_few = maximum(self.rows.size, 1), self.width, 0
         group = block_size(divide(_GROUP_ELEMENTS, block_columns), 1, self.strip_height)

@@ -66,7 +66,7 @@ class _BlockProduct(Product):
     def _is_one_pass(self) -> Word:
         return 1 if self._link.sums_rows else super()._is_one_pass()
 
-    def blocks(self, is_packed: Word) -> tuple[Word, Word]:
+    def blocks(self, is_packed: Word, may_lack_copy: bool = False) -> tuple[Word, Word]:
         columns = self.columns.size
         across = ceiling(columns * self.block_depth, self.room)
         rows = maximum(self.rows.size, 1) if self._link.sums_rows else self._block_rows
