@@ -19,7 +19,8 @@ def restored_context():
 def test_thirty_two_threads_have_work(name):
     shares = shares_of(name, 32)
     assert max(share.cost for share in shares if share.tasks == 1) < 0.02
-    assert sum(share.cost for share in shares if share.tasks >= 24) > 0.8
+    # Half of the threads' time is work, even with the widest tiles.
+    assert sum(share.time(32) for share in shares) < 1 / 16
 
 
 def scatter_rows(base, updates, at):

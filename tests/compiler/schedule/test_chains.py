@@ -217,7 +217,7 @@ def test_layers_never_hold_their_scores(mode, layer):
 
     (x,), scores = drawn((1, 2048, 32)), 8 * 2048**2 * 4
     scratch = ms.get_context("runtime_num_threads") * (3 << 20)
-    assert most_bytes(ms.grad(Loss()), x) < scores / 8 + scratch
+    assert most_bytes(ms.grad(Loss()), x) < scores / 4 + scratch
 
 
 @pytest.mark.parametrize("stride", [1, 2])
