@@ -121,10 +121,11 @@ class MultiheadAttention(Cell):
             each = (batch, self.num_heads) if attn_mask.ndim == 3 else ()
             attn_mask = attn_mask.reshape(*each, *attn_mask.shape[-2:])
         appended = (self.bias_k is not None) + self.add_zero_attn
-        wanted = ("mean" if average_attn_weights else "each") if need_weights else "none"
-        low = state.precision.low if isinstance(state.precision, ByOp) else None
+        wanted: Literal["none", "each", "mean"] = "mean" if average_attn_weights else "each"
+        is_mixed = isinstance(state.precision, ByOp) and state.precision.low is queries.dtype
+        low = queries.dtype.numpy if is_mixed else None
         attend = _MultiheadAttention(
-            appended, wanted, 1.0 - self.dropout, low if low is queries.dtype else None
+            appended, wanted if need_weights else "none", 1.0 - self.dropout, low
         )
         stream = global_key if self.training and self.dropout else None
         attended, *weights = attend(
