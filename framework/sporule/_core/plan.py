@@ -143,8 +143,6 @@ class Plan:
                 array.storage.touch()
 
     def _result(self, outputs: list[Tensor]) -> Any:
-        if self.structure is Tensor and not self._is_number[0]:
-            return outputs[0]
         pairs = zip(outputs, self._is_number)
         return trees.unflatten(self.structure, (x.item() if number else x for x, number in pairs))
 
