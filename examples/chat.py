@@ -17,23 +17,25 @@ from mindspore import Parameter, Tensor, nn, ops
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def linear(inputs, outputs):
-    return nn.Dense(inputs, outputs, weight_init="zeros", has_bias=False)
+def linear(inputs, outputs, config):
+    return nn.Dense(inputs, outputs, weight_init="zeros", has_bias=False, dtype=config["dtype"])
 
 
 class Norm(nn.Cell):
     def __init__(self, config):
         super().__init__()
         self.weight = Parameter(np.ones(config["hidden_size"], np.float32))
-        self.epsilon = config["rms_norm_eps"]
+        self.epsilon, self.dtype = config["rms_norm_eps"], config["dtype"]
 
     def construct(self, x):
-        return x * ops.rsqrt((x * x).mean(-1, keep_dims=True) + self.epsilon) * self.weight
+        return (x * ops.rsqrt((x * x).mean(-1, keep_dims=True) + self.epsilon) * self.weight).to(
+            self.dtype
+        )
 
 
 def rotated(x, cos, sin):
     half = x.shape[-1] // 2
-    return x * cos + ops.cat([-x[..., half:], x[..., :half]], -1) * sin
+    return (x * cos + ops.cat([-x[..., half:], x[..., :half]], -1) * sin).to(x.dtype)
 
 
 class Attention(nn.Cell):
@@ -42,10 +44,12 @@ class Attention(nn.Cell):
         width, self.groups = config["hidden_size"], config["num_key_value_heads"]
         self.heads = config["num_attention_heads"]
         self.size = width // self.heads
-        self.q_proj, self.o_proj = linear(width, width), linear(width, width)
-        self.k_proj = linear(width, self.groups * self.size)
-        self.v_proj = linear(width, self.groups * self.size)
-        empty = np.zeros((1, self.groups, places, self.size), np.float32)
+        self.q_proj, self.o_proj = linear(width, width, config), linear(width, width, config)
+        self.k_proj = linear(width, self.groups * self.size, config)
+        self.v_proj = linear(width, self.groups * self.size, config)
+        empty = Tensor(
+            shape=(1, self.groups, places, self.size), dtype=config["dtype"], init="zeros"
+        )
         self.keys = Parameter(empty, requires_grad=False)
         self.values = Parameter(empty, requires_grad=False)
 
@@ -62,7 +66,7 @@ class Attention(nn.Cell):
         queries = queries.reshape(1, self.groups, self.heads // self.groups, count, self.size)
         keys, values = self.keys[:, :, None, :end], self.values[:, :, None, :end]
         scores = ops.matmul(queries, keys.swapaxes(-1, -2)) * self.size**-0.5 + mask
-        mixed = ops.matmul(ops.softmax(scores, -1), values)
+        mixed = ops.matmul(ops.softmax(scores, -1).to(x.dtype), values)
         return self.o_proj(mixed.permute(0, 3, 1, 2, 4).reshape(x.shape))
 
 
@@ -70,8 +74,8 @@ class Perceptron(nn.Cell):
     def __init__(self, config):
         super().__init__()
         width, inner = config["hidden_size"], config["intermediate_size"]
-        self.gate_proj, self.up_proj = linear(width, inner), linear(width, inner)
-        self.down_proj = linear(inner, width)
+        self.gate_proj, self.up_proj = linear(width, inner, config), linear(width, inner, config)
+        self.down_proj = linear(inner, width, config)
 
     def construct(self, x):
         return self.down_proj(ops.silu(self.gate_proj(x)) * self.up_proj(x))
@@ -89,14 +93,19 @@ class Layer(nn.Cell):
 
 
 class Llama(nn.Cell):
-    """A decoder whose output head is its embedding. It remembers up to `places` tokens."""
+    """A decoder whose output head is its embedding. It remembers up to `places` tokens.
+
+    Products are in the configuration's dtype, and the sums between them in float32.
+    """
 
     def __init__(self, config, places):
         super().__init__()
         if not config.get("tie_word_embeddings") or config.get("rope_scaling"):
             raise ValueError("This example needs a tied embedding, and rotary angles as they are.")
         width, self.places = config["hidden_size"], places
-        self.embed_tokens = nn.Embedding(config["vocab_size"], width, embedding_table="zeros")
+        self.embed_tokens = nn.Embedding(
+            config["vocab_size"], width, embedding_table="zeros", dtype=config["dtype"]
+        )
         self.layers = nn.CellList(
             [Layer(config, places) for _ in range(config["num_hidden_layers"])]
         )
@@ -110,11 +119,11 @@ class Llama(nn.Cell):
 
     def construct(self, tokens, start):
         """The logits that follow these tokens, of which the first is at position `start`."""
-        end, x = start + tokens.shape[1], self.embed_tokens(tokens)
+        end, x = start + tokens.shape[1], self.embed_tokens(tokens).float()
         cos, sin, mask = self.cos[start:end], self.sin[start:end], self.mask[start:end, :end]
         for layer in self.layers:
             x = layer(x, start, cos, sin, mask)
-        return ops.matmul(self.norm(x[:, -1]), self.embed_tokens.embedding_table.T)
+        return ops.matmul(self.norm(x[:, -1]), self.embed_tokens.embedding_table.T).float()
 
 
 def download(model):
@@ -123,16 +132,17 @@ def download(model):
     return Path(snapshot_download(model, allow_patterns=["*.json", "model.safetensors"]))
 
 
-def pretrained(folder, places):
-    network = Llama(json.loads((folder / "config.json").read_bytes()), places)
+def pretrained(folder, places, bits=32):
+    config = json.loads((folder / "config.json").read_bytes())
+    network = Llama(config | {"dtype": ms.bfloat16 if bits == 16 else ms.float32}, places)
     parameters = network.parameters_dict()
     parameters["embed_tokens.weight"] = network.embed_tokens.embedding_table
-    # The file's weights are converted to float32, so a part at a time takes less memory.
+    # The file's weights may be converted, so a part at a time takes less memory.
     for part in ("embed_tokens", "norm", *(f"layers.{n}" for n in range(len(network.layers)))):
         weights = ms.load_checkpoint(folder / "model.safetensors", specify_prefix=f"model.{part}.")
         for name, weight in weights.items():
             parameters[name.removeprefix("model.")].set_data(weight)
-    return network
+    return ms.quantize(network, bits) if bits < 16 else network
 
 
 def sample(logits, generator, temperature, top_p):
@@ -146,8 +156,8 @@ def sample(logits, generator, temperature, top_p):
 
 
 class Chat:
-    def __init__(self, folder, places, choose):
-        self.network, self.choose = pretrained(folder, places), choose
+    def __init__(self, folder, places, choose, bits=32):
+        self.network, self.choose = pretrained(folder, places, bits), choose
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         settings = json.loads((folder / "tokenizer_config.json").read_bytes())
         templates = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
@@ -196,13 +206,15 @@ def main():
     parser.add_argument("--tokens", type=int, default=256, help="the most tokens in an answer")
     parser.add_argument("--temperature", type=float, default=0.2, help="0 takes the likeliest")
     parser.add_argument("--top-p", type=float, default=0.9)
+    parser.add_argument("--bits", type=int, choices=[32, 16, 8, 4], default=32, help="of a weight")
     parser.add_argument("--seed", type=int)
     options = parser.parse_args()
     if options.temperature < 0 or not 0 < options.top_p <= 1:
         parser.error("--temperature must not be negative, and --top-p must be in (0, 1].")
     ms.set_context(mode=ms.GRAPH_MODE)
     settings = np.random.default_rng(options.seed), options.temperature, options.top_p
-    chat = Chat(download(options.model), options.context, lambda x: sample(x, *settings))
+    folder = download(options.model)
+    chat = Chat(folder, options.context, lambda x: sample(x, *settings), options.bits)
     for question in filter(str.strip, options.questions or questions()):
         try:
             for piece in chat.answer(question, options.tokens):

@@ -19,6 +19,7 @@ from sporule import (
 )
 from sporule._core import exports as _exports
 from sporule._explain import explain
+from sporule._quantization import quantize
 from sporule._transforms.derivatives import jacfwd, jacrev, jvp, vjp
 from sporule._transforms.gradients import get_grad, grad, value_and_grad
 from sporule._transforms.vmap import vmap

@@ -131,9 +131,15 @@ class Register:
         converted = getattr(self.code.builder, name)(self.llvm, llvm_type(dtype, self.width))
         return Register(self.code, converted, dtype, self.width)
 
+    @property
+    def nbytes(self) -> int:
+        return self.width * self.dtype.itemsize
+
     def bits_as(self, dtype: DType) -> Register:
-        bits = self.code.builder.bitcast(self.llvm, llvm_type(dtype, self.width))
-        return Register(self.code, bits, dtype, self.width)
+        """The same bits, in as many lanes of `dtype` as they fill."""
+        width = self.nbytes // dtype.itemsize
+        bits = self.code.builder.bitcast(self.llvm, llvm_type(dtype, width))
+        return Register(self.code, bits, dtype, width)
 
     def splat(self, width: int) -> Register:
         if width == self.width:

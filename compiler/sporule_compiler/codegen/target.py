@@ -34,6 +34,11 @@ class Target:
     def vector_registers(self) -> int:
         return 16 if self.is_x86 and "avx512f" not in self.features else 32
 
+    @property
+    def multiplies_bfloat16(self) -> bool:
+        """Whether it has an instruction that adds products of bfloat16 to float32 sums."""
+        return ("bf16" if self.is_arm else "avx512bf16") in self.features
+
     def lanes(self, dtype: DType) -> int:
         return self.vector_bytes // dtype.itemsize
 

@@ -13,7 +13,9 @@ from sporule_compiler.transforms.passes.complex_numbers import split_complex_num
 from sporule_compiler.transforms.passes.dynamic_shapes import resolve_dynamic_shapes
 from sporule_compiler.transforms.passes.halves import keep_halves
 from sporule_compiler.transforms.passes.long_scatters import widen_scatters
+from sporule_compiler.transforms.passes.quantized import keep_quantized
 from sporule_compiler.transforms.passes.simplify import simplify
+from sporule_runtime.dtypes import BFLOAT16, HALVES
 
 
 def run_passes(
@@ -22,10 +24,13 @@ def run_passes(
     """The graph after each pass, with the pass's name."""
     yield "shapes", (graph := resolve_dynamic_shapes(graph, assumed))
     yield "complex_numbers", (graph := split_complex_numbers(graph))
+    yield "quantized", (graph := keep_quantized(graph, multiplies_integers=not options.device))
     if not options.device and options.use_winograd:
         yield "winograd", (graph := winograd.use_winograd(graph))
     yield "simplify", (graph := simplify(widen_scatters(graph)))
     if options.device:
-        yield "halves", keep_halves(graph)
+        yield "halves", keep_halves(graph, HALVES, widens_right=False)
     else:
-        yield "attention", prepare_attention(graph)
+        yield "attention", (graph := prepare_attention(graph))
+        multiplied = [BFLOAT16] if options.target.multiplies_bfloat16 else []
+        yield "halves", keep_halves(graph, multiplied, widens_right=True)

@@ -3,7 +3,7 @@
 Each primitive is one class with its type rule, its NumPy evaluation and its vjp.
 """
 
-from sporule_compiler.primitives.contractions import Geometry, convolution, matmul
+from sporule_compiler.primitives.contractions import Geometry, convolution
 from sporule_compiler.primitives.elementwise import (
     absolute,
     add,
@@ -59,6 +59,7 @@ from sporule_compiler.primitives.indexing import (
     take,
 )
 from sporule_compiler.primitives.markers import stop_gradient, to_dynamic, with_gradient
+from sporule_compiler.primitives.quantized import matmul
 from sporule_compiler.primitives.reductions import (
     arg_extreme,
     as_positions,

@@ -37,7 +37,8 @@ def _exact(x: Data) -> Data:
 class Contract(Primitive):
     """(*batch, *rows, *depth) times (*batch, *depth, *columns) gives (*batch, *rows, *columns).
 
-    The attributes count axes. It appears only after autodiff, so it has no gradient.
+    The attributes count axes. It appears only after autodiff, so it has no gradient. The right
+    factor, or both, may be 16-bit floats that stand for float32.
     """
 
     batch: int
@@ -45,7 +46,7 @@ class Contract(Primitive):
 
     def infer(self, a: TensorType, b: TensorType) -> TensorType:
         rows_end, depth_end = len(a.shape) - self.depth, self.batch + self.depth
-        assert a.dtype == b.dtype and arithmetic_dtype(a.dtype) == _accumulator(a.dtype)
+        assert a.dtype in (b.dtype, FLOAT32) and arithmetic_dtype(b.dtype) == _accumulator(a.dtype)
         assert a.shape[: self.batch] + a.shape[rows_end:] == b.shape[:depth_end], (a, b)
         return TensorType(a.shape[:rows_end] + b.shape[depth_end:], _accumulator(a.dtype))
 
@@ -88,11 +89,16 @@ class MatMul(Primitive):
         return cast(Contract(a.ndim - 2, 1)(*_accumulating(a, b)), a.dtype)
 
 
-def matmul(a: Value, b: Value) -> Value:
-    """Multiply the last two axes, and broadcast the others."""
+def fitting(a: Value, b: Value) -> Value:
+    """`a`, which must have as many columns as `b` has rows."""
     template = "the shapes {} and {} cannot be multiplied: {} columns meet {} rows."
     message = ErrorTemplate(template, a.shape, b.shape, a.shape[-1], b.shape[-2])
-    a = views.require_shape(a, a.shape[:-1] + b.shape[-2:-1], message)
+    return views.require_shape(a, a.shape[:-1] + b.shape[-2:-1], message)
+
+
+def matmul(a: Value, b: Value) -> Value:
+    """Multiply the last two axes, and broadcast the others."""
+    a = fitting(a, b)
     if b.ndim == 2:
         rows = reshape(a, (product(a.shape[:-1]), a.shape[-1]))
         return reshape(MatMul()(rows, b), a.shape[:-1] + b.shape[-1:])

@@ -95,8 +95,8 @@ def _link_as_factor(nest: Nest, buffer: Buffer, width: Dim) -> Link | None:
 
 def _link(nest: Nest, buffer: Buffer, width: Dim) -> Link | None:
     """How `nest` walks a matrix with rows of `width`, if it can be part of a chain over it."""
-    is_special = nest.winograd or nest.overwrites or nest.scatters or nest.walks_rows
-    if is_special or any(nest.having(Check)) or not nest.axes:
+    is_special = nest.winograd or nest.scales or nest.overwrites or nest.scatters
+    if is_special or nest.walks_rows or any(nest.having(Check)) or not nest.axes:
         return None
     if any(factor.buffer is buffer for factor in nest.factors or ()):
         is_loaded = any(term.buffer is buffer for term in nest.terms)

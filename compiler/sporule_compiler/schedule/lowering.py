@@ -18,6 +18,7 @@ from sporule_compiler.ir.graph import Graph, Input, TensorType, Value
 from sporule_compiler.primitives.contractions import Contract
 from sporule_compiler.primitives.indexing import CheckIndex, Scatter
 from sporule_compiler.primitives.markers import Materialize
+from sporule_compiler.primitives.quantized import QuantizedContract
 from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.primitives.rows import RowWise
 from sporule_compiler.primitives.sources import SizeValue
@@ -195,6 +196,8 @@ class _Lowering:
                 self.contract(value, contract, buffer)
             case Winograd() as winograd:
                 self.convolve(value, winograd, buffer)
+            case QuantizedContract():
+                self.multiply_quantized(value, buffer)
             case Materialize():
                 self.copy(operands[0], buffer, layout)
             case Concatenate(axis):
@@ -371,6 +374,20 @@ class _Lowering:
         factors = left, right._replace(free=right.depth, depth=right.free)
         self.multiply(value, factors, product(value.shape[:-1]), value.shape[-1], buffer, winograd)
 
+    def multiply_quantized(self, value: Value, buffer: Buffer) -> None:
+        (x, *stored), (rows, columns) = value.operands, value.shape
+        codes, scales = map(self.dense, stored)
+        right = Factor(codes, 0, [], [(columns, x.shape[1])], [(x.shape[1], 1)])
+        self.multiply(value, (self.by_axis(x, True), right), rows, columns, buffer, scales=scales)
+
+    def dense(self, value: Value) -> Buffer:
+        """A row-major buffer of `value`."""
+        buffer, wanted = self.buffers.get(value), _row_major_buffer(value.type)
+        if buffer and buffer.strides == wanted.strides:
+            return buffer
+        self.copy(value, wanted, row_major(value.ndim))
+        return wanted
+
     def by_axis(self, value: Value, adjacent: bool) -> Factor:
         """A factor with one step for each axis, of which the last is the depth.
 
@@ -379,7 +396,8 @@ class _Lowering:
         term, loops = self.strided(value)
         assert term.operation == Load() and term.at is not None and term.buffer is not None
         steps = {axis: step for (axis, _), step in zip(loops, term.at.steps)}
-        if len(steps) < len(loops) or (adjacent and term.at.steps[-1] != 1):
+        is_apart = adjacent and steps.get(value.ndim - 1, 1) != 1
+        if len(steps) < len(loops) or is_apart:
             buffer = _row_major_buffer(value.type)
             self.copy(value, buffer, row_major(value.ndim))
             self.buffers[value] = buffer
@@ -395,12 +413,13 @@ class _Lowering:
         columns: Dim,
         buffer: Buffer,
         winograd: Winograd | None = None,
+        scales: Buffer | None = None,
     ) -> None:
         axes = [Axis(columns, Role.COLUMNS)]
         steps: Shape = (0 if columns == 1 else 1,)
         if rows != 1:
             axes, steps = [Axis(rows), *axes], (columns, *steps)
-        nest = Nest(axes, [], factors=factors, winograd=winograd)
+        nest = Nest(axes, [], factors=factors, winograd=winograd, scales=scales)
         tile = nest.add(Term(Tile(), value.dtype))
         nest.add(Term(Store(), value.dtype, (tile,), Affine(steps), buffer))
         self.finish(nest, value)

@@ -152,6 +152,8 @@ class Nest:
     factors: tuple[Factor, Factor] | None = None
     # With this, the left factor is an image, as (samples, height, width) by channels.
     winograd: Winograd | None = None
+    # With these, the right factor is the codes of a quantised weight.
+    scales: Buffer | None = None
     # Whether it writes to a buffer that held another value, whose readers must run first.
     overwrites: bool = False
     # Why it was not fused with the latest kernel whose result it reads.
@@ -174,7 +176,8 @@ class Nest:
 
     def reads(self) -> list[Buffer]:
         loaded = [term.buffer for term in self.having(Load) if term.buffer]
-        return [factor.buffer for factor in self.factors or ()] + loaded
+        scales = [self.scales] if self.scales else []
+        return [factor.buffer for factor in self.factors or ()] + scales + loaded
 
     def writes(self) -> list[Buffer]:
         return [term.buffer for term in self.having(Store) if term.buffer]
@@ -193,9 +196,8 @@ class Nest:
 
     def emptied(self, axes: Sequence[Axis]) -> Nest:
         """A copy with these axes and no terms."""
-        return Nest(
-            [*axes], self.origins, self.reduction, self.factors, self.winograd, self.overwrites
-        )
+        product = self.factors, self.winograd, self.scales
+        return Nest([*axes], self.origins, self.reduction, *product, self.overwrites)
 
     def with_buffers(self, buffers: dict[Buffer, Buffer], origins: list[Origin]) -> Nest:
         nest = self.emptied(self.axes)
@@ -205,7 +207,7 @@ class Nest:
         ]
         if self.factors:
             left, right = (Factor(buffers[x.buffer], *x[1:]) for x in self.factors)
-            nest.factors = left, right
+            nest.factors, nest.scales = (left, right), self.scales and buffers[self.scales]
         return nest
 
     def refined(self, axes: Sequence[Axis], refinement: Refinement) -> Nest:

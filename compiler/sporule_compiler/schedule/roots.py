@@ -11,6 +11,7 @@ from sporule_compiler.ir.graph import Graph, Input, Value
 from sporule_compiler.primitives.contractions import Contract
 from sporule_compiler.primitives.elementwise import Cast, Elementwise
 from sporule_compiler.primitives.indexing import Gather
+from sporule_compiler.primitives.quantized import QuantizedContract
 from sporule_compiler.primitives.views import Broadcast, Reshape, View
 from sporule_compiler.primitives.windows import Windows
 from sporule_compiler.primitives.winograd import Winograd
@@ -22,7 +23,7 @@ _MOST_INLINED = 48
 
 
 _VIEWS = View, Reshape
-_PRODUCTS = Contract, Winograd
+_PRODUCTS = Contract, QuantizedContract, Winograd
 _NOTHING = frozenset[Value]()
 
 # What computing a value in place takes: its cost, its operations, the buffers that it reads in

@@ -22,10 +22,10 @@ def operators_of(nest: Nest) -> tuple[str, ...]:
     return tuple(dict.fromkeys(origin.title for origin in nest.origins if origin.operator))
 
 
-def packing_of(nest: Nest, sizes: Sizes) -> Work:
-    """The work of a launch that only packs a product's right factor, or adds up its parts."""
+def packing_of(nest: Nest, sizes: Sizes, side: int = 1) -> Work:
+    """The work of a launch that only prepares one of a product's factors, or adds up its parts."""
     assert nest.factors is not None
-    work, (buffer, _, *groups) = work_of([nest], sizes), nest.factors[1]
+    work, (buffer, _, *groups) = work_of([nest], sizes), nest.factors[side]
     shape = evaluate_all([product(size for size, _ in axes) for axes in groups], sizes)
     nbytes = 2 * math.prod(shape) * buffer.type.dtype.itemsize
     return dataclasses.replace(work, kind="packing", shape=shape, nbytes=nbytes, operations=0)
@@ -57,6 +57,8 @@ def _amounts(nest: Nest, sizes: Sizes) -> tuple[tuple[int, ...], int, int]:
     for factor in nest.factors or ():
         axes = *factor.batch, *factor.free, *factor.depth
         touched[factor.buffer] = evaluate(product(size for size, _ in axes), sizes)
+    if nest.scales:
+        touched[nest.scales] = evaluate(product(nest.scales.type.shape), sizes)
     if nest.factors:
         # Winograd's method is credited with the multiplications of the plain one.
         parts = nest.winograd.parts if isinstance(nest.winograd, WinogradWeightGradient) else 1

@@ -47,7 +47,9 @@ class Parameter(Tensor, Versioned):
 
     def _hold_copy(self, values: NDArray[Any]) -> None:
         array = Array.lasting_zeros(ArrayLayout.of(values.shape, values.dtype))
-        np.copyto(array.numpy(), values)
+        # Pages that are never written take no memory, as in a network that awaits its weights.
+        if not values.flags.c_contiguous or values.reshape(-1).view(np.bool_).any():
+            np.copyto(array.numpy(), values)
         self._hold(array)
 
     def _hold(self, array: Array) -> None:

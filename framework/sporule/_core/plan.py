@@ -47,7 +47,7 @@ class Plan:
     def __init__(self, trace: Trace, result: Any, views: bool = False, is_op: bool = False) -> None:
         """With `views`, results share the first input's memory where strides can say so."""
         leaves: list[Any] = []
-        self.structure = trees.flatten(result, leaves, opens=True)
+        self.structure = trees.flatten(result, leaves, opens=Tensor)
         self._is_number = [not isinstance(leaf, Tensor) for leaf in leaves]
         self.graph = trace.graph(list(map(trace.value_of_leaf, leaves)))
         self.captured = trace.captured

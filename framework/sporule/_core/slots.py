@@ -42,6 +42,7 @@ class Slot:
         self.is_used = False
         self.hooks: tuple[Any, ...] = ()
         self.unhooked: Slot | None = None
+        self.is_read_only = False
 
     def share(self, origins: Iterable[Slot], site: Site) -> None:
         self.origins, self.site = tuple(origins), site

@@ -17,6 +17,7 @@ from sporule._core.slots import Slot
 from sporule._core.state import state
 from sporule._core.tensor_methods import TensorMethods
 from sporule_compiler.ir.dimensions import product
+from sporule_compiler.ir.graph import Value
 from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.memory import Array
 
@@ -292,6 +293,16 @@ class Tensor(TensorMethods):
         vars(self).update(saved, _array=None, _slot=None)
         if (values := saved["_array"]) is not None:
             self._hold(Array.copy_of(values, values.dtype))
+
+
+class Encoded(Tensor):
+    """A tensor with no memory of its own. Ops take its `_parts`, and decode them as they go."""
+
+    def _parts(self) -> tuple[Any, Any, Sequence[Tensor]]:
+        raise NotImplementedError
+
+    def _decoded(self, *parts: Value) -> Value:
+        raise NotImplementedError
 
 
 def tensor(

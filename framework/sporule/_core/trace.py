@@ -27,7 +27,7 @@ from sporule._core.integer_arguments import IntegerArguments
 from sporule._core.numbers import DTYPES, TracedNumber, as_number, kind_of, value_of
 from sporule._core.slots import Slot, SlotStates, exchange, tick
 from sporule._core.state import state
-from sporule._core.tensor import Tensor, memory_of
+from sporule._core.tensor import Encoded, Tensor, memory_of
 from sporule_compiler import primitives
 from sporule_compiler.ir import constraints
 from sporule_compiler.ir.constraints import Constraint
@@ -65,6 +65,8 @@ class Trace:
         self.first_line: tuple[str, int] | None = None
         self._slots: dict[Array, Slot] = {}
         self._visible: list[Slot] = []
+        # Each region decodes for itself, so that its ops can see what they are given.
+        self._decoded: dict[Tensor, Slot] = {}
         self._literals: dict[Array, int] = {}
         self._literal_data: dict[Value, NDArray[Any]] = {}
         self._evaluations = self._ops = 0
@@ -111,12 +113,13 @@ class Trace:
         """Undo what the block does to slots, and collect it."""
         effects: SlotStates = {}
         outer, self._journal = self._journal, {}
+        decoded, self._decoded = self._decoded, {}
         self.sites.append(site)
         try:
             yield effects
         finally:
             effects |= exchange(self._journal)
-            self._journal = outer
+            self._journal, self._decoded = outer, decoded
             self.sites.pop()
 
     def freeze(self, container: Any, site: Site) -> None:
@@ -166,6 +169,12 @@ class Trace:
     def slot_of(self, tensor: Tensor) -> Slot:
         if tensor._slot is not None and tensor._slot.trace is self:
             return tensor._slot
+        if isinstance(tensor, Encoded):
+            if tensor not in self._decoded:
+                value = tensor._decoded(*map(self.read, tensor._parts()[2]))
+                slot = self._decoded[tensor] = Slot(self, value)
+                slot.is_read_only = True
+            return self._decoded[tensor]
         array = memory_of(tensor)
         if array not in self._slots:
             slot = self._slots[array] = self._capture(tensor, array)
@@ -192,6 +201,8 @@ class Trace:
     def write(self, tensor: Tensor, value: Value) -> None:
         slot = self.slot_of(tensor)
         assert value.type == slot.read().type
+        if slot.root.is_read_only:
+            raise TypeError("A quantised weight cannot be written to. Load a checkpoint instead.")
         if slot.steps:
             value = write_through(slot.root.value, slot.steps, value)
         root = slot.root

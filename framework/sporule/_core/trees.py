@@ -98,13 +98,13 @@ def flatten(
     leaves: list[Any],
     pinned: type | tuple[()] = (),
     floats: bool = False,
-    opens: bool = False,
+    opens: type | tuple[()] = (),
     depth: int = 0,
 ) -> Structure:
     """Append the tensors and run-time numbers in `tree`, and with `floats` its plain floats.
 
-    Tensors of class `pinned` stay Static. What enters or leaves a graph `opens` the tensors that
-    are more than their elements.
+    Tensors of class `pinned` stay Static. Those of the class that it `opens` are taken apart, if
+    they are more than their elements.
     """
     kind = type(tree)
     if kind in PLAIN:
@@ -112,7 +112,7 @@ def flatten(
     if isinstance(tree, Tensor):
         if isinstance(tree, pinned):
             return Static, Static(tree)
-        if opens and (parts := tree._parts()):
+        if opens and isinstance(tree, opens) and (parts := tree._parts()):
             build, label, tensors = parts
             leaves += tensors
             return build, label, *[Tensor] * len(tensors)

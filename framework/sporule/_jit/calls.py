@@ -132,7 +132,7 @@ def _prepare(
     for pinned in (Parameter, Tensor):
         leaves: list[Any] = []
         structure = trees.flatten(
-            (args, kwargs) if kwargs else args, leaves, pinned, True, opens=True
+            (args, kwargs) if kwargs else args, leaves, pinned, True, opens=Tensor
         )
         if trees.FLOATS.isdisjoint(map(type, leaves)):
             entry, tensors = find(structure, leaves)

@@ -18,7 +18,7 @@ from sporule._core.frames import users_line
 from sporule._core.plan import Plan
 from sporule._core.plan_cache import PlanCache
 from sporule._core.state import process, state
-from sporule._core.tensor import Tensor, memory_of, wrap
+from sporule._core.tensor import Encoded, Tensor, memory_of, wrap
 from sporule._ops.inputs import InputSpec, Role, lifted
 from sporule_runtime.memory import Array, overlap
 
@@ -42,13 +42,11 @@ _ALIAS = """
         raise TypeError(f"For '{{_op.name}}', '{alias}' is another name for '{name}'.")
 """
 _KEY_OF_TENSOR = """
-    if _isinstance({name}, _Tensor):
-        _array = {name}._array
-        if _array is None:
-            if {only_reads} and (_array := {name}._channels_last):
-                {name} = _wrap(_array)
-            else:
-                _array = _memory_of({name})
+    if _isinstance({name}, _Tensor) and (_array := {name}._array) is not None:
+        _arrays.append(_array)
+        _key{position} = _array.layout
+    elif {only_reads} and _type({name}) is _Tensor and (_array := {name}._channels_last):
+        {name} = _wrap(_array)
         _arrays.append(_array)
         _key{position} = _array.layout
     else:
@@ -110,12 +108,19 @@ def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
         return kind
     if kind is tuple and _ONLY_INT.issuperset(map(type, argument)):
         return argument
+    if isinstance(argument, Tensor) and role is not Role.STATIC:
+        if isinstance(argument, Encoded):
+            _, encoding, parts = argument._parts()
+            arrays += (found := list(map(memory_of, parts)))
+            return encoding, *[array.layout for array in found]
+        arrays.append(array := memory_of(argument))
+        return array.layout
     leaves: list[Any] = []
-    structure = trees.flatten(argument, leaves)
+    structure = trees.flatten(argument, leaves, opens=Encoded)
     if not leaves and role is not Role.OPERAND:
         return structure
     if role in (Role.STATIC, Role.OPERAND):
-        structure = trees.flatten(lifted(described, argument), leaves := [])
+        structure = trees.flatten(lifted(described, argument), leaves := [], opens=Encoded)
     arrays += (found := [memory_of(trees.as_input(leaf)) for leaf in leaves])
     return structure, *[array.layout for array in found]
 
@@ -131,7 +136,6 @@ _SCOPE: dict[str, Any] = {
     "int": int,
     "isinstance": isinstance,
     "key_of": _key_of,
-    "memory_of": memory_of,
     "process": process,
     "state": state,
     "Tensor": Tensor,

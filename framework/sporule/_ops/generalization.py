@@ -18,7 +18,7 @@ from sporule._core import trees
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.numbers import as_number
 from sporule._core.plan import Plan, placeholder
-from sporule._core.tensor import Tensor, memory_of
+from sporule._core.tensor import Encoded, Tensor, memory_of
 from sporule._core.trace import Trace
 from sporule._ops.inputs import InputSpec, Role
 from sporule_compiler.ir.dimensions import Dim, Expression, new_symbol
@@ -121,7 +121,7 @@ def general_plan(
         given.append(size)
         return 0
 
-    skeleton = trees.flatten(_with_sizes(inputs, args, blank), leaves)
+    skeleton = trees.flatten(_with_sizes(inputs, args, blank), leaves, opens=Encoded)
     arrays = [memory_of(trees.as_input(leaf)) for leaf in leaves]
     layouts = [array.layout for array in arrays]
     forms: list[Hashable] = [(len(x.shape), x.dtype, x.is_dense or x.strides) for x in layouts]
@@ -155,7 +155,7 @@ def _traced(
     apply: Callable[[Trace, list[Any]], Plan],
 ) -> Plan:
     dims, leaves = iter(sizes), list[Any]()
-    structure = trees.flatten(args, leaves)
+    structure = trees.flatten(args, leaves, opens=Encoded)
 
     def symbolic(leaf: Any) -> Any:
         if not isinstance(leaf, Tensor):

@@ -17,7 +17,7 @@ from sporule._core.frames import users_line
 from sporule._core.numbers import value_of
 from sporule._core.plan import Plan, placeholder
 from sporule._core.state import Versioned, note_mutation, process, state
-from sporule._core.tensor import Function, Tensor
+from sporule._core.tensor import Encoded, Function, Tensor
 from sporule._core.trace import Trace
 from sporule._ops.dispatch import MOST_PLANS, plans, write_dispatch
 from sporule._ops.generalization import general_plan
@@ -248,12 +248,13 @@ class Operator(Versioned, Attributed):
     def _plan(self, key: Hashable, args: list[Any]) -> Plan:
         """Trace the body alone. To find a NaN in the backward pass, it knows the caller's line."""
         inputs, leaves = _inputs_of(type(self)), list[Any]()
-        structure = trees.flatten(args := list(map(lifted, inputs, args)), leaves)
+        structure = trees.flatten(args := list(map(lifted, inputs, args)), leaves, opens=Encoded)
+        views = self._views and not isinstance(args[0], Encoded)
         stops_at_nan = process.options.stop_at_nan
         origin = Origin(self.name, *(users_line() if stops_at_nan else ("", 0)))
 
         def apply(trace: Trace, placeholders: list[Any]) -> Plan:
-            return Plan(trace, self._apply(trace, placeholders, origin), self._views, is_op=True)
+            return Plan(trace, self._apply(trace, placeholders, origin), views, is_op=True)
 
         plan = None if stops_at_nan else general_plan(self._key, inputs, args, apply)
         if plan is None:

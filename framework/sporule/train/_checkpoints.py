@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
-from sporule import communication, log
+from sporule import _quantization, communication, log
 from sporule._core import check
 from sporule._core.parameter import Parameter
 from sporule._core.tensor import Tensor
@@ -247,7 +247,16 @@ def load_param_into_net(
     Gives the names that were not loaded, and those that were not used. Without `strict_load`, a
     stored name may have a prefix, and a value may be of another type. With `remove_redundancy`,
     every rank of a job calls this, and gets what it lacks from the others.
+
+    A layer ends up quantised if either it or its stored weight is.
     """
+    with _quantization.matching(net, parameter_dict, strict_load) as entries:
+        return _load(net, entries, strict_load, remove_redundancy)
+
+
+def _load(
+    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool, remove_redundancy: bool
+) -> tuple[list[str], list[str]]:
     parameters = net._stored_parameters()
     own = {x.name for x in parameters}
     sources = {name: name for name in own if name in parameter_dict}

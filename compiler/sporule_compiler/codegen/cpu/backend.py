@@ -17,6 +17,7 @@ from sporule_compiler.codegen.cpu.loops import (
     holds_weights,
     scratch_bytes,
 )
+from sporule_compiler.codegen.cpu.quantized_blocking import QuantizedProduct
 from sporule_compiler.codegen.cpu.rows import Rows, scratch_for_row
 from sporule_compiler.codegen.cpu.winograd_blocking import WinogradProduct
 from sporule_compiler.codegen.prologue import Word, ceiling, maximum, minimum, product, select
@@ -99,6 +100,9 @@ class CpuBackend:
         words = binding.words(arguments)
         if not nest.factors:
             launches = [_launch(nest, structure, words, binding)]
+        elif nest.scales:
+            epilogue = [Epilogue(structure), *words]
+            launches = self._copies.quantized(QuantizedProduct(nest, binding), epilogue)
         elif nest.winograd:
             epilogue = [Epilogue(structure), *words]
             launches = self._copies.winograd(WinogradProduct(nest, binding), epilogue)

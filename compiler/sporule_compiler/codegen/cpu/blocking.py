@@ -15,9 +15,10 @@ from sporule_compiler.codegen.cpu.contraction import (
     Contraction,
     MultiplyBlock,
 )
-from sporule_compiler.codegen.cpu.few_rows import FEW_ROWS, FewRows
+from sporule_compiler.codegen.cpu.factors import Factors
+from sporule_compiler.codegen.cpu.few_rows import FEW_ROWS, QUAD_BYTES, FewRows
 from sporule_compiler.codegen.cpu.offsets import offsets
-from sporule_compiler.codegen.cpu.packing import Pack, Packing
+from sporule_compiler.codegen.cpu.packing import DEPTH_MULTIPLE, Pack, Packing
 from sporule_compiler.codegen.cpu.tiles import (
     CACHE_LINE,
     MOST_DEPTH,
@@ -93,35 +94,39 @@ class Product:
         self._launches: dict[object, Launch] = {}
         self.target, self.threads = self.assembler.target, self.assembler.threads
         left, right = nest.factors
-        self.dtype = left.buffer.type.dtype
+        self.factors = factors = Factors(left.buffer.type.dtype, right.buffer.type.dtype)
+        self.dtype, self._term_bytes = factors.dtype, factors.left.itemsize
         self._groups = [_Axes(axes, binding) for axes in (*left[2:], *right[2:])]
         self.batch, self.rows, self.left_depth, _, self.columns, self.depth = self._groups
         self.lanes = lanes = self.target.lanes(self.dtype)
         self.width = lanes * wide_vectors(self.target)
-        by_depth = select(self.depth.is_contiguous(lanes), Packing.DEPTH, Packing.NEITHER)
+        run = max(lanes * factors.terms, QUAD_BYTES // factors.right.itemsize)
+        by_depth = select(self.depth.is_contiguous(run), Packing.DEPTH, Packing.NEITHER)
         self.packing = select(self.columns.is_contiguous(lanes), Packing.COLUMNS, by_depth)
         self.padded_columns = block_size(self.columns.size, 1, lanes)
-        self.packed_depth = block_size(self.depth.size, 1, 16)
-        self.block_depth = block_size(self.depth.size, ceiling(self.depth.size, MOST_DEPTH), 16)
+        self.packed_depth = block_size(self.depth.size, 1, DEPTH_MULTIPLE)
+        passes = ceiling(self.depth.size, MOST_DEPTH)
+        self.block_depth = block_size(self.depth.size, passes, DEPTH_MULTIPLE)
         is_narrow = equal(self.padded_columns % self.width, lanes)
-        far_apart = abs(self.left_depth.step) * self.dtype.itemsize >= _FAR_APART
+        far_apart = abs(self.left_depth.step) * self._term_bytes >= _FAR_APART
         self._packs_left = far_apart & self.rows.is_contiguous()
+        if factors.terms == 2:
+            self._packs_left = 1 - self.left_depth.is_contiguous(2)
         # Copying a taller strip costs no more, since its rows share a cache line.
         self.strip_height = select(is_narrow | self._packs_left, NARROW_ROWS, WIDE_ROWS)
         # What the packed copy of the right factor depends on, beside its buffer, and its size.
         axes = [group.axes for group in self._groups[3:]]
-        self.layout = binding.size(right.offset), self.dtype.str, *axes
+        self.layout = binding.size(right.offset), factors.left.name, *axes
         panels = self.batch.size * self.padded_columns * self.packed_depth
-        self.packed_bytes = panels * self.dtype.itemsize
+        self.packed_bytes = panels * self._term_bytes
         # The packed columns and the unfinished results each get a third of the second-level cache.
         self.room = self.target.cache_bytes // 3 // self.dtype.itemsize
         self._is_large = self.packed_bytes > self.target.cache_bytes
         self._is_scattered = equal(self.packing, Packing.NEITHER)
         self.has_few_rows: Word = 0
         if self.dtype == FLOAT32 and self.packing in (Packing.COLUMNS, Packing.DEPTH):
-            self._few_rows = FewRows(
-                Packing.DEPTH if self.packing == Packing.DEPTH else Packing.COLUMNS
-            )
+            packing = Packing.DEPTH if self.packing == Packing.DEPTH else Packing.COLUMNS
+            self._few_rows = FewRows(factors, packing)
             self.has_few_rows = (self.rows.size <= FEW_ROWS) & (self.depth.size > 0)
 
     def _is_one_pass(self) -> Word:
@@ -191,10 +196,11 @@ class Product:
         """Whether a Parameter should keep its packed copy between calls.
 
         With many rows it should not if it is large: packing then costs little, and brings the
-        factor into the cache.
+        factor into the cache. Nor should it keep a widened copy, which is twice as much to read.
         """
-        packs_cheaply = self._is_large & (self.rows.size >= _MANY_ROWS) & (1 - self._is_scattered)
-        return self.gains_by_copy() & (1 - packs_cheaply)
+        widens = self.factors.left != self.factors.right
+        does_without = 1 if widens else self._is_large & (self.rows.size >= _MANY_ROWS)
+        return self.gains_by_copy() & (1 - does_without | self._is_scattered)
 
     def packs_often(self) -> Word:
         """Whether to pack the right factor first, in a launch of its own."""
@@ -220,7 +226,7 @@ class Product:
 
     def _bytes_ahead(self, is_packed: Word, block_rows: Word, block_columns: Word) -> Word:
         """A tile's share of what follows in the factor that does not stay in the cache."""
-        size, fresh = self.dtype.itemsize, minimum(abs(self.rows.step), self.depth.size)
+        size, fresh = self._term_bytes, minimum(abs(self.rows.step), self.depth.size)
         of_left = divide(WIDE_ROWS * fresh * size, ceiling(block_columns, self.width))
         tiles = maximum(minimum(block_rows, self.rows.size) // WIDE_ROWS, 1)
         of_right = ceiling(self.block_depth * self.width * size, tiles)
@@ -268,8 +274,9 @@ class Product:
             block_rows, block_columns, is_few = maximum(self.rows.size, 1), self.width, 0
         group = block_size(divide(_GROUP_ELEMENTS, block_columns), 1, self.strip_height)
         group_rows = minimum(group, block_rows)
-        packs_left = self._packs_left & (block_columns > self.width)
-        strip_at = aligned(select(is_few, 0, block_depth * block_columns * size))
+        packs_left = self._packs_left & (self.factors.terms == 2 or block_columns > self.width)
+        packs_left *= select(self.rows.is_contiguous(), Packing.COLUMNS, Packing.NEITHER)
+        strip_at = aligned(select(is_few, 0, block_depth * block_columns * self._term_bytes))
         results_at = strip_at + aligned(block_depth * STRIP_PITCH * size)
         # A tile may write one row too many, and the epilogue may read a vector too far.
         held = select(self._is_one_pass(), group_rows, block_rows) + 1
@@ -279,7 +286,7 @@ class Product:
         last_depth = (depth - 1) % block_depth + 1
         ahead = self._bytes_ahead(is_packed, block_rows, block_columns)
         until, ahead_step, stream_step = prefetch_schedule(ahead, tile_bytes, last_depth, lines)
-        strips = ((STRIP_PITCH, 1),), ((MOST_DEPTH, STRIP_PITCH),)
+        strips = ((STRIP_PITCH, self.factors.terms),), ((MOST_DEPTH, STRIP_PITCH),)
         tables = [offsets(self.assembler, x) for x in (*(x.axes for x in self._groups), *strips)]
         arguments = Arguments._make(
             [
@@ -289,7 +296,7 @@ class Product:
                 *(self.packing, packs_left, strip_at, results_at, self._stays_cached(is_packed)),
                 *(until, ahead_step, stream_step, self.columns.size * size if streams else 0),
                 *(is_few, 0 if is_few == 0 else self._few_rows),
-                *(MultiplyBlock(self.dtype), Pack(self.dtype), 0),
+                *(MultiplyBlock(self.factors), Pack(self.factors), 0),
             ]
         )
         items = self._items(block_rows, block_columns)

@@ -5,8 +5,8 @@ windows of a convolution included. The right factor is packed a block at a time,
 copy of it exists. The left one is read where it lies, one broadcast at a time. Each finished group
 of rows goes to a generated epilogue while it is still in the first-level cache.
 
-Every result is a chain of fused multiply-adds in order of depth, restarted for each block of depth.
-That depends on the depth alone, and not on the rows, the columns or the threads.
+Every result is a chain of fused multiply-adds, or of dot instructions, in order of depth. It
+restarts for each block of depth, which depends on the depth alone, and not on rows or threads.
 """
 
 from __future__ import annotations
@@ -16,11 +16,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sporule_compiler.codegen.code import Code, Register, Variable
-from sporule_compiler.codegen.cpu.packing import first_lanes
+from sporule_compiler.codegen.cpu.factors import Factors, load_terms
+from sporule_compiler.codegen.cpu.packing import Packing
 from sporule_compiler.codegen.cpu.tiles import Prefetcher, Strip, Tiles, wide_vectors
 from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_compiler.codegen.routines import Routine
-from sporule_runtime.dtypes import BOOL, DType
+from sporule_runtime.dtypes import BOOL, UINT16
 from sporule_runtime.program import UNFILLED
 
 # The pitch of a packed strip of the left factor.
@@ -61,6 +62,7 @@ class Arguments(NamedTuple):
     group_rows: Any
     strip_height: Any
     packing: Any
+    # How the left factor lies if it is to be packed, where COLUMNS stands for its rows, or else 0.
     packs_left: Any
     # Where the packed strip and the results lie in scratch memory, after the packed columns.
     strip_at: Any
@@ -120,7 +122,7 @@ class MultiplyBlock(Routine):
     The columns must be whole panels, and no more than a block of them.
     """
 
-    dtype: DType
+    factors: Factors
 
     parameters = (
         *("block", "frame", "scratch", "batch"),
@@ -130,14 +132,16 @@ class MultiplyBlock(Routine):
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, scratch, batch, top, bottom, start, stop, first_term, last_term = arguments
         given, streams, epilogue_block = read_arguments(words, frame)
-        size, lanes = self.dtype.itemsize, code.target.lanes(self.dtype)
+        # The bytes of a term, in the left factor and in a panel, and those of a result.
+        size, result_size = self.factors.left.itemsize, self.factors.dtype.itemsize
+        lanes = code.target.lanes(self.factors.dtype)
         width, columns = lanes * wide_vectors(code.target), stop - start
         prefetcher = Prefetcher(code, given.fetch_until, streams, given.stream_pitch)
         copy, has_copy = given.packed, code.word(frame, given.packed_slot).differs(0)
         must_pack = ~has_copy | (copy & UNFILLED).differs(0)
         panel_depth = code.select(has_copy, given.packed_depth, given.block_depth)
         left = given.left + code.load(given.left_batch, batch) * size
-        right = given.right + code.load(given.right_batch, batch) * size
+        right = given.right + code.load(given.right_batch, batch) * self.factors.right.itemsize
         before = batch * (given.columns + (lanes - 1) & -lanes) + start
         panels = code.select(has_copy, (copy & ~UNFILLED) + before * panel_depth * size, scratch)
         # Sums restart at the same terms wherever they begin.
@@ -164,17 +168,17 @@ class MultiplyBlock(Routine):
                 code.call_routine(given.pack, given.packing, *source, depth, *place)
             following = panels + code.select(is_last, panel_depth, skipped + depth) * (width * size)
             prefetcher.follow_block(following, code.select(must_pack, 0, given.ahead_step))
-            tiles = Tiles(code, self.dtype, given.block_columns, done > first_term, prefetcher)
+            tiles = Tiles(code, self.factors, given.block_columns, done > first_term, prefetcher)
 
             loops.enter_context(code.when(given.epilogue.differs(0)))
             row = loops.enter_context(code.loop(top, bottom, given.group_rows))
             end = code.lesser(row + given.group_rows, bottom)
             # Results that are finished in one pass can all use the same few rows of scratch.
             held = code.select(is_one_pass, 0, row - top)
-            results = scratch + given.results_at + held * given.block_columns * size
-            streamed = (batch * given.rows + row) * given.stream_pitch + start * size
+            results = scratch + given.results_at + held * given.block_columns * result_size
+            streamed = (batch * given.rows + row) * given.stream_pitch + start * result_size
             pace = code.select(is_last, given.stream_step, 0)
-            prefetcher.follow_rows(streamed, columns * size, pace)
+            prefetcher.follow_rows(streamed, columns * result_size, pace)
             with code.when(given.follows_left.differs(0)):
                 later = code.load(given.left_rows, code.lesser(end, given.rows - 1))
                 prefetcher.follow_block(left + later * size, given.ahead_step)
@@ -188,7 +192,7 @@ class MultiplyBlock(Routine):
                     vectors = (columns - column + (lanes - 1)) // lanes
                     used = code.lesser(vectors, width // lanes)
                     panel = panels + (column * panel_depth + skipped * used * lanes) * size
-                    tile = results + ((upper - row) * given.block_columns + column) * size
+                    tile = results + ((upper - row) * given.block_columns + column) * result_size
                     with code.when(vectors.equals(width // lanes + 1)):
                         lone = panels + ((column + width) * panel_depth + skipped * lanes) * size
                         tiles.multiply_two(strip, panel, lone, tile)
@@ -200,16 +204,26 @@ class MultiplyBlock(Routine):
                 code.call_routine(given.epilogue, epilogue_block, frame, *rows, *span)
 
     def _packed(self, code: Code, strip: Strip, given: Arguments, memory: Register) -> Strip:
-        """The strip, copied if its terms lie far apart and its rows side by side."""
+        """The strip, copied if its terms lie far apart, or the two of a word do at all."""
         packs, height = given.packs_left.differs(0), strip.last - strip.first
-        with code.when(packs):
-            source = strip.left + code.load(strip.row_table, strip.first) * self.dtype.itemsize
-            mask = first_lanes(height, STRIP_PITCH)
-            with code.loop(0, strip.depth) as step:
+        factors, size = self.factors, self.factors.left.itemsize
+        with code.when(given.packs_left.equals(Packing.COLUMNS)):
+            source = strip.left + code.load(strip.row_table, strip.first) * size
+
+            def read(step: Register) -> Register:
                 offset = code.load(strip.depth_table, step)
-                code.prefetch(source + (offset + 2 * STRIP_PITCH) * self.dtype.itemsize)
-                column = code.load(source, offset, self.dtype, STRIP_PITCH, mask)
-                code.store(memory, step * STRIP_PITCH, column)
+                code.prefetch(source + (offset + 2 * STRIP_PITCH) * size)
+                return load_terms([source], offset, factors.left, STRIP_PITCH, height)[0]
+
+            with code.loop(0, strip.depth, factors.terms) as step:
+                column = factors.word(read, step, strip.depth)
+                code.store(memory, step * (STRIP_PITCH // factors.terms), column)
+        if factors.terms == 2:
+            with code.when(given.packs_left.equals(Packing.NEITHER)), code.loop(0, height) as row:
+                source = strip.left + code.load(strip.row_table, strip.first + row) * size
+                with code.loop(0, strip.depth) as step:
+                    term = code.load(source, code.load(strip.depth_table, step), UINT16)
+                    code.store(memory, (step & -2) * STRIP_PITCH + 2 * row + (step & 1), term)
         zero = code.constant(0)
         copied = memory, given.strip_rows, zero, height, given.strip_depth, strip.depth
         return Strip(*(code.select(packs, *pair) for pair in zip(copied, strip)))

@@ -1,18 +1,21 @@
 """The kernel for a product of a few rows, which reads its right factor once, where it lies.
 
 Such a product waits for memory, so packing would cost more than the product does. Each result is
-the same chain of fused multiply-adds as in a register tile, and so has the same bits.
+the same chain of instructions as in a register tile, and so has the same bits.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.cpu.contraction import Arguments, read_arguments
-from sporule_compiler.codegen.cpu.packing import Packing, first_lanes
+from sporule_compiler.codegen.cpu.factors import Factors, first_lanes
+from sporule_compiler.codegen.cpu.packing import Packing
 from sporule_compiler.codegen.cpu.tiles import CACHE_LINE
 from sporule_compiler.codegen.routines import Routine
+from sporule_compiler.codegen.scalar import storage_dtype
 from sporule_runtime.dtypes import FLOAT32
 
 FEW_ROWS = 4
@@ -20,6 +23,7 @@ _HEIGHTS = 1, 2, FEW_ROWS
 _SIZE = FLOAT32.itemsize
 # Every instruction set shuffles within four lanes more cheaply than across them.
 _QUAD = 4
+QUAD_BYTES = _QUAD * _SIZE
 # Runs of memory that are read at once. More would evict each other from the first-level cache.
 _STREAMS = 8
 _BYTES_AHEAD = 512
@@ -39,11 +43,18 @@ def _transposed_quads(vectors: list[Register]) -> list[Register]:
     return [mix(*half, picks) for half in halves for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
 
 
+def _joined(vectors: list[Register]) -> Register:
+    while len(vectors) > 1:
+        vectors = [a.shuffle(range(2 * a.width), b) for a, b in zip(vectors[::2], vectors[1::2])]
+    return vectors[0]
+
+
 class _Item:
     """Some columns of one batch. `rows` are the addresses of the left factor's."""
 
     def __init__(
         self,
+        factors: Factors,
         given: Arguments,
         rows: list[Register],
         right: Register,
@@ -53,10 +64,20 @@ class _Item:
         self.code, self.given, self.rows, self.right = right.code, given, rows, right
         (start, self.columns), self.results = span, results
         self.table, self.lanes = given.right_columns + start * 8, self.code.target.lanes(FLOAT32)
+        self.factors, self.size, self.stored = (
+            factors,
+            factors.right.itemsize,
+            storage_dtype(factors.right),
+        )
 
     def _left(self, step: Register) -> list[Register]:
-        offset = self.code.load(self.given.left_depth, step)
-        return [self.code.load(row, offset, FLOAT32) for row in self.rows]
+        """Each row's word at a step."""
+        code, given, dtype = self.code, self.given, storage_dtype(self.factors.left)
+
+        def read(row: Register, step: Register) -> Register:
+            return code.load(row, code.load(given.left_depth, step), dtype)
+
+        return [self.factors.word(partial(read, row), step, given.depth) for row in self.rows]
 
     def _add_to_results(self, row: int, column: Register, total: Register, done: Register) -> None:
         code, index = self.code, self.given.block_columns * row + column
@@ -72,32 +93,39 @@ class _Item:
 
         Each lane goes through its own share of the columns, which is one long run of memory.
         """
-        code, given = self.code, self.given
-        share, zero = (self.columns - 1) // _STREAMS + 1, code.constant(0, FLOAT32).splat(_STREAMS)
+        code, given, factors, size = self.code, self.given, self.factors, self.size
+        # With half the bytes to wait for, one chain of multiply-adds would be too slow.
+        width, run = _STREAMS * _SIZE // size, QUAD_BYTES // size
+        share, zero = (self.columns - 1) // width + 1, code.constant(0, FLOAT32).splat(width)
         with code.loop(0, share) as column:
-            picks = [code.lesser(share * n + column, self.columns - 1) for n in range(_STREAMS)]
-            sources = [self.right + code.load(self.table, pick) * _SIZE for pick in picks]
+            picks = [code.lesser(share * n + column, self.columns - 1) for n in range(width)]
+            sources = [self.right + code.load(self.table, pick) * size for pick in picks]
             totals = [Variable(zero) for _ in self.rows]
+
+            def gather(step: Register) -> Register:
+                offset = code.load(given.right_depth, step)
+                return code.vector([code.load(at, offset, self.stored) for at in sources])
+
             with code.loop(0, given.depth, given.block_depth) as done:
                 end = code.lesser(done + given.block_depth, given.depth)
                 sums = [Variable(zero) for _ in self.rows]
 
                 def accumulate(step: Register, vector: Register) -> None:
                     for element, total in zip(self._left(step), sums):
-                        total.set(code.fma(element, vector, total.get()))
+                        total.set(factors.multiply_add(element, vector, total.get()))
 
-                with code.loop(done, end & -_QUAD, _QUAD) as step:
-                    offset = code.load(given.right_depth, step)
-                    with code.when((step * _SIZE & CACHE_LINE - 1).equals(0)):
+                with code.loop(done, end & -run, run) as step:
+                    offset = code.load(given.right_depth, step) * size
+                    with code.when((step * size & CACHE_LINE - 1).equals(0)):
                         for at in sources:
-                            code.prefetch(at + (offset * _SIZE + _BYTES_AHEAD))
-                    quads = [code.load(at, offset, FLOAT32, _QUAD) for at in sources]
-                    vectors = [a.shuffle(range(_STREAMS), b) for a, b in zip(quads, quads[_QUAD:])]
-                    for term, vector in enumerate(_transposed_quads(vectors)):
-                        accumulate(step + term, vector)
-                with code.loop(end & -_QUAD, end) as step:
-                    offset = code.load(given.right_depth, step)
-                    accumulate(step, code.vector([code.load(x, offset, FLOAT32) for x in sources]))
+                            code.prefetch(at + (offset + _BYTES_AHEAD))
+                    quads = [code.load(at + offset, 0, FLOAT32, _QUAD) for at in sources]
+                    square = _transposed_quads([_joined(quads[n::_QUAD]) for n in range(_QUAD)])
+                    words = [word for vector in square for word in factors.words_in(vector)]
+                    for number, word in enumerate(words):
+                        accumulate(step + number * factors.terms, word)
+                with code.loop(end & -run, end, factors.terms) as step:
+                    accumulate(step, factors.word(gather, step, given.depth))
                 for total, part in zip(totals, sums):
                     total.set(code.select(done > 0, total.get() + part.get(), part.get()))
             for row, total in enumerate(totals):
@@ -106,30 +134,37 @@ class _Item:
 
     def along_columns(self) -> None:
         """Columns are adjacent, so a few terms at a time are added to sums in scratch memory."""
-        code, given, lanes = self.code, self.given, self.lanes
+        code, given, lanes, size = self.code, self.given, self.lanes, self.size
+        factors = self.factors
         sums = self.results + given.block_columns * (FEW_ROWS * _SIZE)
         places = [given.block_columns * row for row in range(len(self.rows))]
         zero, terms = code.constant(0, FLOAT32).splat(lanes), _TERMS // len(self.rows)
 
-        def accumulate(first: Register, count: int) -> None:
-            def source(step: Register) -> Register:
-                return self.right + code.load(given.right_depth, step) * _SIZE
+        def source(step: Register) -> Register:
+            return self.right + code.load(given.right_depth, step) * size
 
+        def accumulate(first: Register, count: int) -> None:
             steps = [first + n for n in range(count)]
-            elements, sources = list(map(self._left, steps)), list(map(source, steps))
-            ahead = (source(code.lesser(first + _TERMS, given.depth - 1)) - sources[0]) // _SIZE
+            # The last pair of an odd depth lacks its second term.
+            may_lack = count == 2 == factors.terms
+            steps[-1] = code.lesser(steps[-1], given.depth - 1) if may_lack else steps[-1]
+            elements, sources = [*map(self._left, steps[:: factors.terms])], [*map(source, steps)]
+            ahead = source(code.lesser(first + _TERMS, given.depth - 1)) - sources[0]
             whole = self.columns & -lanes
             for start, stop in ((0, whole), (whole, self.columns)):
                 with code.loop(start, stop, lanes) as column:
                     mask = None if stop is whole else first_lanes(stop - column, lanes)
                     offset = code.load(self.table, column)
-                    vectors = [code.load(at, offset, FLOAT32, lanes, mask) for at in sources]
+                    stored = [code.load(at, offset, self.stored, lanes, mask) for at in sources]
+                    if may_lack:
+                        stored[1] = code.select(first + 1 < given.depth, stored[1], 0)
+                    vectors = factors.words_of(stored)
                     for at in sources if mask is None else ():
-                        code.prefetch(at + (offset + ahead) * _SIZE)
+                        code.prefetch(at + (offset * size + ahead))
                     for row, place in enumerate(places):
                         total = code.load(sums, place + column, FLOAT32, lanes)
                         for left, vector in zip(elements, vectors):
-                            total = code.fma(left[row], vector, total)
+                            total = factors.multiply_add(left[row], vector, total)
                         code.store(sums, place + column, total)
 
         with code.loop(0, given.depth, given.block_depth) as done:
@@ -139,8 +174,8 @@ class _Item:
                     code.store(sums, place + column, zero)
             with code.loop(done, end & -terms, terms) as step:
                 accumulate(step, terms)
-            with code.loop(end & -terms, end) as step:
-                accumulate(step, 1)
+            with code.loop(end & -terms, end, factors.terms) as step:
+                accumulate(step, factors.terms)
             with code.loop(0, self.columns, lanes) as column:
                 for row, place in enumerate(places):
                     total = code.load(sums, place + column, FLOAT32, lanes)
@@ -149,8 +184,9 @@ class _Item:
 
 @dataclass(frozen=True)
 class FewRows(Routine):
-    """Takes the place of the contraction kernel, for float32 and a depth that is not zero."""
+    """Takes the place of the contraction kernel, for float32 sums and a depth that is not zero."""
 
+    factors: Factors
     packing: Packing
 
     parameters = ("block", "frame", "first", "last", "scratch")
@@ -158,17 +194,18 @@ class FewRows(Routine):
     def emit(self, code: Code, *arguments: Register) -> None:
         block, frame, first, last, scratch = arguments
         given, _, epilogue_block = read_arguments(block, frame)
+        left_size, right_size = self.factors.left.itemsize, self.factors.right.itemsize
         blocks = (given.columns - 1) // given.block_columns + 1
         with code.loop(first, last) as item:
             batch, start = item // blocks, item % blocks * given.block_columns
             columns = code.lesser(given.block_columns, given.columns - start)
-            left = given.left + code.load(given.left_batch, batch) * _SIZE
-            right = given.right + code.load(given.right_batch, batch) * _SIZE
+            left = given.left + code.load(given.left_batch, batch) * left_size
+            right = given.right + code.load(given.right_batch, batch) * right_size
             for lower, height in zip((0, *_HEIGHTS), _HEIGHTS):
                 with code.when((given.rows > lower) & (given.rows <= height)):
                     picks = [code.lesser(given.rows - 1, row) for row in range(height)]
-                    rows = [left + code.load(given.left_rows, pick) * _SIZE for pick in picks]
-                    work = _Item(given, rows, right, (start, columns), scratch)
+                    rows = [left + code.load(given.left_rows, pick) * left_size for pick in picks]
+                    work = _Item(self.factors, given, rows, right, (start, columns), scratch)
                     (work.along_depth if self.packing == Packing.DEPTH else work.along_columns)()
             top, span = batch * given.rows, (start, start + columns, scratch, given.block_columns)
             code.call_routine(given.epilogue, epilogue_block, frame, top, top + given.rows, *span)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sporule_compiler.codegen.code import Code, Register
+from sporule_compiler.codegen.cpu.factors import Factors, first_lanes, load_terms
 from sporule_compiler.codegen.cpu.tiles import wide_vectors
 from sporule_compiler.codegen.routines import Routine
-from sporule_runtime.dtypes import INT32, INT64, DType
+from sporule_compiler.codegen.scalar import from_storage, storage_dtype
+from sporule_runtime.dtypes import INT64
 
 _ROWS_AHEAD = 8
+# A panel's depth is a multiple of this.
+DEPTH_MULTIPLE = 16
 
 
 class Packing(enum.IntEnum):
@@ -19,11 +24,6 @@ class Packing(enum.IntEnum):
     COLUMNS = enum.auto()
     DEPTH = enum.auto()
     NEITHER = enum.auto()
-
-
-def first_lanes(count: Register, width: int) -> Register:
-    code = count.code
-    return code.lane_numbers(width, INT32) < code.lesser(count, width).to(INT32)
 
 
 def transposed(vectors: list[Register]) -> list[Register]:
@@ -47,10 +47,10 @@ class Pack(Routine):
     """Packs a block of the right factor into panels.
 
     A panel has a tile's width of columns, or the whole vectors that are left, and `panel_depth`
-    terms. This fills `depth` of those from term `done`, and may write zeros up to a whole vector.
+    terms. This fills `depth` of those from term `done`, and maybe zeros to a `DEPTH_MULTIPLE`.
     """
 
-    dtype: DType
+    factors: Factors
 
     parameters = (
         *("packing", "right", "column_table", "columns", "depth_table", "depth"),
@@ -59,13 +59,17 @@ class Pack(Routine):
 
     def emit(self, code: Code, *arguments: Register) -> None:
         packing, right, column_table, columns, depth_table, depth, panels, *place = arguments
-        (panel_depth, done), dtype, lanes = place, self.dtype, code.target.lanes(self.dtype)
-        width, size = lanes * wide_vectors(code.target), dtype.itemsize
+        (panel_depth, done), factors = place, self.factors
+        lanes, stored, terms = code.target.lanes(factors.dtype), factors.right, factors.terms
+        width, size = lanes * wide_vectors(code.target), stored.itemsize
 
-        def target_of(column: Register) -> tuple[Register, Register]:
+        def target_of(column: Register) -> Callable[[Register, Register], None]:
+            """What stores the word of these columns at a step."""
             start = column & -width
             pitch = code.lesser(columns + (lanes - 1) - start & -lanes, width)
-            return panels + (start * panel_depth + done * pitch + column - start) * size, pitch
+            before = start * panel_depth + done * pitch + (column - start) * terms
+            target = panels + before * factors.left.itemsize
+            return lambda step, word: code.store(target, step // terms * pitch, word)
 
         # A few rows at a time, so that each is read in one long run.
         with (
@@ -73,29 +77,41 @@ class Pack(Routine):
             code.loop(0, depth, _ROWS_AHEAD) as first,
             code.loop(0, columns, lanes) as column,
         ):
-            (target, pitch), mask = target_of(column), first_lanes(columns - column, lanes)
-            source = right + code.load(column_table, column) * size
-            with code.loop(first, code.lesser(first + _ROWS_AHEAD, depth)) as step:
+            store, source = target_of(column), right + code.load(column_table, column) * size
+
+            def read_row(step: Register) -> Register:
                 later = code.load(depth_table, code.lesser(step + _ROWS_AHEAD, depth - 1))
                 code.prefetch(source + later * size)
-                row = code.load(source, code.load(depth_table, step), dtype, lanes, mask)
-                code.store(target, step * pitch, row)
+                offset = code.load(depth_table, step)
+                return load_terms([source], offset, stored, lanes, columns - column)[0]
+
+            with code.loop(first, code.lesser(first + _ROWS_AHEAD, depth), terms) as step:
+                store(step, factors.word(read_row, step, depth))
         with code.when(packing.equals(Packing.DEPTH)), code.loop(0, columns, lanes) as column:
-            target, pitch = target_of(column)
+            store, run = target_of(column), lanes * terms
             picks = [code.lesser(column + lane, columns - 1) for lane in range(lanes)]
             sources = [right + code.load(column_table, pick) * size for pick in picks]
             following = code.load(column_table, code.lesser(column + lanes, columns - 1))
             ahead = right + following * size - sources[0]
-            with code.loop(0, depth, lanes) as step:
-                offset, inside = code.load(depth_table, step), first_lanes(depth - step, lanes)
-                square = [code.load(at, offset, dtype, lanes, inside) for at in sources]
+            with code.loop(0, depth, run) as step, code.block() as done_if:
+                offset = code.load(depth_table, step)
+                square = [
+                    from_storage(x, stored) if terms == 1 else x.bits_as(factors.dtype)
+                    for x in load_terms(sources, offset, stored, run, depth - step)
+                ]
                 for at in sources:
                     code.prefetch(at + (ahead + offset * size))
-                for lane, row in enumerate(transposed(square)):
-                    code.store(target, (step + lane) * pitch, row)
+                for term, word in zip(range(0, run, terms), transposed(square)):
+                    if term == DEPTH_MULTIPLE:
+                        done_if(step + term >= depth)
+                    store(step + term, word)
         with code.when(packing.equals(Packing.NEITHER)), code.loop(0, columns, lanes) as column:
-            (target, pitch), mask = target_of(column), first_lanes(columns - column, lanes)
+            store, mask = target_of(column), first_lanes(columns - column, lanes)
             offsets = code.load(column_table, column, INT64, lanes, mask)
-            with code.loop(0, depth) as step:
+
+            def gather(step: Register) -> Register:
                 source = right + code.load(depth_table, step) * size
-                code.store(target, step * pitch, code.load(source, offsets, dtype, lanes))
+                return code.load(source, offsets, storage_dtype(stored), lanes)
+
+            with code.loop(0, depth, terms) as step:
+                store(step, factors.word(gather, step, depth))

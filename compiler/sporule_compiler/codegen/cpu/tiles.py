@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sporule_compiler.codegen.code import Code, Register, Variable
+from sporule_compiler.codegen.cpu.dots import add_square_products
+from sporule_compiler.codegen.cpu.factors import Factors
 from sporule_compiler.codegen.prologue import Word, ceiling, maximum, minimum
 from sporule_compiler.codegen.target import Target
-from sporule_runtime.dtypes import DType
+from sporule_runtime.dtypes import UINT16, UINT32
 
 # More rows than this would evict each other from the cache where they lie 4 KB apart. A tile of
 # one vector needs twice as many all the same, to keep the multipliers busy.
@@ -22,6 +24,7 @@ CACHE_LINE = 64
 
 # Each panel's address, and how many vectors long its rows are.
 _Panels = Sequence[tuple[Register, int]]
+_Reader = Callable[[Register, Register], Register]
 
 
 def wide_vectors(target: Target) -> int:
@@ -98,14 +101,38 @@ class Prefetcher:
         self._row_end.set(code.select(wraps, row_end + self._pitch, row_end))
 
 
+def _add_squares(
+    sums: list[list[Variable]], left: list[Register], first: list[Register], second: list[Register]
+) -> None:
+    """Add two words of depth on ARM, which multiplies two rows by two columns at once.
+
+    Of the two sums for a pair of rows, the upper then holds the left square, the lower the right.
+    """
+    pairs = [left[0].code.vector(left[n : n + 4]) for n in range(0, len(left), 4)]
+    for number, (a, b) in enumerate(zip(first, second)):
+        for side, lanes in enumerate(((0, 4, 1, 5), (2, 6, 3, 7))):
+            columns = a.shuffle(lanes, b)
+            for rows, totals in zip(pairs, sums[side::2]):
+                totals[number].set(add_square_products(totals[number].get(), rows, columns))
+
+
+def _squares_to_rows(sums: list[list[Variable]]) -> None:
+    for upper_row, lower_row in zip(sums[::2], sums[1::2]):
+        for upper, lower in zip(upper_row, lower_row):
+            left, right = upper.get(), lower.get()
+            upper.set(left.shuffle((0, 1, 4, 5), right))
+            lower.set(left.shuffle((2, 3, 6, 7), right))
+
+
 class Tiles:
     """Writes results with rows `pitch` elements apart, or adds to them where `adds` holds."""
 
     def __init__(
-        self, code: Code, dtype: DType, pitch: Register, adds: Register, prefetcher: Prefetcher
+        self, code: Code, factors: Factors, pitch: Register, adds: Register, prefetcher: Prefetcher
     ) -> None:
-        self.code, self.dtype, self.pitch, self.adds = code, dtype, pitch, adds
-        self.prefetcher, self.lanes = prefetcher, code.target.lanes(dtype)
+        self.code, self.factors, self.pitch, self.adds = code, factors, pitch, adds
+        self.dtype, self.prefetcher = factors.dtype, prefetcher
+        self.lanes = code.target.lanes(self.dtype)
 
     def multiply(self, strip: Strip, panel: Register, used: Register, results: Register) -> None:
         """Multiply a strip by one panel, whose rows are `used` vectors long."""
@@ -140,34 +167,57 @@ class Tiles:
     def _sums(
         self, strip: Strip, panels: _Panels, height: int, unrolls: bool
     ) -> list[list[Register]]:
-        code, dtype, lanes = self.code, self.dtype, self.lanes
+        code, dtype, lanes, factors = self.code, self.dtype, self.lanes, self.factors
+        size, terms = factors.left.itemsize, factors.terms
         picks = [strip.first + row for row in range(height)]
         picks[-1] = code.lesser(picks[-1], strip.last - 1)
-        rows = [strip.left + code.load(strip.row_table, pick) * dtype.itemsize for pick in picks]
+        rows = [strip.left + code.load(strip.row_table, pick) * size for pick in picks]
         zero = code.constant(0, dtype).splat(lanes)
         vectors = [(panel, used, n) for panel, used in panels for n in range(used)]
         sums = [[Variable(zero) for _ in vectors] for _ in rows]
 
-        def accumulate(step: Register) -> None:
-            offset = code.load(strip.depth_table, step)
-            right = [
-                code.load(panel, step * (used * lanes) + n * lanes, dtype, lanes)
+        def read_right(step: Register) -> list[Register]:
+            return [
+                code.load(panel, step * (used * lanes // terms) + n * lanes, dtype, lanes)
                 for panel, used, n in vectors
             ]
+
+        def read_left(row: Register, offset: Register) -> Register:
+            if terms == 1:
+                return code.load(row, offset, dtype)
+            return code.load(row + offset * size, 0, dtype)
+
+        def read_last(row: Register, offset: Register) -> Register:
+            return code.load(row, offset, UINT16).to(UINT32).bits_as(dtype)
+
+        def accumulate(step: Register, read: _Reader = read_left) -> None:
+            offset, right = code.load(strip.depth_table, step), read_right(step)
             for row, totals in zip(rows, sums):
-                element = code.load(row, offset, dtype).splat(lanes)
+                element = read(row, offset).splat(lanes)
                 for vector, total in zip(right, totals):
-                    total.set(code.fma(element, vector, total.get()))
+                    total.set(factors.multiply_add(element, vector, total.get()))
 
         unrolled = strip.depth & -UNROLL if unrolls else code.constant(0)
+        by_squares = unrolls and terms == 2 and code.target.is_arm
         if unrolls:
             with code.loop(0, unrolled, UNROLL) as step:
                 if height != NARROW_ROWS:
                     self.prefetcher.advance(step)
-                for ahead in range(UNROLL):
-                    accumulate(step + ahead)
-        with code.loop(unrolled, strip.depth) as step:
+                steps = [step + ahead for ahead in range(0, UNROLL, terms)]
+                if by_squares:
+                    offsets = [code.load(strip.depth_table, at) for at in steps]
+                    left = [read_left(row, offset) for row in rows for offset in offsets]
+                    _add_squares(sums, left, *map(read_right, steps))
+                else:
+                    for at in steps:
+                        accumulate(at)
+        if by_squares:
+            _squares_to_rows(sums)
+        with code.loop(unrolled, strip.depth & -terms, terms) as step:
             accumulate(step)
+        if terms == 2:
+            with code.when((strip.depth & 1).differs(0)):
+                accumulate(strip.depth - 1, read_last)
         return [[total.get() for total in totals] for totals in sums]
 
     def _store(self, sums: list[list[Register]], tile: Register) -> None:

@@ -13,11 +13,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sporule_compiler.codegen.code import Code, Register, Variable
-from sporule_compiler.codegen.cpu.packing import first_lanes
+from sporule_compiler.codegen.cpu.factors import Factors, first_lanes
 from sporule_compiler.codegen.cpu.tiles import MOST_DEPTH, Prefetcher, Strip, Tiles, wide_vectors
 from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_compiler.codegen.routines import Routine
-from sporule_runtime.dtypes import FLOAT32
+from sporule_compiler.codegen.scalar import from_storage, storage_dtype
+from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.program import UNFILLED
 
 PLANES = 16
@@ -239,7 +240,9 @@ class Multiply(Routine):
             terms = depth_table + done * 8, count
             strip = Strip(left + plane * given.left_pitch, row_table, zero, rows, *terms)
             products = left + given.products_at + plane * given.products_pitch + column * SIZE
-            tiles = Tiles(code, FLOAT32, given.block_outputs, adds + done > 0, prefetcher)
+            tiles = Tiles(
+                code, Factors(FLOAT32, FLOAT32), given.block_outputs, adds + done > 0, prefetcher
+            )
             tiles.multiply(strip, panel, used, products)
 
 
@@ -259,6 +262,8 @@ class TransformFilters(Kernel):
     Its arguments are `Filters`, and its work items are (vector of outputs, channel).
     """
 
+    dtype: DType
+
     def emit(self, code: Code, *arguments: Register) -> None:
         words, frame, first, last, _ = arguments
         (given, _), lanes = _read(Filters, words), code.target.lanes(FLOAT32)
@@ -271,8 +276,10 @@ class TransformFilters(Kernel):
             filters = [pick * given.output_step + channel * given.channel_step for pick in picks]
 
             def tap(number: int) -> Register:
-                place = source + (number // 3 * given.row_step + number % 3 * given.tap_step) * SIZE
-                return code.vector([code.load(place, at, FLOAT32) for at in filters])
+                index = number // 3 * given.row_step + number % 3 * given.tap_step
+                place, stored = source + index * self.dtype.itemsize, storage_dtype(self.dtype)
+                taps = code.vector([code.load(place, at, stored) for at in filters])
+                return from_storage(taps, self.dtype)
 
             start = output & -width
             index = start * given.channels + channel * code.lesser(padded - start, width)

@@ -141,7 +141,14 @@ class WinogradProduct:
         vectors = self.padded_outputs // self.lanes * self.channels
         grain = maximum(ceiling(vectors, 2 * self.threads), _FILTERS_IN_A_TASK)
         spans = [*self.binding.extents(self.nest), *buffers]
-        transform = Launch(winograd.TransformFilters(), filters, vectors, grain, 0, spans)
+        transform = Launch(
+            winograd.TransformFilters(self.right.buffer.type.dtype),
+            filters,
+            vectors,
+            grain,
+            0,
+            spans,
+        )
         transform = transform._replace(describe=functools.partial(packing_of, self.nest))
 
         # Every thread gets a block, and they all get about as many.

@@ -1,12 +1,15 @@
-"""Tensor cores multiply 16-bit floats, so on a GPU a contraction reads them as they are."""
+"""Lets products read 16-bit floats as they are stored, and not from a widened copy."""
+
+from collections.abc import Collection
 
 from sporule_compiler.ir.graph import Graph, Value
 from sporule_compiler.primitives.contractions import Contract
 from sporule_compiler.primitives.elementwise import Cast
 from sporule_compiler.primitives.markers import Materialize
 from sporule_compiler.primitives.views import Reshape, View
+from sporule_compiler.primitives.winograd import WinogradConvolution
 from sporule_compiler.transforms.passes.rewrite import rewrite
-from sporule_runtime.dtypes import FLOAT32, HALVES
+from sporule_runtime.dtypes import FLOAT32, HALVES, DType
 
 
 def _before_widening(value: Value) -> Value | None:
@@ -21,14 +24,23 @@ def _before_widening(value: Value) -> Value | None:
     return None
 
 
-def _narrow_factors(value: Value) -> Value | None:
-    match value:
-        case Value(Contract() as contract, [a, b]) if a.dtype == FLOAT32:
-            left, right = _before_widening(a), _before_widening(b)
-            if left is not None and right is not None and left.dtype == right.dtype:
-                return contract(left, right)
-    return None
+def keep_halves(graph: Graph, multiplied: Collection[DType], widens_right: bool) -> Graph:
+    """Both factors stay narrow if the device has instructions for their type, one of `multiplied`.
 
+    Otherwise the right one does, if the device's kernel `widens_right` as it reads it.
+    """
 
-def keep_halves(graph: Graph) -> Graph:
-    return rewrite(graph, [_narrow_factors])
+    def narrow(value: Value) -> Value | None:
+        match value:
+            case Value(Contract() | WinogradConvolution() as product, [a, b]) if b.dtype == FLOAT32:
+                if (right := _before_widening(b)) is None:
+                    return None
+                left = _before_widening(a) if isinstance(product, Contract) else None
+                if left is not None and left.dtype == right.dtype and left.dtype in multiplied:
+                    return product(left, right)
+                return product(a, right) if widens_right else None
+        return None
+
+    has_products = graph.uses(Contract, WinogradConvolution)
+    has_halves = has_products and any(value.dtype in HALVES for value in graph.values)
+    return rewrite(graph, [narrow]) if has_halves else graph

@@ -1,0 +1,160 @@
+"""Matrices that are stored as small integers, with a scale for each block of a row.
+
+The layout is the one that docs/precision.md promises. `codes` is (panels, blocks, bits, PANEL,
+GROUP) and `scales` is (panels, blocks, PANEL), so kernels read both in order and pack nothing.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sporule_compiler.ir.dimensions import Dim, product
+from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
+from sporule_compiler.primitives import contractions, views
+from sporule_compiler.primitives.elementwise import (
+    Cast,
+    absolute,
+    cast,
+    equal,
+    floor_divide,
+    maximum,
+    select,
+)
+from sporule_compiler.primitives.indexing import Gather, place_index
+from sporule_compiler.primitives.markers import materialize
+from sporule_compiler.primitives.reductions import reduce_max
+from sporule_compiler.primitives.sources import iota
+from sporule_compiler.primitives.views import Transpose, move_axis, reshape
+from sporule_runtime.dtypes import BFLOAT16, FLOAT32, FLOATS, HALVES, UINT8
+
+# The rows that are stored side by side, the terms that share a scale, and those in one 32-bit word.
+PANEL, BLOCK, GROUP = 16, 32, 4
+# A product rounds each block of its left factor to whole multiples of its peak over this.
+LARGEST_TERM = 127
+SMALLEST_SCALE = 2.0**-126
+# Adding this to a small float32 rounds it to a whole number, which is then in its lowest bits.
+ROUNDER = 1.5 * 2**23
+
+
+def _decoded(codes: Value, scales: Value) -> Value:
+    """The rows of (*rows, blocks, bits, GROUP) codes and (*rows, blocks) scales, in float32."""
+    *outer, bits, _ = codes.shape
+    codes = reshape(codes, (*outer, 1, bits, GROUP))
+    numbers = cast(codes, FLOAT32) - 128
+    if bits == 4:
+        is_low = equal(iota((*[1] * len(outer), 2, 1, 1), (len(outer),)), 0)
+        numbers = select(is_low, cast(codes & 15, FLOAT32), cast(codes & 240, FLOAT32) / 16) - 8
+    weights = numbers * cast(reshape(scales, (*outer, 1, 1, 1)), FLOAT32)
+    return reshape(materialize(weights), (*outer[:-1], outer[-1] * BLOCK))
+
+
+def _resized(x: Value, shape: tuple[Dim, Dim]) -> Value:
+    """Cut off, or filled up with zeros."""
+    return views.pad_to(x, (0, 0), shape)
+
+
+@dataclass(frozen=True)
+class Dequantize(Primitive):
+    """The float32 matrix that codes and scales stand for."""
+
+    rows: int
+    columns: int
+
+    def infer(self, codes: TensorType, scales: TensorType) -> TensorType:
+        panels, blocks, bits = -(-self.rows // PANEL), -(-self.columns // BLOCK), codes.shape[2]
+        assert codes == ((panels, blocks, bits, PANEL, GROUP), UINT8) and bits in (4, 8)
+        assert scales == ((panels, blocks, PANEL), BFLOAT16)
+        return TensorType((self.rows, self.columns), FLOAT32)
+
+    def evaluate(self, codes: Data, scales: Data) -> Any:
+        zero = np.float32(1 << codes.shape[2] - 1)
+        numbers = codes if codes.shape[2] == 8 else np.concatenate([codes & 15, codes >> 4], 2)
+        weights = (numbers - zero) * scales.astype(np.float32)[:, :, None, :, None]
+        padded = np.moveaxis(weights, 3, 1).reshape(len(codes) * PANEL, -1)
+        return padded[: self.rows, : self.columns]
+
+    def expand(self, codes: Value, scales: Value) -> Value:
+        padded = _decoded(move_axis(codes, 3, 1), move_axis(scales, 2, 1))
+        matrix = reshape(padded, (codes.shape[0] * PANEL, padded.shape[-1]))
+        return _resized(matrix, (self.rows, self.columns))
+
+    def lookup(self, codes: Value, scales: Value, rows: Value) -> Value:
+        """The rows at a vector of checked positions, without decoding the others."""
+        (count,), (_, blocks, bits, *_) = rows.shape, codes.shape
+        places = materialize(floor_divide(rows, PANEL)), rows & PANEL - 1
+
+        def gathered(x: Value, sources: tuple[int | None, ...], *shape: Dim) -> Value:
+            return Gather(sources)(x, *(place_index(at, (count, *shape), 0) for at in places))
+
+        own_codes = gathered(codes, (None, 1, 2, None, 3), blocks, bits, GROUP)
+        own_scales = gathered(scales, (None, 1, None), blocks)
+        return _resized(_decoded(own_codes, own_scales), (count, self.columns))
+
+
+@dataclass(frozen=True)
+class QuantizedContract(Primitive):
+    """A matrix, with each block of its rows rounded to 8 bits, times the transposed `weight`."""
+
+    weight: Dequantize
+
+    def infer(self, x: TensorType, codes: TensorType, scales: TensorType) -> TensorType:
+        assert x.shape[1:] == self.weight.infer(codes, scales).shape[1:]
+        assert x.dtype == FLOAT32 or x.dtype in HALVES
+        return TensorType((x.shape[0], self.weight.rows), FLOAT32)
+
+    def evaluate(self, x: Data, codes: Data, scales: Data) -> Any:
+        count, depth = codes.shape[1], self.weight.columns
+        padded = np.pad(x.astype(np.float32), [(0, 0), (0, count * BLOCK - depth)])
+        blocks = padded.reshape(len(x), count, BLOCK)
+        steps = np.abs(blocks).max(-1, keepdims=True) / LARGEST_TERM
+        terms = np.rint(blocks * (1 / np.maximum(steps, SMALLEST_SCALE))).astype(np.float64)
+        rounded = (terms * steps).reshape(padded.shape)[:, :depth]
+        return rounded @ self.weight.evaluate(codes, scales).T
+
+
+@dataclass(frozen=True)
+class QuantizedMatMul(QuantizedContract):
+    """The same product before the passes. Its gradient ignores the rounding."""
+
+    def vjp(self, grad: Value, out: Value, x: Value, codes: Value, scales: Value) -> Gradients:
+        return cast(contractions.matmul(grad, self.weight(codes, scales)), x.dtype), None, None
+
+    def batched(self, size: Dim, shared: Gradients, *operands: Value) -> Value:
+        x, (_, codes, scales) = operands[0], shared
+        if codes is None or scales is None:
+            raise ValueError("A quantised weight cannot be mapped over.")
+        return self.of_rows(x, codes, scales)
+
+    def of_rows(self, x: Value, codes: Value, scales: Value) -> Value:
+        rows = reshape(x, (product(x.shape[:-1]), x.shape[-1]))
+        return reshape(self(rows, codes, scales), (*x.shape[:-1], self.weight.rows))
+
+    def expand(self, x: Value, codes: Value, scales: Value) -> Value:
+        rows, count = x.shape[0], codes.shape[1]
+        padded = _resized(cast(x, FLOAT32), (rows, count * BLOCK))
+        blocks = reshape(padded, (rows, count, BLOCK))
+        steps = reduce_max(absolute(blocks), [2]) / LARGEST_TERM
+        terms = blocks * (1 / maximum(steps, SMALLEST_SCALE)) + ROUNDER - ROUNDER
+        rounded = _resized(reshape(terms * steps, padded.shape), (rows, self.weight.columns))
+        return contractions.matmul(rounded, views.swap_last_axes(self.weight(codes, scales)))
+
+
+def without_casts(value: Value) -> Value:
+    """What `value` was before it was converted to other types of float."""
+    while isinstance(value.primitive, Cast) and value.dtype in FLOATS:
+        (value,) = value.operands
+    return value
+
+
+def matmul(a: Value, b: Value) -> Value:
+    """Multiply the last two axes, and broadcast the others. A quantised weight is read as it is."""
+    match without_casts(b):
+        case Value(Transpose((1, 0)), [matrix]):
+            if isinstance((matrix := without_casts(matrix)).primitive, Dequantize):
+                x = contractions.fitting(a, b)
+                x = x if x.dtype in HALVES else cast(x, FLOAT32)
+                return cast(QuantizedMatMul(matrix.primitive).of_rows(x, *matrix.operands), a.dtype)
+    return contractions.matmul(a, b)

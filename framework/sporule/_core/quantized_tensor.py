@@ -1,0 +1,99 @@
+"""A weight that is stored as small integers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from sporule._core import dtypes
+from sporule._core.state import state
+from sporule._core.tensor import Encoded, Tensor, memory_of
+from sporule_compiler import primitives
+from sporule_compiler.ir.graph import Value
+from sporule_compiler.primitives.quantized import Dequantize
+from sporule_runtime.dtypes import BFLOAT16, DType
+from sporule_runtime.memory import Array
+
+
+class Encoding(NamedTuple):
+    rows: int
+    columns: int
+    dtype: DType
+    is_transposed: bool = False
+
+
+class QuantizedTensor(Encoded):
+    """It reads as the matrix of floats that it stands for, and cannot be written to.
+
+    A product with its transpose and a lookup of its rows read the codes. Other ops decode it anew.
+    """
+
+    def __init__(self, encoding: Encoding, codes: Tensor, scales: Tensor) -> None:
+        self._encoding, self._codes, self._scales = encoding, codes, scales
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        rows, columns, _, is_transposed = self._encoding
+        return (columns, rows) if is_transposed else (rows, columns)
+
+    @property
+    def dtype(self) -> dtypes.Type:
+        return dtypes._BY_NUMPY[self._encoding.dtype]
+
+    def _parts(self) -> tuple[Any, Any, Sequence[Tensor]]:
+        return _rebuilt, self._encoding, (self._codes, self._scales)
+
+    def _decoded(self, *parts: Value) -> Value:
+        (rows, columns, dtype, is_transposed), (codes, scales) = self._encoding, parts
+        matrix = Dequantize(rows, columns)(codes, primitives.cast(scales, BFLOAT16))
+        matrix = primitives.cast(matrix, dtype)
+        return primitives.swap_last_axes(matrix) if is_transposed else matrix
+
+    def _missing_memory(self) -> Array:
+        trace, state.trace = state.trace, None
+        try:
+            return memory_of(self.copy())
+        finally:
+            state.trace = trace
+
+    def asnumpy(self) -> NDArray[Any]:
+        """A copy of the floats, which is read-only."""
+        values = super().asnumpy()
+        values.flags.writeable = False
+        return values
+
+    numpy = asnumpy
+
+    # A view would have to decode it first, so these stay quantised.
+    @property
+    def T(self) -> Tensor:
+        return self.t()
+
+    def t(self) -> Tensor:
+        turned = self._encoding._replace(is_transposed=not self._encoding.is_transposed)
+        return QuantizedTensor(turned, self._codes, self._scales)
+
+    def transpose(self, *axes: Any) -> Tensor:
+        return self.t() if axes in _TURNS else super().transpose(*axes)
+
+    def swapaxes(self, axis0: int, axis1: int) -> Tensor:
+        return self.t() if (axis0, axis1) in _TURNS else super().swapaxes(axis0, axis1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+
+    def __repr__(self) -> str:
+        bits = self._codes.shape[2]
+        return f"QuantizedTensor(shape={list(self.shape)}, dtype={self.dtype}, bits={bits})"
+
+
+_TURNS = [(), ((1, 0),), (0, 1), (1, 0), (-1, -2), (-2, -1)]
+
+
+def _rebuilt(encoding: Encoding, codes: Tensor, scales: Tensor) -> QuantizedTensor:
+    return QuantizedTensor(encoding, codes, scales)

@@ -1,0 +1,249 @@
+"""Turns the weights of a network's layers into 8-bit or 4-bit integers."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sporule import log
+from sporule._core import check, dtypes
+from sporule._core.parameter import Parameter
+from sporule._core.quantized_tensor import Encoding, QuantizedTensor
+from sporule._core.state import note_mutation, state
+from sporule._core.tensor import Tensor
+from sporule._ops.internal.quantization import quantize_blocks
+from sporule.nn._cell import Cell
+from sporule.nn._layers import Dense, Embedding
+from sporule_compiler.ir.scope import Origin, originating
+from sporule_compiler.primitives.quantized import BLOCK, GROUP, PANEL
+from sporule_runtime.dtypes import BFLOAT16, FLOATS
+
+Network = TypeVar("Network", bound=Cell)
+
+# A weight becomes three Parameters, whose names are its own with these endings.
+_ENDINGS = "_codes", "_scales", "_shape"
+# The blocks that are searched at once. Their temporaries stay in the cache.
+_BATCH = 4096
+
+
+class _Weight(NamedTuple):
+    """A layer's matrix, with each Cell that holds it, that Cell's path, and the attribute."""
+
+    tensor: Tensor
+    holders: list[tuple[Cell, str, str]]
+
+    @property
+    def title(self) -> str:
+        _, path, attribute = self.holders[0]
+        return f"{path}.{attribute}" if path else attribute
+
+    @property
+    def name(self) -> str:
+        """What a checkpoint calls its floats."""
+        if isinstance(self.tensor, Parameter):
+            return self.tensor.name
+        return self.stored()[0].name.removesuffix(_ENDINGS[0])
+
+    @property
+    def is_embedding(self) -> bool:
+        return any(_is_embedding(cell) for cell, *_ in self.holders)
+
+    def stored(self) -> list[Parameter]:
+        cell, _, attribute = self.holders[0]
+        return [getattr(cell, attribute + ending) for ending in _ENDINGS]
+
+    def replace(self, codes: Tensor, scales: Tensor) -> None:
+        old = self.tensor
+        tensors = codes, scales, Tensor(old.shape, dtypes.int64)
+        parts = [Parameter(x, self.name + end, False) for x, end in zip(tensors, _ENDINGS)]
+        weight = QuantizedTensor(Encoding(*old.shape, old.dtype.numpy), *parts[:2])
+        for cell, _, attribute in self.holders:
+            vars(cell)[attribute] = weight
+            vars(cell).update((attribute + ending, x) for ending, x in zip(_ENDINGS, parts))
+        note_mutation()
+
+
+def _is_embedding(cell: Cell) -> bool:
+    return isinstance(cell, Embedding)
+
+
+def _weights_of(network: Cell) -> list[_Weight]:
+    holders, chosen = defaultdict[int, list[tuple[Cell, str, str]]](list), dict[int, Tensor]()
+    for path, cell in network.cells_and_names():
+        own = "embedding_table" if _is_embedding(cell) else isinstance(cell, Dense) and "weight"
+        for attribute, member in vars(cell).items():
+            if isinstance(member, Parameter | QuantizedTensor):
+                holders[id(member)].append((cell, path, attribute))
+                if attribute == own and member.ndim == 2:
+                    chosen[id(member)] = member
+    return [_Weight(tensor, holders[key]) for key, tensor in chosen.items()]
+
+
+def _excluded(network: Cell, exclude: Iterable[str | Cell]) -> set[Cell]:
+    cells, found = [cell for _, cell in network.cells_and_names()], set[Cell]()
+    for item in exclude:
+        cell: Any = network if isinstance(item, str) else item
+        for name in item.split(".") if isinstance(item, str) else ():
+            cell = cell._cells.get(name) if cell is not None else None
+        if not any(cell is other for other in cells):
+            got = repr(item) if isinstance(item, str) else f"another {type(item).__name__}"
+            check.refuse("exclude", "made of the network's Cells and their paths", got)
+        found.update(inner for _, inner in cell.cells_and_names())
+    return found
+
+
+def _output_head(weights: list[_Weight]) -> _Weight | None:
+    """The last Dense layer that gives a number for each word of the largest vocabulary."""
+    words = max((x.tensor.shape[0] for x in weights if x.is_embedding), default=None)
+    return next((x for x in reversed(weights) if x.tensor.shape[0] == words), None)
+
+
+def _blank(shape: tuple[int, ...], bits: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Room for the codes and the scales of a matrix."""
+    panels, blocks = -(-shape[0] // PANEL), -(-shape[1] // BLOCK)
+    codes = np.zeros((panels, blocks, bits, PANEL, GROUP), np.uint8)
+    return codes, np.zeros((panels, blocks, PANEL), BFLOAT16)
+
+
+def _encoded(name: str, weight: Tensor, bits: int) -> tuple[Tensor, Tensor]:
+    """The codes and the scales."""
+    check.dtype(name, weight.dtype.numpy, FLOATS)
+    matrix = weight.asnumpy()
+    codes, scales = _blank(weight.shape, bits)
+    panels, blocks, _ = scales.shape
+    height = max(_BATCH // (blocks * PANEL), 1)
+    for top in range(0, panels, height):
+        rows, count = matrix[top * PANEL : (top + height) * PANEL], min(height, panels - top)
+        padded = np.zeros((count * PANEL, blocks * BLOCK), np.float32)
+        with np.errstate(over="ignore"):
+            padded[: len(rows), : rows.shape[1]] = rows
+        if not np.isfinite(padded).all():
+            row, column = np.argwhere(~np.isfinite(padded))[0]
+            got = f"{rows[row, column]} at [{top * PANEL + row}, {column}]"
+            check.refuse(name, "finite in float32, with no NaN or infinity", got)
+        found = quantize_blocks(Tensor.from_numpy(padded.reshape(-1, BLOCK)), bits)
+        numbers = found[0].asnumpy().reshape(count, PANEL, blocks, 8, GROUP)
+        if bits == 4:
+            numbers = numbers[..., :4, :] | numbers[..., 4:, :] << 4
+        words = np.ascontiguousarray(numbers).view(np.uint32)
+        codes[top : top + count].view(np.uint32)[...] = np.moveaxis(words, 1, 3)
+        scales[top : top + count] = found[1].asnumpy().reshape(count, PANEL, blocks).swapaxes(1, 2)
+    return Tensor.from_numpy(codes), Tensor.from_numpy(scales)
+
+
+def quantize(
+    network: Network,
+    bits: Literal[4, 8] = 8,
+    exclude: str | Cell | Collection[str | Cell] = (),
+    embedding_bits: Literal[4, 8] = 8,
+) -> Network:
+    """Store the weights of a network's Dense and Embedding layers as small integers, in place.
+
+    The weights can then be read and pass gradients to their layers' inputs, but cannot be trained.
+    Tied weights stay tied. If anything is wrong, the network is left as it was.
+
+    Args:
+        network: A Cell, which may itself be such a layer.
+        bits: The width of a Dense layer's weights, 8 or 4.
+        exclude: The Cells to leave as they are, with all those inside them, or their paths, such as
+            "layers.0.mlp". A weight that one of them shares stays as it is for every layer.
+        embedding_bits: The width of the embeddings, and of the Dense layer that has an output for
+            each word. These lose the most by rounding.
+
+    Returns:
+        The network.
+    """
+    with originating(Origin("quantize")):
+        check.convert("network", network, Cell)
+        for name, width in (("bits", bits), ("embedding_bits", embedding_bits)):
+            if width not in (4, 8):
+                check.refuse(name, "8 or 4", repr(width))
+        _quantize(network, int(bits), exclude, int(embedding_bits))
+    return network
+
+
+def _quantize(network: Cell, bits: int, exclude: Any, embedding_bits: int) -> None:
+    if state.trace is not None:
+        raise RuntimeError("For 'quantize', the network cannot change while a graph is traced.")
+    left_out = _excluded(
+        network,
+        exclude
+        if isinstance(exclude, Collection) and not isinstance(exclude, str | Cell)
+        else [exclude],
+    )
+    weights = _weights_of(network)
+    head, widths = _output_head(weights), list[tuple[_Weight, int]]()
+    for weight in (x for x in weights if left_out.isdisjoint(cell for cell, *_ in x.holders)):
+        width = embedding_bits if weight.is_embedding or weight is head else bits
+        if isinstance(weight.tensor, Parameter):
+            widths.append((weight, width))
+        elif (present := weight.stored()[0].shape[2]) != width:
+            check.refuse(weight.title, "excluded, or not yet quantised", f"one of {present} bits")
+    if not weights:
+        log.warning("%s has no Dense or Embedding layer to quantise.", network.cls_name)
+    encoded = [(x, _encoded(x.title, x.tensor, width)) for x, width in widths]
+    while encoded:
+        weight, parts = encoded.pop()
+        weight.replace(*parts)
+
+
+@contextlib.contextmanager
+def matching(network: Cell, stored: Mapping[str, Any], strict: bool) -> Iterator[Mapping[str, Any]]:
+    """Make a network and a checkpoint agree on what is quantised, and undo that if loading fails.
+
+    A float layer takes the form that its weight is stored in. A stored float weight is quantised
+    if its layer is. Yields the entries to load.
+    """
+
+    def key_of(name: str) -> str | None:
+        longer = () if strict else (key for key in stored if key.endswith(f".{name}"))
+        return name if name in stored else next(iter(longer), None)
+
+    has_codes = any(str(key).endswith(_ENDINGS[0]) for key in stored)
+    entries, saved = dict(stored), dict[Cell, dict[str, Any]]()
+    try:
+        for weight in _weights_of(network):
+            shape, is_float = weight.tensor.shape, isinstance(weight.tensor, Parameter)
+            if is_float and not has_codes:
+                continue
+            name = weight.name
+            if key := key_of(name + _ENDINGS[0]):
+                bits = _stored_bits(key.removesuffix(_ENDINGS[0]), stored, shape)
+                if is_float:
+                    saved = {cell: dict(vars(cell)) for cell, *_ in weight.holders} | saved
+                    weight.replace(*(Tensor.from_numpy(x) for x in _blank(shape, bits)))
+            elif not is_float and (key := key_of(name)):
+                floats, (codes, _, sizes) = entries.pop(key), weight.stored()
+                if check.convert(key, floats, Tensor).shape != shape:
+                    check.refuse(name, f"of shape {shape}", floats.shape, RuntimeError)
+                parts = *_encoded(name, floats, codes.shape[2]), sizes
+                entries.update((name + ending, x) for ending, x in zip(_ENDINGS, parts))
+        yield entries
+    except BaseException:
+        for cell, attributes in saved.items():
+            vars(cell).clear()
+            vars(cell).update(attributes)
+        note_mutation()
+        raise
+
+
+def _stored_bits(name: str, stored: Mapping[str, Any], shape: tuple[int, int]) -> int:
+    """The width of a stored weight, which must be whole and stand for a matrix of this shape."""
+    codes, scales, sizes = parts = [stored.get(name + ending) for ending in _ENDINGS]
+    for ending, part in zip(_ENDINGS, parts):
+        if not isinstance(part, Tensor):
+            check.refuse(name + ending, "a tensor in the checkpoint", part, RuntimeError)
+    assert codes is not None and scales is not None and sizes is not None
+    if sizes.tolist() != list(shape):
+        check.refuse(name, f"of shape {shape}", sizes.tolist(), RuntimeError)
+    bits = 4 if codes.shape[2:3] == (4,) else 8
+    for ending, part, blank in zip(_ENDINGS, (codes, scales), _blank(shape, bits)):
+        if (part.shape, part.dtype.numpy) != (blank.shape, blank.dtype):
+            need, got = (f"{x.dtype} of shape {x.shape}" for x in (blank, part))
+            check.refuse(name + ending, need, got, RuntimeError)
+    return bits
