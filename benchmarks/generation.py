@@ -1,4 +1,4 @@
-"""Race `examples/chat.py`'s model against llama.cpp and PyTorch with transformers, in float32.
+"""Race `examples/chat.py`'s model against llama.cpp at each precision, and PyTorch in float32.
 
 Each reads a prompt and then takes one token at a time, so that no position is met twice. It needs
 `gguf`, `transformers`, and a llama.cpp that was built for this processor:
@@ -9,7 +9,6 @@ Each reads a prompt and then takes one token at a time, so that no position is m
 
 import argparse
 import functools
-import json
 import multiprocessing
 import os
 import re
@@ -19,38 +18,36 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import numpy as np
+
+from benchmarks.contenders import with_llama
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT, TOKENS, PLACES = 512, 64, 1024
 THREADS = len(os.sched_getaffinity(0))
 TOLERANCE = 1e-3
-GGUF_NAMES = {
-    "model.embed_tokens": "token_embd",
-    "model.norm": "output_norm",
-    "model.layers": "blk",
-    "input_layernorm": "attn_norm",
-    "post_attention_layernorm": "ffn_norm",
-    "self_attn.o_proj": "attn_output",
-    **{f"self_attn.{x}_proj": f"attn_{x}" for x in "qkv"},
-    **{f"mlp.{x}_proj": f"ffn_{x}" for x in ("gate", "up", "down")},
-}
+SPAWN = multiprocessing.get_context("spawn")
+# llama.cpp's kinds of file for each width of weight.
+KINDS = {32: ["F32"], 16: ["F16", "BF16"], 8: ["Q8_0"], 4: ["Q4_0"]}
+PROSE_TOKENS = 384
+LAST_TITLES = "First tokens (s) | Resident and peak MB"
 
 # In a contender's process: takes tokens and the position of the first, and gives the last logits.
 _step = None
 
 
-def with_sporule(folder, _):
+def with_sporule(folder, bits):
     import sporule as ms
     from examples import chat
 
     ms.set_context(mode=ms.GRAPH_MODE)
-    network = chat.pretrained(folder, PLACES)
+    network = chat.pretrained(folder, PLACES, bits)
     return lambda tokens, start: network(ms.Tensor([tokens]), ms.mutable(start)).asnumpy()[0]
 
 
-def with_torch(folder, _):
+def with_torch(folder):
     import torch
     import transformers
 
@@ -71,73 +68,11 @@ def with_torch(folder, _):
     return step
 
 
-def with_llama(file, fuses_attention):
-    import llama_cpp as llama
-
-    llama.llama_backend_init()
-    llama._logger.set_verbose(False)
-    model = llama.llama_model_load_from_file(bytes(file), llama.llama_model_default_params())
-    settings = llama.llama_context_default_params()
-    settings.n_ctx, settings.n_threads, settings.n_threads_batch = PLACES, THREADS, THREADS
-    settings.flash_attn_type = int(fuses_attention)
-    context = llama.llama_init_from_model(model, settings)
-    vocabulary = llama.llama_vocab_n_tokens(llama.llama_model_get_vocab(model))
-
-    def step(tokens, start):
-        if not start:
-            llama.llama_memory_clear(llama.llama_get_memory(context), False)
-        numbers = (llama.llama_token * len(tokens))(*tokens)
-        if llama.llama_decode(context, llama.llama_batch_get_one(numbers, len(tokens))):
-            raise RuntimeError("llama.cpp refused the tokens.")
-        return np.ctypeslib.as_array(llama.llama_get_logits_ith(context, -1), (vocabulary,)).copy()
-
-    return step
-
-
-def write_gguf(folder, file):
-    """Gives the bytes of the weights, and of the keys and values at one position."""
-    import gguf
-    import safetensors.torch
-
-    config, writer = (
-        json.loads((folder / "config.json").read_bytes()),
-        gguf.GGUFWriter(file, "llama"),
-    )
-    heads, groups = config["num_attention_heads"], config["num_key_value_heads"]
-    size, layers = config["hidden_size"] // heads, config["num_hidden_layers"]
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_block_count(layers)
-    writer.add_head_count(heads)
-    writer.add_head_count_kv(groups)
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config["rope_theta"])
-    writer.add_vocab_size(config["vocab_size"])
-    writer.add_tokenizer_model("none")
-    nbytes = 0
-    for name, tensor in safetensors.torch.load_file(folder / "model.safetensors").items():
-        weight = tensor.float().numpy()
-        if "q_proj" in name or "k_proj" in name:
-            # llama.cpp rotates neighbours, where transformers pairs the two halves of a head.
-            weight = weight.reshape(-1, 2, size // 2, weight.shape[1]).swapaxes(1, 2)
-            weight = weight.reshape(tensor.shape)
-        for old, new in GGUF_NAMES.items():
-            name = name.replace(old, new)
-        writer.add_tensor(name, weight)
-        nbytes += weight.nbytes
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-    return nbytes, 2 * layers * groups * size * 4
-
-
-def prepare(build, path, option, tokens, cache):
+def prepare(build, arguments, tokens, cache):
     """The logits after the prompt, and after one more token."""
     global _step
     os.environ.update(SPORULE_CACHE_DIR=cache, SPORULE_STRICT="1")
-    _step = build(path, option)
+    _step = build(*arguments)
     return np.stack([_step(tokens[:PROMPT], 0), _step(tokens[PROMPT : PROMPT + 1], PROMPT)])
 
 
@@ -149,6 +84,26 @@ def time_round(tokens, length):
     for position in range(length, length + TOKENS):
         _step([tokens[position]], position)
     return length / (middle - start), TOKENS / (time.perf_counter() - middle)
+
+
+def divergence(tokens, reference):
+    """The mean KL divergence of the predictions from a file's, which the first call writes."""
+    logits = np.stack([_step([token], n) for n, token in enumerate(tokens)]).astype(np.float64)
+    logits -= logits.max(1, keepdims=True)
+    logits -= np.log(np.exp(logits).sum(1, keepdims=True))
+    if not reference.exists():
+        np.save(reference, logits)
+    exact = np.load(reference)
+    return (np.exp(exact) * (exact - logits)).sum(1).mean()
+
+
+def checkpoint_bytes(folder, bits, file):
+    import sporule as ms
+    from examples import chat
+
+    network = chat.pretrained(folder, PLACES, bits)
+    ms.save_checkpoint(network, file, choice_func=lambda x: not x.endswith((".keys", ".values")))
+    return file.stat().st_size
 
 
 def resident_bytes():
@@ -185,63 +140,99 @@ def _reader():
     return read
 
 
+class Entrant:
+    """A contender in a process of its own."""
+
+    def __init__(self, name, bits, file_bytes, build, *arguments):
+        self.name, self.bits, self.file_bytes = name, bits, file_bytes
+        self.recipe, self.rounds = (build, arguments), []
+
+    def start(self, stack, tokens, cache):
+        start = time.perf_counter()
+        self.process = stack.enter_context(ProcessPoolExecutor(1, SPAWN))
+        self.logits = self.ask(prepare, *self.recipe, tokens, cache)
+        self.first_seconds = time.perf_counter() - start
+
+    def ask(self, function, *arguments):
+        return self.process.submit(function, *arguments).result()
+
+    @property
+    def rates(self):
+        return np.median(self.rounds, 0)
+
+
+def entrants_for(folder, widths, scratch):
+    entrants, floats = [], scratch / "F32.gguf"
+    with ProcessPoolExecutor(1, SPAWN) as process:
+        process.submit(with_llama.write_floats, folder, floats).result()
+        for bits in widths:
+            nbytes = process.submit(checkpoint_bytes, folder, bits, scratch / "x.ckpt").result()
+            for name in ("Sporule, empty kernel cache", "Sporule"):
+                entrants.append(Entrant(name, bits, nbytes, with_sporule, folder, bits))
+            for kind in KINDS[bits]:
+                if (file := scratch / f"{kind}.gguf") != floats:
+                    process.submit(with_llama.narrow, floats, file, kind).result()
+                for fuses in (False, True):
+                    name = f"llama.cpp {kind}" + ", fused attention" * fuses
+                    recipe = with_llama.decoder, file, fuses, PLACES, THREADS
+                    entrants.append(Entrant(name, bits, file.stat().st_size, *recipe))
+    return entrants
+
+
+def print_speeds(entrants, best_bandwidth):
+    ratios = []
+    for ours in (x for x in entrants if x.name == "Sporule"):
+        peers = [x.rates for x in entrants if x.bits == ours.bits and "llama" in x.name]
+        prompt, generation = ours.rates / np.max(peers, 0)
+        ratios += [prompt, generation] if ours.bits < 32 else []
+        share = ours.rates[1] * ours.file_bytes / best_bandwidth
+        print(
+            f"- {ours.bits} bits: {prompt:.2f} and {generation:.2f} times llama.cpp's best. It "
+            f"reads weights at {share:.0%} of {best_bandwidth / 1e9:.1f} GB/s."
+        )
+    if ratios:
+        print(f"- The geometric mean below 32 bits is {statistics.geometric_mean(ratios):.2f}.")
+
+
 def main():
     from huggingface_hub import snapshot_download
+    from tokenizers import Tokenizer
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--bits", type=int, nargs="+", choices=KINDS, default=KINDS)
     options = parser.parse_args()
     folder = Path(snapshot_download(options.model, allow_patterns=["*.json", "model.safetensors"]))
     tokens = np.random.default_rng(0).integers(100, 30_000, PLACES).tolist()
-    spawn = multiprocessing.get_context("spawn")
+    text = " ".join(topics["objects"].split()[5:])
+    prose = Tokenizer.from_file(str(folder / "tokenizer.json")).encode(text).ids[:PROSE_TOKENS]
     with ExitStack() as stack:
-        cache = stack.enter_context(tempfile.TemporaryDirectory())
-        with ProcessPoolExecutor(1, spawn) as process:
-            file = Path(cache, "model.gguf")
-            weight_bytes, position_bytes = process.submit(write_gguf, folder, file).result()
-        contenders = {
-            "PyTorch": (with_torch, folder, None),
-            "llama.cpp": (with_llama, file, False),
-            "llama.cpp, fused attention": (with_llama, file, True),
-            "Sporule, empty kernel cache": (with_sporule, folder, None),
-            "Sporule": (with_sporule, folder, None),
-        }
-        processes, logits, starts = {}, {}, {}
-        for name, recipe in contenders.items():
-            start = time.perf_counter()
-            process = processes[name] = stack.enter_context(ProcessPoolExecutor(1, spawn))
-            logits[name] = process.submit(prepare, *recipe, tokens, cache).result()
-            starts[name] = time.perf_counter() - start
-        errors = {name: np.abs(x - logits["PyTorch"]).max() for name, x in logits.items()}
-        if not errors["Sporule"] <= TOLERANCE:
-            raise SystemExit(f"Sporule's logits are {errors['Sporule']} away from PyTorch's.")
-        rates, bandwidths = {name: [] for name in processes}, []
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        torch = Entrant("PyTorch", 32, 0, with_torch, folder)
+        entrants, bandwidths = [torch, *entrants_for(folder, options.bits, scratch)], []
+        for entrant in entrants:
+            entrant.start(stack, tokens, str(scratch / f"kernels{entrant.bits}"))
+            error = np.abs(entrant.logits - torch.logits).max()
+            if entrant.name == "Sporule" and entrant.bits == 32 and not error <= TOLERANCE:
+                raise SystemExit(f"Sporule's logits are {error} away from PyTorch's.")
         for _ in range(options.rounds):
-            for name, process in processes.items():
+            for entrant in entrants:
                 # The last contender's threads spin for a while.
                 time.sleep(0.3)
-                rates[name].append(process.submit(time_round, tokens, PROMPT).result())
+                entrant.rounds.append(entrant.ask(time_round, tokens, PROMPT))
             time.sleep(0.3)
-            bandwidths.append(bandwidth(weight_bytes))
-        print(
-            "| Contender | Prompt | Generation | First tokens (s) | Resident and peak MB | Error |"
-        )
-        print("|---|--:|--:|--:|--:|--:|")
-        for name, process in processes.items():
-            prompt, generation = map(statistics.median, zip(*rates[name]))
-            memory = " and ".join(
-                f"{x / 1e6:,.0f}" for x in process.submit(resident_bytes).result()
+            bandwidths.append(bandwidth(1 << 29))
+        print(f"| Bits | Contender | Prompt | Generation | KL | File MB | {LAST_TITLES} |")
+        print("|--:|---|--:|--:|--:|--:|--:|--:|")
+        for x in entrants:
+            memory = " and ".join(f"{nbytes / 1e6:,.0f}" for nbytes in x.ask(resident_bytes))
+            distance = x.ask(divergence, prose, scratch / "reference.npy")
+            figures = (
+                f"{x.rates[0]:.0f} | {x.rates[1]:.1f} | {distance:.2g} | {x.file_bytes / 1e6:.1f}"
             )
-            speeds = f"{prompt:.0f} | {generation:.1f} | {starts[name]:.1f}"
-            print(f"| {name} | {speeds} | {memory} | {errors[name]:.1g} |")
-    read = generation * (weight_bytes + position_bytes * (PROMPT + TOKENS // 2))
-    best = statistics.median(bandwidths)
-    print(
-        f"\nThe weights are {weight_bytes / 1e6:.0f} MB. Sporule generates at {read / 1e9:.1f}",
-        end=" ",
-    )
-    print(f"GB/s, which is {read / best:.0%} of the {best / 1e9:.1f} of a loop that only reads.")
+            print(f"| {x.bits} | {x.name} | {figures} | {x.first_seconds:.1f} | {memory} |")
+    print_speeds(entrants, statistics.median(bandwidths))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from sporule._core.parameter import Parameter
 from sporule._core.quantized_tensor import Encoding, QuantizedTensor
 from sporule._core.state import note_mutation, state
 from sporule._core.tensor import Tensor
-from sporule._ops.internal.quantization import quantize_blocks
+from sporule._ops.internal.quantization import column_shares, quantize_blocks
 from sporule.nn._cell import Cell
 from sporule.nn._layers import Dense, Embedding
 from sporule_compiler.ir.scope import Origin, originating
@@ -25,10 +25,12 @@ from sporule_runtime.dtypes import BFLOAT16, FLOATS
 
 Network = TypeVar("Network", bound=Cell)
 
-# A weight becomes three Parameters, whose names are its own with these endings.
-_ENDINGS = "_codes", "_scales", "_shape"
+# A weight becomes four Parameters, whose names are its own with these endings.
+_ENDINGS = "_codes", "_scales", "_column_scales", "_shape"
 # The blocks that are searched at once. Their temporaries stay in the cache.
 _BATCH = 4096
+# Rounding a larger one up might overflow.
+_LARGEST_WEIGHT = 1e38
 
 
 class _Weight(NamedTuple):
@@ -36,6 +38,8 @@ class _Weight(NamedTuple):
 
     tensor: Tensor
     holders: list[tuple[Cell, str, str]]
+    # Whether it is an embedding or an output head.
+    is_vocabulary: bool
 
     @property
     def title(self) -> str:
@@ -49,19 +53,15 @@ class _Weight(NamedTuple):
             return self.tensor.name
         return self.stored()[0].name.removesuffix(_ENDINGS[0])
 
-    @property
-    def is_embedding(self) -> bool:
-        return any(_is_embedding(cell) for cell, *_ in self.holders)
-
     def stored(self) -> list[Parameter]:
         cell, _, attribute = self.holders[0]
         return [getattr(cell, attribute + ending) for ending in _ENDINGS]
 
-    def replace(self, codes: Tensor, scales: Tensor) -> None:
+    def replace(self, *stored: Tensor) -> None:
         old = self.tensor
-        tensors = codes, scales, Tensor(old.shape, dtypes.int64)
+        tensors = *stored, Tensor(old.shape, dtypes.int64)
         parts = [Parameter(x, self.name + end, False) for x, end in zip(tensors, _ENDINGS)]
-        weight = QuantizedTensor(Encoding(*old.shape, old.dtype.numpy), *parts[:2])
+        weight = QuantizedTensor(Encoding(*old.shape, old.dtype.numpy), *parts[:-1])
         for cell, _, attribute in self.holders:
             vars(cell)[attribute] = weight
             vars(cell).update((attribute + ending, x) for ending, x in zip(_ENDINGS, parts))
@@ -81,7 +81,10 @@ def _weights_of(network: Cell) -> list[_Weight]:
                 holders[id(member)].append((cell, path, attribute))
                 if attribute == own and member.ndim == 2:
                     chosen[id(member)] = member
-    return [_Weight(tensor, holders[key]) for key, tensor in chosen.items()]
+    tables = [key for key in chosen if any(_is_embedding(cell) for cell, *_ in holders[key])]
+    words = max((chosen[key].shape[0] for key in tables), default=None)
+    head = next((key for key, x in reversed(chosen.items()) if x.shape[0] == words), None)
+    return [_Weight(x, holders[key], key in (*tables, head)) for key, x in chosen.items()]
 
 
 def _excluded(network: Cell, exclude: Iterable[str | Cell]) -> set[Cell]:
@@ -97,43 +100,53 @@ def _excluded(network: Cell, exclude: Iterable[str | Cell]) -> set[Cell]:
     return found
 
 
-def _output_head(weights: list[_Weight]) -> _Weight | None:
-    """The last Dense layer that gives a number for each word of the largest vocabulary."""
-    words = max((x.tensor.shape[0] for x in weights if x.is_embedding), default=None)
-    return next((x for x in reversed(weights) if x.tensor.shape[0] == words), None)
-
-
-def _blank(shape: tuple[int, ...], bits: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Room for the codes and the scales of a matrix."""
+def _blank(shape: tuple[int, ...], bits: int) -> list[NDArray[Any]]:
+    """Room for a matrix's codes, and for the scales of its blocks and of its columns."""
     panels, blocks = -(-shape[0] // PANEL), -(-shape[1] // BLOCK)
     codes = np.zeros((panels, blocks, bits, PANEL, GROUP), np.uint8)
-    return codes, np.zeros((panels, blocks, PANEL), BFLOAT16)
+    return [codes, *(np.zeros(x, BFLOAT16) for x in ((panels, blocks, PANEL), blocks * BLOCK))]
 
 
-def _encoded(name: str, weight: Tensor, bits: int) -> tuple[Tensor, Tensor]:
-    """The codes and the scales."""
-    check.dtype(name, weight.dtype.numpy, FLOATS)
-    matrix = weight.asnumpy()
-    codes, scales = _blank(weight.shape, bits)
-    panels, blocks, _ = scales.shape
-    height = max(_BATCH // (blocks * PANEL), 1)
-    for top in range(0, panels, height):
-        rows, count = matrix[top * PANEL : (top + height) * PANEL], min(height, panels - top)
-        padded = np.zeros((count * PANEL, blocks * BLOCK), np.float32)
+def _batches(
+    name: str, matrix: NDArray[Any], divisors: NDArray[np.float32]
+) -> Iterator[tuple[slice, Tensor]]:
+    """A few panels at a time: their numbers, and their padded rows over these `divisors`."""
+    height = max(_BATCH * BLOCK // (len(divisors) * PANEL), 1) * PANEL
+    for top in range(0, len(matrix), height):
+        rows = matrix[top : top + height]
+        padded = np.zeros((-(-len(rows) // PANEL) * PANEL, len(divisors)), np.float32)
         with np.errstate(over="ignore"):
             padded[: len(rows), : rows.shape[1]] = rows
-        if not np.isfinite(padded).all():
-            row, column = np.argwhere(~np.isfinite(padded))[0]
-            got = f"{rows[row, column]} at [{top * PANEL + row}, {column}]"
-            check.refuse(name, "finite in float32, with no NaN or infinity", got)
-        found = quantize_blocks(Tensor.from_numpy(padded.reshape(-1, BLOCK)), bits)
-        numbers = found[0].asnumpy().reshape(count, PANEL, blocks, 8, GROUP)
-        if bits == 4:
-            numbers = numbers[..., :4, :] | numbers[..., 4:, :] << 4
-        words = np.ascontiguousarray(numbers).view(np.uint32)
-        codes[top : top + count].view(np.uint32)[...] = np.moveaxis(words, 1, 3)
-        scales[top : top + count] = found[1].asnumpy().reshape(count, PANEL, blocks).swapaxes(1, 2)
-    return Tensor.from_numpy(codes), Tensor.from_numpy(scales)
+            padded /= divisors
+        if not np.abs(padded).max() < _LARGEST_WEIGHT:
+            row, column = np.argwhere(~(np.abs(padded) < _LARGEST_WEIGHT))[0]
+            got = f"{rows[row, column]} at [{top + row}, {column}]"
+            check.refuse(name, "finite, with no NaN or infinity, and far from overflow", got)
+        yield slice(top // PANEL, (top + height) // PANEL), Tensor.from_numpy(padded)
+
+
+def _encoded(name: str, weight: Tensor, bits: int, is_vocabulary: bool) -> list[Tensor]:
+    """What `_blank` has room for.
+
+    A trained network's smallest columns tend to meet its largest inputs. So dividing each column by
+    its size evens out both the weights and the inputs, which halves the error of rounding them.
+    The opposite holds of an output head, whose columns are therefore left as they are.
+    """
+    check.dtype(name, weight.dtype.numpy, FLOATS)
+    matrix, (codes, scales, column_scales) = weight.asnumpy(), _blank(weight.shape, bits)
+    ones, blocks = np.ones(len(column_scales), np.float32), scales.shape[1]
+    column_scales[...] = 1
+    if not is_vocabulary:
+        shares = sum(column_shares(rows).asnumpy()[0] for _, rows in _batches(name, matrix, ones))
+        column_scales[...] = np.sqrt(shares / len(matrix))
+    for panels, rows in _batches(name, matrix, np.where(column_scales, column_scales, ones)):
+        found = quantize_blocks(rows.reshape(-1, BLOCK), bits)
+        numbers = found[0].asnumpy().reshape(-1, PANEL, blocks, BLOCK // GROUP, GROUP)
+        words = numbers.view(np.uint32)
+        words = words if bits == 8 else words[..., :4, :] | words[..., 4:, :] << 4
+        codes[panels].view(np.uint32)[...] = np.moveaxis(words, 1, 3)
+        scales[panels] = found[1].asnumpy().reshape(-1, PANEL, blocks).swapaxes(1, 2)
+    return [Tensor.from_numpy(x) for x in (codes, scales, column_scales)]
 
 
 def quantize(
@@ -176,20 +189,26 @@ def _quantize(network: Cell, bits: int, exclude: Any, embedding_bits: int) -> No
         if isinstance(exclude, Collection) and not isinstance(exclude, str | Cell)
         else [exclude],
     )
-    weights = _weights_of(network)
-    head, widths = _output_head(weights), list[tuple[_Weight, int]]()
+    weights, widths = _weights_of(network), list[tuple[_Weight, int]]()
     for weight in (x for x in weights if left_out.isdisjoint(cell for cell, *_ in x.holders)):
-        width = embedding_bits if weight.is_embedding or weight is head else bits
+        width = embedding_bits if weight.is_vocabulary else bits
         if isinstance(weight.tensor, Parameter):
             widths.append((weight, width))
         elif (present := weight.stored()[0].shape[2]) != width:
             check.refuse(weight.title, "excluded, or not yet quantised", f"one of {present} bits")
     if not weights:
         log.warning("%s has no Dense or Embedding layer to quantise.", network.cls_name)
-    encoded = [(x, _encoded(x.title, x.tensor, width)) for x, width in widths]
+    encoded = [(x, _encoded(x.title, x.tensor, width, x.is_vocabulary)) for x, width in widths]
     while encoded:
         weight, parts = encoded.pop()
         weight.replace(*parts)
+    _forget_graphs(network)
+
+
+def _forget_graphs(network: Cell) -> None:
+    """They would keep the floats alive."""
+    for _, cell in network.cells_and_names():
+        vars(cell).pop("_traces", None)
 
 
 @contextlib.contextmanager
@@ -218,12 +237,14 @@ def matching(network: Cell, stored: Mapping[str, Any], strict: bool) -> Iterator
                     saved = {cell: dict(vars(cell)) for cell, *_ in weight.holders} | saved
                     weight.replace(*(Tensor.from_numpy(x) for x in _blank(shape, bits)))
             elif not is_float and (key := key_of(name)):
-                floats, (codes, _, sizes) = entries.pop(key), weight.stored()
+                floats, (codes, *_, sizes) = entries.pop(key), weight.stored()
                 if check.convert(key, floats, Tensor).shape != shape:
                     check.refuse(name, f"of shape {shape}", floats.shape, RuntimeError)
-                parts = *_encoded(name, floats, codes.shape[2]), sizes
+                parts = *_encoded(name, floats, codes.shape[2], weight.is_vocabulary), sizes
                 entries.update((name + ending, x) for ending, x in zip(_ENDINGS, parts))
         yield entries
+        if saved:
+            _forget_graphs(network)
     except BaseException:
         for cell, attributes in saved.items():
             vars(cell).clear()
@@ -234,15 +255,14 @@ def matching(network: Cell, stored: Mapping[str, Any], strict: bool) -> Iterator
 
 def _stored_bits(name: str, stored: Mapping[str, Any], shape: tuple[int, int]) -> int:
     """The width of a stored weight, which must be whole and stand for a matrix of this shape."""
-    codes, scales, sizes = parts = [stored.get(name + ending) for ending in _ENDINGS]
-    for ending, part in zip(_ENDINGS, parts):
-        if not isinstance(part, Tensor):
-            check.refuse(name + ending, "a tensor in the checkpoint", part, RuntimeError)
-    assert codes is not None and scales is not None and sizes is not None
+    for key in (name + ending for ending in _ENDINGS):
+        if not isinstance(stored.get(key), Tensor):
+            check.refuse(key, "a tensor in the checkpoint", stored.get(key), RuntimeError)
+    *parts, sizes = (stored[name + ending] for ending in _ENDINGS)
     if sizes.tolist() != list(shape):
         check.refuse(name, f"of shape {shape}", sizes.tolist(), RuntimeError)
-    bits = 4 if codes.shape[2:3] == (4,) else 8
-    for ending, part, blank in zip(_ENDINGS, (codes, scales), _blank(shape, bits)):
+    bits = 4 if parts[0].shape[2:3] == (4,) else 8
+    for ending, part, blank in zip(_ENDINGS, parts, _blank(shape, bits)):
         if (part.shape, part.dtype.numpy) != (blank.shape, blank.dtype):
             need, got = (f"{x.dtype} of shape {x.shape}" for x in (blank, part))
             check.refuse(name + ending, need, got, RuntimeError)

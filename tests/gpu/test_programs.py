@@ -109,3 +109,18 @@ def test_no_driver_or_no_card_is_refused():
             sporule.set_context(device_target="GPU")
     """
     run_code(code, SPORULE_GPU="require", CUDA_VISIBLE_DEVICES="")
+
+
+@pytest.mark.parametrize("bits", [8, 4])
+def test_quantised_layers_agree_with_the_cpu(device, bits):
+    network = nn.SequentialCell(nn.Embedding(20, 37), nn.Dense(37, 18))
+    ids, x = Tensor([3, 19, 0]), ops.ones((2, 37))
+
+    def results():
+        return network(ids).asnumpy(), sporule.grad(network[1])(x).asnumpy()
+
+    with within_context(device_target="CPU"):
+        sporule.quantize(network, bits)
+        expected = results()
+    for found, wanted in zip(results(), expected):
+        np.testing.assert_allclose(found, wanted, atol=1e-6)

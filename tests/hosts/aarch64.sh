@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs small_program.py on aarch64, twice: with an empty kernel cache, then with the one it left.
+# Then it runs narrow_products.py.
 # Any other host emulates it with qemu, and must be Debian. All that is fetched stays in
 # build/aarch64: nothing is installed on the machine, and root is not needed.
 set -euo pipefail
@@ -44,9 +45,9 @@ else
     [[ -d $root ]] || unpack_python_and_qemu
     # qemu shows the host's /proc/cpuinfo, so LLVM is told the processor.
     python=(
-        env PYTHONHOME="$root/usr" NUMBA_CPU_NAME=neoverse-n1
-        NUMBA_CPU_FEATURES=+neon,+fp-armv8,+fullfp16,+dotprod,+lse
-        "$root/usr/bin/qemu-aarch64-static" -cpu neoverse-n1 -L "$root" "$root/usr/bin/python3"
+        env PYTHONHOME="$root/usr" NUMBA_CPU_NAME=neoverse-v1
+        NUMBA_CPU_FEATURES=+neon,+fp-armv8,+fullfp16,+dotprod,+lse,+bf16,-sve
+        "$root/usr/bin/qemu-aarch64-static" -cpu max,sve=off,pauth=off -L "$root" "$root/usr/bin/python3"
     )
     version=$(readlink "$root/usr/bin/python3")
     wheels=(--python-version "${version#python}" --platform=manylinux{_2_28,_2_27,2014}_aarch64)
@@ -75,3 +76,4 @@ unset PYTHONDONTWRITEBYTECODE
 for start in cold warm; do
     "${python[@]}" -P tests/hosts/small_program.py "$start"
 done
+"${python[@]}" -P tests/hosts/narrow_products.py

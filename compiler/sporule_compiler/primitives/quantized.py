@@ -1,7 +1,8 @@
-"""Matrices that are stored as small integers, with a scale for each block of a row.
+"""Matrices that are stored as small integers, with a scale for each column and block of a row.
 
 The layout is the one that docs/precision.md promises. `codes` is (panels, blocks, bits, PANEL,
 GROUP) and `scales` is (panels, blocks, PANEL), so kernels read both in order and pack nothing.
+`column_scales` is a vector, by which a product multiplies its left factor before it rounds that.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from sporule_compiler.primitives.elementwise import (
     cast,
     equal,
     floor_divide,
+    full,
     maximum,
     select,
 )
@@ -39,7 +41,7 @@ SMALLEST_SCALE = 2.0**-126
 ROUNDER = 1.5 * 2**23
 
 
-def _decoded(codes: Value, scales: Value) -> Value:
+def _decoded(codes: Value, scales: Value, column_scales: Value) -> Value:
     """The rows of (*rows, blocks, bits, GROUP) codes and (*rows, blocks) scales, in float32."""
     *outer, bits, _ = codes.shape
     codes = reshape(codes, (*outer, 1, bits, GROUP))
@@ -48,6 +50,7 @@ def _decoded(codes: Value, scales: Value) -> Value:
         is_low = equal(iota((*[1] * len(outer), 2, 1, 1), (len(outer),)), 0)
         numbers = select(is_low, cast(codes & 15, FLOAT32), cast(codes & 240, FLOAT32) / 16) - 8
     weights = numbers * cast(reshape(scales, (*outer, 1, 1, 1)), FLOAT32)
+    weights *= cast(reshape(column_scales, (outer[-1], 8 // bits, bits, GROUP)), FLOAT32)
     return reshape(materialize(weights), (*outer[:-1], outer[-1] * BLOCK))
 
 
@@ -63,25 +66,26 @@ class Dequantize(Primitive):
     rows: int
     columns: int
 
-    def infer(self, codes: TensorType, scales: TensorType) -> TensorType:
+    def infer(self, codes: TensorType, scales: TensorType, column_scales: TensorType) -> TensorType:
         panels, blocks, bits = -(-self.rows // PANEL), -(-self.columns // BLOCK), codes.shape[2]
         assert codes == ((panels, blocks, bits, PANEL, GROUP), UINT8) and bits in (4, 8)
         assert scales == ((panels, blocks, PANEL), BFLOAT16)
+        assert column_scales == ((blocks * BLOCK,), BFLOAT16)
         return TensorType((self.rows, self.columns), FLOAT32)
 
-    def evaluate(self, codes: Data, scales: Data) -> Any:
+    def evaluate(self, codes: Data, scales: Data, column_scales: Data) -> Any:
         zero = np.float32(1 << codes.shape[2] - 1)
         numbers = codes if codes.shape[2] == 8 else np.concatenate([codes & 15, codes >> 4], 2)
         weights = (numbers - zero) * scales.astype(np.float32)[:, :, None, :, None]
         padded = np.moveaxis(weights, 3, 1).reshape(len(codes) * PANEL, -1)
-        return padded[: self.rows, : self.columns]
+        return (padded * column_scales.astype(np.float32))[: self.rows, : self.columns]
 
-    def expand(self, codes: Value, scales: Value) -> Value:
-        padded = _decoded(move_axis(codes, 3, 1), move_axis(scales, 2, 1))
+    def expand(self, codes: Value, scales: Value, column_scales: Value) -> Value:
+        padded = _decoded(move_axis(codes, 3, 1), move_axis(scales, 2, 1), column_scales)
         matrix = reshape(padded, (codes.shape[0] * PANEL, padded.shape[-1]))
         return _resized(matrix, (self.rows, self.columns))
 
-    def lookup(self, codes: Value, scales: Value, rows: Value) -> Value:
+    def lookup(self, rows: Value, codes: Value, scales: Value, column_scales: Value) -> Value:
         """The rows at a vector of checked positions, without decoding the others."""
         (count,), (_, blocks, bits, *_) = rows.shape, codes.shape
         places = materialize(floor_divide(rows, PANEL)), rows & PANEL - 1
@@ -91,7 +95,7 @@ class Dequantize(Primitive):
 
         own_codes = gathered(codes, (None, 1, 2, None, 3), blocks, bits, GROUP)
         own_scales = gathered(scales, (None, 1, None), blocks)
-        return _resized(_decoded(own_codes, own_scales), (count, self.columns))
+        return _resized(_decoded(own_codes, own_scales, column_scales), (count, self.columns))
 
 
 @dataclass(frozen=True)
@@ -100,46 +104,46 @@ class QuantizedContract(Primitive):
 
     weight: Dequantize
 
-    def infer(self, x: TensorType, codes: TensorType, scales: TensorType) -> TensorType:
-        assert x.shape[1:] == self.weight.infer(codes, scales).shape[1:]
+    def infer(self, x: TensorType, *stored: TensorType) -> TensorType:
+        assert x.shape[1:] == self.weight.infer(*stored).shape[1:]
         assert x.dtype == FLOAT32 or x.dtype in HALVES
         return TensorType((x.shape[0], self.weight.rows), FLOAT32)
 
-    def evaluate(self, x: Data, codes: Data, scales: Data) -> Any:
+    def evaluate(self, x: Data, codes: Data, scales: Data, column_scales: Data) -> Any:
         count, depth = codes.shape[1], self.weight.columns
         padded = np.pad(x.astype(np.float32), [(0, 0), (0, count * BLOCK - depth)])
-        blocks = padded.reshape(len(x), count, BLOCK)
+        blocks = (padded * column_scales.astype(np.float32)).reshape(len(x), count, BLOCK)
         steps = np.abs(blocks).max(-1, keepdims=True) / LARGEST_TERM
         terms = np.rint(blocks * (1 / np.maximum(steps, SMALLEST_SCALE))).astype(np.float64)
         rounded = (terms * steps).reshape(padded.shape)[:, :depth]
-        return rounded @ self.weight.evaluate(codes, scales).T
+        return rounded @ self.weight.evaluate(codes, scales, np.ones_like(column_scales)).T
 
 
 @dataclass(frozen=True)
 class QuantizedMatMul(QuantizedContract):
     """The same product before the passes. Its gradient ignores the rounding."""
 
-    def vjp(self, grad: Value, out: Value, x: Value, codes: Value, scales: Value) -> Gradients:
-        return cast(contractions.matmul(grad, self.weight(codes, scales)), x.dtype), None, None
+    def vjp(self, grad: Value, out: Value, x: Value, *stored: Value) -> Gradients:
+        return cast(contractions.matmul(grad, self.weight(*stored)), x.dtype), None, None, None
 
     def batched(self, size: Dim, shared: Gradients, *operands: Value) -> Value:
-        x, (_, codes, scales) = operands[0], shared
-        if codes is None or scales is None:
+        if None in shared[1:]:
             raise ValueError("A quantised weight cannot be mapped over.")
-        return self.of_rows(x, codes, scales)
+        return self.of_rows(operands[0], *filter(None, shared[1:]))
 
-    def of_rows(self, x: Value, codes: Value, scales: Value) -> Value:
+    def of_rows(self, x: Value, *stored: Value) -> Value:
         rows = reshape(x, (product(x.shape[:-1]), x.shape[-1]))
-        return reshape(self(rows, codes, scales), (*x.shape[:-1], self.weight.rows))
+        return reshape(self(rows, *stored), (*x.shape[:-1], self.weight.rows))
 
-    def expand(self, x: Value, codes: Value, scales: Value) -> Value:
+    def expand(self, x: Value, codes: Value, scales: Value, column_scales: Value) -> Value:
         rows, count = x.shape[0], codes.shape[1]
         padded = _resized(cast(x, FLOAT32), (rows, count * BLOCK))
-        blocks = reshape(padded, (rows, count, BLOCK))
+        blocks = reshape(padded * cast(column_scales, FLOAT32), (rows, count, BLOCK))
         steps = reduce_max(absolute(blocks), [2]) / LARGEST_TERM
         terms = blocks * (1 / maximum(steps, SMALLEST_SCALE)) + ROUNDER - ROUNDER
         rounded = _resized(reshape(terms * steps, padded.shape), (rows, self.weight.columns))
-        return contractions.matmul(rounded, views.swap_last_axes(self.weight(codes, scales)))
+        weight = self.weight(codes, scales, full(column_scales.shape, 1, BFLOAT16))
+        return contractions.matmul(rounded, views.swap_last_axes(weight))
 
 
 def without_casts(value: Value) -> Value:

@@ -114,7 +114,7 @@ def _join(host: Nest, guest: Nest, commits: bool) -> Nest | str:
         return "indices are checked before any is used and before state changes"
     if guest.overwrites and not set(guest.writes()).isdisjoint(host.writes()):
         return "it overwrites what has just been written"
-    if not {host.scales, *(x.buffer for x in host.factors or ())}.isdisjoint(guest.writes()):
+    if not set(host.multiplied()).isdisjoint(guest.writes()):
         return "it overwrites a factor of the product"
     # The values of `per_row` to try, in order.
     choices = [False]

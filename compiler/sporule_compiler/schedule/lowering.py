@@ -376,7 +376,7 @@ class _Lowering:
 
     def multiply_quantized(self, value: Value, buffer: Buffer) -> None:
         (x, *stored), (rows, columns) = value.operands, value.shape
-        codes, scales = map(self.dense, stored)
+        codes, *scales = map(self.dense, stored)
         right = Factor(codes, 0, [], [(columns, x.shape[1])], [(x.shape[1], 1)])
         self.multiply(value, (self.by_axis(x, True), right), rows, columns, buffer, scales=scales)
 
@@ -413,7 +413,7 @@ class _Lowering:
         columns: Dim,
         buffer: Buffer,
         winograd: Winograd | None = None,
-        scales: Buffer | None = None,
+        scales: Sequence[Buffer] = (),
     ) -> None:
         axes = [Axis(columns, Role.COLUMNS)]
         steps: Shape = (0 if columns == 1 else 1,)

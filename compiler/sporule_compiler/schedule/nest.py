@@ -152,8 +152,8 @@ class Nest:
     factors: tuple[Factor, Factor] | None = None
     # With this, the left factor is an image, as (samples, height, width) by channels.
     winograd: Winograd | None = None
-    # With these, the right factor is the codes of a quantised weight.
-    scales: Buffer | None = None
+    # With these, for its blocks and for its depth, the right factor is a quantised weight's codes.
+    scales: Sequence[Buffer] = ()
     # Whether it writes to a buffer that held another value, whose readers must run first.
     overwrites: bool = False
     # Why it was not fused with the latest kernel whose result it reads.
@@ -174,10 +174,13 @@ class Nest:
     def having(self, kind: type[Primitive]) -> Iterator[Term]:
         return (term for term in self.terms if isinstance(term.operation, kind))
 
+    def multiplied(self) -> list[Buffer]:
+        """What its product reads."""
+        return [*(factor.buffer for factor in self.factors or ()), *self.scales]
+
     def reads(self) -> list[Buffer]:
         loaded = [term.buffer for term in self.having(Load) if term.buffer]
-        scales = [self.scales] if self.scales else []
-        return [factor.buffer for factor in self.factors or ()] + scales + loaded
+        return self.multiplied() + loaded
 
     def writes(self) -> list[Buffer]:
         return [term.buffer for term in self.having(Store) if term.buffer]
@@ -207,7 +210,7 @@ class Nest:
         ]
         if self.factors:
             left, right = (Factor(buffers[x.buffer], *x[1:]) for x in self.factors)
-            nest.factors, nest.scales = (left, right), self.scales and buffers[self.scales]
+            nest.factors, nest.scales = (left, right), [buffers[x] for x in self.scales]
         return nest
 
     def refined(self, axes: Sequence[Axis], refinement: Refinement) -> Nest:

@@ -74,7 +74,7 @@ def format_nest(nest: Nest, names: Mapping[Buffer, str]) -> str:
         for factor, side, free in zip(nest.factors or (), ("left", "right"), ("row", "column"))
     ]
     if nest.scales:
-        lines.append(f"in blocks, with the scales in {names[nest.scales]}")
+        lines.append(f"in blocks, with the scales in {' and '.join(names[x] for x in nest.scales)}")
     if nest.winograd:
         lines.append(f"by {describe(nest.winograd)}")
     loops = (f"{name} < {x.size} ({x.role.name.lower()})" for name, x in zip(axes, nest.axes))

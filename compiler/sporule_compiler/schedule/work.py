@@ -57,8 +57,7 @@ def _amounts(nest: Nest, sizes: Sizes) -> tuple[tuple[int, ...], int, int]:
     for factor in nest.factors or ():
         axes = *factor.batch, *factor.free, *factor.depth
         touched[factor.buffer] = evaluate(product(size for size, _ in axes), sizes)
-    if nest.scales:
-        touched[nest.scales] = evaluate(product(nest.scales.type.shape), sizes)
+    touched.update((x, evaluate(product(x.type.shape), sizes)) for x in nest.scales)
     if nest.factors:
         # Winograd's method is credited with the multiplications of the plain one.
         parts = nest.winograd.parts if isinstance(nest.winograd, WinogradWeightGradient) else 1

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from numpy.typing import NDArray
 
 from sporule._core import dtypes
 from sporule._core.state import state
-from sporule._core.tensor import Encoded, Tensor, memory_of
+from sporule._core.tensor import Encoded, Tensor, memory_of, read_only_error
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives.quantized import Dequantize
@@ -30,8 +30,8 @@ class QuantizedTensor(Encoded):
     A product with its transpose and a lookup of its rows read the codes. Other ops decode it anew.
     """
 
-    def __init__(self, encoding: Encoding, codes: Tensor, scales: Tensor) -> None:
-        self._encoding, self._codes, self._scales = encoding, codes, scales
+    def __init__(self, encoding: Encoding, *stored: Tensor) -> None:
+        self._encoding, self._stored = encoding, stored
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -43,11 +43,11 @@ class QuantizedTensor(Encoded):
         return dtypes._BY_NUMPY[self._encoding.dtype]
 
     def _parts(self) -> tuple[Any, Any, Sequence[Tensor]]:
-        return _rebuilt, self._encoding, (self._codes, self._scales)
+        return _rebuilt, self._encoding, self._stored
 
     def _decoded(self, *parts: Value) -> Value:
-        (rows, columns, dtype, is_transposed), (codes, scales) = self._encoding, parts
-        matrix = Dequantize(rows, columns)(codes, primitives.cast(scales, BFLOAT16))
+        (rows, columns, dtype, is_transposed), (codes, *scales) = self._encoding, parts
+        matrix = Dequantize(rows, columns)(codes, *(primitives.cast(x, BFLOAT16) for x in scales))
         matrix = primitives.cast(matrix, dtype)
         return primitives.swap_last_axes(matrix) if is_transposed else matrix
 
@@ -66,6 +66,11 @@ class QuantizedTensor(Encoded):
 
     numpy = asnumpy
 
+    def set_data(self, *args: Any) -> NoReturn:
+        raise read_only_error()
+
+    __setitem__ = set_data
+
     # A view would have to decode it first, so these stay quantised.
     @property
     def T(self) -> Tensor:
@@ -73,7 +78,7 @@ class QuantizedTensor(Encoded):
 
     def t(self) -> Tensor:
         turned = self._encoding._replace(is_transposed=not self._encoding.is_transposed)
-        return QuantizedTensor(turned, self._codes, self._scales)
+        return QuantizedTensor(turned, *self._stored)
 
     def transpose(self, *axes: Any) -> Tensor:
         return self.t() if axes in _TURNS else super().transpose(*axes)
@@ -88,12 +93,12 @@ class QuantizedTensor(Encoded):
         vars(self).update(saved)
 
     def __repr__(self) -> str:
-        bits = self._codes.shape[2]
+        bits = self._stored[0].shape[2]
         return f"QuantizedTensor(shape={list(self.shape)}, dtype={self.dtype}, bits={bits})"
 
 
 _TURNS = [(), ((1, 0),), (0, 1), (1, 0), (-1, -2), (-2, -1)]
 
 
-def _rebuilt(encoding: Encoding, codes: Tensor, scales: Tensor) -> QuantizedTensor:
-    return QuantizedTensor(encoding, codes, scales)
+def _rebuilt(encoding: Encoding, *stored: Tensor) -> QuantizedTensor:
+    return QuantizedTensor(encoding, *stored)

@@ -305,6 +305,10 @@ class Encoded(Tensor):
         raise NotImplementedError
 
 
+def read_only_error() -> TypeError:
+    return TypeError("A quantised weight cannot be written to. Load a checkpoint instead.")
+
+
 def tensor(
     input_data: Any = None,
     dtype: Any = None,

@@ -27,7 +27,7 @@ from sporule._core.integer_arguments import IntegerArguments
 from sporule._core.numbers import DTYPES, TracedNumber, as_number, kind_of, value_of
 from sporule._core.slots import Slot, SlotStates, exchange, tick
 from sporule._core.state import state
-from sporule._core.tensor import Encoded, Tensor, memory_of
+from sporule._core.tensor import Encoded, Tensor, memory_of, read_only_error
 from sporule_compiler import primitives
 from sporule_compiler.ir import constraints
 from sporule_compiler.ir.constraints import Constraint
@@ -202,7 +202,7 @@ class Trace:
         slot = self.slot_of(tensor)
         assert value.type == slot.read().type
         if slot.root.is_read_only:
-            raise TypeError("A quantised weight cannot be written to. Load a checkpoint instead.")
+            raise read_only_error()
         if slot.steps:
             value = write_through(slot.root.value, slot.steps, value)
         root = slot.root

@@ -101,8 +101,7 @@ class CpuBackend:
         if not nest.factors:
             launches = [_launch(nest, structure, words, binding)]
         elif nest.scales:
-            epilogue = [Epilogue(structure), *words]
-            launches = self._copies.quantized(QuantizedProduct(nest, binding), epilogue)
+            launches = QuantizedProduct(nest, binding).launches([Epilogue(structure), *words])
         elif nest.winograd:
             epilogue = [Epilogue(structure), *words]
             launches = self._copies.winograd(WinogradProduct(nest, binding), epilogue)

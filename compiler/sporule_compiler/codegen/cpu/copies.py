@@ -1,4 +1,4 @@
-"""Where the packed copies of factors are kept, and the launches that fill them."""
+"""Where the packed copies of right factors are kept, and the launches that fill them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from typing import Any
 from sporule_compiler.codegen.assembler import Address, Launch
 from sporule_compiler.codegen.backend import Binding
 from sporule_compiler.codegen.cpu.blocking import NO_COPY, Product
-from sporule_compiler.codegen.cpu.quantized_blocking import QuantizedProduct
 from sporule_compiler.codegen.cpu.winograd_blocking import WinogradProduct
 from sporule_compiler.codegen.prologue import Word, select
 from sporule_compiler.primitives.winograd import WinogradWeightGradient
@@ -77,16 +76,6 @@ class Copies:
             return [product.weight_gradient(epilogue)]
         copy = self.persistent(self._binding.locate(product.right.buffer), product, 1) or NO_COPY
         return product.convolution(epilogue, copy, self._assembler.allocate(product.packed_bytes))
-
-    def quantized(self, product: QuantizedProduct, epilogue: list[Any]) -> list[Launch]:
-        """Products with one left factor, such as those for queries and keys, round it once."""
-        buffer, offset, _, rows, depth = product.left
-        made, key = self._made.setdefault(buffer, {}), (product.bits, offset, *rows, *depth)
-        rounding = []
-        if key not in made:
-            made[key] = self._assembler.allocate(product.rounded_bytes), 1
-            rounding.append(product.rounding(made[key][0]))
-        return [*rounding, product.launch(made[key][0], epilogue)]
 
     def contraction(
         self, nest: Nest, product: Product, epilogue: list[Any], runs: Word

@@ -102,6 +102,12 @@ class _Bfloat(ir.Type):  # type: ignore[misc]
     def _to_string(self) -> str:
         return "bfloat"
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Bfloat)
+
+    def __hash__(self) -> int:
+        return hash(_Bfloat)
+
 
 def _of_pairs(name: str, sums: Register, a: Register, b: Register) -> Register:
     kind, code = ir.VectorType(_Bfloat(), sums.nbytes // BFLOAT16.itemsize), sums.code

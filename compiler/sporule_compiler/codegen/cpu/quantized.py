@@ -46,7 +46,7 @@ def tile_panels(target: Target, height: int) -> int:
 
 @dataclass(frozen=True)
 class RoundRows(Kernel):
-    """Its arguments are the rows, the elements between them, their length, and the result."""
+    """Its arguments are the rows, their pitch and length, the columns' scales, and the result."""
 
     dtype: DType
     bits: int
@@ -54,12 +54,14 @@ class RoundRows(Kernel):
     def emit(self, code: Code, *arguments: Register) -> None:
         block, frame, first, last, _ = arguments
         words, dot = Words.at(block, frame), IntegerDot(code.target, self.bits)
-        rows, pitch, depth, rounded = words.address(), words.take(), words.take(), words.address()
+        rows, pitch, depth = words.address(), words.take(), words.take()
+        column_scales, rounded = words.address(), words.address()
         size, blocks = rounded_bytes(code.target, self.bits), (depth + (BLOCK - 1)) // BLOCK
         with code.loop(first, last) as row, code.loop(0, blocks) as number:
             start, place = number * BLOCK, rounded + (row * blocks + number) * size
             (stored,) = load_terms([rows], row * pitch + start, self.dtype, BLOCK, depth - start)
-            x = scalar.from_storage(stored, self.dtype)
+            factors = code.load(column_scales, start, UINT16, BLOCK)
+            x = scalar.from_storage(stored, self.dtype) * scalar.from_storage(factors, BFLOAT16)
             # As integers, the magnitudes keep their order, and NaN is the largest.
             peak = (x.bits_as(INT32) & 0x7FFFFFFF).fold(code.greater).bits_as(FLOAT32)
             scale = peak / LARGEST_TERM

@@ -33,10 +33,10 @@ _MOST_COLUMNS = 2048
 
 class QuantizedProduct:
     def __init__(self, nest: Nest, binding: Binding) -> None:
-        assert nest.factors is not None and nest.scales is not None
+        assert nest.factors is not None
         self.nest, self.binding, self.assembler = nest, binding, binding.assembler
         self.left, self.right = nest.factors
-        self.scales = binding.locate(nest.scales)
+        self.scales, self.column_scales = map(binding.locate, nest.scales)
         ((rows, pitch),), ((depth, _),) = self.left.free, self.left.depth
         self.rows, self.pitch, self.depth = map(binding.size, (rows, pitch, depth))
         self.columns = binding.size(self.right.free[0][0])
@@ -49,11 +49,15 @@ class QuantizedProduct:
         threads = self.assembler.threads
         return maximum(minimum(wanted, threads * _TASKS_PER_THREAD if threads > 1 else 1), 1)
 
-    def rounding(self, rounded: Address) -> Launch:
+    def launches(self, epilogue: Sequence[Any]) -> list[Launch]:
+        rounded = self.assembler.allocate(self.rounded_bytes)
+        return [self._rounding(rounded), self._product(rounded, epilogue)]
+
+    def _rounding(self, rounded: Address) -> Launch:
         elements = self.rows * self.depth
         return Launch(
             RoundRows(self.left.buffer.type.dtype, self.bits),
-            [self.binding.start_of(self.left), self.pitch, self.depth, rounded],
+            [self.binding.start_of(self.left), self.pitch, self.depth, self.column_scales, rounded],
             self.rows,
             maximum(ceiling(self.rows, self._tasks(elements // _TASK_ELEMENTS)), 1),
             buffers=[*self.binding.extents(self.nest), (rounded, self.rounded_bytes)],
@@ -61,7 +65,7 @@ class QuantizedProduct:
             describe=lambda sizes: packing_of(self.nest, sizes, side=0),
         )
 
-    def launch(self, rounded: Address, epilogue: Sequence[Any]) -> Launch:
+    def _product(self, rounded: Address, epilogue: Sequence[Any]) -> Launch:
         rows, columns, target = self.rows, self.columns, self.assembler.target
         work = maximum(rows, _READING) * columns * self.depth
         tasks, threads = self._tasks(work // _TASK_WORK), self.assembler.threads

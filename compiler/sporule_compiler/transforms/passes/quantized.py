@@ -19,7 +19,7 @@ def _look_up_rows(value: Value) -> Value | None:
             stored = without_casts(table)
             takes_rows = along == value.ndim - 1 and rows.shape == (*value.shape[:-1], 1)
             if takes_rows and isinstance(stored.primitive, Dequantize):
-                found = stored.primitive.lookup(*stored.operands, views.reshape(rows, [rows.size]))
+                found = stored.primitive.lookup(views.reshape(rows, [rows.size]), *stored.operands)
                 return cast(views.reshape(found, value.shape), value.dtype)
     return None
 

@@ -26,6 +26,13 @@ def _divided(x: Value, scales: Value) -> Value:
 
 
 @entry()
+def column_shares(rows: Unchecked) -> Value:
+    """The sum of each column's squares, with every row scaled to a mean square of 1."""
+    x = _divided(rows, primitives.reduce_max(primitives.absolute(rows), [1]))
+    return primitives.reduce_sum(_divided(x * x, primitives.reduce_mean(x * x, [1])), [0])
+
+
+@entry()
 def quantize_blocks(blocks: Unchecked, bits: int) -> tuple[Value, Value]:
     """The codes of (blocks, BLOCK) weights, one to a byte, and the scales of least squared error.
 
@@ -33,7 +40,7 @@ def quantize_blocks(blocks: Unchecked, bits: int) -> tuple[Value, Value]:
     """
     least, step, count = _DISTANCES[bits]
     # With the blocks in the lanes, no sum crosses a vector.
-    x = materialize(primitives.swap_last_axes(cast(blocks, FLOAT32)))
+    x = materialize(primitives.swap_last_axes(blocks))
     high, low = primitives.reduce_max(x, [0]), primitives.reduce_min(x, [0])
     peaks = select(high > -low, high, low)
     distances = cast(iota((count, 1, 1), (0,)), FLOAT32) * step + least
@@ -45,5 +52,5 @@ def quantize_blocks(blocks: Unchecked, bits: int) -> tuple[Value, Value]:
     magnitudes = primitives.reduce_max(select(is_best, primitives.absolute(tried), 0), [0])
     scales = select(peaks > 0, -magnitudes, magnitudes)
     scales = reshape(scales, (blocks.shape[0], 1))
-    codes = _nearest(_divided(cast(blocks, FLOAT32), scales), bits) + (1 << bits - 1)
+    codes = _nearest(_divided(blocks, scales), bits) + (1 << bits - 1)
     return cast(codes, UINT8), cast(scales, BFLOAT16)
