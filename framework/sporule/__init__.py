@@ -37,7 +37,7 @@ from sporule.train._summaries import SummaryCollector, SummaryRecord
 from sporule_runtime.counters import stats
 
 __version__ = "0.1.0"
-__getattr__ = _exports.absent(__name__)
+__getattr__ = _exports.on_demand(__name__, "mint")
 
 _paths.install()
 _old_pickles.install()

@@ -31,6 +31,17 @@ def gather(package: dict[str, Any], families: str, *others: ModuleType) -> None:
     package.update(exported, __all__=sorted(exported), __getattr__=absent(package["__name__"]))
 
 
+def on_demand(module: str, *children: str) -> Callable[[str], ModuleType]:
+    """A module's `__getattr__`, which imports each of these children when it is first named."""
+
+    def load(name: str) -> ModuleType:
+        if name not in children:
+            absent(module)(name)
+        return importlib.import_module(f"{module}.{name}")
+
+    return load
+
+
 def absent(module: str) -> Callable[[str], NoReturn]:
     """A module's `__getattr__`, for the parts of MindSpore that we lack."""
 

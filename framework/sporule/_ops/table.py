@@ -97,13 +97,13 @@ def add(path: str, member: Callable[..., Any]) -> None:
 
 def add_modules(namespace: str, *names: str) -> None:
     """Add what these modules, or all those in these packages, define under a public name."""
-    for module in (module for name in names for module in _modules_in(name)):
+    for module in (module for name in names for module in modules_in(name)):
         for name, member in list(vars(module).items()):
             if not name.startswith("_") and getattr(member, "__module__", None) == module.__name__:
                 add(f"{namespace}.{name}", member)
 
 
-def _modules_in(name: str) -> Iterator[ModuleType]:
+def modules_in(name: str) -> Iterator[ModuleType]:
     module = importlib.import_module(name)
     if not hasattr(module, "__path__"):
         yield module

@@ -17,6 +17,8 @@ from dataclasses import KW_ONLY, dataclass
 import ml_dtypes
 import numpy as np
 
+import sporule.mint  # noqa: F401
+
 bfloat16 = ml_dtypes.bfloat16
 
 BOOL = (np.bool_,)

@@ -1,0 +1,1 @@
+"""The functions of `mint.nn.functional`, by family."""
