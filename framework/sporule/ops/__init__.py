@@ -11,6 +11,7 @@ _TRANSFORMS = "composites custom_ops derivatives gradients vmap"
 _table.add_modules("ops", *(f"sporule._ops.{name}" for name in _FAMILIES.split()))
 _table.add_modules("ops", *(f"sporule._transforms.{name}" for name in _TRANSFORMS.split()))
 _table.add_modules("ops.operations._grad_ops", "sporule._ops.internal.gradient_ops")
+_table.add_modules("ops.operations._grad_ops", "sporule._ops.internal.derived_gradients")
 _table.add_modules("ops.operations._inner_ops", "sporule._ops.internal.dynamic_shapes")
 globals().update(_table.members("ops"))
 __all__ = sorted(_table.members("ops"))

@@ -40,8 +40,8 @@ def _inverse(x: Value) -> Value:
 
 def _solve(matrix: Value, rhs: Value) -> Value:
     def rule(grad: Value, out: Value, matrix: Value, rhs: Value) -> Gradients:
-        for_rhs = _solve(swap_last_axes(matrix), grad)
-        return -matmul(for_rhs, swap_last_axes(out)), for_rhs
+        for_rhs = _solve(_adjoint(matrix), grad)
+        return -matmul(for_rhs, _adjoint(out)), for_rhs
 
     return with_gradient(rule, on_host(np.linalg.solve, [rhs.type], matrix, rhs)[0], matrix, rhs)
 

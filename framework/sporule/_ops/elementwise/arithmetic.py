@@ -11,7 +11,7 @@ import numpy as np
 
 from sporule._core import check
 from sporule._core.tensor import Tensor
-from sporule._ops.elementwise.base import _Binary, _operator, _Unary
+from sporule._ops.elementwise.base import _Binary, _broadcast, _operator, _Unary
 from sporule._ops.elementwise.transcendental import Log, _as_float
 from sporule._ops.inputs import Operand
 from sporule._ops.operator import Operator
@@ -41,8 +41,7 @@ def _complex_power(base: Value, exponent: Value) -> Value:
         slopes = exponent * _complex_power(base, lowered), out * logarithm
         return [grad * conjugate(slope) for slope in slopes]
 
-    shape = primitives.broadcast_shapes(base.shape, exponent.shape)
-    both = [primitives.broadcast_to(x, shape) for x in (base, exponent)]
+    both = _broadcast(base, exponent)
     return with_gradient(rule, on_host(np.power, [both[0].type], *both)[0], *both)
 
 

@@ -14,6 +14,7 @@ from sporule._ops.inputs import Operand
 from sporule._ops.operator import Operator
 from sporule._ops.promotion import NARROW_INTEGERS, common_dtype
 from sporule._ops.spellings import function_of, method
+from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_runtime.dtypes import (
     COMPLEX,
@@ -43,6 +44,11 @@ class _Comparison(_Binary):
         dtype = common_dtype(operands)
         has_int = any(kind is int for kind in operands.values())
         return INT64 if has_int and dtype in NARROW_INTEGERS else dtype
+
+
+def _broadcast(*operands: Value) -> list[Value]:
+    shape = primitives.broadcast_shapes(*(x.shape for x in operands))
+    return [primitives.broadcast_to(x, shape) for x in operands]
 
 
 def _operator(op: Operator, symbol: str, *methods: str) -> Callable[..., Tensor]:

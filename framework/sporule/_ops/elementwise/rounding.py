@@ -156,7 +156,7 @@ class FloatStatus(Operator, dtypes=FLOATS):
         return primitives.reshape(cast(found, dtypes.FLOAT32), (1,))
 
 
-sign = function_of(Sign(), "sign")
+sign = sgn = function_of(Sign(), "sign", "sgn")
 isnan = function_of(IsNan(), "isnan")
 isinf = function_of(IsInf(), "isinf")
 isfinite = function_of(IsFinite(), "isfinite")

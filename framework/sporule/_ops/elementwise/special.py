@@ -10,11 +10,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sporule._core import check
+from sporule._core.tensor import Tensor
 from sporule._ops.elementwise.arithmetic import _hypotenuse
+from sporule._ops.elementwise.base import _broadcast
 from sporule._ops.elementwise.transcendental import Log, Rsqrt, _analytic
 from sporule._ops.inputs import Operand, Unchecked
 from sporule._ops.operator import Operator
-from sporule._ops.spellings import entry, function_of
+from sporule._ops.spellings import entry, function_of, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import absolute, equal, exp, log, select, sqrt
@@ -247,8 +249,7 @@ def _from_scipy(name: str, slopes: Callable[..., list[Value | None]], *inputs: V
         # An unknown derivative must not pass for zero.
         return [grad * (math.nan if slope is None else slope) for slope in slopes(out, *inputs)]
 
-    shape = primitives.broadcast_shapes(*(x.shape for x in inputs))
-    inputs = tuple(primitives.broadcast_to(x, shape) for x in inputs)
+    inputs = tuple(_broadcast(*inputs))
     return primitives.with_gradient(rule, on_host(run, [inputs[0].type], *inputs)[0], *inputs)
 
 
@@ -258,14 +259,6 @@ def _polygamma(order: Value, x: Value) -> Value:
 
 def _log_gamma(x: Value) -> Value:
     return _from_scipy("gammaln", lambda _, x: [_polygamma(primitives.zeros_like(x), x)], x)
-
-
-def _bessel(name: str, sign: int, order: Value, x: Value) -> Value:
-    def slopes(out: Value, order: Value, x: Value) -> list[Value | None]:
-        below, above = (_bessel(name, sign, order + step, x) for step in (-1, 1))
-        return [None, (below + above * sign) * 0.5]
-
-    return _from_scipy(name, slopes, order, x)
 
 
 class Polygamma(Operator, dtypes=FLOATS, wide=True):
@@ -283,18 +276,41 @@ class Lgamma(Operator, dtypes=FLOATS, wide=True):
         return _log_gamma(input)
 
 
-class BesselJ1(Operator, dtypes=FLOATS, wide=True):
-    """The Bessel function of the first kind, of order 1."""
+class Digamma(Operator, dtypes=FLOATS, wide=True):
+    """The derivative of `Lgamma`."""
+
+    def compute(self, input: Value) -> Value:
+        return _polygamma(primitives.zeros_like(input), input)
+
+
+class Mvlgamma(Operator, dtypes=FLOATS, wide=True):
+    """The logarithm of the multivariate gamma function in `p` dimensions."""
+
+    p: check.Count
 
     def compute(self, x: Value) -> Value:
-        return _bessel("jv", -1, primitives.constant(1, x.dtype), x)
+        shifted = (
+            primitives.reshape(x, (*x.shape, 1)) - primitives.iota((self.p,), (0,), x.dtype) * 0.5
+        )
+        total = primitives.drop_axes(primitives.reduce_sum(_log_gamma(shifted), [x.ndim]), [x.ndim])
+        return total + self.p * (self.p - 1) / 4 * math.log(math.pi)
 
 
-class BesselI1(Operator, dtypes=FLOATS, wide=True):
-    """The modified Bessel function of the first kind, of order 1."""
+@method()
+def mvlgamma(input: Tensor, p: int) -> Tensor:
+    """The logarithm of the multivariate gamma function in `p` dimensions."""
+    return Mvlgamma(p)(input)
 
-    def compute(self, x: Value) -> Value:
-        return _bessel("iv", 1, primitives.constant(1, x.dtype), x)
+
+def _zeta(x: Value, q: Value) -> Value:
+    return _from_scipy("zeta", lambda _, x, q: [None, -x * _zeta(x + 1, q)], x, q)
+
+
+class Zeta(Operator, dtypes=FLOATS, wide=True):
+    """The sum of `(other + k) ** -input` over all `k` from 0. The gradient for `input` is NaN."""
+
+    def compute(self, input: Operand, other: Operand) -> Value:
+        return _zeta(input, other)
 
 
 class Erfinv(Operator, dtypes=FLOATS, wide=True):
@@ -347,8 +363,8 @@ erfc = function_of(Erfc(), "erfc")
 erfinv = function_of(Erfinv(), "erfinv")
 lgamma = function_of(Lgamma(), "lgamma")
 polygamma = function_of(Polygamma())
-bessel_j1 = function_of(BesselJ1())
-bessel_i1 = function_of(BesselI1())
+digamma = function_of(Digamma(), "digamma")
+zeta = function_of(Zeta())
 igamma = function_of(Igamma(), "igamma")
 igammac = function_of(Igammac(), "igammac")
 atan2 = arctan2 = function_of(Atan2(), "atan2", "arctan2")

@@ -15,28 +15,16 @@ from sporule._ops.arrays import padding, rearranging, scatter
 from sporule._ops.elementwise import special
 from sporule._ops.images import resizing, sampling
 from sporule._ops.inputs import Indices, Unchecked
+from sporule._ops.internal.derived_gradients import *  # noqa: F403
+from sporule._ops.internal.pullbacks import _of_linear, _pulled_back
 from sporule._ops.neural import activations, convolution, losses, pooling
 from sporule._ops.operator import Operator
 from sporule._ops.reductions import statistics
 from sporule_compiler import primitives
-from sporule_compiler.ir.dimensions import Shape, product
+from sporule_compiler.ir.dimensions import product
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import select
-from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime.dtypes import COMPLEX, FLOATS, NUMBERS
-
-
-def _pulled_back(forward: Callable[..., Value], grad: Value, *inputs: Value) -> list[Value]:
-    named = list(map(primitives.alias, inputs))
-    result = forward(*named)
-    check.same_dtype(result=result, grad=grad)
-    return gradients([result], [check.shaped("grad", grad, result.shape)], named)
-
-
-def _of_linear(forward: Callable[[Value], Value], grad: Value, shape: Shape) -> Value:
-    """A linear op's gradient needs only the shape of its input."""
-    check.sizes("shape", shape)
-    return _pulled_back(forward, grad, primitives.full(shape, 0, grad.dtype))[0]
 
 
 class _Elementwise(Operator, dtypes=FLOATS | COMPLEX, wide=True):
@@ -60,6 +48,7 @@ _elementwise("Acosh", "result", lambda y: 1 / special.Sinh().compute(y))
 _elementwise("Sqrt", "result", lambda y: 0.5 / y)
 _elementwise("Rsqrt", "result", lambda y: y * y * y * -0.5)
 _elementwise("Inv", "result", lambda y: -y * y)
+_elementwise("Reciprocal", "result", lambda y: -y * y)
 _elementwise("Tanh", "result", lambda y: 1 - y * y)
 _elementwise("Sigmoid", "result", lambda y: y * (1 - y))
 
