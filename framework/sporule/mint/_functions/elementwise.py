@@ -11,12 +11,12 @@ from sporule._ops.elementwise import arithmetic, comparisons, rounding, signs, s
 from sporule._ops.spellings import spelling
 
 _AS_IN_OPS = """
-    abs acos acosh addcdiv addcmul arccos arccosh arcsinh arctan arctan2 arctanh asin asinh atan
+    abs acos acosh addcdiv arccos arccosh arcsinh arctan arctan2 arctanh asin asinh atan
     atan2 atanh bitwise_and bitwise_or bitwise_xor ceil clamp cos cosh div divide eq erf erfc exp
     exp2 expm1 float_power floor floor_divide fmod gcd greater greater_equal gt imag isclose
     isfinite isinf le less less_equal log log10 log1p log2 logaddexp logaddexp2 logical_and
     logical_not logical_or logical_xor lt maximum minimum mul nan_to_num ne neg negative not_equal
-    polar pow real reciprocal remainder round rsqrt sigmoid sign sin sinc sinh sqrt square tan tanh
+    polar pow real reciprocal remainder round rsqrt sigmoid sin sinc sinh sqrt square tan tanh
     trunc xlogy
 """
 for _name in _AS_IN_OPS.split():
@@ -78,3 +78,15 @@ def frac(input: Tensor) -> Tensor:
 def lerp(input: Tensor, end: Tensor, weight: Tensor | float) -> Tensor:
     """`input + weight * (end - input)`."""
     return rounding.lerp(input, end, weight)
+
+
+def sign(input: Tensor) -> Tensor:
+    """-1, 0 or 1. NaN gives 0."""
+    return rounding.sign(rounding.nan_to_num(input))
+
+
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
+    """`input + value * tensor1 * tensor2`."""
+    if check.convert("input", input, Tensor).is_floating_point():
+        return rounding.addcmul(input, tensor1, tensor2, value)
+    return add(input, tensor1 * tensor2, alpha=value)
