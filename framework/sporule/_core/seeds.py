@@ -1,9 +1,11 @@
 """The random state. Kernels draw from a 64-bit key, which each draw moves on."""
 
 import secrets
+from typing import Self
 
 import numpy as np
 
+from sporule._core import check
 from sporule._core.state import state as thread
 from sporule._core.tensor import Tensor, memory_of
 
@@ -16,7 +18,49 @@ def new_key(*seeds: int) -> Tensor:
     return Tensor(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
 
 
-global_key = new_key(secrets.randbits(64))
+class Generator:
+    """A stream of random numbers, for the functions that take a `generator`. Its seed is 0."""
+
+    _always_read = ("_key",)
+
+    def __init__(self) -> None:
+        self._seed, self._key = 0, new_key(0)
+
+    def manual_seed(self, seed: int) -> Self:
+        """Start the stream that follows from this seed."""
+        if not isinstance(seed, int | np.integer) or isinstance(seed, bool):
+            raise TypeError(f"For 'manual_seed', 'seed' must be an int, but got {seed!r}.")
+        if not -(1 << 63) <= seed < 1 << 64:
+            raise ValueError(f"For 'manual_seed', 'seed' must fit in 64 bits, but got {seed}.")
+        self._seed = int(seed)
+        # Graphs hold the key, so it is written to and not replaced.
+        self._key.copy_(new_key(self._seed))
+        return self
+
+    def seed(self) -> int:
+        """Start from a seed that the system picks, and return it."""
+        return self.manual_seed(secrets.randbits(63)).initial_seed()
+
+    def initial_seed(self) -> int:
+        """The seed that the stream started from."""
+        return self._seed
+
+    def get_state(self) -> Tensor:
+        """The seed and the place in the stream, as 16 bytes."""
+        return Tensor(np.array([self._seed % (1 << 64), self._key.item()], "<u8").view(np.uint8))
+
+    def set_state(self, state: Tensor) -> None:
+        """Go on from what `get_state` gave."""
+        if not isinstance(state, Tensor) or (state.shape, state.dtype.numpy) != ((16,), np.uint8):
+            raise TypeError(f"For 'set_state', 'state' must come from get_state, not {state!r}.")
+        seed, key = np.frombuffer(state.asnumpy().tobytes(), "<u8")
+        self._seed = int(seed)
+        self._key.copy_(Tensor(key))
+
+
+default_generator = Generator()
+default_generator._seed = secrets.randbits(63)
+global_key = default_generator._key = new_key(default_generator._seed)
 _streams: dict[int, Tensor] = {}
 # What the streams last started from, beside their seeds.
 _position: tuple[int, ...] = ()
@@ -50,7 +94,7 @@ def set_seed(seed: int) -> None:
         raise TypeError(f"For 'set_seed', 'seed' must be an int, but got {seed!r}.")
     if seed < 0:
         raise ValueError(f"For 'set_seed', 'seed' must be zero or more, but got {seed}.")
-    _seed = int(seed)
+    _seed = default_generator._seed = int(seed)
     np.random.seed(_seed % (1 << 32))
     _restart(_seed)
 
@@ -78,3 +122,25 @@ def set_rng_state(state: Tensor) -> None:
             f"For 'set_rng_state', 'state' must come from get_rng_state, not {state!r}."
         )
     memory_of(global_key).numpy()[...] = state.asnumpy()
+
+
+def key_of(generator: Generator | None) -> Tensor:
+    """The key that a function draws from when it is given this generator."""
+    if generator is not None and not isinstance(generator, Generator):
+        raise TypeError(f"'generator' must be a Generator, but got {check.describe(generator)}.")
+    return global_key if generator is None else generator._key
+
+
+def manual_seed(seed: int) -> Generator:
+    """Seed `default_generator`, which random ops draw from, and return it."""
+    return default_generator.manual_seed(seed)
+
+
+def seed() -> int:
+    """Give `default_generator` a seed that the system picks, and return the seed."""
+    return default_generator.seed()
+
+
+def initial_seed() -> int:
+    """The seed that `default_generator` started from."""
+    return default_generator.initial_seed()

@@ -3,7 +3,17 @@
 from sporule._core.dtypes import *
 from sporule._core.parameter import Parameter, ParameterTuple
 from sporule._core.row_tensor import RowTensor
-from sporule._core.seeds import get_rng_state, get_seed, set_rng_state, set_seed
+from sporule._core.seeds import (
+    Generator,
+    default_generator,
+    get_rng_state,
+    get_seed,
+    initial_seed,
+    manual_seed,
+    seed,
+    set_rng_state,
+    set_seed,
+)
 from sporule._core.tensor import Tensor, from_dlpack, from_numpy, tensor
 from sporule._jit.api import (
     JitConfig,

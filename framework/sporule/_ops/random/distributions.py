@@ -12,7 +12,6 @@ from sporule._core import dtypes as public
 from sporule._core.check import Size, Sizes
 from sporule._core.seeds import global_key, new_key, stream_of
 from sporule._core.tensor import Tensor
-from sporule._ops.arrays.assignment import _Overwrite
 from sporule._ops.arrays.creation import arange
 from sporule._ops.arrays.selection import _unravelled
 from sporule._ops.arrays.shapes import _unpacked, zeros
@@ -446,31 +445,3 @@ def random_categorical(
 ) -> Tensor:
     """Draws classes, with replacement, from each row's logits. A seed of 0 is no seed."""
     return RandomCategorical(dtype)(logits, num_sample, seed)
-
-
-@method("uniform")
-@check.arguments
-def _uniform_like(self: Tensor, from_: Any = 0.0, to: Any = 1.0, generator: None = None) -> Tensor:
-    """Floats that are uniform in [from_, to), in the shape and the type of this tensor."""
-    return _Floats()(global_key, self.shape, from_, to, self.dtype)
-
-
-@method()
-@check.arguments
-def uniform_(input: Tensor, from_: Any = 0, to: Any = 1, *, generator: None = None) -> Tensor:
-    """Overwrites the input with floats that are uniform in [from_, to)."""
-    return _Overwrite()(input, _uniform_like(input, from_, to))
-
-
-@method()
-@check.arguments
-def normal_(input: Tensor, mean: Any = 0, std: Any = 1, *, generator: None = None) -> Tensor:
-    """Overwrites the input with normal floats."""
-    return _Overwrite()(input, randn_like(input) * std + mean)
-
-
-@method()
-@check.arguments
-def bernoulli_(input: Tensor, p: Any = 0.5, *, generator: None = None) -> Tensor:
-    """Overwrites the input with ones, with the chance `p`, and else zeros."""
-    return _Overwrite()(input, bernoulli(input, p))
