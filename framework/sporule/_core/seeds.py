@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from sporule._core import check
+from sporule._core.dtypes import uint8
 from sporule._core.state import state as thread
 from sporule._core.tensor import Tensor, memory_of
 
@@ -51,7 +52,7 @@ class Generator:
 
     def set_state(self, state: Tensor) -> None:
         """Go on from what `get_state` gave."""
-        if not isinstance(state, Tensor) or (state.shape, state.dtype.numpy) != ((16,), np.uint8):
+        if not isinstance(state, Tensor) or (state.shape, state.dtype) != ((16,), uint8):
             raise TypeError(f"For 'set_state', 'state' must come from get_state, not {state!r}.")
         seed, key = np.frombuffer(state.asnumpy().tobytes(), "<u8")
         self._seed = int(seed)

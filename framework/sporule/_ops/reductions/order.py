@@ -23,6 +23,7 @@ from sporule_runtime.dtypes import FLOAT64, FLOATS, INT32, INT64, NUMBERS
 
 def _rows(x: Value, axis: int | None, keeps: bool) -> tuple[Value, check.Sizes]:
     """`x` with the axis last, or else flattened, and the shape of one number for each row."""
+    shape: check.Sizes
     if axis is not None:
         axis = check.axis("axis", axis, x.ndim)
     if axis is None or not x.ndim:
