@@ -31,6 +31,8 @@ from .records import ALL, BOOL, HALVES, RECORDS, SIGNED, UNSIGNED
 ELSEWHERE = (
     "sporule._transforms.",
     "sporule._ops.arrays.scalars",
+    "sporule._ops.arrays.sparse_formats",
+    "sporule._ops.arrays.properties",
     "sporule._ops.random.",
     "sporule._ops.training.collectives",
 )

@@ -95,11 +95,12 @@ class RowTensor(Tensor):
     def __truediv__(self, divisor: Any) -> Tensor:
         return self._scaled("__truediv__", divisor)
 
-    def to(self, dtype: Any) -> Tensor:
+    def to(self, dtype: Any = None, *others: Any, **options: Any) -> Tensor:
         """This tensor if it has the type, and else a copy that does."""
-        rows = None if dtypes.recognize(dtype) is self.dtype else RowTensor._of(self)
+        converts = dtypes.recognize(dtype) not in (None, self.dtype) and not (others or options)
+        rows = RowTensor._of(self) if converts else None
         if rows is None:
-            return vars(Tensor)["to"](self, dtype)
+            return vars(Tensor)["to"](self, dtype, *others, **options)
         return RowTensor(rows.indices, rows.values.to(dtype), rows.shape)
 
     def __repr__(self) -> str:

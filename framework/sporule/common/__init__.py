@@ -4,6 +4,7 @@ from sporule._core.dtypes import *
 from sporule._core.parameter import Parameter, ParameterTuple
 from sporule._core.row_tensor import RowTensor
 from sporule._core.seeds import get_rng_state, get_seed, set_rng_state, set_seed
+from sporule._core.sparse_tensors import COOTensor, CSRTensor
 from sporule._core.tensor import Tensor, from_dlpack, from_numpy, tensor
 from sporule._jit.api import (
     JitConfig,

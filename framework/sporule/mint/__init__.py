@@ -1,6 +1,7 @@
 """Ops, layers and optimizers under PyTorch's names, and with its arguments."""
 
 from sporule._core import exports as _exports
+from sporule._core.tensor import Tensor
 from sporule._ops import table as _table
 from sporule.mint import nn
 

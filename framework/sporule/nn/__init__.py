@@ -7,6 +7,6 @@ _exports.gather(
     globals(),
     """
     activations cell containers convolutions derivatives layers losses metrics norms optimizer
-    optimizers parallel pooling recurrent schedules training transformer wrappers
+    optimizers parallel pooling recurrent schedules sparse training transformer wrappers
     """,
 )

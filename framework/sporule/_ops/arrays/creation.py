@@ -12,6 +12,7 @@ from sporule._core import dtypes as public
 from sporule._core.check import Size
 from sporule._core.numbers import kind_of
 from sporule._core.tensor import Tensor
+from sporule._ops.arrays.shape_methods import _check_device
 from sporule._ops.arrays.shapes import fill
 from sporule._ops.inputs import Indices, Operand
 from sporule._ops.operator import Operator
@@ -186,13 +187,26 @@ def _new_ones(self: Tensor, size: Any, dtype: Any = None) -> Tensor:
     return fill(dtype or self.dtype, size, 1)
 
 
+@method("new_full")
+def _new_full(self: Tensor, size: Any, fill_value: Any, *, dtype: Any = None) -> Tensor:
+    """A tensor of this shape and of one value, by default in this tensor's type."""
+    return fill(dtype or self.dtype, size, fill_value)
+
+
+@method("new_empty")
+def _new_empty(self: Tensor, size: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
+    """A tensor to be filled, by default in this tensor's type. It holds zeros."""
+    _check_device("new_empty", device)
+    return _new_zeros(self, size, dtype)
+
+
 @method()
 def type_as(input: Tensor, other: Tensor) -> Tensor:
     """The input in the type of `other`."""
     return input.to(other.dtype)
 
 
-@method("fill")
+@method("fill", "fills")
 def _fill(self: Tensor, value: Any) -> Tensor:
     """A new tensor of one value, with the shape and the type of this one."""
     return full_like(self, value)

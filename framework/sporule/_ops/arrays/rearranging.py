@@ -105,12 +105,19 @@ def _repeat_each(x: Value, repeats: Indices, axis: int) -> Value:
 
 
 @method()
-def repeat_interleave(input: Tensor, repeats: Any, axis: Any = None, *, dim: Any = None) -> Tensor:
+def repeat_interleave(
+    input: Tensor, repeats: Any, axis: Any = None, *, dim: Any = None, output_size: Any = None
+) -> Tensor:
     """Repeats each element along an axis, or of the flattened tensor, alike or by its own count."""
     axis = axis if dim is None else dim
     input, axis = (input.reshape(input.size), 0) if axis is None else (input, axis)
     repeats = Tensor(repeats) if isinstance(repeats, tuple | list) else repeats
-    return (_repeat_each if isinstance(repeats, Tensor) else repeat_elements)(input, repeats, axis)
+    result = (_repeat_each if isinstance(repeats, Tensor) else repeat_elements)(
+        input, repeats, axis
+    )
+    if output_size is not None and output_size != result.shape[axis]:
+        raise ValueError("For 'repeat_interleave', 'output_size' must be the sum of the repeats.")
+    return result
 
 
 @method("repeat")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,7 @@ from sporule._core import check, trees
 from sporule._core import dtypes as public
 from sporule._core.numbers import kind_of
 from sporule._core.tensor import Tensor
+from sporule._ops.arrays.shape_methods import _check_device
 from sporule._ops.arrays.shapes import fill
 from sporule._ops.spellings import method
 
@@ -112,6 +114,51 @@ def tuple_len(items: Any) -> int:
     return len(items)
 
 
+def is_tensor(obj: Any) -> bool:
+    """Whether something is a Tensor."""
+    return isinstance(obj, Tensor)
+
+
+@check.arguments
+def is_floating_point(input: Tensor) -> bool:
+    """Whether the elements are real floats, of any width."""
+    return input.is_floating_point()
+
+
+@check.arguments
+def is_nonzero(input: Tensor) -> bool:
+    """Whether a tensor's one element is other than zero."""
+    return bool(input)
+
+
+@check.arguments
+def shape_mul(input_data: tuple[Any, ...]) -> Any:
+    """The product of the sizes in a shape."""
+    return math.prod(input_data)
+
+
+@check.arguments
+def move_to(input: Tensor, to: str = "CPU", blocking: bool = True) -> Tensor:
+    """The tensor itself, whose memory moves to whichever side needs it."""
+    _check_device("move_to", to)
+    return input
+
+
+@check.arguments
+def _tensor_to_tuple(input_tensor: Tensor) -> tuple[Any, ...]:
+    """The elements of a vector, as Python numbers."""
+    check.rank("input_tensor", input_tensor, 1, 1)
+    return tuple(x.item() for x in input_tensor)
+
+
+@check.arguments
+def _invert_permutation(input_x: tuple[int, ...]) -> tuple[int, ...]:
+    """The position of each of the numbers from 0 in a tuple that holds each once."""
+    if sorted(input_x) != list(range(len(input_x))):
+        check.refuse("input_x", f"an order of the numbers below {len(input_x)}", input_x)
+    return tuple(sorted(input_x, key=input_x.__getitem__))
+
+
 def add_flags(fn: Any = None, **flags: Any) -> Any:
     """A decorator of hints for MindSpore's compiler, which mean nothing here."""
     return add_flags if fn is None else fn
@@ -127,3 +174,6 @@ TupleToArray = _as_class("TupleToArray", tuple_to_array)
 ScalarToTensor = _as_class("ScalarToTensor", scalar_to_tensor)
 ScalarToArray = _as_class("ScalarToArray", scalar_to_array)
 ScalarCast = _as_class("ScalarCast", scalar_cast)
+MoveTo = _as_class("MoveTo", move_to)
+TensorToTuple = _as_class("TensorToTuple", _tensor_to_tuple)
+InvertPermutation = _as_class("InvertPermutation", _invert_permutation)

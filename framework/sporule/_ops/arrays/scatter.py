@@ -239,7 +239,7 @@ class _FromNumber(Operator):
         return exact_dtype(*operands.values())
 
 
-class _ScatterElements(_FromNumber):
+class _ScatterElements(_FromNumber, aliases="dim=axis value=src"):
     """A copy, in which each element of `src` goes to the place along `axis` of its index."""
 
     kind: str = "Update"
@@ -294,6 +294,17 @@ def _index_add(self: Tensor, *args: Any, alpha: Any = None, **named: Any) -> Any
     if "dim" in named or alpha is not None or (args and not isinstance(args[0], Tensor)):
         return to_copy(*args, **named)
     return index_add(self, *args, **named)
+
+
+@method("scatter_add")
+def _scatter_add(
+    self: Tensor, indices: Any = None, updates: Any = None, *rest: Any, **named: Any
+) -> Tensor:
+    """`ops.tensor_scatter_add`. With `(dim, index, src)`, each element goes along one axis."""
+    if not rest and not named:
+        return globals()["tensor_scatter_add"](self, indices, updates)
+    given = [x for x in (indices, updates, *rest) if x is not None]
+    return _ScatterElements("Add")(self, *given, **named)
 
 
 gather_nd = function_of(GatherNd(), "gather_nd")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from sporule._core import check
@@ -33,10 +34,43 @@ def _astype(self: Tensor, dtype: Any, copy: bool = True) -> Tensor:
     return self if not copy and public.recognize(dtype) is self.dtype else cast(self, dtype)
 
 
+def _is_device(name: Any) -> bool:
+    return isinstance(name, str) and name.partition(":")[0].upper() in ("CPU", "GPU", "ASCEND")
+
+
+def _check_device(owner: str, device: Any) -> None:
+    """Memory moves to whichever side needs it, so a device's name need only be valid."""
+    if device is not None and not re.fullmatch(r"(CPU|GPU)(:\d+)?", str(device).upper()):
+        raise ValueError(f"For '{owner}', the device must be 'CPU' or 'GPU', but got {device!r}.")
+
+
 @method("to")
-def _to(self: Tensor, dtype: Any) -> Tensor:
-    """This tensor if it has the type, and else a copy that does."""
-    return _astype(self, dtype, copy=False)
+def _to(self: Tensor, dtype: Any = None, *others: Any, **options: Any) -> Tensor:
+    """This tensor if it has the type, and else a copy that does.
+
+    It takes a dtype, another tensor, or a device and then a dtype. `non_blocking` and `copy` may
+    follow. A device changes nothing, since memory moves to whichever side needs it.
+    """
+    if dtype is self.dtype and not (others or options):
+        return self
+    if _is_device(dtype):
+        _check_device("to", dtype)
+        return _converted(self, *others, **options)
+    return _converted(self, dtype, *others, **options)
+
+
+def _converted(
+    x: Tensor,
+    dtype: Any = None,
+    non_blocking: bool = False,
+    copy: bool = False,
+    *,
+    device: Any = None,
+    other: Tensor | None = None,
+) -> Tensor:
+    _check_device("to", device)
+    wanted = dtype if dtype is not None else x if other is None else other
+    return _astype(x, wanted.dtype if isinstance(wanted, Tensor) else wanted, copy)
 
 
 @method("contiguous")
@@ -91,8 +125,8 @@ def _permute(self: Tensor, *axis: Any) -> Tensor:
 
 
 @method("transpose")
-def _transpose(self: Tensor, *axes: Any) -> Tensor:
-    """Reorders the axes of this tensor.
+def _transpose(self: Tensor, *axes: Any, dim0: Any = None, dim1: Any = None) -> Tensor:
+    """Reorders the axes of this tensor, or swaps `dim0` and `dim1`.
 
     Args:
         axes: Nothing to reverse the axes, two ints to swap them, or else the new order of them all.
@@ -106,6 +140,8 @@ def _transpose(self: Tensor, *axes: Any) -> Tensor:
         >>> ops.zeros((2, 3, 4)).transpose(2, 0, 1).shape
         (4, 2, 3)
     """
+    if dim0 is not None or dim1 is not None:
+        return swapaxes(self, *axes, *([] if dim0 is None else [dim0]), dim1)
     if len(axes) == 2:
         return swapaxes(self, *axes)
     return transpose(self, _unpacked(axes) or tuple(reversed(range(self.ndim))))

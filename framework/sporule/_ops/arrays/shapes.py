@@ -452,7 +452,8 @@ def shape(input_x: Tensor) -> tuple[Any, ...]:
 
 shape_ = shape
 cast = function_of(Cast())
-identity = function_of(Identity(), "copy", "clone")
+identity = deepcopy = function_of(Identity(), "copy", "clone")
+dyn_shape = function_of(TensorShape())
 reshape = reshape_ = function_of(Reshape())
 transpose = permute = function_of(Transpose())
 expand_dims = unsqueeze = function_of(ExpandDims(), "expand_dims", "unsqueeze")
@@ -518,8 +519,14 @@ def flatten(
 
 
 @method("flatten")
-def _flatten(self: Tensor, order: Any = "C", *, start_dim: int = 0, end_dim: int = -1) -> Tensor:
-    """Merges the axes from `start_dim` to `end_dim`, by default all."""
+def _flatten(
+    self: Tensor, order: Any = "C", *last: int, start_dim: int = 0, end_dim: int = -1
+) -> Tensor:
+    """Merges the axes from `start_dim` to `end_dim`, by default all. Those may replace `order`."""
+    if len(last) > (0 if isinstance(order, str) else 1):
+        raise TypeError("For 'flatten', give an order, or else 'start_dim' and 'end_dim'.")
+    if kind_of(order) is int:
+        order, start_dim, end_dim = "C", order, last[0] if last else end_dim
     return flatten(self, order, start_dim=start_dim, end_dim=end_dim)
 
 

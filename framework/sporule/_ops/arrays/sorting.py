@@ -8,7 +8,7 @@ from sporule._core import check
 from sporule._core import dtypes as public
 from sporule._core.check import Size
 from sporule._core.tensor import Tensor
-from sporule._ops.arrays.scatter import _along
+from sporule._ops.arrays.scatter import _along, gather_elements
 from sporule._ops.arrays.selection import Unique, _ranks
 from sporule._ops.inputs import Indices, Operand
 from sporule._ops.operator import Operator, fixed
@@ -178,6 +178,7 @@ def searchsorted(
     out_int32: bool = False,
     right: bool = False,
     side: str | None = None,
+    sorter: Tensor | None = None,
 ) -> Tensor:
     """Where each value would go in its sorted row. A `side` of "right" is the same as `right`."""
     if side not in (None, "right") and (side != "left" or right):
@@ -186,6 +187,8 @@ def searchsorted(
             f"but got {side!r}."
         )
     right = right or side == "right"
+    if sorter is not None:
+        sorted_sequence = gather_elements(sorted_sequence, -1, sorter)
     return SearchSorted(public.int32 if out_int32 else public.int64, right)(sorted_sequence, values)
 
 

@@ -424,7 +424,7 @@ def _unique(
     """
     axis = 0 if dim is None else check.axis("dim", dim, self.ndim)
     x = self.ravel() if dim is None else self
-    keys = x.movedim(axis, 0).reshape(x.shape[axis], -1).unbind(1) if x.ndim > 1 else (x,)
+    keys = x.movedim(axis, 0).flatten(1).unbind(1) if x.ndim > 1 else (x,)
     # The sort is stable, so sorting by the last key first orders the slices as words are ordered.
     order = keys[-1].argsort()
     for key in reversed(keys[:-1]):
