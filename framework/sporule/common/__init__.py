@@ -14,6 +14,7 @@ from sporule._core.seeds import (
     set_rng_state,
     set_seed,
 )
+from sporule._core.sparse_tensors import COOTensor, CSRTensor
 from sporule._core.tensor import Tensor, from_dlpack, from_numpy, tensor
 from sporule._jit.api import (
     JitConfig,
