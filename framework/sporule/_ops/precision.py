@@ -13,7 +13,7 @@ from sporule._core.tensor import Tensor
 # Ops, and whole families by their modules. Those whose results outgrow 16 bits are kept wide.
 _PRODUCTS = frozenset({"convolution", "einsum", "products", "PReLU", "flash_attention_score"})
 _KEPT_WIDE = frozenset(
-    {"ctc", "losses", "normalization", "special", "statistics"}
+    {"ctc", "losses", "margin_losses", "normalization", "special", "statistics"}
     | {"Exp", "Log", "Pow", "SmallPower", "Reciprocal", "Rsqrt", "Tan", "Softplus", "softplus"}
     | {"Softmax", "LogSoftmax", "ReduceSum", "ReduceProd", "EuclideanNorm"}
     | {"MultiheadAttention"}

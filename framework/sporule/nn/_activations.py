@@ -8,9 +8,9 @@ from sporule._core import check
 from sporule._core.check import Real
 from sporule._core.parameter import Parameter
 from sporule._core.tensor import Tensor
-from sporule._ops.elementwise import arithmetic, transcendental
+from sporule._ops.elementwise import transcendental
 from sporule._ops.neural import activations
-from sporule._ops.random import distributions
+from sporule._ops.random.activations import rrelu
 from sporule.nn._cell import Cell
 
 
@@ -89,13 +89,83 @@ Mish = _layer("Mish", activations.mish)
 Softsign = _layer("Softsign", activations.softsign)
 FastGelu = _layer("FastGelu", activations.fast_gelu)
 LogSigmoid = _layer("LogSigmoid", activations.logsigmoid)
+Tanhshrink = _layer("Tanhshrink", activations.tanhshrink)
 
 
-class Tanhshrink(Cell):
-    """`x - tanh(x)`."""
+class Softmin(Cell):
+    """The softmax of `-x`."""
+
+    def __init__(self, axis: check.Axes = -1) -> None:
+        super().__init__()
+        self.axis = activations.Softmax(axis).axis
 
     def construct(self, x: Tensor) -> Tensor:
-        return x - transcendental.tanh(x)
+        return activations.softmin(x, self.axis)
+
+
+class Softmax2d(Cell):
+    """The softmax over the channels of an image, or of a batch of images."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        check.rank_for(self.cls_name, x, 3, 4)
+        return activations.softmax(x, -3)
+
+
+class GLU(Cell):
+    """`a * sigmoid(b)`, where `a` and `b` are the halves of the input along an axis."""
+
+    @check.arguments
+    def __init__(self, axis: int = -1) -> None:
+        super().__init__()
+        self.dim = axis
+
+    def construct(self, x: Tensor) -> Tensor:
+        return activations.glu(x, self.dim)
+
+
+class CELU(Cell):
+    """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+
+    def __init__(self, alpha: Real = 1.0) -> None:
+        super().__init__()
+        self.celu = activations.CeLU(alpha)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return self.celu(x)
+
+
+class HShrink(Cell):
+    """Replaces each element that is within `lambd` of zero with zero."""
+
+    def __init__(self, lambd: Real = 0.5) -> None:
+        super().__init__()
+        self.hshrink = activations.HShrink(lambd)
+
+    def construct(self, input: Tensor) -> Tensor:
+        return self.hshrink(input)
+
+
+class SoftShrink(Cell):
+    """Moves each element towards zero by `lambd`, and no further."""
+
+    def __init__(self, lambd: Real = 0.5) -> None:
+        super().__init__()
+        self.softshrink = activations.SoftShrink(lambd)
+
+    def construct(self, input: Tensor) -> Tensor:
+        return self.softshrink(input)
+
+
+class Threshold(Cell):
+    """Replaces each element that is at most `threshold` with `value`."""
+
+    @check.arguments
+    def __init__(self, threshold: Real, value: Real) -> None:
+        super().__init__()
+        self.threshold, self.value = threshold, value
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return activations.threshold(input_x, self.threshold, self.value)
 
 
 class LeakyReLU(Cell):
@@ -164,15 +234,13 @@ class RReLU(Cell):
         self.lower, self.upper = lower, upper
 
     def construct(self, x: Tensor) -> Tensor:
-        return arithmetic.select(
-            x > 0, x, x * distributions.Uniform(float(self.lower), float(self.upper))(x)
-        )
+        return rrelu(x, self.lower, self.upper)
 
 
 _NAMED = {
     name.lower(): kind
     for name, kind in globals().items()
-    if isinstance(kind, type) and kind.__module__ == __name__
+    if isinstance(kind, type) and kind.__module__ == __name__ and kind is not Threshold
 } | {"fast_gelu": FastGelu}
 
 

@@ -8,8 +8,8 @@ from sporule._core import check, dtypes
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.shapes import Cast
 from sporule._ops.elementwise.arithmetic import Mul
-from sporule._ops.neural import losses
-from sporule._ops.neural.losses import _Reduction
+from sporule._ops.neural import ctc, losses
+from sporule._ops.neural.losses import _BatchReduction, _Reduction
 from sporule._ops.reductions.basic import ReduceMean, ReduceSum
 from sporule.nn._cell import Cell
 
@@ -76,6 +76,25 @@ class L1Loss(LossBase):
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         return losses.l1_loss(logits, labels, self.reduction)
+
+
+class MAELoss(LossBase):
+    """The absolute difference between the predictions and the labels, by default its mean."""
+
+    def construct(self, logits: Tensor, label: Tensor) -> Tensor:
+        return losses.l1_loss(logits, label, self.reduction)
+
+
+class HuberLoss(LossBase):
+    """Half the square of the difference, continued as a straight line beyond `delta`."""
+
+    @check.arguments
+    def __init__(self, reduction: _Reduction = "mean", delta: check.Positive = 1.0) -> None:
+        super().__init__(reduction)
+        self.delta = delta
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return losses.huber_loss(logits, labels, self.reduction, self.delta)
 
 
 class SmoothL1Loss(LossBase):
@@ -169,3 +188,93 @@ class NLLLoss(CrossEntropyLoss):
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         options = self.weight, self.ignore_index, self.reduction, self.label_smoothing
         return losses.nll_loss(logits, labels, *options)
+
+
+class MultiLabelSoftMarginLoss(LossBase):
+    """Each row's mean binary cross-entropy, from logits."""
+
+    @check.arguments
+    def __init__(
+        self, weight: Tensor | check.Real | None = None, reduction: _Reduction = "mean"
+    ) -> None:
+        super().__init__(reduction)
+        self.weight = weight
+
+    def construct(self, x: Tensor, target: Tensor) -> Tensor:
+        return losses.multilabel_soft_margin_loss(x, target, self.weight, self.reduction)
+
+
+class KLDivLoss(LossBase):
+    """`label * (log(label) - logit)`. "batchmean" divides the sum by the size of the batch."""
+
+    @check.arguments
+    def __init__(self, reduction: _BatchReduction = "mean") -> None:
+        super().__init__()
+        self.reduction: Any = reduction
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return losses.kl_div(logits, labels, self.reduction)
+
+
+class GaussianNLLLoss(LossBase):
+    """Minus the log-density of the labels, under normal distributions about the logits."""
+
+    @check.arguments
+    def __init__(
+        self, *, full: bool = False, eps: check.Positive = 1e-6, reduction: _Reduction = "mean"
+    ) -> None:
+        super().__init__(reduction)
+        self.full, self.eps = full, eps
+
+    def construct(self, logits: Tensor, labels: Tensor, var: Tensor) -> Tensor:
+        return losses.gaussian_nll_loss(logits, labels, var, self.full, self.eps, self.reduction)
+
+
+class PoissonNLLLoss(LossBase):
+    """Minus the log-chance of the target counts, from rates or, by default, their logarithms.
+
+    `full` adds Stirling's approximation of `log(target!)`. `eps` is added inside a logarithm.
+    """
+
+    @check.arguments
+    def __init__(
+        self,
+        log_input: bool = True,
+        full: bool = False,
+        eps: check.NotNegative = 1e-8,
+        reduction: _Reduction = "mean",
+    ) -> None:
+        super().__init__(reduction)
+        self.log_input, self.full, self.eps = log_input, full, float(eps)
+
+    def construct(self, input: Tensor, target: Tensor) -> Tensor:
+        options = self.log_input, self.full, self.eps, self.reduction
+        return losses._poisson_loss(input, target, *options)
+
+
+class CTCLoss(LossBase):
+    """The loss of connectionist temporal classification, from log-probabilities.
+
+    They have the shape (time, batch, class), or (time, class) for one sequence. The targets are
+    padded rows, or lie end to end in a vector.
+    """
+
+    @check.arguments
+    def __init__(
+        self, blank: check.Index = 0, reduction: _Reduction = "mean", zero_infinity: bool = False
+    ) -> None:
+        super().__init__(reduction)
+        self.blank, self.zero_infinity = blank, zero_infinity
+
+    def construct(
+        self, log_probs: Tensor, targets: Tensor, input_lengths: Any, target_lengths: Any
+    ) -> Tensor:
+        check.rank_for(self.cls_name, log_probs, 2, 3)
+        lengths = [
+            x.reshape(-1) if isinstance(x, Tensor) else (x,) if isinstance(x, int) else x
+            for x in (input_lengths, target_lengths)
+        ]
+        batch = log_probs if log_probs.ndim == 3 else log_probs.unsqueeze(1)
+        options = self.blank, self.reduction, self.zero_infinity
+        loss = ctc.ctc_loss(batch, targets, lengths[0], lengths[1], *options)[0]
+        return loss if log_probs.ndim == 3 else loss.reshape(())

@@ -10,6 +10,7 @@ from sporule._core.parameter import Parameter
 from sporule._core.tensor import Tensor
 from sporule._ops.inputs import Variable
 from sporule._ops.neural import normalization
+from sporule._ops.reductions.basic import EuclideanNorm
 from sporule._ops.spellings import entry
 from sporule.nn._cell import Cell
 from sporule.nn._layers import _parameter
@@ -194,14 +195,15 @@ class GroupNorm(Cell):
 @entry(FLOATS)
 def _track_instances(x: Value, mean: Variable, variance: Variable, momentum: check.Chance) -> Value:
     """Move the statistics towards the means of each image's own. Gives the new mean."""
-    centres, spreads = normalization._moments(primitives.widen(x), (2, 3))
-    pixels = primitives.reduced_count(x, (2, 3))
+    axes = range(2, x.ndim)
+    centres, spreads = normalization._moments(primitives.widen(x), axes)
+    pixels = primitives.reduced_count(x, axes)
     pair = (primitives.constant(n, centres.dtype) for n in (pixels, larger(pixels - 1, 1)))
     unbiased = spreads * primitives.divide(*pair)
     # An empty batch has no statistics and one pixel has no variance. A NaN would stay for good.
     for state, each, fewest in (mean, centres, 1), (variance, unbiased, 2):
         old = cast(state.value, each.dtype)
-        new = check.shaped("x", primitives.drop_axes(reduce_mean(each, [0]), [0, 2, 3]), old.shape)
+        new = check.shaped("x", primitives.drop_axes(reduce_mean(each, [0]), [0, *axes]), old.shape)
         samples, counted = (primitives.constant(n, INT64) for n in (x.shape[0], pixels))
         moved = old * (1 - momentum) + new * momentum
         moved = primitives.select((samples > 0) & (counted >= fewest), moved, old)
@@ -209,12 +211,8 @@ def _track_instances(x: Value, mean: Variable, variance: Variable, momentum: che
     return mean.value
 
 
-class InstanceNorm2d(Cell):
-    """Normalises each channel of each image by its own statistics.
-
-    Training also tracks their means, of which `momentum` weighs the new. An image of one pixel
-    leaves the variance as it is.
-    """
+class _InstanceNorm(Cell):
+    _rank: ClassVar[int]
 
     @check.arguments
     def __init__(
@@ -235,7 +233,59 @@ class InstanceNorm2d(Cell):
         self.beta = _vector("beta", beta_init, num_features, dtype, affine)
 
     def construct(self, x: Tensor) -> Tensor:
-        check.rank_for(self.cls_name, x, 4, 4)
+        check.rank_for(self.cls_name, x, self._rank, self._rank)
         if self.training:
             _track_instances(x, self.moving_mean, self.moving_variance, self.momentum)
         return normalization.group_norm(x, self.num_features, self.gamma, self.beta, self.eps)
+
+
+class InstanceNorm1d(_InstanceNorm):
+    """`InstanceNorm2d` for inputs of shape (batch, channels, length)."""
+
+    _rank = 3
+
+
+class InstanceNorm2d(_InstanceNorm):
+    """Normalises each channel of each image by its own statistics.
+
+    Training also tracks their means, of which `momentum` weighs the new. An image of one pixel
+    leaves the variance as it is.
+    """
+
+    _rank = 4
+
+
+class InstanceNorm3d(_InstanceNorm):
+    """`InstanceNorm2d` for volumes."""
+
+    _rank = 5
+
+
+class LRN(Cell):
+    """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
+
+    def __init__(
+        self,
+        depth_radius: int = 5,
+        bias: float = 1.0,
+        alpha: float = 1.0,
+        beta: float = 0.5,
+        norm_region: Literal["ACROSS_CHANNELS"] = "ACROSS_CHANNELS",
+    ) -> None:
+        super().__init__()
+        self.lrn_op = normalization.LRN(depth_radius, bias, alpha, beta, norm_region)
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return self.lrn_op(input_x)
+
+
+class Norm(Cell):
+    """The root of the sum of the squares along some axes, by default all of them."""
+
+    @check.arguments
+    def __init__(self, axis: check.Axes = (), keep_dims: bool = False) -> None:
+        super().__init__()
+        self.axis, self.keep_dims = axis, keep_dims
+
+    def construct(self, x: Tensor) -> Tensor:
+        return EuclideanNorm(self.keep_dims)(x, self.axis)

@@ -206,6 +206,40 @@ class SoftShrink(_Activation):
         return input - _clipped(input, -self.lambd, self.lambd)
 
 
+class HShrink(_Activation):
+    """Replaces each element that is within `lambd` of zero with zero."""
+
+    lambd: Real = 0.5
+
+    def compute(self, input: Value) -> Value:
+        return select(primitives.absolute(input) <= self.lambd, 0, input)
+
+
+def _halves(name: str, x: Value, axis: int) -> list[Value]:
+    check.rank("input", x, 1)
+    axis = check.axis(name, axis, x.ndim)
+    check.multiple(f"the size along '{name}'", x.shape[axis], 2)
+    half = x.shape[axis] // 2
+    return [primitives.slice_axis(x, axis, start, half) for start in (0, half)]
+
+
+class GLU(_Activation):
+    """`a * sigmoid(b)`, where `a` and `b` are the halves of the input along an axis."""
+
+    axis: int = -1
+
+    def compute(self, x: Value) -> Value:
+        first, second = _halves("axis", x, self.axis)
+        return first * primitives.sigmoid(second)
+
+
+@entry(FLOATS, wide=True)
+def swiglu(input: Value, dim: int = -1) -> Value:
+    """`silu(a) * b`, where `a` and `b` are the halves of the input along an axis."""
+    first, second = _halves("dim", input, dim)
+    return SiLU().compute(first) * second
+
+
 class PReLU(_Activation):
     """Scales what is negative by a weight, which is one number or one for each channel."""
 
@@ -238,6 +272,29 @@ def logsigmoid(x: Value) -> Value:
 def hardtanh(input: Value, min_val: Real = -1.0, max_val: Real = 1.0) -> Value:
     """The input, kept within the bounds."""
     return _ramp(input, min_val, max_val)
+
+
+@entry(FLOATS, wide=True)
+def threshold(input: Value, thr: Real, value: Real) -> Value:
+    """Replaces each element that is at most `thr` with `value`."""
+    return select(input <= thr, value, input)
+
+
+@entry(wide=True)
+def tanhshrink(input: Value) -> Value:
+    """`x - tanh(x)`."""
+    return input - primitives.tanh(input)
+
+
+def glu(x: Tensor, axis: int = -1) -> Tensor:
+    """`a * sigmoid(b)`, where `a` and `b` are the halves of the input along an axis."""
+    return GLU(axis)(x)
+
+
+@method()
+def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """Replaces each element that is within `lambd` of zero with zero."""
+    return HShrink(lambd)(input)
 
 
 def elu(input_x: Tensor, alpha: float = 1.0) -> Tensor:
@@ -348,13 +405,32 @@ def gelu(input: Tensor, approximate: Literal["none", "tanh"] = "none") -> Tensor
     return (GeLU if approximate == "tanh" else _ExactGelu)()(input)
 
 
-@method()
 def softmax(input: Tensor, axis: Axes = -1, *, dtype: Any = None) -> Tensor:
     """Computes `exp(input)`, scaled to sum to 1 along an axis. See `ops.Softmax`."""
     return Softmax(axis)(input if dtype is None else input.to(dtype))
 
 
-@method()
 def log_softmax(logits: Tensor, axis: int = -1) -> Tensor:
     """Computes the logarithm of the softmax, without overflow. See `ops.LogSoftmax`."""
     return LogSoftmax(axis)(logits)
+
+
+def softmin(x: Tensor, axis: Axes = -1, *, dtype: Any = None) -> Tensor:
+    """The softmax of `-x`."""
+    return softmax(-(x if dtype is None else x.to(dtype)), axis)
+
+
+@method("softmax")
+def _softmax_method(
+    input: Tensor, axis: Axes = -1, dtype: Any = None, *, dim: int | None = None
+) -> Tensor:
+    """Computes `exp(input)`, scaled to sum to 1 along `axis`, which may be called `dim`."""
+    return softmax(input, axis if dim is None else dim, dtype=dtype)
+
+
+@method("log_softmax")
+def _log_softmax_method(
+    logits: Tensor, axis: int = -1, dtype: Any = None, *, dim: int | None = None
+) -> Tensor:
+    """Computes the logarithm of the softmax along `axis`, which may be called `dim`."""
+    return log_softmax(logits if dtype is None else logits.to(dtype), axis if dim is None else dim)

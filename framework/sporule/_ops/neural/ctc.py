@@ -16,7 +16,7 @@ from sporule._ops.inputs import Indices, Tree
 from sporule._ops.neural.activations import _log_softmax
 from sporule._ops.operator import Operator
 from sporule_compiler import primitives
-from sporule_compiler.ir.dimensions import Dim, new_symbol
+from sporule_compiler.ir.dimensions import Dim, larger, new_symbol
 from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.primitives import cast, equal, iota, not_equal, reshape, select
 from sporule_compiler.transforms.autodiff import gradients
@@ -81,8 +81,22 @@ def _forward(
     return select(loss > -_NEVER / 2, math.inf, loss), history
 
 
+def _as_rows(joined: Value, lengths: Value | Sizes, batch: Dim) -> Value:
+    """A row for each of the sequences that lie end to end in `joined`."""
+    counts = _lengths("target_lengths", lengths, batch, joined.size)
+    starts = reshape(primitives.running_sum(reshape(counts, (batch,))), counts.shape) - counts
+    widths: Sizes = (joined.size,) if isinstance(lengths, Value) else (0, *lengths)
+    width = functools.reduce(larger, widths)
+    steps = iota((batch, width), (1,))
+    places = primitives.check_index(select(steps < counts, starts + steps, 0), joined.size, False)
+    return primitives.Gather((None,))(joined, places)
+
+
 class CTCLossV2(Operator, dtypes=FLOATS, wide=True):
-    """Each sequence's loss from log-probabilities, and the logarithms of the forward variables."""
+    """Each sequence's loss from log-probabilities, and the logarithms of the forward variables.
+
+    The targets are padded rows, or lie end to end in a vector.
+    """
 
     blank: int = 0
     reduction: Literal["none"] = "none"
@@ -93,6 +107,7 @@ class CTCLossV2(Operator, dtypes=FLOATS, wide=True):
     ) -> tuple[Value, Value]:
         check.rank("log_probs", log_probs, 3, 3)
         time, batch, _ = log_probs.shape
+        targets = _as_rows(targets, target_lengths, batch) if targets.ndim == 1 else targets
         targets = check.shaped("targets", targets, (batch, *targets.shape[-1:]))
         steps = _lengths("input_lengths", input_lengths, batch, time)
         counts = _lengths("target_lengths", target_lengths, batch, targets.shape[1])

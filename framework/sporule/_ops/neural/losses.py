@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.scatter import _along
-from sporule._ops.inputs import Indices, Unchecked
+from sporule._ops.inputs import Indices, Tree, Unchecked
 from sporule._ops.neural.activations import _log_softmax, _softplus
 from sporule._ops.operator import Operator
 from sporule._ops.spellings import entry
@@ -20,6 +20,7 @@ from sporule_compiler.transforms.autodiff import gradients
 from sporule_runtime.dtypes import FLOATS, INT64, INTEGERS
 
 _Reduction = Literal["mean", "sum", "none"]
+_BatchReduction = Literal["mean", "sum", "none", "batchmean"]
 _MISFIT = "labels of shape {} do not fit logits of shape {}."
 
 
@@ -209,6 +210,69 @@ class SmoothL1Loss(_Loss):
         return smooth_l1_loss(logits, labels, self.beta, self.reduction)
 
 
+@entry(FLOATS, wide=True)
+def huber_loss(
+    input: Value, target: Value, reduction: _Reduction = "mean", delta: check.Positive = 1.0
+) -> Value:
+    """Half the square of the difference, continued as a straight line beyond `delta`."""
+    shape = primitives.broadcast_shapes(input.shape, target.shape)
+    pair = (primitives.broadcast_to(cast(x, input.dtype), shape) for x in (input, target))
+    return _reduced(smooth_l1_loss(*pair, delta) * delta, reduction)
+
+
+@entry(FLOATS, wide=True)
+def gaussian_nll_loss(
+    x: Value,
+    target: Value,
+    var: Value,
+    full: bool = False,
+    eps: check.Positive = 1e-6,
+    reduction: _Reduction = "mean",
+) -> Value:
+    """Minus the log-density of the target, under a normal distribution with the mean `x`.
+
+    The variance counts as at least `eps`, and may lack the last axis. `full` adds the constant.
+    """
+    if var.ndim == x.ndim - 1:
+        var = primitives.reshape(var, (*var.shape, 1))
+    fault = primitives.runtime_assert(
+        primitives.bitwise_not(var < 0), "'var' must hold no negative number."
+    )
+    var = primitives.broadcast_to(primitives.maximum(var + cast(fault, var.dtype), eps), x.shape)
+    losses = (log(var) + (x - target) * (x - target) / var) * 0.5
+    return _reduced(losses + math.log(2 * math.pi) / 2 if full else losses, reduction)
+
+
+@entry(FLOATS, wide=True)
+def _poisson_loss(
+    input: Value, target: Unchecked, log_input: bool, full: bool, eps: float, reduction: _Reduction
+) -> Value:
+    target = cast(target, input.dtype)
+    rate, logarithm = (primitives.exp(input), input) if log_input else (input, log(input + eps))
+    losses = rate - target * logarithm
+    if full:
+        count = select(target > 1, target, 1)
+        stirling = count * log(count) - count + log(count * (2 * math.pi)) * 0.5
+        losses = losses + select(target > 1, stirling, 0)
+    return _reduced(losses, reduction)
+
+
+@entry(FLOATS, wide=True)
+def multilabel_soft_margin_loss(
+    input: Value, target: Unchecked, weight: Tree = None, reduction: _Reduction = "mean"
+) -> Value:
+    """Each row's mean binary cross-entropy, from logits. `weight` is a number or a tensor."""
+    check.rank("input", input, 1, 2)
+    target = cast(check.shaped("target", target, input.shape), input.dtype)
+    losses = binary_cross_entropy_with_logits(input, target, reduction="none")
+    if isinstance(weight, Value):
+        losses = losses * primitives.broadcast_to(cast(weight, input.dtype), input.shape)
+    elif weight is not None:
+        losses = losses * check.convert("weight", weight, check.Real)
+    last = [input.ndim - 1]
+    return _reduced(primitives.drop_axes(primitives.reduce_mean(losses, last), last), reduction)
+
+
 class SoftMarginLoss(_Loss):
     """`log(1 + exp(-label * logit))`."""
 
@@ -219,18 +283,30 @@ class SoftMarginLoss(_Loss):
         return _reduced(_softplus(-margins), self.reduction)
 
 
+def soft_margin_loss(input: Tensor, target: Tensor, reduction: Any = "mean") -> Tensor:
+    """`log(1 + exp(-target * input))`."""
+    return SoftMarginLoss(reduction)(input, target)
+
+
+def _divergence(logits: Value, labels: Value, reduction: str, log_labels: bool = False) -> Value:
+    if log_labels:
+        losses = _weighted(primitives.exp(labels), labels - logits)
+    else:
+        absent = labels <= 0
+        gaps = log(select(absent, 1, labels)) - select(absent, 0, logits)
+        losses = select(absent, 0, labels * gaps)
+    total = _reduced(losses, reduction)
+    batch = logits.shape[0] if reduction == "batchmean" and logits.ndim else 1
+    return total / primitives.constant(batch, total.dtype)
+
+
 class KLDivLoss(_Loss):
     """`label * (log(label) - logit)`. "batchmean" divides the sum by the size of the batch."""
 
-    reduction: Literal["mean", "sum", "none", "batchmean"] = "mean"
+    reduction: _BatchReduction = "mean"
 
     def compute(self, logits: Value, labels: Value) -> Value:
-        absent = (labels := check.shaped("labels", labels, logits.shape)) <= 0
-        gaps = log(select(absent, 1, labels)) - select(absent, 0, logits)
-        losses = select(absent, 0, labels * gaps)
-        total = _reduced(losses, self.reduction)
-        batch = logits.shape[0] if self.reduction == "batchmean" and logits.ndim else 1
-        return total / primitives.constant(batch, total.dtype)
+        return _divergence(logits, check.shaped("labels", labels, logits.shape), self.reduction)
 
 
 def kl_div(logits: Tensor, labels: Tensor, reduction: Any = "mean") -> Tensor:

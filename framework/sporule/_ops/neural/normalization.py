@@ -168,6 +168,19 @@ def group_norm(
     return _affine(primitives.reshape(x, input.shape), weight, bias, (channels,), input.ndim - 2)
 
 
+@entry(FLOATS)
+def rms_norm(x: Value, gamma: Value, epsilon: check.Chance = 1e-6) -> tuple[Value, Value]:
+    """Divides by the root mean square over the last axes, which `gamma` spans and scales.
+
+    Also gives the reciprocal of that root, in at least float32.
+    """
+    check.rank("gamma", gamma, 1, max(x.ndim, 1))
+    first, wide = x.ndim - gamma.ndim, widen(x)
+    gamma = cast(check.shaped("gamma", gamma, x.shape[first:]), wide.dtype)
+    scale = 1 / primitives.sqrt(reduce_mean(wide * wide, range(first, x.ndim)) + epsilon)
+    return cast(wide * scale * gamma, x.dtype), scale
+
+
 class LRN(Operator, dtypes=FLOATS, wide=True):
     """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
 
