@@ -136,7 +136,6 @@ def softmax(input: Tensor, dim: int | None = None, dtype: Any = None) -> Tensor:
     return activations.softmax(input, _axis(input, dim), dtype=dtype)
 
 
-@spelling("mint.special.log_softmax")
 def log_softmax(input: Tensor, dim: int | None = None, *, dtype: Any = None) -> Tensor:
     """The logarithm of `softmax`, without overflow."""
     return activations.log_softmax(input if dtype is None else input.to(dtype), _axis(input, dim))
