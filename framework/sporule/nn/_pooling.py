@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from sporule._core import check, trees
 from sporule._core.check import Count, Counts, Paddings
 from sporule._core.tensor import Tensor
-from sporule._ops.neural import pooling
+from sporule._ops.neural import folding, pooling
 from sporule._ops.neural.convolution import _ImageFormat, _PadMode
 from sporule.nn._cell import Cell
 
@@ -155,3 +155,63 @@ class AdaptiveMaxPool1d(AdaptiveMaxPool2d):
     """`AdaptiveMaxPool2d` over one axis."""
 
     _rank = 1
+
+
+class AdaptiveMaxPool3d(AdaptiveMaxPool2d):
+    """`AdaptiveMaxPool2d` over three axes."""
+
+    _rank = 3
+
+
+class LPPool2d(_Pool):
+    """`sum(x ** norm_type) ** (1 / norm_type)` over each window."""
+
+    @check.arguments
+    def __init__(
+        self,
+        norm_type: check.Real,
+        kernel_size: Counts,
+        stride: Counts | None = None,
+        ceil_mode: bool = False,
+    ) -> None:
+        super().__init__()
+        self.norm_type, self.ceil_mode = norm_type, ceil_mode
+        self._keep(kernel_size, stride or kernel_size, "valid", 0)
+
+    def construct(self, x: Tensor) -> Tensor:
+        pool = getattr(pooling, f"lp_pool{self._rank}d")
+        return pool(x, self.norm_type, self.kernel_size, self.stride, self.ceil_mode)
+
+
+class LPPool1d(LPPool2d):
+    """`LPPool2d` over one axis."""
+
+    _rank = 1
+
+
+class MaxUnpool2d(_Pool):
+    """Puts each element back where a max pool found it, among zeros."""
+
+    @check.arguments
+    def __init__(
+        self, kernel_size: Counts, stride: Paddings | None = None, padding: Paddings = 0
+    ) -> None:
+        super().__init__()
+        self.kernel_size, self.stride = kernel_size, stride or kernel_size
+        self.pad_mode, self.padding = "pad", padding
+
+    def construct(self, x: Tensor, indices: Tensor, output_size: Any = None) -> Tensor:
+        unpool = getattr(folding, f"max_unpool{self._rank}d")
+        return unpool(x, indices, self.kernel_size, self.stride, self.padding, output_size)
+
+
+class MaxUnpool1d(MaxUnpool2d):
+    """`MaxUnpool2d` over one axis."""
+
+    _rank = 1
+
+
+class MaxUnpool3d(MaxUnpool2d):
+    """`MaxUnpool2d` over three axes."""
+
+    _rank = 3

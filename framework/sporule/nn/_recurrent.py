@@ -180,3 +180,19 @@ class LSTMCell(GRUCell):
     """One step of `LSTM`."""
 
     mode = "LSTM"
+
+
+class RNNCell(GRUCell):
+    """One step of `RNN`."""
+
+    @check.arguments
+    def __init__(
+        self,
+        input_size: Count,
+        hidden_size: Count,
+        has_bias: bool = True,
+        nonlinearity: Literal["tanh", "relu"] = "tanh",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        self.mode = self.nonlinearity = nonlinearity
+        super().__init__(input_size, hidden_size, has_bias, dtype)

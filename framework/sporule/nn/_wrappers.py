@@ -11,8 +11,9 @@ from sporule._core.tensor import Tensor
 from sporule._ops.algebra import products
 from sporule._ops.arrays import creation, diagonals, padding, rearranging, shapes
 from sporule._ops.arrays.assignment import assign
-from sporule._ops.images import resizing
+from sporule._ops.images import resizing, shuffles
 from sporule._ops.neural import pooling
+from sporule._ops.random import dropouts
 from sporule._ops.reductions import statistics
 from sporule.nn._cell import Cell
 
@@ -37,6 +38,22 @@ class Flatten(Cell):
 
     def construct(self, x: Tensor) -> Tensor:
         return shapes.flatten(x, start_dim=self.start_dim, end_dim=self.end_dim)
+
+
+class Unflatten(Cell):
+    """Cuts an axis into several, of which one may have the size -1."""
+
+    @check.arguments
+    def __init__(self, axis: int, unflattened_size: tuple[int, ...]) -> None:
+        super().__init__()
+        self.axis, self.unflattened_size = axis, unflattened_size
+
+    def construct(self, input: Tensor) -> Tensor:
+        shape = input.shape
+        if not -len(shape) <= self.axis < len(shape):
+            raise ValueError(f"For 'Unflatten', the shape {shape} has no 'axis' {self.axis}.")
+        axis = self.axis % len(shape)
+        return input.reshape((*shape[:axis], *self.unflattened_size, *shape[axis + 1 :]))
 
 
 class Pad(Cell):
@@ -89,6 +106,12 @@ class ConstantPad1d(ConstantPad2d):
     _rank = 1
 
 
+class ConstantPad3d(ConstantPad2d):
+    """Pads the last three axes with a value."""
+
+    _rank = 3
+
+
 class ReflectionPad2d(_LastAxesPad):
     """Pads with a mirror image: left, right, top and bottom."""
 
@@ -101,10 +124,28 @@ class ReflectionPad1d(ReflectionPad2d):
     _rank = 1
 
 
+class ReflectionPad3d(ReflectionPad2d):
+    """Pads the last three axes with a mirror image."""
+
+    _rank = 3
+
+
 class ReplicationPad2d(_LastAxesPad):
     """Pads with the edge's elements: left, right, top and bottom."""
 
     _mode = "edge"
+
+
+class ReplicationPad1d(ReplicationPad2d):
+    """Pads the last axis with its edge's elements."""
+
+    _rank = 1
+
+
+class ReplicationPad3d(ReplicationPad2d):
+    """Pads the last three axes with their edges' elements."""
+
+    _rank = 3
 
 
 class Upsample(Cell):
@@ -152,6 +193,42 @@ class PixelShuffle(Cell):
 
     def construct(self, input: Tensor) -> Tensor:
         return rearranging.pixel_shuffle(input, self.upscale_factor)
+
+
+class PixelUnshuffle(Cell):
+    """Gathers blocks of pixels into channels."""
+
+    @check.arguments
+    def __init__(self, downscale_factor: Count) -> None:
+        super().__init__()
+        self.downscale_factor = downscale_factor
+
+    def construct(self, input: Tensor) -> Tensor:
+        return shuffles.pixel_unshuffle(input, self.downscale_factor)
+
+
+class ChannelShuffle(Cell):
+    """Cuts the channels into groups, and takes one from each group in turn."""
+
+    @check.arguments
+    def __init__(self, groups: Count) -> None:
+        super().__init__()
+        self.groups = groups
+
+    def construct(self, x: Tensor) -> Tensor:
+        return shuffles.channel_shuffle(x, self.groups)
+
+
+class Dropout1d(Cell):
+    """Drops whole channels of sequences, with the chance `p`, after `set_train()`."""
+
+    @check.arguments
+    def __init__(self, p: check.Chance = 0.5) -> None:
+        super().__init__()
+        self.p = p
+
+    def construct(self, x: Tensor) -> Tensor:
+        return dropouts.dropout1d(x, self.p, self.training)
 
 
 class Unfold(Cell):

@@ -89,6 +89,11 @@ class MirrorPad(Operator, dtypes=ANY):
         return _padded(input_x, paddings, self.mode.lower())
 
 
+def mirror_pad(input_x: Tensor, paddings: Any, mode: Any) -> Tensor:
+    """Pads with a mirror image, which repeats the edge if `mode` is "SYMMETRIC"."""
+    return MirrorPad(mode)(input_x, paddings)
+
+
 class PadV3(Operator, dtypes=ANY):
     """Pads the last axes. The amounts start with the last, in pairs or else with all the lows."""
 

@@ -16,7 +16,7 @@ from sporule._ops.neural.pooling import (
     adaptive_avg_pool2d,
     adaptive_avg_pool3d,
 )
-from sporule._ops.operator import Operator
+from sporule._ops.operator import Operator, fixed
 from sporule._ops.spellings import entry
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import Dim, exact_quotient, larger, smaller
@@ -26,6 +26,8 @@ from sporule_compiler.transforms.effects import size_from
 from sporule_runtime.dtypes import FLOAT64, FLOATS, INT64
 
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+_Mode = Literal["nearest", "nearest-exact", "linear", "bilinear", "bicubic", "trilinear", "area"]
+_Factors = check.Positive | tuple[check.Positive, ...]
 _LARGEST_DENOMINATOR = 1 << 20
 
 
@@ -85,8 +87,10 @@ def _resized_axis(
     if method == "linear":
         return at(below) * (1 - share) + weighed(below + 1, share)
     taps = range(-1, 3)
-    weights = [_cubic(share - tap, -0.5 if grid == "edges" else -0.75) for tap in taps]
-    if grid == "edges":
+    # PyTorch's "clamped cubic" has one kernel for every grid, and repeats the image's edge.
+    is_shared = (method, grid) == ("cubic", "edges")
+    weights = [_cubic(share - tap, -0.5 if is_shared else -0.75) for tap in taps]
+    if is_shared:
         # As in MindSpore, pixels beyond the image then have no weight, and the rest share theirs.
         places = (primitives.reshape(below + tap, share.shape) for tap in taps)
         weights = [select((n >= 0) & (n <= last), weight, 0) for n, weight in zip(places, weights)]
@@ -136,6 +140,13 @@ class ResizeBilinearV2(ResizeNearestNeighborV2, dtypes=FLOATS):
 
     def compute(self, x: Value, size: Sizes) -> Value:
         return _resize(x, size, "linear", self.grid())
+
+
+class ResizeBicubic(ResizeBilinearV2):
+    """Resizes images by cubic interpolation."""
+
+    def compute(self, x: Value, size: Sizes) -> Value:
+        return _resize(x, size, "cubic", self.grid())
 
 
 class ResizeNearestNeighbor(_Resize):
@@ -214,14 +225,24 @@ def _scaled(size: Any, scale: float) -> Any:
 def interpolate(
     input: Tensor,
     size: Any = None,
-    scale_factor: check.Positive | tuple[check.Positive, ...] | None = None,
-    mode: Literal[
-        "nearest", "nearest-exact", "linear", "bilinear", "bicubic", "trilinear", "area"
-    ] = "nearest",
+    scale_factor: _Factors | None = None,
+    mode: _Mode = "nearest",
     align_corners: bool | None = None,
     recompute_scale_factor: bool | None = None,
 ) -> Tensor:
     """Resizes the axes after the first two, to a size or by a factor."""
+    return _interpolated(input, size, scale_factor, mode, align_corners, recompute_scale_factor)
+
+
+def _interpolated(
+    input: Tensor,
+    size: Any,
+    scale_factor: Any,
+    mode: str,
+    align_corners: bool | None,
+    recompute_scale_factor: bool | None = None,
+    cubic: str = "cubic",
+) -> Tensor:
     rank, scales = _RANKS.get(mode, input.ndim - 2), None
     check.rank("input", input, max(rank, 1) + 2, min(rank, 3) + 2)
     if (size is None) == (scale_factor is None):
@@ -242,9 +263,38 @@ def interpolate(
     if mode == "area":
         pools = {1: adaptive_avg_pool1d, 2: adaptive_avg_pool2d, 3: adaptive_avg_pool3d}
         return pools[rank](input, each)
-    method = "cubic" if mode == "bicubic" else "linear" if mode in _RANKS else "nearest"
+    method = cubic if mode == "bicubic" else "linear" if mode in _RANKS else "nearest"
     grid = "corners" if align_corners else "start" if mode == "nearest" else "edges"
     return _resize(input, each, method, grid, scales)
 
 
 upsample = interpolate
+
+
+class UpsampleNearest3D(Operator):
+    """Resizes volumes by taking the nearest element, to a size or by a factor for each axis."""
+
+    def _method(self) -> tuple[str, str]:
+        return "nearest", "start"
+
+    def compute(
+        self,
+        x: Value,
+        output_size: Sizes | None = None,
+        scales: tuple[check.Positive, ...] | None = None,
+    ) -> Value:
+        check.rank("x", x, 5, 5)
+        if bool(output_size) == bool(scales) or len(output_size or scales or ()) != 3:
+            check.refuse("output_size", "3 sizes, unless 'scales' has 3 factors", output_size)
+        factors = tuple(map(float, scales or ()))
+        scaled = (math.floor(fixed(size) * scale) for size, scale in zip(x.shape[2:], factors))
+        return _resize(x, output_size or tuple(scaled), *self._method(), factors or None)
+
+
+class UpsampleTrilinear3D(UpsampleNearest3D, dtypes=FLOATS):
+    """Resizes volumes by linear interpolation, to a size or by a factor for each axis."""
+
+    align_corners: bool = False
+
+    def _method(self) -> tuple[str, str]:
+        return "linear", "corners" if self.align_corners else "edges"

@@ -296,3 +296,45 @@ def conv3d_transpose(
     check.rank_for("conv3d_transpose", weight, 5, 5)
     settings = stride, pad_mode, padding, dilation, group, output_padding
     return _convolve_transposed(inputs, weight, *settings)
+
+
+def _on_batch(rank: int, x: Value, function: Callable[[Value], Value]) -> Value:
+    """Apply a function of batches to a batch, or to one sample that has no axis for it."""
+    check.rank("input", x, rank + 1, rank + 2)
+    if x.ndim == rank + 2:
+        return function(x)
+    return primitives.drop_axes(function(primitives.reshape(x, (1, *x.shape))), [0])
+
+
+def _each(name: str, setting: int | tuple[int, ...], rank: int) -> tuple[int, ...]:
+    """`check.per_axis`, where a tuple of one number also serves every axis."""
+    is_lone = isinstance(setting, tuple) and len(setting) == 1
+    return check.per_axis(name, setting * rank if is_lone else setting, rank)
+
+
+@entry(NUMBERS)
+def conv_transpose2d(
+    input: Value,
+    weight: Value,
+    bias: Value | None = None,
+    stride: Counts = 1,
+    padding: Paddings = 0,
+    output_padding: Paddings = 0,
+    groups: Count = 1,
+    dilation: Counts = 1,
+) -> Value:
+    """The transpose of `conv2d`. The weight is (channels, out channels / groups, *window)."""
+    check.rank("weight", weight, 4, 4)
+    strides, dilations = _each("stride", stride, 2), _each("dilation", dilation, 2)
+    extras, sides = _each("output_padding", output_padding, 2), _each("padding", padding, 2)
+    if any(extra >= max(steps) for extra, *steps in zip(extras, strides, dilations)):
+        check.refuse("output_padding", "below 'stride' or 'dilation'", output_padding)
+    # Each whole stride of output padding is what one more input of zero would reach.
+    whole, rest = zip(*map(divmod, extras, strides))
+
+    def batched(x: Value) -> Value:
+        x = primitives.pad(x, (0,) * 4, (0, 0, *whole))
+        x = _convolve_transposed(x, weight, strides, "pad", sides, dilations, groups, rest)
+        return x if bias is None else _add_bias(x, bias, 1)
+
+    return _on_batch(2, input, batched)

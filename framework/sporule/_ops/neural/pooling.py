@@ -13,6 +13,7 @@ from sporule._ops.neural.convolution import (
     _channels_first,
     _ImageFormat,
     _in_format,
+    _on_batch,
     _PadMode,
     _Window,
 )
@@ -222,6 +223,30 @@ _max_pool1d, max_pool2d, max_pool3d = map(_max_function, (1, 2, 3))
 avg_pool1d, avg_pool2d, avg_pool3d = map(_average_function, (1, 2, 3))
 
 
+def _norm_function(rank: int) -> Callable[..., Any]:
+    def body(
+        x: Value,
+        norm_type: check.Real,
+        kernel_size: Counts,
+        stride: Counts | None = None,
+        ceil_mode: bool = False,
+    ) -> Value:
+        """`sum(x ** norm_type) ** (1 / norm_type)` over each window."""
+        check.rank("x", x, rank + 1, rank + 2)
+        if not norm_type:
+            check.refuse("norm_type", "other than zero", norm_type)
+        window = _padded_window(rank, kernel_size, stride, 0, "pad")
+        means = _average_pool(primitives.power(x, norm_type), window, ceil_mode)
+        sums = means * constant(product(item.taps for item in window.slidings), x.dtype)
+        return primitives.power(sums, 1 / norm_type)
+
+    body.__name__ = f"lp_pool{rank}d"
+    return entry(FLOATS, wide=True)(body)
+
+
+lp_pool1d, lp_pool2d = map(_norm_function, (1, 2))
+
+
 class MaxPoolWithArgmaxV2(Operator, dtypes=NUMBERS):
     """The largest element of each window, and its position among the pixels."""
 
@@ -334,6 +359,22 @@ class AdaptiveAvgPool2D(Operator, dtypes=FLOATS, wide=True):
         return adaptive_avg_pool2d(x, self.output_size)
 
 
+class AdaptiveAvgPool3D(AdaptiveAvgPool2D):
+    """The mean of each of so many bins along the last three axes."""
+
+    def compute(self, x: Value) -> Value:
+        return adaptive_avg_pool3d(x, self.output_size)
+
+
+class AdaptiveMaxPool2D(Operator, dtypes=NUMBERS):
+    """The largest element of each of so many bins along the last two axes, and its position."""
+
+    output_size: _OutputSize
+
+    def compute(self, x: Value) -> tuple[Value, Value]:
+        return adaptive_max_pool2d(x, self.output_size, True)
+
+
 class AdaptiveMaxPool3D(Operator, dtypes=NUMBERS):
     """The largest element of each of so many bins along the last three axes, and its position."""
 
@@ -376,7 +417,7 @@ class ExtractVolumePatches(Operator, dtypes=NUMBERS):
         return _patches(input_x, _Window.of(3, self.padding, _NO_PADDING, **steps))
 
 
-@entry(NUMBERS)
+@entry(NUMBERS, methods="unfold")
 def unfold(
     input: Value,
     kernel_size: Counts,
@@ -385,7 +426,11 @@ def unfold(
     stride: Counts = 1,
 ) -> Value:
     """Each window as a column: (batch, channels x places in the window, windows)."""
-    check.rank("input", input, 4, 4)
     steps = {"kernel_size": kernel_size, "stride": stride, "dilation": dilation}
-    taps = _taps(input, _Window.of(2, "pad", ("padding", padding), **steps), False, 0)
-    return _regrouped(taps, taps.shape, [0], [1, 4, 5], [2, 3])
+    window = _Window.of(2, "pad", ("padding", padding), **steps)
+
+    def columns(x: Value) -> Value:
+        taps = _taps(x, window, False, 0)
+        return _regrouped(taps, taps.shape, [0], [1, 4, 5], [2, 3])
+
+    return _on_batch(2, input, columns)

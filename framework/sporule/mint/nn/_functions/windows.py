@@ -1,0 +1,109 @@
+"""Convolutions, pools and folds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from sporule._core import check
+from sporule._core.check import Count, Counts, Paddings
+from sporule._core.tensor import Tensor
+from sporule._ops.neural import convolution, folding, pooling
+from sporule._ops.neural.convolution import _each, _on_batch
+from sporule._ops.spellings import entry, spelling
+from sporule_compiler.ir.graph import Value
+from sporule_runtime.dtypes import NUMBERS
+
+_Padding = Paddings | Literal["same", "valid"]
+
+for _module, _names in (
+    (convolution, "conv_transpose2d"),
+    (folding, "fold max_unpool2d"),
+    (pooling, "adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d unfold"),
+    (pooling, "adaptive_max_pool1d adaptive_max_pool2d"),
+):
+    for _name in _names.split():
+        spelling(f"mint.nn.functional.{_name}")(getattr(_module, _name))
+
+
+def _require_unit_stride(padding: _Padding, strides: tuple[int, ...]) -> None:
+    if padding == "same" and set(strides) != {1}:
+        check.refuse("stride", "1 where 'padding' is 'same'", strides)
+
+
+def _convolution(rank: int) -> Callable[..., Any]:
+    convolve = getattr(convolution, f"conv{rank}d")
+
+    def body(
+        input: Value,
+        weight: Value,
+        bias: Value | None = None,
+        stride: Counts = 1,
+        padding: _Padding = 0,
+        dilation: Counts = 1,
+        groups: Count = 1,
+    ) -> Value:
+        """Cross-correlation with a weight of shape (out channels, channels / groups, *window)."""
+        strides = _each("stride", stride, rank)
+        _require_unit_stride(padding, strides)
+        sides = (padding, 0) if isinstance(padding, str) else ("pad", _each("padding", padding, rank))
+        settings = strides, *sides, _each("dilation", dilation, rank), groups
+        return _on_batch(rank, input, lambda x: convolve(x, weight, bias, *settings))
+
+    body.__name__ = f"conv{rank}d"
+    return entry(NUMBERS)(body)
+
+
+conv1d, conv2d, conv3d = map(_convolution, (1, 2, 3))
+
+
+def avg_pool1d(
+    input: Tensor,
+    kernel_size: Counts,
+    stride: Counts | None = None,
+    padding: Paddings = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+) -> Tensor:
+    """The mean of each window. The stride is the window's size unless given."""
+    window = kernel_size, stride or kernel_size, padding
+    return pooling.avg_pool1d(input, *window, ceil_mode, count_include_pad)
+
+
+def _average(rank: int) -> Callable[..., Tensor]:
+    pool = getattr(pooling, f"avg_pool{rank}d")
+
+    def function(
+        input: Tensor,
+        kernel_size: Counts,
+        stride: Counts | None = None,
+        padding: Paddings = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = None,
+    ) -> Tensor:
+        """The mean of each window. The stride is the window's size unless given."""
+        if divisor_override == 0:
+            raise ValueError(f"For 'avg_pool{rank}d', 'divisor_override' must not be 0.")
+        window = kernel_size, stride or kernel_size, padding
+        return pool(input, *window, ceil_mode, count_include_pad, divisor_override)
+
+    function.__name__ = f"avg_pool{rank}d"
+    return function
+
+
+avg_pool2d, avg_pool3d = map(_average, (2, 3))
+
+
+def max_pool2d(
+    input: Tensor,
+    kernel_size: Counts,
+    stride: Counts | None = None,
+    padding: Paddings = 0,
+    dilation: Counts = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """The largest element of each window. The stride is the window's size unless given."""
+    window = kernel_size, stride or None, padding, dilation
+    return pooling.max_pool2d(input, *window, return_indices, ceil_mode)
