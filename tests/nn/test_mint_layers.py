@@ -42,7 +42,9 @@ def test_parameters_have_the_names_that_checkpoints_use(layer, shapes):
 def test_padding_modes(mode, known_as, way):
     layer = mint.nn.Conv2d(4, 2, (2, 3), padding="same", padding_mode=mode)
     padded = np.pad(X, [(0, 0), (0, 0), (0, 1), (1, 1)], known_as)
-    assert_close(run(layer, [X], way)[0], conv2d(padded, layer.weight.asnumpy(), layer.bias.asnumpy()))
+    assert_close(
+        run(layer, [X], way)[0], conv2d(padded, layer.weight.asnumpy(), layer.bias.asnumpy())
+    )
 
 
 def test_an_output_size_chooses_the_output_padding():
@@ -157,3 +159,12 @@ def test_a_mask_that_is_drawn_apart(way):
 def test_bad_settings(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@both_modes
+def test_convolutions_and_linear_layers_follow_mixed_precision(way):
+    for layer in (mint.nn.Conv2d(4, 2, 1), mint.nn.ConvTranspose2d(4, 2, 1), mint.nn.Linear(6, 2)):
+        lowered = ms.amp.auto_mixed_precision(nn.SequentialCell(layer), "auto")
+        (full,), (found,) = (run(x, [X], way) for x in (pickle.loads(pickle.dumps(layer)), lowered))
+        np.testing.assert_array_equal(found, found.astype(np.float16))
+        np.testing.assert_allclose(found, full, atol=0.01)

@@ -18,10 +18,11 @@ from sporule._ops.random.distributions import _dropped
 from sporule._ops.spellings import entry
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import ErrorTemplate, require
-from sporule_compiler.ir.dimensions import Dim
+from sporule_compiler.ir.dimensions import Dim, product
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.primitives import cast, reshape, select
-from sporule_runtime.dtypes import BOOL, FLOATS, INT64, UINT8, DType, float_limits
+from sporule_compiler.primitives import cast, constant, reshape, select
+from sporule_compiler.transforms.effects import true_positions
+from sporule_runtime.dtypes import BOOL, FLOATS, INT64, NUMBERS, UINT8, DType, float_limits
 
 _NO_LIMIT = 2**31 - 1
 _Layout = Literal["BSH", "BNSD", "SBH", "BSND", "TND"]
@@ -267,3 +268,186 @@ def flash_attention_score(
         *(keep_prob, scalar_value, (pre_tokens, next_tokens), input_layout, sparse_mode),
         global_key if keep_prob < 1 and drop_mask is None else None,
     )
+
+
+@entry(FLOATS, wide=True)
+def rotary_position_embedding(
+    x: Value,
+    cos: Value,
+    sin: Value,
+    mode: Annotated[int, check.Limit("0 or 1", lambda mode: mode in (0, 1))] = 0,
+) -> Value:
+    """Turns pairs of features: from the two halves in mode 0, and neighbours in mode 1."""
+    check.rank("x", x, 1)
+    check.multiple("the last size", x.shape[-1], 2)
+    half = x.shape[-1] // 2
+    x = check.shaped("x", x, (*x.shape[:-1], half * 2))
+    pairs = reshape(x, (*x.shape[:-1], *((half, 2) if mode else (2, half))))
+    first, second = primitives.split(pairs, axis := x.ndim - 1 + mode, [1, 1])
+    turned = reshape(primitives.concatenate([-second, first], axis), x.shape)
+    return x * primitives.broadcast_to(cos, x.shape) + turned * primitives.broadcast_to(
+        sin, x.shape
+    )
+
+
+class ReshapeAndCache(Operator, dtypes=NUMBERS):
+    """Writes each token's key and value to its slot in caches of (blocks, slots, heads, features).
+
+    A token whose slot is negative is left out. Gives `key`.
+    """
+
+    def compute(
+        self,
+        key: Value,
+        value: Value | None,
+        key_cache: Variable,
+        value_cache: Variable | None,
+        slot_mapping: Indices,
+    ) -> Value:
+        if (value is None) != (value_cache is None):
+            check.refuse("value_cache", "given where 'value' is, and only there", "one of them")
+        check.rank("slot_mapping", slot_mapping, 1, 1)
+        tokens = true_positions(cast(slot_mapping, INT64) >= 0)
+        for name, new, cache in (("key", key, key_cache), ("value", value, value_cache)):
+            if new is None or cache is None:
+                continue
+            old = cache.value
+            check.rank(f"{name}_cache", old, 3, 4)
+            check.same_dtype(cache=old, **{name: new})
+            flat = reshape(old, (product(old.shape[:2]), product(old.shape[2:])))
+            rows = primitives.take(reshape(new, (slot_mapping.size, flat.shape[1])), tokens, 0)
+            slots = primitives.take(slot_mapping, tokens, 0)
+            slots = primitives.check_index(slots, flat.shape[0], False, "slot")
+            flat = primitives.Scatter((None, 1))(
+                flat, rows, primitives.place_index(slots, rows.shape, 0)
+            )
+            cache.assign(reshape(flat, old.shape))
+        return key
+
+
+class _Paged(Operator, dtypes=FLOATS, wide=True):
+    head_num: Count
+    scale_value: check.Real
+    kv_head_num: Count
+    kv_cache_quant_mode: Literal["DEFAULT"] = "DEFAULT"
+
+    def _validate(self) -> None:
+        if self.head_num % self.kv_head_num:
+            check.refuse("head_num", "a multiple of 'kv_head_num'", self.head_num)
+
+    def _attend(
+        self,
+        query: Value,
+        caches: Sequence[Value],
+        tables: Value,
+        lengths: Value,
+        *biases: Value | None,
+    ) -> Value:
+        """`tables` and `lengths` have a row for each token."""
+        check.rank("key_cache", caches[0], 4, 4)
+        (blocks, slots, _, size), (tokens, most) = caches[0].shape, tables.shape
+        groups, columns = self.kv_head_num, most * slots
+        lengths = reshape(
+            primitives.check_index(lengths, columns + 1, False, "length"), (tokens, 1)
+        )
+        # Entries and slots beyond a text's length may hold anything.
+        tables = select(
+            primitives.iota((most,), (0,)) * constant(slots, INT64) < lengths,
+            cast(tables, INT64),
+            0,
+        )
+        tables = primitives.check_index(tables, blocks, False, "block")
+        seen = primitives.iota((columns,), (0,)) < lengths
+
+        def gathered(cache: Value) -> Value:
+            cache = check.shaped("each cache", cache, (blocks, slots, groups, size))
+            rows = reshape(primitives.take(cache, tables, 0), (tokens, columns, groups, size))
+            rows = select(reshape(seen, (tokens, columns, 1, 1)), rows, 0)
+            return primitives.move_axis(rows, 2, 1)
+
+        keys, values = map(gathered, caches)
+        grouped, shape = (
+            (tokens, groups, self.head_num // groups),
+            (tokens, self.head_num, 1, columns),
+        )
+        scores = primitives.matmul(
+            reshape(query, (*grouped, size)), primitives.swap_last_axes(keys)
+        )
+        scores = reshape(scores, shape) * self.scale_value
+        for bias in filter(None, biases):
+            check.rank("each mask", bias, 2, 4)
+            bias = reshape(bias, (bias.shape[0], *[1] * (4 - bias.ndim), *bias.shape[1:]))
+            scores = scores + primitives.broadcast_to(
+                primitives.pad_to(bias, (0,) * 4, (*bias.shape[:3], columns)), shape
+            )
+        scores = select(
+            reshape(seen, (tokens, 1, 1, columns)), scores, -float_limits(scores.dtype)[0]
+        )
+        weights = reshape(Softmax().compute(scores), (*grouped, columns))
+        return reshape(primitives.matmul(weights, values), query.shape)
+
+
+def _texts(block_tables: Value, context_lens: Value) -> tuple[Value, Value]:
+    check.rank("block_tables", block_tables, 2, 2)
+    return block_tables, cast(
+        check.shaped("context_lens", context_lens, block_tables.shape[:1]), INT64
+    )
+
+
+class PagedAttention(_Paged):
+    """Attention to keys and values in caches of (blocks, slots, heads, features).
+
+    A text reads its first `context_lens` slots, from the blocks in its row of `block_tables`. It
+    has one query, or else `q_seq_lens` of them, which "TRAPEZOIDAL" makes causal. Masks are added
+    to the scores. Caches cannot be quantised.
+    """
+
+    mask_mode: Literal["MASK_DEFAULT", "TRAPEZOIDAL"] = "MASK_DEFAULT"
+    mla_v_dim: Annotated[int, only(0)] = 0
+
+    def compute(
+        self,
+        query: Value,
+        key_cache: Value,
+        value_cache: Value,
+        block_tables: Indices,
+        context_lens: Indices,
+        antiquant_scale: None = None,
+        antiquant_offset: None = None,
+        attn_mask: Value | None = None,
+        q_seq_lens: Indices | None = None,
+        alibi_mask: Value | None = None,
+    ) -> Value:
+        tables, lengths = _texts(block_tables, context_lens)
+        if q_seq_lens is not None:
+            check.rank("key_cache", key_cache, 4, 4)
+            counts = cast(check.shaped("q_seq_lens", q_seq_lens, lengths.shape), INT64)
+            tokens = query.size // (self.head_num * key_cache.shape[3])
+            text, place = (
+                reshape(x, (tokens,)) for x in _text_of_each(primitives.running_sum(counts), tokens)
+            )
+            tables, lengths, counts = (
+                primitives.take(x, text, 0) for x in (tables, lengths, counts)
+            )
+            if self.mask_mode == "TRAPEZOIDAL":
+                lengths = lengths - counts + place + 1
+        return self._attend(query, (key_cache, value_cache), tables, lengths, attn_mask, alibi_mask)
+
+
+class PagedAttentionMask(_Paged):
+    """`PagedAttention` with one query for each text, and its masks in another order."""
+
+    def compute(
+        self,
+        query: Value,
+        key_cache: Value,
+        value_cache: Value,
+        block_tables: Indices,
+        context_lens: Indices,
+        antiquant_scale: None = None,
+        antiquant_offset: None = None,
+        alibi_mask: Value | None = None,
+        attn_mask: Value | None = None,
+    ) -> Value:
+        texts = _texts(block_tables, context_lens)
+        return self._attend(query, (key_cache, value_cache), *texts, alibi_mask, attn_mask)

@@ -6,6 +6,7 @@ from sporule.nn._losses import LossBase as _Loss
 _exports.gather(
     globals(),
     """
+    fields images
     activations cell containers convolutions derivatives layers losses metrics norms optimizer
     optimizers parallel pooling recurrent schedules training transformer wrappers
     """,

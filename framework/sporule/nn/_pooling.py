@@ -9,6 +9,7 @@ from sporule._core.check import Count, Counts, Paddings
 from sporule._core.tensor import Tensor
 from sporule._ops.neural import folding, pooling
 from sporule._ops.neural.convolution import _ImageFormat, _PadMode
+from sporule._ops.random import fractional_pools
 from sporule.nn._cell import Cell
 
 
@@ -213,5 +214,35 @@ class MaxUnpool1d(MaxUnpool2d):
 
 class MaxUnpool3d(MaxUnpool2d):
     """`MaxUnpool2d` over three axes."""
+
+    _rank = 3
+
+
+class FractionalMaxPool2d(Cell):
+    """The largest element of each of so many windows, which are placed at random."""
+
+    _rank: ClassVar[int] = 2
+
+    def __init__(
+        self,
+        kernel_size: Counts,
+        output_size: Counts | None = None,
+        output_ratio: Any = None,
+        return_indices: bool = False,
+        _random_samples: Tensor | None = None,
+    ) -> None:
+        super().__init__()
+        self.kernel_size, self.output_size = kernel_size, output_size
+        self.output_ratio, self.return_indices = output_ratio, return_indices
+        self._random_samples = _random_samples
+
+    def construct(self, input: Tensor) -> Any:
+        pool = getattr(fractional_pools, f"fractional_max_pool{self._rank}d")
+        sizes = self.kernel_size, self.output_size, self.output_ratio
+        return pool(input, *sizes, self.return_indices, self._random_samples)
+
+
+class FractionalMaxPool3d(FractionalMaxPool2d):
+    """`FractionalMaxPool2d` over three axes."""
 
     _rank = 3

@@ -17,7 +17,7 @@ from dataclasses import KW_ONLY, dataclass
 import ml_dtypes
 import numpy as np
 
-import sporule.mint  # noqa: F401
+import sporule.mint
 
 bfloat16 = ml_dtypes.bfloat16
 

@@ -23,7 +23,9 @@ def conv_transpose2d(x, w, bias, stride=1, padding=0, output_padding=0, groups=1
     sizes = (pair(x.shape) - 1) * pair(stride) + reach - 2 * pair(padding) + pair(output_padding)
 
     def forward(y):
-        return conv2d(y, w, None, stride, padding, dilation, groups)[..., : x.shape[2], : x.shape[3]]
+        return conv2d(y, w, None, stride, padding, dilation, groups)[
+            ..., : x.shape[2], : x.shape[3]
+        ]
 
     return transposed(forward, x, (len(x), len(bias), *sizes)) + bias[:, None, None]
 
@@ -78,9 +80,11 @@ record(
 for rank in (1, 2):
     record(
         f"lp_pool{rank}d",
-        lambda x, p, size: (windows(x**p, (size,) * (x.ndim - 2), size))
-        .sum(tuple(range(2 - x.ndim, 0)))
-        .__pow__(1 / p),
+        lambda x, p, size: (
+            (windows(x**p, (size,) * (x.ndim - 2), size))
+            .sum(tuple(range(2 - x.ndim, 0)))
+            .__pow__(1 / p)
+        ),
         [Sample(positive(IMAGE[: rank + 2]), 3, 2)],
         FLOATS,
         bad=[Bad(ValueError, "norm_type zero", IMAGE[: rank + 2], 0, 2)],
@@ -192,7 +196,14 @@ def bicubic(x, size, mode):
 
 
 SMALL = [1, 2, 3, 4]
-record(F + "interpolate", bicubic, [Sample(SMALL, (5, 3), mode="bicubic")], FLOATS, F + "upsample", **ROUGH)
+record(
+    F + "interpolate",
+    bicubic,
+    [Sample(SMALL, (5, 3), mode="bicubic")],
+    FLOATS,
+    F + "upsample",
+    **ROUGH,
+)
 record(
     "ResizeBicubic",
     lambda x, size, **options: resize("cubic", x, size, **options),
@@ -257,7 +268,10 @@ IDS = positions((2, 3), 5)
 record(
     "embedding",
     lambda ids, table, **_: table[ids],
-    [Sample(IDS, [5, 3], padding_idx=-1, max_norm=100.0, scale_grad_by_freq=True), Sample(IDS, [5, 3])],
+    [
+        Sample(IDS, [5, 3], padding_idx=-1, max_norm=100.0, scale_grad_by_freq=True),
+        Sample(IDS, [5, 3]),
+    ],
     FLOATS,
     F + "embedding",
     [Bad(ValueError, "weight matrix", IDS, [5])],

@@ -46,7 +46,7 @@ def _step(size: Dim, count: Dim, method: str, grid: str, scale: float | None) ->
     if scale is None:
         return sizes
     step = (1 / Fraction(scale)).limit_denominator(_LARGEST_DENOMINATOR).as_integer_ratio()
-    if (method, grid) == ("nearest", "edges"):
+    if (method, grid) == ("nearest", "edges") or method == "clamped cubic":
         return [constant(part, INT64) for part in step]
     # As in MindSpore and PyTorch, a factor counts for nothing where it leaves the size as it
     # was, or where nearest pixels come out doubled.

@@ -19,7 +19,9 @@ _gather = Gather()
 
 
 @entry(FLOATS)
-def _limit_rows(weight: Variable, ids: Indices, max_norm: check.Positive, order: check.Positive) -> None:
+def _limit_rows(
+    weight: Variable, ids: Indices, max_norm: check.Positive, order: check.Positive
+) -> None:
     """Scales down, in place, each row that is named and whose norm is above `max_norm`."""
     table = stop_gradient(weight.value)
     check.dtype("weight", table.dtype, FLOATS)

@@ -98,7 +98,8 @@ class Im2Col(Operator, dtypes=NUMBERS):
 
     def compute(self, x: Value) -> Value:
         check.rank("x", x, 4, 4)
-        settings = [_each(x, getattr(self, x), 2) for x in "ksizes dilations pads strides".split()]
+        names = "ksizes", "dilations", "pads", "strides"
+        settings = [_each(name, getattr(self, name), 2) for name in names]
         columns = unfold(x, *settings)
         return reshape(columns, (*x.shape[:2], product(settings[0]), columns.shape[2]))
 

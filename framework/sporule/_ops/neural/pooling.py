@@ -11,6 +11,7 @@ from sporule._core.check import Counts, Paddings, Size
 from sporule._ops.arrays.rearranging import _regrouped
 from sporule._ops.neural.convolution import (
     _channels_first,
+    _each,
     _ImageFormat,
     _in_format,
     _on_batch,
@@ -170,9 +171,9 @@ def _padded_window(
     pad_mode: str,
     dilation: Counts = 1,
 ) -> _Window:
-    steps = {"kernel_size": size, "stride": stride or size, "dilation": dilation}
-    window = _Window.of(rank, pad_mode, ("padding", padding), **steps)
-    taps = check.per_axis("kernel_size", size, rank)
+    given = {"kernel_size": size, "stride": stride or size, "dilation": dilation}
+    steps = {name: _each(name, setting, rank) for name, setting in given.items()}
+    window, taps = _Window.of(rank, pad_mode, ("padding", padding), **steps), steps["kernel_size"]
     if any(2 * side > taps[number // 2] for number, side in enumerate(window.sides)):
         check.refuse("padding", "at most half of 'kernel_size'", padding)
     return window

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from sporule._core import check
-from sporule._core.check import only
+from sporule._core.check import Count, only
 from sporule._ops.algebra.products import Dense
 from sporule._ops.inputs import Indices
 from sporule._ops.operator import Operator, fixed
@@ -142,3 +144,77 @@ class DynamicRNN(Operator, dtypes=FLOATS, wide=True):
             self._step, [primitives.drop_axes(x, [0]) for x in start], [given], [for_state]
         )
         return [made[0], *made]
+
+
+def _projected_step(states: Values, rows: Values, weights: Values) -> tuple[Values, Values]:
+    output, memory = _next("LSTM", rows[0], states, weights[:1])
+    output = Dense().compute(output, weights[1]) if len(weights) > 1 else output
+    return [output, memory], [output]
+
+
+class LSTM(Operator, dtypes=FLOATS, wide=True):
+    """`nn.LSTM` over (time, batch, features), with all its weights in the flat tensor `w`.
+
+    `w` has, for each layer and direction, the weights for the input, the state and the projection.
+    Then come their biases, one each or two. Gives the outputs, the last two states, and two zeros
+    in place of MindSpore's workspaces.
+    """
+
+    input_size: Count
+    hidden_size: Count
+    num_layers: Count
+    has_bias: bool
+    bidirectional: bool
+    dropout: check.Chance
+    proj_size: check.Index = 0
+
+    def _validate(self) -> None:
+        if self.dropout and self.num_layers > 1:
+            check.refuse("dropout", "0 between layers, where only nn.LSTM has it", self.dropout)
+
+    def _weights(self, w: Value, directions: int) -> list[tuple[list[Value], Value | None]]:
+        gates, width = 4 * self.hidden_size, self.proj_size or self.hidden_size
+        inputs = [self.input_size] * directions
+        inputs += [width * directions] * directions * (self.num_layers - 1)
+        own = [(gates, width)] + [(width, self.hidden_size)] * bool(self.proj_size)
+        shapes = [shape for size in inputs for shape in ((gates, size), *own)]
+        sizes, step = list(map(math.prod, shapes)), len(inputs) * gates
+        totals = [sum(sizes) + n * step for n in ((1, 2) if self.has_bias else (0,))]
+        if (total := math.prod(map(fixed, w.shape))) not in totals:
+            check.refuse("w", f"of {' or '.join(map(str, totals))} elements", total)
+        flat = primitives.reshape(check.shaped("w", w, tuple(map(fixed, w.shape))), (total,))
+        each = (total - sum(sizes)) // step
+        parts = iter(primitives.split(flat, 0, sizes + [gates] * each * len(inputs)))
+        matrices = iter([primitives.reshape(next(parts), shape) for shape in shapes])
+        return [
+            (
+                list(itertools.islice(matrices, 1 + len(own))),
+                functools.reduce(primitives.add, itertools.islice(parts, each)) if each else None,
+            )
+            for _ in inputs
+        ]
+
+    def compute(self, input: Value, h: Value, c: Value, w: Value) -> tuple[Value, ...]:
+        check.rank("input", input, 3, 3)
+        directions, batch = 1 + self.bidirectional, input.shape[1]
+        weights, ends = self._weights(w, directions), []
+        count = len(weights)
+        states = [
+            primitives.split(check.shaped(name, x, (count, batch, size)), 0, [1] * count)
+            for name, x, size in (
+                ("h", h, self.proj_size or self.hidden_size),
+                ("c", c, self.hidden_size),
+            )
+        ]
+        for layer in range(0, count, directions):
+            outputs = []
+            for number in range(layer, layer + directions):
+                (first, *own), bias = weights[number]
+                start = [primitives.drop_axes(x[number], [0]) for x in states]
+                given = Dense().compute(input, first, bias)
+                end, (output,), _ = scan(_projected_step, start, [given], own, number > layer)
+                outputs.append(output)
+                ends.append([primitives.reshape(x, (1, *x.shape)) for x in end])
+            input = primitives.concatenate(outputs, 2)
+        unused = primitives.full((1, 1), 0, input.dtype)
+        return input, *(primitives.concatenate(x, 0) for x in zip(*ends)), unused, unused

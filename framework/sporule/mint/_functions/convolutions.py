@@ -5,7 +5,7 @@ from __future__ import annotations
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.spellings import spelling
-from sporule.mint.nn._functions.windows import conv1d, conv2d
+from sporule.mint.nn._functions.convolution import conv1d, conv2d
 
 spelling("mint.conv2d")(conv2d)
 

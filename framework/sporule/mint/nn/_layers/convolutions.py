@@ -11,8 +11,8 @@ from sporule._core.parameter import Parameter
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.padding import pad
 from sporule._ops.neural.convolution import _each, conv_transpose2d
-from sporule.mint.nn._functions import windows
-from sporule.mint.nn._functions.windows import _Padding
+from sporule.mint.nn._functions import convolution
+from sporule.mint.nn._functions.convolution import _Padding
 from sporule.nn._cell import Cell
 from sporule.nn._layers import _parameter
 
@@ -34,7 +34,7 @@ class _Convolution(Cell):
         )
         sides = given["padding"]
         self.padding: Any = sides if isinstance(sides, str) else _each("padding", sides, self._rank)
-        windows._require_unit_stride(self.padding, self.stride)
+        convolution._require_unit_stride(sides, self.stride)
         self.transposed = "output_padding" in given
         outer, depth = (self.out_channels, self.in_channels)[:: -1 if self.transposed else 1]
         shape = outer, depth // self.groups, *self.kernel_size
@@ -76,14 +76,16 @@ class _Forward(_Convolution):
         self._reversed_padding = tuple(
             side for total in reversed(totals) for side in (total // 2, total - total // 2)
         )
-        setattr(self, name := f"conv{self._rank}d", getattr(windows, name))
+        setattr(self, name := f"conv{self._rank}d", getattr(convolution, name))
 
     def construct(self, input: Tensor) -> Tensor:
         sides = self.padding
         if self.padding_mode != "zeros":
             input, sides = pad(input, self._reversed_padding, self.padding_mode), 0
-        convolve = (windows.conv1d, windows.conv2d, windows.conv3d)[self._rank - 1]
-        return convolve(input, self.weight, self.bias, self.stride, sides, self.dilation, self.groups)
+        convolve = (convolution.conv1d, convolution.conv2d, convolution.conv3d)[self._rank - 1]
+        return convolve(
+            input, self.weight, self.bias, self.stride, sides, self.dilation, self.groups
+        )
 
 
 class Conv1d(_Forward):

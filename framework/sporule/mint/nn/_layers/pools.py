@@ -8,7 +8,7 @@ from sporule._core import check
 from sporule._core.check import Count, Counts, Paddings
 from sporule._core.tensor import Tensor
 from sporule._ops.neural import folding, pooling
-from sporule.mint.nn._functions import windows
+from sporule.mint.nn._functions import pools
 from sporule.nn import _pooling
 from sporule.nn._cell import Cell
 
@@ -92,7 +92,7 @@ class MaxPool2d(_pooling._Pool):
 
     def construct(self, input: Tensor) -> Any:
         window = self.kernel_size, self.stride, self.padding, self.dilation
-        return windows.max_pool2d(input, *window, self.ceil_mode, self.return_indices)
+        return pools.max_pool2d(input, *window, self.ceil_mode, self.return_indices)
 
 
 class Unfold(Cell):
