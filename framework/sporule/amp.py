@@ -3,6 +3,7 @@
 from sporule._core import exports
 from sporule.train._amp import (
     DynamicLossScaler,
+    LossScaler,
     StaticLossScaler,
     all_finite,
     auto_mixed_precision,
@@ -22,6 +23,7 @@ __all__ = [
     "DynamicLossScaler",
     "FixedLossScaleManager",
     "LossScaleManager",
+    "LossScaler",
     "StaticLossScaler",
     "all_finite",
     "auto_mixed_precision",

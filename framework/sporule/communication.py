@@ -15,6 +15,7 @@ from sporule._core.groups import (
     NCCL_WORLD_COMM_GROUP,
     GlobalComm,
     _group,
+    _joined,
 )
 from sporule._core.state import process
 from sporule_runtime import ranks
@@ -46,9 +47,7 @@ def init(backend_name: Literal["hccl", "mccl", "nccl"] | None = None) -> None:
     The ranks on a machine divide its cores, and its cards unless `device_id` names another than 0.
     """
     job = ranks.job()
-    world = ranks.groups.setdefault(ranks.WORLD, ranks.Group(ranks.WORLD, range(job.size)))
-    if not world.is_open:
-        world.open()
+    _joined(ranks.WORLD, range(job.size))
     backend = backend_name or ("nccl" if context.get_context("device_target") == "GPU" else "mccl")
     GlobalComm.INITED, GlobalComm.BACKEND = True, backend
     GlobalComm.WORLD_COMM_GROUP = f"{backend}_world_group"

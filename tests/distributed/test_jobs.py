@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sporule_runtime import launchers
-from tests.distributed import collectives, training
+from tests.distributed import collectives, process_groups, training
 from tests.distributed.launching import MPIEXEC, launch, program, run, succeed
 
 
@@ -25,6 +25,10 @@ def test_collectives_and_groups(size):
 @pytest.mark.parametrize("size", [2, 3])
 def test_a_large_message_travels_in_pieces(size):
     succeed(size, collectives.check_pieces, size)
+
+
+def test_process_groups_and_messages():
+    succeed(3, process_groups.check_all)
 
 
 def alone():

@@ -33,6 +33,9 @@ ELSEWHERE = (
     "sporule._ops.arrays.scalars",
     "sporule._ops.random.",
     "sporule._ops.training.collectives",
+    "sporule._ops.training.messages",
+    "sporule._ops.training.process_groups",
+    "sporule._ops.training.summaries",
 )
 
 

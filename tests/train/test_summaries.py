@@ -7,7 +7,7 @@ from PIL import Image
 from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.record_writer import masked_crc32c
 
-from sporule import Tensor, dataset, nn, train
+from sporule import Tensor, dataset, grad, nn, ops, train
 
 
 def written(folder):
@@ -92,3 +92,27 @@ def test_a_collector_writes_what_was_asked_for(tmp_path):
     collector = train.SummaryCollector(tmp_path, collect_specified_data=wanted)
     model.train(1, dataset.NumpySlicesDataset((rows, rows[:, :1])).batch(4), collector)
     assert [(value.tag, value.histo.num) for value in written(tmp_path)] == [("weight", 2)]
+
+
+def test_summary_ops_reach_the_next_record(tmp_path, mode):
+    class Network(nn.Cell):
+        def construct(self, x):
+            ops.ScalarSummary()("total", x.sum())
+            ops.HistogramSummary()("spread", x)
+            ops.ImageSummary()("picture", x.reshape(1, 1, 1, 2))
+            ops.TensorSummary()("all", x)
+            return x * x
+
+    slope = grad(Network())
+    with train.SummaryRecord(tmp_path) as record:
+        for step in (1, 2):
+            assert slope(Tensor([0.25, 0.5]) * step).tolist() == [step / 2, step]
+            record.record(step)
+        record.record(3)
+    values = written(tmp_path)
+    assert [x.simple_value for x in values if x.tag == "total"] == [0.75, 1.5]
+    last = {x.tag: x for x in values}
+    assert (len(values), last["spread"].histo.num, last["picture"].image.height) == (8, 2, 1)
+    assert list(last["all"].tensor.double_val) == [0.5, 1]
+    with pytest.raises(ValueError, match="'value'"):
+        ops.ScalarSummary()("total", Tensor([1.0, 2.0]))

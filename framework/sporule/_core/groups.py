@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from sporule_runtime import ranks
 
 HCCL_WORLD_COMM_GROUP = "hccl_world_group"
@@ -25,4 +27,12 @@ def _group(name: str) -> ranks.Group:
     group = ranks.groups.get(ranks.WORLD if name in _WORLD_NAMES else name)
     if group is None or not group.is_open:
         raise ValueError(f"Rank {ranks.job().rank} is in no group named {name!r}.")
+    return group
+
+
+def _joined(name: str, members: Sequence[int]) -> ranks.Group:
+    """The group of this name, which each of its members opens if it is not yet open."""
+    group = ranks.groups.setdefault(name, ranks.Group(name, members))
+    if not group.is_open:
+        group.open()
     return group

@@ -2,7 +2,7 @@
 
 from sporule._core import exports as _exports
 from sporule._ops import table as _table
-from sporule.mint import nn
+from sporule.mint import distributed, nn, optim
 
 _table.add_modules("mint", "sporule.mint._functions")
 globals().update(_table.members("mint"))

@@ -8,5 +8,6 @@ _exports.gather(
     """
     activations cell containers convolutions derivatives layers losses metrics norms optimizer
     optimizers parallel pooling recurrent schedules training transformer wrappers
+    image_metrics metric_names score_metrics
     """,
 )

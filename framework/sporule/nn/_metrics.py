@@ -111,12 +111,26 @@ class _Totals(Metric):
             )
         return labels.reshape(wanted)
 
-    def _flags(self, scores: _Array, labels: _Array) -> tuple[_Array, _Array]:
+    def _alike(self, scores: _Array, labels: _Array) -> tuple[_Array, _Array]:
         if scores.shape != labels.shape:
             raise self._refuse(f"the shapes {scores.shape} and {labels.shape} must be the same")
-        if not all(np.isin(x, (0, 1)).all() for x in (scores, labels)):
+        return scores, labels
+
+    def _flags(self, scores: _Array, labels: _Array) -> tuple[_Array, _Array]:
+        if not all(np.isin(x, (0, 1)).all() for x in self._alike(scores, labels)):
             raise self._refuse("multiple labels and their predictions must be 0 or 1")
         return scores != 0, labels != 0
+
+
+class _Latest(_Totals):
+    """Gives what `_measure` found in the last batch."""
+
+    def update(self, *inputs: Any) -> None:
+        self.clear()
+        super().update(*inputs)
+
+    def eval(self) -> Any:
+        return self._sums()[0]
 
 
 class Loss(_Totals):
@@ -302,24 +316,3 @@ class ConfusionMatrixMetric(_Totals):
     def eval(self) -> Any:
         with np.errstate(all="ignore"):
             return super().eval() if self.calculation_method else self._rate(*self._sums())
-
-
-_NAMED: dict[str, Callable[..., Metric]] = {
-    **dict.fromkeys(["accuracy", "acc"], Accuracy),
-    "precision": Precision,
-    "recall": Recall,
-    "F1": F1,
-    "topk": TopKCategoricalAccuracy,
-    "top_1_accuracy": Top1CategoricalAccuracy,
-    "top_5_accuracy": Top5CategoricalAccuracy,
-    "mae": MAE,
-    "mse": MSE,
-    "loss": Loss,
-}
-
-
-def get_metric_fn(name: str, *args: Any, **kwargs: Any) -> Metric:
-    """The metric with this name, such as "accuracy"."""
-    if name not in _NAMED:
-        raise KeyError(f"A metric's name must be one of {list(_NAMED)}, but got {name!r}.")
-    return _NAMED[name](*args, **kwargs)

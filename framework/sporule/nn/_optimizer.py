@@ -80,7 +80,54 @@ def _members(parameters: Any) -> list[tuple[Parameter, dict[str, Any]]]:
     return members
 
 
-class Optimizer(Cell):
+def _slots_for(
+    weights: Sequence[Parameter], prefix: str, init: Any, earlier: Sequence[Parameter] = ()
+) -> ParameterTuple:
+    """A Parameter for each of the network's. In 16 bits, small squares would round to 0."""
+    slots, names = [], {slot.name for slot in earlier}
+    for number, weight in enumerate(weights, len(earlier)):
+        is_narrow, name = weight.dtype.numpy in HALVES, f"{prefix}.{weight.name}"
+        dtype = dtypes.float32 if is_narrow else weight.dtype
+        if name in names:
+            name += f"${number}"
+        slots.append(Parameter(initializer(init, weight.shape, dtype), name, False))
+        slots[-1]._widened = is_narrow
+        names.add(name)
+    return ParameterTuple(slots)
+
+
+class _Updater(Cell):
+    """A Cell that updates another's Parameters."""
+
+    # A plain tuple: the Parameters belong to the network, and their names may repeat.
+    _weights: tuple[Parameter, ...]
+
+    @property
+    def parameters(self) -> ParameterTuple:
+        """The Parameters that it updates, in the order of the gradients."""
+        return ParameterTuple(self._weights)
+
+    _parameters = parameters
+
+    def _shared_parameters(self) -> tuple[Parameter, ...]:
+        return self._weights
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return call_compiled(GraphCache.of(self), Cell.__call__, (self, *args), kwargs)
+
+    @check.arguments
+    def _check(self, gradients: Sequence[Tensor]) -> None:
+        if len(gradients) != len(self._weights):
+            check.refuse(
+                "gradients", f"{len(self._weights)}, one for each Parameter", len(gradients)
+            )
+        for gradient, weight in zip(gradients, self._weights):
+            if gradient.shape != weight.shape:
+                need = f"of shape {weight.shape} for '{weight.name}'"
+                check.refuse("gradients", need, gradient.shape)
+
+
+class Optimizer(_Updater):
     """The base class. The learning rate is a number, one number for each step, or a Cell that
     is given the step. Weight decay skips the Parameters with "beta" or "gamma" in their names.
 
@@ -101,8 +148,7 @@ class Optimizer(Cell):
     ) -> None:
         super().__init__(auto_prefix=False)
         members, groups = zip(*_members(parameters))
-        # A plain tuple: the Parameters belong to the network, and their names may repeat.
-        self._weights: tuple[Parameter, ...] = members
+        self._weights = members
         self.is_group, self.is_group_lr = any(groups), any("lr" in group for group in groups)
         decays = [group.get("weight_decay", weight_decay) for group in groups]
         self._decays = tuple(check.convert("weight_decay", x, NotNegative | Cell) for x in decays)
@@ -132,16 +178,6 @@ class Optimizer(Cell):
         self._rate_states = ParameterTuple(x for x in distinct if isinstance(x, Parameter))
         return tuple(rates)
 
-    @property
-    def parameters(self) -> ParameterTuple:
-        """The Parameters that it updates, in the order of the gradients."""
-        return ParameterTuple(self._weights)
-
-    _parameters = parameters
-
-    def _shared_parameters(self) -> tuple[Parameter, ...]:
-        return self._weights
-
     def __setattr__(self, name: str, value: Any) -> None:
         has_groups = name == "learning_rate" and isinstance(vars(self).get(name), tuple)
         if has_groups and not isinstance(value, tuple | list):
@@ -152,20 +188,7 @@ class Optimizer(Cell):
         super().__setattr__(name, value)
 
     def _slots(self, prefix: str, init: Any = "zeros") -> ParameterTuple:
-        """A Parameter for each of the network's. In 16 bits, small squares would round to 0."""
-        slots, names = [], set[str]()
-        for number, weight in enumerate(self._weights):
-            is_narrow, name = weight.dtype.numpy in HALVES, f"{prefix}.{weight.name}"
-            dtype = dtypes.float32 if is_narrow else weight.dtype
-            if name in names:
-                name += f"${number}"
-            slots.append(Parameter(initializer(init, weight.shape, dtype), name, False))
-            slots[-1]._widened = is_narrow
-            names.add(name)
-        return ParameterTuple(slots)
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return call_compiled(GraphCache.of(self), Cell.__call__, (self, *args), kwargs)
+        return _slots_for(self._weights, prefix, init)
 
     def _now(self, schedule: Any) -> Any:
         step = self.global_step.reshape(())
@@ -254,14 +277,3 @@ class Optimizer(Cell):
         gradients = self.scale_grad(self.gradients_centralization(gradients))
         assign_add(self.global_step, 1)
         return zip(self._weights, rates, gradients, *slots)
-
-    @check.arguments
-    def _check(self, gradients: Sequence[Tensor]) -> None:
-        if len(gradients) != len(self._weights):
-            check.refuse(
-                "gradients", f"{len(self._weights)}, one for each Parameter", len(gradients)
-            )
-        for gradient, weight in zip(gradients, self._weights):
-            if gradient.shape != weight.shape:
-                need = f"of shape {weight.shape} for '{weight.name}'"
-                check.refuse("gradients", need, gradient.shape)

@@ -279,6 +279,30 @@ class RMSProp(Optimizer):
         return True
 
 
+class Adadelta(Optimizer):
+    """Adadelta (Zeiler, 2012)."""
+
+    @check.arguments
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1.0,
+        rho: check.Chance = 0.9,
+        epsilon: Positive = 1e-6,
+        loss_scale: Positive = 1.0,
+        weight_decay: _Decays = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.rho, self.epsilon = rho, epsilon
+        self.accum, self.accum_update = self._slots("accum"), self._slots("accum_update")
+
+    def construct(self, gradients: Sequence[Tensor]) -> bool:
+        rows = self._begin_step(gradients, self.accum, self.accum_update)
+        for weight, rate, gradient, *slots in rows:
+            updates.ApplyAdadelta()(weight, *slots, rate, self.rho, self.epsilon, gradient)
+        return True
+
+
 class Adagrad(Optimizer):
     """Adagrad. The sum of the squares starts at `accum`."""
 

@@ -52,6 +52,42 @@ def exponential_decay_lr(
 
 
 @check.arguments
+def natural_exp_decay_lr(
+    learning_rate: Positive,
+    decay_rate: Positive,
+    total_step: Count,
+    step_per_epoch: Count,
+    decay_epoch: Count,
+    is_stair: bool = False,
+) -> list[float]:
+    """The rate times `exp(-decay_rate * epoch)`. With `is_stair`, it moves every `decay_epoch`."""
+
+    def rate(epoch: int) -> float:
+        epoch -= epoch % decay_epoch if is_stair else 0
+        return learning_rate * math.exp(-decay_rate * epoch)
+
+    return _by_epoch(total_step, step_per_epoch, rate)
+
+
+@check.arguments
+def inverse_decay_lr(
+    learning_rate: Positive,
+    decay_rate: Positive,
+    total_step: Count,
+    step_per_epoch: Count,
+    decay_epoch: Count,
+    is_stair: bool = False,
+) -> list[float]:
+    """The rate over `1 + decay_rate * epoch / decay_epoch`."""
+
+    def rate(epoch: int) -> float:
+        epoch -= epoch % decay_epoch if is_stair else 0
+        return learning_rate / (1 + decay_rate * epoch / decay_epoch)
+
+    return _by_epoch(total_step, step_per_epoch, rate)
+
+
+@check.arguments
 def cosine_decay_lr(
     min_lr: NotNegative,
     max_lr: Positive,
@@ -117,9 +153,27 @@ class ExponentialDecayLR(LearningRateSchedule):
         self.learning_rate, self.decay_rate = learning_rate, decay_rate
         self.decay_steps, self.is_stair = decay_steps, is_stair
 
-    def construct(self, global_step: Tensor) -> Tensor:
+    def _rounds(self, global_step: Tensor) -> Tensor:
         rounds = global_step.float() / self.decay_steps
-        return self.learning_rate * self.decay_rate ** (rounds.floor() if self.is_stair else rounds)
+        return rounds.floor() if self.is_stair else rounds
+
+    def construct(self, global_step: Tensor) -> Tensor:
+        return self.learning_rate * self.decay_rate ** self._rounds(global_step)
+
+
+class NaturalExpDecayLR(ExponentialDecayLR):
+    """The rate times `exp(-decay_rate * step)`. With `is_stair`, it moves every `decay_steps`."""
+
+    def construct(self, global_step: Tensor) -> Tensor:
+        exponent = self._rounds(global_step) * (-self.decay_rate * self.decay_steps)
+        return self.learning_rate * exponent.exp()
+
+
+class InverseDecayLR(ExponentialDecayLR):
+    """The rate over `1 + decay_rate * step / decay_steps`."""
+
+    def construct(self, global_step: Tensor) -> Tensor:
+        return self.learning_rate / (self._rounds(global_step) * self.decay_rate + 1)
 
 
 class CosineDecayLR(LearningRateSchedule):

@@ -69,6 +69,42 @@ class WithEvalCell(Cell):
         return self._loss_fn(outputs, label), outputs, label
 
 
+class WithGradCell(Cell):
+    """Gives the gradients of the trainable Parameters. `sens` is the gradient of the loss."""
+
+    @check.arguments
+    def __init__(self, network: Cell, loss_fn: Any = None, sens: Any = None) -> None:
+        super().__init__(auto_prefix=False)
+        self.network, self.sens = network, sens
+        self.network_with_loss = network if loss_fn is None else WithLossCell(network, loss_fn)
+        self.network_with_loss.set_train()
+        self._weights = tuple(network.trainable_params())
+
+    def construct(self, *inputs: Any) -> Any:
+        grad = GradOperation(get_by_list=True, sens_param=self.sens is not None)
+        seeds = () if self.sens is None else (self.sens,)
+        return grad(self.network_with_loss, ParameterTuple(self._weights))(*inputs, *seeds)
+
+
+class GradAccumulationCell(Cell):
+    """The sum of the network's results for `micro_size` equal parts of the batch."""
+
+    @check.arguments
+    def __init__(self, network: Cell, micro_size: check.Count) -> None:
+        super().__init__(auto_prefix=False)
+        self.network, self.micro_size = network, micro_size
+
+    def construct(self, *inputs: Tensor) -> Any:
+        count = self.micro_size
+        if any(not x.ndim or x.shape[0] % count for x in inputs):
+            raise ValueError(
+                f"For '{self.cls_name}', 'micro_size' ({count}) must divide each input's first "
+                f"axis, but got the shapes {[x.shape for x in inputs]}."
+            )
+        parts = [x.reshape(count, x.shape[0] // count, *x.shape[1:]) for x in inputs]
+        return addn([self.network(*[x[number] for x in parts]) for number in range(count)])
+
+
 def _unchanged(gradients: Any) -> Any:
     return gradients
 

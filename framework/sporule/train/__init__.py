@@ -1,10 +1,15 @@
 """`Model`, its callbacks and metrics, checkpoints and export."""
 
 from sporule._core import exports as _exports
-from sporule.nn import _metrics
+from sporule.nn import _image_metrics, _metric_names, _metrics, _score_metrics
 from sporule.parallel import ParallelMode
 from sporule.train._callbacks import _InternalCallbackParam
 
 _exports.gather(
-    globals(), "callbacks checkpoints export loss_scales model saving summaries", _metrics
+    globals(),
+    "callbacks checkpoint_tools checkpoints export loss_scales model saving sinking summaries",
+    _image_metrics,
+    _metric_names,
+    _metrics,
+    _score_metrics,
 )

@@ -153,7 +153,23 @@ def build_train_network(
     ).set_train()
 
 
-class StaticLossScaler(Cell):
+class LossScaler:
+    """The base class of loss scalers. A subclass has `scale`, `unscale` and `adjust`."""
+
+    def scale(self, inputs: Any) -> Any:
+        """Each tensor multiplied by the scale."""
+        raise NotImplementedError(f"{type(self).__name__} must define 'scale'.")
+
+    def unscale(self, inputs: Any) -> Any:
+        """Each tensor divided by the scale."""
+        raise NotImplementedError(f"{type(self).__name__} must define 'unscale'.")
+
+    def adjust(self, grads_finite: Any) -> Any:
+        """Update the scale from whether the gradients were finite."""
+        raise NotImplementedError(f"{type(self).__name__} must define 'adjust'.")
+
+
+class StaticLossScaler(Cell, LossScaler):
     """Scales a loss and unscales its gradients, for a step that you write yourself."""
 
     @check.arguments

@@ -14,7 +14,8 @@ from sporule._core.check import Count, Index
 from sporule._core.tensor import Tensor
 from sporule.dataset._pipeline import Dataset
 from sporule.nn._cell import Cell
-from sporule.nn._metrics import Loss, Metric, get_metric_fn
+from sporule.nn._metric_names import get_metric_fn
+from sporule.nn._metrics import Loss, Metric
 from sporule.nn._parallel import _align_if_reduced
 from sporule.nn._training import TrainOneStepCell, WithEvalCell, WithLossCell
 from sporule.parallel import get_auto_parallel_context

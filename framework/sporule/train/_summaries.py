@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporule._core import check
+from sporule._ops.training.summaries import _unrecorded
 from sporule.train._callbacks import Callback, RunContext, _loss_of
 
 
@@ -62,6 +63,18 @@ def _image(name: str, value: NDArray[Any]) -> Any:
     return summary.image(name, value, dataformats="NCHW")
 
 
+def _tensor(name: str, value: NDArray[Any]) -> Any:
+    from tensorboardX.proto.summary_pb2 import Summary
+
+    shape = {"dim": [{"size": size} for size in value.shape]}
+    numbers = value.astype(np.float64).ravel()
+    tensor = {"dtype": "DT_DOUBLE", "tensor_shape": shape, "double_val": numbers}
+    return Summary(value=[{"tag": name, "tensor": tensor}])
+
+
+_MAKERS = {"scalar": _scalar, "histogram": _histogram, "image": _image, "tensor": _tensor}
+
+
 def _framed(**fields: Any) -> bytes:
     """An event, as a record of the file."""
     from tensorboardX.proto.event_pb2 import Event
@@ -102,14 +115,18 @@ class SummaryRecord:
 
     @check.arguments
     def add_value(
-        self, plugin: Literal["scalar", "histogram", "image"], name: str, value: Any
+        self, plugin: Literal["scalar", "histogram", "image", "tensor"], name: str, value: Any
     ) -> None:
         """An image is a batch, (count, channels, height, width)."""
-        make = {"scalar": _scalar, "histogram": _histogram, "image": _image}[plugin]
-        self._pending.append(make(name, np.asarray(value)))
+        self._pending.append(_MAKERS[plugin](name, np.asarray(value)))
 
     def record(self, step: int, train_network: Any = None) -> bool:
-        """Write the values added since the last call, under this step's number, if they fit."""
+        """Write the values added since the last call, under this step's number, if they fit.
+
+        The latest values of the summary ops, such as `ops.ScalarSummary`, are written too.
+        """
+        for kind, name in list(_unrecorded):
+            self._pending.append(_MAKERS[kind](name, _unrecorded.pop((kind, name))))
         data, most = (
             b"".join(_framed(step=int(step), summary=x) for x in self._pending),
             self._most_bytes,

@@ -20,7 +20,7 @@ NUMBERS |= {"power": -0.5, "step": 3, "decay": 0.375}
 ROWS = np.int32([3, 0])
 
 
-def update(name, reference, returns=None, **attributes):
+def update(name, reference, returns=None, moves_all_rows=False, **attributes):
     names = list(inspect.signature(reference).parameters)
     states, is_sparse = [n for n, x in enumerate(names) if x[0].isupper()], "rows" in names
     # The states in capitals are sums of squares.
@@ -37,7 +37,9 @@ def update(name, reference, returns=None, **attributes):
 
     def whole(*given, **_):
         new = [given[n].copy() for n in states]
-        rows = ROWS if is_sparse else ...
+        rows = ROWS if is_sparse and not moves_all_rows else ...
+        if moves_all_rows:
+            given = [*given[:-2], np.eye(4)[ROWS].T @ given[-2], ROWS]
         results = reference(*(x[rows] if n in states else x for n, x in enumerate(given)))
         for state, result in zip(new, results, strict=True):
             state[rows] = result
@@ -71,10 +73,14 @@ def adam(W, M, VV, p1, p2, lr, b1, b2, eps, g):
     return W - lr * (1 - p2) ** 0.5 / (1 - p1) * M / (VV**0.5 + eps), M, VV
 
 
-def amsgrad(W, M, VV, TOP, p1, p2, lr, g):
-    M, VV = mix(M, 0.9, g), mix(VV, 0.999, g * g)
+def sparse_adam(W, M, VV, p1, p2, lr, b1, b2, eps, g, rows):
+    return adam(W, M, VV, p1, p2, lr, b1, b2, eps, g)
+
+
+def amsgrad(W, M, VV, TOP, p1, p2, lr, b1, b2, eps, g):
+    M, VV = mix(M, b1, g), mix(VV, b2, g * g)
     TOP = np.maximum(TOP, VV)
-    return W - lr * (1 - p2) ** 0.5 / (1 - p1) * M / (TOP**0.5 + 1e-8), M, VV, TOP
+    return W - lr * (1 - p2) ** 0.5 / (1 - p1) * M / (TOP**0.5 + eps), M, VV, TOP
 
 
 def decayed_adam(W, M, VV, lr, b1, b2, eps, decay, g):
@@ -138,7 +144,19 @@ update(
     1,
 )
 update("Adam", adam)
-update("ApplyAdamWithAmsgrad", amsgrad)
+update(
+    "ApplyAdamWithAmsgrad",
+    lambda W, M, VV, TOP, p1, p2, lr, g: amsgrad(W, M, VV, TOP, p1, p2, lr, 0.9, 0.999, 1e-8, g),
+)
+update("ApplyAdamWithAmsgradV2", amsgrad)
+update("FusedSparseAdam", sparse_adam, moves_all_rows=True)
+update("FusedSparseLazyAdam", sparse_adam)
+update(
+    "FusedCastAdamWeightDecay",
+    lambda W, M, VV, lr, b1, b2, eps, decay, g, step: decayed_adam(
+        W, M, VV, lr, b1, b2, eps, decay, g / step
+    ),
+)
 update("AdamWeightDecay", decayed_adam)
 update("ApplyAdaMax", adamax)
 update("ApplyAdadelta", adadelta)
@@ -170,14 +188,15 @@ update(
     lr=0.5,
     epsilon=0.25,
 )
-update(
-    "SparseApplyFtrl",
-    lambda W, AA, L, g, rows: ftrl(W, AA, L, g, 0.5, 0.25, 0.125, -0.5),
-    lr=0.5,
-    l1=0.25,
-    l2=0.125,
-    lr_power=-0.5,
-)
+for name in ("SparseApplyFtrl", "FusedSparseFtrl"):
+    update(
+        name,
+        lambda W, AA, L, g, rows: ftrl(W, AA, L, g, 0.5, 0.25, 0.125, -0.5),
+        lr=0.5,
+        l1=0.25,
+        l2=0.125,
+        lr_power=-0.5,
+    )
 update(
     "SparseApplyRMSProp",
     lambda W, SS, M, lr, g, rows: rmsprop(W, SS, M, lr, g, 0.75, 0.5, 0.25),
@@ -190,10 +209,11 @@ update(
     lambda W, G, SS, M, lr, b1, b2, eps, g, rows: centred(W, G, SS, M, g, lr, b1, b2, eps),
     1,
 )
-update(
-    "SparseApplyProximalAdagrad",
-    lambda W, AA, lr, l1, l2, g, rows: proximal_adagrad(W, AA, lr, l1, l2, g),
-)
+for name in ("SparseApplyProximalAdagrad", "FusedSparseProximalAdagrad"):
+    update(
+        name,
+        lambda W, AA, lr, l1, l2, g, rows: proximal_adagrad(W, AA, lr, l1, l2, g),
+    )
 update(
     "SparseApplyAdagradDA",
     lambda W, G, SS, g, rows, lr, l1, l2, step: dual_averaging(W, G, SS, g, lr, l1, l2, step),

@@ -91,6 +91,40 @@ class ReduceScatter(Operator, dtypes=NUMBERS):
         return primitives.slice_axis(_combined(input_x, self.op, group), 0, group.rank * rows, rows)
 
 
+def _own_size(name: str, sizes: Sequence[int], group: Group) -> int:
+    if len(sizes) != group.size:
+        check.refuse(name, f"{group.size} sizes, one for each rank", list(sizes))
+    return sizes[group.rank]
+
+
+class AllGatherV(Operator, dtypes=ANY):
+    """`AllGather` of vectors whose lengths differ, as `output_split_sizes` lists them."""
+
+    group: str = _WORLD
+
+    def compute(self, input_x: Value, output_split_sizes: tuple[check.Index, ...]) -> Value:
+        group, sizes = _group(self.group), output_split_sizes
+        own, most = _own_size("output_split_sizes", sizes, group), max(sizes)
+        padding = primitives.full((most - own,), 0, input_x.dtype)
+        padded = primitives.concatenate([check.shaped("input_x", input_x, [own]), padding], 0)
+        whole = collectives.all_gather(padded, group)
+        parts = [primitives.slice_axis(whole, 0, n * most, size) for n, size in enumerate(sizes)]
+        return primitives.concatenate(parts, 0)
+
+
+class ReduceScatterV(Operator, dtypes=NUMBERS):
+    """`ReduceScatter` of a vector, into parts of the lengths `input_split_sizes`."""
+
+    op: _Way = "sum"
+    group: str = _WORLD
+
+    def compute(self, input_x: Value, input_split_sizes: tuple[check.Index, ...]) -> Value:
+        group, sizes = _group(self.group), input_split_sizes
+        own = _own_size("input_split_sizes", sizes, group)
+        whole = _combined(check.shaped("input_x", input_x, [sum(sizes)]), self.op, group)
+        return primitives.slice_axis(whole, 0, sum(sizes[: group.rank]), own)
+
+
 class Broadcast(Operator, dtypes=ANY):
     """Gives every rank the tuple of tensors that the group's rank `root_rank` has."""
 

@@ -14,7 +14,7 @@ from sporule._ops.arrays.scatter import _by_rows
 from sporule._ops.elementwise.rounding import _sign
 from sporule._ops.inputs import Indices, InputSpec, Operand, Role
 from sporule._ops.operator import Operator
-from sporule._ops.training.sparse import _row_totals
+from sporule._ops.training.sparse import _row_totals, _spread
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, maximum, power, select, sqrt
@@ -28,6 +28,8 @@ class _Update(Operator, dtypes=FLOATS, wide=True):
     _follows_precision = False
     # How many of the states the op returns. None stands for all.
     _returns: ClassVar[int | None] = None
+    # Whether a sparse step also moves the other rows, whose gradient is 0.
+    _moves_all_rows: ClassVar[bool] = False
 
     def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
         return FLOAT64
@@ -39,9 +41,12 @@ class _Update(Operator, dtypes=FLOATS, wide=True):
         dtype, arguments = arithmetic_dtype(first.dtype), []
         if rows is not None:
             sources, at = _by_rows(first.shape, rows)
+        spread, rows = (rows, None) if self._moves_all_rows else (None, rows)
         for (name, role, *_), x in zip(inputs, values):
             if role is Role.OPERAND:
                 x = check.scalar(name, cast(x, dtype))
+            elif role is Role.TENSOR and spread is not None:
+                x = _spread(spread, check.shaped(name, cast(x, dtype), at.shape), first.shape)
             elif role is Role.TENSOR and rows is not None:
                 x = _row_totals(rows, check.shaped(name, cast(x, dtype), at.shape))
             elif role in (Role.TENSOR, Role.VARIABLE):
@@ -163,6 +168,13 @@ class Adam(_Locking):
         return var - step * rate / (sqrt(v) + epsilon), m, v
 
 
+def _amsgrad(var: Value, m: Value, v: Value, vhat: Value, grad: Value, *settings: Any) -> Any:
+    beta1_power, beta2_power, lr, beta1, beta2, epsilon = settings
+    m, v = _moved(m, beta1, grad), _moved(v, beta2, grad * grad)
+    rate, vhat = lr * sqrt(1 - beta2_power) / (1 - beta1_power), maximum(vhat, v)
+    return var - m * rate / (sqrt(vhat) + epsilon), m, v, vhat
+
+
 class ApplyAdamWithAmsgrad(_Update):
     """Adam, which divides by the largest second moment so far."""
 
@@ -175,9 +187,8 @@ class ApplyAdamWithAmsgrad(_Update):
         self, var: _State, m: _State, v: _State, vhat: _State, beta1_power: Operand,
         beta2_power: Operand, lr: Operand, grad: Value,
     ) -> Any:  # fmt: skip
-        m, v = _moved(m, self.beta1, grad), _moved(v, self.beta2, grad * grad)
-        rate, vhat = lr * sqrt(1 - beta2_power) / (1 - beta1_power), maximum(vhat, v)
-        return var - m * rate / (sqrt(vhat) + self.epsilon), m, v, vhat
+        settings = beta1_power, beta2_power, lr, self.beta1, self.beta2, self.epsilon
+        return _amsgrad(var, m, v, vhat, grad, *settings)
 
 
 class AdamWeightDecay(_Locking):
