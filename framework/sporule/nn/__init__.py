@@ -10,5 +10,6 @@ _exports.gather(
     activations cell containers convolutions derivatives layers losses metrics norms optimizer
     optimizers parallel pooling recurrent schedules sparse training transformer wrappers
     margin_losses
+    image_metrics metric_names score_metrics
     """,
 )
