@@ -1,6 +1,7 @@
 """Cells: layers, containers, losses, optimizers and the training step. Also the metrics."""
 
 from sporule._core import exports as _exports
+from sporule.nn import utils
 from sporule.nn._losses import LossBase as _Loss
 
 _exports.gather(

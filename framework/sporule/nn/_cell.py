@@ -6,18 +6,20 @@ import inspect
 import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from sporule._core import check, dtypes
 from sporule._core.errors import hide_frames
+from sporule._core.graph_breaks import GraphBreak
 from sporule._core.parameter import UNNAMED, Parameter, ParameterTuple
-from sporule._core.state import Versioned, note_mutation, state, wants_graph
-from sporule._core.tensor import Tensor
+from sporule._core.state import note_mutation, state, wants_graph
+from sporule._jit.api import JitConfig
 from sporule._jit.cache import GraphCache
-from sporule._jit.calls import call_compiled
+from sporule._jit.calls import call_compiled, with_entry
 from sporule._jit.signatures import by_position_and_name
+from sporule.nn._cell_state import CellState
 from sporule.nn._hooks import Hook, HookHandle, run_wrapped
 from sporule.nn._layer_paths import name_layer
 from sporule_runtime.dtypes import FLOATS
@@ -44,12 +46,7 @@ def _call_as_graph(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     return call_compiled(traces, Cell.__call__, (cell, *args), kwargs, cell._declared_inputs, 1)
 
 
-class _IncompatibleKeys(NamedTuple):
-    missing_keys: list[str]
-    unexpected_keys: list[str]
-
-
-class Cell(Versioned):
+class Cell(CellState):
     """The base class of every layer and network, as `Module` is in PyTorch.
 
     A subclass calls `super().__init__()`, assigns its Parameters and child Cells to attributes, and
@@ -67,6 +64,9 @@ class Cell(Versioned):
 
     training = False
     requires_grad = False
+    # MindSpore names a Cell's graphs by this. Here the guards tell them apart.
+    phase = "train"
+    jit_config_dict: Mapping[str, Any] = {}
     _hooks: tuple[Hook, ...] = ()
     _recomputes = False
     # A container does not know its own name, so those of its late children may repeat.
@@ -108,6 +108,12 @@ class Cell(Versioned):
             return
         attributes = vars(self)
         old = attributes.get(name)
+        if name in self._persists:
+            if isinstance(value, Cell | Parameter):
+                self._forget_buffer(name)
+            else:
+                self._check_buffer(name, value)
+            old = None
         if isinstance(old, Parameter) and value is not None:
             if value is old:
                 return
@@ -125,6 +131,7 @@ class Cell(Versioned):
 
     def __delattr__(self, name: str) -> None:
         super().__delattr__(name)
+        self._forget_buffer(name)
         note_mutation()
 
     def _adopt(self, name: str, part: Cell | Parameter | ParameterTuple) -> None:
@@ -162,7 +169,7 @@ class Cell(Versioned):
     def _params(self) -> OrderedDict[str, Parameter]:
         found: OrderedDict[str, Parameter] = OrderedDict()
         for name, part in vars(self).items():
-            if isinstance(part, Parameter):
+            if isinstance(part, Parameter) and name not in self._persists:
                 found[name] = part
             elif isinstance(part, ParameterTuple):
                 found.update(zip(self._member_names[name], part))
@@ -250,48 +257,9 @@ class Cell(Versioned):
             (parameter.name, parameter) for parameter in self.get_parameters(recurse)
         )
 
-    def _shared_parameters(self) -> tuple[Parameter, ...]:
-        """Parameters that are saved and loaded with this Cell, though another owns them."""
-        return ()
-
     def _stored_parameters(self) -> list[Parameter]:
         borrowed = [x for _, cell in self.cells_and_names() for x in cell._shared_parameters()]
         return list({id(x): x for x in (*self.get_parameters(), *borrowed)}.values())
-
-    def state_dict(
-        self, *, destination: Any = None, prefix: str = "", keep_vars: bool = False
-    ) -> OrderedDict[str, Parameter]:
-        """The Parameters themselves, under each path that leads to them."""
-        found = OrderedDict() if destination is None else destination
-        own = {x.name: x for x in self._shared_parameters()} | self._params
-        found.update((prefix + name, parameter) for name, parameter in own.items())
-        for name, cell in self._cells.items():
-            cell.state_dict(destination=found, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
-        return found
-
-    def load_state_dict(
-        self, state_dict: Mapping[str, Any], strict: bool = True
-    ) -> _IncompatibleKeys:
-        """Copy values into the Parameters at these paths. If one does not fit, none changes.
-
-        Gives the paths that are missing and those that are unexpected, which `strict` refuses.
-        """
-        own = self.state_dict()
-        keys = _IncompatibleKeys(
-            [x for x in own if x not in state_dict], [x for x in state_dict if x not in own]
-        )
-        faults = [f"{kind} {x}" for kind, x in zip(("missing", "unexpected"), keys) if x and strict]
-        given = {path: Tensor(x) for path, x in state_dict.items() if path in own}
-        faults += [
-            f"{path!r} has the shape {x.shape} and not {own[path].shape}"
-            for path, x in given.items()
-            if x.shape != own[path].shape
-        ]
-        if faults:
-            raise RuntimeError(f"The state does not fit {self.cls_name}: {'; '.join(faults)}.")
-        for path, value in given.items():
-            own[path].set_data(value)
-        return keys
 
     def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
         """Rename each Parameter to `prefix` and then its path from this Cell."""
@@ -383,7 +351,11 @@ class Cell(Versioned):
 
     def register_backward_hook(self, hook_fn: Any) -> HookHandle:
         """`hook_fn(cell, grad_input, grad_output)` may return other gradients for the inputs."""
-        return HookHandle(self, Hook("backward", hook_fn), prepend=False)
+        return HookHandle(self, Hook("backward", hook_fn))
+
+    def register_backward_pre_hook(self, hook_fn: Any) -> HookHandle:
+        """`hook_fn(cell, grad_output)` may return other gradients for the outputs."""
+        return HookHandle(self, Hook("before backward", hook_fn))
 
     def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
         """Describe the arguments. One graph then serves any size where a shape has None."""
@@ -393,6 +365,26 @@ class Cell(Versioned):
         self._described_inputs = (*inputs, *kwargs.values())
         self._declared_inputs = by_position_and_name(dict(enumerate(inputs)) | kwargs, names)
         vars(self).pop("_traces", None)
+
+    def compile(self, *args: Any, **kwargs: Any) -> None:
+        """Make the graph that GRAPH_MODE would run for these arguments, without running it."""
+        call = GraphCache.of(self), Cell.__call__, (self, *args), kwargs, self._declared_inputs, 1
+        try:
+            with_entry(lambda entry, tensors: entry.plan.executable, *call)
+        except GraphBreak as refusal:
+            raise RuntimeError(f"{refusal} So {self.cls_name} cannot be compiled.") from None
+
+    def set_jit_config(self, jit_config: JitConfig | Mapping[str, Any]) -> None:
+        """Record the options in `jit_config_dict`. There is one level of optimisation."""
+        options = jit_config.jit_config_dict if isinstance(jit_config, JitConfig) else jit_config
+        if not isinstance(options, Mapping):
+            found = check.describe(jit_config)
+            raise TypeError(f"For 'set_jit_config', a JitConfig is needed, but got {found}.")
+        self.jit_config_dict = dict(options)
+
+    def shard(self, in_strategy: Any, out_strategy: Any = None, parameter_plan: Any = None) -> Self:
+        """Return the Cell. Each rank computes the whole of it."""
+        return self
 
     def get_inputs(self) -> tuple[Any, ...] | None:
         """What `set_inputs` was last given, or None."""

@@ -1,10 +1,10 @@
-"""Cells that hold other Cells in order."""
+"""Cells that hold other Cells, in order or by name."""
 
 from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, Self
 
 from sporule._core import check
@@ -14,8 +14,8 @@ from sporule._ops.operator import Operator
 from sporule.nn._cell import Cell
 
 
-class _Ordered(Cell):
-    """The children are attributes named by their positions, unless they were given names."""
+class _Container(Cell):
+    """The children are attributes."""
 
     def _checked(self, cell: Any) -> Cell:
         if not isinstance(cell, Cell):
@@ -53,6 +53,17 @@ class _Ordered(Cell):
         if self._auto_prefix:
             cell.update_parameters_name(f"{prefix}{name}.")
 
+    def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        self._has_guessed_names = False
+        super().update_parameters_name(prefix, recurse)
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+
+class _Ordered(_Container):
+    """The children are named by their positions, unless they were given names."""
+
     def _extend(self, cells: Iterable[Cell]) -> Self:
         prefix = self._guess_prefix()
         for cell in list(map(self._checked, cells)):
@@ -77,13 +88,6 @@ class _Ordered(Cell):
                 f"For '{self.cls_name}', the index must be in [{-count}, {end}), but got {index}."
             )
         return index
-
-    def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
-        self._has_guessed_names = False
-        super().update_parameters_name(prefix, recurse)
-
-    def __len__(self) -> int:
-        return len(self._cells)
 
     def __iter__(self) -> Iterator[Cell]:
         return iter(self._cells.values())
@@ -159,6 +163,72 @@ class CellList(_Ordered):
         children = list(self._cells.items())
         children.insert(self._position(index, past_end=True), (str(len(self)), self._checked(cell)))
         self._arrange(children)
+
+
+class CellDict(_Container):
+    """A dict whose Cells' Parameters belong to its owner. It keeps the order of insertion.
+
+    Args:
+        cells: A mapping from names to Cells, or pairs of the two.
+        auto_prefix: Whether to put each key before the names of its Cell's Parameters.
+    """
+
+    # What its owners have put before the names of the Parameters here.
+    _owners_prefix = ""
+
+    def __init__(self, cells: Any = (), auto_prefix: bool = True) -> None:
+        super().__init__(auto_prefix)
+        self.update(cells)
+
+    def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        self._owners_prefix = prefix
+        super().update_parameters_name(prefix, recurse)
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self:
+            raise KeyError(key)
+        return vars(self)[key]
+
+    def __setitem__(self, key: str, cell: Cell) -> None:
+        self._has_guessed_names = True
+        self._add(key, cell, self._prefix() or self._owners_prefix)
+
+    def __delitem__(self, key: str) -> None:
+        self.pop(key)
+
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, str) and isinstance(vars(self).get(key), Cell)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells)
+
+    def keys(self) -> KeysView[str]:
+        """The names."""
+        return self._cells.keys()
+
+    def values(self) -> ValuesView[Cell]:
+        """The Cells."""
+        return self._cells.values()
+
+    def items(self) -> ItemsView[str, Cell]:
+        """Each name with its Cell."""
+        return self._cells.items()
+
+    def pop(self, key: str) -> Cell:
+        """Remove a Cell, and return it."""
+        cell = self[key]
+        delattr(self, key)
+        return cell
+
+    def clear(self) -> None:
+        """Remove every Cell."""
+        for key in self._cells:
+            delattr(self, key)
+
+    def update(self, cells: Any) -> None:
+        """Add or replace Cells, from a mapping or from pairs of a name and a Cell."""
+        for key, cell in dict(() if cells is None else cells).items():
+            self[key] = cell
 
 
 class TimeDistributed(Cell):

@@ -31,17 +31,21 @@ class Hook(NamedTuple):
 class HookHandle:
     """Registers a hook, until `remove` is called."""
 
-    def __init__(self, cell: Cell, hook: Hook, prepend: bool) -> None:
+    def __init__(
+        self, cell: Cell, hook: Hook, prepend: bool = False, among: str = "_hooks"
+    ) -> None:
         if not callable(hook.function):
             found = check.describe(hook.function)
             raise TypeError(f"For '{cell.cls_name}', 'hook_fn' must be callable, but got {found}.")
-        if hook.kind == "backward":
+        if hook.kind.endswith("backward"):
             hook = hook._replace(function=Untraced(hook.function))
-        self._cell, self._hook = cell, hook
-        cell._hooks = (hook, *cell._hooks) if prepend else (*cell._hooks, hook)
+        self._cell, self._hook, self._among = cell, hook, among
+        others = getattr(cell, among)
+        setattr(cell, among, (hook, *others) if prepend else (*others, hook))
 
     def remove(self) -> None:
-        self._cell._hooks = tuple(hook for hook in self._cell._hooks if hook is not self._hook)
+        hooks = getattr(self._cell, self._among)
+        setattr(self._cell, self._among, tuple(hook for hook in hooks if hook is not self._hook))
 
 
 def run_wrapped(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -59,7 +63,7 @@ def run_wrapped(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
 
 def _run_with_hooks(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     before, after, backward = (
-        [hook for hook in cell._hooks if hook.kind == kind]
+        [hook for hook in cell._hooks if hook.kind.endswith(kind)]
         for kind in ("before", "after", "backward")
     )
 
@@ -86,7 +90,9 @@ def _run_with_hooks(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -
     for hook in after:
         new = call(hook, result)
         result = result if new is None else new
-    return with_rule(cell, Untraced(backward_hooks.at_outputs), result, ()) if backward else result
+    return (
+        with_rule(cell, Untraced(backward_hooks.at_outputs), result, cell) if backward else result
+    )
 
 
 class _BackwardHooks(Unguarded):
@@ -95,21 +101,25 @@ class _BackwardHooks(Unguarded):
     def __init__(self) -> None:
         self._waiting: dict[int, tuple[Any, ...]] = {}
 
-    def at_outputs(self, result: Any, sources: Any, grads: Any) -> Any:
-        self._waiting[threading.get_ident()] = tuple(trees.tensors_in(grads))
-        return trees.tensors_in(grads)
+    def at_outputs(self, result: Any, cell: Cell, grads: Any) -> Any:
+        grads = _through_hooks(cell, "before backward", grads)
+        self._waiting[threading.get_ident()] = tuple(grads)
+        return grads
 
     def at_inputs(self, args: Any, sources: Any, grads: Any) -> Any:
         cell, weights = sources
-        grads, for_outputs = trees.tensors_in(grads), self._waiting.pop(threading.get_ident(), ())
-        for hook in cell._hooks:
-            new = (
-                hook.function(cell, tuple(grads), for_outputs) if hook.kind == "backward" else None
-            )
-            if new is not None and len(trees.tensors_in(new)) != len(grads):
-                raise TypeError(f"A backward hook must return None or {len(grads)} gradients.")
-            grads = grads if new is None else trees.tensors_in(new)
-        return [*grads, *[None] * len(weights)]
+        for_outputs = self._waiting.pop(threading.get_ident(), ())
+        return [*_through_hooks(cell, "backward", grads, for_outputs), *[None] * len(weights)]
+
+
+def _through_hooks(cell: Cell, kind: str, grads: Any, *others: Any) -> list[Any]:
+    grads = trees.tensors_in(grads)
+    for hook in cell._hooks:
+        new = hook.function(cell, tuple(grads), *others) if hook.kind == kind else None
+        if new is not None and len(trees.tensors_in(new)) != len(grads):
+            raise TypeError(f"A backward hook must return None or {len(grads)} gradients.")
+        grads = grads if new is None else trees.tensors_in(new)
+    return grads
 
 
 def _differentiable(cell: Cell, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
