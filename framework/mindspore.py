@@ -1,7 +1,8 @@
 """`import mindspore` gives Sporule.
 
 This is one module and not a package, so it shares no file with an installation of MindSpore, and
-Python prefers that one where both are present.
+Python prefers that one where both are present. Every name in it is Sporule's own object, except
+for `__version__`, which is that of the MindSpore whose API Sporule follows.
 """
 
 import importlib
@@ -9,8 +10,11 @@ import sys
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
 import sporule
+
+_VERSION = "2.10.0"
 
 
 class _Alias(MetaPathFinder, Loader):
@@ -31,11 +35,51 @@ class _Alias(MetaPathFinder, Loader):
             raise ModuleNotFoundError(message, name=name) from None
 
 
+class _Metadata(MetaPathFinder):
+    """Answers `importlib.metadata.version("mindspore")`. Nothing lists it as installed."""
+
+    def find_spec(self, *unused: object, **ignored: object) -> None:
+        return None
+
+    def find_distributions(self, context: Any = None) -> list[Any]:
+        if str(getattr(context, "name", "")).lower() != "mindspore":
+            return []
+        # It is slow to load, and whoever asks has loaded it.
+        from importlib.metadata import Distribution
+
+        class StandIn(Distribution):
+            def read_text(self, filename: str) -> str | None:
+                text = f"Metadata-Version: 2.1\nName: mindspore\nVersion: {_VERSION}\n"
+                return text if filename == "METADATA" else None
+
+            def locate_file(self, path: Any) -> Any:
+                raise FileNotFoundError(f"Sporule stands in for MindSpore, and has no {path}.")
+
+        return [StandIn()]
+
+
+def _find(name: str) -> Any:
+    """What Sporule loads when it is first named."""
+    found = getattr(sporule, name)
+    if isinstance(found, ModuleType):
+        setattr(_twin, name, found)
+    return found
+
+
+_twin = ModuleType("mindspore")
+vars(_twin).update(
+    vars(sporule), __name__="mindspore", __package__="mindspore", __version__=_VERSION
+)
+vars(_twin).update(__spec__=ModuleSpec("mindspore", None, is_package=True), __getattr__=_find)
+
 sys.meta_path.insert(0, _Alias())
+# Last, so that an installed distribution of that name answers first.
+sys.meta_path.append(_Metadata())
 # Loading a path binds it in its parent, where it could replace a function such as `common.tensor`.
 # A path that is already listed is never loaded.
 sys.modules.update(
     ("mindspore" + name.removeprefix("sporule"), module)
     for name, module in sys.modules.copy().items()
-    if name.partition(".")[0] == sporule.__name__
+    if name.startswith("sporule.")
 )
+sys.modules["mindspore"] = _twin

@@ -3,6 +3,7 @@
 from sporule import (
     _old_pickles,
     _paths,
+    _private_names,
     amp,
     common,
     communication,
@@ -40,4 +41,5 @@ __version__ = "0.1.0"
 __getattr__ = _exports.on_demand(__name__, "mint")
 
 _paths.install()
+_private_names.install()
 _old_pickles.install()

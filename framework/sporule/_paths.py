@@ -15,7 +15,7 @@ _PATHS = {
         ops.function.random_func ops.functional ops.operations ops.operations.array_ops
         ops.operations.comm_ops ops.operations.image_ops ops.operations.linalg_ops
         ops.operations.math_ops ops.operations.nn_ops ops.operations.random_ops ops.primitive
-        ops.C ops.F ops.P
+        ops.C ops.F ops.P ops.auto_generate
     """,
     "_ops.internal.dynamic_shapes": "ops.operations._inner_ops",
     "_ops.internal.gradient_ops": "ops.operations._grad_ops",
@@ -49,7 +49,10 @@ _PATHS = {
     "dataset._py_transforms": "dataset.vision.py_transforms",
     "profiler": "profiler.profiling",
     "utils": "utils.dlpack",
+    "_private_names": "_c_expression _c_expression.amp _checkparam boost boost.grad_accumulation",
 }
+# These dtypes are found only when they are named, so that a star import hides no builtin.
+_LIKE_BUILTINS = {"bool": "bool_", "int": "int32", "float": "float32"}
 
 
 class _Facade(ModuleType):
@@ -67,7 +70,18 @@ class _Facade(ModuleType):
         return dir(self._home)
 
 
+def _add_builtin_names(module: ModuleType) -> None:
+    otherwise = vars(module)["__getattr__"]
+
+    def find(name: str) -> Any:
+        return getattr(module, _LIKE_BUILTINS[name]) if name in _LIKE_BUILTINS else otherwise(name)
+
+    vars(module)["__getattr__"] = find
+
+
 def install() -> None:
+    for name in ("sporule", "sporule.common.dtype"):
+        _add_builtin_names(sys.modules[name])
     for home, paths in _PATHS.items():
         module = importlib.import_module(f"sporule.{home}")
         for path in paths.split():

@@ -1,6 +1,6 @@
 """Process-wide settings: the mode, the device, the number of threads, and aids to debugging."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from sporule._core import check, exports
 from sporule._core.errors import suggestion
@@ -16,16 +16,24 @@ from sporule_runtime import pool
 from sporule_runtime.cuda.choice import choose_gpu
 
 __all__ = [
+    "COMPATIBLE",
     "GRAPH_MODE",
+    "LAX",
     "PYNATIVE_MODE",
+    "STRICT",
     "ParallelMode",
     "get_auto_parallel_context",
     "get_context",
+    "get_current_device",
     "reset_auto_parallel_context",
     "set_auto_parallel_context",
     "set_context",
+    "set_deterministic",
     "set_device",
 ]
+
+# The values of `jit_syntax_level`.
+STRICT, COMPATIBLE, LAX = range(3)
 
 _MODE = check.Limit("GRAPH_MODE or PYNATIVE_MODE", lambda mode: mode in (GRAPH_MODE, PYNATIVE_MODE))
 _THREADS = check.Limit(f"in [1, {pool.MOST_THREADS}]", lambda count: 0 < count <= pool.MOST_THREADS)
@@ -108,6 +116,22 @@ def set_context(**kwargs: Any) -> None:
 def set_device(device_target: str, device_id: int | None = None) -> None:
     """`set_context`, for the device alone."""
     set_context(device_target=device_target, device_id=device_id or 0)
+
+
+class _Device(NamedTuple):
+    device_target: str
+    device_id: int
+
+
+def get_current_device() -> _Device:
+    """The pair of `device_target` and `device_id`."""
+    return _Device(settings["device_target"], settings["device_id"])
+
+
+@check.arguments
+def set_deterministic(deterministic: bool) -> None:
+    """Set the context's `deterministic`, which changes no result."""
+    set_context(deterministic="ON" if deterministic else "OFF")
 
 
 def get_context(attr_key: str) -> Any:

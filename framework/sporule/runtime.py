@@ -3,12 +3,16 @@
 On the CPU, the counts cover tensors of 4 KiB or more and the temporaries of graphs.
 """
 
-from sporule._core import exports
-from sporule._core.state import process
+import re
+from typing import Literal
+
+from sporule._core import check, exports
+from sporule._core.state import process, settings
 from sporule_runtime import blocks
 
 __all__ = [
     "empty_cache",
+    "launch_blocking",
     "max_memory_allocated",
     "max_memory_reserved",
     "memory_allocated",
@@ -17,6 +21,7 @@ __all__ = [
     "reset_max_memory_allocated",
     "reset_max_memory_reserved",
     "reset_peak_memory_stats",
+    "set_memory",
     "synchronize",
 ]
 
@@ -84,6 +89,27 @@ def synchronize() -> None:
     if process.options.device:
         process.options.device.enter()
         process.options.device.synchronize()
+
+
+def launch_blocking() -> None:
+    """Set the context's `pynative_synchronize`. An error already comes from the call at fault."""
+    settings["pynative_synchronize"] = True
+
+
+@check.arguments
+def set_memory(
+    init_size: str = "2GB",
+    increase_size: str = "2GB",
+    max_size: str = "1024GB",
+    optimize_level: Literal["O0", "O1"] = "O0",
+    huge_page_reserve_size: str = "0GB",
+) -> None:
+    """Set the context's sizes of memory. They limit nothing: memory is taken as it is needed."""
+    sizes = {"init": init_size, "increase": increase_size, "max": max_size}
+    for name, size in (sizes | {"huge_page_reserve": huge_page_reserve_size}).items():
+        if not re.fullmatch(r"\d+(\.\d+)?GB", size):
+            check.refuse(f"{name}_size", "a size such as '2GB'", repr(size))
+    settings.update(max_device_memory=max_size, mempool_block_size=increase_size)
 
 
 __getattr__ = exports.absent(__name__)

@@ -1,7 +1,8 @@
 """`import mindspore`, and the paths under which its programs import names."""
 
 import csv
-import importlib
+import importlib.metadata
+import importlib.util
 import operator
 import pkgutil
 from pathlib import Path
@@ -40,8 +41,17 @@ PATHS = [
 ]
 
 
-def test_the_alias_is_the_package_itself():
-    assert mindspore is sporule
+def test_only_the_version_is_mindspores():
+    assert mindspore.__version__ == importlib.metadata.version("mindspore") == "2.10.0"
+    assert sporule.__version__ == importlib.metadata.version("sporule")
+    assert "mindspore" not in [x.name for x in importlib.metadata.distributions()]
+    assert importlib.util.find_spec("mindspore").name == "mindspore"
+
+
+def test_the_alias_has_the_packages_own_objects():
+    names = [name for name in vars(sporule) if not name.startswith("__")]
+    assert [x for x in names if getattr(mindspore, x) is not getattr(sporule, x)] == []
+    assert mindspore.mint is sporule.mint
     assert importlib.import_module("mindspore.nn") is mindspore.nn is sporule.nn
 
 
@@ -67,7 +77,6 @@ def test_importing_a_path_first_changes_no_name():
         import mindspore.nn.optim.adam
         import sporule
 
-        assert mindspore is sporule
         assert mindspore.nn.optim.adam.Adam is sporule.nn.Adam
         assert mindspore.common.tensor is sporule.tensor
         assert mindspore.dtype is sporule.common.dtype
@@ -87,7 +96,8 @@ def test_a_missing_name_is_an_import_error():
 
 
 @pytest.mark.parametrize(
-    "path", ["context", "common.dtype", "common.initializer", "ops.operations._grad_ops"]
+    "path",
+    ["context", "common.dtype", "common.initializer", "dataset.audio", "ops.operations._grad_ops"],
 )
 def test_a_missing_attribute_says_whose_it_is(path):
     with pytest.raises(AttributeError, match=f"Sporule.*no 'mindspore.{path}.unheard'"):

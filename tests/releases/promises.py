@@ -99,7 +99,8 @@ class Record:
                 yield f"{path} is no attribute after `import mindspore`"
         for path in sorted(self.modules):
             try:
-                if module_at(path, "mindspore") is not module_at(path):
+                # The two roots hold the same objects, but each has its own `__version__`.
+                if module_at(path, "mindspore") is not module_at(path) and path:
                     yield f"mindspore.{path} is not sporule.{path}"
             except ImportError:
                 yield f"{path} cannot be imported"

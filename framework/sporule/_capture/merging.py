@@ -123,7 +123,7 @@ class _Tensor(MergePlan):
 
     def build(self, values: Iterator[Value]) -> Any:
         result = object.__new__(MaybeParameter if self.is_ever_parameter else Tensor)
-        slot = result._slot = Slot(self.merger.trace, next(values))
+        slot = result._slot = self.merger.trace.new_slot(next(values))
         slot.share(self.origins, self.merger.site)
         slot.may_be_strided = self.may_be_strided
         return result

@@ -13,7 +13,7 @@ __all__ = [
     *("Type", "bfloat16", "bool_", "byte", "double", "dtype_to_nptype", "float16", "float32"),
     *("float64", "half", "int8", "int16", "int32", "int64", "intc", "intp", "pytype_to_dtype"),
     *("short", "single", "ubyte", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp"),
-    *("ushort", "complex64", "complex128"),
+    *("ushort", "complex64", "complex128", "cdouble", "cfloat", "float_", "int_", "long"),
 ]
 
 _BY_NUMPY: dict[_numpy.DType, Type] = {}
@@ -41,17 +41,17 @@ bool_ = Type("Bool", _numpy.BOOL)
 int8 = byte = Type("Int8", _numpy.INT8)
 int16 = short = Type("Int16", _numpy.INT16)
 int32 = intc = Type("Int32", _numpy.INT32)
-int64 = intp = Type("Int64", _numpy.INT64)
+int64 = intp = long = int_ = Type("Int64", _numpy.INT64)
 uint8 = ubyte = Type("UInt8", _numpy.UINT8)
 uint16 = ushort = Type("UInt16", _numpy.UINT16)
 uint32 = uintc = Type("UInt32", _numpy.UINT32)
 uint64 = uintp = Type("UInt64", _numpy.UINT64)
 float16 = half = Type("Float16", _numpy.FLOAT16)
 bfloat16 = Type("BFloat16", _numpy.BFLOAT16)
-float32 = single = Type("Float32", _numpy.FLOAT32)
+float32 = single = float_ = Type("Float32", _numpy.FLOAT32)
 float64 = double = Type("Float64", _numpy.FLOAT64)
-complex64 = Type("Complex64", _numpy.COMPLEX64)
-complex128 = Type("Complex128", _numpy.COMPLEX128)
+complex64 = cfloat = Type("Complex64", _numpy.COMPLEX64)
+complex128 = cdouble = Type("Complex128", _numpy.COMPLEX128)
 
 int_type = int8, int16, int32, int64
 uint_type = uint8, uint16, uint32, uint64

@@ -22,7 +22,8 @@ from sporule_runtime.system import after_fork
 
 __all__ = [
     *("Constant", "HeNormal", "HeUniform", "Initializer", "Normal", "One", "TruncatedNormal"),
-    *("Uniform", "XavierNormal", "XavierUniform", "Zero", "initializer"),
+    *("Uniform", "XavierNormal", "XavierUniform", "Zero", "Dirac", "Identity", "Orthogonal"),
+    *("Sparse", "VarianceScaling", "initializer"),
 ]
 
 _Spread = Annotated[Real, check.NOT_NEGATIVE]
@@ -224,8 +225,102 @@ class HeUniform(HeNormal):
     _is_uniform = True
 
 
+class VarianceScaling(Initializer):
+    """Has the variance `scale / fan`. A truncated normal ends at two of its deviations."""
+
+    @check.arguments
+    def __init__(
+        self,
+        scale: check.Positive = 1.0,
+        mode: Literal["fan_in", "fan_out", "fan_avg"] = "fan_in",
+        distribution: Literal[
+            "truncated_normal", "untruncated_normal", "uniform"
+        ] = "truncated_normal",
+    ) -> None:
+        self.scale, self.mode, self.distribution = scale, mode, distribution
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        fan_in, fan_out = _calculate_fan_in_and_fan_out(arr.shape)
+        fan = {"fan_in": fan_in, "fan_out": fan_out}.get(self.mode, (fan_in + fan_out) / 2)
+        deviation = math.sqrt(self.scale / max(fan, 1))
+        if self.distribution == "truncated_normal":
+            unit = NormalDist()
+            # Cutting off the tails narrows it by this much.
+            wider = deviation / math.sqrt(1 - 4 * unit.pdf(2) / (2 * unit.cdf(2) - 1))
+            TruncatedNormal(wider, 0.0, -2 * wider, 2 * wider)(arr)
+        elif self.distribution == "uniform":
+            Uniform(math.sqrt(3) * deviation)(arr)
+        else:
+            Normal(deviation)(arr)
+
+
+def _require_rank(owner: Initializer, arr: NDArray[Any], is_right: bool, need: str) -> None:
+    if not is_right:
+        name = type(owner).__name__
+        raise ValueError(f"For '{name}', the shape must be of rank {need}, but got {arr.shape}.")
+
+
+class Identity(Initializer):
+    """A matrix with ones on its diagonal."""
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        _require_rank(self, arr, arr.ndim == 2, "2")
+        _assignment(arr, np.eye(*arr.shape))
+
+
+class Dirac(Initializer):
+    """A convolution's weight that copies its input channels, within each of `groups`."""
+
+    @check.arguments
+    def __init__(self, groups: check.Count = 1) -> None:
+        self.groups = groups
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        _require_rank(self, arr, 3 <= arr.ndim <= 5, "3, 4 or 5")
+        outputs, inputs, *window = arr.shape
+        if outputs % self.groups:
+            raise ValueError(f"For 'Dirac', 'groups' ({self.groups}) must divide {outputs}.")
+        _assignment(arr, 0)
+        copies = np.tile(np.eye(outputs // self.groups, inputs), (self.groups, 1))
+        arr[(..., *(size // 2 for size in window))] = copies
+
+
+class Orthogonal(Initializer):
+    """A random matrix with orthonormal rows or columns, times `gain`. Later axes count as one."""
+
+    @check.arguments
+    def __init__(self, gain: Real = 1.0) -> None:
+        self.gain = gain
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        _require_rank(self, arr, arr.ndim >= 2, "2 or more")
+        draws = _generator().normal(size=(len(arr), math.prod(arr.shape[1:])))
+        is_wide = draws.shape[0] < draws.shape[1]
+        basis, triangle = np.linalg.qr(draws.T if is_wide else draws)
+        # Without the signs, some bases would be likelier than others.
+        basis *= np.sign(np.diagonal(triangle)) * self.gain
+        _assignment(arr, (basis.T if is_wide else basis).reshape(arr.shape))
+
+
+class Sparse(Initializer):
+    """A normal matrix, with the fraction `sparsity` of each column set to zero."""
+
+    @check.arguments
+    def __init__(self, sparsity: Real, sigma: _Spread = 0.01) -> None:
+        if not 0 <= sparsity <= 1:
+            check.refuse("sparsity", "in [0, 1]", sparsity)
+        self.sparsity, self.sigma = sparsity, sigma
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        _require_rank(self, arr, arr.ndim == 2, "2")
+        Normal(self.sigma)(arr)
+        zeros = math.ceil(self.sparsity * len(arr))
+        for column in arr.T:
+            column[_generator().permutation(len(arr))[:zeros]] = 0
+
+
 _NAMED: dict[str, type[Initializer]] = {"zeros": Zero, "ones": One} | {
-    name.lower(): globals()[name] for name in __all__[1:-1] if name != "Initializer"
+    name.lower(): globals()[name] for name in __all__[1:-1] if name not in ("Initializer", "Sparse")
 }
 
 

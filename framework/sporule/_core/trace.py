@@ -63,6 +63,8 @@ class Trace:
         self.assumes_order = False
         # The user's line that called the first op, for faults that have no line of their own.
         self.first_line: tuple[str, int] | None = None
+        # While gradients are paused, the slots made or written, with the values they began with.
+        self.touched: dict[Slot, Value] | None = None
         self._slots: dict[Array, Slot] = {}
         self._visible: list[Slot] = []
         self._literals: dict[Array, int] = {}
@@ -137,8 +139,14 @@ class Trace:
 
     def tensor(self, value: Value) -> Tensor:
         result = object.__new__(Tensor)
-        result._slot = Slot(self, value)
+        result._slot = self.new_slot(value)
         return result
+
+    def new_slot(self, value: Value) -> Slot:
+        slot = Slot(self, value)
+        if self.touched is not None:
+            self.touched[slot] = value
+        return slot
 
     def add_input(
         self,
@@ -195,6 +203,8 @@ class Trace:
         if slot.steps:
             value = write_through(slot.root.value, slot.steps, value)
         root = slot.root
+        if self.touched is not None:
+            self.touched.setdefault(root, root.value)
         self.set(root, value)
         for origin in (root, *root.origins):
             for other in (origin, *origin.sharers):

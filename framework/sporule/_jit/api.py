@@ -50,6 +50,8 @@ def jit(
     if not callable(target):
         raise TypeError(f"For 'jit', 'fn' must be callable, but got {check.describe(target)}.")
     declared: dict[int | str, Any] | None = None
+    if input_signature is None and inspect.isfunction(target):
+        input_signature = vars(target).get("_dynamic_inputs")
     if input_signature is not None:
         names = list(inspect.signature(target).parameters)
         described = [input_signature] if isinstance(input_signature, Tensor) else input_signature
@@ -70,8 +72,26 @@ def jit(
             hide_frames(error)
             raise
 
-    vars(compiled)["_jitted"] = target, declared
+    vars(compiled).update(_jitted=(target, declared), _fullgraph=fullgraph)
     return compiled
+
+
+def enable_dynamic(**kwargs: Any) -> Callable[[Any], Any]:
+    """Describes arguments of a function under `jit` by name, as `input_signature` does."""
+    for name, description in kwargs.items():
+        if not trees.tensors_in(description):
+            found = check.describe(description)
+            raise TypeError(f"For 'enable_dynamic', {name!r} must hold Tensors, but got {found}.")
+
+    def describe(function: Any) -> Any:
+        if unknown := set(kwargs) - set(inspect.signature(function).parameters):
+            raise ValueError(f"For 'enable_dynamic', there is no argument {min(unknown)!r}.")
+        if hasattr(function, "_jitted"):
+            return jit(function._jitted[0], kwargs, fullgraph=function._fullgraph)
+        function._dynamic_inputs = kwargs
+        return function
+
+    return describe
 
 
 class _Compiled(FullyGuarded):
@@ -109,14 +129,6 @@ def jit_class(cls: type) -> type:
 
 
 ms_class = jit_class
-
-
-class _Executor:
-    def sync(self) -> None:
-        """Does nothing: an error is raised by the call that causes it."""
-
-
-_pynative_executor = _Executor()
 
 
 def mutable(input_data: Any, dynamic_len: bool = False) -> Any:

@@ -93,6 +93,16 @@ class Attributed:
         setattr(self, name, value)
         return self
 
+    def del_prim_attr(self, name: str) -> Self:
+        """Remove an attribute that was added, and return the op."""
+        vars(self).pop(name, None)
+        note_mutation()
+        return self
+
+    def init_prim_io_names(self, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        """Set the attributes `input_names` and `output_names`."""
+        self.add_prim_attr("input_names", inputs).add_prim_attr("output_names", outputs)
+
     def shard(self, in_strategy: Any = None, out_strategy: Any = None) -> Self:
         """Return the op. Each rank computes the whole of it."""
         return self
@@ -126,7 +136,7 @@ class Operator(Versioned, Attributed):
     # How many of the body's first inputs its own `__call__` supplies.
     _supplied_inputs: ClassVar[int] = 0
     _aliases: ClassVar[Mapping[str, str]] = {}
-    _always_read = ("_key",)
+    _always_read: tuple[str, ...] = ("_key",)
     __signature__, __wrapped__ = _Signature(), _Body()
     if TYPE_CHECKING:
         _key: Any = None
@@ -173,6 +183,10 @@ class Operator(Versioned, Attributed):
     @classmethod
     def _settle(cls, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
         signature, annotations = _attributes_of(cls)
+        # A subclass in MindSpore's manner has no `compute`, and passes its name to its base.
+        names = [*args, *kwargs.values()]
+        if not (annotations or hasattr(cls, "compute")) and list(map(type, names)) == [str]:
+            return {"_name": names[0], "_key": None}
         with originating(Origin(cls.__name__)):
             bound = _bind(signature, cls.__name__, args, kwargs)
             settings = {
@@ -198,7 +212,7 @@ class Operator(Versioned, Attributed):
 
     @property
     def name(self) -> str:
-        return type(self).__name__.lstrip("_")
+        return vars(self).get("_name") or type(self).__name__.lstrip("_")
 
     def __repr__(self) -> str:
         fields = _attributes_of(type(self))[1]
@@ -219,6 +233,8 @@ class Operator(Versioned, Attributed):
     def _dispatch(self, *args: Any, **kwargs: Any) -> Any:
         """Replaces itself with the class's own, which `dispatch.py` writes at the first call."""
         kind = type(self)
+        if not hasattr(kind, "compute"):
+            raise NotImplementedError(f"{self.name} has no body. Define '__call__' in other ops.")
         function = write_dispatch(self.name, _inputs_of(kind), self._aliases, self._views)
         kind._dispatch = function  # type: ignore[method-assign]
         return function(self, *args, **kwargs)

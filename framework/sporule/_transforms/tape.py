@@ -49,6 +49,8 @@ class Tape:
         self._by_storage: dict[Storage, list[Array]] = {}
         self._indexed = 0
         self._hooks: list[tuple[int, Callable[[Data], Data]]] = []
+        # Arrays that were written while it did not record, each with a copy from before.
+        self.overwritten: list[tuple[Array, Array]] = []
         live_tapes.add(weakref.ref(self, live_tapes.discard))
 
     @contextlib.contextmanager
@@ -101,6 +103,9 @@ class Tape:
             if self._roots[number] not in roots:
                 # It shares memory in a way that a replay cannot see, so it starts afresh.
                 del self._numbers[array]
+                if not roots and self._roots[number] == number and array.layout.is_dense:
+                    self._numbers[self._contents[number]] = number
+                    self.overwritten.append((array, self._contents[number]))
 
     def _overlapping(self, written: Sequence[Array]) -> list[Array]:
         for array in self._contents[self._indexed :]:

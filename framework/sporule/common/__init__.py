@@ -7,11 +7,21 @@ from sporule._core.seeds import get_rng_state, get_seed, set_rng_state, set_seed
 from sporule._core.tensor import Tensor, from_dlpack, from_numpy, tensor
 from sporule._jit.api import (
     JitConfig,
-    _pynative_executor,
+    enable_dynamic,
     jit,
     jit_class,
     ms_class,
     ms_function,
     mutable,
 )
+from sporule._transforms.composites import constexpr
+from sporule._transforms.recomputation import recompute
 from sporule.common import dtype, initializer
+from sporule.common._utilities import (
+    Symbol,
+    frombuffer,
+    is_tensor,
+    lazy_inline,
+    no_inline,
+    run_check,
+)

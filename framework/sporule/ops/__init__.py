@@ -6,7 +6,9 @@ from sporule._ops import table as _table
 from sporule._ops.operator import Operator as Primitive
 
 _FAMILIES = "attention algebra arrays elementwise images neural random reductions training"
-_TRANSFORMS = "composites custom_ops derivatives gradients vmap"
+_TRANSFORMS = """
+    composites control_flow custom_ops debugging derivatives gradients primitive_classes vmap
+"""
 
 _table.add_modules("ops", *(f"sporule._ops.{name}" for name in _FAMILIES.split()))
 _table.add_modules("ops", *(f"sporule._transforms.{name}" for name in _TRANSFORMS.split()))
