@@ -3,6 +3,7 @@
 from sporule import (
     _old_pickles,
     _paths,
+    _private_names,
     amp,
     common,
     communication,
@@ -58,4 +59,5 @@ __version__ = "0.1.0"
 __getattr__ = _exports.on_demand(__name__, "experimental", "mint")
 
 _paths.install()
+_private_names.install()
 _old_pickles.install()

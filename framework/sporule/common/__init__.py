@@ -18,11 +18,21 @@ from sporule._core.sparse_tensors import COOTensor, CSRTensor
 from sporule._core.tensor import Tensor, from_dlpack, from_numpy, tensor
 from sporule._jit.api import (
     JitConfig,
-    _pynative_executor,
+    enable_dynamic,
     jit,
     jit_class,
     ms_class,
     ms_function,
     mutable,
 )
+from sporule._transforms.composites import constexpr
+from sporule._transforms.recomputation import recompute
 from sporule.common import dtype, initializer
+from sporule.common._utilities import (
+    Symbol,
+    frombuffer,
+    is_tensor,
+    lazy_inline,
+    no_inline,
+    run_check,
+)
