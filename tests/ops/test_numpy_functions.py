@@ -50,6 +50,12 @@ CALLS = {
     "histogram": lambda n, x: (n.histogram(x, 4), n.histogram(x, [0, 1, 7], None, density=True)),
     "histogram2d": lambda n, x: n.histogram2d(x[0], x[1], (2, 3), weights=x[2]),
     "histogramdd": lambda n, x: n.histogramdd(x.T, 2, [(0, 7), (0, 5), (-2, 8)]),
+    "signs": lambda n, x: (n.copysign(2.0, x), n.heaviside(x, 0.5), n.signbit(x), n.isposinf(x)),
+    "angles": lambda n, x: (n.radians(x), n.deg2rad(x), n.rad2deg(x), n.isneginf(x)),
+    "powers": lambda n, x: (n.exp2(x), n.float_power(x, 2), n.logaddexp(x, x), n.logaddexp2(x, x)),
+    "divisors": lambda n, x: (n.gcd([12, 9], [8, 6]), n.lcm([12, 9], [8, 6])),
+    "products": lambda n, x: (n.inner(x, x), n.kron(x, [1, 2]), n.cross(x, x[:, :1], axis=0)),
+    "windows": lambda n, x: (n.bartlett(5), n.blackman(5), n.hamming(1), n.hanning(4)),
     "polyadd": lambda n, x: (n.polyadd(x[0], [1, 2]), n.polysub([1], x[0]), n.polymul(x[0], x[2])),
     "polyval": lambda n, x: (n.polyval(x[0], x), n.polyder(x[0], 2), n.polyint(x[0], 2, [1, 2])),
 }

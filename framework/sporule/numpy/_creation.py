@@ -1,10 +1,12 @@
 """New tensors: ranges, grids, matrices and random numbers."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sporule._core import check
 from sporule._core import dtypes as _dtypes
 from sporule._core.tensor import Tensor
+from sporule._core.tensor import named as _named
 from sporule.numpy._arrays import _ops, _promoted, asarray
 
 
@@ -160,6 +162,18 @@ def ix_(*args: Any) -> tuple[Tensor, ...]:
 
 def _dense(axes: list[Tensor]) -> Tensor:
     return _ops.stack([x.broadcast_to([y.size for y in axes]) for x in ix_(*axes)])
+
+
+def _window(name: str, source: str) -> Callable[[int], Tensor]:
+    def window(M: int) -> Tensor:
+        return getattr(_ops, source)(max(M, 0), False, dtype=_dtypes.float32)
+
+    window.__doc__ = f"`ops.{source}`, symmetric and of `M` points."
+    return _named(name, window)
+
+
+bartlett, blackman = _window("bartlett", "bartlett_window"), _window("blackman", "blackman_window")
+hamming, hanning = _window("hamming", "hamming_window"), _window("hanning", "hann_window")
 
 
 class _Grid:

@@ -15,7 +15,7 @@ from sporule._ops.spellings import spelling
 from sporule.numpy._arrays import _floats, _ops, _promoted, array, asarray
 from sporule.numpy._creation import arange, full
 from sporule.numpy._indexing import searchsorted, take
-from sporule.numpy._shapes import atleast_1d, concatenate, flip
+from sporule.numpy._shapes import atleast_1d, broadcast_arrays, concatenate, flip
 
 
 def round(a: Any, decimals: int = 0) -> Tensor:
@@ -46,7 +46,8 @@ _ELEMENTWISE = """
     greater_equal hypot invert isfinite isinf isnan less less_equal log log10 log1p log2
     logical_and logical_not logical_or logical_xor matmul maximum minimum multiply negative
     not_equal outer ravel reciprocal remainder sign sin sinh sqrt square subtract tan tanh
-    true_divide trunc
+    true_divide trunc copysign deg2rad exp2 gcd heaviside isneginf isposinf lcm logaddexp
+    logaddexp2 rad2deg signbit
 """
 _SAME = """
     broadcast_to cumsum isclose linspace moveaxis ones ones_like squeeze stack
@@ -58,7 +59,7 @@ power, rint = _elementwise("pow"), _elementwise("round")
 for _name in _SAME.split():
     spelling(f"numpy.{_name}")(getattr(_ops, _name))
 mod, fix, bitwise_not = _elementwise("remainder"), _elementwise("trunc"), _elementwise("invert")
-around = round
+around, radians = round, _elementwise("deg2rad")
 
 
 def _converted(result: Tensor, dtype: Any) -> Tensor:
@@ -85,6 +86,35 @@ def divmod(x1: Any, x2: Any, dtype: Any = None) -> tuple[Tensor, Tensor]:
     """`floor_divide` and `remainder`."""
     x1, x2 = asarray(x1), x2 if kind_of(x2) else asarray(x2)
     return _converted(x1 // x2, dtype), _converted(x1 % x2, dtype)
+
+
+def float_power(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
+    """`power`, in floats."""
+    return _converted(_floats(x1) ** _floats(x2), dtype)
+
+
+def inner(a: Any, b: Any) -> Tensor:
+    """Sums products over the last axis of each."""
+    return _ops.inner(*_promoted(a, b))
+
+
+def kron(a: Any, b: Any) -> Tensor:
+    """The Kronecker product."""
+    return _ops.kron(*_promoted(a, b))
+
+
+@check.arguments
+def cross(
+    a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> Tensor:
+    """The cross products of vectors of size 2 or 3. Two of size 2 give only the last component."""
+    axes = (axisa, axisb, axisc) if axis is None else (axis,) * 3
+    pair = [x.movedim(n, -1) for x, n in zip(_promoted(a, b), axes)]
+    for name, x in zip("ab", pair):
+        if x.shape[-1] not in (2, 3):
+            check.refuse(name, "made of vectors of size 2 or 3", x.shape[-1])
+    found = _ops.cross(*broadcast_arrays(*(_ops.pad(x, (0, 3 - x.shape[-1])) for x in pair)), -1)
+    return found[..., 2] if all(x.shape[-1] == 2 for x in pair) else found.movedim(-1, axes[2])
 
 
 def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Tensor:
