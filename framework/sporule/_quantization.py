@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporule import log
-from sporule._core import check, dtypes
+from sporule._core import check
 from sporule._core.parameter import Parameter
 from sporule._core.quantized_tensor import Encoding, QuantizedTensor
 from sporule._core.state import note_mutation, state
@@ -21,6 +21,7 @@ from sporule.nn._cell import Cell
 from sporule.nn._layers import Dense, Embedding
 from sporule_compiler.ir.scope import Origin, originating
 from sporule_compiler.primitives.quantized import BLOCK, GROUP, PANEL
+from sporule_runtime.blocks import pool
 from sporule_runtime.dtypes import BFLOAT16, FLOATS
 
 Network = TypeVar("Network", bound=Cell)
@@ -57,11 +58,16 @@ class _Weight(NamedTuple):
         cell, _, attribute = self.holders[0]
         return [getattr(cell, attribute + ending) for ending in _ENDINGS]
 
-    def replace(self, *stored: Tensor) -> None:
-        old = self.tensor
-        tensors = *stored, Tensor(old.shape, dtypes.int64)
-        parts = [Parameter(x, self.name + end, False) for x, end in zip(tensors, _ENDINGS)]
-        weight = QuantizedTensor(Encoding(*old.shape, old.dtype.numpy), *parts[:-1])
+    def blank(self, bits: int) -> list[Parameter]:
+        """The Parameters that would hold it, which take no memory until they are filled."""
+        shape = self.tensor.shape
+        arrays = *_blank(shape, bits), np.array(shape, np.int64)
+        tensors = map(Tensor.from_numpy, arrays)
+        return [Parameter(x, self.name + ending, False) for x, ending in zip(tensors, _ENDINGS)]
+
+    def replace(self, parts: list[Parameter]) -> None:
+        rows, columns = self.tensor.shape
+        weight = QuantizedTensor(Encoding(rows, columns, self.tensor.dtype.numpy), *parts[:-1])
         for cell, _, attribute in self.holders:
             vars(cell)[attribute] = weight
             vars(cell).update((attribute + ending, x) for ending, x in zip(_ENDINGS, parts))
@@ -125,28 +131,27 @@ def _batches(
         yield slice(top // PANEL, (top + height) // PANEL), Tensor.from_numpy(padded)
 
 
-def _encoded(name: str, weight: Tensor, bits: int, is_vocabulary: bool) -> list[Tensor]:
-    """What `_blank` has room for.
+def _encode(weight: _Weight, floats: Tensor, parts: list[Parameter]) -> None:
+    """Fill the `blank` of a weight from these floats.
 
     A trained network's smallest columns tend to meet its largest inputs. So dividing each column by
     its size evens out both the weights and the inputs, which halves the error of rounding them.
     The opposite holds of an output head, whose columns are therefore left as they are.
     """
-    check.dtype(name, weight.dtype.numpy, FLOATS)
-    matrix, (codes, scales, column_scales) = weight.asnumpy(), _blank(weight.shape, bits)
+    check.dtype(name := weight.title, floats.dtype.numpy, FLOATS)
+    matrix, codes, scales, column_scales, _ = (x.asnumpy() for x in (floats, *parts))
     ones, blocks = np.ones(len(column_scales), np.float32), scales.shape[1]
     column_scales[...] = 1
-    if not is_vocabulary:
+    if not weight.is_vocabulary:
         shares = sum(column_shares(rows).asnumpy()[0] for _, rows in _batches(name, matrix, ones))
         column_scales[...] = np.sqrt(shares / len(matrix))
     for panels, rows in _batches(name, matrix, np.where(column_scales, column_scales, ones)):
-        found = quantize_blocks(rows.reshape(-1, BLOCK), bits)
+        found = quantize_blocks(rows.reshape(-1, BLOCK), bits := codes.shape[2])
         numbers = found[0].asnumpy().reshape(-1, PANEL, blocks, BLOCK // GROUP, GROUP)
         words = numbers.view(np.uint32)
         words = words if bits == 8 else words[..., :4, :] | words[..., 4:, :] << 4
         codes[panels].view(np.uint32)[...] = np.moveaxis(words, 1, 3)
         scales[panels] = found[1].asnumpy().reshape(-1, PANEL, blocks).swapaxes(1, 2)
-    return [Tensor.from_numpy(x) for x in (codes, scales, column_scales)]
 
 
 def quantize(
@@ -177,6 +182,7 @@ def quantize(
             if width not in (4, 8):
                 check.refuse(name, "8 or 4", repr(width))
         _quantize(network, int(bits), exclude, int(embedding_bits))
+    pool.empty()
     return network
 
 
@@ -198,10 +204,12 @@ def _quantize(network: Cell, bits: int, exclude: Any, embedding_bits: int) -> No
             check.refuse(weight.title, "excluded, or not yet quantised", f"one of {present} bits")
     if not weights:
         log.warning("%s has no Dense or Embedding layer to quantise.", network.cls_name)
-    encoded = [(x, _encoded(x.title, x.tensor, width, x.is_vocabulary)) for x, width in widths]
-    while encoded:
-        weight, parts = encoded.pop()
-        weight.replace(*parts)
+    # Memory that is mapped all at once can get huge pages, which are quicker to read.
+    blanks = [(weight, weight.blank(width)) for weight, width in widths]
+    for weight, parts in blanks:
+        _encode(weight, weight.tensor, parts)
+    for weight, parts in blanks:
+        weight.replace(parts)
     _forget_graphs(network)
 
 
@@ -235,12 +243,12 @@ def matching(network: Cell, stored: Mapping[str, Any], strict: bool) -> Iterator
                 bits = _stored_bits(key.removesuffix(_ENDINGS[0]), stored, shape)
                 if is_float:
                     saved = {cell: dict(vars(cell)) for cell, *_ in weight.holders} | saved
-                    weight.replace(*(Tensor.from_numpy(x) for x in _blank(shape, bits)))
+                    weight.replace(weight.blank(bits))
             elif not is_float and (key := key_of(name)):
-                floats, (codes, *_, sizes) = entries.pop(key), weight.stored()
+                floats, parts = entries.pop(key), weight.blank(weight.stored()[0].shape[2])
                 if check.convert(key, floats, Tensor).shape != shape:
                     check.refuse(name, f"of shape {shape}", floats.shape, RuntimeError)
-                parts = *_encoded(name, floats, codes.shape[2], weight.is_vocabulary), sizes
+                _encode(weight, floats, parts)
                 entries.update((name + ending, x) for ending, x in zip(_ENDINGS, parts))
         yield entries
         if saved:

@@ -28,7 +28,11 @@ def quantized_product(layer, x):
     column_scales = layer.weight_column_scales.asnumpy().astype(np.float32)
     padded = np.pad(x, [(0, 0), (0, len(column_scales) - x.shape[1])]) * column_scales
     blocks = padded.reshape(len(x), -1, 32)
-    steps = np.abs(blocks).max(2, keepdims=True) / np.float32(127)
+    pairs = blocks.reshape(len(x), -1, 2, 4, 2, 2)
+    a, b, c, d = np.moveaxis(np.abs(pairs).sum(-1), 3, 0)
+    sizes = [pairs, pairs.sum(-1), (a + b + (c + d)) * np.float32(0.51)]
+    sizes = np.abs(np.concatenate([x.reshape(*blocks.shape[:2], -1) for x in sizes], 2))
+    steps = sizes.max(2, keepdims=True) / np.float32(127)
     rounded = np.rint(blocks * (1 / steps)) * steps.astype(float)
     return rounded.reshape(padded.shape) @ decoded(layer).T
 
@@ -38,7 +42,8 @@ def quantized_products():
         # Weights and inputs of one size and sign would show a sum that saturates or wraps.
         weight = random.standard_normal((columns, depth), np.float32)
         x = random.standard_normal((17, depth), np.float32)
-        weight[:, :32], x[:2, :32] = np.abs(weight[:, :1]), [[1], [-1]]
+        weight[:, :32], x[:2, :32] = -np.abs(weight[:, :1]), [[1], [-1]]
+        weight[:, 0] *= -1
         layer = ms.quantize(nn.Dense(depth, columns, Tensor(weight), has_bias=False), bits)
         whole = layer(Tensor(x)).asnumpy()
         assert_allclose(whole, quantized_product(layer, x), rtol=1e-5, atol=1e-5)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -94,7 +94,9 @@ class Executable:
         return Scheduler.of(segment, self.options).likely.optimized if segment else self.graph
 
     def bind(
-        self, shapes: Sequence[tuple[int, ...]], integers: Sequence[int] = ()
+        self,
+        shapes: Sequence[tuple[int, ...]] | Mapping[int, tuple[int, ...]],
+        integers: Sequence[int] = (),
     ) -> Runnable | None:
         """What to run for inputs of these shapes, or None if they break a guard."""
         sizes: dict[Atom, int] = {}
@@ -117,7 +119,8 @@ class Executable:
         except KeyError:
             if len(self._bound) >= most_tables(self._inner):
                 self._bound.clear()
-        bound = self._bound[key] = self.bind([array.layout.shape for array in arrays], integers)
+        shapes = {position: arrays[position].layout.shape for position in self._symbolic}
+        bound = self._bound[key] = self.bind(shapes, integers)
         return bound
 
 

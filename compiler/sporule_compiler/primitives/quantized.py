@@ -36,6 +36,10 @@ from sporule_runtime.dtypes import BFLOAT16, FLOAT32, FLOATS, HALVES, UINT8
 PANEL, BLOCK, GROUP = 16, 32, 4
 # A product rounds each block of its left factor to whole multiples of its peak over this.
 LARGEST_TERM = 127
+# A processor with no dot instruction multiplies pairs of terms, and adds in 16 bits the pairs from
+# this many words. So that both fit, a pair's sum counts towards the peak, and so does this share
+# of the magnitudes in those pairs.
+LINES, SHARE = 4, 0.51
 SMALLEST_SCALE = 2.0**-126
 # Adding this to a small float32 rounds it to a whole number, which is then in its lowest bits.
 ROUNDER = 1.5 * 2**23
@@ -113,7 +117,12 @@ class QuantizedContract(Primitive):
         count, depth = codes.shape[1], self.weight.columns
         padded = np.pad(x.astype(np.float32), [(0, 0), (0, count * BLOCK - depth)])
         blocks = (padded * column_scales.astype(np.float32)).reshape(len(x), count, BLOCK)
-        steps = np.abs(blocks).max(-1, keepdims=True) / LARGEST_TERM
+        even, odd = blocks[..., ::2], blocks[..., 1::2]
+        words = (np.abs(even) + np.abs(odd)).reshape(len(x), count, 2, LINES, 2)
+        a, b, c, d = np.moveaxis(words, 3, 0)
+        shares = (a + b + (c + d)).reshape(len(x), count, 4) * SHARE
+        candidates = np.concatenate([blocks, even + odd, shares], -1)
+        steps = np.abs(candidates).max(-1, keepdims=True) / LARGEST_TERM
         terms = np.rint(blocks * (1 / np.maximum(steps, SMALLEST_SCALE))).astype(np.float64)
         rounded = (terms * steps).reshape(padded.shape)[:, :depth]
         return rounded @ self.weight.evaluate(codes, scales, np.ones_like(column_scales)).T
@@ -139,7 +148,12 @@ class QuantizedMatMul(QuantizedContract):
         rows, count = x.shape[0], codes.shape[1]
         padded = _resized(cast(x, FLOAT32), (rows, count * BLOCK))
         blocks = reshape(padded * cast(column_scales, FLOAT32), (rows, count, BLOCK))
-        steps = reduce_max(absolute(blocks), [2]) / LARGEST_TERM
+        even, odd = (views.slice_axis(blocks, 2, first, BLOCK // 2, 2) for first in (0, 1))
+        words = reshape(absolute(even) + absolute(odd), (rows, count, 2, LINES, 2))
+        a, b, c, d = (views.slice_axis(words, 3, line, 1) for line in range(LINES))
+        shares = reshape(a + b + (c + d), (rows, count, 4)) * SHARE
+        candidates = views.concatenate([blocks, even + odd, shares], 2)
+        steps = reduce_max(absolute(candidates), [2]) / LARGEST_TERM
         terms = blocks * (1 / maximum(steps, SMALLEST_SCALE)) + ROUNDER - ROUNDER
         rounded = _resized(reshape(terms * steps, padded.shape), (rows, self.weight.columns))
         weight = self.weight(codes, scales, full(column_scales.shape, 1, BFLOAT16))

@@ -65,7 +65,7 @@ class CacheEntry:
 
     def run(self, tensors: list[Tensor]) -> Any:
         dense = [x if memory_of(x).layout.is_dense else x.copy() for x in tensors]
-        result = self.plan(dense + self.plan.captured)
+        result = self.plan.run([*map(memory_of, dense), *self.arrays])
         for position in self.written_arguments:
             if dense[position] is not tensors[position]:
                 tensors[position][...] = dense[position]

@@ -14,7 +14,7 @@ from sporule_compiler.codegen.cpu.few_rows import FewRows
 from sporule_compiler.codegen.cpu.packing import Packing
 from sporule_compiler.codegen.cpu.quantized import QuantizedContraction
 from sporule_compiler.codegen.target import Target, host_target
-from sporule_runtime.dtypes import BFLOAT16, FLOAT32, INT16, INT32, INT64, UINT8, UINT32
+from sporule_runtime.dtypes import BFLOAT16, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT32
 from tests.fresh_process import run_code
 from tests.hosts import narrow_products
 
@@ -43,7 +43,7 @@ def integer_model(name, dtype, *operands):
     if "pmaddw" in name or "pmadd.wd" in name:
         return sums_of(a.to(INT32) * b.to(INT32), 2)
     a = a if "sdot" in name else a.bits_as(UINT8)
-    products = a.to(INT32) * b.bits_as(dots.INT8).to(INT32)
+    products = a.to(INT32) * b.bits_as(INT8).to(INT32)
     if sums:
         return sums[0] + sums_of(products, 4)
     return a.code.lesser(a.code.greater(sums_of(products, 2), -32768), 32767).to(INT16)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from llvmlite import ir
 
 from sporule_compiler.codegen.code import Register, llvm_type
 from sporule_compiler.codegen.target import Target
-from sporule_runtime.dtypes import BFLOAT16, FLOAT32, INT8, INT16, INT32, UINT16, DType
+from sporule_compiler.primitives.quantized import LINES
+from sporule_runtime.dtypes import BFLOAT16, FLOAT32, INT8, INT16, INT32, DType
 
 # For each width of x86's vectors: the feature that has VNNI, and the older instructions' names.
 _VNNI = {64: "avx512vnni", 32: "avxvnni"}
@@ -26,74 +25,58 @@ def _intrinsic(name: str, dtype: DType, *operands: Register) -> Register:
 
 
 class IntegerDot:
-    """Multiplies vectors of stored codes by a word of terms, in the target's quickest way.
+    """Adds four products of bytes to each lane, in the target's quickest way.
 
-    Codes are unsigned, so a sum starts from an `offset` that takes their zero point out again.
-    Every way is exact, so all give the same bits.
+    Codes are unsigned, so a sum starts from an `offset` that takes their zero point out again. With
+    no dot instruction, `LINES` lines of codes are summed in the 16-bit halves of each lane. The
+    terms are rounded so that those sums fit, and so every way is exact.
     """
 
     def __init__(self, target: Target, bits: int) -> None:
-        self.bits, features, width = bits, target.features, target.vector_bytes
-        feature, *self._names = _X86[width]
-        self._is_x86, self.zero_point = feature in features, 1 << bits - 1
-        self.add: Callable[[Register, Register, Register], Register]
-        if _VNNI.get(width) in features:
-            self.add, self.term, self.sum = self._add_by_vnni, INT8, INT32
-        elif "dotprod" in features:
-            self.add, self.term, self.sum = self._add_by_sdot, INT8, INT32
-        elif self._is_x86 and bits == 4:
-            # A block's sums fit 16 bits. With codes of 8 bits, even a pair would saturate.
-            self.add, self.term, self.sum = self._add_bytes, INT8, INT16
-        else:
-            self.add, self.term, self.sum = self._add_halves, INT16, INT32
-        # A stored vector gives one vector of codes, each as wide as a term, for each of these.
-        self.shifts = range(0, 8 * self.term.itemsize, bits)
-        self._flips = bits == 8 and "dotprod" in features
-        self.zero_point *= not self._flips
+        self.bits, features = bits, target.features
+        feature, *names = _X86[target.vector_bytes]
+        self._x86_names = names if feature in features else None
+        self._has_vnni, self._has_sdot = (
+            _VNNI.get(target.vector_bytes) in features,
+            "dotprod" in features,
+        )
+        self._sums_halves = not (self._has_vnni or self._has_sdot)
+        # The lines of a block that go into one sum.
+        self.lines = LINES if self._sums_halves else bits
+        # `sdot` takes both factors as signed.
+        self._flips = bits == 8 and self._has_sdot
 
     def codes(self, stored: Register, shift: int) -> Register:
-        mask = ((1 << self.bits) - 1) * (0x0101 if self.term == INT8 else 1)
-        halves = stored.bits_as(UINT16)
-        return (halves ^ 0x8080 if self._flips else halves >> shift & mask).bits_as(INT32)
-
-    def order(self) -> list[int]:
-        """A block's terms, in the order in which they meet their codes."""
-        return [
-            16 * (shift % 8 // 4) + 4 * group + byte + shift // 8
-            for group in range(self.bits)
-            for shift in self.shifts
-            for byte in range(0, 4, self.term.itemsize)
-        ]
+        if self.bits == 4:
+            return stored >> shift & 0x0F0F0F0F
+        return stored ^ 0x80808080 if self._flips else stored
 
     def offset(self, terms: Register) -> Register:
-        """The word that the sums start from, for a block's int32 terms in their `order`."""
-        totals = terms.fold(Register.__add__, 4).to(self.sum) * -self.zero_point
+        """The word that the sums start from, given their terms in int32."""
+        totals = terms.fold(Register.__add__, 4) * (0 if self._flips else -(1 << self.bits - 1))
         pairs = totals.shuffle([0, 2]) + totals.shuffle([1, 3])
-        return pairs.bits_as(INT32) if self.sum == INT16 else pairs.fold(Register.__add__)
+        return pairs.to(INT16).bits_as(INT32) if self._sums_halves else pairs.fold(Register.__add__)
 
-    def total(self, sums: Register) -> Register:
-        if self.sum == INT32:
-            return sums
-        return self._pair_products(sums, sums.code.constant(0x10001, INT32).splat(sums.width))
-
-    def _add_by_vnni(self, sums: Register, codes: Register, terms: Register) -> Register:
-        return _intrinsic(f"x86.avx512.vpdpbusd.{8 * sums.nbytes}", INT32, sums, codes, terms)
-
-    def _add_by_sdot(self, sums: Register, codes: Register, terms: Register) -> Register:
+    def add(self, sums: Register, codes: Register, terms: Register) -> Register:
+        if self._has_vnni:
+            return _intrinsic(f"x86.avx512.vpdpbusd.{8 * sums.nbytes}", INT32, sums, codes, terms)
         factors = codes.bits_as(INT8), terms.bits_as(INT8)
-        return _intrinsic("aarch64.neon.sdot.v4i32.v16i8", INT32, sums, *factors)
-
-    def _add_bytes(self, sums: Register, codes: Register, terms: Register) -> Register:
-        pairs = _intrinsic(f"x86.{self._names[0]}", INT16, codes.bits_as(INT8), terms.bits_as(INT8))
+        if self._has_sdot:
+            return _intrinsic("aarch64.neon.sdot.v4i32.v16i8", INT32, sums, *factors)
+        if self._x86_names:
+            pairs = _intrinsic(f"x86.{self._x86_names[0]}", INT16, *factors)
+        else:
+            a, b = codes.bits_as(INT16), terms.bits_as(INT16)
+            pairs = (a & 0xFF) * (b << 8 >> 8) + (a >> 8 & 0xFF) * (b >> 8)
         return (sums.bits_as(INT16) + pairs).bits_as(INT32)
 
-    def _add_halves(self, sums: Register, codes: Register, terms: Register) -> Register:
-        return sums + self._pair_products(codes, terms)
-
-    def _pair_products(self, a: Register, b: Register) -> Register:
-        if self._is_x86:
-            return _intrinsic(f"x86.{self._names[1]}", INT32, a.bits_as(INT16), b.bits_as(INT16))
-        return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16)
+    def total(self, sums: Register) -> Register:
+        if not self._sums_halves:
+            return sums
+        if not self._x86_names:
+            return (sums << 16 >> 16) + (sums >> 16)
+        ones = sums.code.constant(1, INT16).splat(2 * sums.width)
+        return _intrinsic(f"x86.{self._x86_names[1]}", INT32, sums.bits_as(INT16), ones)
 
 
 class _Bfloat(ir.Type):  # type: ignore[misc]

@@ -13,7 +13,7 @@ from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.cpu.contraction import Arguments, read_arguments
 from sporule_compiler.codegen.cpu.factors import Factors, first_lanes
 from sporule_compiler.codegen.cpu.packing import Packing
-from sporule_compiler.codegen.cpu.tiles import CACHE_LINE
+from sporule_compiler.codegen.cpu.tiles import CACHE_LINE, wide_vectors
 from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.codegen.scalar import storage_dtype
 from sporule_runtime.dtypes import FLOAT32
@@ -26,8 +26,9 @@ _QUAD = 4
 QUAD_BYTES = _QUAD * _SIZE
 # Runs of memory that are read at once. More would evict each other from the first-level cache.
 _STREAMS = 8
-_BYTES_AHEAD = 512
-_TERMS = 8
+# Over all the runs together.
+_BYTES_AHEAD = 4096
+_SHORT, _SHORT_TERMS = 128, 32
 
 
 def _transposed_quads(vectors: list[Register]) -> list[Register]:
@@ -118,7 +119,7 @@ class _Item:
                     offset = code.load(given.right_depth, step) * size
                     with code.when((step * size & CACHE_LINE - 1).equals(0)):
                         for at in sources:
-                            code.prefetch(at + (offset + _BYTES_AHEAD))
+                            code.prefetch(at + (offset + _BYTES_AHEAD // width))
                     quads = [code.load(at + offset, 0, FLOAT32, _QUAD) for at in sources]
                     square = _transposed_quads([_joined(quads[n::_QUAD]) for n in range(_QUAD)])
                     words = [word for vector in square for word in factors.words_in(vector)]
@@ -134,48 +135,61 @@ class _Item:
 
     def along_columns(self) -> None:
         """Columns are adjacent, so a few terms at a time are added to sums in scratch memory."""
-        code, given, lanes, size = self.code, self.given, self.lanes, self.size
-        factors = self.factors
+        code, given, lanes = self.code, self.given, self.lanes
         sums = self.results + given.block_columns * (FEW_ROWS * _SIZE)
         places = [given.block_columns * row for row in range(len(self.rows))]
-        zero, terms = code.constant(0, FLOAT32).splat(lanes), _TERMS // len(self.rows)
+        zero, wide = code.constant(0, FLOAT32).splat(lanes), wide_vectors(code.target)
+        # Short rows of memory follow each other, so they count as one run.
+        run, whole = (
+            code.select(given.columns <= _SHORT, _SHORT_TERMS, _STREAMS),
+            self.columns & -lanes,
+        )
 
-        def source(step: Register) -> Register:
-            return self.right + code.load(given.right_depth, step) * size
+        def accumulate(first: Register, last: Register, column: Register, count: int) -> None:
+            """Add some terms to `count` vectors of sums, or to a last part of one."""
+            mask = None if count else first_lanes(self.columns - column, lanes)
+            columns = [column + n * lanes for n in range(count or 1)]
+            sources = [self.right + code.load(self.table, at) * self.size for at in columns]
+            later = code.load(given.right_depth, code.lesser(first + run, given.depth - 1))
+            ahead = (later - code.load(given.right_depth, first)) * self.size
 
-        def accumulate(first: Register, count: int) -> None:
-            steps = [first + n for n in range(count)]
-            # The last pair of an odd depth lacks its second term.
-            may_lack = count == 2 == factors.terms
-            steps[-1] = code.lesser(steps[-1], given.depth - 1) if may_lack else steps[-1]
-            elements, sources = [*map(self._left, steps[:: factors.terms])], [*map(source, steps)]
-            ahead = source(code.lesser(first + _TERMS, given.depth - 1)) - sources[0]
-            whole = self.columns & -lanes
-            for start, stop in ((0, whole), (whole, self.columns)):
-                with code.loop(start, stop, lanes) as column:
-                    mask = None if stop is whole else first_lanes(stop - column, lanes)
-                    offset = code.load(self.table, column)
-                    stored = [code.load(at, offset, self.stored, lanes, mask) for at in sources]
-                    if may_lack:
-                        stored[1] = code.select(first + 1 < given.depth, stored[1], 0)
-                    vectors = factors.words_of(stored)
-                    for at in sources if mask is None else ():
-                        code.prefetch(at + (offset * size + ahead))
-                    for row, place in enumerate(places):
-                        total = code.load(sums, place + column, FLOAT32, lanes)
-                        for left, vector in zip(elements, vectors):
-                            total = factors.multiply_add(left[row], vector, total)
-                        code.store(sums, place + column, total)
+            def read(number: int, step: Register) -> Register:
+                offset = code.load(given.right_depth, step)
+                if number * lanes * self.size % CACHE_LINE == 0:
+                    code.prefetch(sources[number] + ahead + offset * self.size)
+                return code.load(sources[number], offset, self.stored, lanes, mask)
+
+            cells = [
+                (place + at, n, row)
+                for row, place in enumerate(places)
+                for n, at in enumerate(columns)
+            ]
+            totals = [Variable(code.load(sums, index, FLOAT32, lanes)) for index, _, _ in cells]
+            with code.loop(first, last, self.factors.terms) as step:
+                left = self._left(step)
+                right = [
+                    self.factors.word(partial(read, n), step, last) for n in range(len(columns))
+                ]
+                for (_, n, row), total in zip(cells, totals):
+                    total.set(self.factors.multiply_add(left[row], right[n], total.get()))
+            for (index, _, _), total in zip(cells, totals):
+                code.store(sums, index, total.get())
 
         with code.loop(0, given.depth, given.block_depth) as done:
             end = code.lesser(done + given.block_depth, given.depth)
             with code.loop(0, self.columns, lanes) as column:
                 for place in places:
                     code.store(sums, place + column, zero)
-            with code.loop(done, end & -terms, terms) as step:
-                accumulate(step, terms)
-            with code.loop(end & -terms, end, factors.terms) as step:
-                accumulate(step, factors.terms)
+            with code.loop(done, end, run) as first:
+                last, start = code.lesser(first + run, end), code.constant(0)
+                for count, stop in (
+                    (wide, self.columns & -wide * lanes),
+                    (1, whole),
+                    (0, self.columns),
+                ):
+                    with code.loop(start, stop, (count or 1) * lanes) as column:
+                        accumulate(first, last, column, count)
+                    start = stop
             with code.loop(0, self.columns, lanes) as column:
                 for row, place in enumerate(places):
                     total = code.load(sums, place + column, FLOAT32, lanes)

@@ -6,6 +6,7 @@ adds the blocks in order, each times its two scales. So a result's bits depend o
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,26 +23,38 @@ from sporule_compiler.primitives.quantized import (
     LARGEST_TERM,
     PANEL,
     ROUNDER,
+    SHARE,
     SMALLEST_SCALE,
 )
-from sporule_runtime.dtypes import BFLOAT16, FLOAT32, INT32, UINT16, DType
+from sporule_runtime.dtypes import BFLOAT16, FLOAT32, INT8, INT32, UINT16, DType
 
 _HEIGHTS = WIDE_ROWS, 3, 2, 1
 # A core reads memory fastest from several places at once.
 _MOST_PANELS = 4
 _BYTES_AHEAD = 1024
-# A rounded block is its scale, its offset and then its terms.
-_HEAD_WORDS = 2
-
-
-def rounded_bytes(target: Target, bits: int) -> int:
-    return 4 * _HEAD_WORDS + BLOCK * IntegerDot(target, bits).term.itemsize
+# A rounded block is its scale, room for two offsets, and then its terms.
+_HEAD_WORDS = 3
+ROUNDED_BYTES = 4 * _HEAD_WORDS + BLOCK
 
 
 def tile_panels(target: Target, height: int) -> int:
     """How many panels a tile of this height has registers for."""
     sums = WIDE_ROWS * wide_vectors(target) * target.lanes(INT32)
     return min(sums // (height * PANEL), _MOST_PANELS)
+
+
+def _peak(block: Register) -> Register:
+    """What `QuantizedContract` takes for a block's peak."""
+    code = block.code
+    even, odd = (block.shuffle(range(first, BLOCK, 2)) for first in (0, 1))
+    sizes = [code.function("fabs", x) for x in (even, odd, even + odd)]
+    words = sizes[0] + sizes[1]
+    words = words.shuffle([0, 1, 8, 9, 4, 5, 12, 13]) + words.shuffle([2, 3, 10, 11, 6, 7, 14, 15])
+    shares = words.fold(Register.__add__, 4) * SHARE
+    # As integers, magnitudes keep their order, and NaN is the largest.
+    largest = functools.reduce(code.greater, (x.bits_as(INT32) for x in sizes))
+    largest = code.greater(largest.fold(code.greater, 4), shares.bits_as(INT32))
+    return largest.fold(code.greater).bits_as(FLOAT32)
 
 
 @dataclass(frozen=True)
@@ -56,21 +69,33 @@ class RoundRows(Kernel):
         words, dot = Words.at(block, frame), IntegerDot(code.target, self.bits)
         rows, pitch, depth = words.address(), words.take(), words.take()
         column_scales, rounded = words.address(), words.address()
-        size, blocks = rounded_bytes(code.target, self.bits), (depth + (BLOCK - 1)) // BLOCK
-        with code.loop(first, last) as row, code.loop(0, blocks) as number:
-            start, place = number * BLOCK, rounded + (row * blocks + number) * size
+        blocks = (depth + (BLOCK - 1)) // BLOCK
+        length = BLOCK * dot.lines // self.bits
+
+        def read(row: Register, number: Register) -> tuple[Register, Register]:
+            """A block times its columns' scales, and the address of its result."""
+            start = number * BLOCK
             (stored,) = load_terms([rows], row * pitch + start, self.dtype, BLOCK, depth - start)
-            factors = code.load(column_scales, start, UINT16, BLOCK)
-            x = scalar.from_storage(stored, self.dtype) * scalar.from_storage(factors, BFLOAT16)
-            # As integers, the magnitudes keep their order, and NaN is the largest.
-            peak = (x.bits_as(INT32) & 0x7FFFFFFF).fold(code.greater).bits_as(FLOAT32)
-            scale = peak / LARGEST_TERM
-            whole = x * (1 / code.greater(scale, SMALLEST_SCALE)) + ROUNDER
-            terms = whole.bits_as(INT32) - code.constant(ROUNDER, FLOAT32).bits_as(INT32)
-            terms = terms.shuffle(dot.order())
-            code.store(place, 0, scale)
-            code.store(place, 1, dot.offset(terms))
-            code.store(place + 4 * _HEAD_WORDS, 0, terms.to(dot.term))
+            factors = scalar.from_storage(code.load(column_scales, start, UINT16, BLOCK), BFLOAT16)
+            place = rounded + (row * blocks + number) * ROUNDED_BYTES
+            return scalar.from_storage(stored, self.dtype) * factors, place
+
+        # In one loop, the work on a block would be too long to overlap with that on the next.
+        with code.loop(first, last) as row:
+            with code.loop(0, blocks) as number:
+                x, place = read(row, number)
+                code.store(place, 0, _peak(x) / LARGEST_TERM)
+            with code.loop(0, blocks) as number:
+                x, place = read(row, number)
+                whole = (
+                    x * (1 / code.greater(code.load(place, 0, FLOAT32), SMALLEST_SCALE)) + ROUNDER
+                )
+                terms = whole.bits_as(INT32) - code.constant(ROUNDER, FLOAT32).bits_as(INT32)
+                for part, start in enumerate(range(0, BLOCK, length)):
+                    code.store(
+                        place, 1 + part, dot.offset(terms.shuffle(range(start, start + length)))
+                    )
+                code.store(place + 4 * _HEAD_WORDS, 0, terms.to(INT8))
 
 
 class Arguments(NamedTuple):
@@ -140,37 +165,41 @@ class QuantizedContraction(Kernel):
         self, code: Code, given: Arguments, top: Register, height: int, panels: list[Register]
     ) -> list[list[Variable]]:
         dot, lanes = IntegerDot(code.target, self.bits), code.target.lanes(FLOAT32)
-        size, parts = rounded_bytes(code.target, self.bits), range(0, PANEL, lanes)
+        size, parts = ROUNDED_BYTES, range(0, PANEL, lanes)
         rows = [given.rounded + (top + row) * given.blocks * size for row in range(height)]
         codes = [given.codes + x * given.blocks * (self.bits * PANEL * GROUP) for x in panels]
         scales = [given.scales + x * given.blocks * (PANEL * BFLOAT16.itemsize) for x in panels]
         zero, vectors = code.constant(0, FLOAT32).splat(lanes), len(panels) * len(parts)
         totals = [[Variable(zero) for _ in range(vectors)] for _ in rows]
-        with code.loop(0, given.blocks) as number:
-            blocks = [row + number * size for row in rows]
-            offsets = [code.load(at, 1, INT32).splat(lanes) for at in blocks]
+
+        def sum_lines(number: Register, blocks: list[Register], first: int) -> list[list[Register]]:
+            offsets = [code.load(at, 1 + first // dot.lines, INT32).splat(lanes) for at in blocks]
             sums = [[Variable(offset) for _ in range(vectors)] for offset in offsets]
-            with code.loop(0, self.bits) as group:
+            with code.loop(first, first + dot.lines) as group:
                 line = (number * self.bits + group) * CACHE_LINE
                 for at in codes:
                     code.prefetch(at + (line + _BYTES_AHEAD))
-                for part, shift in enumerate(dot.shifts):
+                for shift in range(0, 8, self.bits):
                     # A tall tile has no registers to keep a stored vector in.
-                    line = code.opaque(line) if part and height == WIDE_ROWS else line
+                    line = code.opaque(line) if shift and height == WIDE_ROWS else line
                     stored = [code.load(x + line, n, INT32, lanes) for x in codes for n in parts]
                     right = [dot.codes(vector, shift) for vector in stored]
                     for at, own in zip(blocks, sums):
-                        word = group * len(dot.shifts) + (_HEAD_WORDS + part)
-                        terms = code.load(at, word, INT32).splat(lanes)
+                        terms = code.load(at, group + (_HEAD_WORDS + shift), INT32).splat(lanes)
                         for vector, running in zip(right, own):
                             running.set(dot.add(running.get(), vector, terms))
+            return [[dot.total(running.get()) for running in own] for own in sums]
+
+        with code.loop(0, given.blocks) as number:
+            blocks = [row + number * size for row in rows]
+            sums = [sum_lines(number, blocks, first) for first in range(0, self.bits, dot.lines)]
             stored = [
                 code.load(x, number * PANEL + n, UINT16, lanes) for x in scales for n in parts
             ]
             right = [scalar.from_storage(vector, BFLOAT16) for vector in stored]
-            for at, own, row_totals in zip(blocks, sums, totals):
+            for at, row_totals, *own in zip(blocks, totals, *sums):
                 scale = code.load(at, 0, FLOAT32)
-                for vector, running, total in zip(right, own, row_totals):
-                    exact = dot.total(running.get()).to(FLOAT32)
+                for vector, total, first, *others in zip(right, row_totals, *own):
+                    exact = sum(others, first).to(FLOAT32)
                     total.set(code.fma(exact, scale * vector, total.get()))
         return totals

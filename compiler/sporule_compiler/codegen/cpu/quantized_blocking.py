@@ -9,10 +9,10 @@ from sporule_compiler.codegen.assembler import Address, Launch
 from sporule_compiler.codegen.backend import Binding
 from sporule_compiler.codegen.cpu.blocking import block_size
 from sporule_compiler.codegen.cpu.quantized import (
+    ROUNDED_BYTES,
     Arguments,
     QuantizedContraction,
     RoundRows,
-    rounded_bytes,
     tile_panels,
 )
 from sporule_compiler.codegen.cpu.tiles import WIDE_ROWS
@@ -43,7 +43,7 @@ class QuantizedProduct:
         bits = self.right.buffer.type.shape[2]
         assert isinstance(bits, int)
         self.bits, self.blocks = bits, ceiling(self.depth, BLOCK)
-        self.rounded_bytes = self.rows * self.blocks * rounded_bytes(self.assembler.target, bits)
+        self.rounded_bytes = self.rows * self.blocks * ROUNDED_BYTES
 
     def _tasks(self, wanted: Word) -> Word:
         threads = self.assembler.threads
