@@ -154,7 +154,10 @@ def _whole_class(name: str, kind: type, writer: Writer) -> str:
 
 def _tensor_methods() -> str:
     methods = [x for x in table.spellings.values() if x.namespace == "Tensor"]
-    writer, body = Writer([x.name for x in methods]), ["T: Tensor"]
+    writer, body = (
+        Writer([x.name for x in methods]),
+        ["T: Tensor", "mT: Tensor", "data: Tensor", "device: str", "strides: tuple[int, ...]"],
+    )
     for method in methods:
         signature = _function_signature(method)
         parameters = list(signature.parameters.values())

@@ -2,13 +2,23 @@
 # mypy: disable-error-code=override
 """Sporule: a graph-compiling deep-learning framework with MindSpore's API."""
 from typing import Any
+from sporule.train import BackupAndRestore as BackupAndRestore
+COMPATIBLE: int
+from sporule._core.sparse_tensors import COOTensor as COOTensor
+from sporule._core.sparse_tensors import CSRTensor as CSRTensor
 from sporule.train._callbacks import Callback as Callback
 from sporule.train import CheckpointConfig as CheckpointConfig
 from sporule.train import DatasetHelper as DatasetHelper
 from sporule.train import DynamicLossScaleManager as DynamicLossScaleManager
+from sporule.train import EarlyStopping as EarlyStopping
 from sporule.train import FixedLossScaleManager as FixedLossScaleManager
 GRAPH_MODE: int
+from sporule._core.seeds import Generator as Generator
+from sporule.train._callbacks import History as History
 from sporule._jit.api import JitConfig as JitConfig
+LAX: int
+from sporule.train._callbacks import LambdaCallback as LambdaCallback
+from sporule.train._callbacks import LearningRateScheduler as LearningRateScheduler
 from sporule.train import LossMonitor as LossMonitor
 from sporule.train import Model as Model
 from sporule.train._saving import ModelCheckpoint as ModelCheckpoint
@@ -17,56 +27,85 @@ from sporule.parallel import ParallelMode as ParallelMode
 from sporule._core.parameter import Parameter as Parameter
 from sporule._core.parameter import ParameterTuple as ParameterTuple
 from sporule.profiler import Profiler as Profiler
+from sporule.train import ReduceLROnPlateau as ReduceLROnPlateau
 from sporule._core.row_tensor import RowTensor as RowTensor
+from sporule.train._callbacks import RunContext as RunContext
+STRICT: int
 from sporule.train import SummaryCollector as SummaryCollector
 from sporule.train import SummaryRecord as SummaryRecord
+from sporule.common._utilities import Symbol as Symbol
 from sporule._core.tensor import Tensor as Tensor
 from sporule.train import TimeMonitor as TimeMonitor
 from sporule._core.dtypes import Type as Type
 __version__: str
+from sporule._private_names import _no_grad as _no_grad
 from sporule._core.dtypes import bfloat16 as bfloat16
 from sporule._core.dtypes import bool_ as bool_
 from sporule.train._amp import build_train_network as build_train_network
 from sporule._core.dtypes import byte as byte
+from sporule._core.dtypes import cdouble as cdouble
+from sporule._core.dtypes import cfloat as cfloat
+from sporule.train import ckpt_to_safetensors as ckpt_to_safetensors
 from sporule._core.dtypes import complex128 as complex128
 from sporule._core.dtypes import complex64 as complex64
 from sporule.train._model import connect_network_with_dataset as connect_network_with_dataset
+from sporule._transforms.composites import constexpr as constexpr
+from sporule.train import data_sink as data_sink
+from sporule._core.seeds import default_generator as default_generator
 from sporule._core.dtypes import double as double
 from sporule._core.dtypes import dtype_to_nptype as dtype_to_nptype
+from sporule._jit.api import enable_dynamic as enable_dynamic
 from sporule._explain import explain as explain
 from sporule.train import export as export
 from sporule._core.dtypes import float16 as float16
 from sporule._core.dtypes import float32 as float32
 from sporule._core.dtypes import float64 as float64
+from sporule._core.dtypes import float_ as float_
 from sporule._core.tensor import from_dlpack as from_dlpack
 from sporule._core.tensor import from_numpy as from_numpy
+from sporule.common._utilities import frombuffer as frombuffer
 from sporule.parallel import get_auto_parallel_context as get_auto_parallel_context
 from sporule.context import get_context as get_context
+from sporule.context import get_current_device as get_current_device
 from sporule._transforms.gradients import get_grad as get_grad
 from sporule._core.seeds import get_rng_state as get_rng_state
 from sporule._core.seeds import get_seed as get_seed
 from sporule._transforms.gradients import grad as grad
 from sporule._core.dtypes import half as half
+from sporule._core.seeds import initial_seed as initial_seed
 from sporule._core.dtypes import int16 as int16
 from sporule._core.dtypes import int32 as int32
 from sporule._core.dtypes import int64 as int64
 from sporule._core.dtypes import int8 as int8
+from sporule._core.dtypes import int_ as int_
 from sporule._core.dtypes import intc as intc
 from sporule._core.dtypes import intp as intp
+from sporule.common._utilities import is_tensor as is_tensor
 from sporule._transforms.derivatives import jacfwd as jacfwd
 from sporule._transforms.derivatives import jacrev as jacrev
 from sporule._jit.api import jit as jit
 from sporule._jit.api import jit_class as jit_class
 from sporule._transforms.derivatives import jvp as jvp
+from sporule.common._utilities import lazy_inline as lazy_inline
 from sporule.train import load_checkpoint as load_checkpoint
+from sporule.train import load_checkpoint_async as load_checkpoint_async
 from sporule.train._checkpoints import load_param_into_net as load_param_into_net
+from sporule._core.dtypes import long as long
+from sporule._core.seeds import manual_seed as manual_seed
 from sporule._jit.api import mutable as mutable
+from sporule.common._utilities import no_inline as no_inline
 from sporule._core.dtypes import pytype_to_dtype as pytype_to_dtype
+from sporule._quantization import quantize as quantize
+from sporule._transforms.recomputation import recompute as recompute
 from sporule.parallel import reset_auto_parallel_context as reset_auto_parallel_context
+from sporule.common._utilities import run_check as run_check
+from sporule.train import safetensors_to_ckpt as safetensors_to_ckpt
 from sporule.train import save_checkpoint as save_checkpoint
+from sporule._core.seeds import seed as seed
 from sporule.parallel import set_algo_parameters as set_algo_parameters
 from sporule.parallel import set_auto_parallel_context as set_auto_parallel_context
 from sporule.context import set_context as set_context
+from sporule.context import set_deterministic as set_deterministic
 from sporule.context import set_device as set_device
 from sporule._core.seeds import set_rng_state as set_rng_state
 from sporule._core.seeds import set_seed as set_seed
@@ -86,6 +125,8 @@ from sporule._transforms.gradients import value_and_grad as value_and_grad
 from sporule._transforms.derivatives import vjp as vjp
 from sporule._transforms.vmap import vmap as vmap
 from . import amp as amp
+from sporule import _private_names as _boost_
+boost = _boost_
 from . import common as common
 from . import communication as communication
 from . import context as context

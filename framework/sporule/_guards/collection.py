@@ -337,7 +337,7 @@ class GuardCollector:
         is_idle = self.code.ran is not None and identity_of(code) not in self.code.ran
         if is_users and is_idle:
             return
-        if is_users or str(function.__module__).startswith("sporule.nn."):
+        if is_users or str(function.__module__).startswith(("sporule.nn.", "sporule.mint.nn.")):
             self._mentions(code, is_users)
         if is_users:
             yield from self._surroundings(function)

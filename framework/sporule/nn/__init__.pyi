@@ -16,8 +16,12 @@ import sporule.nn._activations
 import sporule.nn._cell
 import sporule.nn._containers
 import sporule.nn._convolutions
+import sporule.nn._fields
+import sporule.nn._image_metrics
+import sporule.nn._images
 import sporule.nn._layers
 import sporule.nn._losses
+import sporule.nn._margin_losses
 import sporule.nn._metrics
 import sporule.nn._norms
 import sporule.nn._optimizer
@@ -26,6 +30,7 @@ import sporule.nn._parallel
 import sporule.nn._pooling
 import sporule.nn._recurrent
 import sporule.nn._schedules
+import sporule.nn._score_metrics
 import sporule.nn._training
 import sporule.nn._transformer
 import sporule.nn._wrappers
@@ -38,6 +43,9 @@ class Accuracy(sporule.nn._metrics.Accuracy):
 class AdaMax(sporule.nn._optimizers.AdaMax, sporule.nn.Optimizer):
     """Adam, with the infinity norm for its second moment."""
     def __init__(self, params: Any, learning_rate: Any = 0.001, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, eps: SupportsFloat = 1e-08, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0) -> None: ...
+class Adadelta(sporule.nn._optimizers.Adadelta, sporule.nn.Optimizer):
+    """Adadelta (Zeiler, 2012)."""
+    def __init__(self, params: Any, learning_rate: Any = 1.0, rho: SupportsFloat = 0.9, epsilon: SupportsFloat = 1e-06, loss_scale: SupportsFloat = 1.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
 class Adagrad(sporule.nn._optimizers.Adagrad, sporule.nn.Optimizer):
     """Adagrad. The sum of the squares starts at `accum`."""
     def __init__(self, params: Any, accum: SupportsFloat = 0.1, learning_rate: Any = 0.001, update_slots: bool = True, loss_scale: SupportsFloat = 1.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
@@ -80,6 +88,7 @@ from sporule.nn._pooling import AdaptiveAvgPool2d as AdaptiveAvgPool2d
 from sporule.nn._pooling import AdaptiveAvgPool3d as AdaptiveAvgPool3d
 from sporule.nn._pooling import AdaptiveMaxPool1d as AdaptiveMaxPool1d
 from sporule.nn._pooling import AdaptiveMaxPool2d as AdaptiveMaxPool2d
+from sporule.nn._pooling import AdaptiveMaxPool3d as AdaptiveMaxPool3d
 class AvgPool1d(sporule.nn._pooling.AvgPool1d, sporule.nn.AvgPool2d):
     """`AvgPool2d` over one axis."""
     def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = None, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
@@ -131,11 +140,37 @@ from sporule.nn._norms import BatchNorm3d as BatchNorm3d
 class BiDense(sporule.nn._layers.BiDense):
     """`input1 @ weight[n] @ input2 + bias[n]`, for each output `n`."""
     def __init__(self, in1_channels: SupportsIndex, in2_channels: SupportsIndex, out_channels: SupportsIndex, weight_init: Any = None, bias_init: Any = None, has_bias: bool = True, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class BleuScore(sporule.nn._score_metrics.BleuScore):
+    """BLEU (Papineni et al., 2002). `update` takes lists of words, and each one's references."""
+    def __init__(self, n_gram: SupportsIndex = 4, smooth: bool = False) -> None: ...
+class CELU(sporule.nn._activations.CELU):
+    """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+    def __init__(self, alpha: SupportsFloat = 1.0) -> None: ...
+class CTCLoss(sporule.nn._losses.CTCLoss, sporule.nn.LossBase):
+    """The loss of connectionist temporal classification, from log-probabilities.
+
+    They have the shape (time, batch, class), or (time, class) for one sequence. The targets are
+    padded rows, or lie end to end in a vector.
+    """
+    def __init__(self, blank: SupportsIndex = 0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', zero_infinity: bool = False) -> None: ...
 from sporule.nn._cell import Cell as Cell
+from sporule.nn._containers import CellDict as CellDict
 from sporule.nn._containers import CellList as CellList
+class CentralCrop(sporule.nn._images.CentralCrop):
+    """Keeps about this share of the height and of the width, with equal margins."""
+    def __init__(self, central_fraction: SupportsFloat) -> None: ...
+class ChannelShuffle(sporule.nn._wrappers.ChannelShuffle):
+    """Cuts the channels into groups, and takes one from each group in turn."""
+    def __init__(self, groups: SupportsIndex) -> None: ...
 class ClipByNorm(sporule.nn._wrappers.ClipByNorm):
     """Scales a tensor, or each of its slices along `axis`, down to a norm of `clip_norm`."""
     def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> None: ...
+class ConfusionMatrix(sporule.nn._score_metrics.ConfusionMatrix):
+    """Counts each true class, by row, against each predicted class, by column.
+
+    Predictions are classes, scores for each class, or chances that `threshold` makes 0 or 1.
+    """
+    def __init__(self, num_classes: SupportsIndex, normalize: Literal['no_norm', 'target', 'prediction', 'all'] | str = 'no_norm', threshold: SupportsFloat = 0.5) -> None: ...
 class ConfusionMatrixMetric(sporule.nn._metrics.ConfusionMatrixMetric):
     """A rate of binary predictions. `skip_channel=False` leaves out the first channel.
 
@@ -147,6 +182,9 @@ class ConstantPad1d(sporule.nn._wrappers.ConstantPad1d, sporule.nn.ConstantPad2d
     def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor, value: SupportsFloat) -> None: ...
 class ConstantPad2d(sporule.nn._wrappers.ConstantPad2d):
     """Pads with a value: left, right, top and bottom."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor, value: SupportsFloat) -> None: ...
+class ConstantPad3d(sporule.nn._wrappers.ConstantPad3d, sporule.nn.ConstantPad2d):
+    """Pads the last three axes with a value."""
     def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor, value: SupportsFloat) -> None: ...
 class Conv1d(sporule.nn._convolutions.Conv1d):
     """Convolution over one axis. By default it keeps the length, and has no bias."""
@@ -205,6 +243,12 @@ class Conv3dTranspose(sporule.nn._convolutions.Conv3dTranspose):
 class CosineDecayLR(sporule.nn._schedules.CosineDecayLR):
     """A rate that falls along half a cosine, and then stays."""
     def __init__(self, min_lr: SupportsFloat, max_lr: SupportsFloat, decay_steps: SupportsIndex) -> None: ...
+class CosineEmbeddingLoss(sporule.nn._margin_losses.CosineEmbeddingLoss, sporule.nn.LossBase):
+    """`1 - cosine` for a pair of rows whose label is 1, and `max(0, cosine - margin)` for -1."""
+    def __init__(self, margin: SupportsFloat = 0.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+class CosineSimilarity(sporule.nn._score_metrics.CosineSimilarity):
+    """The cosine, or the "dot" product, of each two rows of a matrix."""
+    def __init__(self, similarity: Literal['cosine', 'dot'] | str = 'cosine', reduction: Literal['none', 'sum', 'mean'] | str = 'none', zero_diagonal: bool = True) -> None: ...
 class CrossEntropyLoss(sporule.nn._losses.CrossEntropyLoss, sporule.nn.LossBase):
     """The cross-entropy between the softmax of the logits and the labels.
 
@@ -249,6 +293,9 @@ class Dense(sporule.nn._layers.Dense):
 class DenseBnAct(sporule.nn._convolutions.DenseBnAct):
     """`Dense`, and optionally batch norm and an activation."""
     def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, weight_init: Any = 'normal', bias_init: Any = 'zeros', has_bias: bool = True, has_bn: bool = False, momentum: SupportsFloat = 0.9, eps: SupportsFloat = 1e-05, activation: Any = None, alpha: SupportsFloat = 0.2, after_fake: bool = True) -> None: ...
+class Dice(sporule.nn._image_metrics.Dice):
+    """The sum of the batches' Dice coefficients, over the number of samples."""
+    def __init__(self, smooth: SupportsFloat = 1e-05) -> None: ...
 class DistributedGradReducer(sporule.nn._parallel.DistributedGradReducer):
     """Sums the gradients of `parameters` over the ranks. With `mean`, it divides by `degree`.
 
@@ -274,6 +321,9 @@ class Dropout(sporule.nn._layers.Dropout):
         A tensor of the same shape.
     """
     def __init__(self, keep_prob: SupportsFloat = 0.5, p: SupportsFloat | None = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class Dropout1d(sporule.nn._wrappers.Dropout1d):
+    """Drops whole channels of sequences, with the chance `p`, after `set_train()`."""
+    def __init__(self, p: SupportsFloat = 0.5) -> None: ...
 class Dropout2d(sporule.nn._layers.Dropout2d):
     """Drops whole channels of images, with the chance `p`, after `set_train()`."""
     def __init__(self, p: SupportsFloat = 0.5) -> None: ...
@@ -332,22 +382,52 @@ class Flatten(sporule.nn._wrappers.Flatten):
     """Merges the axes from `start_dim` to `end_dim`."""
     def __init__(self, start_dim: SupportsIndex = 1, end_dim: SupportsIndex = -1) -> None: ...
 from sporule.nn._derivatives import ForwardValueAndGrad as ForwardValueAndGrad
+class FractionalMaxPool2d(sporule.nn._pooling.FractionalMaxPool2d):
+    """The largest element of each of so many windows, which are placed at random."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, output_size: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, output_ratio: Any = None, return_indices: bool = False, _random_samples: Tensor | None = None) -> None: ...
+class FractionalMaxPool3d(sporule.nn._pooling.FractionalMaxPool3d, sporule.nn.FractionalMaxPool2d):
+    """`FractionalMaxPool2d` over three axes."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, output_size: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, output_ratio: Any = None, return_indices: bool = False, _random_samples: Tensor | None = None) -> None: ...
 from sporule.nn._activations import GELU as GELU
+class GLU(sporule.nn._activations.GLU):
+    """`a * sigmoid(b)`, where `a` and `b` are the halves of the input along an axis."""
+    def __init__(self, axis: SupportsIndex = -1) -> None: ...
 class GRU(sporule.nn._recurrent.GRU):
     """Gated recurrent units."""
     def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, num_layers: SupportsIndex = 1, has_bias: bool = True, batch_first: bool = False, dropout: SupportsFloat = 0.0, bidirectional: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class GRUCell(sporule.nn._recurrent.GRUCell):
     """One step of `GRU`."""
     def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, has_bias: bool = True, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class GaussianNLLLoss(sporule.nn._losses.GaussianNLLLoss, sporule.nn.LossBase):
+    """Minus the log-density of the labels, under normal distributions about the logits."""
+    def __init__(self, *, full: bool = False, eps: SupportsFloat = 1e-06, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+class GradAccumulationCell(sporule.nn._training.GradAccumulationCell):
+    """The sum of the network's results for `micro_size` equal parts of the batch."""
+    def __init__(self, network: sporule.nn._cell.Cell, micro_size: SupportsIndex) -> None: ...
 class GroupNorm(sporule.nn._norms.GroupNorm):
     """Normalises each group of channels of each sample."""
     def __init__(self, num_groups: SupportsIndex, num_channels: SupportsIndex, eps: SupportsFloat = 1e-05, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class HShrink(sporule.nn._activations.HShrink):
+    """Replaces each element that is within `lambd` of zero with zero."""
+    def __init__(self, lambd: SupportsFloat = 0.5) -> None: ...
 from sporule.nn._activations import HSigmoid as HSigmoid
 from sporule.nn._activations import HSwish as HSwish
 class Hardtanh(sporule.nn._activations.Hardtanh):
     """The input, kept within the bounds."""
     def __init__(self, min_val: SupportsFloat = -1.0, max_val: SupportsFloat = 1.0) -> None: ...
+class HausdorffDistance(sporule.nn._image_metrics.HausdorffDistance):
+    """The largest distance, or a `percentile`, from a point of one surface to the other."""
+    def __init__(self, distance_metric: Literal['euclidean', 'chessboard', 'taxicab'] | str = 'euclidean', percentile: SupportsFloat | None = None, directed: bool = False, crop: bool = True) -> None: ...
+class HingeEmbeddingLoss(sporule.nn._margin_losses.HingeEmbeddingLoss, sporule.nn.LossBase):
+    """The logit where the label is 1, and `max(0, margin - logit)` where it is -1."""
+    def __init__(self, margin: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+class HuberLoss(sporule.nn._losses.HuberLoss, sporule.nn.LossBase):
+    """Half the square of the difference, continued as a straight line beyond `delta`."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', delta: SupportsFloat = 1.0) -> None: ...
 from sporule.nn._wrappers import Identity as Identity
+class InstanceNorm1d(sporule.nn._norms.InstanceNorm1d):
+    """`InstanceNorm2d` for inputs of shape (batch, channels, length)."""
+    def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.1, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', dtype: _DTypeLike = _dtypes.float32) -> None: ...
 class InstanceNorm2d(sporule.nn._norms.InstanceNorm2d):
     """Normalises each channel of each image by its own statistics.
 
@@ -355,13 +435,31 @@ class InstanceNorm2d(sporule.nn._norms.InstanceNorm2d):
     leaves the variance as it is.
     """
     def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.1, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class InstanceNorm3d(sporule.nn._norms.InstanceNorm3d):
+    """`InstanceNorm2d` for volumes."""
+    def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.1, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class InverseDecayLR(sporule.nn._schedules.InverseDecayLR, sporule.nn.ExponentialDecayLR):
+    """The rate over `1 + decay_rate * step / decay_steps`."""
+    def __init__(self, learning_rate: SupportsFloat, decay_rate: SupportsFloat, decay_steps: SupportsIndex, is_stair: bool = False) -> None: ...
 from sporule.nn._derivatives import Jvp as Jvp
+class KLDivLoss(sporule.nn._losses.KLDivLoss, sporule.nn.LossBase):
+    """`label * (log(label) - logit)`. "batchmean" divides the sum by the size of the batch."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none', 'batchmean'] | str = 'mean') -> None: ...
 class L1Loss(sporule.nn._losses.L1Loss, sporule.nn.LossBase):
     """The absolute difference between the predictions and the labels, by default its mean."""
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
 class L1Regularizer(sporule.nn._wrappers.L1Regularizer):
     """`scale * sum(abs(weights))`."""
     def __init__(self, scale: SupportsFloat) -> None: ...
+class LPPool1d(sporule.nn._pooling.LPPool1d, sporule.nn.LPPool2d):
+    """`LPPool2d` over one axis."""
+    def __init__(self, norm_type: SupportsFloat, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ceil_mode: bool = False) -> None: ...
+class LPPool2d(sporule.nn._pooling.LPPool2d):
+    """`sum(x ** norm_type) ** (1 / norm_type)` over each window."""
+    def __init__(self, norm_type: SupportsFloat, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ceil_mode: bool = False) -> None: ...
+class LRN(sporule.nn._norms.LRN):
+    """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
+    def __init__(self, depth_radius: SupportsIndex = 5, bias: SupportsFloat = 1.0, alpha: SupportsFloat = 1.0, beta: SupportsFloat = 0.5, norm_region: Literal['ACROSS_CHANNELS'] | str = 'ACROSS_CHANNELS') -> None: ...
 class LSTM(sporule.nn._recurrent.LSTM):
     """Long short-term memory. Its state is a pair: the output and the memory."""
     def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, num_layers: SupportsIndex = 1, has_bias: bool = True, batch_first: bool = False, dropout: SupportsFloat = 0.0, bidirectional: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
@@ -413,10 +511,19 @@ class LossBase(sporule.nn._losses.LossBase):
     """The base of losses. `get_loss` applies the reduction."""
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
 from sporule.nn._metrics import MAE as MAE
+class MAELoss(sporule.nn._losses.MAELoss, sporule.nn.LossBase):
+    """The absolute difference between the predictions and the labels, by default its mean."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
 from sporule.nn._metrics import MSE as MSE
 class MSELoss(sporule.nn._losses.MSELoss, sporule.nn.LossBase):
     """The squared difference between the predictions and the labels, by default its mean."""
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
+class MSSSIM(sporule.nn._images.MSSSIM, sporule.nn.SSIM):
+    """`SSIM` over scales that halve, each of which is raised to its power factor."""
+    def __init__(self, max_val: SupportsFloat = 1.0, power_factors: Sequence[SupportsFloat] = (0.0448, 0.2856, 0.3001, 0.2363, 0.1333), filter_size: SupportsIndex = 11, filter_sigma: SupportsFloat = 1.5, k1: SupportsFloat = 0.01, k2: SupportsFloat = 0.03) -> None: ...
+class MarginRankingLoss(sporule.nn._margin_losses.MarginRankingLoss, sporule.nn.LossBase):
+    """`max(0, margin - target * (input1 - input2))`, for targets of 1 or -1."""
+    def __init__(self, margin: SupportsFloat = 0.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
 from sporule.nn._wrappers import MatMul as MatMul
 class MaxPool1d(sporule.nn._pooling.MaxPool1d, sporule.nn.MaxPool2d):
     """`MaxPool2d` over one axis."""
@@ -431,11 +538,36 @@ class MaxPool2d(sporule.nn._pooling.MaxPool2d):
 class MaxPool3d(sporule.nn._pooling.MaxPool3d, sporule.nn.MaxPool2d):
     """`MaxPool2d` over three axes."""
     def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pad_mode: Literal['valid', 'same', 'pad'] | str = 'valid', padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+class MaxUnpool1d(sporule.nn._pooling.MaxUnpool1d, sporule.nn.MaxUnpool2d):
+    """`MaxUnpool2d` over one axis."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0) -> None: ...
+class MaxUnpool2d(sporule.nn._pooling.MaxUnpool2d):
+    """Puts each element back where a max pool found it, among zeros."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0) -> None: ...
+class MaxUnpool3d(sporule.nn._pooling.MaxUnpool3d, sporule.nn.MaxUnpool2d):
+    """`MaxUnpool2d` over three axes."""
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0) -> None: ...
+class MeanSurfaceDistance(sporule.nn._image_metrics.MeanSurfaceDistance):
+    """The mean distance from the predicted surface to the true one, or the mean of both ways."""
+    def __init__(self, symmetric: bool = False, distance_metric: Literal['euclidean', 'chessboard', 'taxicab'] | str = 'euclidean') -> None: ...
 from sporule.nn._metrics import Metric as Metric
 from sporule.nn._activations import Mish as Mish
 class Momentum(sporule.nn._optimizers.Momentum, sporule.nn.Optimizer):
     """`moment = moment * momentum + gradient`, and then `weight -= learning_rate * moment`."""
     def __init__(self, params: Any, learning_rate: Any, momentum: SupportsFloat, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, loss_scale: SupportsFloat = 1.0, use_nesterov: bool = False) -> None: ...
+class MultiFieldEmbeddingLookup(sporule.nn._fields.MultiFieldEmbeddingLookup, sporule.nn.EmbeddingLookup, sporule.nn.Embedding):
+    """Looks up rows, weighs them, and pools those of each field. An empty field gives zeros.
+
+    The ids, their weights and their fields are each (batch, length). "MEAN" divides by the sum of
+    the weights, and "MAX" leaves out rows whose weight is zero.
+    """
+    def __init__(self, vocab_size: SupportsIndex, embedding_size: SupportsIndex, field_size: SupportsIndex, param_init: Any = 'normal', target: Literal['CPU', 'DEVICE'] | str = 'CPU', slice_mode: str = 'batch_slice', feature_num_list: Any = None, max_norm: SupportsFloat | None = None, sparse: bool = True, operator: Literal['SUM', 'MEAN', 'MAX'] | str = 'SUM', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class MultiLabelSoftMarginLoss(sporule.nn._losses.MultiLabelSoftMarginLoss, sporule.nn.LossBase):
+    """Each row's mean binary cross-entropy, from logits."""
+    def __init__(self, weight: Tensor | _Number | None = None, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+class MultiMarginLoss(sporule.nn._margin_losses.MultiMarginLoss, sporule.nn.LossBase):
+    """Each row's `max(0, margin - x[target] + x[other]) ** p`, as a mean over the classes."""
+    def __init__(self, p: SupportsIndex = 1, margin: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', weight: Tensor | None = None) -> None: ...
 class MultiheadAttention(sporule.nn._transformer.MultiheadAttention):
     """Scaled dot-product attention with several heads, and projections before and after it.
 
@@ -443,9 +575,25 @@ class MultiheadAttention(sporule.nn._transformer.MultiheadAttention):
     query that may attend to no key gives NaN.
     """
     def __init__(self, embed_dim: SupportsIndex, num_heads: SupportsIndex, dropout: SupportsFloat = 0.0, has_bias: bool = True, add_bias_kv: bool = False, add_zero_attn: bool = False, kdim: SupportsIndex | None = None, vdim: SupportsIndex | None = None, batch_first: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class MultilabelMarginLoss(sporule.nn._margin_losses.MultilabelMarginLoss, sporule.nn.LossBase):
+    """The loss of `ops.MultilabelMarginLoss`, where a row of `target` lists its labels."""
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
 class NLLLoss(sporule.nn._losses.NLLLoss, sporule.nn.CrossEntropyLoss, sporule.nn.LossBase):
     """The negative log-likelihood of the labels, from log-probabilities along axis 1."""
     def __init__(self, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> None: ...
+class NaturalExpDecayLR(sporule.nn._schedules.NaturalExpDecayLR, sporule.nn.ExponentialDecayLR):
+    """The rate times `exp(-decay_rate * step)`. With `is_stair`, it moves every `decay_steps`."""
+    def __init__(self, learning_rate: SupportsFloat, decay_rate: SupportsFloat, decay_steps: SupportsIndex, is_stair: bool = False) -> None: ...
+class Norm(sporule.nn._norms.Norm):
+    """The root of the sum of the squares along some axes, by default all of them."""
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = (), keep_dims: bool = False) -> None: ...
+class OcclusionSensitivity(sporule.nn._image_metrics.OcclusionSensitivity):
+    """How far a class's score falls when the surroundings of each point are set to `pad_val`.
+
+    `update` takes the network, a batch of one image, and the class. `b_box` has the first and the
+    last index to try along each of the image's axes, where a negative one sets no bound.
+    """
+    def __init__(self, pad_val: SupportsFloat = 0.0, margin: SupportsIndex | Sequence[SupportsIndex] | Tensor = 2, n_batch: SupportsIndex = 128, b_box: Sequence[SupportsIndex] | Tensor | None = None) -> None: ...
 class OneHot(sporule.nn._wrappers.OneHot):
     """A new axis of size `depth`, with `on_value` at each index."""
     def __init__(self, axis: SupportsIndex = -1, depth: SupportsIndex = 1, on_value: SupportsFloat = 1.0, off_value: SupportsFloat = 0.0, dtype: _DTypeLike = _dtypes.float32) -> None: ...
@@ -460,13 +608,28 @@ class Optimizer(sporule.nn._optimizer.Optimizer):
 class PReLU(sporule.nn._activations.PReLU):
     """Scales what is negative by a learned weight for each channel."""
     def __init__(self, channel: SupportsIndex = 1, w: Tensor | _Number | Sequence[SupportsFloat] = 0.25) -> None: ...
+class PSNR(sporule.nn._images.PSNR):
+    """The peak signal-to-noise ratio of each pair of images, in decibels."""
+    def __init__(self, max_val: SupportsFloat = 1.0) -> None: ...
 class Pad(sporule.nn._wrappers.Pad):
     """Pads with zeros or a mirror image. There is a pair of amounts for each axis."""
     def __init__(self, paddings: Sequence[Sequence[SupportsIndex] | Tensor], mode: Literal['CONSTANT', 'REFLECT', 'SYMMETRIC'] | str = 'CONSTANT') -> None: ...
 from sporule.nn._wrappers import ParameterUpdate as ParameterUpdate
+class Perplexity(sporule.nn._score_metrics.Perplexity):
+    """One over the geometric mean of the chances, along the last axis, of the true labels."""
+    def __init__(self, ignore_label: SupportsIndex | None = None) -> None: ...
 class PixelShuffle(sporule.nn._wrappers.PixelShuffle):
     """Spreads channels over blocks of pixels."""
     def __init__(self, upscale_factor: SupportsIndex) -> None: ...
+class PixelUnshuffle(sporule.nn._wrappers.PixelUnshuffle):
+    """Gathers blocks of pixels into channels."""
+    def __init__(self, downscale_factor: SupportsIndex) -> None: ...
+class PoissonNLLLoss(sporule.nn._losses.PoissonNLLLoss, sporule.nn.LossBase):
+    """Minus the log-chance of the target counts, from rates or, by default, their logarithms.
+
+    `full` adds Stirling's approximation of `log(target!)`. `eps` is added inside a logarithm.
+    """
+    def __init__(self, log_input: bool = True, full: bool = False, eps: SupportsFloat = 1e-08, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
 class PolynomialDecayLR(sporule.nn._schedules.PolynomialDecayLR):
     """A rate that falls as a power of the time left. `update_decay_steps` keeps adding time."""
     def __init__(self, learning_rate: SupportsFloat, end_learning_rate: SupportsFloat, decay_steps: SupportsIndex, power: SupportsFloat, update_decay_steps: bool = False) -> None: ...
@@ -486,6 +649,15 @@ class RMSProp(sporule.nn._optimizers.RMSProp, sporule.nn.Optimizer):
 class RNN(sporule.nn._recurrent.RNN):
     """Elman's recurrent layer."""
     def __init__(self, *args: Any, nonlinearity: Literal['tanh', 'relu'] | str = 'tanh', **kwargs: Any) -> None: ...
+class RNNCell(sporule.nn._recurrent.RNNCell, sporule.nn.GRUCell):
+    """One step of `RNN`."""
+    def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, has_bias: bool = True, nonlinearity: Literal['tanh', 'relu'] | str = 'tanh', dtype: _DTypeLike = _dtypes.float32) -> None: ...
+class ROC(sporule.nn._score_metrics.ROC):
+    """The rates of false and of true positives at each threshold, and those thresholds.
+
+    With a score for each class, each is a list with an array for each class against the rest.
+    """
+    def __init__(self, class_num: SupportsIndex | None = None, pos_label: SupportsIndex | None = None) -> None: ...
 class RReLU(sporule.nn._activations.RReLU):
     """Scales each negative element by a random slope, whether or not the Cell is training."""
     def __init__(self, lower: SupportsFloat = 0.125, upper: SupportsFloat = 0.3333333333333333) -> None: ...
@@ -500,16 +672,31 @@ class ReflectionPad1d(sporule.nn._wrappers.ReflectionPad1d, sporule.nn.Reflectio
 class ReflectionPad2d(sporule.nn._wrappers.ReflectionPad2d):
     """Pads with a mirror image: left, right, top and bottom."""
     def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+class ReflectionPad3d(sporule.nn._wrappers.ReflectionPad3d, sporule.nn.ReflectionPad2d):
+    """Pads the last three axes with a mirror image."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+class ReplicationPad1d(sporule.nn._wrappers.ReplicationPad1d, sporule.nn.ReplicationPad2d):
+    """Pads the last axis with its edge's elements."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
 class ReplicationPad2d(sporule.nn._wrappers.ReplicationPad2d):
     """Pads with the edge's elements: left, right, top and bottom."""
     def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+class ReplicationPad3d(sporule.nn._wrappers.ReplicationPad3d, sporule.nn.ReplicationPad2d):
+    """Pads the last three axes with their edges' elements."""
+    def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
 from sporule.nn._wrappers import ResizeBilinear as ResizeBilinear
+class RootMeanSquareDistance(sporule.nn._image_metrics.RootMeanSquareDistance, sporule.nn.MeanSurfaceDistance):
+    """`MeanSurfaceDistance`, as the root of the mean of the squares."""
+    def __init__(self, symmetric: bool = False, distance_metric: Literal['euclidean', 'chessboard', 'taxicab'] | str = 'euclidean') -> None: ...
 class Rprop(sporule.nn._optimizers.Rprop, sporule.nn.Optimizer):
     """Steps that grow while a gradient keeps its sign, and shrink when it changes."""
     def __init__(self, params: Any, learning_rate: Any = 0.1, etas: Sequence[SupportsFloat] = (0.5, 1.2), step_sizes: Sequence[SupportsFloat] = (1e-06, 50.0), weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0) -> None: ...
 class SGD(sporule.nn._optimizers.SGD, sporule.nn.Optimizer):
     """Gradient descent. The first step's gradient is not dampened."""
     def __init__(self, params: Any, learning_rate: Any = 0.1, momentum: SupportsFloat = 0.0, dampening: SupportsFloat = 0.0, weight_decay: SupportsFloat | sporule.nn._cell.Cell = 0.0, nesterov: bool = False, loss_scale: SupportsFloat = 1.0) -> None: ...
+class SSIM(sporule.nn._images.SSIM):
+    """The structural similarity of each pair of images (Wang and others, 2004)."""
+    def __init__(self, max_val: SupportsFloat = 1.0, filter_size: SupportsIndex = 11, filter_sigma: SupportsFloat = 1.5, k1: SupportsFloat = 0.01, k2: SupportsFloat = 0.03) -> None: ...
 from sporule.nn._activations import SeLU as SeLU
 from sporule.nn._containers import SequentialCell as SequentialCell
 from sporule.nn._activations import SiLU as SiLU
@@ -520,16 +707,25 @@ class SmoothL1Loss(sporule.nn._losses.SmoothL1Loss, sporule.nn.LossBase):
 class SoftMarginLoss(sporule.nn._losses.SoftMarginLoss, sporule.nn.LossBase):
     """`log(1 + exp(-label * logit))`."""
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str | None = 'mean') -> None: ...
+class SoftShrink(sporule.nn._activations.SoftShrink):
+    """Moves each element towards zero by `lambd`, and no further."""
+    def __init__(self, lambd: SupportsFloat = 0.5) -> None: ...
 class Softmax(sporule.nn._activations.Softmax):
     """`exp(x)`, scaled to add up to 1 along an axis."""
     def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1) -> None: ...
+from sporule.nn._activations import Softmax2d as Softmax2d
 class SoftmaxCrossEntropyWithLogits(sporule.nn._losses.SoftmaxCrossEntropyWithLogits, sporule.nn.LossBase):
     """The cross-entropy of a softmax over the logits. By default it is not reduced.
 
     With `sparse`, a label is the index of a class. Otherwise it is a distribution over the classes.
     """
     def __init__(self, sparse: bool = False, reduction: Literal['mean', 'sum', 'none'] | str | None = 'none') -> None: ...
+class Softmin(sporule.nn._activations.Softmin):
+    """The softmax of `-x`."""
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1) -> None: ...
 from sporule.nn._activations import Softsign as Softsign
+from sporule.nn._sparse import SparseTensorDenseMatmul as SparseTensorDenseMatmul
+from sporule.nn._sparse import SparseToDense as SparseToDense
 class SyncBatchNorm(sporule.nn._parallel.SyncBatchNorm):
     """Batch norm whose statistics are those of all ranks' samples.
 
@@ -538,6 +734,9 @@ class SyncBatchNorm(sporule.nn._parallel.SyncBatchNorm):
     def __init__(self, num_features: SupportsIndex, eps: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.9, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', moving_mean_init: Any = 'zeros', moving_var_init: Any = 'ones', use_batch_statistics: bool | None = None, process_groups: Sequence[Sequence[SupportsIndex] | Tensor] | None = None, dtype: _DTypeLike = _dtypes.float32) -> None: ...
 from sporule.nn._activations import Tanh as Tanh
 from sporule.nn._activations import Tanhshrink as Tanhshrink
+class Threshold(sporule.nn._activations.Threshold):
+    """Replaces each element that is at most `threshold` with `value`."""
+    def __init__(self, threshold: SupportsFloat, value: SupportsFloat) -> None: ...
 class TimeDistributed(sporule.nn._containers.TimeDistributed):
     """Applies `layer` to each step along `time_axis`.
 
@@ -573,6 +772,15 @@ class TransformerEncoderLayer(sporule.nn._transformer.TransformerEncoderLayer):
     """Self-attention and a feed-forward block, each with a residual and a layer norm."""
     def __init__(self, d_model: SupportsIndex, nhead: SupportsIndex, dim_feedforward: SupportsIndex = 2048, dropout: SupportsFloat = 0.1, activation: Any = 'relu', layer_norm_eps: SupportsFloat = 1e-05, batch_first: bool = False, norm_first: bool = False, dtype: _DTypeLike = _dtypes.float32) -> None: ...
 from sporule.nn._wrappers import Tril as Tril
+class TripletMarginLoss(sporule.nn._margin_losses.TripletMarginLoss, sporule.nn.LossBase):
+    """`ops.triplet_margin_loss` as a layer. A call may give a margin of its own."""
+    def __init__(self, p: SupportsFloat = 2, swap: bool = False, eps: SupportsFloat = 1e-06, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', margin: Tensor | _Number = 1.0) -> None: ...
+class TripletMarginWithDistanceLoss(sporule.nn._margin_losses.TripletMarginWithDistanceLoss, sporule.nn.LossBase):
+    """`TripletMarginLoss` for any function of two tensors, by default the Euclidean distance."""
+    def __init__(self, distance_function: Callable[..., Any] | None = None, swap: bool = False, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', margin: SupportsFloat = 1.0) -> None: ...
+class Unflatten(sporule.nn._wrappers.Unflatten):
+    """Cuts an axis into several, of which one may have the size -1."""
+    def __init__(self, axis: SupportsIndex, unflattened_size: Sequence[SupportsIndex] | Tensor) -> None: ...
 class Unfold(sporule.nn._wrappers.Unfold):
     """Each window's elements as channels. Each setting is (1, down, across, 1)."""
     def __init__(self, ksizes: Sequence[SupportsIndex] | Tensor, strides: Sequence[SupportsIndex] | Tensor, rates: Sequence[SupportsIndex] | Tensor, padding: Literal['valid', 'same'] | str = 'valid') -> None: ...
@@ -582,16 +790,23 @@ class WarmUpLR(sporule.nn._schedules.WarmUpLR):
     """A rate that rises evenly from zero, and then stays."""
     def __init__(self, learning_rate: SupportsFloat, warmup_steps: SupportsIndex) -> None: ...
 from sporule.nn._training import WithEvalCell as WithEvalCell
+from sporule.nn._training import WithGradCell as WithGradCell
 from sporule.nn._training import WithLossCell as WithLossCell
 class ZeroPad2d(sporule.nn._wrappers.ZeroPad2d):
     """Pads with zeros: left, right, top and bottom."""
     def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
+from sporule.nn._score_metrics import auc as auc
 def cosine_decay_lr(min_lr: SupportsFloat, max_lr: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, decay_epoch: SupportsIndex) -> list[float]:
     """A rate that falls along half a cosine, and then stays."""
 def exponential_decay_lr(learning_rate: SupportsFloat, decay_rate: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, decay_epoch: SupportsIndex, is_stair: bool = False) -> list[float]:
     """A rate that is multiplied by `decay_rate` in every `decay_epoch` epochs."""
 from sporule.nn._activations import get_activation as get_activation
-from sporule.nn._metrics import get_metric_fn as get_metric_fn
+from sporule.nn._metric_names import get_metric_fn as get_metric_fn
+def inverse_decay_lr(learning_rate: SupportsFloat, decay_rate: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, decay_epoch: SupportsIndex, is_stair: bool = False) -> list[float]:
+    """The rate over `1 + decay_rate * epoch / decay_epoch`."""
+from sporule.nn._metric_names import names as names
+def natural_exp_decay_lr(learning_rate: SupportsFloat, decay_rate: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, decay_epoch: SupportsIndex, is_stair: bool = False) -> list[float]:
+    """The rate times `exp(-decay_rate * epoch)`. With `is_stair`, it moves every `decay_epoch`."""
 def piecewise_constant_lr(milestone: Sequence[SupportsIndex] | Tensor, learning_rates: Sequence[SupportsFloat]) -> list[float]:
     """Each rate, up to its milestone."""
 def polynomial_decay_lr(learning_rate: SupportsFloat, end_learning_rate: SupportsFloat, total_step: SupportsIndex, step_per_epoch: SupportsIndex, decay_epoch: SupportsIndex, power: SupportsFloat, update_decay_epoch: bool = False) -> list[float]:
@@ -616,5 +831,6 @@ from sporule import nn as _metrics_
 metrics = _metrics_
 from sporule import nn as _optim_
 optim = _optim_
+from . import utils as utils
 from sporule import nn as _wrap_
 wrap = _wrap_

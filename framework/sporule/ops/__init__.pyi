@@ -9,8 +9,11 @@ from sporule._core import dtypes as _dtypes
 from sporule._core.tensor import Tensor
 _DTypeLike: TypeAlias = _dtypes.Type | _np.dtype[Any] | builtins.type[Any] | str
 _Number: TypeAlias = SupportsFloat | builtins.complex
+import collections.abc
 import sporule._core.dtypes
 import sporule._core.parameter
+import sporule._core.seeds
+import sporule._core.sparse_tensors
 import sporule._ops.operator
 class ACos(sporule._ops.operator.Operator):
     """The inverse cosine."""
@@ -50,6 +53,16 @@ class AdaptiveAvgPool2D(sporule._ops.operator.Operator):
     output_size: Any
     def __init__(self, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class AdaptiveAvgPool3D(sporule._ops.operator.Operator):
+    """The mean of each of so many bins along the last three axes."""
+    output_size: Any
+    def __init__(self, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class AdaptiveMaxPool2D(sporule._ops.operator.Operator):
+    """The largest element of each of so many bins along the last two axes, and its position."""
+    output_size: Any
+    def __init__(self, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
 class AdaptiveMaxPool3D(sporule._ops.operator.Operator):
     """The largest element of each of so many bins along the last three axes, and its position."""
     def __init__(self) -> None: ...
@@ -74,15 +87,37 @@ class AddN(sporule._ops.operator.Operator):
     """The sum of tensors of one shape and type."""
     def __init__(self) -> None: ...
     def __call__(self, x: Sequence[Tensor]) -> Tensor: ...
+class Addcdiv(sporule._ops.operator.Operator):
+    """`input + value * tensor1 / tensor2`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor: ...
 class Addcmul(sporule._ops.operator.Operator):
     """`input + value * tensor1 * tensor2`."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor: ...
+class AdjustHue(sporule._ops.operator.Operator):
+    """Adds `delta` to each pixel's hue, of which a whole turn is 1."""
+    def __init__(self) -> None: ...
+    def __call__(self, image: Tensor, delta: Tensor | _Number) -> Tensor: ...
+class AdjustSaturation(sporule._ops.operator.Operator):
+    """Multiplies each pixel's saturation by `scale`, and keeps it in [0, 1]."""
+    def __init__(self) -> None: ...
+    def __call__(self, image: Tensor, scale: Tensor | _Number) -> Tensor: ...
+class AffineGrid(sporule._ops.operator.Operator):
+    """The points at which `grid_sample` reads, for a batch of affine maps and a result's shape."""
+    align_corners: Any
+    def __init__(self, align_corners: bool = False) -> None: ...
+    def __call__(self, theta: Tensor, output_size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class AllGather(sporule._ops.operator.Operator):
     """Gives every rank all their tensors, joined along the first axis."""
     group: Any
     def __init__(self, group: str = 'hccl_world_group') -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class AllGatherV(sporule._ops.operator.Operator):
+    """`AllGather` of vectors whose lengths differ, as `output_split_sizes` lists them."""
+    group: Any
+    def __init__(self, group: str = 'hccl_world_group') -> None: ...
+    def __call__(self, input_x: Tensor, output_split_sizes: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class AllReduce(sporule._ops.operator.Operator):
     """Combines the tensors of all ranks element by element, and gives every rank the result.
 
@@ -131,6 +166,11 @@ class ApplyAdamWithAmsgrad(sporule._ops.operator.Operator):
     beta1: Any; beta2: Any; epsilon: Any; use_locking: Any
     def __init__(self, beta1: SupportsFloat = 0.9, beta2: SupportsFloat = 0.999, epsilon: SupportsFloat = 1e-08, use_locking: bool = False) -> None: ...
     def __call__(self, var: Tensor, m: Tensor, v: Tensor, vhat: Tensor, beta1_power: Tensor | _Number, beta2_power: Tensor | _Number, lr: Tensor | _Number, grad: Tensor) -> Any: ...
+class ApplyAdamWithAmsgradV2(sporule._ops.operator.Operator):
+    """`ApplyAdamWithAmsgrad`, with its settings as inputs."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, v: Tensor, vhat: Tensor, beta1_power: Tensor | _Number, beta2_power: Tensor | _Number, lr: Tensor | _Number, beta1: Tensor | _Number, beta2: Tensor | _Number, epsilon: Tensor | _Number, grad: Tensor) -> Any: ...
 class ApplyAddSign(sporule._ops.operator.Operator):
     """A step that is longer where the gradient agrees with its average (Bello et al., 2017)."""
     def __init__(self) -> None: ...
@@ -236,6 +276,7 @@ class Asinh(sporule._ops.operator.Operator):
     """The inverse hyperbolic sine."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
+from sporule._transforms.debugging import Assert as Assert
 class Assign(sporule._ops.operator.Operator):
     """Overwrites a Parameter or a tensor in place.
 
@@ -289,6 +330,11 @@ class BCEWithLogitsLoss(sporule._ops.operator.Operator):
     reduction: Any
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
     def __call__(self, input: Tensor, target: Tensor, weight: Tensor | None = None, pos_weight: Tensor | None = None) -> Tensor: ...
+class BartlettWindow(sporule._ops.operator.Operator):
+    """A triangular window."""
+    periodic: Any; dtype: Any
+    def __init__(self, periodic: bool = True, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+    def __call__(self, window_length: SupportsIndex) -> Tensor: ...
 class BatchMatMul(sporule._ops.operator.Operator):
     """Multiplies the matrices in the last two axes, and broadcasts the other axes.
 
@@ -319,6 +365,11 @@ class BatchNorm(sporule._ops.operator.Operator):
     is_training: Any; epsilon: Any; momentum: Any; data_format: Any
     def __init__(self, is_training: bool = False, epsilon: SupportsFloat = 1e-05, momentum: SupportsFloat = 0.1, data_format: Literal['NCHW', 'NHWC', 'NCDHW'] | str = 'NCHW') -> None: ...
     def __call__(self, input_x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor) -> tuple[Tensor, ...]: ...
+class BatchToSpace(sporule._ops.operator.Operator):
+    """`BatchToSpaceND`, for images and square blocks."""
+    block_size: Any; crops: Any
+    def __init__(self, block_size: SupportsIndex, crops: Sequence[Sequence[SupportsIndex] | Tensor]) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
 class BatchToSpaceND(sporule._ops.operator.Operator):
     """The inverse of `SpaceToBatchND`."""
     block_shape: Any; crops: Any
@@ -329,12 +380,52 @@ class Bernoulli(sporule._ops.operator.Operator):
     seed: Any; offset: Any
     def __init__(self, seed: SupportsIndex = -1, offset: SupportsIndex = 0) -> None: ...
     def __call__(self, x: Tensor, p: Any) -> Tensor: ...
+class BesselI0(sporule._ops.operator.Operator):
+    """The modified Bessel function of the first kind, of order 0."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselI0e(sporule._ops.operator.Operator):
+    """`BesselI0` times `exp(-abs(x))`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
 class BesselI1(sporule._ops.operator.Operator):
     """The modified Bessel function of the first kind, of order 1."""
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class BesselI1e(sporule._ops.operator.Operator):
+    """`BesselI1` times `exp(-abs(x))`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselJ0(sporule._ops.operator.Operator):
+    """The Bessel function of the first kind, of order 0."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
 class BesselJ1(sporule._ops.operator.Operator):
     """The Bessel function of the first kind, of order 1."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselK0(sporule._ops.operator.Operator):
+    """The modified Bessel function of the second kind, of order 0."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselK0e(sporule._ops.operator.Operator):
+    """`BesselK0` times `exp(x)`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselK1(sporule._ops.operator.Operator):
+    """The modified Bessel function of the second kind, of order 1."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselK1e(sporule._ops.operator.Operator):
+    """`BesselK1` times `exp(x)`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselY0(sporule._ops.operator.Operator):
+    """The Bessel function of the second kind, of order 0."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class BesselY1(sporule._ops.operator.Operator):
+    """The Bessel function of the second kind, of order 1."""
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
 class Betainc(sporule._ops.operator.Operator):
@@ -382,6 +473,11 @@ class BitwiseXor(sporule._ops.operator.Operator):
     """`input ^ other`."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class BlackmanWindow(sporule._ops.operator.Operator):
+    """A window of two cosines, with low side lobes."""
+    periodic: Any; dtype: Any
+    def __init__(self, periodic: bool = True, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+    def __call__(self, window_length: SupportsIndex) -> Tensor: ...
 class BoundingBoxDecode(sporule._ops.operator.Operator):
     """The inverse of `BoundingBoxEncode`, kept inside an image of `max_shape`."""
     max_shape: Any; means: Any; stds: Any; wh_ratio_clip: Any
@@ -416,6 +512,11 @@ class BroadcastTo(sporule._ops.operator.Operator):
     shape: Any
     def __init__(self, shape: Sequence[SupportsIndex] | Tensor) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class Bucketize(sporule._ops.operator.Operator):
+    """How many of the ascending boundaries are not above each element."""
+    boundaries: Any
+    def __init__(self, boundaries: Sequence[SupportsFloat]) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
 class CTCGreedyDecoder(sporule._ops.operator.Operator):
     """The likeliest class at each step, less the blanks, which are the last class.
 
@@ -434,7 +535,10 @@ class CTCLoss(sporule._ops.operator.Operator):
     def __init__(self, preprocess_collapse_repeated: bool = False, ctc_merge_repeated: bool = True, ignore_longer_outputs_than_inputs: bool = False) -> None: ...
     def __call__(self, x: Tensor, labels_indices: Tensor, labels_values: Tensor, sequence_length: Tensor) -> tuple[Tensor, Tensor]: ...
 class CTCLossV2(sporule._ops.operator.Operator):
-    """Each sequence's loss from log-probabilities, and the logarithms of the forward variables."""
+    """Each sequence's loss from log-probabilities, and the logarithms of the forward variables.
+
+    The targets are padded rows, or lie end to end in a vector.
+    """
     blank: Any; reduction: Any; zero_infinity: Any
     def __init__(self, blank: SupportsIndex = 0, reduction: Literal['none'] | str = 'none', zero_infinity: bool = False) -> None: ...
     def __call__(self, log_probs: Tensor, targets: Tensor, input_lengths: Any, target_lengths: Any) -> tuple[Tensor, Tensor]: ...
@@ -468,14 +572,59 @@ class Ceil(sporule._ops.operator.Operator):
     """Rounds up."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
+class ChannelShuffle(sporule._ops.operator.Operator):
+    """Cuts the channels into groups, and takes one from each group in turn."""
+    group: Any
+    def __init__(self, group: SupportsIndex) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
 class CheckValid(sporule._ops.operator.Operator):
     """Whether each box lies inside an image of (height, width, scale)."""
     def __init__(self) -> None: ...
     def __call__(self, bboxes: Tensor, img_metas: Tensor) -> Tensor: ...
+class Cholesky(sporule._ops.operator.Operator):
+    """The lower `L` for which `L @ L.mH` is the input, or with `upper` its adjoint.
+
+    A matrix that is not positive definite raises.
+    """
+    upper: Any
+    def __init__(self, upper: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
+class CholeskyInverse(sporule._ops.operator.Operator):
+    """The inverse of the matrix that has this Cholesky factor."""
+    upper: Any
+    def __init__(self, upper: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class CholeskySolve(sporule._ops.operator.Operator):
+    """The solution of `A @ x = x1`, where `x2` is the Cholesky factor of `A`."""
+    upper: Any
+    def __init__(self, upper: bool = False) -> None: ...
+    def __call__(self, x1: Tensor, x2: Tensor) -> Tensor: ...
+class Coalesce(sporule._ops.operator.Operator):
+    """Sums the values that share a column of coordinates. See `ops.coalesce`."""
+    def __init__(self) -> None: ...
+    def __call__(self, x_indices: Tensor, x_values: Tensor, x_shape: Tensor) -> Any: ...
+class Col2Im(sporule._ops.operator.Operator):
+    """`fold`, for columns of the shape (batch, channels, places in the window, windows)."""
+    kernel_size: Any; dilation: Any; padding: Any; stride: Any
+    def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1) -> None: ...
+    def __call__(self, x: Tensor, output_size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class CombinedNonMaxSuppression(sporule._ops.operator.Operator):
+    """`NonMaxSuppressionV3` for each image and class, merged by score and padded with zeros.
+
+    `boxes` is (images, boxes, classes or 1, 4), and `scores` is (images, boxes, classes). Gives the
+    boxes, their scores, their classes, and how many each image has.
+    """
+    pad_per_class: Any; clip_boxes: Any
+    def __init__(self, pad_per_class: bool = False, clip_boxes: bool = True) -> None: ...
+    def __call__(self, boxes: Tensor, scores: Tensor, max_output_size_per_class: SupportsIndex, max_total_size: SupportsIndex, iou_threshold: Tensor | _Number, score_threshold: Tensor | _Number) -> tuple[Tensor, ...]: ...
 class Complex(sporule._ops.operator.Operator):
     """The complex numbers with these parts."""
     def __init__(self) -> None: ...
     def __call__(self, real: Tensor, imag: Tensor) -> Tensor: ...
+class ComplexAbs(sporule._ops.operator.Operator):
+    """The size of each complex number."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
 class Concat(sporule._ops.operator.Operator):
     """Joins tensors along an axis that they already have.
 
@@ -560,6 +709,11 @@ class CropAndResize(sporule._ops.operator.Operator):
     method: Any; extrapolation_value: Any
     def __init__(self, method: Literal['bilinear', 'nearest', 'bilinear_v2'] | str = 'bilinear', extrapolation_value: SupportsFloat = 0.0) -> None: ...
     def __call__(self, x: Tensor, boxes: Tensor, box_index: Tensor, crop_size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class Cross(sporule._ops.operator.Operator):
+    """The cross products along an axis of size 3, by default the first such axis."""
+    dim: Any
+    def __init__(self, dim: SupportsIndex = -65530) -> None: ...
+    def __call__(self, input: Tensor, other: Tensor) -> Tensor: ...
 class CumProd(sporule._ops.operator.Operator):
     """Running products along an axis. With `exclusive`, each leaves out its own element."""
     exclusive: Any; reverse: Any
@@ -570,8 +724,31 @@ class CumSum(sporule._ops.operator.Operator):
     exclusive: Any; reverse: Any
     def __init__(self, exclusive: bool = False, reverse: bool = False) -> None: ...
     def __call__(self, x: Tensor, axis: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor: ...
+class Cummax(sporule._ops.operator.Operator):
+    """The largest element so far along an axis, and where it last occurred. NaN propagates."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex) -> None: ...
+    def __call__(self, input: Tensor) -> tuple[Tensor, Tensor]: ...
+class Cummin(sporule._ops.operator.Operator):
+    """The smallest element so far along an axis, and where it last occurred. NaN propagates."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex) -> None: ...
+    def __call__(self, input: Tensor) -> tuple[Tensor, Tensor]: ...
+class CumulativeLogsumexp(sporule._ops.operator.Operator):
+    """`log(cumsum(exp(x)))`, without overflow. With `exclusive`, each leaves out its own term."""
+    exclusive: Any; reverse: Any
+    def __init__(self, exclusive: bool = False, reverse: bool = False) -> None: ...
+    def __call__(self, x: Tensor, axis: SupportsIndex) -> Tensor: ...
 from sporule._transforms.custom_ops import Custom as Custom
 from sporule._ops.arrays.scalars import DType as DType
+class DeformableOffsets(sporule._ops.operator.Operator):
+    """Each window's taps, moved and weighed by `offsets`, with the windows laid side by side.
+
+    The channels of `offsets` are (3, deformable_groups, *ksize): across, down, and the weight.
+    """
+    strides: Any; pads: Any; ksize: Any; dilations: Any; data_format: Any; deformable_groups: Any; modulated: Any
+    def __init__(self, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor, pads: SupportsIndex | Sequence[SupportsIndex] | Tensor, ksize: SupportsIndex | Sequence[SupportsIndex] | Tensor, dilations: SupportsIndex | Sequence[SupportsIndex] | Tensor = (1, 1, 1, 1), data_format: Literal['NCHW'] | str = 'NCHW', deformable_groups: SupportsIndex = 1, modulated: bool = True) -> None: ...
+    def __call__(self, x: Tensor, offsets: Tensor) -> Tensor: ...
 class Dense(sporule._ops.operator.Operator):
     """`input @ weight.T + bias`, over the last axis."""
     def __init__(self) -> None: ...
@@ -590,6 +767,10 @@ class DiagPart(sporule._ops.operator.Operator):
     """The inverse of `Diag`."""
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
+class Digamma(sporule._ops.operator.Operator):
+    """The derivative of `Lgamma`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
 class Div(sporule._ops.operator.Operator):
     """Divides element by element, as `input / other` does.
 
@@ -625,6 +806,15 @@ class Dropout3D(sporule._ops.operator.Operator):
     keep_prob: Any
     def __init__(self, keep_prob: SupportsFloat = 0.5) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class DropoutDoMask(sporule._ops.operator.Operator):
+    """Zeroes the elements that a mask from `DropoutGenMask` drops, and scales up the rest."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, mask: Tensor, keep_prob: Tensor | _Number) -> Tensor: ...
+class DropoutGenMask(sporule._ops.operator.Operator):
+    """Draws which elements dropout keeps: eight to a uint8, lowest bit first, in blocks of 128."""
+    Seed0: Any; Seed1: Any
+    def __init__(self, Seed0: SupportsIndex = 0, Seed1: SupportsIndex = 0) -> None: ...
+    def __call__(self, shape: Sequence[SupportsIndex] | Tensor, keep_prob: Tensor | _Number) -> Tensor: ...
 class DynamicRNN(sporule._ops.operator.Operator):
     """An LSTM whose one weight has rows for the input and the state, and gates i, j, f and o.
 
@@ -638,6 +828,11 @@ class DynamicShape(sporule._ops.operator.Operator):
     dtype: Any
     def __init__(self, dtype: SupportsIndex = 9) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
+class Eig(sporule._ops.operator.Operator):
+    """The complex eigenvalues, and the eigenvectors as columns, or without `compute_v` a zero."""
+    compute_v: Any
+    def __init__(self, compute_v: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, ...]: ...
 class Einsum(sporule._ops.operator.Operator):
     """Sums products as an equation such as "bij,bjk->bik" says."""
     equation: Any
@@ -846,10 +1041,68 @@ class FloorMod(sporule._ops.operator.Operator):
     """The remainder that has the divisor's sign."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Fmax(sporule._ops.operator.Operator):
+    """The larger of two elements. A NaN gives way to a number."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+from sporule._transforms.control_flow import ForiLoop as ForiLoop
+class FractionalMaxPool(sporule._ops.operator.Operator):
+    """Cuts channels-last images at random into bins, and gives the largest element of each.
+
+    Also gives the bounds of the rows and of the columns. With `pseudo_random`, long and short bins
+    are evenly mixed. With `overlapping`, a bin includes its far bound. With `deterministic`, every
+    call cuts alike.
+    """
+    pooling_ratio: Any; pseudo_random: Any; overlapping: Any; deterministic: Any; seed: Any; seed2: Any
+    def __init__(self, pooling_ratio: Sequence[SupportsFloat], pseudo_random: bool = False, overlapping: bool = False, deterministic: bool = False, seed: SupportsIndex = 0, seed2: SupportsIndex = 0) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, ...]: ...
+class FractionalMaxPool3DWithFixedKsize(sporule._ops.operator.Operator):
+    """`FractionalMaxPoolWithFixedKsize` over three axes, whose samples are in the axes' order."""
+    ksize: Any; output_shape: Any; data_format: Any
+    def __init__(self, ksize: SupportsIndex | Sequence[SupportsIndex] | Tensor, output_shape: SupportsIndex | Sequence[SupportsIndex] | Tensor, data_format: Literal['NCDHW', 'NDHWC'] | str = 'NCDHW') -> None: ...
+    def __call__(self, x: Tensor, random_samples: Tensor) -> tuple[Tensor, ...]: ...
+class FractionalMaxPoolWithFixedKsize(sporule._ops.operator.Operator):
+    """The largest element of each of `output_shape` windows, and its position among the pixels.
+
+    `random_samples` shifts each channel's windows. It is (batch, channels, 2): across, then down.
+    """
+    ksize: Any; output_shape: Any; data_format: Any
+    def __init__(self, ksize: SupportsIndex | Sequence[SupportsIndex] | Tensor, output_shape: SupportsIndex | Sequence[SupportsIndex] | Tensor, data_format: Literal['NCHW'] | str = 'NCHW') -> None: ...
+    def __call__(self, x: Tensor, random_samples: Tensor) -> tuple[Tensor, ...]: ...
+class FusedCastAdamWeightDecay(sporule._ops.operator.Operator):
+    """`AdamWeightDecay`, for the gradient over `global_norm`. A norm of almost 0 counts as 1."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, v: Tensor, lr: Tensor | _Number, beta1: Tensor | _Number, beta2: Tensor | _Number, epsilon: Tensor | _Number, decay: Tensor | _Number, gradient: Tensor, global_norm: Tensor | _Number) -> Any: ...
+class FusedSparseAdam(sporule._ops.operator.Operator):
+    """`Adam` on all rows, given the gradient of some."""
+    use_locking: Any; use_nesterov: Any
+    def __init__(self, use_locking: bool = False, use_nesterov: bool = False) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, v: Tensor, beta1_power: Tensor | _Number, beta2_power: Tensor | _Number, lr: Tensor | _Number, beta1: Tensor | _Number, beta2: Tensor | _Number, epsilon: Tensor | _Number, gradient: Tensor, indices: Tensor) -> Any: ...
+class FusedSparseFtrl(sporule._ops.operator.Operator):
+    """`ApplyFtrl` on some rows."""
+    lr: Any; l1: Any; l2: Any; lr_power: Any; use_locking: Any
+    def __init__(self, lr: SupportsFloat, l1: SupportsFloat, l2: SupportsFloat, lr_power: SupportsFloat, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, linear: Tensor, grad: Tensor, indices: Tensor) -> Any: ...
+class FusedSparseLazyAdam(sporule._ops.operator.Operator):
+    """`Adam` on some rows."""
+    use_locking: Any; use_nesterov: Any
+    def __init__(self, use_locking: bool = False, use_nesterov: bool = False) -> None: ...
+    def __call__(self, var: Tensor, m: Tensor, v: Tensor, beta1_power: Tensor | _Number, beta2_power: Tensor | _Number, lr: Tensor | _Number, beta1: Tensor | _Number, beta2: Tensor | _Number, epsilon: Tensor | _Number, gradient: Tensor, indices: Tensor) -> Any: ...
+class FusedSparseProximalAdagrad(sporule._ops.operator.Operator):
+    """`ApplyProximalAdagrad` on some rows."""
+    use_locking: Any
+    def __init__(self, use_locking: bool = False) -> None: ...
+    def __call__(self, var: Tensor, accum: Tensor, lr: Tensor | _Number, l1: Tensor | _Number, l2: Tensor | _Number, grad: Tensor, indices: Tensor) -> Any: ...
 class FusedWeightScaleApplyMomentum(sporule._ops.operator.Operator):
     """`ApplyMomentum` for the gradient `(variable * weight_decay + gradient) * loss_scale`."""
     def __init__(self) -> None: ...
     def __call__(self, weight_decay: Tensor | _Number, loss_scale: Tensor | _Number, variable: Tensor, accumulation: Tensor, learning_rate: Tensor | _Number, gradient: Tensor, momentum: Tensor | _Number) -> Any: ...
+class GLU(sporule._ops.operator.Operator):
+    """`a * sigmoid(b)`, where `a` and `b` are the halves of the input along an axis."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex = -1) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
 class Gather(sporule._ops.operator.Operator):
     """Takes the slices at some positions along an axis, as `numpy.take` does.
 
@@ -904,6 +1157,10 @@ class GatherNd(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor, indices: Tensor) -> Tensor: ...
+class Gcd(sporule._ops.operator.Operator):
+    """The greatest common divisor."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class GeLU(sporule._ops.operator.Operator):
     """`x` times the normal distribution function, in its approximation by tanh."""
     def __init__(self) -> None: ...
@@ -955,6 +1212,11 @@ class GridSampler3D(sporule._ops.operator.Operator):
     interpolation_mode: Any; padding_mode: Any; align_corners: Any
     def __init__(self, interpolation_mode: Literal['bilinear', 'nearest'] | str = 'bilinear', padding_mode: Literal['zeros', 'border', 'reflection'] | str = 'zeros', align_corners: bool = False) -> None: ...
     def __call__(self, input: Tensor, grid: Tensor) -> Tensor: ...
+class HShrink(sporule._ops.operator.Operator):
+    """Replaces each element that is within `lambd` of zero with zero."""
+    lambd: Any
+    def __init__(self, lambd: SupportsFloat = 0.5) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
 class HSigmoid(sporule._ops.operator.Operator):
     """`relu6(x + 3) / 6`."""
     def __init__(self) -> None: ...
@@ -963,7 +1225,38 @@ class HSwish(sporule._ops.operator.Operator):
     """`x * relu6(x + 3) / 6`."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
+class HammingWindow(sporule._ops.operator.Operator):
+    """A window of one cosine, which swings by `beta` about `alpha`."""
+    periodic: Any; alpha: Any; beta: Any; dtype: Any
+    def __init__(self, periodic: bool = True, alpha: SupportsFloat = 0.54, beta: SupportsFloat = 0.46, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+    def __call__(self, length: SupportsIndex) -> Tensor: ...
+class Heaviside(sporule._ops.operator.Operator):
+    """1 where the input is positive, `values` where it is zero, and 0 elsewhere."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, values: Tensor | _Number) -> Tensor: ...
+class Histogram(sporule._ops.operator.Operator):
+    """Counts the elements in each of `bins` equal parts of [min, max], in the input's dtype.
+
+    If `min` equals `max`, the range is that of the elements. Narrow integers are counted in int32.
+    """
+    bins: Any; min: Any; max: Any
+    def __init__(self, bins: SupportsIndex = 100, min: SupportsFloat = 0.0, max: SupportsFloat = 0.0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class HistogramFixedWidth(sporule._ops.operator.Operator):
+    """Counts the elements in equal parts of a range. The end bins also count what lies outside."""
+    nbins: Any; dtype: Any
+    def __init__(self, nbins: SupportsIndex, dtype: Literal['int32'] | str = 'int32') -> None: ...
+    def __call__(self, x: Tensor, range: Tensor) -> Tensor: ...
+class HistogramSummary(sporule._ops.operator.Operator):
+    """Records the histogram of a tensor under a name."""
+    def __init__(self) -> None: ...
+    def __call__(self, name: str, value: Tensor) -> None: ...
+from sporule._transforms.debugging import HookBackward as HookBackward
 from sporule._transforms.composites import HyperMap as HyperMap
+class Hypot(sporule._ops.operator.Operator):
+    """`sqrt(x1 ** 2 + x2 ** 2)`, without overflow."""
+    def __init__(self) -> None: ...
+    def __call__(self, x1: Tensor | _Number, x2: Tensor | _Number) -> Tensor: ...
 class IOU(sporule._ops.operator.Operator):
     """For each true box and each anchor, their overlap over their union or else the true box."""
     mode: Any
@@ -984,6 +1277,10 @@ class Identity(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
+class IdentityN(sporule._ops.operator.Operator):
+    """Copies each of several tensors."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Sequence[Tensor]) -> collections.abc.Sequence[Tensor]: ...
 class Igamma(sporule._ops.operator.Operator):
     """The lower regularised incomplete gamma function. The gradient for `a` is NaN."""
     def __init__(self) -> None: ...
@@ -992,10 +1289,19 @@ class Igammac(sporule._ops.operator.Operator):
     """The upper regularised incomplete gamma function. The gradient for `a` is NaN."""
     def __init__(self) -> None: ...
     def __call__(self, a: Tensor, x: Tensor) -> Tensor: ...
+class Im2Col(sporule._ops.operator.Operator):
+    """`unfold`, giving the shape (batch, channels, places in the window, windows)."""
+    ksizes: Any; strides: Any; dilations: Any; pads: Any
+    def __init__(self, ksizes: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, dilations: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, pads: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
 class Imag(sporule._ops.operator.Operator):
     """The imaginary parts."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
+class ImageSummary(sporule._ops.operator.Operator):
+    """Records a batch of images, (count, channels, height, width), under a name."""
+    def __init__(self) -> None: ...
+    def __call__(self, name: str, value: Tensor) -> None: ...
 class InTopK(sporule._ops.operator.Operator):
     """Whether fewer than `k` scores of each row are above that of its target."""
     k: Any
@@ -1010,11 +1316,21 @@ class IndexFill(sporule._ops.operator.Operator):
     """A copy, with `value` in the slices along `axis` at some positions."""
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor, axis: SupportsIndex = ..., index: Tensor = ..., value: Tensor | _Number = ..., *, dim: SupportsIndex = ...) -> Tensor: ...
+class IndexPut(sporule._ops.operator.Operator):
+    """A copy of `x1`, in which `x2` replaces `x1[indices]`, or with `accumulate` is added to it."""
+    accumulate: Any
+    def __init__(self, accumulate: bool | SupportsIndex = 0) -> None: ...
+    def __call__(self, x1: Tensor, x2: Tensor, indices: Sequence[Tensor]) -> Any: ...
 class InplaceAdd(sporule._ops.operator.Operator):
     """A copy, with `v` added to the rows at `indices`."""
     indices: Any
     def __init__(self, indices: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
     def __call__(self, x: Tensor, v: Tensor) -> Tensor: ...
+class InplaceIndexAdd(sporule._ops.operator.Operator):
+    """Adds to the slices of a Parameter along an axis."""
+    axis: Any
+    def __init__(self, axis: SupportsIndex) -> None: ...
+    def __call__(self, var: Tensor, indices: Tensor, updates: Tensor) -> Tensor: ...
 class InplaceSub(sporule._ops.operator.Operator):
     """A copy, with `v` subtracted from the rows at `indices`."""
     indices: Any
@@ -1025,10 +1341,16 @@ class InplaceUpdate(sporule._ops.operator.Operator):
     indices: Any
     def __init__(self, indices: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...
     def __call__(self, x: Tensor, v: Tensor) -> Tensor: ...
+class InplaceUpdateV2(sporule._ops.operator.Operator):
+    """`InplaceUpdate`, with the rows as an input: an int, a tuple or a tensor."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, indices: Any, v: Tensor) -> Tensor: ...
+from sporule._transforms.debugging import InsertGradientOf as InsertGradientOf
 class Invert(sporule._ops.operator.Operator):
     """Flips every bit."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
+from sporule._ops.arrays.scalars import InvertPermutation as InvertPermutation
 class IsClose(sporule._ops.operator.Operator):
     """Whether `|input - other| <= atol + rtol * |other|`."""
     rtol: Any; atol: Any; equal_nan: Any
@@ -1080,11 +1402,29 @@ class LRN(sporule._ops.operator.Operator):
     depth_radius: Any; bias: Any; alpha: Any; beta: Any; norm_region: Any
     def __init__(self, depth_radius: SupportsIndex = 5, bias: SupportsFloat = 1.0, alpha: SupportsFloat = 1.0, beta: SupportsFloat = 0.5, norm_region: Literal['ACROSS_CHANNELS'] | str = 'ACROSS_CHANNELS') -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class LSTM(sporule._ops.operator.Operator):
+    """`nn.LSTM` over (time, batch, features), with all its weights in the flat tensor `w`.
+
+    `w` has, for each layer and direction, the weights for the input, the state and the projection.
+    Then come their biases, one each or two. Gives the outputs, the last two states, and two zeros
+    in place of MindSpore's workspaces.
+    """
+    input_size: Any; hidden_size: Any; num_layers: Any; has_bias: Any; bidirectional: Any; dropout: Any; proj_size: Any
+    def __init__(self, input_size: SupportsIndex, hidden_size: SupportsIndex, num_layers: SupportsIndex, has_bias: bool, bidirectional: bool, dropout: SupportsFloat, proj_size: SupportsIndex = 0) -> None: ...
+    def __call__(self, input: Tensor, h: Tensor, c: Tensor, w: Tensor) -> tuple[Tensor, ...]: ...
 class LayerNorm(sporule._ops.operator.Operator):
     """Normalises over the axes from `begin_norm_axis` on. Also gives the mean and the variance."""
     begin_norm_axis: Any; begin_params_axis: Any; epsilon: Any
     def __init__(self, begin_norm_axis: SupportsIndex = 1, begin_params_axis: SupportsIndex = 1, epsilon: SupportsFloat = 1e-07) -> None: ...
     def __call__(self, input_x: Tensor, gamma: Tensor, beta: Tensor) -> tuple[Tensor, Tensor, Tensor]: ...
+class Lcm(sporule._ops.operator.Operator):
+    """The least common multiple."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class LeftShift(sporule._ops.operator.Operator):
+    """Moves the bits of `input` up by `other` places."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Lerp(sporule._ops.operator.Operator):
     """`start + weight * (end - start)`."""
     def __init__(self) -> None: ...
@@ -1171,6 +1511,11 @@ class LogSoftmax(sporule._ops.operator.Operator):
     axis: Any
     def __init__(self, axis: SupportsIndex = -1) -> None: ...
     def __call__(self, logits: Tensor) -> Tensor: ...
+class LogSpace(sporule._ops.operator.Operator):
+    """`base` to `steps` powers, which go evenly from `start` to `end`."""
+    steps: Any; base: Any; dtype: Any
+    def __init__(self, steps: SupportsIndex = 10, base: SupportsFloat = 10, dtype: _DTypeLike = _dtypes.float32) -> None: ...
+    def __call__(self, start: Tensor, end: Tensor) -> Tensor: ...
 class LogicalAnd(sporule._ops.operator.Operator):
     """Whether both elements are other than zero."""
     def __init__(self) -> None: ...
@@ -1187,11 +1532,33 @@ class LogicalXor(sporule._ops.operator.Operator):
     """Whether exactly one of the two elements is other than zero."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Logit(sporule._ops.operator.Operator):
+    """`log(x / (1 - x))`. Unless `eps` is negative, `x` is first kept that far from 0 and 1."""
+    eps: Any
+    def __init__(self, eps: SupportsFloat = -1.0) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
 class LpNorm(sporule._ops.operator.Operator):
     """The `p`-norm along some axes, but at least `epsilon`."""
     axis: Any; p: Any; keep_dims: Any; epsilon: Any
     def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor, p: SupportsIndex = 2, keep_dims: bool = False, epsilon: SupportsFloat = 1e-12) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
+class Lstsq(sporule._ops.operator.Operator):
+    """The shortest `y` for which `x @ y` is nearest to `a`, with a penalty on its squares."""
+    fast: Any; l2_regularizer: Any
+    def __init__(self, fast: bool = True, l2_regularizer: SupportsFloat = 0.0) -> None: ...
+    def __call__(self, x: Tensor, a: Tensor) -> Tensor: ...
+class LuSolve(sporule._ops.operator.Operator):
+    """The solution of `A @ x = b`, from the packed LU factors of `A` and their pivots."""
+    def __init__(self) -> None: ...
+    def __call__(self, b: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor: ...
+class LuUnpack(sporule._ops.operator.Operator):
+    """`P`, `L` and `U`, from LAPACK's packed factors and its pivots, which count from 1.
+
+    What is not unpacked is empty.
+    """
+    unpack_data: Any; unpack_pivots: Any
+    def __init__(self, unpack_data: bool = True, unpack_pivots: bool = True) -> None: ...
+    def __call__(self, LU_data: Tensor, LU_pivots: Tensor) -> tuple[Tensor, ...]: ...
 from sporule._transforms.composites import Map as Map
 class MaskedFill(sporule._ops.operator.Operator):
     """`value` where the mask is true, and the input elsewhere."""
@@ -1245,6 +1612,11 @@ class MatrixInverse(sporule._ops.operator.Operator):
     adjoint: Any
     def __init__(self, adjoint: bool = False) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class MatrixPower(sporule._ops.operator.Operator):
+    """Each matrix to the power `n`. A negative power is that of the inverse."""
+    n: Any
+    def __init__(self, n: SupportsIndex) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
 class MatrixSetDiagV3(sporule._ops.operator.Operator):
     """Replaces diagonals `k[0]` to `k[1]` of each matrix with packed ones."""
     align: Any
@@ -1254,6 +1626,11 @@ class MatrixSolve(sporule._ops.operator.Operator):
     """The solution of `matrix @ x = rhs`, or with `adjoint` that for the transposed matrix."""
     adjoint: Any
     def __init__(self, adjoint: bool = False) -> None: ...
+    def __call__(self, matrix: Tensor, rhs: Tensor) -> Tensor: ...
+class MatrixTriangularSolve(sporule._ops.operator.Operator):
+    """The solution of `matrix @ x = rhs` for one triangle of the matrix, or for its adjoint."""
+    lower: Any; adjoint: Any
+    def __init__(self, lower: bool = True, adjoint: bool = False) -> None: ...
     def __call__(self, matrix: Tensor, rhs: Tensor) -> Tensor: ...
 class MaxPool(sporule._ops.operator.Operator):
     """Of equal largest elements in a window, the first takes the whole gradient."""
@@ -1280,6 +1657,16 @@ class MaxPoolWithArgmaxV2(sporule._ops.operator.Operator):
     kernel_size: Any; strides: Any; pads: Any; dilation: Any; ceil_mode: Any; argmax_type: Any
     def __init__(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, pads: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, ceil_mode: bool = False, argmax_type: _DTypeLike = _dtypes.int64) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class MaxUnpool2D(sporule._ops.operator.Operator):
+    """Puts each element where a max pool found it, among zeros. A stride of 0 is `ksize`."""
+    ksize: Any; strides: Any; pads: Any; output_shape: Any; data_format: Any
+    def __init__(self, ksize: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, pads: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, output_shape: Sequence[SupportsIndex] | Tensor = (), data_format: Literal['NCHW', 'NHWC'] | str = 'NCHW') -> None: ...
+    def __call__(self, x: Tensor, argmax: Tensor) -> Tensor: ...
+class MaxUnpool3D(sporule._ops.operator.Operator):
+    """`MaxUnpool2D` over three axes."""
+    ksize: Any; strides: Any; pads: Any; output_shape: Any; data_format: Any
+    def __init__(self, ksize: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, pads: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, output_shape: Sequence[SupportsIndex] | Tensor = (), data_format: Literal['NCDHW', 'NDHWC'] | str = 'NCDHW') -> None: ...
+    def __call__(self, x: Tensor, argmax: Tensor) -> Tensor: ...
 class Maximum(sporule._ops.operator.Operator):
     """Takes the larger of each pair of elements.
 
@@ -1296,6 +1683,14 @@ class Maximum(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Median(sporule._ops.operator.Operator):
+    """The median along an axis, or of the flattened tensor, and where it is.
+
+    Of two middle elements it is the lower. Unless `ignore_nan` is set, a NaN is the median.
+    """
+    global_median: Any; axis: Any; keep_dims: Any; ignore_nan: Any
+    def __init__(self, global_median: bool = False, axis: SupportsIndex = 0, keep_dims: bool = False, ignore_nan: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
 class Meshgrid(sporule._ops.operator.Operator):
     """A grid of each vector. With "xy", the first two axes are swapped."""
     indexing: Any
@@ -1330,6 +1725,7 @@ class Mod(sporule._ops.operator.Operator):
     """The remainder that has the dividend's sign."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+from sporule._ops.arrays.scalars import MoveTo as MoveTo
 class Mul(sporule._ops.operator.Operator):
     """Multiplies element by element, as `input * other` does.
 
@@ -1346,12 +1742,35 @@ class Mul(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class MulNoNan(sporule._ops.operator.Operator):
+    """The product, or 0 where `y` is 0, even if `x` is infinite or NaN."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor | _Number, y: Tensor | _Number) -> Tensor: ...
+class MultiMarginLoss(sporule._ops.operator.Operator):
+    """Each row's `max(0, margin - x[target] + x[other]) ** p`, as a mean over the classes."""
+    p: Any; margin: Any; reduction: Any
+    def __init__(self, p: SupportsIndex = 1, margin: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+    def __call__(self, x: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor: ...
+class MultilabelMarginLoss(sporule._ops.operator.Operator):
+    """`max(0, 1 - x[label] + x[other])`, summed over a row's pairs and divided by its length.
+
+    A row of `target` lists its labels, up to the first negative number. Also gives 1 for each class
+    that is a label, and 0 for the others.
+    """
+    reduction: Any
+    def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+    def __call__(self, x: Tensor, target: Tensor) -> tuple[Tensor, Tensor]: ...
 class Multinomial(sporule._ops.operator.Operator):
     """Draws classes, with replacement, in proportion to each row's weights."""
     seed: Any; seed2: Any; dtype: Any
     def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0, dtype: _DTypeLike = _dtypes.int32) -> None: ...
     def __call__(self, x: Tensor, num_samples: SupportsIndex) -> Tensor: ...
 from sporule._transforms.composites import MultitypeFuncGraph as MultitypeFuncGraph
+class Mvlgamma(sporule._ops.operator.Operator):
+    """The logarithm of the multivariate gamma function in `p` dimensions."""
+    p: Any
+    def __init__(self, p: SupportsIndex) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
 class NLLLoss(sporule._ops.operator.Operator):
     """Minus each target's weighted log-probability, and the total of those weights."""
     reduction: Any; ignore_index: Any
@@ -1378,6 +1797,14 @@ class NextAfter(sporule._ops.operator.Operator):
     """The float that follows `x1` in the direction of `x2`."""
     def __init__(self) -> None: ...
     def __call__(self, x1: Tensor | _Number, x2: Tensor | _Number) -> Tensor: ...
+class NonMaxSuppressionV3(sporule._ops.operator.Operator):
+    """The numbers of the best boxes, less each that overlaps a better one by over the threshold."""
+    def __init__(self) -> None: ...
+    def __call__(self, boxes: Tensor, scores: Tensor, max_output_size: SupportsIndex, iou_threshold: Tensor | _Number, score_threshold: Tensor | _Number) -> Tensor: ...
+class NonMaxSuppressionWithOverlaps(sporule._ops.operator.Operator):
+    """`NonMaxSuppressionV3` from a table of overlaps, where to reach the threshold is enough."""
+    def __init__(self) -> None: ...
+    def __call__(self, overlaps: Tensor, scores: Tensor, max_output_size: SupportsIndex, overlap_threshold: Tensor | _Number, score_threshold: Tensor | _Number) -> Tensor: ...
 class NonZero(sporule._ops.operator.Operator):
     """A row of coordinates for each element that is not zero."""
     def __init__(self) -> None: ...
@@ -1452,6 +1879,15 @@ class OnesLike(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, dtype: _DTypeLike | None = None) -> Tensor: ...
+class Orgqr(sporule._ops.operator.Operator):
+    """The first columns of `q`, from the results of `geqrf`."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor, input2: Tensor) -> Tensor: ...
+class Ormqr(sporule._ops.operator.Operator):
+    """`q @ other`, or `other @ q`, from the results of `geqrf`. `transpose` takes `q.mH`."""
+    left: Any; transpose: Any
+    def __init__(self, left: bool = True, transpose: bool = False) -> None: ...
+    def __call__(self, x: Tensor, tau: Tensor, other: Tensor) -> Tensor: ...
 class PReLU(sporule._ops.operator.Operator):
     """Scales what is negative by a weight, which is one number or one for each channel."""
     def __init__(self) -> None: ...
@@ -1485,7 +1921,31 @@ class Padding(sporule._ops.operator.Operator):
     pad_dim_size: Any
     def __init__(self, pad_dim_size: SupportsIndex = 8) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class PagedAttention(sporule._ops.operator.Operator):
+    """Attention to keys and values in caches of (blocks, slots, heads, features).
+
+    A text reads its first `context_lens` slots, from the blocks in its row of `block_tables`. It
+    has one query, or else `q_seq_lens` of them, which "TRAPEZOIDAL" makes causal. Masks are added
+    to the scores. Caches cannot be quantised.
+    """
+    head_num: Any; scale_value: Any; kv_head_num: Any; kv_cache_quant_mode: Any; mask_mode: Any; mla_v_dim: Any
+    def __init__(self, head_num: SupportsIndex, scale_value: SupportsFloat, kv_head_num: SupportsIndex, kv_cache_quant_mode: Literal['DEFAULT'] | str = 'DEFAULT', mask_mode: Literal['MASK_DEFAULT', 'TRAPEZOIDAL'] | str = 'MASK_DEFAULT', mla_v_dim: SupportsIndex = 0) -> None: ...
+    def __call__(self, query: Tensor, key_cache: Tensor, value_cache: Tensor, block_tables: Tensor, context_lens: Tensor, antiquant_scale: None = None, antiquant_offset: None = None, attn_mask: Tensor | None = None, q_seq_lens: Tensor | None = None, alibi_mask: Tensor | None = None) -> Tensor: ...
+class PagedAttentionMask(sporule._ops.operator.Operator):
+    """`PagedAttention` with one query for each text, and its masks in another order."""
+    head_num: Any; scale_value: Any; kv_head_num: Any; kv_cache_quant_mode: Any
+    def __init__(self, head_num: SupportsIndex, scale_value: SupportsFloat, kv_head_num: SupportsIndex, kv_cache_quant_mode: Literal['DEFAULT'] | str = 'DEFAULT') -> None: ...
+    def __call__(self, query: Tensor, key_cache: Tensor, value_cache: Tensor, block_tables: Tensor, context_lens: Tensor, antiquant_scale: None = None, antiquant_offset: None = None, alibi_mask: Tensor | None = None, attn_mask: Tensor | None = None) -> Tensor: ...
 from sporule._transforms.composites import Partial as Partial
+class Pdist(sporule._ops.operator.Operator):
+    """The `p`-norm of the difference of each row and each later row."""
+    p: Any
+    def __init__(self, p: SupportsFloat = 2.0) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
+class Polar(sporule._ops.operator.Operator):
+    """The complex numbers with these sizes and angles."""
+    def __init__(self) -> None: ...
+    def __call__(self, abs: Tensor, angle: Tensor) -> Tensor: ...
 class Polygamma(sporule._ops.operator.Operator):
     """Derivative number `a` of the digamma function."""
     def __init__(self) -> None: ...
@@ -1510,8 +1970,23 @@ class Pow(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input: Any, exponent: Any) -> Any: ...
+class PrimitiveWithCheck(sporule._ops.operator.Operator):
+    """A base for ops. A call runs `check_shape` and `check_dtype`, and then `infer_value`."""
+    def __init__(self) -> None: ...
+    def __call__(self, *inputs: Any) -> Any: ...
+class PrimitiveWithInfer(sporule._ops.operator.Operator):
+    """A base for ops. `infer_value` gives the result, which must be as `infer_shape` and
+    `infer_dtype` say.
+    """
+    def __init__(self) -> None: ...
+    def __call__(self, *inputs: Any) -> Any: ...
 from sporule._transforms.composites import Print as Print
 from sporule._transforms.custom_ops import PyFunc as PyFunc
+class Qr(sporule._ops.operator.Operator):
+    """`q` with orthonormal columns and the upper triangular `r`, whose product is the input."""
+    full_matrices: Any
+    def __init__(self, full_matrices: bool = False) -> None: ...
+    def __call__(self, x: Tensor) -> tuple[Tensor, ...]: ...
 class ROIAlign(sporule._ops.operator.Operator):
     """The mean of a grid of samples in each bin of each region (image, x1, y1, x2, y2).
 
@@ -1520,6 +1995,11 @@ class ROIAlign(sporule._ops.operator.Operator):
     pooled_height: Any; pooled_width: Any; spatial_scale: Any; sample_num: Any; roi_end_mode: Any
     def __init__(self, pooled_height: SupportsIndex, pooled_width: SupportsIndex, spatial_scale: SupportsFloat, sample_num: SupportsIndex = 2, roi_end_mode: SupportsIndex = 1) -> None: ...
     def __call__(self, features: Tensor, rois: Tensor) -> Tensor: ...
+class RaggedRange(sporule._ops.operator.Operator):
+    """Several ranges end to end: where each starts and the last ends, and then their numbers."""
+    Tsplits: Any
+    def __init__(self, Tsplits: _DTypeLike) -> None: ...
+    def __call__(self, starts: Tensor, limits: Tensor, deltas: Tensor) -> tuple[Tensor, Tensor]: ...
 class RandomCategorical(sporule._ops.operator.Operator):
     """Draws classes, with replacement, from each row's logits. A seed of 0 is no seed."""
     dtype: Any
@@ -1590,6 +2070,14 @@ class RealDiv(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Receive(sporule._ops.operator.Operator):
+    """The tensor of a `Send` with the same tag.
+
+    The input's values are not read. A gradient by it sends the result's gradient back.
+    """
+    sr_tag: Any; src_rank: Any; shape: Any; dtype: Any; group: Any; group_back: Any
+    def __init__(self, sr_tag: SupportsIndex, src_rank: SupportsIndex, shape: Sequence[SupportsIndex] | Tensor, dtype: _DTypeLike, group: str = 'hccl_world_group', group_back: str = 'hccl_world_group') -> None: ...
+    def __call__(self, input_x: Tensor | None = None) -> Tensor: ...
 class Reciprocal(sporule._ops.operator.Operator):
     """Computes `1 / input` for each element.
 
@@ -1671,6 +2159,16 @@ class ReduceScatter(sporule._ops.operator.Operator):
     op: Any; group: Any
     def __init__(self, op: Literal['sum', 'max', 'min', 'prod', 'mean'] | str = 'sum', group: str = 'hccl_world_group') -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
+class ReduceScatterV(sporule._ops.operator.Operator):
+    """`ReduceScatter` of a vector, into parts of the lengths `input_split_sizes`."""
+    op: Any; group: Any
+    def __init__(self, op: Literal['sum', 'max', 'min', 'prod', 'mean'] | str = 'sum', group: str = 'hccl_world_group') -> None: ...
+    def __call__(self, input_x: Tensor, input_split_sizes: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class ReduceStd(sporule._ops.operator.Operator):
+    """The standard deviation and the mean along some axes."""
+    axis: Any; unbiased: Any; keep_dims: Any
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = (), unbiased: bool = True, keep_dims: bool = False) -> None: ...
+    def __call__(self, input_x: Tensor) -> tuple[Tensor, Tensor]: ...
 class ReduceSum(sporule._ops.operator.Operator):
     """Sums the elements along some axes.
 
@@ -1713,6 +2211,18 @@ class Reshape(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
+class ReshapeAndCache(sporule._ops.operator.Operator):
+    """Writes each token's key and value to its slot in caches of (blocks, slots, heads, features).
+
+    A token whose slot is negative is left out. Gives `key`.
+    """
+    def __init__(self) -> None: ...
+    def __call__(self, key: Tensor, value: Tensor | None, key_cache: Tensor, value_cache: Tensor | None, slot_mapping: Tensor) -> Tensor: ...
+class ResizeBicubic(sporule._ops.operator.Operator):
+    """Resizes images by cubic interpolation."""
+    align_corners: Any; half_pixel_centers: Any
+    def __init__(self, align_corners: bool = False, half_pixel_centers: bool = False) -> None: ...
+    def __call__(self, x: Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class ResizeBilinear(sporule._ops.operator.Operator):
     """Resizes images by linear interpolation along the height and the width.
 
@@ -1780,6 +2290,10 @@ class ReverseV2(sporule._ops.operator.Operator):
     axis: Any
     def __init__(self, axis: Sequence[SupportsIndex] | Tensor) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class RightShift(sporule._ops.operator.Operator):
+    """Moves the bits of `input` down by `other` places, and keeps the sign."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Roll(sporule._ops.operator.Operator):
     """Shifts elements along some axes, or along the flattened tensor. They wrap around."""
     shifts: Any; dims: Any
@@ -1799,9 +2313,19 @@ class SGD(sporule._ops.operator.Operator):
     dampening: Any; weight_decay: Any; nesterov: Any
     def __init__(self, dampening: SupportsFloat = 0.0, weight_decay: SupportsFloat = 0.0, nesterov: bool = False) -> None: ...
     def __call__(self, parameters: Tensor, gradient: Tensor, learning_rate: Tensor | _Number, accum: Tensor, momentum: Tensor | _Number, stat: Tensor) -> Any: ...
+class STFT(sporule._ops.operator.Operator):
+    """`stft` of a signal that is not padded."""
+    n_fft: Any; hop_length: Any; win_length: Any; normalized: Any; onesided: Any; return_complex: Any
+    def __init__(self, n_fft: SupportsIndex, hop_length: SupportsIndex, win_length: SupportsIndex, normalized: bool, onesided: bool, return_complex: bool) -> None: ...
+    def __call__(self, x: Tensor, window: Tensor) -> Tensor: ...
 from sporule._ops.arrays.scalars import ScalarCast as ScalarCast
+class ScalarSummary(sporule._ops.operator.Operator):
+    """Records one number under a name."""
+    def __init__(self) -> None: ...
+    def __call__(self, name: str, value: Tensor) -> None: ...
 from sporule._ops.arrays.scalars import ScalarToArray as ScalarToArray
 from sporule._ops.arrays.scalars import ScalarToTensor as ScalarToTensor
+from sporule._transforms.control_flow import Scan as Scan
 class ScatterAdd(sporule._ops.operator.Operator):
     """Adds updates to some rows of a Parameter."""
     use_locking: Any
@@ -1902,6 +2426,14 @@ class Select(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
+class Send(sporule._ops.operator.Operator):
+    """Sends a tensor to a `Receive` with the same tag, and returns it.
+
+    Its gradient is the one that the receiver sends back.
+    """
+    sr_tag: Any; dest_rank: Any; group: Any; group_back: Any
+    def __init__(self, sr_tag: SupportsIndex, dest_rank: SupportsIndex, group: str = 'hccl_world_group', group_back: str = 'hccl_world_group') -> None: ...
+    def __call__(self, input_x: Tensor) -> Tensor: ...
 class Shape(sporule._ops.operator.Operator):
     """Gives the shape of a tensor as a tuple. See `ops.shape`."""
     def __init__(self) -> None: ...
@@ -1948,6 +2480,10 @@ class Sign(sporule._ops.operator.Operator):
     def __call__(self, input: Tensor) -> Tensor: ...
 class Sin(sporule._ops.operator.Operator):
     """The sine."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
+class Sinc(sporule._ops.operator.Operator):
+    """`sin(pi * x) / (pi * x)`, which is 1 at zero."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
 class Sinh(sporule._ops.operator.Operator):
@@ -2102,6 +2638,10 @@ class SparseSoftmaxCrossEntropyWithLogits(sporule._ops.operator.Operator):
     is_grad: Any
     def __init__(self, is_grad: bool = False) -> None: ...
     def __call__(self, logits: Tensor, labels: Tensor) -> Tensor: ...
+class SparseToDense(sporule._ops.operator.Operator):
+    """Zeros of `sparse_shape`, with each value at its row of coordinates. The last one wins."""
+    def __init__(self) -> None: ...
+    def __call__(self, indices: Tensor, values: Tensor, sparse_shape: Any) -> Tensor: ...
 class Split(sporule._ops.operator.Operator):
     """Cuts a tensor into equal parts along an axis.
 
@@ -2198,6 +2738,11 @@ class Stack(sporule._ops.operator.Operator):
     axis: Any
     def __init__(self, axis: SupportsIndex = 0) -> None: ...
     def __call__(self, tensors: Sequence[Tensor]) -> Tensor: ...
+class StandardLaplace(sporule._ops.operator.Operator):
+    """Floats whose density is `exp(-|x|) / 2`."""
+    seed: Any; seed2: Any
+    def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0) -> None: ...
+    def __call__(self, shape: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class StandardNormal(sporule._ops.operator.Operator):
     """Normal floats, of mean 0 and deviation 1."""
     seed: Any; seed2: Any
@@ -2255,6 +2800,7 @@ class Tanh(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
+from sporule._core.tensor import Tensor as Tensor
 class TensorScatterAdd(sporule._ops.operator.Operator):
     """Adds updates to the slices of a copy at some coordinates."""
     def __init__(self) -> None: ...
@@ -2292,6 +2838,11 @@ class TensorShape(sporule._ops.operator.Operator):
     """The shape, as a tensor."""
     def __init__(self) -> None: ...
     def __call__(self, input_x: Tensor) -> Tensor: ...
+class TensorSummary(sporule._ops.operator.Operator):
+    """Records all of a tensor's values under a name."""
+    def __init__(self) -> None: ...
+    def __call__(self, name: str, value: Tensor) -> None: ...
+from sporule._ops.arrays.scalars import TensorToTuple as TensorToTuple
 class Tile(sporule._ops.operator.Operator):
     """Repeats a whole tensor along its axes.
 
@@ -2354,11 +2905,26 @@ class Tril(sporule._ops.operator.Operator):
     diagonal: Any
     def __init__(self, diagonal: SupportsIndex = 0) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class TrilIndices(sporule._ops.operator.Operator):
+    """The rows and then the columns of the places on and below a diagonal of a matrix."""
+    row: Any; col: Any; offset: Any; dtype: Any
+    def __init__(self, row: SupportsIndex, col: SupportsIndex, offset: SupportsIndex = 0, dtype: _DTypeLike = _dtypes.int32) -> None: ...
+    def __call__(self) -> Tensor: ...
+class TripletMarginLoss(sporule._ops.operator.Operator):
+    """`triplet_margin_loss`, with all but its margin fixed."""
+    p: Any; swap: Any; eps: Any; reduction: Any
+    def __init__(self, p: SupportsFloat = 2, swap: bool = False, eps: SupportsFloat = 1e-06, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+    def __call__(self, x: Tensor, positive: Tensor, negative: Tensor, margin: Tensor) -> Tensor: ...
 class Triu(sporule._ops.operator.Operator):
     """Zeroes what lies below a diagonal of each matrix."""
     diagonal: Any
     def __init__(self, diagonal: SupportsIndex = 0) -> None: ...
     def __call__(self, x: Tensor) -> Tensor: ...
+class TriuIndices(sporule._ops.operator.Operator):
+    """The rows and then the columns of the places on and above a diagonal of a matrix."""
+    row: Any; col: Any; offset: Any; dtype: Any
+    def __init__(self, row: SupportsIndex, col: SupportsIndex, offset: SupportsIndex = 0, dtype: _DTypeLike = _dtypes.int32) -> None: ...
+    def __call__(self) -> Tensor: ...
 class Trunc(sporule._ops.operator.Operator):
     """Rounds towards zero."""
     def __init__(self) -> None: ...
@@ -2399,6 +2965,10 @@ class UniqueWithPad(sporule._ops.operator.Operator):
     """`Unique`, with the distinct elements padded to the input's length."""
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor, pad_num: Tensor | _Number) -> tuple[Tensor, Tensor]: ...
+class UnravelIndex(sporule._ops.operator.Operator):
+    """The coordinates in the shape `dims` of each flat position, with a row for each axis."""
+    def __init__(self) -> None: ...
+    def __call__(self, indices: Tensor, dims: Sequence[SupportsIndex] | Tensor) -> Tensor: ...
 class UnsortedSegmentMax(sporule._ops.operator.Operator):
     """The largest of the slices with each id, or else the lowest finite number."""
     def __init__(self) -> None: ...
@@ -2420,6 +2990,24 @@ class Unstack(sporule._ops.operator.Operator):
     axis: Any; num: Any
     def __init__(self, axis: SupportsIndex = 0, num: SupportsIndex | None = None) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, ...]: ...
+class UpsampleNearest3D(sporule._ops.operator.Operator):
+    """Resizes volumes by taking the nearest element, to a size or by a factor for each axis."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor, output_size: Sequence[SupportsIndex] | Tensor | None = None, scales: Sequence[SupportsFloat] | None = None) -> Tensor: ...
+class UpsampleTrilinear3D(sporule._ops.operator.Operator):
+    """Resizes volumes by linear interpolation, to a size or by a factor for each axis."""
+    align_corners: Any
+    def __init__(self, align_corners: bool = False) -> None: ...
+    def __call__(self, x: Tensor, output_size: Sequence[SupportsIndex] | Tensor | None = None, scales: Sequence[SupportsFloat] | None = None) -> Tensor: ...
+from sporule._transforms.control_flow import WhileLoop as WhileLoop
+class Xdivy(sporule._ops.operator.Operator):
+    """The quotient, or 0 where `x` is 0."""
+    def __init__(self) -> None: ...
+    def __call__(self, x: Tensor | _Number, y: Tensor | _Number) -> Tensor: ...
+class Xlogy(sporule._ops.operator.Operator):
+    """`input * log(other)`, or 0 where `input` is 0 and `other` is not NaN."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 class Zeros(sporule._ops.operator.Operator):
     """Makes a tensor of zeros.
 
@@ -2452,6 +3040,10 @@ class ZerosLike(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor, dtype: _DTypeLike | None = None) -> Tensor: ...
+class Zeta(sporule._ops.operator.Operator):
+    """The sum of `(other + k) ** -input` over all `k` from 0. The gradient for `input` is NaN."""
+    def __init__(self) -> None: ...
+    def __call__(self, input: Tensor | _Number, other: Tensor | _Number) -> Tensor: ...
 def adaptive_avg_pool1d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> Tensor:
     """The mean of each of so many bins along each axis. None keeps a size."""
 def adaptive_avg_pool2d(input: Tensor, output_size: SupportsIndex | Sequence[SupportsIndex | None]) -> Tensor:
@@ -2466,14 +3058,38 @@ def adaptive_max_pool3d(input: Tensor, output_size: SupportsIndex | Sequence[Sup
     """The largest element of each of so many bins along each axis. None keeps a size."""
 def add_flags(fn: Any = None, **flags: Any) -> Any:
     """A decorator of hints for MindSpore's compiler, which mean nothing here."""
+def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
+    """`beta * input + alpha * (batch1 @ batch2).sum(0)`."""
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
     """`beta * input + alpha * (mat1 @ mat2)`. With a `beta` of 0, the input is not read."""
+def addmv(input: Tensor, mat: Tensor, vec: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
+    """`beta * input + alpha * (mat @ vec)`."""
+def addr(x: Tensor, vec1: Tensor, vec2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
+    """`beta * x + alpha * outer(vec1, vec2)`."""
+def adjoint(x: Tensor) -> Tensor:
+    """The conjugates, with the last two axes swapped."""
+def affine_grid(theta: Tensor, size: Any, align_corners: bool = False) -> Tensor:
+    """The points at which `grid_sample` reads, for a batch of affine maps and a result's shape."""
+def all_gather(tensor_list: Sequence[Tensor], tensor: Tensor, group: str | None = None, async_op: bool = False) -> Any:
+    """Write each rank's tensor to its place in every rank's list. Their shapes may differ."""
+def all_reduce(tensor: Tensor, op: str = 'sum', group: str | None = None, async_op: bool = False) -> Any:
+    """Replace each rank's tensor with all of them, combined by a `ReduceOp`."""
+def aminmax(input: Tensor, *, axis: SupportsIndex | None = 0, keepdims: bool = False) -> Any:
+    """The smallest and the largest elements along an axis, or with None, of all."""
 def approximate_equal(x: Tensor, y: Tensor, tolerance: SupportsFloat = 1e-05) -> Tensor:
     """Whether the elements differ by less than `tolerance`."""
 def arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None) -> Tensor:
     """The numbers from `start` up to `end`, `step` apart: int64, or float32 if any is a float."""
 def argsort(input: Tensor, axis: SupportsIndex = -1, descending: bool = False, *, dim: Any = None, stable: bool = False) -> Tensor:
     """The positions that sort an axis."""
+def argwhere(input: Tensor) -> Tensor:
+    """A row of coordinates for each element that is not zero."""
+def atleast_1d(inputs: Tensor | Sequence[Tensor]) -> Any:
+    """The tensor, or each of several, with a scalar made a vector."""
+def atleast_2d(inputs: Tensor | Sequence[Tensor]) -> Any:
+    """The tensor, or each of several, with a scalar or a vector made a row."""
+def atleast_3d(inputs: Tensor | Sequence[Tensor]) -> Any:
+    """The tensor, or each of several, as `atleast_2d` gives it, with a last axis for a matrix."""
 def avg_pool1d(input_x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = 0, pad_mode: Literal['valid', 'same', 'pad'] | str = 'pad') -> Tensor:
     """The mean of each window. The stride is 1 unless it is given."""
 def avg_pool2d(input_x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: SupportsIndex | None = 0, pad_mode: Literal['valid', 'same', 'pad'] | str = 'pad') -> Tensor:
@@ -2482,6 +3098,10 @@ def avg_pool3d(input_x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIn
     """The mean of each window. The stride is 1 unless it is given."""
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
     """`addmm` for stacks of matrices."""
+def barrier(group: str | None = None, async_op: bool = False, device_ids: Any = None) -> Any:
+    """Wait until every rank of the group has come here."""
+def bartlett_window(window_length: Any, periodic: bool = True, *, dtype: Any = None) -> Tensor:
+    """A triangular window."""
 def batch_dot(x1: Tensor, x2: Tensor, axes: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> Tensor:
     """For each item along the first axis, sums products over one other axis of each input."""
 def batch_norm(input_x: Tensor, running_mean: Tensor, running_var: Tensor, weight: Tensor | None, bias: Tensor | None, training: bool = False, momentum: SupportsFloat = 0.1, eps: SupportsFloat = 1e-05) -> Tensor:
@@ -2493,24 +3113,46 @@ def bernoulli(input: Tensor, p: Any = 0.5, seed: SupportsIndex | None = None) ->
 
     As in MindSpore, a seed other than -1 fixes the result of every call.
     """
-def bernoulli_(input: Tensor, p: Any = 0.5, *, generator: Any = None) -> Tensor:
+def bernoulli_(input: Tensor, p: Any = 0.5, *, generator: sporule._core.seeds.Generator | None = None) -> Tensor:
     """Overwrites the input with ones, with the chance `p`, and else zeros."""
+def bidense(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input1 @ weight[n] @ input2 + bias[n]`, for each output `n`."""
 def binary_cross_entropy(logits: Tensor, labels: Tensor, weight: Tensor | None = None, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
     """Binary cross-entropy, from probabilities. 1e-12 is added inside each logarithm."""
 def binary_cross_entropy_with_logits(input: Tensor, target: Tensor, weight: Tensor | None = None, pos_weight: Tensor | None = None, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
     """Binary cross-entropy, from logits. `pos_weight` scales the term for true targets."""
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: SupportsIndex = 0) -> Tensor:
     """How often each number occurs, or its total weight, as float32."""
+def blackman_window(window_length: Any, periodic: bool = True, *, dtype: Any = None) -> Tensor:
+    """A window of two cosines, with low side lobes."""
+def block_diag(*inputs: Tensor) -> Tensor:
+    """A matrix with these matrices along its diagonal. A vector is a row."""
 def bounding_box_decode(anchor_box: Tensor, deltas: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """`BoundingBoxDecode`, whose arguments follow the deltas."""
 def bounding_box_encode(anchor_box: Tensor, groundtruth_box: Tensor, *args: Any, **kwargs: Any) -> Any:
     """`BoundingBoxEncode`, whose arguments follow the boxes."""
+def broadcast(tensor: Tensor, src: SupportsIndex, group: str | None = None, async_op: bool = False) -> Any:
+    """Replace each rank's tensor with that of `src`."""
 def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
     """Repeats axes of size 1, and adds leading axes, to reach a shape. See `ops.BroadcastTo`."""
+def bucketize(input: Tensor, boundaries: Tensor | Sequence[SupportsFloat], *, out_int32: bool = True, right: bool = False) -> Tensor:
+    """How many ascending boundaries are below each element, or with `right` not above it."""
+def cartesian_prod(*inputs: Tensor) -> Tensor:
+    """A row for each way to take one element from every vector. One vector is its own result."""
 def cdist(x1: Tensor, x2: Tensor, p: SupportsFloat = 2.0) -> Tensor:
     """The `p`-norm of the difference of each row of `x1` and each of `x2`."""
 def celu(x: Tensor, alpha: SupportsFloat = 1.0) -> Tensor:
     """`x` where it is positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
+def channel_shuffle(x: Tensor, groups: SupportsIndex) -> Tensor:
+    """Cuts the channels into groups, and takes one from each group in turn."""
+def choice_with_mask(input_x: Tensor, count: SupportsIndex = 256, seed: SupportsIndex | None = None) -> Any:
+    """The coordinates of `count` true elements, drawn without replacement, and which are real."""
+def cholesky(input_x: Tensor, upper: bool = False) -> Tensor:
+    """The lower `L` for which `L @ L.mH` is the input, or with `upper` its adjoint."""
+def cholesky_inverse(input_x: Tensor, upper: bool = False) -> Tensor:
+    """The inverse of the matrix that has this Cholesky factor."""
+def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
+    """The solution of `A @ x = input`, where `input2` is the Cholesky factor of `A`."""
 def chunk(input: Tensor, chunks: SupportsIndex, axis: SupportsIndex = 0, dim: SupportsIndex | None = None) -> Any:
     """At most `chunks` parts of one size, of which the last may be shorter."""
 def clamp(input: Tensor | _Number, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
@@ -2550,10 +3192,18 @@ def clip_by_value(x: Any, clip_value_min: Any = None, clip_value_max: Any = None
         >>> ops.clip_by_value(Tensor([-2.0, 0.5, 3.0]), 0, 1).tolist()
         [0.0, 0.5, 1.0]
     """
+def coalesce(x_indices: Tensor, x_values: Tensor, x_shape: Tensor) -> tuple[Tensor, ...]:
+    """The distinct columns of coordinates in order, the sum of each one's values, and the shape."""
+def col2im(input_x: Tensor, output_size: Any, kernel_size: Any, dilation: Any, padding_value: Any, stride: Any) -> Tensor:
+    """`fold`, for columns of the shape (batch, channels, places in the window, windows)."""
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     """Joins matrices side by side. A vector is a column."""
+def combinations(input: Tensor, r: SupportsIndex = 2, with_replacement: bool = False) -> Tensor:
+    """A row for each way to choose `r` elements of a vector, in the order of `itertools`."""
 def concat(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
     """Joins tensors of one dtype along an axis that they already have. See `ops.Concat`."""
+def cond(A: Tensor, p: SupportsFloat | Literal['fro', 'nuc'] | str | None = None) -> Tensor:
+    """The condition number of each matrix in the norm `p`, by default 2."""
 def constexpr(fn: Callable[..., Any] | None = None, get_instance: bool = True, name: str | None = None, reuse_result: bool = True, check: bool = True) -> Any:
     """Marks a function of plain values. All Python runs while a graph is traced, so it just runs.
 
@@ -2567,37 +3217,87 @@ def conv3d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: Su
     """Cross-correlation with a weight of shape (out channels, channels / groups, *window)."""
 def conv3d_transpose(inputs: Tensor, weight: Tensor, pad_mode: str = 'valid', padding: Any = 0, stride: Any = 1, dilation: Any = 1, group: SupportsIndex = 1, output_padding: Any = 0) -> Tensor:
     """The transpose of `conv3d`. The weight is (channels, out channels / group, *window)."""
+def conv_transpose2d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, output_padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, groups: SupportsIndex = 1, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1) -> Tensor:
+    """The transpose of `conv2d`. The weight is (channels, out channels / groups, *window)."""
+def coo2csr(row_indices: Tensor, height: Any) -> Tensor:
+    """Where each of `height` rows starts and the last ends, from the values' ascending rows."""
+def copysign(x: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The size of `x` with the sign of `other`."""
+def cosine_embedding_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: SupportsFloat = 0.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """`1 - cosine` for a pair of rows whose target is 1, and `max(0, cosine - margin)` for -1."""
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: SupportsIndex = 1, eps: SupportsFloat = 1e-08) -> Tensor:
     """The dot product along `dim`, over the product of the norms or else `eps`."""
+def count_nonzero(x: Tensor, axis: Any = (), keep_dims: bool = False, dtype: Any = _dtypes.int32) -> Tensor:
+    """How many elements along some axes are not zero."""
+def cov(input: Tensor, *, correction: SupportsIndex = 1, fweights: Any = None, aweights: Any = None) -> Any:
+    """The covariance of each pair of rows, whose columns are the observations.
+
+    `fweights` says how often each was observed, and `aweights` how much each matters.
+    """
 def crop_and_resize(image: Tensor, boxes: Tensor, box_indices: Tensor, crop_size: Any, method: Any = 'bilinear', extrapolation_value: SupportsFloat = 0.0) -> Tensor:
     """Resizes boxes (y1, x1, y2, x2), in shares of channels-last images, to one size."""
+def cross(input: Tensor, other: Tensor, dim: SupportsIndex | None = None) -> Tensor:
+    """The cross products along an axis of size 3, by default the first such axis."""
 def cross_entropy(input: Tensor, target: Tensor, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> Tensor:
     """From logits along axis 1. A target is the number of a class, or a distribution."""
+def csr2coo(indptr: Tensor, nnz: Any) -> Tensor:
+    """The row of each of `nnz` values, from where each row starts."""
 def ctc_greedy_decoder(inputs: Tensor, sequence_length: Tensor, merge_repeated: bool = True) -> Any:
     """The likeliest class at each step, less the blanks. See `CTCGreedyDecoder`."""
 def ctc_loss(log_probs: Tensor, targets: Tensor, input_lengths: Any, target_lengths: Any, blank: SupportsIndex = 0, reduction: Literal['none', 'mean', 'sum'] | str = 'mean', zero_infinity: bool = False) -> tuple[Tensor, Tensor]:
     """`CTCLossV2`, with the losses reduced. For "mean", each is divided by its target's length."""
+def cummax(input: Tensor, axis: SupportsIndex) -> Any:
+    """The largest element so far along an axis, and where it last occurred."""
+def cummin(input: Tensor, axis: SupportsIndex) -> Any:
+    """The smallest element so far along an axis, and where it last occurred."""
 def cumprod(input: Tensor, dim: SupportsIndex, dtype: Any = None) -> Tensor:
     """Running products along an axis. Integers and bools are multiplied in int64."""
 def cumsum(x: Tensor, axis: SupportsIndex | None = None, dtype: Any = None, *, dim: Any = None) -> Tensor:
     """Running sums along an axis, or along the flattened tensor."""
 from sporule._transforms.gradients import custom_vjp as custom_vjp
+def deformable_conv2d(x: Tensor, weight: Tensor, offsets: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, strides: SupportsIndex | Sequence[SupportsIndex] | Tensor, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor, bias: Tensor | None = None, dilations: SupportsIndex | Sequence[SupportsIndex] | Tensor = (1, 1, 1, 1), groups: SupportsIndex = 1, deformable_groups: SupportsIndex = 1, modulated: bool = True) -> Tensor:
+    """Convolution whose taps are moved and weighed by `offsets`. See `ops.DeformableOffsets`."""
+def deg2rad(x: Tensor) -> Tensor:
+    """Converts angles from degrees to radians."""
+def dense_to_sparse_coo(tensor: Tensor) -> sporule._core.sparse_tensors.COOTensor:
+    """The elements of a matrix that are not zero, with their int32 coordinates."""
+def dense_to_sparse_csr(tensor: Tensor) -> sporule._core.sparse_tensors.CSRTensor:
+    """The elements of a matrix that are not zero, stored by rows."""
 def depend(value: Any, expr: Any) -> Any:
     """`value`. Effects keep their order without help."""
 def derivative(fn: Any, primals: Any, order: SupportsIndex) -> tuple[Any, Any]:
     """The outputs, and their derivative of that order as all the inputs grow together."""
+def diag_embed(input: Tensor, offset: SupportsIndex = 0, dim1: SupportsIndex = -2, dim2: SupportsIndex = -1) -> Tensor:
+    """Zeros with one more axis, and the input's last axis on a diagonal over two of them."""
+def diagflat(input: Tensor, offset: SupportsIndex = 0) -> Tensor:
+    """A matrix with all the input's elements on one diagonal."""
 def diagonal(input: Tensor, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2: SupportsIndex = 1) -> Tensor:
     """A diagonal over two axes, as the last axis."""
+def diagonal_scatter(input: Tensor, src: Tensor, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2: SupportsIndex = 1) -> Tensor:
+    """A copy, with `src` in place of what `diagonal` would give."""
+def diff(x: Tensor, n: SupportsIndex = 1, axis: SupportsIndex = -1, prepend: Tensor | None = None, append: Tensor | None = None, *, dim: SupportsIndex = ...) -> Tensor:
+    """Each element less the one before it, `n` times over. Bools give whether the two differ.
+
+    `prepend` and `append` are first joined to the ends of the axis.
+    """
+def dist(input: Tensor, other: Tensor, p: SupportsFloat = 2) -> Tensor:
+    """The `p`-norm of the difference of two tensors."""
 def div(input: Any, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
     """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
 def dot(input: Tensor, other: Tensor) -> Tensor:
     """`numpy.dot`: sums over the last axis of `input` and the last but one of `other`."""
 def dropout(input: Tensor, p: SupportsFloat = 0.5, training: bool = True, seed: SupportsIndex | None = None) -> Tensor:
     """`p` is the chance that an element is dropped. A seed of 0 is no seed."""
+def dropout1d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> Tensor:
+    """Drops whole channels, with the chance `p`, of one sequence or a batch of them."""
 def dropout2d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> Tensor:
     """`p` is the chance that a channel is dropped."""
 def dropout3d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> Tensor:
     """`p` is the chance that a channel is dropped."""
+def dsplit(input: Tensor, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
+    """Cuts the third axis at some positions, or into so many equal parts."""
+def dstack(tensors: Sequence[Tensor]) -> Tensor:
+    """Joins tensors along their third axis, after `atleast_3d`."""
 def dtype(input_x: Tensor) -> sporule._core.dtypes.Type:
     """Gives the dtype of a tensor.
 
@@ -2611,20 +3311,39 @@ def dtype(input_x: Tensor) -> sporule._core.dtypes.Type:
         >>> ops.dtype(Tensor([1.0, 2.0])) == ms.float32
         True
     """
+def eig(A: Tensor) -> Any:
+    """The complex eigenvalues of each matrix, and its eigenvectors as columns."""
+def eigvals(A: Tensor) -> Tensor:
+    """The complex eigenvalues of each matrix."""
 def einsum(equation: str, *operands: Tensor) -> Tensor:
     """Sums products as an equation such as "bij,bjk->bik" says."""
 def elu(input_x: Tensor, alpha: SupportsFloat = 1.0) -> Tensor:
     """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
+def embedding(input: Tensor, weight: Tensor, padding_idx: SupportsIndex | None = None, max_norm: SupportsFloat | None = None, norm_type: SupportsFloat = 2.0, scale_grad_by_freq: bool = False) -> Tensor:
+    """The row of `weight` for each id in `input`.
+
+    The row `padding_idx` gets no gradient. With `max_norm`, each row that is read is first scaled
+    down to that norm, in `weight` itself. `scale_grad_by_freq` divides a row's gradient by how
+    often `input` names it.
+    """
+def eps(x: Tensor) -> Tensor:
+    """The gap between 1 and the next number of this dtype, in the shape of `x`."""
+def exp2(input: Tensor) -> Tensor:
+    """2 to the power of each element."""
 def expand(input_x: Tensor, *size: Any) -> Tensor:
     """`broadcast_to`."""
 def expand_as(input: Tensor, other: Tensor) -> Tensor:
     """The input, broadcast to the shape of `other`."""
-def fft(input: Any, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: str | None = None) -> Any:
-    """The Fourier transform along an axis, which is first cut or padded to `n`."""
+def fft(input: Tensor, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The Fourier transform, over an axis. The signal is cut or padded to the size given."""
 def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (-2, -1), norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
-    """The Fourier transform over axes that are cut or padded."""
+    """The Fourier transform, over two axes. The signal is cut or padded to the size given."""
+def fftfreq(n: SupportsIndex, d: SupportsFloat = 1.0, dtype: _DTypeLike | None = None) -> Tensor:
+    """The frequency of each bin of `fft`, for `n` samples that are `d` apart."""
 def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
-    """The Fourier transform over axes that are cut or padded."""
+    """The Fourier transform, over some axes. The signal is cut or padded to the size given."""
+def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> Tensor:
+    """Moves the zero frequency to the middle of these axes, by default of all."""
 def flash_attention_score(query: Tensor, key: Tensor, value: Tensor, head_num: SupportsIndex, real_shift: Tensor | None = None, drop_mask: Tensor | None = None, padding_mask: Any = None, attn_mask: Tensor | None = None, prefix: Tensor | Sequence[SupportsIndex] | None = None, actual_seq_qlen: Tensor | Sequence[SupportsIndex] | None = None, actual_seq_kvlen: Tensor | Sequence[SupportsIndex] | None = None, keep_prob: SupportsFloat = 1.0, scalar_value: SupportsFloat = 1.0, pre_tokens: SupportsIndex = 2147483647, next_tokens: SupportsIndex = 2147483647, inner_precise: SupportsIndex = 0, input_layout: Literal['BSH', 'BNSD', 'SBH', 'BSND', 'TND'] | str = 'BSH', sparse_mode: SupportsIndex = 0) -> Tensor:
     """Computes `softmax(scalar_value * query @ key.T + real_shift) @ value` for each head.
 
@@ -2664,16 +3383,43 @@ def flatten(input: Tensor, order: Literal['C', 'F'] | str = 'C', *, start_dim: S
     """Merges the axes from `start_dim` to `end_dim`. By default the first axis stays."""
 def flip(input: Tensor, dims: Any) -> Tensor:
     """Reverses some axes."""
+def fliplr(input: Tensor) -> Tensor:
+    """Reverses the second axis."""
+def flipud(input: Tensor) -> Tensor:
+    """Reverses the first axis."""
+def fold(input: Tensor, output_size: Sequence[SupportsIndex] | Tensor | SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1) -> Tensor:
+    """The transpose of `unfold`: adds each column into its window of an image of `output_size`."""
+def frac(x: Tensor) -> Tensor:
+    """What is left after rounding towards zero."""
+def fractional_max_pool2d(input: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, output_size: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, output_ratio: SupportsFloat | Sequence[SupportsFloat] | None = None, return_indices: bool = False, _random_samples: Tensor | None = None) -> Any:
+    """The largest element of each of so many windows, which are placed at random."""
+def fractional_max_pool3d(input: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, output_size: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, output_ratio: SupportsFloat | Sequence[SupportsFloat] | None = None, return_indices: bool = False, _random_samples: Tensor | None = None) -> Any:
+    """The largest element of each of so many windows, which are placed at random."""
 def full(size: Any, fill_value: Any, *, dtype: Any = None) -> Tensor:
     """A tensor of one value."""
 def full_like(input: Tensor, fill_value: Any, *, dtype: Any = None) -> Tensor:
     """A tensor of one value, with the shape and the type of another."""
 def gather(input_params: Tensor, input_indices: Tensor, axis: SupportsIndex, batch_dims: SupportsIndex = 0) -> Tensor:
     """Takes the slices at some positions along an axis. See `ops.Gather`."""
+def gaussian_nll_loss(x: Tensor, target: Tensor, var: Tensor, full: bool = False, eps: SupportsFloat = 1e-06, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """Minus the log-density of the target, under a normal distribution with the mean `x`.
+
+    The variance counts as at least `eps`, and may lack the last axis. `full` adds the constant.
+    """
 def gelu(input: Tensor, approximate: Literal['none', 'tanh'] | str = 'none') -> Tensor:
     """`input` times the normal distribution function, exact or approximated by tanh."""
+def geqrf(input: Tensor) -> tuple[Tensor, ...]:
+    """`r` with the Householder vectors of `q` below its diagonal, and their scales."""
+def get_backend(group: str | None = None) -> str:
+    """The name of the back end that the job was started with."""
 def get_grad(gradients: Any, identifier: SupportsIndex | sporule._core.parameter.Parameter) -> Any:
     """The gradient for a position or a Parameter, among those that `return_ids` labelled."""
+def get_process_group_ranks(group: str | None = None) -> list[int]:
+    """A group's members, by their ranks in the world."""
+def get_rank(group: str | None = None) -> int:
+    """This process's place in a group, by default the world."""
+def glu(x: Tensor, axis: SupportsIndex = -1) -> Tensor:
+    """`a * sigmoid(b)`, where `a` and `b` are the halves of the input along an axis."""
 def grad(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False) -> Callable[..., Any]:
     """A function that gives the gradients of the sum of all the outputs of `fn`.
 
@@ -2684,30 +3430,89 @@ def grid_sample(input: Tensor, grid: Tensor, mode: Literal['bilinear', 'nearest'
     """Reads an image or a volume at the grid's points, which run from -1 to 1 across it."""
 def group_norm(input: Tensor, num_groups: SupportsIndex, weight: Tensor | None = None, bias: Tensor | None = None, eps: SupportsFloat = 1e-05) -> Tensor:
     """Normalises each group of channels of each sample."""
+def gumbel_softmax(logits: Tensor, tau: SupportsFloat = 1.0, hard: bool = False, dim: SupportsIndex = -1) -> Tensor:
+    """The softmax of the logits plus Gumbel noise, at the temperature `tau`.
+
+    With `hard`, the result is one-hot, and has the gradient of the soft one.
+    """
+def hamming_window(window_length: Any, periodic: bool = True, alpha: SupportsFloat = 0.54, beta: SupportsFloat = 0.46, *, dtype: Any = None) -> Tensor:
+    """A window of one cosine, which swings by `beta` about `alpha`."""
+def hann_window(window_length: Any, periodic: bool = True, *, dtype: Any = None) -> Tensor:
+    """A window of one cosine, which falls to zero at its ends. By default it is float64."""
+def hardshrink(input: Tensor, lambd: SupportsFloat = 0.5) -> Tensor:
+    """Replaces each element that is within `lambd` of zero with zero."""
 def hardtanh(input: Tensor, min_val: SupportsFloat = -1.0, max_val: SupportsFloat = 1.0) -> Tensor:
     """The input, kept within the bounds."""
+def hfft(input: Tensor, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The real spectrum of half a Hermitian signal, over an axis. The signal is cut or padded to the size given."""
+def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (-2, -1), norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The real spectrum of half a Hermitian signal, over two axes. The signal is cut or padded to the size given."""
+def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The real spectrum of half a Hermitian signal, over some axes. The signal is cut or padded to the size given."""
+def hinge_embedding_loss(inputs: Tensor, targets: Tensor, margin: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """The input where the target is 1, and `max(0, margin - input)` where it is -1."""
+def histc(input: Tensor, bins: SupportsIndex = 100, min: SupportsFloat = 0.0, max: SupportsFloat = 0.0) -> Tensor:
+    """Counts the elements in each of `bins` equal parts of [min, max], or of their own range."""
+def hsplit(input: Tensor, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
+    """Cuts the second axis, or a vector, at some positions or into so many equal parts."""
+def hstack(tensors: Sequence[Tensor]) -> Tensor:
+    """Joins tensors along their second axis, or vectors end to end."""
+def huber_loss(input: Tensor, target: Tensor, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', delta: SupportsFloat = 1.0) -> Tensor:
+    """Half the square of the difference, continued as a straight line beyond `delta`."""
 def hypot(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """`sqrt(input ** 2 + other ** 2)`, without overflow."""
-def ifft(input: Any, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: str | None = None) -> Any:
-    """The inverse Fourier transform along an axis, which is first cut or padded to `n`."""
+def i0(input: Tensor) -> Tensor:
+    """The modified Bessel function of the first kind, of order 0."""
+def ifft(input: Tensor, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The inverse Fourier transform, over an axis. The signal is cut or padded to the size given."""
 def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (-2, -1), norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
-    """The inverse Fourier transform over axes that are cut or padded."""
+    """The inverse Fourier transform, over two axes. The signal is cut or padded to the size given."""
 def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
-    """The inverse Fourier transform over axes that are cut or padded."""
+    """The inverse Fourier transform, over some axes. The signal is cut or padded to the size given."""
+def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> Tensor:
+    """Undoes `fftshift`."""
+def ihfft(input: Tensor, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """Half the signal with this real spectrum, over an axis. The signal is cut or padded to the size given."""
+def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (-2, -1), norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """Half the signal with this real spectrum, over two axes. The signal is cut or padded to the size given."""
+def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """Half the signal with this real spectrum, over some axes. The signal is cut or padded to the size given."""
 def index_add(x: Tensor, indices: Tensor, y: Tensor, axis: SupportsIndex, *flags: bool, **named: bool) -> Any:
     """Adds to the slices of a Parameter along an axis."""
 def index_select(input: Tensor, axis: SupportsIndex = ..., index: Tensor = ..., *, dim: SupportsIndex = ...) -> Tensor:
     """The slices along an axis at a vector of positions."""
+def inner(input: Tensor, other: Tensor) -> Tensor:
+    """Sums products over the last axis of each input. A scalar multiplies the other input."""
+def inplace_index_add(var: Tensor, indices: Tensor, updates: Tensor, axis: SupportsIndex) -> Tensor:
+    """Adds to the slices of a Parameter along an axis."""
 def interpolate(input: Tensor, size: Any = None, scale_factor: SupportsFloat | Sequence[SupportsFloat] | None = None, mode: Literal['nearest', 'nearest-exact', 'linear', 'bilinear', 'bicubic', 'trilinear', 'area'] | str = 'nearest', align_corners: bool | None = None, recompute_scale_factor: bool | None = None) -> Tensor:
     """Resizes the axes after the first two, to a size or by a factor."""
 def intopk(x1: Tensor, x2: Tensor, k: SupportsIndex) -> Tensor:
     """Whether fewer than `k` scores of each row are above that of its target."""
 def iou(anchor_boxes: Tensor, gt_boxes: Tensor, mode: Any = 'iou') -> Tensor:
     """For each true box and each anchor, their overlap over their union or else the true box."""
+def irfft(input: Tensor, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The real signal with this half spectrum, over an axis. The signal is cut or padded to the size given."""
+def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (-2, -1), norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The real signal with this half spectrum, over two axes. The signal is cut or padded to the size given."""
+def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """The real signal with this half spectrum, over some axes. The signal is cut or padded to the size given."""
+def is_floating_point(input: Tensor) -> bool:
+    """Whether the elements are real floats, of any width."""
+def is_nonzero(input: Tensor) -> bool:
+    """Whether a tensor's one element is other than zero."""
 def is_sequence_value_unknown(sequence: Any) -> bool:
     """Whether a shape, say, has an item that only the running graph knows."""
+def is_tensor(obj: Any) -> bool:
+    """Whether something is a Tensor."""
 def isclose(input: Tensor | _Number, other: Tensor | _Number, rtol: SupportsFloat = 1e-05, atol: SupportsFloat = 1e-08, equal_nan: bool = False) -> Tensor:
     """Whether `|input - other| <= atol + rtol * |other|`."""
+def isneginf(input: Tensor) -> Tensor:
+    """Whether each element is minus infinity."""
+def isposinf(input: Tensor) -> Tensor:
+    """Whether each element is plus infinity."""
+def isreal(input: Tensor) -> Tensor:
+    """Whether each element's imaginary part is zero."""
 def jacfwd(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, has_aux: bool = False) -> Callable[..., Any]:
     """The same as `jacrev`, but best for few inputs."""
 def jacrev(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, has_aux: bool = False) -> Callable[..., Any]:
@@ -2716,12 +3521,20 @@ def jet(fn: Any, primals: Any, series: Any) -> tuple[Any, Any]:
     """The outputs and their first derivatives along a curve, whose own are the rows of `series`."""
 def jvp(fn: Any, inputs: Any, v: Any, has_aux: bool = False) -> tuple[Any, ...]:
     """The outputs, and their derivatives in the direction `v`."""
+def kaiser_window(window_length: SupportsIndex, periodic: bool = True, beta: SupportsFloat = 12.0, dtype: _DTypeLike | None = None) -> Tensor:
+    """A window of the Bessel function `i0`, which narrows as `beta` grows. By default float64."""
 def kl_div(logits: Tensor, labels: Tensor, reduction: Any = 'mean') -> Tensor:
     """`label * (log(label) - logit)`."""
+def kron(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The Kronecker product: a copy of `other` for each element of `input`, scaled by it."""
 def l1_loss(input: Tensor, target: Tensor, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
     """The size of the difference."""
+def laplace(shape: Any, mean: Any, lambda_param: Any, seed: SupportsIndex | None = None) -> Tensor:
+    """Laplace floats of scale `lambda_param`. The shape is broadcast with the other two."""
 def layer_norm(input: Tensor, normalized_shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, weight: Tensor | None = None, bias: Tensor | None = None, eps: SupportsFloat = 1e-05) -> Tensor:
     """Normalises over the last axes, which have this shape."""
+def ldexp(x: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`x * 2 ** other`."""
 def leaky_relu(input: Tensor, alpha: SupportsFloat = 0.2) -> Tensor:
     """Scales what is negative by `alpha`."""
 def linearize(fn: Any, inputs: Any) -> tuple[Any, Callable[..., Any]]:
@@ -2732,22 +3545,48 @@ def log2(input: Tensor) -> Tensor:
     """The logarithm to base 2, exact at powers of 2."""
 def log_softmax(logits: Tensor, axis: SupportsIndex = -1) -> Tensor:
     """Computes the logarithm of the softmax, without overflow. See `ops.LogSoftmax`."""
+def logaddexp(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`log(exp(input) + exp(other))`, without overflow."""
+def logaddexp2(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`log2(2 ** input + 2 ** other)`, without overflow."""
+def logcumsumexp(input: Tensor, axis: SupportsIndex) -> Tensor:
+    """`log(cumsum(exp(input)))` along an axis, without overflow."""
+def logdet(input: Tensor) -> Tensor:
+    """The logarithm of each determinant, which is NaN for a negative one."""
+def logit(input: Tensor, eps: SupportsFloat | None = None) -> Tensor:
+    """The inverse of the sigmoid, of an input that is first kept `eps` away from 0 and 1."""
 def logsigmoid(x: Tensor) -> Tensor:
     """`log(sigmoid(x))`."""
+def logspace(start: Any, end: Any, steps: SupportsIndex, base: SupportsFloat = 10, *, dtype: Any = _dtypes.float32) -> Tensor:
+    """`base` to `steps` powers, which go evenly from `start` to `end`."""
 def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor, keepdim: bool = False) -> Tensor:
     """`log(sum(exp(input)))`, without overflow."""
+def lp_pool1d(x: Tensor, norm_type: SupportsFloat, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ceil_mode: bool = False) -> Tensor:
+    """`sum(x ** norm_type) ** (1 / norm_type)` over each window."""
+def lp_pool2d(x: Tensor, norm_type: SupportsFloat, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ceil_mode: bool = False) -> Tensor:
+    """`sum(x ** norm_type) ** (1 / norm_type)` over each window."""
 def lrn(x: Tensor, depth_radius: SupportsIndex = 5, bias: SupportsFloat = 1.0, alpha: SupportsFloat = 1.0, beta: SupportsFloat = 0.5, norm_region: Any = 'ACROSS_CHANNELS') -> Tensor:
     """`x / (bias + alpha * s) ** beta`, where `s` sums the squares over nearby channels."""
+def lstsq(input: Tensor, A: Tensor) -> Tensor:
+    """The shortest `y` for which `input @ y` is nearest to `A`."""
+def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True) -> Any:
+    """`P`, `L` and `U`, from packed factors and their pivots. What is not unpacked is None."""
 def make_range(*bounds: SupportsIndex) -> builtins.range:
     """Python's `range`."""
 def make_tuple(*items: Any) -> tuple[Any, ...]:
     """Its arguments, as a tuple."""
+def margin_ranking_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: SupportsFloat = 0.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """`max(0, margin - target * (input1 - input2))`, for targets of 1 or -1."""
 def matrix_band_part(x: Tensor, lower: SupportsIndex, upper: SupportsIndex) -> Tensor:
     """Keeps so many diagonals below and above the main one. A negative count keeps all."""
 def matrix_diag(x: Tensor, k: Any = 0, num_rows: Any = -1, num_cols: Any = -1, padding_value: Any = 0, align: Any = 'RIGHT_LEFT') -> Tensor:
     """Matrices with these packed diagonals."""
 def matrix_diag_part(x: Tensor, k: Any = 0, padding_value: Any = 0, align: Any = 'RIGHT_LEFT') -> Any:
     """Packs diagonals `k[0]` to `k[1]` of each matrix in rows, the highest first."""
+def matrix_norm(A: Tensor, ord: Any = 'fro', axis: Any = (-2, -1), keepdims: bool = False, *, dtype: Any = None) -> Tensor:
+    """The norm of the matrices over two axes. `ord` is "fro", "nuc", ±1, ±2 or ±inf."""
+def matrix_power(input: Tensor, n: SupportsIndex) -> Tensor:
+    """Each matrix to the power `n`. A negative power is that of the inverse."""
 def matrix_set_diag(x: Tensor, diagonal: Tensor, k: Any = 0, align: Any = 'RIGHT_LEFT') -> Tensor:
     """Replaces diagonals `k[0]` to `k[1]` of each matrix with packed ones."""
 def matrix_solve(matrix: Tensor, rhs: Tensor, adjoint: bool = False) -> Tensor:
@@ -2756,20 +3595,54 @@ def max_pool2d(x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] |
     """The largest element of each window. The stride is the window's size unless given."""
 def max_pool3d(x: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, return_indices: bool = False, ceil_mode: bool = False, pad_mode: Literal['valid', 'same', 'pad'] | str = 'pad') -> Any:
     """The largest element of each window. The stride is the window's size unless given."""
+def max_unpool1d(x: Tensor = ..., indices: Tensor = ..., kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = ..., stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, output_size: Sequence[SupportsIndex] | Tensor | None = None, *, input: Tensor = ...) -> Tensor:
+    """Puts each element where a max pool found it, among zeros."""
+def max_unpool2d(x: Tensor = ..., indices: Tensor = ..., kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = ..., stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, output_size: Sequence[SupportsIndex] | Tensor | None = None, *, input: Tensor = ...) -> Tensor:
+    """Puts each element where a max pool found it, among zeros."""
+def max_unpool3d(x: Tensor = ..., indices: Tensor = ..., kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = ..., stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, output_size: Sequence[SupportsIndex] | Tensor | None = None, *, input: Tensor = ...) -> Tensor:
+    """Puts each element where a max pool found it, among zeros."""
+def median(input: Tensor, axis: SupportsIndex = -1, keepdims: bool = False) -> Any:
+    """The median along an axis, and where it is. Of two middle elements it is the lower."""
 def meshgrid(*inputs: Tensor, indexing: Any = 'xy') -> tuple[Tensor, ...]:
     """A grid of each vector. With "xy", the first two axes are swapped."""
+def mirror_pad(input_x: Tensor, paddings: Any, mode: Any) -> Tensor:
+    """Pads with a mirror image, which repeats the edge if `mode` is "SYMMETRIC"."""
 def mixed_precision_cast(dst_type: Any, input_x: Any) -> Any:
     """Converts each float tensor, however it is nested."""
+def move_to(input: Tensor, to: str = 'CPU', blocking: bool = True) -> Tensor:
+    """The tensor itself, whose memory moves to whichever side needs it."""
 def movedim(x: Tensor, source: SupportsIndex | Sequence[SupportsIndex] | Tensor, destination: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor:
     """Moves axes to new places, and keeps the others in order."""
 def mse_loss(input: Tensor, target: Tensor, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
     """The square of the difference."""
+def msort(input: Tensor) -> Tensor:
+    """The elements, sorted along the first axis."""
+def multi_margin_loss(input: Tensor, target: Tensor, p: SupportsIndex = 1, margin: SupportsFloat = 1, weight: Tensor | None = None, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """Each row's `max(0, margin - x[target] + x[other]) ** p`, as a mean over the classes."""
+def multilabel_margin_loss(input: Tensor, target: Tensor, reduction: Any = 'mean') -> Tensor:
+    """The loss of `MultilabelMarginLoss` alone."""
+def multilabel_soft_margin_loss(input: Tensor, target: Tensor, weight: Any = None, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """Each row's mean binary cross-entropy, from logits. `weight` is a number or a tensor."""
 def multinomial(input: Tensor, num_samples: Any, replacement: bool = True, seed: Any = None) -> Any:
     """Draws classes in proportion to each row's weights."""
+def multinomial_with_replacement(x: Tensor, seed: Any, offset: Any, numsamples: SupportsIndex, replacement: bool = False) -> Tensor:
+    """Draws classes in proportion to each row's weights. `seed` and `offset` fix the result."""
+def mv(mat: Tensor, vec: Tensor) -> Tensor:
+    """The product of a matrix and a vector."""
+def mvlgamma(input: Tensor, p: SupportsIndex) -> Tensor:
+    """The logarithm of the multivariate gamma function in `p` dimensions."""
 def nan_to_num(input: Tensor, nan: SupportsFloat | None = None, posinf: SupportsFloat | None = None, neginf: SupportsFloat | None = None) -> Tensor:
     """Replaces NaN with 0 and the infinities with the largest numbers, or with those given."""
+def nanmean(input: Tensor, axis: Any = None, keepdims: bool = False, *, dtype: Any = None) -> Tensor:
+    """The mean along some axes of the elements that are not NaN."""
+def nanmedian(input: Tensor, axis: SupportsIndex = -1, keepdims: bool = False) -> Any:
+    """`median`, of the elements that are not NaN."""
+def nansum(input: Tensor, axis: Any = None, keepdims: bool = False, *, dtype: Any = None) -> Tensor:
+    """The sum along some axes, in which NaN counts as zero."""
 def narrow(input: Tensor, axis: SupportsIndex = ..., start: SupportsIndex = ..., length: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
     """`length` elements along an axis, from `start`."""
+def new_group(ranks: Sequence[SupportsIndex] | Tensor | None = None, timeout: Any = None, backend: Literal['hccl', 'mccl', 'nccl'] | str | None = None, pg_options: Any = None, use_local_synchronization: bool = False, group_desc: str | None = None) -> str:
+    """The name of a group of these ranks, in rising order. Each of them must call this."""
 def nll_loss(inputs: Tensor, target: Tensor, weight: Tensor | None = None, ignore_index: SupportsIndex = -100, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', label_smoothing: SupportsFloat = 0.0) -> Tensor:
     """Minus each target's log-probability. A mean is over the weights of the targets."""
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
@@ -2794,22 +3667,41 @@ def norm(A: Tensor, ord: SupportsFloat | Literal['fro', 'nuc'] | str | None = No
     """
 def normal(shape: Any, mean: Any, stddev: Any, seed: SupportsIndex | None = None) -> Tensor:
     """Normal floats. The shape is broadcast with those of the mean and the deviation."""
-def normal_(input: Tensor, mean: Any = 0, std: Any = 1, *, generator: Any = None) -> Tensor:
+def normal_(input: Tensor, mean: Any = 0, std: Any = 1, *, generator: sporule._core.seeds.Generator | None = None) -> Tensor:
     """Overwrites the input with normal floats."""
 def numel(input: Tensor) -> Any:
     """How many elements a tensor has."""
 def one_hot(indices: Tensor, depth: Any, on_value: Any = 1, off_value: Any = 0, axis: SupportsIndex = -1) -> Tensor:
     """Turns each index into a vector that marks that position. See `ops.OneHot`."""
+def ormqr(input: Tensor, tau: Tensor, other: Tensor, left: bool = True, transpose: bool = False) -> Tensor:
+    """`q @ other`, or `other @ q`, from the results of `geqrf`. `transpose` takes `q.mH`."""
 def pad(input_x: Tensor, padding: Any, mode: Any = 'constant', value: Any = None) -> Tensor:
     """Pads the last axes, with a pair of amounts for each, from the last."""
 def padding(x: Tensor, pad_dim_size: SupportsIndex = 8) -> Tensor:
     """Pads a last axis of size 1 with zeros, to `pad_dim_size`."""
 def partial(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Callable[..., Any]:
     """A function with its first arguments filled in."""
+def pdist(input: Tensor, p: SupportsFloat = 2.0) -> Tensor:
+    """The `p`-norm of the difference of each row and each later row."""
+def pinv(x: Tensor, atol: Tensor | _Number | None = None, rtol: Tensor | _Number | None = None, hermitian: bool = False) -> Tensor:
+    """The pseudo-inverse. Singular values up to `atol`, or `rtol` of the largest, count as zero.
+
+    With `hermitian`, only the lower triangle is read.
+    """
 def pixel_shuffle(input: Tensor, upscale_factor: SupportsIndex) -> Tensor:
     """Spreads channels over blocks of pixels. The place in the block is the inner part of each."""
+def pixel_unshuffle(input: Tensor, downscale_factor: SupportsIndex) -> Tensor:
+    """The inverse of `pixel_shuffle`: gathers blocks of pixels into channels."""
+def positive(input: Tensor) -> Tensor:
+    """The input itself, as `+input` gives."""
+def prim_attr_register(fn: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorates a Primitive's `__init__`, so that each argument becomes an attribute."""
 def print_(*input_x: Any) -> None:
     """Print each argument on a line, whenever the program gets here."""
+def qr(input: Tensor, mode: Literal['reduced', 'complete', 'r'] | str = 'reduced') -> Any:
+    """The factors `q` and `r`. "complete" makes `q` square, and "r" leaves it empty."""
+def rad2deg(x: Tensor) -> Tensor:
+    """Converts angles from radians to degrees."""
 def rand(*size: Any, dtype: Any = None, seed: SupportsIndex | None = None) -> Tensor:
     """Floats that are uniform in [0, 1)."""
 def rand_like(input: Tensor, seed: SupportsIndex | None = None, *, dtype: Any = None) -> Tensor:
@@ -2835,20 +3727,41 @@ def rank(input_x: Tensor) -> int:
     """How many axes a tensor has."""
 def ravel(input: Tensor) -> Tensor:
     """All the elements, as a vector."""
+def recv(tensor: Tensor, src: SupportsIndex = 0, group: str | None = None, tag: SupportsIndex = 0) -> int:
+    """Overwrite a tensor with the next that `src` sends, which must have this tag. Gives 0."""
 def renorm(input: Tensor, p: SupportsFloat, axis: SupportsIndex, maxnorm: SupportsFloat) -> Tensor:
     """Scales down each slice along `axis` whose `p`-norm is above `maxnorm`."""
 def repeat_elements(x: Tensor, rep: SupportsIndex, axis: SupportsIndex = 0, *, dim: SupportsIndex = ...) -> Tensor:
     """Repeats each element `rep` times along an axis."""
-def repeat_interleave(input: Tensor, repeats: Any, axis: Any = None, *, dim: Any = None) -> Tensor:
+def repeat_interleave(input: Tensor, repeats: Any, axis: Any = None, *, dim: Any = None, output_size: Any = None) -> Tensor:
     """Repeats each element along an axis, or of the flattened tensor, alike or by its own count."""
 def reverse_sequence(x: Tensor, seq_lengths: Tensor, seq_dim: SupportsIndex, batch_dim: SupportsIndex = 0) -> Tensor:
     """Reverses the first `seq_lengths[i]` elements along `seq_dim` of each item of a batch."""
+def rfft(input: Tensor, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """Half the spectrum of a real signal, over an axis. The signal is cut or padded to the size given."""
+def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = (-2, -1), norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """Half the spectrum of a real signal, over two axes. The signal is cut or padded to the size given."""
+def rfftfreq(n: SupportsIndex, d: SupportsFloat = 1.0, dtype: _DTypeLike | None = None) -> Tensor:
+    """The frequency of each bin of `rfft`, for `n` samples that are `d` apart."""
+def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
+    """Half the spectrum of a real signal, over some axes. The signal is cut or padded to the size given."""
+def rms_norm(x: Tensor, gamma: Tensor, epsilon: SupportsFloat = 1e-06) -> tuple[Tensor, Tensor]:
+    """Divides by the root mean square over the last axes, which `gamma` spans and scales.
+
+    Also gives the reciprocal of that root, in at least float32.
+    """
 def roll(input: Tensor, shifts: SupportsIndex | Sequence[SupportsIndex] | Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> Tensor:
     """Shifts elements along some axes, or along the flattened tensor. They wrap around."""
 def rot90(input: Tensor, k: SupportsIndex, dims: Sequence[SupportsIndex] | Tensor) -> Tensor:
     """Turns the plane of two axes by `k` quarters, from the first towards the second."""
+def rotary_position_embedding(x: Tensor, cos: Tensor, sin: Tensor, mode: SupportsIndex = 0) -> Tensor:
+    """Turns pairs of features: from the two halves in mode 0, and neighbours in mode 1."""
 def round(input: Tensor, decimals: SupportsIndex = 0) -> Tensor:
     """Rounds to `decimals` places. A tie goes to the even neighbour."""
+def row_stack(tensors: Sequence[Tensor]) -> Tensor:
+    """Joins tensors along their first axis. A vector is a row."""
+def rrelu(input: Tensor, lower: SupportsFloat = 0.125, upper: SupportsFloat = 0.3333333333333333) -> Tensor:
+    """Scales each negative element by a slope of its own, uniform between the bounds."""
 def scalar_cast(input_x: Any, input_y: Any) -> Any:
     """A number, or a tensor's one element, as a Python number that this type holds."""
 def scalar_to_array(input_x: Any) -> Tensor:
@@ -2867,8 +3780,12 @@ def scalar_to_tensor(input_x: Any, dtype: Any = _dtypes.float32) -> Tensor:
         >>> ops.scalar_to_tensor(3).tolist()
         3.0
     """
-def searchsorted(sorted_sequence: Tensor, values: Tensor, *, out_int32: bool = False, right: bool = False, side: str | None = None) -> Tensor:
+def searchsorted(sorted_sequence: Tensor, values: Tensor, *, out_int32: bool = False, right: bool = False, side: str | None = None, sorter: Tensor | None = None) -> Tensor:
     """Where each value would go in its sorted row. A `side` of "right" is the same as `right`."""
+def select_scatter(input: Tensor, src: Tensor, axis: SupportsIndex = ..., index: SupportsIndex = ..., *, dim: SupportsIndex = ...) -> Tensor:
+    """A copy, with `src` in place of the slice at one position of an axis."""
+def send(tensor: Tensor, dst: SupportsIndex = 0, group: str | None = None, tag: SupportsIndex = 0) -> None:
+    """Send a tensor, and wait until `dst` receives it."""
 def sequence_mask(lengths: Tensor, maxlen: SupportsIndex | None = None) -> Tensor:
     """For each length, a row that is true that far. By default the rows are the longest length."""
 def shape(input_x: Tensor) -> tuple[Any, ...]:
@@ -2884,14 +3801,24 @@ def shape(input_x: Tensor) -> tuple[Any, ...]:
         >>> ops.shape(ops.zeros((2, 3)))
         (2, 3)
     """
+def shape_mul(input_data: Sequence[Any]) -> Any:
+    """The product of the sizes in a shape."""
 def shuffle(x: Tensor, seed: SupportsIndex | None = None) -> Tensor:
     """The rows in a random order."""
+def signbit(input: Tensor) -> Tensor:
+    """Whether each element is negative, as -0.0 is here."""
 def size(input_x: Tensor) -> Any:
     """How many elements a tensor has."""
+def slice_scatter(input: Tensor, src: Tensor, axis: SupportsIndex = 0, start: SupportsIndex | None = None, end: SupportsIndex | None = None, step: SupportsIndex = 1, *, dim: SupportsIndex = ...) -> Tensor:
+    """A copy, with `src` in place of the slice `start:end:step` along an axis."""
 def smooth_l1_loss(input: Tensor, target: Tensor, beta: SupportsFloat = 1.0, reduction: Literal['mean', 'sum', 'none'] | str = 'none') -> Tensor:
     """The size of the difference, rounded off to a parabola within `beta`."""
+def soft_margin_loss(input: Tensor, target: Tensor, reduction: Any = 'mean') -> Tensor:
+    """`log(1 + exp(-target * input))`."""
 def softmax(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1, *, dtype: Any = None) -> Tensor:
     """Computes `exp(input)`, scaled to sum to 1 along an axis. See `ops.Softmax`."""
+def softmin(x: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor = -1, *, dtype: Any = None) -> Tensor:
+    """The softmax of `-x`."""
 def softplus(input: Tensor, beta: SupportsFloat = 1, threshold: SupportsFloat = 20) -> Tensor:
     """`log(1 + exp(beta * x)) / beta`, or just `x` where `beta * x` is above the threshold."""
 def softshrink(input: Tensor, lambd: SupportsFloat = 0.5) -> Tensor:
@@ -2906,10 +3833,19 @@ def squeeze(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tenso
     """Removes those of these axes that have size 1, by default all of them. See `ops.Squeeze`."""
 def stack(tensors: Sequence[Tensor], axis: SupportsIndex = 0) -> Tensor:
     """Joins tensors of one shape and dtype along a new axis. See `ops.Stack`."""
+def standard_laplace(shape: Any, seed: SupportsIndex | None = None) -> Tensor:
+    """Floats whose density is `exp(-|x|) / 2`."""
 def standard_normal(shape: Any, seed: SupportsIndex | None = None) -> Tensor:
     """Normal floats, of mean 0 and deviation 1."""
 def std(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | bool = 0, keepdims: bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: bool = ..., correction: SupportsIndex | bool = ...) -> Tensor:
     """The root of `var`."""
+def std_mean(input: Tensor, axis: Any = None, ddof: SupportsIndex = 0, keepdims: bool = False) -> Any:
+    """`std` and `mean`."""
+def stft(x: Tensor, n_fft: SupportsIndex, hop_length: SupportsIndex | None = None, win_length: SupportsIndex | None = None, window: Tensor | None = None, center: bool = True, pad_mode: Literal['REFLECT', 'SYMMETRIC', 'CONSTANT'] | str = 'REFLECT', normalized: bool = False, onesided: bool | None = None, return_complex: bool | None = None) -> Tensor:
+    """The Fourier transform of each frame of a signal, in the shape `(..., bins, frames)`.
+
+    By default a real signal gives half of the bins, with their two parts along one more axis.
+    """
 def stop_gradient(value: Any) -> Any:
     """The same values, through which no gradient flows."""
 def strided_slice(input_x: Tensor, begin: Any, end: Any, strides: Any, *masks: SupportsIndex, **named_masks: SupportsIndex) -> Tensor:
@@ -2922,22 +3858,42 @@ def swapaxes(input: Tensor, axis0: SupportsIndex, axis1: SupportsIndex) -> Tenso
     """A view with two axes exchanged."""
 def swapdims(input: Tensor, dim0: SupportsIndex, dim1: SupportsIndex) -> Tensor:
     """A view with two axes exchanged."""
+def swiglu(input: Tensor, dim: SupportsIndex = -1) -> Tensor:
+    """`silu(a) * b`, where `a` and `b` are the halves of the input along an axis."""
 def t(input: Tensor) -> Tensor:
     """The transpose of a matrix. A vector stays as it is."""
 def tanh_(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """`tanh`, with the result written over the input, which is returned."""
+def tanhshrink(input: Tensor) -> Tensor:
+    """`x - tanh(x)`."""
 def tensor_dot(x1: Tensor, x2: Tensor, axes: SupportsIndex | Sequence[SupportsIndex | Sequence[SupportsIndex] | Tensor]) -> Tensor:
     """Sums products over pairs of axes, or over that many last and first ones."""
 def tensor_scatter_elements(input_x: Tensor, indices: Tensor, updates: Tensor, axis: SupportsIndex = 0, reduction: Any = 'none') -> Tensor:
     """A copy, in which each update goes to the position along `axis` that its index gives."""
+def tensor_split(input: Tensor, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor, axis: SupportsIndex = 0, *, dim: SupportsIndex = ...) -> tuple[Tensor, ...]:
+    """Cuts at some positions, or into so many parts, of which the first may be longer by one."""
+def threshold(input: Tensor, thr: SupportsFloat, value: SupportsFloat) -> Tensor:
+    """Replaces each element that is at most `thr` with `value`."""
 def top_k(input_x: Tensor, k: Any, sorted: bool = True) -> Any:
     """The `k` largest elements along the last axis, always in order, and where each came from."""
 def topk(input: Tensor, k: Any, dim: Any = None, largest: bool = True, sorted: bool = True) -> Any:
     """The `k` largest or smallest elements along an axis, and where each came from."""
+def trapz(y: Tensor, x: Tensor | None = None, dx: SupportsFloat = 1.0, dim: SupportsIndex = -1) -> Tensor:
+    """The integral along `dim` by the trapezoid rule, with samples at `x` or else `dx` apart."""
 def tril(input: Tensor, diagonal: SupportsIndex = 0) -> Tensor:
     """Zeroes what lies above a diagonal of each matrix."""
+def tril_indices(row: SupportsIndex, col: SupportsIndex, offset: SupportsIndex = 0, *, dtype: Any = _dtypes.int64) -> Tensor:
+    """The rows and then the columns of the places on and below a diagonal of a matrix."""
+def triplet_margin_loss(anchor: Tensor, positive: Tensor, negative: Tensor, margin: Any = 1.0, p: SupportsFloat = 2, eps: SupportsFloat = 1e-06, swap: bool = False, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> Tensor:
+    """`max(0, margin + distance(anchor, positive) - distance(anchor, negative))`.
+
+    A distance is the `p`-norm, along axis 1, of the difference plus `eps`. With `swap`, the
+    negative's distance is to whichever of the other two is nearer.
+    """
 def triu(input: Tensor, diagonal: SupportsIndex = 0) -> Tensor:
     """Zeroes what lies below a diagonal of each matrix."""
+def triu_indices(row: SupportsIndex, col: SupportsIndex, offset: SupportsIndex = 0, *, dtype: Any = _dtypes.int64) -> Tensor:
+    """The rows and then the columns of the places on and above a diagonal of a matrix."""
 def tuple_getitem(items: Any, index: Any) -> Any:
     """An item of a tuple."""
 def tuple_len(items: Any) -> int:
@@ -2963,7 +3919,7 @@ def unfold(input: Tensor, kernel_size: SupportsIndex | Sequence[SupportsIndex] |
     """Each window as a column: (batch, channels x places in the window, windows)."""
 def uniform(shape: Any, minval: Any, maxval: Any, seed: SupportsIndex | None = None, dtype: Any = _dtypes.float32) -> Tensor:
     """Floats or integers that are uniform in [minval, maxval)."""
-def uniform_(input: Tensor, from_: Any = 0, to: Any = 1, *, generator: Any = None) -> Tensor:
+def uniform_(input: Tensor, from_: Any = 0, to: Any = 1, *, generator: sporule._core.seeds.Generator | None = None) -> Tensor:
     """Overwrites the input with floats that are uniform in [from_, to)."""
 def unique_consecutive(input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: SupportsIndex | None = None) -> Any:
     """The first of each run of equal elements or slices. Also each one's run, and their lengths."""
@@ -2973,10 +3929,20 @@ def unstack(input_x: Tensor, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
     """The slices along an axis."""
 def value_and_grad(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False) -> Callable[..., Any]:
     """As `grad`, but the function gives the outputs of `fn` and then the gradients."""
+def vander(x: Tensor, N: SupportsIndex | None = None) -> Tensor:
+    """A row of falling powers for each element, from `N - 1`, by default `len(x) - 1`, to 0."""
 def var(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | bool = 0, keepdims: bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: bool = ..., correction: SupportsIndex | bool = ...) -> Tensor:
     """The variance. The sum of the squares is divided by the count less `ddof`."""
+def var_mean(input: Tensor, axis: Any = None, ddof: SupportsIndex = 0, keepdims: bool = False) -> Any:
+    """`var` and `mean`."""
+def vecdot(x: Tensor | _Number, y: Tensor | _Number, axis: SupportsIndex = -1) -> Tensor:
+    """The dot products along an axis of two tensors that broadcast. `x` is conjugated."""
+def vector_norm(x: Tensor, ord: SupportsFloat = 2, axis: Any = None, keepdims: bool = False, *, dtype: Any = None) -> Tensor:
+    """The norm of the elements along some axes, taken as one vector."""
 def view_as(input: Tensor, other: Tensor) -> Tensor:
     """The same elements in the shape of `other`."""
+def view_as_real(input: Tensor) -> Tensor:
+    """A copy of the real and imaginary parts, along a new last axis."""
 def vjp(fn: Any, *inputs: Any, weights: Any = None, has_aux: bool = False) -> tuple[Any, ...]:
     """The outputs, and a function from their gradients to those of the inputs and the weights."""
 def vmap(fn: Any, in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
@@ -2985,6 +3951,10 @@ def vmap(fn: Any, in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
     An axis of None marks an argument or a result that all rows share. With a CellList, each row
     goes to its own Cell.
     """
+def vsplit(input: Tensor, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
+    """Cuts the first axis at some positions, or into so many equal parts."""
+def vstack(inputs: Sequence[Tensor]) -> Tensor:
+    """Joins tensors along their first axis. A vector is a row."""
 def zero_(input: Tensor) -> Tensor:
     """Overwrites the input with zeros, and returns it."""
 AddV2 = Add
@@ -3050,6 +4020,8 @@ def add(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
         >>> ops.add(Tensor([1.0, 2.0]), 10).tolist()
         [11.0, 12.0]
     """
+def addcdiv(input: Tensor | _Number, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor:
+    """`input + value * tensor1 / tensor2`."""
 def addcmul(input: Tensor | _Number, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor:
     """`input + value * tensor1 * tensor2`."""
 def addn(x: Sequence[Tensor]) -> Tensor:
@@ -3112,10 +4084,32 @@ def atan2(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """The angle of the point (`other`, `input`)."""
 def atanh(input: Tensor) -> Tensor:
     """The inverse hyperbolic tangent."""
+from sporule import ops as _auto_generate_
+auto_generate = _auto_generate_
+def bessel_i0(x: Tensor) -> Tensor:
+    """The modified Bessel function of the first kind, of order 0."""
+def bessel_i0e(x: Tensor) -> Tensor:
+    """`BesselI0` times `exp(-abs(x))`."""
 def bessel_i1(x: Tensor) -> Tensor:
     """The modified Bessel function of the first kind, of order 1."""
+def bessel_i1e(x: Tensor) -> Tensor:
+    """`BesselI1` times `exp(-abs(x))`."""
+def bessel_j0(x: Tensor) -> Tensor:
+    """The Bessel function of the first kind, of order 0."""
 def bessel_j1(x: Tensor) -> Tensor:
     """The Bessel function of the first kind, of order 1."""
+def bessel_k0(x: Tensor) -> Tensor:
+    """The modified Bessel function of the second kind, of order 0."""
+def bessel_k0e(x: Tensor) -> Tensor:
+    """`BesselK0` times `exp(x)`."""
+def bessel_k1(x: Tensor) -> Tensor:
+    """The modified Bessel function of the second kind, of order 1."""
+def bessel_k1e(x: Tensor) -> Tensor:
+    """`BesselK1` times `exp(x)`."""
+def bessel_y0(x: Tensor) -> Tensor:
+    """The Bessel function of the second kind, of order 0."""
+def bessel_y1(x: Tensor) -> Tensor:
+    """The Bessel function of the second kind, of order 1."""
 def bias_add(x: Tensor, b: Tensor) -> Tensor:
     """Adds one number to each channel.
 
@@ -3135,8 +4129,12 @@ def bias_add(x: Tensor, b: Tensor) -> Tensor:
     """
 def bitwise_and(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """`input & other`."""
+def bitwise_left_shift(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Moves the bits of `input` up by `other` places."""
 def bitwise_or(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """`input | other`."""
+def bitwise_right_shift(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """Moves the bits of `input` down by `other` places, and keeps the sign."""
 def bitwise_xor(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """`input ^ other`."""
 def bmm(x1: Tensor, x2: Tensor) -> Tensor:
@@ -3187,14 +4185,31 @@ def cos(input: Tensor) -> Tensor:
     """The cosine."""
 def cosh(input: Tensor) -> Tensor:
     """The hyperbolic cosine."""
+def deepcopy(input_x: Tensor) -> Tensor:
+    """Copies a tensor.
+
+    Args:
+        input_x: A tensor of any shape.
+
+    Returns:
+        A tensor with the same elements, in new memory that is in row-major order.
+
+    Examples:
+        >>> ops.identity(Tensor([1.0, 2.0])).tolist()
+        [1.0, 2.0]
+    """
 def dense(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input @ weight.T + bias`, over the last axis."""
 def det(x: Tensor) -> Tensor:
     """The determinant of each matrix."""
 def diag(input: Tensor) -> Tensor:
     """The tensor of twice the rank that has the input on its diagonal."""
+def digamma(input: Tensor) -> Tensor:
+    """The derivative of `Lgamma`."""
 def divide(input: Any, other: Any, *, rounding_mode: Literal['trunc', 'floor'] | str | None = None) -> Tensor:
     """The quotient: exact, or rounded towards zero ("trunc") or down ("floor")."""
+def dyn_shape(input_x: Tensor) -> Tensor:
+    """The shape, as a tensor."""
 def eq(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """Tests `input == other` element by element.
 
@@ -3290,6 +4305,8 @@ def fill(type: _DTypeLike, shape: Sequence[SupportsIndex] | Tensor | SupportsInd
         >>> ops.fill(ms.float32, (2,), 7).tolist()
         [7.0, 7.0]
     """
+def float_power(input: Tensor | _Number, exponent: Tensor | _Number) -> Tensor:
+    """`input ** exponent`, in double precision."""
 def floor(input: Tensor) -> Tensor:
     """Rounds each element down to a whole number.
 
@@ -3313,6 +4330,8 @@ def floordiv(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """Division that rounds down."""
 def floormod(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """The remainder that has the divisor's sign."""
+def fmax(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The larger of two elements. A NaN gives way to a number."""
 def fmod(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """The remainder that has the dividend's sign."""
 from sporule import ops as _function_
@@ -3363,6 +4382,8 @@ def gather_nd(input_x: Tensor, indices: Tensor) -> Tensor:
         >>> ops.gather_nd(Tensor([[1.0, 2.0], [3.0, 4.0]]), Tensor([[0, 1], [1, 0]])).tolist()
         [2.0, 3.0]
     """
+def gcd(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The greatest common divisor."""
 def ge(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """Tests `input >= other` element by element.
 
@@ -3425,6 +4446,8 @@ def hardsigmoid(input: Tensor) -> Tensor:
     """`relu6(x + 3) / 6`."""
 def hardswish(input: Tensor) -> Tensor:
     """`x * relu6(x + 3) / 6`."""
+def heaviside(input: Tensor | _Number, values: Tensor | _Number) -> Tensor:
+    """1 where the input is positive, `values` where it is zero, and 0 elsewhere."""
 def identity(input_x: Tensor) -> Tensor:
     """Copies a tensor.
 
@@ -3475,6 +4498,8 @@ def isinf(input: Tensor) -> Tensor:
     """Whether each element is infinite."""
 def isnan(input: Tensor) -> Tensor:
     """Whether each element is NaN."""
+def lcm(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The least common multiple."""
 def le(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
     """Tests `input <= other` element by element.
 
@@ -3562,6 +4587,8 @@ def lt(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
         >>> ops.less(Tensor([1.0, 2.0]), 2).tolist()
         [True, False]
     """
+def lu_solve(b: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
+    """The solution of `A @ x = b`, from the packed LU factors of `A` and their pivots."""
 def masked_fill(input: Tensor | _Number, mask: Tensor, value: Tensor | _Number) -> Tensor:
     """`value` where the mask is true, and the input elsewhere."""
 def masked_select(input: Tensor, mask: Tensor) -> Tensor:
@@ -3731,6 +4758,8 @@ def ones_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
     """
 from sporule import ops as _operations_
 operations = _operations_
+def orgqr(input: Tensor, input2: Tensor) -> Tensor:
+    """The first columns of `q`, from the results of `geqrf`."""
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     """The outer product of two vectors."""
 def permute(x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor:
@@ -3747,6 +4776,8 @@ def permute(x: Tensor, perm: Sequence[SupportsIndex] | Tensor) -> Tensor:
         >>> ops.transpose(ops.zeros((2, 3, 4)), (2, 0, 1)).shape
         (4, 2, 3)
     """
+def polar(abs: Tensor, angle: Tensor) -> Tensor:
+    """The complex numbers with these sizes and angles."""
 def polygamma(a: Tensor, x: Tensor) -> Tensor:
     """Derivative number `a` of the digamma function."""
 def population_count(input: Tensor) -> Tensor:
@@ -3859,7 +4890,7 @@ def reverse(input: Tensor, dims: Any) -> Tensor:
     """Reverses some axes."""
 def rsqrt(input: Tensor) -> Tensor:
     """`1 / sqrt(input)`."""
-def scatter(input: Tensor, axis: SupportsIndex, index: Tensor, src: Tensor | _Number) -> Tensor:
+def scatter(input: Tensor, axis: SupportsIndex = ..., index: Tensor = ..., src: Tensor | _Number = ..., *, dim: SupportsIndex = ..., value: Tensor | _Number = ...) -> Tensor:
     """A copy, in which each element of `src` goes to the place along `axis` of its index."""
 def scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Adds updates to some rows of a Parameter."""
@@ -3908,6 +4939,8 @@ def select(condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) 
     """
 def selu(input_x: Tensor) -> Tensor:
     """The scaled exponential unit of Klambauer et al., 2017."""
+def sgn(input: Tensor) -> Tensor:
+    """-1, 0 or 1. NaN stays. A complex number is divided by its size."""
 def shape_(input_x: Tensor) -> tuple[Any, ...]:
     """Gives the shape of a tensor.
 
@@ -3940,6 +4973,8 @@ def silu(input: Tensor) -> Tensor:
     """`x * sigmoid(x)`."""
 def sin(input: Tensor) -> Tensor:
     """The sine."""
+def sinc(input: Tensor) -> Tensor:
+    """`sin(pi * x) / (pi * x)`, which is 1 at zero."""
 def sinh(input: Tensor) -> Tensor:
     """The hyperbolic sine."""
 def slice(input_x: Tensor, begin: Sequence[SupportsIndex] | Tensor, size: Sequence[SupportsIndex] | Tensor) -> Tensor:
@@ -4299,6 +5334,10 @@ def where(condition: Tensor, input: Tensor | _Number, other: Tensor | _Number) -
         >>> ops.select(Tensor([True, False]), Tensor([1.0, 2.0]), 0).tolist()
         [1.0, 0.0]
     """
+def xdivy(x: Tensor | _Number, y: Tensor | _Number) -> Tensor:
+    """The quotient, or 0 where `x` is 0."""
+def xlogy(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """`input * log(other)`, or 0 where `input` is 0 and `other` is not NaN."""
 def zeros(size: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
     """Makes a tensor of zeros.
 
@@ -4327,3 +5366,5 @@ def zeros_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
         >>> ops.zeros_like(Tensor([3.0, 4.0])).tolist()
         [0.0, 0.0]
     """
+def zeta(input: Tensor | _Number, other: Tensor | _Number) -> Tensor:
+    """The sum of `(other + k) ** -input` over all `k` from 0. The gradient for `input` is NaN."""
