@@ -18,7 +18,7 @@ from sporule._core.state import note_mutation, state
 from sporule._core.tensor import Tensor
 from sporule._ops.internal.quantization import column_shares, quantize_blocks
 from sporule.nn._cell import Cell
-from sporule.nn._layers import Dense, Embedding
+from sporule.nn._layers import Dense
 from sporule_compiler.ir.scope import Origin, originating
 from sporule_compiler.primitives.quantized import BLOCK, GROUP, PANEL
 from sporule_runtime.blocks import pool
@@ -75,13 +75,13 @@ class _Weight(NamedTuple):
 
 
 def _is_embedding(cell: Cell) -> bool:
-    return isinstance(cell, Embedding)
+    return hasattr(cell, "_table_name")
 
 
 def _weights_of(network: Cell) -> list[_Weight]:
     holders, chosen = defaultdict[int, list[tuple[Cell, str, str]]](list), dict[int, Tensor]()
     for path, cell in network.cells_and_names():
-        own = "embedding_table" if _is_embedding(cell) else isinstance(cell, Dense) and "weight"
+        own = "weight" if isinstance(cell, Dense) else getattr(cell, "_table_name", None)
         for attribute, member in vars(cell).items():
             if isinstance(member, Parameter | QuantizedTensor):
                 holders[id(member)].append((cell, path, attribute))

@@ -157,6 +157,22 @@ def test_a_layer_keeps_its_type(mode, dtype):
     )
 
 
+def test_converting_a_quantised_network_keeps_its_scales():
+    network = ms.quantize(Model())
+    before = outputs(network)
+    after = outputs(network.to(ms.float16))
+    assert after.dtype == np.float16 and distance(after, before) < 0.02
+    assert network.head.weight_scales.dtype is ms.bfloat16
+    assert network.head.weight is network.embed.embedding_table
+
+
+def test_mints_layers(mode):
+    network = nn.SequentialCell(ms.mint.nn.Embedding(45, 40, 0), ms.mint.nn.Linear(40, 9))
+    before = outputs(network)
+    assert widths(ms.quantize(network, 4)) == {"0": 8, "1": 4}
+    assert 0 < distance(outputs(network), before) < 0.12
+
+
 def test_under_mixed_precision(mode):
     network = ms.quantize(Model())
     before = outputs(network)
@@ -310,7 +326,8 @@ def test_loading_never_holds_the_floats(tmp_path):
         import sporule as ms
 
         def build():
-            return ms.nn.SequentialCell([ms.nn.Dense(2048, 2048, "zeros") for _ in range(16)])
+            with ms.nn.utils.no_init_parameters():
+                return ms.nn.SequentialCell([ms.nn.Dense(2048, 2048) for _ in range(16)])
 
         def peak():
             return int(re.findall(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[0])

@@ -39,7 +39,11 @@ class Parameter(Tensor, Versioned):
         is_small = type(default_input) is int and -(2**31) <= default_input < 2**31
         dtype = dtypes.int32 if is_small else None
         is_tensor = isinstance(default_input, Tensor)
-        self._hold_copy((default_input if is_tensor else Tensor(default_input, dtype)).asnumpy())
+        if is_tensor and default_input._deferred:
+            self._deferred = default_input._deferred
+        else:
+            source = default_input if is_tensor else Tensor(default_input, dtype)
+            self._hold_copy(source.asnumpy())
         self.name = UNNAMED if name is None else name
         self.requires_grad = requires_grad
         self.layerwise_parallel = layerwise_parallel
@@ -55,6 +59,11 @@ class Parameter(Tensor, Versioned):
     def _hold(self, array: Array) -> None:
         array.storage.packed = {}
         super()._hold(array)
+
+    def _skip_initializer(self) -> None:
+        """All its elements are about to be written."""
+        if self._deferred and state.trace is None:
+            self._hold(Array.lasting_zeros(ArrayLayout.of(*self._deferred[1:])))
 
     def __setattr__(self, name: str, value: Any) -> None:
         kind = {"name": str, "requires_grad": bool}.get(name, object)
@@ -82,6 +91,8 @@ class Parameter(Tensor, Versioned):
                 f"For 'set_data', 'data' must be a Tensor or a number, but got {data!r}."
             )
         if data.shape == self.shape:
+            if data is not self:
+                self._skip_initializer()
             self.assign_value(data)
         elif slice_shape and state.trace is None:
             self._hold(memory_of(data.astype(self.dtype)))

@@ -66,6 +66,9 @@ class QuantizedTensor(Encoded):
 
     numpy = asnumpy
 
+    def _reading_as(self, dtype: DType) -> QuantizedTensor:
+        return QuantizedTensor(self._encoding._replace(dtype=dtype), *self._stored)
+
     def set_data(self, *args: Any) -> NoReturn:
         raise read_only_error()
 

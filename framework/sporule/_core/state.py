@@ -45,6 +45,8 @@ class _State(threading.local):
     falling_back = False
     # The dtype of the innermost running Cell that `to_float` was called on.
     precision: Any = None
+    # Whether an initializer waits until its tensor is first read.
+    defers_initializers = False
     # The hooks of the tape whose backward pass is running.
     hooks: Sequence[Callable[[Any], Any]] = ()
 

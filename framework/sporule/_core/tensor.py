@@ -22,7 +22,7 @@ from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.memory import Array
 
 _new = object.__new__
-_NOT_SAVED = "_gradient_hooks", "_channels_last"
+_NOT_SAVED = "_gradient_hooks", "_channels_last", "_deferred"
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,6 +31,14 @@ class Declaration(NamedTuple):
     """What `Tensor(shape=..., dtype=...)` says about an input. None stands for any size or rank."""
 
     shape: tuple[int | None, ...] | None
+    dtype: DType
+
+
+class _Deferred(NamedTuple):
+    """An initializer that has not run yet."""
+
+    init: Any
+    shape: tuple[int, ...]
     dtype: DType
 
 
@@ -66,11 +74,13 @@ class Tensor(TensorMethods):
     Given only a `shape` and a `dtype`, it holds no data and describes an input for `set_inputs`.
     """
 
-    # One of these is set: the memory in either layout, the place in a trace, or the description.
+    # One of these is set: the memory in either layout, the place in a trace, the description,
+    # or what will fill the memory.
     _array: Array | None = None
     _channels_last: Array | None = None
     _slot: Slot | None = None
     _declaration: Declaration | None = None
+    _deferred: _Deferred | None = None
 
     _gradient_hooks: tuple[Any, ...] = ()
     # The op table and the initializers are built on this class, and attach these.
@@ -103,6 +113,8 @@ class Tensor(TensorMethods):
 
     def _hold(self, array: Array) -> None:
         self._array = array
+        if self._deferred:
+            self._deferred = None
         if state.trace is not None:
             state.trace.add_literal(self)
 
@@ -115,6 +127,12 @@ class Tensor(TensorMethods):
             copy = channels_last.row_major(image)
             # Another thread may have been quicker.
             self._array, self._channels_last = self._array or copy, None
+        if deferred := self._deferred:
+            trace, state.trace = state.trace, None
+            try:
+                self._hold(Tensor._initial_values(*deferred))
+            finally:
+                state.trace = trace
         if self._array:
             return self._array
         if self._declaration is not None:
@@ -140,6 +158,8 @@ class Tensor(TensorMethods):
             self._declaration = Declaration(shape, dtype.numpy)
         elif shape is None or None in shape:
             raise _refuse("shape", "fully known where 'init' is given", shape, ValueError)
+        elif state.defers_initializers and state.trace is None:
+            self._deferred = _Deferred(init, shape, dtype.numpy)
         else:
             self._hold(Tensor._initial_values(init, shape, dtype.numpy))
 
@@ -163,6 +183,8 @@ class Tensor(TensorMethods):
             return array.layout.shape
         if self._slot is not None:
             return tuple(map(self._slot.trace.number, self._slot.value.shape))
+        if self._deferred:
+            return self._deferred.shape
         assert self._declaration is not None
         shape = self._declaration.shape
         return (-2,) if shape is None else tuple(-1 if size is None else size for size in shape)
@@ -172,7 +194,7 @@ class Tensor(TensorMethods):
         """The type of the elements."""
         array = self._channels_last or self._array
         source = array.layout if array else self._slot.value if self._slot else None
-        described = source or self._declaration
+        described = source or self._declaration or self._deferred
         assert described is not None
         return dtypes._BY_NUMPY[described.dtype]
 

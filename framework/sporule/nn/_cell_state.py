@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from sporule._core import check, dtypes
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.parameter import Parameter
+from sporule._core.quantized_tensor import QuantizedTensor
 from sporule._core.state import Versioned, settings, state
 from sporule._core.tensor import Tensor
 from sporule.nn._hooks import Hook, HookHandle
@@ -151,9 +152,14 @@ class CellState(Versioned):
             raise GraphBreak("it changes the type of a Cell's Parameters")
         # A buffer that several Cells share stays shared.
         converted = functools.cache(lambda x: x.astype(dtype))
+        retyped, kept = functools.cache(lambda x: x._reading_as(dtype.numpy)), set[int]()
         for _, cell in self.cells_and_names():
+            for name, x in list(vars(cell).items()):
+                if isinstance(x, QuantizedTensor):
+                    kept.update(map(id, x._stored))
+                    setattr(cell, name, retyped(x))
             for name, x in [*cell._params.items(), *cell._buffers.items()]:
-                if x is None or x.dtype is dtype or x.dtype not in _INEXACT:
+                if x is None or x.dtype is dtype or x.dtype not in _INEXACT or id(x) in kept:
                     continue
                 if isinstance(x, Parameter):
                     x._hold_copy(x.astype(dtype).asnumpy())

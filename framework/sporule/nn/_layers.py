@@ -146,6 +146,9 @@ class Embedding(Cell):
         A tensor of shape (*ids.shape, embedding_size).
     """
 
+    # The attribute that `quantize` takes for an embedding.
+    _table_name = "embedding_table"
+
     @check.arguments
     def __init__(
         self,

@@ -4,14 +4,22 @@ import contextlib
 from collections.abc import Iterator
 
 from sporule._core import exports
+from sporule._core.state import state
 
 __all__ = ["no_init_parameters"]
 
 
 @contextlib.contextmanager
 def no_init_parameters() -> Iterator[None]:
-    """Marks Cells whose weights will be loaded. They get their initial values all the same."""
-    yield
+    """Build Cells whose weights will be loaded.
+
+    A Parameter's initializer runs only if the Parameter is read first. Till then it has no memory.
+    """
+    previous, state.defers_initializers = state.defers_initializers, True
+    try:
+        yield
+    finally:
+        state.defers_initializers = previous
 
 
 __getattr__ = exports.absent(__name__)

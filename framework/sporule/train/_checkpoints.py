@@ -277,7 +277,9 @@ def _load(
                 parameter.name, need, f"{value.dtype} of shape {value.shape}", RuntimeError
             )
     for parameter, value in pairs:
-        parameter.asnumpy()[...] = value.asnumpy().reshape(parameter.shape)
+        values = value.asnumpy().reshape(parameter.shape)
+        parameter._skip_initializer()
+        parameter.asnumpy()[...] = values
     has = [x.name in sources for x in parameters]
     if remove_redundancy and communication.GlobalComm.INITED:
         has = _fetch_from_other_ranks(parameters, has)

@@ -43,6 +43,8 @@ class Embedding(Cell):
     The rows start as `_weight`, or else standard normal, with zeros at `padding_idx`.
     """
 
+    _table_name = "weight"
+
     @check.arguments
     def __init__(
         self,
