@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sporule import log
 from sporule._core import check
 from sporule._core.parameter import Parameter
-from sporule._core.quantized_tensor import Encoding, QuantizedTensor
+from sporule._core.quantized_tensor import ENDINGS, Encoding, QuantizedTensor
 from sporule._core.state import note_mutation, state
 from sporule._core.tensor import Tensor
 from sporule._ops.internal.quantization import column_shares, quantize_blocks
@@ -26,8 +26,6 @@ from sporule_runtime.dtypes import BFLOAT16, FLOATS
 
 Network = TypeVar("Network", bound=Cell)
 
-# A weight becomes four Parameters, whose names are its own with these endings.
-_ENDINGS = "_codes", "_scales", "_column_scales", "_shape"
 # The blocks that are searched at once. Their temporaries stay in the cache.
 _BATCH = 4096
 # Rounding a larger one up might overflow.
@@ -37,7 +35,7 @@ _LARGEST_WEIGHT = 1e38
 class _Weight(NamedTuple):
     """A layer's matrix, with each Cell that holds it, that Cell's path, and the attribute."""
 
-    tensor: Tensor
+    tensor: Parameter | QuantizedTensor
     holders: list[tuple[Cell, str, str]]
     # Whether it is an embedding or an output head.
     is_vocabulary: bool
@@ -47,39 +45,34 @@ class _Weight(NamedTuple):
         _, path, attribute = self.holders[0]
         return f"{path}.{attribute}" if path else attribute
 
-    @property
-    def name(self) -> str:
-        """What a checkpoint calls its floats."""
-        if isinstance(self.tensor, Parameter):
-            return self.tensor.name
-        return self.stored()[0].name.removesuffix(_ENDINGS[0])
-
-    def stored(self) -> list[Parameter]:
-        cell, _, attribute = self.holders[0]
-        return [getattr(cell, attribute + ending) for ending in _ENDINGS]
-
     def blank(self, bits: int) -> list[Parameter]:
         """The Parameters that would hold it, which take no memory until they are filled."""
         shape = self.tensor.shape
         arrays = *_blank(shape, bits), np.array(shape, np.int64)
         tensors = map(Tensor.from_numpy, arrays)
-        return [Parameter(x, self.name + ending, False) for x, ending in zip(tensors, _ENDINGS)]
+        parts = [Parameter(x, self.tensor.name + end, False) for x, end in zip(tensors, ENDINGS)]
+        for part in parts:
+            part._is_frozen = True
+        parts[-1]._is_constant = True
+        return parts
 
     def replace(self, parts: list[Parameter]) -> None:
         rows, columns = self.tensor.shape
-        weight = QuantizedTensor(Encoding(rows, columns, self.tensor.dtype.numpy), *parts[:-1])
+        weight = QuantizedTensor(Encoding(rows, columns, self.tensor.dtype.numpy), *parts)
         for cell, _, attribute in self.holders:
-            vars(cell)[attribute] = weight
-            vars(cell).update((attribute + ending, x) for ending, x in zip(_ENDINGS, parts))
+            vars(cell).update({attribute: weight} | weight._attributes(attribute))
         note_mutation()
 
 
 def _is_embedding(cell: Cell) -> bool:
-    return hasattr(cell, "_table_name")
+    return getattr(cell, "_table_name", None) is not None
 
 
 def _weights_of(network: Cell) -> list[_Weight]:
-    holders, chosen = defaultdict[int, list[tuple[Cell, str, str]]](list), dict[int, Tensor]()
+    holders, chosen = (
+        defaultdict[int, list[tuple[Cell, str, str]]](list),
+        dict[int, Parameter | QuantizedTensor](),
+    )
     for path, cell in network.cells_and_names():
         own = "weight" if isinstance(cell, Dense) else getattr(cell, "_table_name", None)
         for attribute, member in vars(cell).items():
@@ -200,7 +193,7 @@ def _quantize(network: Cell, bits: int, exclude: Any, embedding_bits: int) -> No
         width = embedding_bits if weight.is_vocabulary else bits
         if isinstance(weight.tensor, Parameter):
             widths.append((weight, width))
-        elif (present := weight.stored()[0].shape[2]) != width:
+        elif (present := weight.tensor._stored[0].shape[2]) != width:
             check.refuse(weight.title, "excluded, or not yet quantised", f"one of {present} bits")
     if not weights:
         log.warning("%s has no Dense or Embedding layer to quantise.", network.cls_name)
@@ -227,29 +220,31 @@ def matching(network: Cell, stored: Mapping[str, Any], strict: bool) -> Iterator
     if its layer is. Yields the entries to load.
     """
 
-    def key_of(name: str) -> str | None:
-        longer = () if strict else (key for key in stored if key.endswith(f".{name}"))
-        return name if name in stored else next(iter(longer), None)
+    def stem_of(name: str) -> str | None:
+        """What the checkpoint calls a weight, which may have a prefix there."""
+        longer = (x for x in stems if not strict and x.endswith(f".{name}") and x not in own)
+        return name if name in stems else min(longer, key=len, default=None)
 
-    has_codes = any(str(key).endswith(_ENDINGS[0]) for key in stored)
+    weights, stems = _weights_of(network), {str(key).removesuffix(ENDINGS[0]) for key in stored}
+    has_codes, own = stems != stored.keys(), {weight.tensor.name for weight in weights}
     entries, saved = dict(stored), dict[Cell, dict[str, Any]]()
     try:
-        for weight in _weights_of(network):
-            shape, is_float = weight.tensor.shape, isinstance(weight.tensor, Parameter)
-            if is_float and not has_codes:
+        for weight in weights:
+            tensor, name = weight.tensor, weight.tensor.name
+            if (isinstance(tensor, Parameter) and not has_codes) or not (stem := stem_of(name)):
                 continue
-            name = weight.name
-            if key := key_of(name + _ENDINGS[0]):
-                bits = _stored_bits(key.removesuffix(_ENDINGS[0]), stored, shape)
-                if is_float:
+            if stem not in stored:
+                bits = _stored_bits(stem, stored, tensor.shape)
+                entries.update({name + end: entries.pop(stem + end) for end in ENDINGS})
+                if isinstance(tensor, Parameter):
                     saved = {cell: dict(vars(cell)) for cell, *_ in weight.holders} | saved
                     weight.replace(weight.blank(bits))
-            elif not is_float and (key := key_of(name)):
-                floats, parts = entries.pop(key), weight.blank(weight.stored()[0].shape[2])
-                if check.convert(key, floats, Tensor).shape != shape:
-                    check.refuse(name, f"of shape {shape}", floats.shape, RuntimeError)
+            elif isinstance(tensor, QuantizedTensor):
+                floats, parts = entries.pop(stem), weight.blank(tensor._stored[0].shape[2])
+                if check.convert(stem, floats, Tensor).shape != tensor.shape:
+                    check.refuse(name, f"of shape {tensor.shape}", floats.shape, RuntimeError)
                 _encode(weight, floats, parts)
-                entries.update((name + ending, x) for ending, x in zip(_ENDINGS, parts))
+                entries.update((name + ending, x) for ending, x in zip(ENDINGS, parts))
         yield entries
         if saved:
             _forget_graphs(network)
@@ -261,16 +256,16 @@ def matching(network: Cell, stored: Mapping[str, Any], strict: bool) -> Iterator
         raise
 
 
-def _stored_bits(name: str, stored: Mapping[str, Any], shape: tuple[int, int]) -> int:
+def _stored_bits(name: str, stored: Mapping[str, Any], shape: tuple[int, ...]) -> int:
     """The width of a stored weight, which must be whole and stand for a matrix of this shape."""
-    for key in (name + ending for ending in _ENDINGS):
+    for key in (name + ending for ending in ENDINGS):
         if not isinstance(stored.get(key), Tensor):
             check.refuse(key, "a tensor in the checkpoint", stored.get(key), RuntimeError)
-    *parts, sizes = (stored[name + ending] for ending in _ENDINGS)
+    *parts, sizes = (stored[name + ending] for ending in ENDINGS)
     if sizes.tolist() != list(shape):
         check.refuse(name, f"of shape {shape}", sizes.tolist(), RuntimeError)
     bits = 4 if parts[0].shape[2:3] == (4,) else 8
-    for ending, part, blank in zip(_ENDINGS, parts, _blank(shape, bits)):
+    for ending, part, blank in zip(ENDINGS, parts, _blank(shape, bits)):
         if (part.shape, part.dtype.numpy) != (blank.shape, blank.dtype):
             need, got = (f"{x.dtype} of shape {x.shape}" for x in (blank, part))
             check.refuse(name + ending, need, got, RuntimeError)

@@ -103,3 +103,18 @@ def test_bad_arguments(misuse, error, words):
 def test_an_int_has_32_bits_unless_it_needs_more():
     assert Parameter(3).asnumpy().dtype == np.int32
     assert Parameter(2**40).item() == 2**40
+
+
+def test_writes_through_data_reach_the_tensor(lenient):
+    weight = Parameter(Tensor([1.0, 2.0]))
+    weight.data += 1
+    weight.data = weight * 2
+    assert weight.tolist() == [4, 6]
+
+    @sporule.jit
+    def clear(x):
+        x.data[0] = 0
+        return x + 1
+
+    with pytest.warns(RuntimeWarning, match="writes through '.data'"):
+        assert clear(Tensor([1.0, 2.0])).tolist() == [1, 3]

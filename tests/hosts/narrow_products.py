@@ -80,6 +80,13 @@ def half_products(dtypes=(ms.bfloat16, ms.float16)):
             assert_array_equal(product(c[:count], other).asnumpy(), whole[:count])
 
 
+def half_products_over_two_axes():
+    # A block of depth then starts in the middle of a run of adjacent terms.
+    a, b = (whole_numbers((9, rows, 32), ms.bfloat16) for rows in (20, 24))
+    exact = np.einsum("bik,bjk->ij", a.asnumpy().astype(float), b.asnumpy().astype(float))
+    assert_array_equal(ops.einsum("bik,bjk->ij", a, b).asnumpy(), Tensor(exact, a.dtype).asnumpy())
+
+
 def turned_sums(x, y):
     return ops.matmul(x.float(), y.float().T)
 
@@ -96,6 +103,7 @@ def half_convolutions():
 def main():
     quantized_products()
     half_products([ms.bfloat16])
+    half_products_over_two_axes()
     half_convolutions()
     print("Narrow products agree with NumPy.")
 

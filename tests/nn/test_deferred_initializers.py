@@ -34,3 +34,12 @@ def test_loading_skips_the_initializer():
         layer, init = deferred()
         load(layer, {"weight": ops.ones((2, 3))})
         assert (layer(ops.ones(3)).tolist(), init.runs) == ([3, 3], 0)
+
+
+def test_a_copy_gets_the_same_random_values():
+    with nn.utils.no_init_parameters():
+        weight = nn.Dense(3, 2).weight
+    twin = ms.Parameter(weight)
+    assert twin.tolist() == weight.tolist()
+    twin += 1
+    assert twin.tolist() != weight.tolist()

@@ -19,6 +19,11 @@ IDS = np.array([[3, 40, 17], [0, 44, 44]])
 bits_tried = pytest.mark.parametrize("bits", [8, 4])
 
 
+@pytest.fixture(autouse=True)
+def seeded_weights():
+    np.random.seed(0)
+
+
 class Model(nn.Cell):
     def __init__(self, tied=True):
         super().__init__()
@@ -292,6 +297,42 @@ def test_a_checkpoint_loads_into_a_float_or_a_quantised_network(mode, tmp_path, 
         outputs(other)
         assert ms.load_param_into_net(other, ms.load_checkpoint(file)) == ([], [])
         assert_array_equal(outputs(other), outputs(network))
+
+
+@pytest.mark.parametrize("prefix", ["", "network."])
+def test_a_name_that_ends_another_is_not_taken_for_it(prefix):
+    def build():
+        return nn.SequentialCell(nn.Dense(40, 40), nn.SequentialCell(nn.Dense(40, 40)))
+
+    network, other, x = ms.quantize(build(), exclude="0"), build(), Tensor(normal(3, 40))
+    stored = {prefix + name: value for name, value in network.parameters_dict().items()}
+    assert not ms.load_param_into_net(other, stored)[0]
+    assert_array_equal(other(x).asnumpy(), network(x).asnumpy())
+
+
+def test_a_replaced_weight_leaves_nothing_behind():
+    network = ms.quantize(Model(tied=False))
+    network.body[0].weight = Parameter(normal(70, 40))
+    network.head.weight = network.embed.embedding_table
+    assert not any("body.0.weight_" in x or "head" in x for x in network.parameters_dict())
+    other = Model()
+    other.update_parameters_name()
+    network.update_parameters_name()
+    ms.load_param_into_net(other, network.parameters_dict())
+    assert_array_equal(outputs(other), outputs(network))
+
+
+def test_the_stored_parameters_neither_train_nor_change_their_shape():
+    layer = ms.quantize(nn.Dense(40, 30, has_bias=False))
+    for parameter in layer.get_parameters():
+        parameter.requires_grad = True
+    assert not layer.trainable_params()
+    with pytest.raises(RuntimeError, match="weight_shape"):
+        layer.load_state_dict(ms.quantize(nn.Dense(33, 20, has_bias=False)).state_dict())
+
+
+def test_an_embedding_that_writes_to_its_table_stays_a_float():
+    assert ms.quantize(ms.mint.nn.Embedding(45, 8, max_norm=1.0))(Tensor(IDS)).shape == (2, 3, 8)
 
 
 def test_floats_load_into_a_quantised_network():

@@ -25,6 +25,8 @@ class Parameter(Tensor, Versioned):
     requires_grad = True
     # Whether a sparse lookup reads it, and whether it is float32 state for a narrower weight.
     _is_sparse = _widened = False
+    # Whether it can never be trained, and whether loading may not change it either.
+    _is_frozen = _is_constant = False
     _always_read = ("requires_grad", "_gradient_hooks", "_is_sparse")
 
     def __init__(
@@ -63,7 +65,7 @@ class Parameter(Tensor, Versioned):
     def _skip_initializer(self) -> None:
         """All its elements are about to be written."""
         if self._deferred and state.trace is None:
-            self._hold(Array.lasting_zeros(ArrayLayout.of(*self._deferred[1:])))
+            self._hold(Array.lasting_zeros(ArrayLayout.of(self.shape, self.dtype.numpy)))
 
     def __setattr__(self, name: str, value: Any) -> None:
         kind = {"name": str, "requires_grad": bool}.get(name, object)
@@ -71,13 +73,17 @@ class Parameter(Tensor, Versioned):
             raise TypeError(
                 f"For 'Parameter', '{name}' must be a {kind.__name__}, but got {value!r}."
             )
-        super().__setattr__(name, value)
+        super().__setattr__(name, False if name == "requires_grad" and self._is_frozen else value)
         note_mutation()
 
     @property
     def data(self) -> Self:
         """The Parameter itself."""
         return self
+
+    @data.setter
+    def data(self, data: Tensor) -> None:
+        vars(Tensor)["data"].fset(self, data)
 
     def set_data(self, data: Any, slice_shape: bool = False) -> Self:
         """Overwrite the contents. With `slice_shape`, the shape may change."""

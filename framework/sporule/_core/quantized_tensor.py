@@ -16,6 +16,9 @@ from sporule_compiler.primitives.quantized import Dequantize
 from sporule_runtime.dtypes import BFLOAT16, DType
 from sporule_runtime.memory import Array
 
+# A weight becomes four Parameters, whose names are its own with these endings.
+ENDINGS = "_codes", "_scales", "_column_scales", "_shape"
+
 
 class Encoding(NamedTuple):
     rows: int
@@ -30,8 +33,19 @@ class QuantizedTensor(Encoded):
     A product with its transpose and a lookup of its rows read the codes. Other ops decode it anew.
     """
 
+    requires_grad = False
+
     def __init__(self, encoding: Encoding, *stored: Tensor) -> None:
         self._encoding, self._stored = encoding, stored
+
+    @property
+    def name(self) -> str:
+        """What a checkpoint calls its floats."""
+        return str(vars(self._stored[0]).get("name", "")).removesuffix(ENDINGS[0])
+
+    def _attributes(self, name: str) -> dict[str, Tensor]:
+        """What a Cell holds beside it, where it is the attribute `name`."""
+        return {name + ending: part for ending, part in zip(ENDINGS, self._stored)}
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -43,7 +57,7 @@ class QuantizedTensor(Encoded):
         return dtypes._BY_NUMPY[self._encoding.dtype]
 
     def _parts(self) -> tuple[Any, Any, Sequence[Tensor]]:
-        return _rebuilt, self._encoding, self._stored
+        return _rebuilt, self._encoding, self._stored[:3]
 
     def _decoded(self, *parts: Value) -> Value:
         (rows, columns, dtype, is_transposed), (codes, *scales) = self._encoding, parts
@@ -76,17 +90,17 @@ class QuantizedTensor(Encoded):
 
     # A view would have to decode it first, so these stay quantised.
     @property
-    def T(self) -> Tensor:
+    def T(self) -> Tensor:  # type: ignore[override]
         return self.t()
 
     def t(self) -> Tensor:
         turned = self._encoding._replace(is_transposed=not self._encoding.is_transposed)
         return QuantizedTensor(turned, *self._stored)
 
-    def transpose(self, *axes: Any) -> Tensor:
-        return self.t() if axes in _TURNS else super().transpose(*axes)
+    def transpose(self, *axes: Any, **dims: Any) -> Tensor:
+        return self.t() if axes in _TURNS and not dims else super().transpose(*axes, **dims)
 
-    def swapaxes(self, axis0: int, axis1: int) -> Tensor:
+    def swapaxes(self, axis0: Any, axis1: Any) -> Tensor:
         return self.t() if (axis0, axis1) in _TURNS else super().swapaxes(axis0, axis1)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sporule._core.frames import Site
@@ -42,7 +42,8 @@ class Slot:
         self.is_used = False
         self.hooks: tuple[Any, ...] = ()
         self.unhooked: Slot | None = None
-        self.is_read_only = False
+        # Makes what a write to it raises, if it may not be written to.
+        self.write_error: Callable[[], BaseException] | None = None
 
     def share(self, origins: Iterable[Slot], site: Site) -> None:
         self.origins, self.site = tuple(origins), site

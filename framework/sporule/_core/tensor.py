@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -34,12 +36,17 @@ class Declaration(NamedTuple):
     dtype: DType
 
 
-class _Deferred(NamedTuple):
-    """An initializer that has not run yet."""
+@dataclass
+class _Deferred:
+    """An initializer that has not run yet. All the tensors that wait for it get the same values."""
 
     init: Any
     shape: tuple[int, ...]
     dtype: DType
+
+    @functools.cached_property
+    def values(self) -> NDArray[Any]:
+        return Tensor._initial_values(self.init, self.shape, self.dtype).numpy()
 
 
 def _refuse(name: str, need: str, got: object, error: type[Exception] = TypeError) -> Exception:
@@ -130,7 +137,7 @@ class Tensor(TensorMethods):
         if deferred := self._deferred:
             trace, state.trace = state.trace, None
             try:
-                self._hold(Tensor._initial_values(*deferred))
+                self._hold(Array.copy_of(deferred.values, deferred.dtype))
             finally:
                 state.trace = trace
         if self._array:
@@ -227,7 +234,7 @@ class Tensor(TensorMethods):
         return self.ndim
 
     def init_data(self) -> Tensor:
-        """The tensor itself: an initializer runs as soon as it is given a shape."""
+        """The tensor itself: an initializer has run by the time that its tensor is read."""
         return self
 
     def asnumpy(self) -> NDArray[Any]:

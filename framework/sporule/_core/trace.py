@@ -181,7 +181,7 @@ class Trace:
             if tensor not in self._decoded:
                 value = tensor._decoded(*map(self.read, tensor._parts()[2]))
                 slot = self._decoded[tensor] = Slot(self, value)
-                slot.is_read_only = True
+                slot.write_error = read_only_error
             return self._decoded[tensor]
         array = memory_of(tensor)
         if array not in self._slots:
@@ -209,8 +209,8 @@ class Trace:
     def write(self, tensor: Tensor, value: Value) -> None:
         slot = self.slot_of(tensor)
         assert value.type == slot.read().type
-        if slot.root.is_read_only:
-            raise read_only_error()
+        if slot.root.write_error:
+            raise slot.root.write_error()
         if slot.steps:
             value = write_through(slot.root.value, slot.steps, value)
         root = slot.root

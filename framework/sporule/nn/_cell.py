@@ -14,6 +14,7 @@ from sporule._core import check, dtypes
 from sporule._core.errors import hide_frames
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.parameter import UNNAMED, Parameter, ParameterTuple
+from sporule._core.quantized_tensor import QuantizedTensor
 from sporule._core.state import note_mutation, state, wants_graph
 from sporule._jit.api import JitConfig
 from sporule._jit.cache import GraphCache
@@ -126,13 +127,23 @@ class Cell(CellState):
                     f"{self.cls_name} must call Cell.__init__ before it sets '{name}'."
                 )
             self._adopt(name, value)
+        self._drop_quantized(name)
+        if isinstance(value, QuantizedTensor):
+            attributes.update(value._attributes(name))
         super().__setattr__(name, value)
         note_mutation()
 
     def __delattr__(self, name: str) -> None:
+        self._drop_quantized(name)
         super().__delattr__(name)
         self._forget_buffer(name)
         note_mutation()
+
+    def _drop_quantized(self, name: str) -> None:
+        """The Parameters behind a quantised weight go when it does."""
+        old = vars(self).get(name)
+        for attribute in old._attributes(name) if isinstance(old, QuantizedTensor) else ():
+            vars(self).pop(attribute, None)
 
     def _adopt(self, name: str, part: Cell | Parameter | ParameterTuple) -> None:
         if isinstance(part, Cell):

@@ -227,7 +227,10 @@ class CellState(Versioned):
             else:
                 if (value := Tensor(state_dict[key])).shape != target.shape:
                     error_msgs.append(f"{key!r} has the shape {value.shape} and not {target.shape}")
-                state_dict.changes[key] = functools.partial(target.assign_value, value)
+                elif getattr(target, "_is_constant", False) and value.tolist() != target.tolist():
+                    error_msgs.append(f"{key!r} is {value.tolist()} and not {target.tolist()}")
+                write = target.set_data if isinstance(target, Parameter) else target.assign_value
+                state_dict.changes[key] = functools.partial(write, value)
 
     def load_state_dict(
         self, state_dict: Mapping[str, Any], strict: bool = True

@@ -72,10 +72,14 @@ def run_as(name):
     narrow_products.quantized_products()
     if target.multiplies_bfloat16 or name == "skylake-avx512":
         narrow_products.half_products([BFLOAT16])
+        narrow_products.half_products_over_two_axes()
         narrow_products.half_convolutions()
 
 
-@pytest.mark.parametrize("check", ["quantized_products", "half_products", "half_convolutions"])
+@pytest.mark.parametrize(
+    "check",
+    ["quantized_products", "half_products", "half_products_over_two_axes", "half_convolutions"],
+)
 def test_on_this_host(check):
     getattr(narrow_products, check)()
 

@@ -100,7 +100,7 @@ class Product:
         self.batch, self.rows, self.left_depth, _, self.columns, self.depth = self._groups
         self.lanes = lanes = self.target.lanes(self.dtype)
         self.width = lanes * wide_vectors(self.target)
-        run = max(lanes * factors.terms, QUAD_BYTES // factors.right.itemsize)
+        run = max(min(lanes * factors.terms, DEPTH_MULTIPLE), QUAD_BYTES // factors.right.itemsize)
         by_depth = select(self.depth.is_contiguous(run), Packing.DEPTH, Packing.NEITHER)
         self.packing = select(self.columns.is_contiguous(lanes), Packing.COLUMNS, by_depth)
         self.padded_columns = block_size(self.columns.size, 1, lanes)

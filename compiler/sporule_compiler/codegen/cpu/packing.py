@@ -94,10 +94,15 @@ class Pack(Routine):
             following = code.load(column_table, code.lesser(column + lanes, columns - 1))
             ahead = right + following * size - sources[0]
             with code.loop(0, depth, run) as step, code.block() as done_if:
-                offset = code.load(depth_table, step)
+                # Terms are known to be adjacent only within a `DEPTH_MULTIPLE`.
+                length, pieces = min(run, DEPTH_MULTIPLE), []
+                for start in range(0, run, length):
+                    offset = code.load(depth_table, code.lesser(step + start, depth - 1))
+                    pieces.append(load_terms(sources, offset, stored, length, depth - step - start))
+                rows = [a.shuffle(range(run), *b) if b else a for a, *b in zip(*pieces)]
                 square = [
                     from_storage(x, stored) if terms == 1 else x.bits_as(factors.dtype)
-                    for x in load_terms(sources, offset, stored, run, depth - step)
+                    for x in rows
                 ]
                 for at in sources:
                     code.prefetch(at + (ahead + offset * size))

@@ -33,9 +33,11 @@ def _detached(input: Value) -> Value:
 
 
 def _data(self: Tensor) -> Tensor:
-    """A view of the elements that passes no gradient. In a graph it is a copy."""
+    """A view of the elements that passes no gradient. A graph cannot write through it."""
     if state.trace is not None:
-        return _detached(self)
+        copy = _detached(self)
+        state.trace.slot_of(copy).write_error = lambda: GraphBreak("it writes through '.data'")
+        return copy
     # A tape knows an array by its identity, so it takes this one for a constant.
     array = memory_of(self)
     return wrap(Array(array.storage, array.address, array.layout))

@@ -43,7 +43,10 @@ class Embedding(Cell):
     The rows start as `_weight`, or else standard normal, with zeros at `padding_idx`.
     """
 
-    _table_name = "weight"
+    @property
+    def _table_name(self) -> str | None:
+        # With `max_norm` it writes to its table, which therefore cannot be quantised.
+        return "weight" if self.max_norm is None else None
 
     @check.arguments
     def __init__(
