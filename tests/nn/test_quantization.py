@@ -54,8 +54,9 @@ def outputs(network):
     return network(Tensor(IDS)).asnumpy()
 
 
-@pytest.mark.parametrize(("bits", "most"), [(8, 0.015), (4, 0.12)])
+@pytest.mark.parametrize(("bits", "most"), [(8, 0.02), (4, 0.12)])
 def test_a_network_changes_in_place_and_stays_close(mode, bits, most):
+    """Each of the four layers may add the error that the manual states, independently."""
     network = Model()
     before, floats = outputs(network), weakref.ref(network.body[0].weight._array.storage)
     assert ms.quantize(network, bits=bits) is network
