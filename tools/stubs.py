@@ -156,7 +156,15 @@ def _tensor_methods() -> str:
     methods = [x for x in table.spellings.values() if x.namespace == "Tensor"]
     writer, body = (
         Writer([x.name for x in methods]),
-        ["T: Tensor", "mT: Tensor", "data: Tensor", "device: str", "strides: tuple[int, ...]"],
+        [
+            "T: Tensor",
+            "mT: Tensor",
+            "H: Tensor",
+            "mH: Tensor",
+            "data: Tensor",
+            "device: str",
+            "strides: tuple[int, ...]",
+        ],
     )
     for method in methods:
         signature = _function_signature(method)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -149,9 +149,9 @@ def _encode(weight: _Weight, floats: Tensor, parts: list[Parameter]) -> None:
 
 def quantize(
     network: Network,
-    bits: Literal[4, 8] = 8,
+    bits: int = 8,
     exclude: str | Cell | Collection[str | Cell] = (),
-    embedding_bits: Literal[4, 8] = 8,
+    embedding_bits: int = 8,
 ) -> Network:
     """Store the weights of a network's Dense and Embedding layers as small integers, in place.
 

@@ -17,7 +17,7 @@ def test_each_pass_is_written_for_each_new_graph(tmp_path):
 
     (folder,) = (tmp_path / "graphs").iterdir()
     texts = {path.stem.split("_")[-1]: path.read_text() for path in sorted(folder.iterdir())}
-    assert list(texts)[:5] == ["trace", "shapes", "numbers", "winograd", "simplify"]
+    assert list(texts)[:6] == ["trace", "shapes", "numbers", "quantized", "winograd", "simplify"]
     assert list(texts)[-2:] == ["lower", "fuse"]
     assert "MatMul" in texts["trace"] and "ReLU at test_saved_graphs.py:8" in texts["trace"]
     assert "MatMul(" not in texts["simplify"]

@@ -117,8 +117,8 @@ def test_every_entry_of_the_table_is_reached_by_a_record(monkeypatch):
     ]
     # Bases for users' ops, and the link across a pause in gradients, are tested with those.
     ours = [x for x in ours if not x.__module__.endswith((".primitive_classes", ".pausing"))]
-    # These serve RowTensor and the optimizers, and are tested with them.
-    ours = [kind for kind in ours if not kind.__module__.endswith(".sparse")]
+    # These serve RowTensor, the optimizers and `quantize`, and are tested with them.
+    ours = [kind for kind in ours if not kind.__module__.endswith((".sparse", ".quantization"))]
     assert [x for x in ours if not (x.__name__.startswith("_") and x.__subclasses__())] == []
 
 

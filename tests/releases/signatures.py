@@ -22,6 +22,7 @@ _FORWARDED = {
     "nn.TransformerDecoder.construct": ("nn.TransformerDecoderLayer.construct", 3),
     "nn.TransformerEncoder.construct": ("nn.TransformerEncoderLayer.construct", 2),
     "numpy.bitwise_not": ("ops.invert", 0),
+    "numpy.radians": ("ops.deg2rad", 0),
     "numpy.fix": ("ops.trunc", 0),
     "numpy.mod": ("ops.remainder", 0),
     "numpy.power": ("ops.pow", 0),

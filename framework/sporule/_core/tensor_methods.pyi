@@ -17,6 +17,8 @@ import sporule._transforms.gradient_hooks
 class TensorMethods:
     T: Tensor
     mT: Tensor
+    H: Tensor
+    mH: Tensor
     data: Tensor
     device: str
     strides: tuple[int, ...]

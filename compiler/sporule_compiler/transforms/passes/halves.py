@@ -12,16 +12,18 @@ from sporule_compiler.transforms.passes.rewrite import rewrite
 from sporule_runtime.dtypes import FLOAT32, HALVES, DType
 
 
-def _before_widening(value: Value) -> Value | None:
-    match value:
-        case Value(Cast(), [source]) if source.dtype in HALVES:
-            return source
-        case Value(View() | Reshape() | Materialize() as move, [source]):
-            # Padding with any other number might round.
-            is_exact = not isinstance(move, View) or move.outside == 0
-            if is_exact and (narrow := _before_widening(source)) is not None:
-                return move(narrow)
-    return None
+def _before_widening(value: Value, known: dict[Value, Value | None]) -> Value | None:
+    if value not in known:
+        known[value] = None
+        match value:
+            case Value(Cast(), [source]) if source.dtype in HALVES:
+                known[value] = source
+            case Value(View() | Reshape() | Materialize() as move, [source]):
+                # Padding with any other number might round.
+                is_exact = not isinstance(move, View) or move.outside == 0
+                if is_exact and (narrow := _before_widening(source, known)) is not None:
+                    known[value] = move(narrow)
+    return known[value]
 
 
 def keep_halves(graph: Graph, multiplied: Collection[DType], widens_right: bool) -> Graph:
@@ -29,13 +31,14 @@ def keep_halves(graph: Graph, multiplied: Collection[DType], widens_right: bool)
 
     Otherwise the right one does, if the device's kernel `widens_right` as it reads it.
     """
+    known: dict[Value, Value | None] = {}
 
     def narrow(value: Value) -> Value | None:
         match value:
             case Value(Contract() | WinogradConvolution() as product, [a, b]) if b.dtype == FLOAT32:
-                if (right := _before_widening(b)) is None:
+                if (right := _before_widening(b, known)) is None:
                     return None
-                left = _before_widening(a) if isinstance(product, Contract) else None
+                left = _before_widening(a, known) if isinstance(product, Contract) else None
                 if left is not None and left.dtype == right.dtype and left.dtype in multiplied:
                     return product(left, right)
                 return product(a, right) if widens_right else None
@@ -43,4 +46,5 @@ def keep_halves(graph: Graph, multiplied: Collection[DType], widens_right: bool)
 
     has_products = graph.uses(Contract, WinogradConvolution)
     has_halves = has_products and any(value.dtype in HALVES for value in graph.values)
-    return rewrite(graph, [narrow]) if has_halves else graph
+    # Attention's gradient has its own copy of the scores, which must stay apart.
+    return rewrite(graph, [narrow], merges=False) if has_halves else graph

@@ -9,7 +9,7 @@ from sporule_compiler.ir.scope import originating, scope
 Rule = Callable[[Value], Value | None]
 
 
-def rewrite(graph: Graph, rules: Sequence[Rule]) -> Graph:
+def rewrite(graph: Graph, rules: Sequence[Rule], merges: bool = True) -> Graph:
     """Apply `rules` until none matches. A rule sees a value whose operands are already final."""
     final = {value: value for value in graph.inputs}
     seen: dict[tuple[Primitive, tuple[Value, ...]], Value] = {}
@@ -17,7 +17,7 @@ def rewrite(graph: Graph, rules: Sequence[Rule]) -> Graph:
     def settle(values: Sequence[Value]) -> None:
         for value in values:
             key = value.primitive, tuple(map(final.__getitem__, value.operands))
-            found = seen.get(key)
+            found = seen.get(key) if merges else None
             if found is None:
                 found = seen[key] = improve(Value(*key, value.type, value.origin))
             final[value] = found
