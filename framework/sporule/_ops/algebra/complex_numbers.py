@@ -98,4 +98,4 @@ def _hermitian(self: Tensor) -> Tensor:
     return adjoint(self)
 
 
-Tensor.H, Tensor.mH = property(_hermitian), property(adjoint)  # type: ignore[attr-defined]
+Tensor.H, Tensor.mH = property(_hermitian), property(adjoint)  # type: ignore[assignment]
