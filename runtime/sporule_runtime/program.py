@@ -33,7 +33,7 @@ class Form(NamedTuple):
 class Fault(NamedTuple):
     """Makes the exception for a step that failed, from the bad index and a register's contents."""
 
-    error: Callable[[int, int], BaseException]
+    error: Callable[[Any, Any], BaseException]
     register: int
 
 
@@ -92,13 +92,18 @@ class Program:
     referents: Sequence[Any]
     places: Sequence[Placement]
 
+    @property
+    def work_words(self) -> int:
+        """The room that the interpreter needs to place the temporaries."""
+        return 3 * len(self.places) + 3
+
     def complete(self, sizes: Sequence[int]) -> CompletedTable | None:
         """The table for these sizes, or None if they break a condition of the program."""
         words = self.image.copy()
         registers = words[self.first_register :]
         if self.interpreter:
             registers[len(Reserved) : len(Reserved) + len(sizes)] = sizes
-            start, work = self.prologue.ctypes.data, np.empty(3 * len(self.places) + 3, np.int64)
+            start, work = self.prologue.ctypes.data, np.empty(self.work_words, np.int64)
             self.interpreter(start, len(self.prologue), registers.ctypes.data, work.ctypes.data)
             if not registers[Reserved.IS_FINISHED]:
                 return None

@@ -26,7 +26,7 @@ Pause = tuple[Sequence[int], Callable[[Sequence[Array]], None]]
 _NULL = _RawAddress(0)
 _KEEP_GIL_BYTES, _SIMPLE_BYTES = 1 << 12, 1 << 16
 # A process whose tensors take more than this makes no second copy of a weight.
-_ROOM_FOR_DUPLICATES = 256 << 20
+ROOM_FOR_DUPLICATES = 256 << 20
 _new = object.__new__
 
 
@@ -104,7 +104,7 @@ class BoundProgram:
         pauses: Sequence[Pause],
     ) -> Any:
         places: list[Any] = [*inputs, *outputs]
-        filled, is_crowded = [], blocks.pool.usage().allocated > _ROOM_FOR_DUPLICATES
+        filled, is_crowded = [], blocks.pool.usage().allocated > ROOM_FOR_DUPLICATES
         for position, slot, packing, nbytes, _, is_duplicate in self._prepacked:
             storage = inputs[position].storage
             known, key = storage.packed, (packing, inputs[position].address)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sporule_compiler.codegen.batches import addresses_of
 from sporule_compiler.codegen.interpreter import interpreter
@@ -15,7 +16,7 @@ from sporule_compiler.codegen.prologue import Computed, Prologue, Word, ceiling,
 from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.codegen.target import Target
 from sporule_runtime import checking
-from sporule_runtime.abi import Control, Opcode, Step, Table
+from sporule_runtime.abi import Control, Frame, Opcode, Step, Table
 from sporule_runtime.blocks import ALIGNMENT
 from sporule_runtime.program import (
     FIRST_TENSOR_SLOT,
@@ -95,12 +96,21 @@ class Loop:
 
 
 class Assembler:
-    """`persistent` has the slots of the inputs whose contents are likely to come again."""
+    """`persistent` has the slots of the inputs whose contents are likely to come again.
+
+    If `threads` is None, the program is given their number after its symbols.
+    """
 
     def __init__(
-        self, symbols: int, tensors: int, persistent: Collection[Word], threads: int, target: Target
+        self,
+        symbols: int,
+        tensors: int,
+        persistent: Collection[Word],
+        threads: int | None,
+        target: Target,
     ) -> None:
-        self.prologue, self.threads, self.target = Prologue(symbols), threads, target
+        self.prologue, self.target = Prologue(symbols + (threads is None)), target
+        self.threads: Word = self.prologue.given[-1] if threads is None else threads
         self.persistent, self._slots = persistent, FIRST_TENSOR_SLOT + tensors
         # Steps in `first` run before all others.
         self.first: list[Launch] = []
@@ -127,6 +137,11 @@ class Assembler:
         temporary = Temporary(nbytes, self.clock if since is None else since, self.clock, subject)
         self._temporaries.append(temporary)
         return Address(TEMPORARY_SLOT, 0, temporary)
+
+    def constant(self, words: NDArray[np.int64]) -> Address:
+        """The address of words that never change."""
+        self.referents.append(words)
+        return Address(Frame.ZERO, words.ctypes.data)
 
     def error_code(self, error: Callable[[int, int], BaseException], detail: Word = 0) -> int:
         """The number that a step reports to raise `error(bad index, detail)`."""
@@ -259,5 +274,8 @@ class Assembler:
                 words[position] = word.number
             else:
                 routines[position] = word
+        self._locate(routines, words)
+
+    def _locate(self, routines: dict[int, Routine], words: list[Any]) -> None:
         for position, address in zip(routines, addresses_of([*routines.values()], self.target)):
             words[position] = address

@@ -69,13 +69,14 @@ class SizeWords:
                 self._atoms[atom] = self(atom.definition)
         return self._atoms[atom]
 
-    def require(self, constraint: Constraint) -> None:
+    def holds(self, constraint: Constraint) -> Word:
         word = self(constraint.dim)
         if constraint.relation == ">=":
-            self.assembler.prologue.require(word >= 0)
-        else:
-            is_zero = equal(word, 0)
-            self.assembler.prologue.require(is_zero if constraint.relation == "==" else 1 - is_zero)
+            return word >= 0
+        return equal(word, 0) if constraint.relation == "==" else 1 - equal(word, 0)
+
+    def require(self, constraint: Constraint) -> None:
+        self.assembler.prologue.require(self.holds(constraint))
 
     def measure(self, type: TensorType) -> tuple[Word, Form]:
         """The bytes and the form of a tensor that has to be allocated."""

@@ -28,22 +28,20 @@ class Executable:
     def __init__(self, graph: Graph, options: Options | None = None) -> None:
         self.graph, self.options = graph, options or default_options()
         # The integer inputs that are used as sizes. Like shapes, they are read before the call.
-        self._integers: list[tuple[int, Sequence[TensorType]]] = []
+        self.integers: list[tuple[int, Sequence[TensorType]]] = []
         rest = []
         for call in graph.calls:
             if type(driver_of(call)) is ReadSize and isinstance(call.operands[0].primitive, Input):
                 assert isinstance(call.primitive, HostCall)
-                self._integers.append(
-                    (graph.inputs.index(call.operands[0]), call.primitive.results)
-                )
+                self.integers.append((graph.inputs.index(call.operands[0]), call.primitive.results))
             else:
                 rest.append(call)
         given: dict[Atom, int] = {}
-        for _, types in self._integers:
+        for _, types in self.integers:
             bind(types, ReadSize.shapes(0), given)
-        self._inner = replace(graph, calls=tuple(rest)) if given else graph
+        self.inner = replace(graph, calls=tuple(rest)) if given else graph
         with system.pausing_collector():
-            self._stages = stages_of(self._inner, given)
+            self.stages = stages_of(self.inner, given)
         self._symbolic = [
             position
             for position, value in enumerate(graph.inputs)
@@ -60,23 +58,23 @@ class Executable:
 
     @functools.cached_property
     def _staged(self) -> StagedGraph:
-        return StagedGraph(self._inner, self._stages, self.options, self._bind_region)
+        return StagedGraph(self.inner, self.stages, self.options, self._bind_region)
 
     @functools.cached_property
     def _whole(self) -> Segment | None:
         """The graph as one program, if it can be."""
-        first, *others = self._stages
+        first, *others = self.stages
         if not others:
             return Segment(first.segment, self.options) if first.segment else None
-        is_linked = links_calls(self.options) and all(map(is_native, self._stages))
-        return Segment(self._inner, self.options) if is_linked else None
+        is_linked = links_calls(self.options) and all(map(is_native, self.stages))
+        return Segment(self.inner, self.options) if is_linked else None
 
     def _bind_region(self, region: Graph, arrays: Sequence[Array]) -> Runnable | None:
         return Executable.of(region, self.options).bound_for(arrays)
 
     def segments(self) -> Iterator[Scheduler]:
         """This graph's segments and those of its regions, in program order."""
-        for stage in self._stages:
+        for stage in self.stages:
             if stage.segment:
                 yield Scheduler.of(stage.segment, self.options)
             for region in driver_of(stage.call).regions if stage.call else ():
@@ -84,13 +82,13 @@ class Executable:
 
     @property
     def kernels(self) -> list[Nest]:
-        segments = (Scheduler.of(x.segment, self.options) for x in self._stages if x.segment)
+        segments = (Scheduler.of(x.segment, self.options) for x in self.stages if x.segment)
         return [kernel for segment in segments for kernel in segment.likely.kernels]
 
     @property
     def optimized(self) -> Graph:
         """The last segment, as the back end gets it."""
-        segment = self._stages[-1].segment
+        segment = self.stages[-1].segment
         return Scheduler.of(segment, self.options).likely.optimized if segment else self.graph
 
     def bind(
@@ -102,22 +100,22 @@ class Executable:
         sizes: dict[Atom, int] = {}
         inputs, positions = self.graph.inputs, self._symbolic
         bind((inputs[n].type for n in positions), (shapes[n] for n in positions), sizes)
-        for (_, types), integer in zip(self._integers, integers):
+        for (_, types), integer in zip(self.integers, integers):
             bind(types, ReadSize.shapes(integer), sizes)
         if program := self._whole and self._whole.bind(sizes):
-            return program if len(self._stages) == 1 else _Linked(program, self._staged, sizes)
-        return StagedProgram(self._staged, sizes) if check_sizes(self._stages[0], sizes) else None
+            return program if len(self.stages) == 1 else _Linked(program, self._staged, sizes)
+        return StagedProgram(self._staged, sizes) if check_sizes(self.stages[0], sizes) else None
 
     def bound_for(self, arrays: Sequence[Array]) -> Runnable | None:
         """The result of `bind` for these arrays, cached by their sizes and the thread count."""
         key: object = pool.thread_count()
-        integers = [arrays[position].numpy().item() for position, _ in self._integers]
+        integers = [arrays[position].numpy().item() for position, _ in self.integers]
         if not self.is_static:
             key = key, *integers, *[arrays[position].layout for position in self._symbolic]
         try:
             return self._bound[key]
         except KeyError:
-            if len(self._bound) >= most_tables(self._inner):
+            if len(self._bound) >= most_tables(self.inner):
                 self._bound.clear()
         shapes = {position: arrays[position].layout.shape for position in self._symbolic}
         bound = self._bound[key] = self.bind(shapes, integers)

@@ -6,7 +6,7 @@ call that only Python can make. A loop's body updates what it carries in place.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -50,14 +50,22 @@ def _driver(call: Value) -> Driver:
     return driver
 
 
+def host_calls(stages: Iterable[Stage]) -> Iterator[tuple[Stage, Driver]]:
+    """Each stage that ends in a call, here and in all regions, with the call's driver."""
+    for stage in stages:
+        if stage.call is not None:
+            yield stage, (driver := _driver(stage.call))
+            for region in driver.regions:
+                yield from host_calls(stages_of(region))
+
+
+def needs_python(stage: Stage, driver: Driver) -> bool:
+    return stage.finds_sizes or not isinstance(driver, Switch | While | Scan | Assume | Raise)
+
+
 def is_native(stage: Stage) -> bool:
     """Whether a Program can carry out the stage's call."""
-    if stage.call is None:
-        return True
-    driver = _driver(stage.call)
-    if stage.finds_sizes or not isinstance(driver, Switch | While | Scan | Assume | Raise):
-        return False
-    return all(is_native(inner) for region in driver.regions for inner in stages_of(region))
+    return not any(needs_python(*call) for call in host_calls([stage]))
 
 
 def _in_place(
@@ -250,8 +258,9 @@ def link(
     graph: Graph,
     sizes: Mapping[Atom, int | None],
     options: Options,
-    threads: int,
+    threads: int | None,
     is_general: bool,
+    kind: type[Assembler] = Assembler,
 ) -> Program:
     """The program for a graph. It is given the sizes that are None here, in this order."""
     places = [Address(FIRST_TENSOR_SLOT + n) for n in range(len(graph.inputs + graph.results))]
@@ -262,7 +271,7 @@ def link(
         if isinstance(value.primitive, Input) and value.primitive.is_persistent
     } - {inputs[position].slot for position in graph.updates}
     unknown = [atom for atom, size in sizes.items() if size is None]
-    assembler = Assembler(len(unknown), len(places), persistent, threads, options.target)
+    assembler = kind(len(unknown), len(places), persistent, threads, options.target)
     symbols: dict[Atom, Word] = {atom: size for atom, size in sizes.items() if size is not None}
     size = SizeWords(assembler, symbols | dict(zip(unknown, assembler.prologue.given)))
     for constraint in stages_of(graph, sizes)[0].constraints:

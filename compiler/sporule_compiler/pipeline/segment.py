@@ -26,7 +26,7 @@ _MOST_VALUES = 1 << 16
 # A graph of up to this many values is compiled for unlikely sizes before a call has them.
 _SMALL_GRAPH = 500
 # A prologue's arithmetic might wrap for larger sizes, so those get a program of their own.
-_LARGEST_SIZE = 1 << 31
+LARGEST_SIZE = 1 << 31
 
 
 def most_tables(graph: Graph) -> int:
@@ -65,7 +65,7 @@ class Segment:
     def table(self, sizes: Sizes) -> CompletedTable | None:
         given = {atom: sizes[atom] for atom in self._symbols if atom in sizes}
         numbers, threads = list(given.values()), pool.thread_count()
-        is_usual = max(numbers, default=0) <= _LARGEST_SIZE
+        is_usual = max(numbers, default=0) <= LARGEST_SIZE
         likely = self._programs.get((threads, False))
         if likely and is_usual and (table := likely.complete(numbers)):
             return table

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 from pathlib import Path
 from typing import Any
@@ -46,6 +45,7 @@ def export(
     input_names: tuple[str, ...] | None = None,
     output_names: tuple[str, ...] | None = None,
     dynamic_axes: dict[str, Any] | None = None,
+    processor: str | None = None,
 ) -> None:
     """Write a network and its Parameters as ONNX. The inputs are examples.
 
@@ -53,12 +53,9 @@ def export(
     the input's name. If that lists no input, `net.set_inputs` counts. A dict of axes names them.
     The file computes what the network does out of training.
     """
-    if file_format.upper() != "ONNX":
-        check.refuse(
-            "file_format", "'ONNX', the one format that Sporule exports", repr(file_format)
-        )
-    if importlib.util.find_spec("onnx") is None:
-        raise ImportError("Export needs the 'onnx' extra: pip install 'sporule[onnx]'.")
+    from sporule.train._native import NativeExport
+
+    native = NativeExport(file_name, processor) if file_format.upper() == "NATIVE" else None
     from sporule_compiler.exchange.onnx import to_onnx
 
     tensors = trees.tensors_in(inputs)
@@ -97,6 +94,12 @@ def export(
     finally:
         for cell, flag in flags:
             cell.training = flag
+    if native:
+        return native.write(
+            entry,
+            [*names, *(f"input_{n}" for n in range(len(names), len(entry.patterns)))],
+            output_names or (),
+        )
     weights = [(getattr(x, "name", "") or "constant", x.asnumpy()) for x in entry.plan.captured]
     model = to_onnx(entry.plan.graph, names, output_names or (), weights)
     _name_axes([*model.graph.input, *model.graph.output], dynamic_axes or {})

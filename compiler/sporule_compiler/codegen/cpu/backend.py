@@ -49,8 +49,8 @@ def _launch(nest: Nest, structure: Structure, words: list[Any], binding: Binding
     tasks = minimum(work // _TASK_WORK, threads * _TASKS_PER_THREAD)
     if by_lines:
         items = product(parallel[:-1]) * (items > 0)
-    grain, is_shared = items, tasks > 1
-    if is_shared != 0 and threads > 1:
+    grain, is_shared = items, (tasks > 1) & (threads > 1)
+    if is_shared != 0:
         tasks = select(tasks < threads, tasks, tasks - tasks % threads)
         grain = ceiling(items, tasks)
         if nest.scatters and _keeps_first_axis(structure):

@@ -177,7 +177,7 @@ class Product:
             cuts_columns = (wide > width) & (prefers_columns | equal(tall, height))
             return is_done, (down + (1 - cuts_columns), across + cuts_columns)
 
-        facts = batch, rows, columns, height, width, tasks, is_packed, by_columns
+        facts = batch, rows, columns, height, width, tasks, threads, is_packed, by_columns
         down, across = self.assembler.prologue.search(refine, (down, across), facts)
         # A few rows read memory in runs, which should be long.
         shares = minimum(tasks, threads)

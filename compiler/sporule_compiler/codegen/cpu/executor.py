@@ -25,7 +25,7 @@ _CALLER_SPINS = 40_000
 _WORK_BETWEEN_POLLS = 1 << 28
 
 
-def _worker_state(pool: Register, thread: Register) -> Register:
+def worker_state(pool: Register, thread: Register) -> Register:
     return pool + (thread * LINE + Pool.WORKERS) * 8
 
 
@@ -42,7 +42,7 @@ def _work(code: Code, pool: Register, thread: Register) -> None:
     """Claim and run tasks until none is left."""
     threads = code.atomic_load(pool, Pool.ACTIVE)
     with code.loop(0, threads) as distance, code.block(repeat=True) as leave_if:
-        worker = _worker_state(pool, (thread + distance) % threads)
+        worker = worker_state(pool, (thread + distance) % threads)
         tasks = code.atomic_load(worker, Worker.TASKS)
         front, end = tasks >> 32, tasks & 0xFFFFFFFF
         leave_if(front >= end)
@@ -61,7 +61,7 @@ def _work(code: Code, pool: Register, thread: Register) -> None:
 def _announce(code: Code, pool: Register, threads: Register) -> None:
     """Start a new epoch for the first few workers, and wake those of them that sleep."""
     with code.loop(1, threads) as thread:
-        worker = _worker_state(pool, thread)
+        worker = worker_state(pool, thread)
         code.atomic("add", worker, Worker.EPOCH, 1)
         asleep = code.atomic_load(worker, Worker.ASLEEP).equals(1)
         with code.when(asleep), code.when(code.replace(worker, Worker.ASLEEP, 1, 0)):
@@ -85,7 +85,7 @@ def _share(code: Code, pool: Register, step: Register, frame: Register, tasks: R
     code.store(pool, Pool.UNFINISHED, tasks)
     with code.loop(0, threads) as thread:
         front, end = tasks * thread // threads, tasks * (thread + 1) // threads
-        code.atomic("xchg", _worker_state(pool, thread), Worker.TASKS, front << 32 | end)
+        code.atomic("xchg", worker_state(pool, thread), Worker.TASKS, front << 32 | end)
     _announce(code, pool, threads)
     _work(code, pool, code.constant(0))
     spins = Variable(code.constant(0))
@@ -126,7 +126,7 @@ def _control(kind: Control, words: Words, position: Variable, work: Variable) ->
             code.store(frame, Frame.ERROR, words.take())
 
 
-def _run(code: Code, frame: Register, poll: Callable[[], None]) -> None:
+def run_steps(code: Code, frame: Register, poll: Callable[[], None]) -> None:
     """Run a program's steps, stopping after one that reports an error.
 
     A loop calls `poll` now and then. No loop changes the caller's tensors, so it may stop there.
@@ -200,7 +200,7 @@ class Entry(Routine):
                 inner.builder.ret(inner.constant(0).llvm)
             thread_state.set(inner.library_call("PyEval_SaveThread", count))
 
-        _run(inner, frame, poll)
+        run_steps(inner, frame, poll)
         with inner.when(thread_state.get().differs(0)):
             inner.library_call("PyEval_RestoreThread", thread_state.get())
         with inner.when(inner.load(frame, Frame.ERROR).differs(0)):
@@ -226,7 +226,7 @@ class WorkerLoop(Routine):
         with code.when(thread.equals(0)):
             code.atomic("xchg", pool, Pool.CLOSED, 1)
             _announce(code, pool, code.load(pool, Pool.THREADS))
-        worker = _worker_state(pool, thread)
+        worker = worker_state(pool, thread)
         with code.block(repeat=True) as stop_if:
             epoch = code.atomic_load(worker, Worker.EPOCH)
             stop_if(code.atomic_load(pool, Pool.CLOSED).equals(1))

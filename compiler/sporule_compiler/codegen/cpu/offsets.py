@@ -13,7 +13,6 @@ from sporule_compiler.codegen.assembler import Address, Assembler, Launch
 from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_compiler.codegen.prologue import Word, product
-from sporule_runtime.abi import Frame
 
 # The size and the step of each axis, outermost first.
 Axes = tuple[tuple[Word, Word], ...]
@@ -59,8 +58,7 @@ def offsets(assembler: Assembler, axes: Axes) -> tuple[Address, Word]:
         count = product(size for size, _ in axes)
         words: Sequence[Word] = [word for axis in reversed(axes) for word in axis]
         if all(isinstance(word, int) for word in words):
-            assembler.referents.append(table := _fixed(axes))
-            address = Address(Frame.ZERO, table.ctypes.data)
+            address = assembler.constant(_fixed(axes))
         else:
             address = assembler.allocate(count * 8, since=0)
             arguments, buffers = [address, len(axes), *words], [(address, count * 8)]

@@ -47,7 +47,7 @@ class QuantizedProduct:
 
     def _tasks(self, wanted: Word) -> Word:
         threads = self.assembler.threads
-        return maximum(minimum(wanted, threads * _TASKS_PER_THREAD if threads > 1 else 1), 1)
+        return maximum(minimum(wanted, select(threads > 1, threads * _TASKS_PER_THREAD, 1)), 1)
 
     def launches(self, epilogue: Sequence[Any]) -> list[Launch]:
         rounded = self.assembler.allocate(self.rounded_bytes)

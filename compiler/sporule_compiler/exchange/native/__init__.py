@@ -1,0 +1,44 @@
+"""Writes a graph as an object file with a C interface, its header, and a file of weights."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sporule_compiler.codegen.target import Target
+from sporule_compiler.exchange.native.header import header
+from sporule_compiler.exchange.native.interface import Interface
+from sporule_compiler.exchange.native.module import Module
+from sporule_compiler.exchange.native.programs import programs_of, refuse_host_calls
+from sporule_compiler.exchange.native.signature import Signature
+from sporule_compiler.exchange.native.weights import Weights
+from sporule_compiler.ir.graph import Graph
+from sporule_compiler.pipeline.executable import Executable
+from sporule_compiler.pipeline.options import Options
+from sporule_runtime.memory import Array
+
+
+class NativeFiles(NamedTuple):
+    object_code: bytes
+    header: str
+    weights: Weights
+
+
+def to_native(
+    graph: Graph,
+    name: str,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    captured: Sequence[Array],
+    target: Target,
+    use_winograd: bool,
+) -> NativeFiles:
+    """The graph's first inputs are called `inputs`, and `captured` has the contents of the rest."""
+    executable = Executable(graph, Options(target, use_winograd=use_winograd))
+    refuse_host_calls(executable)
+    signature = Signature(executable, inputs, outputs, captured)
+    weights = Weights(captured, [position - len(inputs) for position in graph.updates])
+    programs = programs_of(executable, signature.symbols, signature.fixed)
+    module = Module(target)
+    Interface(module, name, signature, programs, weights).emit()
+    return NativeFiles(module.object_code(), header(name, signature, target), weights)
