@@ -13,7 +13,7 @@ MESSAGE = "\0"
 
 
 def token_bytes(tokenizer):
-    """The bytes of each token. The vocabulary spells those that do not print as letters from 256."""
+    """Each token's bytes. The vocabulary spells those that do not print as letters from 256."""
     printed = [byte for byte in range(256) if chr(byte).isprintable() and byte != ord(" ")]
     others = [byte for byte in range(256) if byte not in printed]
     spelling = {chr(byte): byte for byte in printed} | {
