@@ -47,14 +47,17 @@ _KEYS: dict[str, Any] = {
     "save_graphs_path": str,
     "stop_at_nan": bool,
     "use_winograd": bool,
+    "pynative_synchronize": bool,
+    "gpu_config": dict,
 }
+# The keys of `gpu_config` that have an effect, with the products that each is for.
+_TF32_KEYS = {"matmul_allow_tf32": "matmul", "conv_allow_tf32": "convolution"}
 # Accepted so that programs run, and read back as set. None of them changes a result.
 _WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
     "enable_graph_kernel": (bool, False),
     "graph_kernel_flags": (str, ""),
     "check_bprop": (bool, False),
     "reserve_class_name_in_scope": (bool, True),
-    "pynative_synchronize": (bool, False),
     "max_call_depth": (check.Count, 1000),
     "max_device_memory": (str, "1024GB"),
     "mempool_block_size": (str, "1GB"),
@@ -65,7 +68,6 @@ _WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
     "enable_auto_mixed_precision": (bool, False),
     "auto_tune_mode": (str, "NO_TUNE"),
     "ascend_config": (dict, {}),
-    "gpu_config": (dict, {}),
     "jit_config": (dict, {}),
     "jit_syntax_level": (int, 2),
     "deterministic": (Literal["ON", "OFF"], "ON"),
@@ -74,6 +76,7 @@ _WITHOUT_EFFECT: dict[str, tuple[Any, Any]] = {
 }
 _KEYS |= {key: annotation for key, (annotation, _) in _WITHOUT_EFFECT.items()}
 settings.update({key: default for key, (_, default) in _WITHOUT_EFFECT.items()})
+settings.update(pynative_synchronize=False, gpu_config={})
 
 
 def _require_known(function: str, key: str) -> None:
@@ -89,7 +92,9 @@ def set_context(**kwargs: Any) -> None:
 
     With `stop_at_nan`, the first op to give a NaN raises FloatingPointError. With `save_graphs`,
     each new graph is written under `save_graphs_path` as it stands after each pass. Without
-    `use_winograd`, every convolution is a plain sum of products.
+    `use_winograd`, every convolution is a plain sum of products. `gpu_config` may set
+    `matmul_allow_tf32` and `conv_allow_tf32`. With `pynative_synchronize`, a GPU reports a bad
+    index at the call, and not at the next read.
     """
     changes = {}
     with originating(Origin("set_context")):
@@ -99,14 +104,22 @@ def set_context(**kwargs: Any) -> None:
         device = changes.get("device_target", "CPU")
         if device == "Ascend":
             check.refuse("device_target", "'CPU' or 'GPU', as Sporule has no Ascend code", device)
+        for key in _TF32_KEYS:
+            check.convert(key, changes.get("gpu_config", {}).get(key, False), bool)
     chosen = settings | changes
     gpu = process.options.device
     if changes.keys() & {"device_target", "device_id"}:
         gpu = choose_gpu(chosen["device_id"]) if chosen["device_target"] == "GPU" else None
     if "runtime_num_threads" in changes:
         pool.set_thread_count(changes.pop("runtime_num_threads"))
+    if gpu:
+        gpu.is_blocking = chosen["pynative_synchronize"]
+    allowed = [kind for key, kind in _TF32_KEYS.items() if gpu and chosen["gpu_config"].get(key)]
     process.options = process.options._replace(
-        device=gpu, use_winograd=chosen["use_winograd"], stop_at_nan=chosen["stop_at_nan"]
+        device=gpu,
+        use_winograd=chosen["use_winograd"],
+        stop_at_nan=chosen["stop_at_nan"],
+        tf32=frozenset(allowed),
     )
     settings.update(changes)
     process.context = object()

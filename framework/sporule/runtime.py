@@ -6,6 +6,7 @@ On the CPU, the counts cover tensors of 4 KiB or more and the temporaries of gra
 import re
 from typing import Literal
 
+from sporule import context
 from sporule._core import check, exports
 from sporule._core.state import process, settings
 from sporule_runtime import blocks
@@ -33,6 +34,7 @@ def _usage() -> blocks.Usage:
 def empty_cache() -> None:
     """Give the memory that no tensor uses back to the system."""
     blocks.pool.empty()
+    blocks.unread.empty()
     if process.options.device:
         process.options.device.empty()
 
@@ -85,15 +87,14 @@ def reset_max_memory_reserved() -> None:
 
 
 def synchronize() -> None:
-    """Wait for the GPU's queued work. The CPU's is done when a call returns."""
+    """Wait for the GPU's queued work, and raise its error if it failed. The CPU queues none."""
     if process.options.device:
-        process.options.device.enter()
-        process.options.device.synchronize()
+        process.options.device.wait()
 
 
 def launch_blocking() -> None:
-    """Set the context's `pynative_synchronize`. An error already comes from the call at fault."""
-    settings["pynative_synchronize"] = True
+    """Set the context's `pynative_synchronize`, so that on a GPU a bad index raises at its call."""
+    context.set_context(pynative_synchronize=True)
 
 
 @check.arguments

@@ -18,6 +18,10 @@ class Frame(IntEnum):
     ARENA = auto()
 
 
+# A GPU has no pool. That word holds the call's serial number instead.
+SERIAL = Frame.POOL
+
+
 class Table(IntEnum):
     """The words at the start of a program's table. A row of `Step` words follows for each step."""
 
@@ -131,3 +135,12 @@ class Worker(IntEnum):
 
 # The threads in each block of a CUDA kernel.
 THREADS = 256
+
+
+class Launched(IntEnum):
+    """The first arguments of a CUDA kernel. The others follow, or else one that points to them."""
+
+    # The head of a frame that all programs share, where the first failure is noted. A kernel that
+    # reads the table finds its count of blocks here instead.
+    STATUS = 0
+    FRAME = auto()

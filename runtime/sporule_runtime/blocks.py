@@ -9,9 +9,11 @@ import collections
 import contextlib
 import time
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sporule_runtime import system
 
@@ -20,6 +22,8 @@ ALIGNMENT = 64
 _SPARE_BYTES = 32 << 20
 # A block is freed after one or two whole periods of idleness, and a peak is forgotten as quickly.
 _PERIOD_SECONDS = 5.0
+
+Source = Callable[[int], NDArray[np.uint8]]
 
 
 @dataclass(slots=True)
@@ -54,18 +58,29 @@ class Block:
     __slots__ = ("address", "idle_since", "lease", "memory", "size")
     lease: _Lease | None
 
-    def __init__(self, size: int, has_memory: bool = True) -> None:
+    def __init__(self, size: int, source: Source | None) -> None:
         self.size, self.idle_since, self.address = size, 0.0, 0
-        if has_memory:
-            self.memory = np.empty(size + ALIGNMENT, np.uint8)
+        if source:
+            self.memory = source(size + ALIGNMENT)
             self.address = -(-self.memory.ctypes.data // ALIGNMENT) * ALIGNMENT
+
+
+def _from_heap(nbytes: int) -> NDArray[np.uint8]:
+    return np.empty(nbytes, np.uint8)
+
+
+def _untouched(nbytes: int) -> NDArray[np.uint8]:
+    try:
+        return np.frombuffer(system.map_zeros(nbytes), np.uint8)
+    except (OSError, OverflowError):
+        raise MemoryError(f"The host has no addresses for {nbytes:,} more bytes.") from None
 
 
 class Pool:
     """A caching allocator. It needs no lock, as a block changes hands by one atomic `pop`."""
 
-    def __init__(self) -> None:
-        self._usage = Usage()
+    def __init__(self, source: Source = _from_heap) -> None:
+        self._source, self._usage = source, Usage()
         self._blocks: set[Block] = set()
         self._idle = collections.defaultdict[int, list[Block]](list)
         self._ended = collections.deque[_Lease]()
@@ -98,7 +113,7 @@ class Pool:
 
     def count(self, owner: object, nbytes: int) -> None:
         """Include in the counters some memory that `owner` has found for itself."""
-        usage, block = self.usage(), Block(nbytes, has_memory=False)
+        usage, block = self.usage(), Block(nbytes, None)
         block.lease = lease = _Lease(owner, self._end)
         lease.block = block
         self._blocks.add(block)
@@ -147,10 +162,10 @@ class Pool:
         peak = max(self._peak, self._earlier_peak, needed)
         self._drop_oldest(down_to=peak + max(_SPARE_BYTES, peak // 8) - needed)
         try:
-            block = Block(size)
+            block = Block(size, self._source)
         except MemoryError:
             self.empty()
-            block = Block(size)
+            block = Block(size, self._source)
         self._blocks.add(block)
         usage.reserved += size
         usage.note_peaks()
@@ -170,3 +185,5 @@ class Pool:
 
 
 pool = Pool()
+# For what a device computes. These pages take no memory unless a tensor is read.
+unread = Pool(_untouched)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporule_runtime import system
-from sporule_runtime.blocks import pool
+from sporule_runtime.blocks import pool, unread
 from sporule_runtime.dtypes import DType
 
 # Smaller blocks come from malloc, which reuses them without page faults.
@@ -77,6 +77,9 @@ class ArrayLayout:
 class Mirror(Protocol):
     """A storage's copy on a device."""
 
+    def share_with_host(self, storage: Storage) -> None:
+        """Bring the host's memory up to date, and let the host change it."""
+
     def move_to_host(self, storage: Storage) -> None:
         """Make the host's memory the only copy."""
 
@@ -84,8 +87,7 @@ class Mirror(Protocol):
 class Storage:
     """Memory at a fixed address.
 
-    What a device computes has host memory too, which gives it an identity and is not touched
-    until it is read.
+    What a device computes has addresses on the host too, which take no memory until it is read.
     """
 
     address: int
@@ -143,6 +145,15 @@ def allocate(nbytes: int, is_temporary: bool = False) -> Storage:
         return _small_storage(nbytes)()
     storage = Storage()
     storage.address, storage.nbytes = pool.lease(storage, nbytes, is_temporary), nbytes
+    return storage
+
+
+def reserve(layout: ArrayLayout) -> Storage:
+    """A storage for a device to fill."""
+    if layout.nbytes < _POOLED_FROM:
+        return layout.new_storage()
+    storage = Storage()
+    storage.address, storage.nbytes = unread.lease(storage, layout.nbytes, False), layout.nbytes
     return storage
 
 
@@ -216,7 +227,7 @@ class Array:
         """A NumPy array that shares this memory."""
         layout, storage = self.layout, self.storage
         if mirror := storage.mirror:
-            mirror.move_to_host(storage)
+            mirror.share_with_host(storage)
         if layout.is_dense and storage.is_buffer:
             offset = self.address - storage.address
             memory: Any = storage

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,6 +91,8 @@ class Program:
     # What the table refers to by address, or on a GPU by number.
     referents: Sequence[Any]
     places: Sequence[Placement]
+    # What a device has made from it, and lives as long.
+    derived: dict[object, Any] = field(default_factory=dict)
 
     @property
     def work_words(self) -> int:

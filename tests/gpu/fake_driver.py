@@ -45,13 +45,15 @@ def documented_results(name):
 
 class FakeDriver:
     def __init__(self, kernels):
-        """`kernels` maps each symbol that was compiled to its kernel and its count of words."""
+        """`kernels` maps each symbol that was compiled to its entry."""
         self.kernels, self.simulator = kernels, Simulator()
         self.version, self.cards, self.capability, self.room = 13_000, 1, (9, 0), 1 << 30
         # The name of a call, and the errors that its next uses give. None is a success.
         self.failures = {}
         self.calls, self.memory, self.objects = [], {}, {}
-        self._stream, self._capture = [], None
+        self._stream, self._capture, self._pinned, self._most_shared = [], None, [], {}
+        # How many of the stream's tasks have been done, and where each event is among them.
+        self._done, self._events = 0, {}
         self._numbers, self._threads, self._checked = itertools.count(1), set(), set()
 
     def __getattr__(self, name):
@@ -74,7 +76,7 @@ class FakeDriver:
         return call
 
     def _run(self, name, arguments):
-        if re.match("cu(Mem[^P]|Stream|Module|Launch|Graph)", name):
+        if re.match("cu(Mem[^P]|Stream|Module|Launch|Graph|Event|Func)", name):
             assert threading.get_ident() in self._threads, f"{name} has no context"
         if self._capture is not None:
             assert name in ("cuLaunchKernel", "cuStreamEndCapture"), f"{name} during a capture"
@@ -94,7 +96,7 @@ class FakeDriver:
         self._stream.append(functools.partial(function, *arguments))
 
     def _require_allocated(self, pointer, nbytes):
-        assert 0 < nbytes <= self.memory[int(pointer)]
+        assert any(0 <= pointer - x <= size - nbytes < size for x, size in self.memory.items())
 
     def _cuInit(self, flags):
         return None if self.cards else "NO_DEVICE"
@@ -143,11 +145,34 @@ class FakeDriver:
         del self.memory[int(pointer)]
         self._queue(stream, self.simulator.free, int(pointer))
 
+    def _cuMemPoolGetAttribute(self, pool, attribute):
+        assert attribute.name == "CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT"
+        return real.cuuint64_t(-(-sum(self.memory.values()) >> 20) << 20)
+
+    def _cuMemHostAlloc(self, nbytes, flags):
+        self._pinned.append(memory := ctypes.create_string_buffer(nbytes))
+        return ctypes.addressof(memory)
+
     def _cuMemcpyHtoDAsync(self, pointer, address, nbytes, stream):
+        """Pinned memory is read only when the stream gets there."""
         self._require_allocated(pointer, nbytes)
-        self._queue(
-            stream, self.simulator.upload, pointer, ctypes.string_at(address, nbytes), nbytes
-        )
+        assert any(0 <= address - ctypes.addressof(x) <= len(x) - nbytes for x in self._pinned)
+        self._queue(stream, self.simulator.upload, pointer, address, nbytes)
+
+    def _cuEventCreate(self, flags):
+        return self._new(real.CUevent)
+
+    def _cuEventRecord(self, event, stream):
+        self._content(event, real.CUevent)
+        self._events[int(event)] = self._done + len(self._stream)
+
+    def _cuEventQuery(self, event):
+        return None if self._done >= self._events[int(event)] else "NOT_READY"
+
+    def _cuEventSynchronize(self, event):
+        while self._done < self._events[int(event)]:
+            self._done += 1
+            self._stream.pop(0)()
 
     def _cuMemcpyDtoHAsync(self, address, pointer, nbytes, stream):
         self._require_allocated(pointer, nbytes)
@@ -155,6 +180,7 @@ class FakeDriver:
 
     def _cuStreamSynchronize(self, stream):
         while self._stream:
+            self._done += 1
             self._stream.pop(0)()
 
     def _cuModuleLoadData(self, image):
@@ -163,12 +189,22 @@ class FakeDriver:
 
     def _cuModuleGetFunction(self, module, symbol):
         assert symbol + b"\0" in self._content(module, real.CUmodule)
-        return self._new(real.CUfunction, function_on(self.simulator, *self.kernels[symbol]))
+        return self._new(real.CUfunction, function_on(self.simulator, self.kernels[symbol]))
 
-    def _cuLaunchKernel(self, function, blocks, *others):
-        *shape, stream, arguments, extra = others
-        assert 0 < blocks < 1 << 31 and (shape, extra) == ([1, 1, THREADS, 1, 1, 0], 0)
-        call = Call(self._content(function, real.CUfunction), blocks, arguments)
+    def _cuFuncSetAttribute(self, function, attribute, value):
+        assert attribute.name == "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES"
+        # The least that a card of capability 8 allows.
+        assert value <= 99 << 10
+        self._most_shared[int(function)] = value
+
+    def _cuLaunchKernel(self, function, *others):
+        *shape, shared_bytes, stream, arguments, extra = others
+        simulated = self._content(function, real.CUfunction)
+        assert 0 < shape[0] < 1 << 31 and (shape[1:], extra) == ([1, 1, THREADS, 1, 1], 0)
+        assert (
+            simulated.shared_bytes == shared_bytes <= self._most_shared.get(int(function), 48 << 10)
+        )
+        call = Call(simulated, shape[:3], arguments)
         frozen = self.simulator.capture([call])
         if self._capture is None:
             self._queue(stream, self.simulator.replay, frozen)

@@ -13,6 +13,7 @@ import pytest
 import sporule
 from sporule import Parameter, Tensor, nn, ops
 from sporule_compiler.codegen.cuda import ptx
+from sporule_runtime import blocks
 from sporule_runtime.cuda import choice, driver
 from sporule_runtime.cuda.simulator import Simulator
 from tests.contexts import within_context
@@ -26,9 +27,9 @@ X = np.arange(12, dtype=np.float32).reshape(3, 4)
 def fake(monkeypatch):
     kernels, cubin_of = {}, ptx.cubin_of
 
-    def noting(kernel, words, capability):
-        symbol, cubin = cubin_of(kernel, words, capability)
-        kernels[symbol] = kernel, words
+    def noting(entry, capability):
+        symbol, cubin = cubin_of(entry, capability)
+        kernels[symbol] = entry
         return symbol, cubin
 
     fake = FakeDriver(kernels)
@@ -86,7 +87,8 @@ def test_tensors_stay_on_the_card(card):
     x = Tensor(X)
     for _ in range(5):
         x = x + x
-    assert card.calls.count("cuMemcpyHtoDAsync") == 1 and "cuStreamSynchronize" not in card.calls
+    # The other copy clears the status.
+    assert card.calls.count("cuMemcpyHtoDAsync") == 2 and "cuStreamSynchronize" not in card.calls
     np.testing.assert_array_equal(x.asnumpy(), X * 32)
 
 
@@ -103,7 +105,8 @@ def test_memory_and_graphs_are_given_back(card):
     (Tensor(X) + Tensor(X)).asnumpy()
     choice.choose_gpu(0).enter()
     kinds = {kind for kind, _ in card.objects.values()}
-    assert not card.memory and not kinds & {real.CUgraph, real.CUgraphExec}
+    assert list(card.memory) == [choice.choose_gpu(0).status]
+    assert not kinds & {real.CUgraph, real.CUgraphExec}
 
 
 def test_another_thread_can_compute(card):
@@ -161,12 +164,100 @@ def test_a_kernel_that_faults_is_reported_by_the_read(card):
         result.asnumpy()
 
 
-def test_a_bad_index_leaves_parameters_whole(card):
+def waits(card):
+    return sum(card.calls.count(x) for x in ("cuStreamSynchronize", "cuEventSynchronize"))
+
+
+def test_a_bad_index_is_reported_by_the_next_read_and_leaves_parameters_whole(card):
     step = Step()
-    step(Tensor([2, 2]))
+    good, *lost = (step(Tensor(index)) for index in ([2, 2], [0, 3], [0, 1], [7]))
+    assert not waits(card)
     with pytest.raises(IndexError, match="index 3 is out of range"):
-        step(Tensor([0, 3]))
+        step.state()
     assert step.state() == ((X * 2).tolist(), (X[2] * 2).tolist())
+    assert good.tolist() == (X[[2, 2]] @ X[[2, 2]].T).tolist()
+    for result in lost:
+        for use in (result.asnumpy, result.sum):
+            with pytest.raises(IndexError, match="index 3") as caught:
+                use()
+            assert "never computed" in caught.value.__notes__[0]
+    assert step(Tensor([0])).tolist() == [[56]]
+
+
+def test_a_bad_index_is_reported_by_synchronize_or_on_request_by_its_call(card):
+    step = Step()
+    step(Tensor([3]))
+    with pytest.raises(IndexError):
+        sporule.runtime.synchronize()
+    with within_context(pynative_synchronize=True), pytest.raises(IndexError):
+        step(Tensor([3]))
+
+
+def test_training_does_not_wait_and_a_bad_label_changes_no_parameter(card, mode):
+    network = nn.Dense(4, 3)
+    optimizer = nn.Adam(network.trainable_params())
+    step = nn.TrainOneStepCell(nn.WithLossCell(network, nn.CrossEntropyLoss()), optimizer)
+    for _ in range(3):
+        step(Tensor(X), Tensor(np.int32([0, 1, 2])))
+    assert not waits(card)
+    before = [x.tolist() for x in step.get_parameters()]
+    loss = step(Tensor(X), Tensor(np.int32([0, 1, 5])))
+    with pytest.raises(IndexError, match="5 is out of range"):
+        float(loss)
+    assert [x.tolist() for x in step.get_parameters()] == before
+
+
+def test_a_decoder_neither_waits_nor_captures_again_as_it_grows(card):
+    class Decoder(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.table, self.cache = Parameter(X), Parameter(np.zeros((40, 4), np.float32))
+
+        @sporule.jit
+        def construct(self, token, start):
+            self.cache[start : start + 1] = x = self.table[token]
+            keys = self.cache[: start + 1]
+            return (ops.softmax(x @ keys.T / 100) @ keys).sum(1).long() * 7 % 3
+
+    def generate(decoder):
+        tokens = [Tensor([1])]
+        for start in range(30):
+            tokens.append(decoder(tokens[-1], sporule.mutable(start)))
+        return tokens
+
+    tokens = generate(Decoder())
+    assert (waits(card), card.calls.count("cuGraphInstantiate")) == (0, 1)
+    with within_context(device_target="CPU"):
+        assert [x.item() for x in tokens] == [x.item() for x in generate(Decoder())]
+
+
+def test_uploads_reuse_pinned_memory_only_once_the_card_has_read_it(card, monkeypatch):
+    monkeypatch.setattr(driver, "_PINNED_BYTES", 1024)
+    monkeypatch.setattr(driver, "_MOST_PINNED", 3)
+    arrays = [np.arange(n, n + 700, dtype=np.float32) for n in range(5)]
+    results = [-Tensor(array) for array in arrays]
+    assert card.calls.count("cuMemHostAlloc") == 3
+    np.testing.assert_array_equal([x.asnumpy() for x in results], np.negative(arrays))
+
+
+def test_a_read_leaves_a_tensor_on_the_card(card):
+    x = Tensor(X) + 1
+    sporule.runtime.synchronize()
+    allocated, uploads = sporule.runtime.memory_allocated(), card.calls.count("cuMemcpyHtoDAsync")
+    kept = x.asnumpy()
+    assert sporule.runtime.memory_reserved() >= sporule.runtime.memory_allocated() == allocated
+    assert (x * x).sum().item() == (kept * kept).sum()
+    del kept
+    assert x.max().item() == 12
+    assert card.calls.count("cuMemcpyHtoDAsync") == uploads
+
+
+def test_a_result_on_the_card_takes_no_memory_on_the_host(card):
+    x = ops.ones((1000, 100))
+    before = blocks.unread.usage().allocated
+    results = [x + x for _ in range(3)]
+    assert blocks.unread.usage().allocated - before >= 3 * 400_000
+    assert results[0].sum().item() == 200_000
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,20 @@ import itertools
 import numpy as np
 import pytest
 
+import sporule
+from sporule import Tensor, nn, ops
 from sporule_compiler import primitives
 from sporule_compiler.codegen.cuda import loading, ptx
+from sporule_compiler.codegen.cuda.contraction import AddChunks
 from sporule_compiler.ir.dimensions import new_symbol
 from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.pipeline.options import default_options
 from sporule_compiler.primitives import Geometry, Scatter, WindowAxis, matmul, swap_last_axes
 from sporule_runtime import dtypes
+from sporule_runtime.cuda.device import Function
 from tests.compiler.codegen.test_contractions import drawn_convolution, with_gradients
 from tests.compiler.graphs import assert_agrees, build, run, whole_numbers
+from tests.contexts import within_context
 
 GENERATOR = np.random.default_rng(0)
 LENGTHS = [0, 1, 3, 4, 5, 31, 33, 127, 129, 513, 1025, 4099]
@@ -27,9 +32,9 @@ def for_any_sizes(device, function, rank=2, dtype=dtypes.FLOAT32):
 
 def ptx_for(device, graph, monkeypatch):
     loaded = []
-    monkeypatch.setattr(loading, "function_on", lambda _, *kernel: loaded.append(kernel))
+    monkeypatch.setattr(loading, "function_on", lambda _, x: loaded.append(x) or Function(None))
     Executable(graph, default_options(device)).bind([x.shape for x in graph.inputs])
-    return "".join(ptx.ptx_of(*kernel, (8, 0)) for kernel in loaded)
+    return "".join(ptx.ptx_of(entry, (8, 0)) for entry in loaded)
 
 
 @pytest.mark.parametrize("axes", [(0,), (1,), (0, 1)], ids=str)
@@ -89,13 +94,13 @@ def test_products_around_every_tile(device, turned, dtype):
 
     symbols = [new_symbol() for _ in range(3)]
     executable = Executable(build(product, *shapes(*symbols), dtype=dtype), default_options(device))
-    for sizes in itertools.product([0, 1, 65], [0, 1, 17, 33, 515], [1, 7, 64, 131]):
+    for sizes in itertools.product([0, 1, 8, 65, 136], [0, 1, 17, 40, 136], [1, 7, 64, 131, 136]):
         assert_agrees(executable, whole_numbers(*shapes(*sizes), dtype=dtype))
 
 
 @pytest.mark.parametrize("dtype", [dtypes.FLOAT32, dtypes.BFLOAT16], ids=str)
 def test_large_tiles_with_an_epilogue(device, dtype):
-    shapes = (2, 1031, 19), (2, 19, 1029), (1029,)
+    shapes = (2, 1161, 19), (2, 19, 261), (261,)
     graph = build(lambda a, b, c: primitives.maximum(matmul(a, b) + c, 0), *shapes, dtype=dtype)
     inputs = whole_numbers(*shapes, dtype=dtype)
     a, b, c = (x.astype(np.float32) for x in inputs)
@@ -110,11 +115,84 @@ def test_products_of_other_types(device, dtype):
     )
 
 
-def test_a_row_has_the_same_bits_whether_or_not_its_depth_is_split(device):
-    a, b = (GENERATOR.standard_normal(shape, np.float32) for shape in [(9000, 777), (777, 3)])
-    graph = build(matmul, (new_symbol(), 777), b.shape)
-    few, many = (run(Executable(graph, default_options(device)), rows, b)[0] for rows in (a[:5], a))
-    np.testing.assert_array_equal(few, many[:5])
+@pytest.mark.parametrize("dtype", [dtypes.FLOAT32, dtypes.BFLOAT16], ids=str)
+@pytest.mark.parametrize(("depth", "counts"), [(77, (3, 40, 400)), (17000, (1, 17))])
+def test_a_row_has_the_same_bits_in_every_tiling(device, dtype, depth, counts):
+    shapes = (max(counts), depth), (depth, 72)
+    a, b = (GENERATOR.standard_normal(shape, np.float32).astype(dtype) for shape in shapes)
+    executable = Executable(
+        build(matmul, (new_symbol(), depth), b.shape, dtype=dtype), default_options(device)
+    )
+    *others, most = (run(executable, a[:count], b)[0] for count in counts)
+    expected = a.astype(np.float64) @ b.astype(np.float64)
+    np.testing.assert_allclose(
+        most.astype(np.float64), expected, 1e-2 if dtype.itemsize == 2 else 0, 1e-3
+    )
+    for fewer in others:
+        np.testing.assert_array_equal(fewer, most[: len(fewer)])
+
+
+def launched(monkeypatch):
+    """The kernels that programs ask for from now on."""
+    kernels, function_on = [], loading.function_on
+    monkeypatch.setattr(
+        loading, "function_on", lambda *x: kernels.append(x[1].kernel) or function_on(*x)
+    )
+    return kernels
+
+
+def test_a_gradient_with_few_tiles_splits_its_depth(device, monkeypatch):
+    x, weight = (Tensor(x) for x in whole_numbers((1100, 9), (9, 6)))
+    kernels = launched(monkeypatch)
+    found = sporule.jit(sporule.grad(lambda weight: ((x @ weight) ** 2).sum()))(weight)
+    assert sum(isinstance(kernel, AddChunks) for kernel in kernels) == 1
+    np.testing.assert_allclose(
+        found.asnumpy(), 2 * x.asnumpy().T @ x.asnumpy() @ weight.asnumpy(), 1e-6
+    )
+
+
+def test_a_view_that_is_not_aligned(device):
+    (whole,) = whole_numbers((1 + 64 * 64,), dtype=dtypes.FLOAT16)
+    x, array = Tensor(whole)[1:].reshape(64, 64), whole[1:].reshape(64, 64).astype(np.float32)
+    np.testing.assert_array_equal((x @ x).asnumpy(), (array @ array).astype(np.float16))
+
+
+@pytest.mark.parametrize("key", ["matmul_allow_tf32", "conv_allow_tf32"])
+def test_tf32_is_used_only_where_it_is_asked_for(device, key):
+    a, b = GENERATOR.standard_normal((2, 72, 72), np.float32)
+    # Ten bits of fraction, with ties away from zero.
+    left, right = (((x.view(np.uint32) + 0x1000) & 0xFFFFE000).view(np.float32) for x in (a, b))
+    with within_context(gpu_config={key: True}):
+        found = {
+            "matmul_allow_tf32": Tensor(a) @ Tensor(b),
+            "conv_allow_tf32": ops.conv2d(Tensor(b)[None, ..., None], Tensor(a)[..., None, None]),
+        }
+    for name, result in found.items():
+        expected = left.astype(np.float64) @ right if name == key else a.astype(np.float64) @ b
+        np.testing.assert_allclose(result.asnumpy().reshape(72, 72), expected, atol=2e-5)
+
+
+def test_long_rows_are_shared_between_blocks(device, monkeypatch):
+    x, kernels = GENERATOR.standard_normal((3, 50_001), np.float32), launched(monkeypatch)
+    found = sporule.jit(ops.softmax)(Tensor(x)).asnumpy()
+    assert sum(bool(x.structure.reduction and x.structure.reduction.block) for x in kernels) == 2
+    weights = np.exp(x.astype(np.float64))
+    np.testing.assert_allclose(found, weights / weights.sum(1, keepdims=True), 2e-6)
+
+
+@pytest.mark.parametrize("bits", [8, 4])
+@pytest.mark.parametrize("dtype", [sporule.float32, sporule.bfloat16], ids=str)
+def test_quantised_products_agree_with_the_cpu(device, bits, dtype):
+    layer = sporule.quantize(nn.Dense(333, 37, dtype=dtype), bits)
+    function = sporule.jit(lambda x: layer(x), Tensor(shape=[None, 333], dtype=dtype))
+    x = Tensor(GENERATOR.standard_normal((41, 333)), dtype)
+    *others, most = (function(x[:rows]).float().asnumpy() for rows in (0, 1, 8, 9, 41))
+    with within_context(device_target="CPU"):
+        np.testing.assert_allclose(
+            most, function(x).float().asnumpy(), 0 if dtype == sporule.float32 else 1e-2, 1e-5
+        )
+    for fewer in others:
+        np.testing.assert_array_equal(fewer, most[: len(fewer)])
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -27,6 +27,7 @@ from sporule_compiler.schedule.structure import Structure, separate
 from sporule_compiler.schedule.work import work_of
 from sporule_runtime import checking
 from sporule_runtime.abi import MOST_BYTES
+from sporule_runtime.dtypes import DType
 from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.program import Form
 from sporule_runtime.timeline import Work
@@ -37,6 +38,9 @@ _FUNCTIONS: dict[str, Callable[[Word, Word], Word]] = {
     "max": maximum,
     "broadcast": lambda a, b: select(equal(a, 1), b, a),
 }
+
+# What a user's kernel is given of a tensor: its address, its sizes and its dtype.
+Argument = tuple[Address, Sequence[Word], DType]
 
 
 class Runnable(Protocol):

@@ -462,8 +462,11 @@ class Code:
 
     def _keep_as_written(self, jump: Any) -> None:
         """Keep LLVM from unrolling and vectorising a loop again, which only costs compile time."""
+        self._hint(jump, "llvm.loop.disable_nonforced")
+
+    def _hint(self, jump: Any, name: str) -> None:
         module = self.builder.module
-        hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.disable_nonforced")])
+        hint = module.add_metadata([ir.MetaDataString(module, name)])
         # A loop's metadata must begin with a reference to itself.
         node = ir.MDValue(module, [], name=str(len(module.metadata)))
         node.operands = (node, hint)

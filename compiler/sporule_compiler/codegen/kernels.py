@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from sporule_compiler.codegen.code import Register
 from sporule_compiler.codegen.routines import Routine
+from sporule_runtime.abi import Frame
 
 
 class Words:
@@ -23,6 +24,12 @@ class Words:
     def address(self) -> Register:
         """A buffer is two words: its slot in the frame, and an offset in bytes."""
         return self.frame.code.word(self.frame, self.take()) + self.take()
+
+    def report(self, error: Register, index: Register) -> None:
+        """Note a failure, unless an earlier one has been noted."""
+        code = self.frame.code
+        with code.when(code.replace(self.frame, Frame.ERROR, 0, error)):
+            code.set_word(self.frame, Frame.BAD_INDEX, index)
 
 
 class Kernel(Routine):

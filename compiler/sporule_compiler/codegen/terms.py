@@ -13,7 +13,6 @@ from sporule_compiler.primitives.elementwise import Elementwise, Less
 from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.schedule.nest import Argument, Check, Load, Position, Store, Tile
 from sporule_compiler.schedule.structure import Step, Structure
-from sporule_runtime.abi import Frame
 from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT32, UINT64, arithmetic_dtype
 
 
@@ -77,7 +76,7 @@ class Terms:
     """Emits a nest's instructions, each of which is known by its number."""
 
     def __init__(self, code: Code, structure: Structure, words: Words):
-        self.code, self.frame = code, words.frame
+        self.code, self._report = code, words.report
         self.instructions, self.lane_axis = structure.instructions, structure.lane_axis
         # Gives the contraction's result at a place. Only an epilogue has one.
         self.tile: Callable[[Place], Register] | None = None
@@ -278,6 +277,5 @@ class Terms:
             bad = bad & place.mask
         with code.when(bad.fold(lambda a, b: a | b)):
             bad_index = code.select(bad, index, 0).fold(lambda a, b: code.select(a.equals(0), b, a))
-            with code.when(code.replace(self.frame, Frame.ERROR, 0, error)):
-                code.set_word(self.frame, Frame.BAD_INDEX, bad_index)
+            self._report(error, bad_index)
         return position

@@ -15,7 +15,7 @@ from sporule_compiler.pipeline.linking import is_native, stages_of
 from sporule_compiler.pipeline.options import Options, default_options
 from sporule_compiler.pipeline.scheduling import Scheduler
 from sporule_compiler.pipeline.segment import Segment, most_tables
-from sporule_compiler.pipeline.stages import StagedGraph, StagedProgram, check_sizes, links_calls
+from sporule_compiler.pipeline.stages import StagedGraph, StagedProgram, check_sizes
 from sporule_compiler.schedule.nest import Nest
 from sporule_compiler.transforms.effects import ReadSize
 from sporule_runtime import pool, system, timeline
@@ -66,7 +66,9 @@ class Executable:
         first, *others = self.stages
         if not others:
             return Segment(first.segment, self.options) if first.segment else None
-        is_linked = links_calls(self.options) and all(map(is_native, self.stages))
+        is_linked = not self.options.stop_at_nan and all(
+            is_native(x, self.options) for x in self.stages
+        )
         return Segment(self.inner, self.options) if is_linked else None
 
     def _bind_region(self, region: Graph, arrays: Sequence[Array]) -> Runnable | None:

@@ -13,9 +13,10 @@ from typing import Any
 from sporule_compiler.codegen.assembler import Address, Assembler, Label
 from sporule_compiler.codegen.backend import Binding, SizeWords
 from sporule_compiler.codegen.cpu.backend import CpuBackend
+from sporule_compiler.codegen.cpu.user_kernels import cpu_launch
 from sporule_compiler.codegen.cuda.backend import CudaBackend
 from sporule_compiler.codegen.prologue import Word, equal, product
-from sporule_compiler.ir.dimensions import Atom, Expression
+from sporule_compiler.ir.dimensions import Atom, Expression, Sizes, evaluate_all
 from sporule_compiler.ir.graph import Graph, Input, TensorType, Value
 from sporule_compiler.ir.regions import Driver, Extract, HostCall, Rerun, bind, driver_of
 from sporule_compiler.pipeline.options import Options
@@ -23,11 +24,14 @@ from sporule_compiler.pipeline.scheduling import Scheduler
 from sporule_compiler.primitives import with_shape
 from sporule_compiler.transforms.control import Switch, While
 from sporule_compiler.transforms.effects import Assume, Raise
+from sporule_compiler.transforms.kernel_calls import KernelCall
 from sporule_compiler.transforms.passes.staging import Stage, split_into_stages
 from sporule_compiler.transforms.scanning import Scan
+from sporule_runtime import checking
 from sporule_runtime.abi import Control, Frame
 from sporule_runtime.dtypes import BOOL
 from sporule_runtime.program import FIRST_TENSOR_SLOT, Program
+from sporule_runtime.timeline import Work
 
 # A tensor's address, and its sizes.
 _Tensor = tuple[Address, Sequence[Word]]
@@ -59,13 +63,23 @@ def host_calls(stages: Iterable[Stage]) -> Iterator[tuple[Stage, Driver]]:
                 yield from host_calls(stages_of(region))
 
 
-def needs_python(stage: Stage, driver: Driver) -> bool:
-    return stage.finds_sizes or not isinstance(driver, Switch | While | Scan | Assume | Raise)
+def is_control(stage: Stage, driver: Driver) -> bool:
+    """Whether jumps within a program can stand for the call."""
+    return not stage.finds_sizes and isinstance(driver, Switch | While | Scan | Assume | Raise)
 
 
-def is_native(stage: Stage) -> bool:
-    """Whether a Program can carry out the stage's call."""
-    return not any(needs_python(*call) for call in host_calls([stage]))
+def is_native(stage: Stage, options: Options) -> bool:
+    """Whether a Program can carry out the stage's call.
+
+    Checks and a GPU need Python between kernels, so it takes their decisions too.
+    """
+    has_jumps = not (options.device or options.stop_at_nan or checking.IS_ON)
+    return all(
+        not options.device or driver.on_gpu is not None
+        if isinstance(driver, KernelCall)
+        else has_jumps and is_control(inner, driver)
+        for inner, driver in host_calls([stage])
+    )
 
 
 def _in_place(
@@ -94,11 +108,18 @@ class _Linker:
         self.assembler, self.options, self.is_general = assembler, options, is_general
         # For each slot that a kernel writes, the step after the last that does.
         self.finishes: dict[Word, Label] = {}
+        self.has_many_steps = False
+
+    @property
+    def reads_table(self) -> bool:
+        """Whether a GPU's kernels should read their sizes from memory, so one graph serves all."""
+        return self.has_many_steps and bool(self.assembler.prologue.given)
 
     def graph(
         self, graph: Graph, size: SizeWords, inputs: Sequence[Address], outputs: Sequence[Address]
     ) -> None:
         known, stages = dict(zip(graph.inputs, inputs)), stages_of(graph)
+        self.has_many_steps |= len(stages) > 1
         # What is finished before the last segment goes straight where it is wanted.
         early = {x for stage in stages[:-1] for x in (*stage.gives, *stage.extracts)}
         direct = {x: n for n, x in enumerate(stages[-1].gives[: len(outputs)]) if x in early}
@@ -140,7 +161,9 @@ class _Linker:
             is_stack = isinstance(driver, Scan) and position >= driver.carried
             place = used.get(position) or (_NOWHERE if is_stack else size.allocate(type))
             results.append((place, [*map(size, type.shape)]))
-        if isinstance(driver, Raise):
+        if isinstance(driver, KernelCall):
+            self.launch(call, driver, size, operands, results)
+        elif isinstance(driver, Raise):
             self.fail(driver)
         elif isinstance(driver, Assume | Switch):
             self.branch(driver, operands, results)
@@ -155,6 +178,33 @@ class _Linker:
         self.assembler.keep(place for place, _ in operands + results)
         self.assembler.clock += 1
 
+    def launch(
+        self,
+        call: Value,
+        driver: KernelCall,
+        size: SizeWords,
+        operands: list[_Tensor],
+        results: list[_Tensor],
+    ) -> None:
+        count, device, origin = driver.inputs, self.options.device, call.origin
+        dtypes = [*(x.dtype for x in call.operands[:count]), *driver.dtypes]
+        tensors = [(*tensor, dtype) for tensor, dtype in zip(operands[:count] + results, dtypes)]
+
+        def describe(sizes: Sizes) -> Work:
+            shape = evaluate_all(call.operands[count].shape[:-1], sizes)
+            return Work("custom", (driver.name,), origin.place, shape, 0, 0, ({}, sizes))
+
+        if device:
+            backend = CudaBackend(Binding(size, ()), device, (), self.reads_table)
+            launches = backend.user_launches(
+                driver.on_gpu, tensors, count, operands[-1][1][:-1], describe
+            )
+        else:
+            launch = cpu_launch(driver.cpu_kernel(), tensors, count, self.assembler)
+            launches = [launch._replace(describe=describe)]
+        for launch in launches:
+            self.assembler.add(launch)
+
     def segment(self, graph: Graph, size: SizeWords, places: Sequence[Address]) -> None:
         assembler, scheduler = self.assembler, Scheduler.of(graph, self.options)
         assumed, _, kernels, steps = scheduler.general if self.is_general else scheduler.likely
@@ -164,7 +214,10 @@ class _Linker:
         for type in {buffer.type: None for nest in kernels for buffer in nest.writes()}:
             size.measure(type)
         binding, device = Binding(size, places), self.options.device
-        backend: Any = CudaBackend(binding, device) if device else CpuBackend(kernels, binding)
+        self.has_many_steps |= len(kernels) > 1
+        backend: Any = CpuBackend(kernels, binding)
+        if device:
+            backend = CudaBackend(binding, device, self.options.tf32, self.reads_table)
         for step in steps:
             for launch in backend.launches(step):
                 assembler.add(launch)

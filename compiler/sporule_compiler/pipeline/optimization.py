@@ -24,13 +24,13 @@ def run_passes(
     """The graph after each pass, with the pass's name."""
     yield "shapes", (graph := resolve_dynamic_shapes(graph, assumed))
     yield "complex_numbers", (graph := split_complex_numbers(graph))
-    yield "quantized", (graph := keep_quantized(graph, multiplies_integers=not options.device))
+    yield "quantized", (graph := keep_quantized(graph))
     if not options.device and options.use_winograd:
         yield "winograd", (graph := winograd.use_winograd(graph))
     yield "simplify", (graph := simplify(widen_scatters(graph)))
+    yield "attention", (graph := prepare_attention(graph, by_sample=options.device is not None))
     if options.device:
         yield "halves", keep_halves(graph, HALVES, widens_right=False)
     else:
-        yield "attention", (graph := prepare_attention(graph))
         multiplied = [BFLOAT16] if options.target.multiplies_bfloat16 else []
         yield "halves", keep_halves(graph, multiplied, widens_right=True)

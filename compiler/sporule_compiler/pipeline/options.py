@@ -12,6 +12,8 @@ class Options(NamedTuple):
     device: Device | None = None
     use_winograd: bool = True
     stop_at_nan: bool = False
+    # Of "matmul" and "convolution", those whose float32 factors a GPU may round to TF32.
+    tf32: frozenset[str] = frozenset()
 
 
 def default_options(device: Device | None = None) -> Options:

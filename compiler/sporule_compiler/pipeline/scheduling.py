@@ -14,7 +14,7 @@ from sporule_compiler.pipeline.optimization import run_passes
 from sporule_compiler.pipeline.options import Options
 from sporule_compiler.schedule.chains import Chain, find_chains
 from sporule_compiler.schedule.fusion import fuse
-from sporule_compiler.schedule.lowering import lower
+from sporule_compiler.schedule.lowering import Lowered, lower
 from sporule_compiler.schedule.nest import Nest
 from sporule_compiler.schedule.printer import format_nests
 from sporule_compiler.transforms.passes.dynamic_shapes import likely_sizes
@@ -47,10 +47,12 @@ class Scheduler:
 
     def _schedule(self, assumed: dict[Atom, Dim]) -> Schedule:
         *_, (_, optimized) = run_passes(self.graph, assumed, self.options)
-        kernels = fuse(lower(verify(optimized)))
-        steps = kernels if self.options.device else find_chains(kernels)
-        self.made.append(made := Schedule(assumed, optimized, kernels, steps))
+        kernels = fuse(self._lower(verify(optimized)))
+        self.made.append(made := Schedule(assumed, optimized, kernels, find_chains(kernels)))
         return made
+
+    def _lower(self, graph: Graph) -> Lowered:
+        return lower(graph, splits_rows=self.options.device is not None)
 
     @functools.cached_property
     def likely(self) -> Schedule:
@@ -64,6 +66,6 @@ class Scheduler:
         """The name of each pass, and its result as text."""
         for name, graph in run_passes(self.graph, self.likely.assumed, self.options):
             yield name, format_graph(graph)
-        lowered = lower(graph)
+        lowered = self._lower(graph)
         yield "lower", format_nests([x.nest() for x in (*lowered.nests, *lowered.commits)])
         yield "fuse", format_nests(self.likely.kernels)

@@ -13,14 +13,15 @@ from sporule_compiler.ir.constraints import collecting
 from sporule_compiler.ir.dimensions import Atom, Sizes
 from sporule_compiler.ir.graph import Data, Graph, Input, Value
 from sporule_compiler.ir.regions import Extract, HostCall, bind, driver_of
-from sporule_compiler.pipeline.linking import is_native
+from sporule_compiler.pipeline.linking import host_calls, is_native
 from sporule_compiler.pipeline.options import Options
 from sporule_compiler.pipeline.segment import Segment
 from sporule_compiler.transforms.collectives import Buckets
 from sporule_compiler.transforms.effects import Assume, Mispredicted
+from sporule_compiler.transforms.kernel_calls import KernelCall
 from sporule_compiler.transforms.passes import nan_check
 from sporule_compiler.transforms.passes.staging import Stage
-from sporule_runtime import checking, timeline
+from sporule_runtime import timeline
 from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.running import BoundProgram, Pause
 
@@ -28,9 +29,8 @@ from sporule_runtime.running import BoundProgram, Pause
 RegionBinder = Callable[[Graph, Sequence[Array]], Runnable | None]
 
 
-def links_calls(options: Options) -> bool:
-    """Whether branches and loops may run natively. Checks and a GPU need Python between kernels."""
-    return not (options.device or options.stop_at_nan or checking.IS_ON)
+def _is_kernel(stage: Stage) -> bool:
+    return isinstance(next(host_calls([stage]))[1], KernelCall)
 
 
 def _alone(call: Value) -> Graph:
@@ -51,9 +51,9 @@ class StagedGraph:
         self.stages = stages
         self.segments = [Segment(x.segment, options) if x.segment else None for x in self.stages]
         self._native = {
-            x.call: Segment(_alone(x.call), options)
+            x.call: Segment(_alone(x.call), options._replace(stop_at_nan=False))
             for x in stages
-            if x.call and driver_of(x.call).regions and links_calls(options) and is_native(x)
+            if x.call and (driver_of(x.call).regions or _is_kernel(x)) and is_native(x, options)
         }
         drivers = [driver_of(stage.call) for stage in self.stages if stage.call]
         self.may_start_over = any(isinstance(driver, Assume) for driver in drivers)
@@ -88,7 +88,7 @@ class StagedGraph:
             }
             call = stage.call.primitive
             assert isinstance(call, HostCall)
-            native = None if timeline.listeners else self._native.get(stage.call)
+            native = None if timeline.listeners and driver.regions else self._native.get(stage.call)
             if linked := native and native.bind(sizes):
                 results = linked.run(operands)
             # Drivers tell tensors apart by identity, so one that is passed twice must be two.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +43,8 @@ class Contract(Primitive):
 
     batch: int
     depth: int
+    # Whether it is part of a convolution, for which a GPU has its own setting of precision.
+    convolves: bool = field(default=False, repr=False)
 
     def infer(self, a: TensorType, b: TensorType) -> TensorType:
         rows_end, depth_end = len(a.shape) - self.depth, self.batch + self.depth
@@ -182,7 +184,7 @@ def _convolve(geometry: Geometry, x: Value, weight: Value) -> Value:
     """`weight` is (groups, channels, *taps, outputs). The result lies channels-last in memory."""
     positions, taps = geometry.axes()
     patches = transpose(geometry.patches(x), [1, 0, *positions, *taps, 2])
-    out = Contract(1, 1 + geometry.rank)(patches, views.move_axis(weight, 1, -2))
+    out = Contract(1, 1 + geometry.rank, True)(patches, views.move_axis(weight, 1, -2))
     out = transpose(out, [1, 0, out.ndim - 1, *range(2, out.ndim - 1)])
     return reshape(out, (out.shape[0], out.shape[1] * out.shape[2], *out.shape[3:]))
 
@@ -302,7 +304,7 @@ class ConvolutionInputGradient(Primitive):
         else:
             pixels = transpose(geometry.by_group(grad, 1), [1, 0, *geometry.axes()[0], 2])
             taps_first = views.move_axis(geometry.by_group(weight, 0), 2, -1)
-            patches = Contract(1, 1)(pixels, markers.materialize(taps_first))
+            patches = Contract(1, 1, True)(pixels, markers.materialize(taps_first))
             patches = transpose(patches, [1, 0, patches.ndim - 1, *range(2, 2 + 2 * rank)])
         padded = geometry.padded(self.shape)
         folded = Fold(geometry.slidings, patches.shape[: -2 * rank] + padded[2:])(patches)
@@ -346,10 +348,14 @@ class ConvolutionWeightGradient(Primitive):
         pixels = transpose(geometry.by_group(wide_grad, 1), [1, 0, *positions, 2])
         few_pixels = always_ordered(product(grad.shape[2:]), _PIXELS_WORTH_A_PARTIAL_SUM)
         if always_ordered(product(shape), _SMALL_WEIGHT) and not few_pixels:
-            partial = Contract(2, rank)(transpose(patches, [1, 0, *taps, 2, *positions]), pixels)
+            partial = Contract(2, rank, True)(
+                transpose(patches, [1, 0, *taps, 2, *positions]), pixels
+            )
             total = reductions.drop_axes(reductions.reduce_sum(partial, [1]), [1])
         else:
-            total = Contract(1, 1 + rank)(transpose(patches, [1, *taps, 2, 0, *positions]), pixels)
+            total = Contract(1, 1 + rank, True)(
+                transpose(patches, [1, *taps, 2, 0, *positions]), pixels
+            )
         total = transpose(total, [0, rank + 2, rank + 1, *range(1, rank + 1)])
         return cast(reshape(total, shape), x.dtype)
 

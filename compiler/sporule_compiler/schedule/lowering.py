@@ -82,7 +82,8 @@ def _row_major_buffer(type: TensorType, slot: int | None = None) -> Buffer:
 
 
 class _Lowering:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, splits_rows: bool) -> None:
+        self._splits_rows = splits_rows
         bases = map(_without_reshapes, graph.outputs)
         self.results = {base for base in bases if not is_view(base)}
         self.layouts = choose_layouts(graph, self.results)
@@ -300,7 +301,10 @@ class _Lowering:
         innermost = [axis for axis in order if axis not in axes or source.shape[axis] != 1][-1]
         along_rows = innermost in axes
         block: int | None = _ROW_BLOCK if along_rows else _COLUMN_BLOCK
-        if (along_rows and len(axes) < source.ndim) or always_ordered(count, block or 0):
+        is_long = self._splits_rows and always_ordered(2 * _ROW_BLOCK, count)
+        if (along_rows and len(axes) < source.ndim and not is_long) or always_ordered(
+            count, block or 0
+        ):
             block = None
         blocks = 1 if block is None else ceiling_quotient(count, block)
         partials = _row_major_buffer(TensorType((blocks, value.size), value.dtype))
@@ -365,7 +369,7 @@ class _Lowering:
             inner, step = left.free.pop(0) if is_adjacent else (1, step)
             left.free.insert(0, (shared * inner, step))
         rows, columns = product(a.shape[: a.ndim - depth]), product(b.shape[batch + depth :])
-        self.multiply(value, (left, right), rows, columns, buffer)
+        self.multiply(value, (left, right), rows, columns, buffer, convolves=contract.convolves)
 
     def convolve(self, value: Value, winograd: Winograd, buffer: Buffer) -> None:
         image, other = value.operands
@@ -414,12 +418,15 @@ class _Lowering:
         buffer: Buffer,
         winograd: Winograd | None = None,
         scales: Sequence[Buffer] = (),
+        convolves: bool = False,
     ) -> None:
         axes = [Axis(columns, Role.COLUMNS)]
         steps: Shape = (0 if columns == 1 else 1,)
         if rows != 1:
             axes, steps = [Axis(rows), *axes], (columns, *steps)
-        nest = Nest(axes, [], factors=factors, winograd=winograd, scales=scales)
+        nest = Nest(
+            axes, [], factors=factors, winograd=winograd, scales=scales, convolves=convolves
+        )
         tile = nest.add(Term(Tile(), value.dtype))
         nest.add(Term(Store(), value.dtype, (tile,), Affine(steps), buffer))
         self.finish(nest, value)
@@ -470,8 +477,9 @@ def _scatters_into_inputs(graph: Graph) -> dict[Value, Value]:
     return found
 
 
-def lower(graph: Graph) -> Lowered:
-    lowering = _Lowering(graph)
+def lower(graph: Graph, splits_rows: bool = False) -> Lowered:
+    """If it `splits_rows`, those that are known to be long are reduced in blocks too."""
+    lowering = _Lowering(graph, splits_rows)
     roots, scatters = choose_roots(graph, lowering.results), _scatters_into_inputs(graph)
     targets = [lowering.buffers[graph.inputs[position]] for position in graph.updates]
     in_place: dict[Buffer, Instance] = {}

@@ -154,6 +154,8 @@ class Nest:
     winograd: Winograd | None = None
     # With these, for its blocks and for its depth, the right factor is a quantised weight's codes.
     scales: Sequence[Buffer] = ()
+    # Whether its product is part of a convolution.
+    convolves: bool = False
     # Whether it writes to a buffer that held another value, whose readers must run first.
     overwrites: bool = False
     # Why it was not fused with the latest kernel whose result it reads.
@@ -199,7 +201,7 @@ class Nest:
 
     def emptied(self, axes: Sequence[Axis]) -> Nest:
         """A copy with these axes and no terms."""
-        product = self.factors, self.winograd, self.scales
+        product = self.factors, self.winograd, self.scales, self.convolves
         return Nest([*axes], self.origins, self.reduction, *product, self.overwrites)
 
     def with_buffers(self, buffers: dict[Buffer, Buffer], origins: list[Origin]) -> Nest:

@@ -15,6 +15,7 @@ from sporule._core.tensor import Tensor
 from sporule._ops.inputs import Tree
 from sporule._ops.operator import Attributed, Operator
 from sporule._transforms.gradients import _with_bprop
+from sporule._transforms.numba_kernels import NumbaKernels, _CallNumba, launch_sizes
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Data, TensorType, Value
 from sporule_compiler.ir.regions import HostCall
@@ -74,34 +75,60 @@ class Custom(FullyGuarded, Attributed):
     is a function of NumPy arrays, and `out_shape` and `out_dtype` describe its results, or are
     functions of the inputs' shapes and dtypes that do. `bprop(*inputs, out, dout)` gives the
     gradients.
+
+    With `func_type="numba"`, `func` is an `@njit` function, a `@cuda.jit` kernel, or a dict of one
+    for "CPU" and one for "GPU". It is given the inputs and then the outputs, which hold zeros. On a
+    GPU it has a thread for each element of the first output, rounded up to blocks of 256. Otherwise
+    `grid` is `(blocks, threads)`, or a function of the inputs' shapes that gives that.
     """
 
     @check.arguments
     def __init__(
         self,
-        func: Callable[..., Any],
+        func: Any,
         out_shape: Any = None,
         out_dtype: Any = None,
-        func_type: Literal["pyfunc"] = "pyfunc",
+        func_type: Literal["pyfunc", "numba"] = "pyfunc",
         bprop: Callable[..., Any] | None = None,
         reg_info: Any = None,
+        *,
+        grid: Any = None,
     ) -> None:
         if (out_shape is None) != (out_dtype is None):
             check.refuse("out_dtype", "given where 'out_shape' is, and only there", out_dtype)
-        self.func = func if out_shape is None else _Python(func)
+        if func_type == "numba":
+            if out_shape is None:
+                check.refuse("out_shape", "given for a Numba kernel", out_shape)
+            func = NumbaKernels(func)
+        elif not callable(func):
+            check.refuse("func", "callable", check.describe(func), TypeError)
+        elif out_shape is not None:
+            func = _Python(func)
+        if grid is not None and not (isinstance(func, NumbaKernels) and func.on_gpu):
+            check.refuse("grid", "left out where there is no @cuda.jit kernel", repr(grid))
+        self.func, self.grid = func, grid
         self.out_shape, self.out_dtype, self.bprop = out_shape, out_dtype, bprop
 
     def __call__(self, *inputs: Tensor) -> Any:
-        if isinstance(self.func, _Python):
+        if isinstance(self.func, _Python | NumbaKernels):
             _require_tensors("Custom", inputs)
-            shapes, dtypes = (
+            shapes, dtypes, grid = (
                 rule(*(getattr(x, name) for x in inputs)) if callable(rule) else rule
-                for rule, name in ((self.out_shape, "shape"), (self.out_dtype, "dtype"))
+                for rule, name in (
+                    (self.out_shape, "shape"),
+                    (self.out_dtype, "dtype"),
+                    (self.grid, "shape"),
+                )
             )
-            if isinstance(dtypes, public.Type):
-                (result,) = _CallPython()(self.func, inputs, (shapes,), (dtypes,))
+            is_lone = isinstance(dtypes, public.Type)
+            described = ((shapes,), (dtypes,)) if is_lone else (shapes, dtypes)
+            if isinstance(self.func, _Python):
+                result = _CallPython()(self.func, inputs, *described)
             else:
-                result = _CallPython()(self.func, inputs, shapes, dtypes)
+                with originating(Origin("Custom")):
+                    sizes = () if grid is None else launch_sizes(grid)
+                result = _CallNumba()(self.func, inputs, *described, sizes)
+            result = result[0] if is_lone else result
         else:
             result = capturing(self.func)(*inputs)
         return result if self.bprop is None else _with_bprop(self, self.bprop, result, inputs, ())

@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
+import ctypes
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sporule_runtime import system
+from sporule_runtime.abi import SERIAL, THREADS, Frame
 from sporule_runtime.blocks import Usage
+from sporule_runtime.cuda.failures import Period
 from sporule_runtime.memory import Storage, devices
 from sporule_runtime.release_queue import ReleaseQueue
 
 # Held while work is queued, and while a storage moves.
 lock = system.fork_safe(threading.RLock())
+# Up to this size, what NumPy was shown is remembered. More would be as slow to compare as to send.
+_MOST_REMEMBERED = 4 << 20
+
+
+class Function(NamedTuple):
+    """A kernel that has been loaded."""
+
+    handle: Any
+    shared_bytes: int = 0
+    # If it reads its words from the table, the blocks that fill the card. Otherwise 0.
+    filling: int = 0
+    # Whether its first six words are its grid and the shape of a block, as a user's kernel's are.
+    has_own_grid: bool = False
 
 
 class Call(NamedTuple):
-    """A launch. `arguments` is the address of a pointer to each of the kernel's words."""
+    """A launch. `arguments` is the address of a pointer to each of the kernel's parameters."""
 
-    function: Any
-    blocks: int
+    function: Function
+    grid: tuple[int, ...]
     arguments: int
+    block: tuple[int, ...] = (THREADS, 1, 1)
 
 
 class Device(ABC):
@@ -34,7 +53,10 @@ class Device(ABC):
     def __init__(self) -> None:
         devices.append(self)
         # The kernels that have been loaded, each with its handle.
-        self.functions: dict[object, Any] = {}
+        self.functions: dict[object, Function] = {}
+        # Whether each call waits, so that a bad index is reported by that call.
+        self.is_blocking = False
+        self.period, self._status = Period(), 0
         self._usage = Usage()
         # An owner may be freed on any thread, and during a capture, so these wait for `enter`.
         self._leases, self._graphs = ReleaseQueue(self._release), ReleaseQueue(self.discard)
@@ -44,17 +66,51 @@ class Device(ABC):
         self._leases.collect()
         self._graphs.collect()
 
+    @property
+    def status(self) -> int:
+        """The head of a frame, where kernels note the first failure. It stays until it is read."""
+        if not self._status:
+            self._clear(status := self.allocate(8 * len(Frame)))
+            self._status = status
+        return self._status
+
+    def _clear(self, status: int) -> None:
+        zeros = np.zeros(len(Frame), np.int64)
+        self.upload(status, zeros.ctypes.data, zeros.nbytes)
+
+    def check(self) -> None:
+        """Wait for the calls that may have failed, and raise the error of the first that did."""
+        period = self.period
+        if not period.may_have_failed:
+            return
+        head = np.empty(len(Frame), np.int64)
+        self.download(head.ctypes.data, self.status, head.nbytes)
+        if head[Frame.ERROR]:
+            self._clear(self.status)
+            period.fail(*head[[SERIAL, Frame.ERROR, Frame.BAD_INDEX]].tolist())
+        period.close()
+        self.period = Period()
+        if period.error:
+            raise period.error()
+
+    def wait(self) -> None:
+        with lock:
+            self.enter()
+            self.synchronize()
+            self.check()
+
     def lease(self, owner: object, nbytes: int) -> int:
         """Memory that lasts as long as `owner`."""
         pointer = self.allocate(nbytes)
         self._leases.watch(owner, (pointer, nbytes))
-        self._usage.reserved = self._usage.allocated = self._usage.allocated + nbytes
+        self._usage.allocated += nbytes
+        self._usage.reserved = max(self._usage.reserved, self._usage.allocated)
         self._usage.note_peaks()
         return pointer
 
     def _release(self, memory: tuple[int, int]) -> None:
         pointer, nbytes = memory
-        self._usage.reserved = self._usage.allocated = self._usage.allocated - nbytes
+        self._usage.allocated -= nbytes
         self.free(pointer)
 
     def graph_for(self, owner: object, calls: Sequence[Call]) -> Any:
@@ -66,7 +122,13 @@ class Device(ABC):
     def usage(self) -> Usage:
         with lock:
             self.enter()
+            self._usage.reserved = max(self.reserved_bytes(), self._usage.allocated)
+            self._usage.note_peaks()
         return self._usage
+
+    def reserved_bytes(self) -> int:
+        """What the device has set aside for this process, if it keeps freed memory for reuse."""
+        return 0
 
     def empty(self) -> None:
         """Give back the memory that is not in use."""
@@ -74,22 +136,18 @@ class Device(ABC):
             self.enter()
 
     def mirror_of(self, storage: Storage) -> Allocation:
-        """The storage's copy here. One that NumPy can change is copied for each use."""
+        """The storage's copy here, brought up to date."""
         mirror = storage.mirror
-        if isinstance(mirror, Allocation) and mirror.device is self:
-            return mirror
-        if mirror is not None:
-            mirror.move_to_host(storage)
-            self.enter()
-        copy = Allocation(self, storage.nbytes)
-        if storage.nbytes:
-            self.upload(copy.pointer, storage.address, storage.nbytes)
-        if storage.is_lent():
-            # Another library's memory may be pinned, and a copy from that is still under way.
-            self.synchronize()
-        else:
-            storage.mirror = copy
-        return copy
+        if not (isinstance(mirror, Allocation) and mirror.device is self):
+            if mirror is not None:
+                mirror.move_to_host(storage)
+                self.enter()
+            mirror = storage.mirror = Allocation(self, storage.nbytes)
+            mirror.is_shared = True
+        if mirror.is_shared:
+            mirror.follow_host(storage)
+        mirror.period.require_computed(mirror.serial)
+        return mirror
 
     @abstractmethod
     def allocate(self, nbytes: int) -> int:
@@ -100,7 +158,7 @@ class Device(ABC):
 
     @abstractmethod
     def upload(self, pointer: int, address: int, nbytes: int) -> None:
-        """Copy to the device. Host memory that is not pinned may change once this returns."""
+        """Copy to the device. The host's memory may change once this returns."""
 
     @abstractmethod
     def download(self, address: int, pointer: int, nbytes: int) -> None:
@@ -124,20 +182,54 @@ class Device(ABC):
 
 
 class Allocation:
-    """Memory on a device. As a storage's mirror, it `is_dirty` once a kernel has written to it."""
+    """Memory on a device. As a storage's mirror, it `is_dirty` once a kernel has written to it.
 
-    __slots__ = ("__weakref__", "device", "is_dirty", "pointer")
+    It `is_shared` while the host's copy may be changed unseen.
+    """
 
-    def __init__(self, device: Device, nbytes: int, is_dirty: bool = False) -> None:
-        self.device, self.is_dirty, self.pointer = device, is_dirty, 0
+    __slots__ = (
+        *("__weakref__", "device", "pointer", "is_dirty", "is_shared", "remembered"),
+        *("period", "serial"),
+    )
+
+    def __init__(self, device: Device, nbytes: int) -> None:
+        self.device, self.pointer = device, 0
+        self.is_dirty = self.is_shared = False
+        # The host's bytes when they were last known to be the same as these.
+        self.remembered: bytes | None = None
+        # The call that computes it, if any does.
+        self.period, self.serial = device.period, 0
         if nbytes:
             self.pointer = device.lease(self, nbytes)
 
+    def share_with_host(self, storage: Storage, is_urgent: bool = False) -> None:
+        """Unless it `is_urgent`, a failure of an earlier call is raised instead."""
+        with lock:
+            if self.is_dirty:
+                self.device.enter()
+                if not is_urgent:
+                    self.device.check()
+                    self.period.require_computed(self.serial)
+                if storage.nbytes:
+                    self.device.download(storage.address, self.pointer, storage.nbytes)
+            if self.is_dirty or not self.is_shared:
+                self.remembered = _contents(storage)
+            self.is_dirty, self.is_shared = False, True
+
     def move_to_host(self, storage: Storage) -> None:
         with lock:
-            if self.is_dirty and storage.nbytes:
-                self.device.enter()
-                self.device.download(storage.address, self.pointer, storage.nbytes)
-            self.is_dirty = False
+            self.share_with_host(storage)
             if storage.mirror is self:
                 storage.mirror = None
+
+    def follow_host(self, storage: Storage) -> None:
+        is_lent = storage.is_lent()
+        contents = _contents(storage) if is_lent or self.remembered is not None else None
+        if storage.nbytes and (contents is None or contents != self.remembered):
+            self.device.upload(self.pointer, storage.address, storage.nbytes)
+        self.is_shared, self.remembered = is_lent, contents if is_lent else None
+
+
+def _contents(storage: Storage) -> bytes | None:
+    is_small = storage.nbytes <= _MOST_REMEMBERED
+    return ctypes.string_at(storage.address, storage.nbytes) if is_small else None

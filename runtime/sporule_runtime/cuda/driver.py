@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import collections
+import ctypes
 import importlib.util
 import os
 from collections.abc import Sequence
 from typing import Any
 
-from sporule_runtime.abi import THREADS
-from sporule_runtime.cuda.device import Call, Device
+from sporule_runtime.blocks import ALIGNMENT
+from sporule_runtime.cuda.device import Call, Device, lock
 
 # Tensor cores take bfloat16 from this capability on, and the extra assembles for CUDA 13.
 _OLDEST_CARD = (8, 0)
 _OLDEST_DRIVER = 13_000
+# Uploads pass through blocks of pinned memory. Once all are in use, they wait for the card.
+_PINNED_BYTES, _MOST_PINNED = 4 << 20, 64
+# A kernel may have more shared memory than this only if it asks.
+_USUAL_SHARED_BYTES = 48 << 10
 
 
 class GpuUnavailableError(RuntimeError):
@@ -46,7 +52,9 @@ class Card(Device):
                 f"the card has compute capability {found}, and {oldest} is needed"
             )
         self.multiprocessors = self._attribute("MULTIPROCESSOR_COUNT")
-        api = self._api
+        # Each block's address, and an event that follows its last copy. The newest is being filled.
+        self._pinned = collections.deque[tuple[int, Any]]()
+        api, self._filled = self._api, _PINNED_BYTES
         try:
             self._context = self._call("cuDevicePrimaryCtxRetain", self._device)
             self.enter()
@@ -98,25 +106,58 @@ class Card(Device):
         super().enter()
 
     def allocate(self, nbytes: int) -> int:
-        try:
-            return int(self._call("cuMemAllocAsync", nbytes, self._stream))
-        except RuntimeError as error:
-            if "OUT_OF_MEMORY" not in str(error):
-                raise
+        for is_retry in (False, True):
+            try:
+                if is_retry:
+                    # What the pool keeps may be in pieces that are all too small.
+                    self._trim()
+                return int(self._call("cuMemAllocAsync", nbytes, self._stream))
+            except RuntimeError as error:
+                if "OUT_OF_MEMORY" not in str(error):
+                    raise
         raise MemoryError(f"The GPU has no room for {nbytes:,} more bytes.")
+
+    def reserved_bytes(self) -> int:
+        current = self._api.CUmemPool_attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT
+        return int(self._call("cuMemPoolGetAttribute", self._pool, current))
 
     def free(self, pointer: int) -> None:
         self._call("cuMemFreeAsync", pointer, self._stream)
 
     def empty(self) -> None:
-        super().empty()
+        with lock:
+            super().empty()
+            self._trim()
+
+    def _trim(self) -> None:
         # Memory is free only once the work that was queued before its release is done.
         self.synchronize()
         self._call("cuMemPoolTrimTo", self._pool, 0)
 
     def upload(self, pointer: int, address: int, nbytes: int) -> None:
-        # The driver has staged pageable memory by the time that it returns.
-        self._call("cuMemcpyHtoDAsync", pointer, address, nbytes, self._stream)
+        """A copy from memory that is not pinned may wait for all the work before it."""
+        for done in range(0, nbytes, _PINNED_BYTES):
+            size = min(nbytes - done, _PINNED_BYTES)
+            if self._filled + size > _PINNED_BYTES:
+                self._next_pinned()
+            staged = self._pinned[-1][0] + self._filled
+            self._filled += size + ALIGNMENT - 1 & -ALIGNMENT
+            ctypes.memmove(staged, address + done, size)
+            self._call("cuMemcpyHtoDAsync", pointer + done, staged, size, self._stream)
+
+    def _next_pinned(self) -> None:
+        pinned = self._pinned
+        if pinned:
+            self._call("cuEventRecord", pinned[-1][1], self._stream)
+        if len(pinned) == _MOST_PINNED:
+            self._call("cuEventSynchronize", pinned[0][1])
+        if pinned and not self._api.cuEventQuery(pinned[0][1])[0].value:
+            pinned.rotate(-1)
+        else:
+            flags = self._api.CUevent_flags.CU_EVENT_DISABLE_TIMING.value
+            address = int(self._call("cuMemHostAlloc", _PINNED_BYTES, 0))
+            pinned.append((address, self._call("cuEventCreate", flags)))
+        self._filled = 0
 
     def download(self, address: int, pointer: int, nbytes: int) -> None:
         self._call("cuMemcpyDtoHAsync", address, pointer, nbytes, self._stream)
@@ -125,12 +166,17 @@ class Card(Device):
     def synchronize(self) -> None:
         self._call("cuStreamSynchronize", self._stream)
 
-    def load(self, symbol: bytes, cubin: bytes) -> Any:
-        return self._call("cuModuleGetFunction", self._call("cuModuleLoadData", cubin), symbol)
+    def load(self, symbol: bytes, cubin: bytes, shared_bytes: int = 0) -> Any:
+        handle = self._call("cuModuleGetFunction", self._call("cuModuleLoadData", cubin), symbol)
+        if shared_bytes > _USUAL_SHARED_BYTES:
+            most = self._api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            self._call("cuFuncSetAttribute", handle, most, shared_bytes)
+        return handle
 
     def launch(self, call: Call) -> None:
-        shape = call.blocks, 1, 1, THREADS, 1, 1
-        self._call("cuLaunchKernel", call.function, *shape, 0, self._stream, call.arguments, 0)
+        function, grid, arguments, block = call
+        shape = *grid, *block, function.shared_bytes
+        self._call("cuLaunchKernel", function.handle, *shape, self._stream, arguments, 0)
 
     def capture(self, calls: Sequence[Call]) -> Any:
         mode = self._api.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL

@@ -6,7 +6,6 @@ adds the blocks in order, each times its two scales. So a result's bits depend o
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,15 +15,12 @@ from sporule_compiler.codegen.cpu.dots import IntegerDot
 from sporule_compiler.codegen.cpu.factors import load_terms
 from sporule_compiler.codegen.cpu.tiles import CACHE_LINE, WIDE_ROWS, wide_vectors
 from sporule_compiler.codegen.kernels import Kernel, Words
+from sporule_compiler.codegen.rounding import rounded_terms, step_of
 from sporule_compiler.codegen.target import Target
 from sporule_compiler.primitives.quantized import (
     BLOCK,
     GROUP,
-    LARGEST_TERM,
     PANEL,
-    ROUNDER,
-    SHARE,
-    SMALLEST_SCALE,
 )
 from sporule_runtime.dtypes import BFLOAT16, FLOAT32, INT8, INT32, UINT16, DType
 
@@ -41,20 +37,6 @@ def tile_panels(target: Target, height: int) -> int:
     """How many panels a tile of this height has registers for."""
     sums = WIDE_ROWS * wide_vectors(target) * target.lanes(INT32)
     return min(sums // (height * PANEL), _MOST_PANELS)
-
-
-def _peak(block: Register) -> Register:
-    """What `QuantizedContract` takes for a block's peak."""
-    code = block.code
-    even, odd = (block.shuffle(range(first, BLOCK, 2)) for first in (0, 1))
-    sizes = [code.function("fabs", x) for x in (even, odd, even + odd)]
-    words = sizes[0] + sizes[1]
-    words = words.shuffle([0, 1, 8, 9, 4, 5, 12, 13]) + words.shuffle([2, 3, 10, 11, 6, 7, 14, 15])
-    shares = words.fold(Register.__add__, 4) * SHARE
-    # As integers, magnitudes keep their order, and NaN is the largest.
-    largest = functools.reduce(code.greater, (x.bits_as(INT32) for x in sizes))
-    largest = code.greater(largest.fold(code.greater, 4), shares.bits_as(INT32))
-    return largest.fold(code.greater).bits_as(FLOAT32)
 
 
 @dataclass(frozen=True)
@@ -84,13 +66,10 @@ class RoundRows(Kernel):
         with code.loop(first, last) as row:
             with code.loop(0, blocks) as number:
                 x, place = read(row, number)
-                code.store(place, 0, _peak(x) / LARGEST_TERM)
+                code.store(place, 0, step_of(x))
             with code.loop(0, blocks) as number:
                 x, place = read(row, number)
-                whole = (
-                    x * (1 / code.greater(code.load(place, 0, FLOAT32), SMALLEST_SCALE)) + ROUNDER
-                )
-                terms = whole.bits_as(INT32) - code.constant(ROUNDER, FLOAT32).bits_as(INT32)
+                terms = rounded_terms(x, code.load(place, 0, FLOAT32))
                 for part, start in enumerate(range(0, BLOCK, length)):
                     code.store(
                         place, 1 + part, dot.offset(terms.shuffle(range(start, start + length)))

@@ -6,25 +6,31 @@ simulator can share is here, so that the simulator runs the code that the card d
 
 from __future__ import annotations
 
-import itertools
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from sporule_compiler.codegen.code import Code, Operand, Register, Variable, llvm_type
-from sporule_compiler.codegen.kernels import Words
-from sporule_runtime.abi import Frame
-from sporule_runtime.dtypes import BOOL, FLOATS, INT64, UINT8, UINT32, UINT64, DType
+from sporule_runtime.abi import THREADS
+from sporule_runtime.dtypes import BOOL, FLOATS, INT32, INT64, UINT8, UINT32, UINT64, DType
 
 WARP = 32
 LANES = 4
-_WIDEST_ACCESS = 16
+# The bytes of the widest access.
+CHUNK = 16
 
 
 class DeviceCode(Code, ABC):
     has_fast_float64 = False
     thread_index: Register
     block_index: Register
+    block_count: Register
+
+    @property
+    def thread(self) -> Register:
+        """The thread's index in 32 bits, which is all that addresses in shared memory need."""
+        return self.thread_index.to(INT32)
 
     @abstractmethod
     def pointer(self, address: Register, dtype: DType, width: int, shared: bool = False) -> Any:
@@ -42,7 +48,43 @@ class DeviceCode(Code, ABC):
     def multiply_fragments(
         self, dtype: DType, left: Sequence[Register], right: Sequence[Register], sums: Register
     ) -> Register:
-        """PTX's `mma.m16n8k16`. Each word of the factors holds two 16-bit floats."""
+        """PTX's `mma` of 16 rows by 8 columns, over 32 bytes of depth. The factors are words.
+
+        They hold 16-bit floats, TF32 if `dtype` is float32, or int8, whose sums are int32.
+        """
+
+    @abstractmethod
+    def load_matrices(self, at: Register, transposed: bool) -> Register:
+        """PTX's `ldmatrix.x4`. Each thread names a row, and gets a word of each 8 rows."""
+
+    @abstractmethod
+    def to_tf32(self, word: Register) -> Register:
+        """Round the bits of a float32 to ten places, with ties away from zero."""
+
+    @abstractmethod
+    def start_copy(self, at: Register, source: Register, nbytes: Register) -> None:
+        """PTX's `cp.async` of a chunk to shared memory. It reads `nbytes`, and adds zeros."""
+
+    @abstractmethod
+    def commit_copies(self) -> None:
+        """Make a group of the copies that this thread has started since the last."""
+
+    @abstractmethod
+    def await_copies(self, pending: int) -> None:
+        """Wait for all this thread's groups but the latest few."""
+
+    def fresh_thread(self) -> Register:
+        """`thread`, read anew. What follows from it is not computed early and kept in registers."""
+        return self.thread
+
+    def among_first(self, threads: int) -> contextlib.AbstractContextManager[None]:
+        return self.when(self.thread < threads) if threads < THREADS else contextlib.nullcontext()
+
+    @contextlib.contextmanager
+    def rolled_loop(self, start: Operand, stop: Operand, step: Operand = 1) -> Iterator[Register]:
+        """A loop whose copies would take registers that are needed elsewhere."""
+        with self.loop(start, stop, step) as position:
+            yield position
 
     def swap(self, value: Register, distance: Register) -> Register:
         def swap_scalar(x: Register) -> Register:
@@ -131,33 +173,4 @@ class DeviceCode(Code, ABC):
 
 
 def alignment(dtype: DType, width: int) -> int:
-    return min(dtype.itemsize * width, _WIDEST_ACCESS)
-
-
-class _DeviceWords(Words):
-    """With no frame, a buffer's offset is its whole address. That saves a lone kernel a copy."""
-
-    def address(self) -> Register:
-        frame = self.frame
-        return frame.code.load(frame, self.take(), mask=frame.differs(0)) + self.take()
-
-
-class DeviceKernel(ABC):
-    """Runs in blocks of `THREADS`. Subclasses are frozen dataclasses: the repr is the key."""
-
-    # The words between the frame and the arguments of the kernel's nest.
-    leading_words: ClassVar[int] = 1
-
-    @property
-    def shared_bytes(self) -> int:
-        return 0
-
-    @abstractmethod
-    def emit(self, code: DeviceCode, words: Words) -> None:
-        """Emit one thread's work."""
-
-    def emit_entry(self, code: DeviceCode, arguments: Sequence[Register]) -> None:
-        """The first argument is the frame. Once that holds an error, kernels do nothing."""
-        frame = arguments[0]
-        with code.when(code.load(frame, Frame.ERROR, mask=frame.differs(0)).equals(0)):
-            self.emit(code, _DeviceWords(itertools.islice(arguments, 1, None), frame))
+    return min(dtype.itemsize * width, CHUNK)

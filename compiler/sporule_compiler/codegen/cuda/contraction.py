@@ -1,251 +1,162 @@
-"""The tiled kernel behind matrix products and convolutions, with its epilogue.
-
-Both factors are strided views, the overlapping windows of a convolution included. Sums restart
-for each chunk of depth, and the chunks are added in order. So a product with few tiles can give
-each chunk a block of its own, and still have the same bits.
-"""
+"""The tiled kernel behind matrix products and convolutions, and those before and after it."""
 
 from __future__ import annotations
 
-import enum
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from sporule_compiler.codegen import scalar
 from sporule_compiler.codegen.code import Register, Variable
-from sporule_compiler.codegen.cuda.code import LANES, DeviceCode, DeviceKernel
-from sporule_compiler.codegen.cuda.teams import count_of, lanes_before, unravel
-from sporule_compiler.codegen.cuda.tiles import LEFT, RIGHT, Multiplier
+from sporule_compiler.codegen.cuda.code import CHUNK, LANES, DeviceCode
+from sporule_compiler.codegen.cuda.factors import Access, Factor, Stream
+from sporule_compiler.codegen.cuda.kernels import DeviceKernel
+from sporule_compiler.codegen.cuda.teams import lanes_before, unravel, vectors_in
+from sporule_compiler.codegen.cuda.tiles import Sums, Tiling
 from sporule_compiler.codegen.kernels import Words
-from sporule_compiler.codegen.prologue import Word, ceiling, maximum
 from sporule_compiler.codegen.terms import Place, Terms
-from sporule_compiler.ir.dimensions import Dim, always_ordered, exact_quotient, product
-from sporule_compiler.schedule.nest import Buffer, Factor, Store
+from sporule_compiler.schedule.nest import Store
 from sporule_compiler.schedule.structure import Structure
 from sporule_runtime.abi import THREADS
-from sporule_runtime.dtypes import DType, arithmetic_dtype
+from sporule_runtime.dtypes import INT32, INT64, UINT32, DType, arithmetic_dtype
 
-_SMALL_TILE, _LARGE_TILE = 64, 128
-_LARGE_TILES_WORTH_HAVING = 128
-_LEAST_CHUNK = 256
-_MOST_CHUNKS = 64
-# Results pass through shared memory this many rows at a time, so that the epilogue has whole rows.
-_BAND = 64
+# Blocks go down this many tiles before they go across, so that they share factors in the cache.
+_BAND = 8
 
 
-class Phase(enum.IntEnum):
-    WHOLE = 0
-    # A block computes one chunk, and leaves it in scratch memory.
-    CHUNKS = 1
-    # A block adds up the chunks for a part of a tile, and runs the epilogue.
-    TOTALS = 2
-
-
-class Access(NamedTuple):
-    """How a factor is read: the count of axes in each group, and which neighbours go together."""
-
-    batch: int
-    free: int
-    depth: int
-    along_depth: bool
-    width: int
-
-    @staticmethod
-    def of(factor: Factor) -> Access:
-        def is_adjacent(axes: Sequence[tuple[Dim, Dim]]) -> bool:
-            return bool(axes) and axes[-1][1] == 1
-
-        along_depth = not is_adjacent(factor.free)
-        axes = factor.depth if along_depth else factor.free
-        is_wide = is_adjacent(axes) and (len(axes) == 1 or exact_quotient(axes[-1][0], LANES))
-        counts = len(factor.batch), len(factor.free), len(factor.depth)
-        return Access(*counts, along_depth, LANES if is_wide else 1)
-
-
-class _Axes:
-    def __init__(self, code: DeviceCode, count: int, words: Words) -> None:
-        pairs = [(words.take(), words.take()) for _ in range(count)]
-        self._sizes, self._steps = [size for size, _ in pairs], [step for _, step in pairs]
-        self.size = count_of(code, self._sizes)
-
-    def offset(self, number: Register) -> Register:
-        pairs = zip(unravel(number, self._sizes), self._steps)
-        return sum((position * step for position, step in pairs), number.code.constant(0))
-
-
-class _Factor:
-    """Loads a slab from global memory into shared memory, through registers to hide the wait."""
-
-    def __init__(self, code: DeviceCode, access: Access, words: Words) -> None:
-        self.code, self.access = code, access
-        self._address, self._offset = words.address(), words.take()
-        self.batch, self.free, self.depth = (_Axes(code, count, words) for count in access[:3])
-
-    def aim(self, multiplier: Multiplier, batch: Register, corner: Register) -> None:
-        """Share out a slab among the threads, and find the rows or columns that each reads."""
-        code, (*_, along_depth, width) = self.code, self.access
-        inner, outer = multiplier.tile, multiplier.depth
-        inner, outer = (outer, inner) if along_depth else (inner, outer)
-        across = inner // width
-        near, far = code.thread_index % across * width, code.thread_index // across
-        pairs = [(far + n, near) for n in range(0, outer, THREADS // across)]
-        self._places = pairs if along_depth else [(free, term) for term, free in pairs]
-        start = self._offset + self.batch.offset(batch)
-        self._starts = [start + self.free.offset(corner + free) for free, _ in self._places]
-        lanes = 1 if along_depth else width
-        self._exist = [lanes_before(self.free.size, corner + x, lanes) for x, _ in self._places]
-        self._multiplier, self._dtype = multiplier, scalar.storage_dtype(multiplier.dtype)
-        zero = code.constant(0, self._dtype).splat(width)
-        self._held = [Variable(zero) for _ in pairs]
-
-    def fetch(self, first: Register, stop: Register) -> None:
-        *_, along_depth, width = self.access
-        for held, (_, term), start, exist in zip(
-            self._held, self._places, self._starts, self._exist
-        ):
-            mask = exist & lanes_before(stop, first + term, width if along_depth else 1)
-            index = start + self.depth.offset(first + term)
-            held.set(self.code.load(self._address, index, self._dtype, width, mask))
-
-    def deliver(self, side: int) -> None:
-        for held, (free, term) in zip(self._held, self._places):
-            for lane, value in enumerate(held.get().lanes()):
-                place = (free, term + lane) if self.access.along_depth else (free + lane, term)
-                self.code.write(self._multiplier.place(side, *place), value, shared=True)
-
-
-@dataclass(frozen=True)
-class Contraction(DeviceKernel):
-    """The contraction kernel.
-
-    Its arguments are the four words from `plan`, the scratch memory, those of each factor, and
-    those of the epilogue.
-    """
-
-    leading_words = 6
-
-    epilogue: Structure
-    dtype: DType
-    tile: int
-    left: Access
-    right: Access
-
-    @staticmethod
-    def of(epilogue: Structure, left: Factor, right: Factor) -> Contraction:
-        dtype = left.buffer.type.dtype
-        batch, rows, columns = (
-            product(size for size, _ in axes) for axes in (left.batch, left.free, right.free)
-        )
-        least = _LARGE_TILES_WORTH_HAVING * _LARGE_TILE**2
-        bounds = (_LARGE_TILE, rows), (_LARGE_TILE, columns), (least, batch * rows * columns)
-        is_large = dtype.itemsize <= 4 and all(always_ordered(*pair) for pair in bounds)
-        tile = _LARGE_TILE if is_large else _SMALL_TILE
-        return Contraction(epilogue, dtype, tile, Access.of(left), Access.of(right))
-
-    @staticmethod
-    def arguments(factor: Factor) -> list[Dim | Buffer]:
-        axes = (*factor.batch, *factor.free, *factor.depth)
-        return [factor.buffer, factor.offset, *(word for axis in axes for word in axis)]
-
-    @property
-    def _pitch_bytes(self) -> int:
-        return (self.tile + LANES) * arithmetic_dtype(self.dtype).itemsize
-
-    @property
-    def shared_bytes(self) -> int:
-        return max(2 * Multiplier.of(self.dtype, self.tile).slab_bytes, _BAND * self._pitch_bytes)
-
-    def plan(
-        self, sizes: Sequence[Word], multiprocessors: int
-    ) -> tuple[list[tuple[Word, list[Word]]], Word]:
-        """Each launch's count of blocks and first words, and the bytes of scratch memory."""
-        batch, rows, columns, depth = sizes
-        tiles = batch * ceiling(rows, self.tile) * ceiling(columns, self.tile)
-        chunk = ceiling(maximum(depth // _MOST_CHUNKS, 1), _LEAST_CHUNK) * _LEAST_CHUNK
-        chunks = ceiling(depth, chunk)
-        split = tiles * ((chunks > 1) & (tiles < multiprocessors) & (self.tile <= _BAND))
-        pieces = {Phase.CHUNKS: chunks, Phase.TOTALS: _BAND * self.tile // LANES // THREADS}
-        launches: list[tuple[Word, list[Word]]] = [(tiles - split, [Phase.WHOLE, 1, chunk, 1])]
-        launches += [(split * n, [phase, n, chunk, chunks]) for phase, n in pieces.items()]
-        return launches, split * chunks * self.tile**2 * arithmetic_dtype(self.dtype).itemsize
-
-    def emit(self, code: DeviceCode, words: Words) -> None:
-        phase, pieces, chunk, chunks = (words.take() for _ in range(4))
-        scratch, tile, dtype = words.address(), self.tile, arithmetic_dtype(self.dtype)
-        left, right = _Factor(code, self.left, words), _Factor(code, self.right, words)
-        terms, multiplier = Terms(code, self.epilogue, words), Multiplier.of(self.dtype, tile)
-        rows, columns, depth = left.free.size, right.free.size, left.depth.size
-        grid = [left.batch.size, (rows + tile - 1) // tile, (columns + tile - 1) // tile]
-        number, piece = code.block_index // pieces, code.block_index % pieces
-        batch, down, across = unravel(number, grid)
-        top, start = down * tile, across * tile
-        left.aim(multiplier, batch, top)
-        right.aim(multiplier, batch, start)
-
-        is_chunk, is_totals = phase.equals(Phase.CHUNKS), phase.equals(Phase.TOTALS)
-        first = code.select(is_totals, depth, piece * chunk)
-        last = code.select(is_chunk, code.lesser(first + chunk, depth), depth)
-        totals = self._multiply(code, multiplier, left, right, (first, last, chunk))
-
-        # The scratch memory holds a whole tile for each chunk.
-        scratch += number * chunks * (tile * tile * dtype.itemsize)
-        with code.loop(0, tile, _BAND) as band:
-            code.barrier()
-            for row, column, values in multiplier.pieces(code, totals):
-                with code.when((row & -_BAND).equals(band)):
-                    at = (row - band) * self._pitch_bytes + column * dtype.itemsize
-                    code.write(at, values, shared=True)
-            code.barrier()
-            begin = code.select(is_totals, piece * THREADS, 0)
-            end = code.select(is_totals, begin + THREADS, _BAND * tile // LANES)
-            with code.loop(begin + code.thread_index, end, THREADS) as vector:
-                row, column = vector // (tile // LANES), vector % (tile // LANES) * LANES
-                kept = scratch + vector * (LANES * dtype.itemsize)
-                with code.block() as done_if:
-                    done_if((top + band + row >= rows) | (start + column >= columns))
-                    at = row * self._pitch_bytes + column * dtype.itemsize
-                    result = Variable(code.read(at, dtype, LANES, shared=True))
-                    with code.when(is_chunk):
-                        code.write(kept + piece * (tile * tile * dtype.itemsize), result.get())
-                    done_if(is_chunk)
-                    with code.loop(0, code.select(is_totals, chunks, 0)) as other:
-                        at = kept + other * (tile * tile * dtype.itemsize)
-                        result.set(result.get() + code.read(at, dtype, LANES))
-                    row, column = batch * rows + top + band + row, start + column
-                    _finish(terms, row, column, result.get())
-
-    def _multiply(
-        self,
-        code: DeviceCode,
-        multiplier: Multiplier,
-        left: _Factor,
-        right: _Factor,
-        span: tuple[Register, Register, Register],
-    ) -> list[Variable]:
-        zero = code.constant(0, arithmetic_dtype(self.dtype)).splat(LANES)
-        count = self.tile * self.tile // THREADS // LANES
-        totals, (_, last, chunk) = [Variable(zero) for _ in range(count)], span
-        with code.loop(*span) as first:
-            sums, stop = [Variable(zero) for _ in totals], code.lesser(first + chunk, last)
-            # Each turn fetches a slab, and meanwhile multiplies the one before.
-            with code.loop(first, stop + multiplier.depth, multiplier.depth) as term:
-                left.fetch(term, stop)
-                right.fetch(term, stop)
-                with code.when(term > first):
-                    multiplier.multiply(code, sums)
-                code.barrier()
-                left.deliver(LEFT)
-                right.deliver(RIGHT)
-                code.barrier()
-            for total, part in zip(totals, sums):
-                total.set(total.get() + part.get())
-        return totals
-
-
-def _finish(terms: Terms, row: Register, column: Register, result: Register) -> None:
+def finish(terms: Terms, row: Register, column: Register, result: Register) -> None:
+    """Run an epilogue on a vector of results. Rows are counted through all the batches."""
     *row_sizes, columns = terms.sizes
     place = Place(dict(enumerate(unravel(row, row_sizes))))
     terms.tile = lambda _: result
     lanes = place.in_lanes(len(row_sizes), column, LANES, lanes_before(columns, column))
     terms.compute(lanes, terms.numbers(Store))
+
+
+def read_results(
+    code: DeviceCode, tiling: Tiling, place: int, row: Register, column: Register
+) -> Register:
+    """A vector of what `Sums.write` left."""
+    results, dtype = tiling.results, arithmetic_dtype(tiling.dtype)
+    at, run = results.place(row, column) + place, CHUNK // dtype.itemsize
+    runs = (code.read(results.moved(at, 0, n), dtype, run, True) for n in range(0, LANES, run))
+    return code.vector([lane for part in runs for lane in part.lanes()])
+
+
+@contextlib.contextmanager
+def each_result(
+    sums: Sums, rows: Register, columns: Register
+) -> Iterator[tuple[Register, Register, Register]]:
+    """Loop over the row, the column and the values of the vectors in a tile's first few of each."""
+    code, tiling, across = sums.code, sums.tiling, sums.tiling.columns // LANES
+    sums.write()
+    code.barrier()
+    with code.loop(code.thread, code.constant(tiling.rows * across, INT32), THREADS) as number:
+        row, column = number >> across.bit_length() - 1, (number & across - 1) * LANES
+        with code.when((row.to(INT64) < rows) & (column.to(INT64) < columns)):
+            yield row.to(INT64), column.to(INT64), read_results(code, tiling, 0, row, column)
+
+
+def _tile_of(number: Register, down: Register, across: Register) -> list[Register]:
+    """The batch, and the tile's place down and across. A grid has fewer than 2^31 blocks."""
+    number, down, across = (x.to(UINT32) for x in (number, down, across))
+    batch, within = number // (down * across), number % (down * across)
+    first, rest = within // (across * _BAND) * _BAND, within % (across * _BAND)
+    height = number.code.lesser(down - first, _BAND)
+    return [x.to(INT64) for x in (batch, first + rest % height, rest // height)]
+
+
+@dataclass(frozen=True)
+class Contraction(DeviceKernel):
+    """A block computes a tile, over a chunk of the depth.
+
+    Its arguments are the number of chunks and their length, the memory for their sums if there are
+    several, each factor's, and the epilogue's.
+    """
+
+    is_large = True
+
+    epilogue: Structure
+    tiling: Tiling
+    left: Access
+    right: Access
+
+    @property
+    def shared_bytes(self) -> int:
+        return self.tiling.shared_bytes
+
+    def emit(self, code: DeviceCode, words: Words) -> None:
+        chunks, length, scratch, tiling = words.take(), words.take(), words.address(), self.tiling
+        left, right = Factor(self.left, words), Factor(self.right, words)
+        rows, columns, batches = left.free.size, right.free.size, left.batch.size
+        down, across = (rows - 1) // tiling.rows + 1, (columns - 1) // tiling.columns + 1
+        stack, *tile = _tile_of(code.block_index, down, across)
+        chunk = (stack.to(UINT32) % chunks.to(UINT32)).to(INT64)
+        batch = (stack.to(UINT32) // chunks.to(UINT32)).to(INT64)
+        top, start = tile[0] * tiling.rows, tile[1] * tiling.columns
+        slabs = tiling.slabs(self.left.along_depth, self.right.along_depth)
+        sums, first = Sums.of(code, tiling, *slabs), chunk * length
+        sums.add_product(
+            Stream(left, slabs[0], 0, batch, top),
+            Stream(right, slabs[1], slabs[0].nbytes, batch, start),
+            first,
+            code.lesser(first + length, left.depth.size),
+        )
+        terms = Terms(code, self.epilogue, words)
+        with each_result(sums, rows - top, columns - start) as (row, column, result):
+            row, column = batch * rows + top + row, start + column
+            with code.either(chunks > 1) as (in_part, whole):
+                with in_part:
+                    vector = (chunk * batches * rows + row) * vectors_in(columns) + column // LANES
+                    code.write(scratch + vector * result.nbytes, result)
+                with whole:
+                    finish(terms, row, column, result)
+
+
+@dataclass(frozen=True)
+class AddChunks(DeviceKernel):
+    """Adds a product's chunks in order, and runs its epilogue.
+
+    Its arguments are their number, the vectors in each, their memory, and the epilogue's.
+    """
+
+    epilogue: Structure
+    dtype: DType
+
+    def emit(self, code: DeviceCode, words: Words) -> None:
+        chunks, vectors, scratch = words.take(), words.take(), words.address()
+        terms, number = (
+            Terms(code, self.epilogue, words),
+            code.block_index * THREADS + code.thread_index,
+        )
+        nbytes, across = LANES * self.dtype.itemsize, vectors_in(terms.sizes[-1])
+        with code.when(number < vectors):
+            total = Variable(code.read(scratch + number * nbytes, self.dtype, LANES))
+            with code.loop(1, chunks) as chunk:
+                at = scratch + (chunk * vectors + number) * nbytes
+                total.set(total.get() + code.read(at, self.dtype, LANES))
+            finish(terms, number // across, number % across * LANES, total.get())
+
+
+@dataclass(frozen=True)
+class Pack(DeviceKernel):
+    """Copies a factor into rows of whole chunks, a chunk for each thread.
+
+    Its arguments are the chunks in all and in a row, the copy, and the factor's.
+    """
+
+    access: Access
+
+    def emit(self, code: DeviceCode, words: Words) -> None:
+        count, across, copy = words.take(), words.take(), words.address()
+        factor, number = Factor(self.access, words), code.block_index * THREADS + code.thread_index
+        groups = factor.free, factor.depth
+        outer, inner = groups if self.access.along_depth else groups[::-1]
+        run = CHUNK // factor.stored.itemsize
+        with code.when(number < count):
+            batch, row, chunk = unravel(number, [factor.batch.size, outer.size, across])
+            start = factor.address + factor.batch.offset(batch) + outer.offset(row)
+            elements = [
+                code.load(start + inner.offset(x), 0, factor.stored, mask=x < inner.size)
+                for x in (chunk * run + lane for lane in range(run))
+            ]
+            code.write(copy + number * CHUNK, code.vector(elements))

@@ -1,28 +1,46 @@
 """Compiles a kernel for a card or for the simulator, and loads it there."""
 
-from typing import Any
+import functools
 
 from sporule_compiler.codegen.cuda import ptx
-from sporule_compiler.codegen.cuda.code import DeviceKernel
+from sporule_compiler.codegen.cuda.kernels import Entry
 from sporule_compiler.codegen.cuda.simulation import Grid
+from sporule_compiler.codegen.cuda.user_kernels import UserKernel, simulate, user_ptx
 from sporule_compiler.codegen.routines import address_of
 from sporule_compiler.codegen.target import host_target
-from sporule_runtime.cuda.device import Device, lock
+from sporule_runtime.cuda.device import Device, Function, lock
 from sporule_runtime.cuda.driver import Card
 from sporule_runtime.cuda.simulator import Simulator
 
+# How many blocks a multiprocessor holds at once, of a large kernel and of any other.
+_RESIDENT = {True: 2, False: 8}
 
-def function_on(device: Device, kernel: DeviceKernel, words: int) -> Any:
-    """The device's handle for a kernel that takes so many words."""
+
+def function_on(device: Device, entry: Entry) -> Function:
     with lock:
-        if kernel not in device.functions:
+        if entry not in device.functions:
             device.enter()
-            device.functions[kernel] = load(device, kernel, words)
-        return device.functions[kernel]
+            filling = _RESIDENT[entry.kernel.is_large] * device.multiprocessors
+            is_users = isinstance(entry.kernel, UserKernel)
+            device.functions[entry] = Function(
+                load(device, entry),
+                entry.kernel.shared_bytes,
+                filling * entry.reads_table,
+                is_users,
+            )
+        return device.functions[entry]
 
 
-def load(device: Device, kernel: DeviceKernel, words: int) -> Any:
+def load(device: Device, entry: Entry) -> object:
+    """The device's handle for a kernel."""
+    if isinstance(entry.kernel, UserKernel):
+        if isinstance(device, Card):
+            return device.load(
+                *ptx.symbol_and_cubin(user_ptx(entry, device.capability), device.capability)
+            )
+        return functools.partial(simulate, entry), entry.parameters
     if isinstance(device, Card):
-        return device.load(*ptx.cubin_of(kernel, words, device.capability))
+        return device.load(*ptx.cubin_of(entry, device.capability), entry.kernel.shared_bytes)
     assert isinstance(device, Simulator)
-    return device.load(address_of(Grid(kernel, words), host_target()), words)
+    grid = Grid(entry, device.log is not None)
+    return device.load(address_of(grid, host_target()), entry.parameters)

@@ -12,7 +12,8 @@ from functools import partial
 
 from sporule_compiler.codegen import scalar
 from sporule_compiler.codegen.code import Register, Variable
-from sporule_compiler.codegen.cuda.code import LANES, WARP, DeviceCode, DeviceKernel
+from sporule_compiler.codegen.cuda.code import LANES, WARP, DeviceCode
+from sporule_compiler.codegen.cuda.kernels import DeviceKernel
 from sporule_compiler.codegen.cuda.teams import (
     TEAM_SHARED_BYTES,
     Sum,
@@ -59,7 +60,7 @@ def _count(structure: Structure, sizes: Sequence[Word], axes: Sequence[int]) -> 
     return product(ceiling(sizes[n], LANES) if n == structure.lane_axis else sizes[n] for n in axes)
 
 
-class _Accumulator:
+class Accumulator:
     def __init__(self, terms: Terms, number: int, width: int, is_long: bool) -> None:
         operation, dtype, (self.operand,), _ = terms.instructions[number]
         assert isinstance(operation, Reduce)
@@ -138,7 +139,7 @@ class Loops(DeviceKernel):
         code, structure = team.code, self.structure
         axes = range(structure.parallel, len(terms.sizes))
         width = LANES if along_rows else place.width
-        totals = [_Accumulator(terms, number, width, self._has_teams) for number in sweep.totals]
+        totals = [Accumulator(terms, number, width, self._has_teams) for number in sweep.totals]
 
         def visit(inner: Place) -> None:
             terms.compute(inner, sweep.needs)

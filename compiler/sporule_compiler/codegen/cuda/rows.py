@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sporule_compiler.codegen.code import Register, Variable
-from sporule_compiler.codegen.cuda.code import DeviceCode, DeviceKernel
+from sporule_compiler.codegen.cuda.code import DeviceCode
+from sporule_compiler.codegen.cuda.kernels import DeviceKernel
 from sporule_compiler.codegen.cuda.teams import TEAM_SHARED_BYTES, Sum, Team
 from sporule_compiler.codegen.kernels import Words
 from sporule_compiler.codegen.prologue import Word, ceiling, logarithm, minimum
@@ -76,8 +77,6 @@ class Merge(DeviceKernel):
 
     Its words are the length of a run, and the positions before and after the round.
     """
-
-    leading_words = 5
 
     structure: Structure
 

@@ -13,8 +13,9 @@ from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.ir.dimensions import Atom
 from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline.executable import Executable
-from sporule_compiler.pipeline.linking import host_calls, link, needs_python
+from sporule_compiler.pipeline.linking import host_calls, is_control, link
 from sporule_compiler.transforms.effects import Assume
+from sporule_compiler.transforms.kernel_calls import KernelCall
 from sporule_runtime import system
 from sporule_runtime.program import Program
 
@@ -53,7 +54,9 @@ def refuse_host_calls(executable: Executable) -> None:
             cause = "has paths that cannot be merged into one graph"
         elif stage.finds_sizes:
             cause = "gives a size that depends on the data"
-        elif needs_python(stage, driver):
+        elif isinstance(driver, KernelCall):
+            cause = "is a kernel that Numba compiles for this process"
+        elif not is_control(stage, driver):
             cause = "runs in Python"
         else:
             continue

@@ -44,7 +44,7 @@ class Place(NamedTuple):
 def _bytes_of(array: Array) -> NDArray[np.uint8]:
     """All the memory that the array spans. The array must outlive the result."""
     if mirror := array.storage.mirror:
-        mirror.move_to_host(array.storage)
+        mirror.share_with_host(array.storage)
     start, end = array.span()
     return np.frombuffer((ctypes.c_char * (end - start)).from_address(start), np.uint8)
 

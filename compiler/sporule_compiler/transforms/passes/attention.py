@@ -73,9 +73,8 @@ class _Softmax:
                     found.append(user)
                     yield user
 
-    @property
-    def is_worthwhile(self) -> bool:
-        is_few = always_ordered(self.weights.size, _FEWEST_SCORES - 1)
+    def is_worthwhile(self, by_sample: bool) -> bool:
+        is_few = not by_sample and always_ordered(self.weights.size, _FEWEST_SCORES - 1)
         return bool(self.products) and not is_few and len(self.forward) <= _MOST_VALUES
 
     @property
@@ -99,7 +98,7 @@ class _Softmax:
         return [x for x in dict.fromkeys(others) if x.dtype in FLOATS and x not in region]
 
 
-def _softmaxes(graph: Graph) -> list[_Softmax]:
+def _softmaxes(graph: Graph, by_sample: bool) -> list[_Softmax]:
     users = defaultdict[Value, list[Value]](list)
     for value in graph.values:
         for operand in value.operands:
@@ -110,7 +109,7 @@ def _softmaxes(graph: Graph) -> list[_Softmax]:
             case Value(Exp(), [Value(Subtract(), [logits, Value(Broadcast(), [peak])])]):
                 if peak.primitive == ReduceMax((value.ndim - 1,)) and peak.operands[0] is logits:
                     found.append(_Softmax(value, peak, users))
-    return [softmax for softmax in found if softmax.is_worthwhile]
+    return [softmax for softmax in found if softmax.is_worthwhile(by_sample)]
 
 
 class _Rewriter:
@@ -159,8 +158,10 @@ class _Rewriter:
         return self.spans[key]
 
 
-def prepare_attention(graph: Graph) -> Graph:
-    if not (graph.uses(Contract) and graph.uses(ReduceMax) and (softmaxes := _softmaxes(graph))):
+def prepare_attention(graph: Graph, by_sample: bool = False) -> Graph:
+    """With `by_sample`, the batch's size has no say, for a device where a chain changes bits."""
+    may_attend = graph.uses(Contract) and graph.uses(ReduceMax)
+    if not (may_attend and (softmaxes := _softmaxes(graph, by_sample))):
         return graph
     rewriter = _Rewriter(softmaxes)
     for value in graph.values:

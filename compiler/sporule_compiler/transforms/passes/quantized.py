@@ -31,7 +31,7 @@ def _multiply_integers(value: Value) -> Value | None:
     return None
 
 
-def keep_quantized(graph: Graph, multiplies_integers: bool) -> Graph:
+def keep_quantized(graph: Graph, multiplies_integers: bool = True) -> Graph:
     if not graph.uses(Dequantize, QuantizedMatMul):
         return graph
     return rewrite(graph, [_look_up_rows, *[_multiply_integers] * multiplies_integers])
