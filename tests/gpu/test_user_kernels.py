@@ -9,6 +9,7 @@ from numba import cuda, float32, njit
 import sporule
 from sporule import Parameter, Tensor, nn, ops
 from sporule_compiler.pipeline.stages import StagedProgram
+from sporule_runtime import timeline
 from tests.contexts import within_context
 from tests.test_examples import run_other
 
@@ -132,15 +133,12 @@ def test_an_exception_reaches_the_caller_and_changes_no_parameter(mode):
 
 
 def test_the_profiler_names_the_kernel(either):
-    from sporule_runtime import timeline
-
-    seen = []
-    timeline.listeners.append(lambda *event: seen.append(event))
+    timeline.listen(events := [])
     try:
         Scaled({"CPU": scale_on_cpu, "GPU": scale_on_gpu})(ops.ones((2, 2)))
     finally:
-        timeline.listeners.pop()
-    assert "scale_on_cpu" in str(seen)
+        timeline.ignore(events)
+    assert ("scale_on_cpu",) in [event.work.operators for event in events]
 
 
 def lone(func, dtype=sporule.float32, **options):

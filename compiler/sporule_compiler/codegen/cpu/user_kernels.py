@@ -89,7 +89,7 @@ def _compiled(kernel: Any, forms: tuple[tuple[int, DType], ...], inputs: int) ->
         place = f"pointer(frame[block[{start}]] + block[{start + 1}])"
         shape = "".join(f"block[{start + 2 + axis}], " for axis in range(rank))
         lines.append(f"array{number} = carray({place}, ({shape}), dtype{number})")
-        lines += [f"array{number}.fill(0)"] * (number >= inputs)
+        lines += [f"array{number}.reshape(-1).fill(0)"] * (number >= inputs)
         start += 2 + rank
     lines.append(f"return kernel({', '.join(f'array{n}' for n in range(len(forms)))})")
     exec("\n    ".join(lines), scope)
