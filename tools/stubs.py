@@ -164,6 +164,7 @@ def _tensor_methods() -> str:
             "data: Tensor",
             "device: str",
             "strides: tuple[int, ...]",
+            "@staticmethod\ndef remove_hook(id: builtins.int) -> None: ...",
         ],
     )
     for method in methods:

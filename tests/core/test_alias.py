@@ -112,6 +112,30 @@ def surveyed(table):
     return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
+LEFT_OUT = {
+    "nn.GetNextSingleOp": "device queues",
+    "ops.ApplyRotaryPosEmb": "rotary_position_embedding",
+    "ops.FusedAdaFactorWithGlobalNorm": "another optimizer",
+    "ops.GetNext": "device queues",
+    "train.build_searched_strategy": "divided between ranks",
+    "train.load_distributed_checkpoint": "divided between ranks",
+}
+
+
+@pytest.mark.parametrize(("path", "advice"), LEFT_OUT.items())
+def test_a_name_that_is_left_out_says_why(path, advice):
+    with pytest.raises(AttributeError, match=f"no 'mindspore.{path}'.*{advice}"):
+        operator.attrgetter(path)(mindspore)
+    assert f"`{path}`" in (Path(__file__).parents[2] / "docs/differences.md").read_text("utf-8")
+
+
+def test_the_names_that_todays_models_use_resolve():
+    names = {row["name"] for row in surveyed("api_next") if row["group"] == "models"}
+    # This one reads MindIR, and is tested with that format.
+    for name in names - LEFT_OUT.keys() - {"train.load"}:
+        operator.attrgetter(name.removeprefix("mindspore."))(mindspore)
+
+
 def test_the_names_that_programs_use_most_resolve():
     paths = set()
     for row in surveyed("api"):

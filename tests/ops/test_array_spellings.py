@@ -157,6 +157,7 @@ def test_a_graph_sees_a_parameter_change_its_dtype():
 def test_ops_on_python_values():
     assert ops.InvertPermutation()((3, 0, 1, 2)) == (1, 2, 3, 0)
     assert ops.TensorToTuple()(Tensor(AT)) == (1, 0)
+    assert (ops.is_complex(Tensor([1j])), Tensor([1.0]).is_complex()) == (True, False)
     assert (ops.shape_mul((2, 3)), mint.item(Tensor([4]))) == (6, 4)
     assert [ops.is_tensor(x) for x in (X, Tensor(X))] == [False, True]
     assert [ops.is_floating_point(Tensor(x)) for x in (AT, X)] == [False, True]

@@ -2,6 +2,7 @@
 
 import copy
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -64,6 +65,8 @@ def test_seeds_are_remembered():
         (lambda x: mint.normal(x + 1, 3), stats.norm(1, 3)),
         (lambda x: x.exponential_(4), stats.expon(0, 0.25)),
         (lambda x: x.cauchy(1, 2), stats.cauchy(1, 2)),
+        (lambda x: ops.Cauchy([SIZE], sigma=3.0)(), stats.cauchy(0, 3)),
+        (lambda x: ops.LogNormalReverse()(x), stats.lognorm(2, scale=np.e)),
         (lambda x: x.log_normal(0, 0.5), stats.lognorm(0.5)),
         (lambda x: ops.standard_laplace(x.shape), stats.laplace()),
         (lambda x: ops.laplace((1,), x + 1, 2.0, seed=3), stats.laplace(1, 2)),
@@ -88,6 +91,9 @@ def test_choices():
     assert sorted(mint.multinomial(weights, 2).tolist()) == [1, 2]
     first, again = (ops.multinomial_with_replacement(weights, 1, 2, 99, True) for _ in range(2))
     assert (first.tolist(), set(first.tolist())) == (again.tolist(), {1, 2})
+    choose = ops.MultinomialWithReplacement(99, True)
+    assert choose(weights, Tensor(1), Tensor(2)).tolist() == first.tolist()
+    assert choose(weights, 0, 0).tolist() != choose(weights, 0, 0).tolist()
     places, is_real = ops.choice_with_mask(weights > 1, 2)
     assert (places[0].tolist(), is_real.tolist()) == ([2], [True, False])
 
@@ -96,7 +102,8 @@ def test_choices():
     ("function", "error", "message"),
     [
         (lambda: mint.rand(2, generator=3), TypeError, "'generator'"),
-        (lambda: mint.randn(2, device=3), TypeError, "'device'"),
+        (lambda: mint.randn(2, device=3), ValueError, "'randn'.*device"),
+        (lambda: mint.randint(2, (3,), device="Ascend"), ValueError, "'randint'.*'Ascend'"),
         (lambda: mint.normal(0, -1, (2,)), ValueError, "'std'"),
         (lambda: mint.randperm(-1), ValueError, "'n'"),
         (lambda: ops.zeros(2).exponential_(0), ValueError, "'lambd'"),

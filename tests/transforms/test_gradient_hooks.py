@@ -73,3 +73,13 @@ def test_a_hook_may_use_what_its_function_was_given(lenient):
 
     factors = 0.5, 1.5, 2.5, Tensor(3.0)
     assert [ms.grad(reverse)(Tensor(1.0), x).item() for x in factors] == [-1, -3, -5, -6]
+
+
+def test_a_hook_is_removed_by_the_id_of_its_handle():
+    x = Tensor(1.0)
+    doubling = x.register_hook(hook=lambda grad: grad * 2).id
+    x.register_hook(hook_fn=lambda grad: grad * 3)
+    slope = ms.grad(lambda x: x * 5)
+    assert slope(x).item() == 30
+    Tensor.remove_hook(doubling)
+    assert slope(x).item() == 15

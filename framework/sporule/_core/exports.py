@@ -8,6 +8,18 @@ from typing import Any, NoReturn
 
 from sporule._core.errors import is_plain, public, suggestion
 
+_NO_QUEUES = "There are no device queues. Iterate over the dataset, and pass each batch."
+_NO_SLICES = "No model is divided between ranks, so use 'load_checkpoint' on a whole checkpoint."
+# The names that are left out on purpose, each with what its error adds.
+_LEFT_OUT = {
+    "ApplyRotaryPosEmb": "It runs only on Ascend. Use 'ops.rotary_position_embedding'.",
+    "FusedAdaFactorWithGlobalNorm": "There is no AdaFactor. Use another optimizer, such as AdamW.",
+    "GetNext": _NO_QUEUES,
+    "GetNextSingleOp": _NO_QUEUES,
+    "build_searched_strategy": _NO_SLICES,
+    "load_distributed_checkpoint": _NO_SLICES,
+}
+
 
 def gather(package: dict[str, Any], families: str, *others: ModuleType) -> None:
     """Export the classes and functions that each module defines under a public name."""
@@ -49,8 +61,9 @@ def absent(module: str) -> Callable[[str], NoReturn]:
         path = f"{module.replace('sporule', 'mindspore', 1)}.{name}"
         # Imports and `inspect` probe for many private names.
         nearest = "" if name.startswith("_") else suggestion(name, vars(sys.modules[module]))
+        advice = f" {_LEFT_OUT[name]}" if name in _LEFT_OUT else nearest
         raise AttributeError(
-            f"Sporule, which stands in for MindSpore here, has no '{path}'.{nearest}"
+            f"Sporule, which stands in for MindSpore here, has no '{path}'.{advice}"
         )
 
     return refuse

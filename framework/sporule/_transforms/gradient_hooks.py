@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from sporule._core import check
 from sporule._core.frames import users_site
 from sporule._core.graph_breaks import GraphBreak, MergeError
 from sporule._core.numbers import TracedNumber
@@ -71,22 +74,42 @@ def _is_traced(thing: Any) -> bool:
     return type(thing) is TracedNumber or (isinstance(thing, Tensor) and thing._slot is not None)
 
 
+_ids = itertools.count(1)
+_hooks = weakref.WeakValueDictionary[int, GradientHook]()
+
+
 class HookHandle(Unguarded):
     def __init__(self, tensor: Tensor, hook: GradientHook) -> None:
-        self._tensor, self._hook = tensor, hook
+        self._tensor, self.id = tensor, next(_ids)
+        _hooks[self.id] = hook
 
     def remove(self) -> None:
-        if state.trace is not None:
-            raise GraphBreak("it removes a tensor's hook")
-        self._hook.is_removed, tensor = True, self._tensor
+        _remove_hook(self.id)
+        tensor = self._tensor
         tensor._gradient_hooks = tuple(x for x in tensor._gradient_hooks if not x.is_removed)
 
 
+@check.arguments
+def _remove_hook(id: int) -> None:
+    """Removes the hook whose handle has this `id`, from whichever tensor has it."""
+    if state.trace is not None:
+        raise GraphBreak("it removes a tensor's hook")
+    if hook := _hooks.get(id):
+        hook.is_removed = True
+
+
+setattr(Tensor, "remove_hook", staticmethod(_remove_hook))  # noqa: B010
+
+
 @method("register_hook")
-def _register_hook(self: Tensor, hook_fn: Callable[[Tensor], Any]) -> HookHandle:
-    """`hook_fn(gradient)` is given this tensor's gradient, and may return another in its place."""
+def _register_hook(self: Tensor, hook: Any = None, *, hook_fn: Any = None) -> HookHandle:
+    """`hook(gradient)` is given this tensor's gradient, and may return another in its place.
+
+    `hook_fn` is the older name of `hook`.
+    """
+    hook_fn = hook_fn if hook is None else hook
     if not callable(hook_fn):
-        raise TypeError(f"For 'register_hook', 'hook_fn' must be callable, but got {hook_fn!r}.")
+        raise TypeError(f"For 'register_hook', 'hook' must be callable, but got {hook_fn!r}.")
     hook, trace, slot = GradientHook(hook_fn), state.trace, self._slot
     if trace is None:
         self._gradient_hooks = (*self._gradient_hooks, hook)

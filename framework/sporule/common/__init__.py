@@ -25,14 +25,8 @@ from sporule._jit.api import (
     ms_function,
     mutable,
 )
+from sporule._ops.arrays.scalars import is_tensor
 from sporule._transforms.composites import constexpr
 from sporule._transforms.recomputation import recompute
 from sporule.common import dtype, initializer
-from sporule.common._utilities import (
-    Symbol,
-    frombuffer,
-    is_tensor,
-    lazy_inline,
-    no_inline,
-    run_check,
-)
+from sporule.common._utilities import Symbol, frombuffer, lazy_inline, no_inline, run_check

@@ -47,11 +47,6 @@ def no_inline(fn: Any = None) -> Any:
     return no_inline if fn is None else fn
 
 
-def is_tensor(obj: Any) -> bool:
-    """Whether it is a Tensor."""
-    return isinstance(obj, Tensor)
-
-
 @check.arguments
 def frombuffer(buffer: Any, dtype: dtypes.Type, count: int = -1, offset: int = 0) -> Tensor:
     """A vector over a buffer, from `offset` bytes in. It shares memory that can be written."""

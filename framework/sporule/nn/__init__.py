@@ -7,10 +7,8 @@ from sporule.nn._losses import LossBase as _Loss
 _exports.gather(
     globals(),
     """
-    fields images
-    activations cell containers convolutions derivatives layers losses metrics norms optimizer
-    optimizers parallel pooling recurrent schedules sparse training transformer wrappers
-    margin_losses
-    image_metrics metric_names score_metrics
+    activations cell containers convolutions derivatives fields image_metrics images layers losses
+    margin_losses maths metric_names metrics norms optimizer optimizers parallel pooling recurrent
+    schedules score_metrics sparse training transformer wrappers
     """,
 )

@@ -28,42 +28,63 @@ def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:
     return _ops.tensor_dot(a, b, axes)
 
 
-def _elementwise(name: str) -> Callable[..., Tensor]:
+def _converted(result: Tensor, dtype: Any) -> Tensor:
+    return result if dtype is None else result.to(dtype)
+
+
+def _operand(x: Any) -> Any:
+    """A number stays one, so that it takes the dtype of the tensor beside it."""
+    return x if x is None or kind_of(x) else asarray(x)
+
+
+def _from_ops(name: str, count: int) -> Callable[..., Tensor]:
+    """The function of `ops` that has this name, for `count` arrays or numbers."""
     op = getattr(_ops, name)
 
-    def function(*inputs: Any, dtype: Any = None) -> Tensor:
-        result: Tensor = op(*(x if kind_of(x) and inputs[1:] else asarray(x) for x in inputs))
-        return result if dtype is None else result.to(dtype)
+    def unary(x: Any, dtype: Any = None) -> Tensor:
+        return _converted(op(asarray(x)), dtype)
 
+    def binary(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
+        return _converted(op(_operand(x1), _operand(x2)), dtype)
+
+    function: Callable[..., Tensor] = unary if count == 1 else binary
     summary = (op.__doc__ or "").partition("\n")[0]
     function.__doc__ = f"{summary} This is `ops.{name}`, with the result converted to `dtype`."
     return _named(name, function)
 
 
-_ELEMENTWISE = """
-    abs absolute add arccos arccosh arcsin arcsinh arctan arctan2 arctanh bitwise_and bitwise_or
-    bitwise_xor ceil clip cos cosh divide dot equal exp expm1 floor floor_divide fmod greater
-    greater_equal hypot invert isfinite isinf isnan less less_equal log log10 log1p log2
-    logical_and logical_not logical_or logical_xor matmul maximum minimum multiply negative
-    not_equal outer ravel reciprocal remainder sign sin sinh sqrt square subtract tan tanh
-    true_divide trunc copysign deg2rad exp2 gcd heaviside isneginf isposinf lcm logaddexp
-    logaddexp2 rad2deg signbit
+_UNARY = """
+    abs absolute arccos arccosh arcsin arcsinh arctan arctanh ceil cos cosh deg2rad exp exp2 expm1
+    floor invert isfinite isinf isnan isneginf isposinf log log10 log1p log2 logical_not negative
+    rad2deg ravel reciprocal sign signbit sin sinh sqrt square tan tanh trunc
+"""
+_BINARY = """
+    add arctan2 bitwise_and bitwise_or bitwise_xor copysign divide dot equal floor_divide fmod gcd
+    greater greater_equal heaviside hypot lcm less less_equal logaddexp logaddexp2 logical_and
+    logical_or logical_xor matmul maximum minimum multiply not_equal outer remainder subtract
+    true_divide
 """
 _SAME = """
     broadcast_to cumsum isclose linspace moveaxis ones ones_like squeeze stack
     std swapaxes tril triu var zeros zeros_like
 """
-for _name in _ELEMENTWISE.split():
-    globals()[_name] = _elementwise(_name)
-power, rint = _elementwise("pow"), _elementwise("round")
+for _count, _names in (1, _UNARY), (2, _BINARY):
+    globals().update({name: _from_ops(name, _count) for name in _names.split()})
 for _name in _SAME.split():
     spelling(f"numpy.{_name}")(getattr(_ops, _name))
-mod, fix, bitwise_not = _elementwise("remainder"), _elementwise("trunc"), _elementwise("invert")
-around, radians = round, _elementwise("deg2rad")
+power, mod = _from_ops("pow", 2), _from_ops("remainder", 2)
+fix, bitwise_not, radians = (_from_ops(name, 1) for name in ("trunc", "invert", "deg2rad"))
+around = round
 
 
-def _converted(result: Tensor, dtype: Any) -> Tensor:
-    return result if dtype is None else result.to(dtype)
+def clip(x: Any, xmin: Any = None, xmax: Any = None, dtype: Any = None) -> Tensor:
+    """The elements, kept within the bounds."""
+    return _converted(_ops.clip(asarray(x), _operand(xmin), _operand(xmax)), dtype)
+
+
+def rint(x: Any, decimals: int = 0, *, dtype: Any = None) -> Tensor:
+    """`round`, with the result converted to `dtype`."""
+    return _converted(round(x, decimals), dtype)
 
 
 def positive(a: Any, dtype: Any = None) -> Tensor:
@@ -84,7 +105,7 @@ def cbrt(x: Any, dtype: Any = None) -> Tensor:
 
 def divmod(x1: Any, x2: Any, dtype: Any = None) -> tuple[Tensor, Tensor]:
     """`floor_divide` and `remainder`."""
-    x1, x2 = asarray(x1), x2 if kind_of(x2) else asarray(x2)
+    x1, x2 = asarray(x1), _operand(x2)
     return _converted(x1 // x2, dtype), _converted(x1 % x2, dtype)
 
 

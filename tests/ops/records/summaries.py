@@ -99,6 +99,13 @@ for name, quantile in ((".quantile", np.quantile), (".nanquantile", np.nanquanti
     )
     corner(name, quantile, Sample(HOLED, np.float32([0, 0.75, 1]), 1))
 record(
+    "CountNonZero",
+    lambda x, dims=None: np.int64(np.count_nonzero(x, dims)),
+    [Sample([3, 6], dims=1), Sample(np.float32([[0, 1], [-0.0, np.nan]]))],
+    bad=[Bad(ValueError, "[-1, 1)", [3], dims=1)],
+    **NO_SLOPE,
+)
+record(
     "histc",
     histogram,
     [Sample([3, 6], 4, -2.1, 2.0), Sample([19], 3)],

@@ -177,3 +177,10 @@ ScalarCast = _as_class("ScalarCast", scalar_cast)
 MoveTo = _as_class("MoveTo", move_to)
 TensorToTuple = _as_class("TensorToTuple", _tensor_to_tuple)
 InvertPermutation = _as_class("InvertPermutation", _invert_permutation)
+
+
+@method()
+@check.arguments
+def is_complex(input: Tensor) -> bool:
+    """Whether the elements are complex numbers."""
+    return input.dtype.numpy.kind == "c"

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from sporule._core import check
 from sporule._core import dtypes as public
-from sporule._core.seeds import Generator, global_key, key_of
+from sporule._core.seeds import Generator, key_of
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.assignment import _Overwrite
-from sporule._ops.random.distributions import _draw, _flipped, _Floats, randn_like
+from sporule._ops.random.distributions import _draw, _flipped, _Floats
 from sporule._ops.spellings import method
 from sporule_runtime.dtypes import FLOATS
 
@@ -56,18 +55,3 @@ def _exponential(
     # With 53 bits a wait is all but never zero, so it is safe to divide by.
     shares = _draw(key_of(generator), self.shape, public.float64, False)
     return _Overwrite()(self, ((-shares).log1p() / -lambd).to(self.dtype))
-
-
-@method("cauchy")
-@check.arguments
-def _cauchy(self: Tensor, median: check.Real = 0.0, sigma: check.Positive = 1.0) -> Tensor:
-    """Draws of float32 from the Cauchy distribution, in the shape of this tensor."""
-    angles = (_draw(global_key, self.shape, public.float64, False) - 0.5) * math.pi
-    return (angles.tan() * sigma + median).float()
-
-
-@method("log_normal")
-@check.arguments
-def _log_normal(self: Tensor, mean: check.Real = 1.0, std: check.Positive = 2.0) -> Tensor:
-    """Floats like this tensor, whose logarithms are normal with this mean and deviation."""
-    return (randn_like(self) * std + mean).exp()

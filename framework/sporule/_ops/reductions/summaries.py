@@ -17,13 +17,24 @@ from sporule._ops.reductions.statistics import _axes, std, var
 from sporule._ops.spellings import method
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
-from sporule_runtime.dtypes import FLOATS
+from sporule_runtime.dtypes import ANY, FLOATS, INT64
 
 
 @method()
 def aminmax(input: Tensor, *, axis: int | None = 0, keepdims: bool = False) -> Any:
     """The smallest and the largest elements along an axis, or with None, of all."""
     return basic.amin(input, axis, keepdims), basic.amax(input, axis, keepdims)
+
+
+class CountNonZero(Operator, dtypes=ANY):
+    """How many elements along some axes, by default all, are not zero, as int64."""
+
+    dims: Axes | None = None
+
+    def compute(self, x: Value) -> Value:
+        axes = _axes(x, self.dims)
+        ones = primitives.cast(primitives.not_equal(x, 0), INT64)
+        return primitives.drop_axes(primitives.reduce_sum(ones, axes), axes)
 
 
 def count_nonzero(
@@ -146,7 +157,7 @@ def _sum_to_size(self: Tensor, *size: Any) -> Tensor:
 
 @method("allclose")
 def _allclose(
-    self: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+    input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
     """Whether `isclose` holds for every element."""
-    return bool(self.isclose(other, rtol, atol, equal_nan).all())
+    return bool(input.isclose(other, rtol, atol, equal_nan).all())

@@ -19,6 +19,12 @@ for _module, _names in {
         spelling(f"mint.{_name}")(getattr(_module, _name))
 
 
+def _size(owner: str, positional: tuple[Any, ...], named: Any) -> Any:
+    if positional and named is not None:
+        raise TypeError(f"For '{owner}', give the shape by position or as 'size', but not both.")
+    return shapes._unpacked(positional if named is None else (named,))
+
+
 def ones(size: Any, *, dtype: Any = None) -> Tensor:
     """A tensor of ones, by default float32."""
     return shapes.ones(size, dtype)
@@ -29,9 +35,7 @@ def empty(
 ) -> Tensor:
     """A tensor to be filled, of a shape given size by size or whole. It holds zeros."""
     _check_device("empty", device)
-    if sizes and size is not None:
-        raise TypeError("For 'empty', give the shape by position or as 'size', but not both.")
-    return shapes.zeros(shapes._unpacked(sizes) if size is None else size, dtype)
+    return shapes.zeros(_size("empty", sizes, size), dtype)
 
 
 def empty_like(

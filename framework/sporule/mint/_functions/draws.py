@@ -1,4 +1,4 @@
-"""Random numbers. Tensors live on the device of the context, whatever `device` names."""
+"""Random numbers."""
 
 from __future__ import annotations
 
@@ -9,27 +9,12 @@ from sporule._core.dtypes import float64, int64
 from sporule._core.seeds import Generator, global_key, key_of
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.creation import arange
-from sporule._ops.arrays.shapes import _unpacked
+from sporule._ops.arrays.shape_methods import _check_device
 from sporule._ops.operator import Operator
 from sporule._ops.random import distributions
 from sporule._ops.random.distributions import _check_count, _choose, _draw, _Integers
+from sporule.mint._functions.creation import _size
 from sporule_runtime.dtypes import FLOATS
-
-
-def _check_device(device: Any) -> None:
-    if device is not None and not isinstance(device, str):
-        raise TypeError(f"'device' must be a string or None, but got {check.describe(device)}.")
-
-
-def _floats(size: Any, generator: Any, dtype: Any, device: Any, is_normal: bool) -> Tensor:
-    _check_device(device)
-    return _draw(key_of(generator), size, dtype, is_normal)
-
-
-def _size(positional: tuple[Any, ...], named: Any) -> Any:
-    if positional and named is not None:
-        raise TypeError("'size' is given twice.")
-    return _unpacked(positional if named is None else (named,))
 
 
 def rand(
@@ -40,7 +25,8 @@ def rand(
     device: str | None = None,
 ) -> Tensor:
     """Floats that are uniform in [0, 1)."""
-    return _floats(_size(sizes, size), generator, dtype, device, False)
+    _check_device("rand", device)
+    return _draw(key_of(generator), _size("rand", sizes, size), dtype, False)
 
 
 def randn(
@@ -51,17 +37,20 @@ def randn(
     device: str | None = None,
 ) -> Tensor:
     """Normal floats, of mean 0 and deviation 1."""
-    return _floats(_size(sizes, size), generator, dtype, device, True)
+    _check_device("randn", device)
+    return _draw(key_of(generator), _size("randn", sizes, size), dtype, True)
 
 
 def rand_like(input: Tensor, *, dtype: Any = None, device: str | None = None) -> Tensor:
     """`rand`, in the shape and the type of another tensor."""
-    return _floats(input.shape, None, dtype or input.dtype, device, False)
+    _check_device("rand_like", device)
+    return _draw(global_key, input.shape, dtype or input.dtype, False)
 
 
 def randn_like(input: Tensor, *, dtype: Any = None, device: str | None = None) -> Tensor:
     """`randn`, in the shape and the type of another tensor."""
-    return _floats(input.shape, None, dtype or input.dtype, device, True)
+    _check_device("randn_like", device)
+    return _draw(global_key, input.shape, dtype or input.dtype, True)
 
 
 def _bounds(low: Any, high: Any) -> tuple[Any, Any]:
@@ -80,7 +69,7 @@ def randint(
     device: str | None = None,
 ) -> Tensor:
     """Integers that are uniform in [low, high). `randint(high, size)` starts from 0."""
-    _check_device(device)
+    _check_device("randint", device)
     if size is None:
         high, size = None, high
     return _Integers()(key_of(generator), size, *_bounds(low, high), dtype or int64)
@@ -95,7 +84,7 @@ def randint_like(
     device: str | None = None,
 ) -> Tensor:
     """`randint`, in the shape and the type of another tensor. A lone bound is `high`."""
-    _check_device(device)
+    _check_device("randint_like", device)
     return _Integers()(global_key, input.shape, *_bounds(low, high), dtype or input.dtype)
 
 

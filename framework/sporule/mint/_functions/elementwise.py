@@ -13,7 +13,7 @@ from sporule._ops.spellings import spelling
 _AS_IN_OPS = """
     abs acos acosh addcdiv arccos arccosh arcsinh arctan arctan2 arctanh asin asinh atan
     atan2 atanh bitwise_and bitwise_or bitwise_xor ceil clamp cos cosh div divide eq erf erfc exp
-    exp2 expm1 float_power floor floor_divide fmod gcd greater greater_equal gt imag isclose
+    exp2 expm1 float_power floor floor_divide fmod gcd ge greater greater_equal gt imag isclose
     isfinite isinf le less less_equal log log10 log1p log2 logaddexp logaddexp2 logical_and
     logical_not logical_or logical_xor lt maximum minimum mul nan_to_num ne neg negative not_equal
     polar pow real reciprocal remainder round rsqrt sigmoid sin sinc sinh sqrt square tan tanh
@@ -22,6 +22,8 @@ _AS_IN_OPS = """
 for _name in _AS_IN_OPS.split():
     spelling(f"mint.{_name}")(getattr(ops, _name))
 spelling("mint.bitwise_not")(comparisons.invert)
+spelling("mint.clip")(ops.clamp)
+spelling("mint.fix")(ops.trunc)
 
 
 def _scaled(other: Any, alpha: Any) -> Any:

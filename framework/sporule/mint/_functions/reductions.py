@@ -10,7 +10,7 @@ from sporule._core.dtypes import float32, float64, int64
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.scatter import Bincount
 from sporule._ops.elementwise.arithmetic import maximum, minimum
-from sporule._ops.reductions import basic, distances, order, running, statistics, summaries
+from sporule._ops.reductions import basic, order, running, statistics, summaries
 from sporule._ops.spellings import spelling
 from sporule_runtime.dtypes import COMPLEX, FLOATS
 
@@ -59,7 +59,7 @@ def any(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
 
 def count_nonzero(input: Tensor, dim: Any = None) -> Tensor:
     """How many elements along some axes are not zero."""
-    return summaries.count_nonzero(input, dim, dtype=int64)
+    return summaries.CountNonZero(dim)(input)
 
 
 def amax(input: Tensor, dim: Any = (), keepdim: bool = False) -> Tensor:
@@ -162,17 +162,6 @@ def logsumexp(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
     return statistics.logsumexp(input.float() if is_whole else input, dim, keepdim)
 
 
-def norm(
-    input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, *, dtype: Any = None
-) -> Tensor:
-    """The `p`-norm of the elements along some axes, or with "nuc", the nuclear norm of matrices."""
-    if p == "nuc":
-        return distances.matrix_norm(
-            input, p, dim or tuple(range(input.ndim)), keepdim, dtype=dtype
-        )
-    return distances.vector_norm(input, 2 if p in ("fro", None) else p, dim, keepdim, dtype=dtype)
-
-
 @check.arguments
 def cdist(
     x1: Tensor,
@@ -189,6 +178,11 @@ def cdist(
     Every `compute_mode` subtracts the rows, since a matrix product would lose digits.
     """
     return statistics.cdist(x1, x2, float(p))
+
+
+def cdist_(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
+    """`cdist`. Despite its name, it writes to neither input."""
+    return cdist(x1, x2, p)
 
 
 def cumsum(input: Tensor, dim: int, dtype: Any = None) -> Tensor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sporule import ops
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.algebra import products
@@ -16,6 +17,8 @@ from sporule_compiler.transforms.effects import size_from
 from sporule_runtime.dtypes import INT64
 
 spelling("mint.nn.functional.embedding")(embeddings.embedding)
+spelling("mint.nn.functional.broadcast_to")(shapes.broadcast_to)
+spelling("mint.nn.functional.clamp")(ops.clamp)
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -1,11 +1,14 @@
-"""Normalisation."""
+"""Norms and normalisation."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.shapes import zeros
 from sporule._ops.neural import normalization
+from sporule._ops.reductions import distances
 from sporule._ops.reductions.statistics import _vector_norm
 from sporule._ops.spellings import entry, spelling
 from sporule_compiler import primitives
@@ -14,6 +17,18 @@ from sporule_runtime.dtypes import FLOATS
 
 spelling("mint.nn.functional.layer_norm")(normalization.layer_norm)
 spelling("mint.nn.functional.group_norm")(normalization.group_norm)
+
+
+@spelling("mint.norm")
+def norm_ext(
+    input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, *, dtype: Any = None
+) -> Tensor:
+    """The `p`-norm of the elements along some axes, or with "nuc", the nuclear norm of matrices."""
+    if p == "nuc":
+        return distances.matrix_norm(
+            input, p, dim or tuple(range(input.ndim)), keepdim, dtype=dtype
+        )
+    return distances.vector_norm(input, 2 if p in ("fro", None) else p, dim, keepdim, dtype=dtype)
 
 
 @entry(FLOATS, wide=True)
