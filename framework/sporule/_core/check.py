@@ -156,12 +156,13 @@ def convert(name: str, value: Any, annotation: Any) -> Any:
 
 def arguments(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Check and convert a function's or a constructor's arguments by their annotations."""
-    signature, owner = inspect.signature(function), function.__qualname__.removesuffix(".__init__")
+    owner = function.__qualname__.removesuffix(".__init__")
     origin = Origin(owner)
 
     @functools.cache
     def checks(count: int, *keywords: str) -> list[tuple[int | str, str, Any]]:
         """The place, name and annotation of each argument to check, in calls of one form."""
+        signature = inspect.signature(function)
         bound = bind(signature, owner, range(count), dict(zip(keywords, keywords)))
         annotations = typing.get_type_hints(function, include_extras=True)
         return [

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 import typing
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -381,12 +382,22 @@ def _bind(
 
 
 @_once_per_class
+def _declared_by(kind: type) -> dict[str, Any]:
+    """The annotations of a class's own public names.
+
+    `get_type_hints` on each op would evaluate those of its bases anew, for a fifth of the import.
+    """
+    own = {name: x for name, x in inspect.get_annotations(kind).items() if not name.startswith("_")}
+    if not own:
+        return own
+    alone = type(kind.__name__, (), {"__annotations__": own, "__module__": kind.__module__})
+    return typing.get_type_hints(alone, include_extras=True)
+
+
+@_once_per_class
 def _attributes_of(kind: type) -> tuple[inspect.Signature, dict[str, Any]]:
-    annotations = {
-        name: annotation
-        for name, annotation in typing.get_type_hints(kind, include_extras=True).items()
-        if not name.startswith("_") and typing.get_origin(annotation) is not ClassVar
-    }
+    declared = {name: x for base in kind.__mro__[::-1] for name, x in _declared_by(base).items()}
+    annotations = {name: x for name, x in declared.items() if typing.get_origin(x) is not ClassVar}
     manner, missing = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
     fields = [inspect.Parameter(x, manner, default=getattr(kind, x, missing)) for x in annotations]
     return inspect.Signature(fields), annotations
@@ -408,3 +419,10 @@ def fixed(size: Dim) -> int:
     """A size that a body needs as a number. A graph then serves that size alone."""
     assert state.trace is not None
     return int(state.trace.number(size))
+
+
+def bit_length(size: Dim) -> int:
+    """How many bits a size has. A graph then serves every size that has as many."""
+    assert state.trace is not None
+    number = state.trace.number(size)
+    return next(bits for bits in itertools.count() if not number >= 1 << bits)

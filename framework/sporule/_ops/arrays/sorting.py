@@ -11,7 +11,7 @@ from sporule._core.tensor import Tensor
 from sporule._ops.arrays.scatter import _along, gather_elements
 from sporule._ops.arrays.selection import Unique, _ranks
 from sporule._ops.inputs import Indices, Operand
-from sporule._ops.operator import Operator, fixed
+from sporule._ops.operator import Operator, bit_length
 from sporule._ops.spellings import entry, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
@@ -145,7 +145,7 @@ def intopk(x1: Tensor, x2: Tensor, k: int) -> Tensor:
 def _count_below(rows: Value, values: Value, or_equal: bool) -> Value:
     """A binary search, with a step for each bit of the length. NaN is the largest."""
     size, found = constant(rows.shape[-1], INT64), primitives.full(values.shape, 0, INT64)
-    for bit in reversed(range(fixed(rows.shape[-1]).bit_length())):
+    for bit in reversed(range(bit_length(rows.shape[-1]))):
         trial = primitives.minimum(found + (1 << bit), size)
         probe = primitives.Gather(_along(rows.ndim - 1, rows.ndim))(rows, trial - 1)
         if or_equal:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.sorting import _is_nan, _picked
-from sporule._ops.operator import Operator, fixed
+from sporule._ops.operator import Operator, bit_length
 from sporule._ops.promotion import promote
 from sporule._ops.spellings import entry, method
 from sporule_compiler import primitives
@@ -32,7 +32,7 @@ def _axis_back(rows: Value, axis: int, like: Value) -> Value:
 def _doubling_steps(rows: Value) -> Iterator[tuple[Value, Value]]:
     """For 1, 2, 4 and so on: the position that far before each, and whether there is one."""
     places = primitives.iota(rows.shape, (rows.ndim - 1,))
-    for bit in range(max(fixed(rows.shape[-1]) - 1, 0).bit_length()):
+    for bit in range(bit_length(rows.shape[-1] - 1)):
         yield primitives.maximum(places - (1 << bit), 0), places >= 1 << bit
 
 
