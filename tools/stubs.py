@@ -18,7 +18,7 @@ from textwrap import indent
 from types import ModuleType
 from typing import Any
 
-from sporule import dataset, nn, train
+from sporule import dataset, experimental, mint, nn, train
 from sporule._core import tensor_methods
 from sporule._core.tensor import Tensor
 from sporule._ops import table
@@ -35,6 +35,13 @@ MODULES = {
     "sporule.dataset": "",
     "sporule.dataset.transforms": "",
     "sporule.dataset.vision": "",
+    "sporule.experimental": "",
+    "sporule.experimental.optim": "",
+    "sporule.mint": "mint",
+    "sporule.mint.linalg": "mint.linalg",
+    "sporule.mint.nn": "",
+    "sporule.mint.nn.functional": "mint.nn.functional",
+    "sporule.mint.special": "mint.special",
     "sporule.nn": "",
     "sporule.numpy": "numpy",
     "sporule.ops": "ops",
@@ -113,7 +120,7 @@ def _is_widened(member: Any) -> bool:
 def _widened() -> dict[int, tuple[str, str]]:
     """The package and the name under which each such member is declared anew, by its id."""
     found: dict[int, tuple[str, str]] = {}
-    for package in (nn, train, dataset):
+    for package in (nn, train, dataset, mint.nn, experimental.optim):
         for name in sorted(package.__all__, key=lambda x: vars(package)[x].__name__ != x):
             if _is_widened(member := vars(package)[name]):
                 found.setdefault(id(member), (package.__name__, name))

@@ -14,14 +14,33 @@ KNOWN = {
         (".*", "RuntimeError", ""),
         (".select", "ValueError", ""),
         ("split", "TypeError", "-1"),
+        # MindSpore first objects to the type of another argument.
+        ("hinge_embedding_loss|MultiMarginLoss|matrix_norm|fold", "TypeError", ""),
     ],
     "Calls with no answer": [
         ("MatrixInverse|Reshape|ReduceMax|ReduceMin", "accepted", ""),
         ("nn.SoftmaxCrossEntropyWithLogits", "accepted", "sparse"),
         ("nll_loss", "a crash", ""),
+        ("gaussian_nll_loss|bucketize|LSTM", "accepted", ""),
     ],
     "Methods that work in place": [(_IN_PLACE, "values 1|accepted", "")],
     "Signs of singular vectors": [("Svd|svd", "values [12]|gradients 0", "^(?!.*uv': False)")],
+    "The order of eigenvalues": [("eig|eigvals", "values [01]", "")],
+    "Batches and broadcasting that MindSpore misreads": [
+        ("CholeskyInverse", "values 0", r"shape=\[2, ., .\]"),
+        ("pinv", "(values|gradients) 0 form", r"shape=\[2, 3, 3\]"),
+        ("Cross", "(values|gradients) 0", r"\[1, 3\]"),
+        ("mint.nn.functional.binary_cross_entropy", "(values|gradients) 0", r"\[19\]\)"),
+    ],
+    "A shift by a type's width or more": [("LeftShift", "values 0", "")],
+    "`x.choose`": [(".choose", "(values|gradients) 0", "^float32")],
+    "`addbmm` of integers": [("addbmm", "values 0 form", "^int32")],
+    "Running log-sums of nothing": [
+        ("logcumsumexp", "values 0", "-inf"),
+        ("CumulativeLogsumexp", "values 0", "exclusive"),
+    ],
+    "`L2NormalizeGrad`": [("ops.operations._grad_ops.L2NormalizeGrad", "values 0", "")],
+    "The last two results of `ops.LSTM`": [("LSTM", "values [34] form", "")],
     "Ties in `TopK`": [("TopK", "values 1", "^int32")],
     "Integer division by zero, and powers that overflow": [
         ("RealDiv|TruncateDiv|FloorDiv|FloorMod|Mod|Pow|div", "values 0", "^int32"),
@@ -32,6 +51,8 @@ KNOWN = {
         ("BatchNorm", "values [1-4] zero", ""),
         ("Adam|AdamWeightDecay", "values [0-2] zero", ""),
         ("ApplyRMSProp|ApplyCenteredRMSProp", "values 0 zero", ""),
+        ("FusedSparse(Adam|LazyAdam|Ftrl|ProximalAdagrad)", "values [12] zero", ""),
+        ("Median", "values 1 zero", "global_median"),
     ],
     "Gradients that MindSpore leaves at zero": [
         ("KLDivLoss|(Sigmoid|Softmax)CrossEntropyWithLogits|NLLLoss", "gradients 1 zero", ""),
@@ -39,11 +60,13 @@ KNOWN = {
         ("batch_norm", "gradients [12] zero", ""),
         ("BatchNorm", "gradients [34] zero", ""),
         ("MatrixDiagV3|MatrixDiagPartV3", "gradients 1 zero", ""),
-        ("Fill|LinSpace|OneHot", "gradients . zero", ""),
+        ("Fill|LinSpace|OneHot|InplaceUpdateV2", "gradients . zero", ""),
+        ("mint.nn.functional.binary_cross_entropy", "gradients 2 zero", ""),
+        ("Xdivy", "gradients 0 zero", r"\(0, 0\)"),
     ],
     "Gradients that are not the slope": [
         ("SeLU|numpy.rot90|SoftmaxCrossEntropyWithLogits", "gradients 0", ""),
-        ("Mod|TensorScatter(Update|Mul|Div|Elements)", "gradients 1", ""),
+        ("Mod|TensorScatter(Update|Mul|Div|Elements)|IndexPut|CholeskySolve", "gradients 1", ""),
         ("L2Normalize", "gradients 0", "-0.002"),
         ("EmbeddingLookup", "gradients 0 form", ""),
         ("SparseSoftmaxCrossEntropyWithLogits", "gradients 0 form", "is_grad"),
@@ -52,6 +75,9 @@ KNOWN = {
     "A product of no elements": [("ReduceProd", "values 0", r"\[0, ")],
     "`ReduceAny` of integers": [("ReduceAny", "values 0", "^int32")],
     "Padding in a max pool of integers": [("nn.MaxPool2d|max_pool3d", "values [01]", "^int32")],
+    "A fractional max pool of negative integers": [
+        ("FractionalMaxPoolWithFixedKsize", "values [01]", "^int32")
+    ],
     "`nn.ClipByNorm` with an `axis`": [("nn.ClipByNorm", "values 0|gradients .", "axis")],
     "`ROIAlign` with a `sample_num` of 0": [("ROIAlign", "values 0", "sample_num': 0")],
     "Bicubic interpolation": [

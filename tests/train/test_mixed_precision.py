@@ -126,3 +126,15 @@ def test_auto_keeps_the_masks_and_the_softmax_of_attention_wide(mode):
 
     weights = amp.auto_mixed_precision(Attend(), "auto", float16)(ops.ones((3, 1, 8)))
     np.testing.assert_allclose(weights.asnumpy(), 1 / 3, 1e-6)
+
+
+def test_the_levels_treat_mints_layers_as_their_twins():
+    layers = sporule.mint.nn
+    for convolution in (layers.Conv2d, layers.ConvTranspose2d):
+        layer, x = convolution(1, 1, 1, bias=False), Tensor([[[[NEARLY_ONE]]]])
+        layer.weight.set_data(ops.ones_like(layer.weight))
+        result = amp.auto_mixed_precision(layer, "O1")(x)
+        assert (result.item(), result.dtype) == (1, float32)
+    for norm in (layers.LayerNorm(2), layers.BatchNorm1d(2)):
+        norm.bias.set_data(Tensor([NEARLY_ONE] * 2))
+        assert amp.auto_mixed_precision(norm, "O2")(ops.zeros((1, 2)))[0, 0].item() == NEARLY_ONE

@@ -32,7 +32,7 @@ def all_finite(inputs: Sequence[Tensor]) -> Tensor:
 
 
 def get_white_list() -> list[type[Cell]]:
-    """The kinds of layer that "O1" runs in low precision."""
+    """The kinds of layer that "O1" runs in low precision, as it does their twins in `mint`."""
     return [
         *(
             getattr(_convolutions, f"Conv{rank}d{kind}")
@@ -45,8 +45,13 @@ def get_white_list() -> list[type[Cell]]:
 
 
 def get_black_list() -> list[type[Cell]]:
-    """The kinds of layer that "O2" keeps in float32."""
+    """The kinds of layer that "O2" keeps in float32, as it does their twins in `mint`."""
     return [_norms.BatchNorm1d, _norms.BatchNorm2d, _norms.BatchNorm3d, _norms.LayerNorm]
+
+
+def _is_among(kinds: tuple[type, ...], cell: Cell) -> bool:
+    """A layer of `mint.nn` also counts as its twin in `nn`, so the lists need not load `mint`."""
+    return isinstance(cell, kinds) or issubclass(getattr(type(cell), "_twin", Cell), kinds)
 
 
 @check.arguments
@@ -65,7 +70,7 @@ def custom_mixed_precision(
         check.refuse(
             "white_list" if white_list else "black_list", "Cell classes", others, TypeError
         )
-    listed = [cell for _, cell in network.cells_and_names() if isinstance(cell, kinds)]
+    listed = [cell for _, cell in network.cells_and_names() if _is_among(kinds, cell)]
     for root in listed if black_list is None else [network]:
         root.to_float(dtype)._result_precision = dtypes.float32
     if white_list is None:

@@ -194,6 +194,10 @@ def product(name, reference, samples, spellings="", bad=(), **options):
     system(name, reference, samples, spellings, bad, NUMBERS, **options)
 
 
+def roomy(x):
+    return np.int64(x) if x.dtype.kind in "iu" else x
+
+
 def added(multiply):
     return lambda x, a, b, beta=1, alpha=1: beta * x + alpha * multiply(a, b)
 
@@ -212,7 +216,11 @@ product(
     ".addbmm mint.addbmm",
 )
 product("inner", np.inner, [Sample([2, 3, 5], [4, 5]), Sample([], [3])], ".inner")
-product("vecdot", np.vecdot, [Sample([3, 5], [5]), Sample([3, 5], [3, 1], axis=0)])
+product(
+    "vecdot",
+    lambda x, y, axis=-1: np.vecdot(*np.broadcast_arrays(roomy(x), roomy(y)), axis=axis),
+    [Sample([3, 5], [5]), Sample([3, 5], [3, 1], axis=0)],
+)
 product("kron", np.kron, [Sample([2, 3], [2, 2, 4])])
 product(
     "Cross",
@@ -221,6 +229,6 @@ product(
     "cross .cross mint.cross",
     [Bad(ValueError, "size", [2], [2])],
 )
-product("vander", lambda x, n=None: np.vander(x, n).astype(x.dtype), [Sample([4]), Sample([3], 5)])
+product("vander", lambda x, n=None: np.vander(roomy(x), n), [Sample([4]), Sample([3], 5)])
 product("mint.dot", np.dot, [Sample([5], [5])], "mint.vdot", [Bad(ValueError, "rank", [2, 2], [2])])
 system("mint.outer", np.outer, [Sample([3], [5])], dtypes=ALL)

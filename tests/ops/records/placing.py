@@ -30,9 +30,9 @@ record(
     ".tensor_split",
     [Bad(ValueError, "indices_or_sections positive", [2], 0)],
 )
-for name in ("vsplit", "hsplit", "dsplit"):
-    uneven = Bad(ValueError, "divisor", [3, 3, 3], 2)
-    record(name, getattr(np, name), [Sample([2, 2, 4], 2)], ALL, f".{name}", [uneven])
+for axis, name in enumerate(("vsplit", "hsplit", "dsplit")):
+    samples = [Sample([2, 2, 4], 2), Sample([3, 3, 3], 2)]
+    record(name, lambda x, n, axis=axis: np.array_split(x, n, axis), samples, ALL, f".{name}")
 for name in ("flipud", "fliplr"):
     record(name, getattr(np, name), [Sample([2, 3])], ALL, f".{name}")
 record("block_diag", linalg.block_diag, [Sample([2, 3], [2], [])])
@@ -105,11 +105,16 @@ record(
 )
 record("InplaceUpdateV2", lambda x, at, v: placed(x, list(at), v), [Sample([3, 2], (2, 0), [2, 2])])
 WILD = np.int32([-1, 1, 7])
+
+
+def taken(x, at, axis=None, mode="clip"):
+    at = np.where(at < 0, at + np.size(x, axis), at)
+    return np.take(x, at, axis, mode="raise" if axis is None else mode)
+
+
 record(
     ".take",
-    lambda x, at, axis=None, mode="clip": np.take(
-        x, at, axis, mode="raise" if axis is None else mode
-    ),
+    taken,
     [Sample([2, 3], WILD, 0), Sample([2, 4], WILD), Sample([2, 3], WILD, 1, "wrap")],
 )
 record(

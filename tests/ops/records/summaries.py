@@ -17,10 +17,10 @@ def median(x, axis=-1, keepdims=False, skips=False):
     return [y if keepdims else y.squeeze(axis) for y in (np.take_along_axis(x, at, axis), at)]
 
 
-def running(beats):
+def running(beats, dtype):
     def reference(x, axis):
         rows = np.moveaxis(x, axis, 0)
-        best, at = rows.copy(), np.zeros(rows.shape, np.int64)
+        best, at = rows.copy(), np.zeros(rows.shape, dtype)
         for n in range(1, len(rows)):
             wins = beats(rows[n], best[n - 1]) | (rows[n] != rows[n])
             best[n], at[n] = np.where(wins, rows[n], best[n - 1]), np.where(wins, n, at[n - 1])
@@ -123,11 +123,13 @@ record(
     bad=[Bad(ValueError, "range ascend", [3], np.float32([2, 1]), nbins=2)],
     **NO_SLOPE,
 )
-for name, beats in (("max", np.greater_equal), ("min", np.less_equal)):
-    samples = [Sample([6, 3], 0)]
-    record(f"cum{name}", running(beats), samples, ALL, f".cum{name} mint.cum{name}")
-    corner(f"cum{name}", running(beats), Sample(TIED, -1))
-    record(f"Cum{name}", running(beats), [Sample([6, 3], axis=0)])
+for name, reference, spellings in (
+    ("max", running(np.greater_equal, np.int64), ".cummax mint.cummax"),
+    ("min", running(np.less_equal, np.int32), ".cummin"),
+):
+    record(f"cum{name}", reference, [Sample([6, 3], 0)], ALL, spellings)
+    corner(f"cum{name}", reference, Sample(TIED, -1))
+    record(f"Cum{name}", reference, [Sample([6, 3], axis=0)])
 record(
     "logcumsumexp",
     log_totals,

@@ -274,7 +274,7 @@ record(
     ],
     FLOATS,
     F + "embedding",
-    [Bad(ValueError, "weight matrix", IDS, [5])],
+    [Bad(ValueError, "weight matrix", IDS, [5]), Bad(IndexError, "-1", np.int32([-1]), [5, 3])],
     differentiable=False,
     edges=(),
 )

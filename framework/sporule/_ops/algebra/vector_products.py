@@ -12,7 +12,7 @@ from sporule._ops.spellings import entry, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast, reshape, widen
-from sporule_runtime.dtypes import COMPLEX, INTEGERS, NUMBERS
+from sporule_runtime.dtypes import COMPLEX, INT64, INTEGERS, NUMBERS
 
 _SUMMABLE = NUMBERS | COMPLEX
 # MindSpore's value for an axis that is not given.
@@ -69,9 +69,17 @@ def inner(input: Value, other: Value) -> Value:
     return _contracted(input, other, ([input.ndim - 1], [other.ndim - 1]))
 
 
+def _roomy(x: Value) -> Value:
+    return cast(x, INT64) if x.dtype in INTEGERS else x
+
+
 @entry(_SUMMABLE)
 def vecdot(x: Operand, y: Operand, axis: int = -1) -> Value:
-    """The dot products along an axis of two tensors that broadcast. `x` is conjugated."""
+    """The dot products along an axis of two tensors that broadcast. Integers give int64.
+
+    `x` is conjugated.
+    """
+    x, y = _roomy(x), _roomy(y)
     products = primitives.conjugate(widen(x)) * widen(y)
     check.rank("x", products, 1)
     axes = [check.axis("axis", axis, products.ndim)]
@@ -118,8 +126,12 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
 
 @entry(NUMBERS)
 def vander(x: Value, N: check.Count | None = None) -> Value:
-    """A row of falling powers for each element, from `N - 1`, by default `len(x) - 1`, to 0."""
+    """A row of falling powers for each element, from `N - 1`, by default `len(x) - 1`, to 0.
+
+    Integers give int64.
+    """
     check.rank("x", x, 1, 1)
+    x = _roomy(x)
     wide = widen(x)
     powers = primitives.flip(primitives.iota((N or x.shape[0],), (0,), wide.dtype), [0])
     return cast(primitives.power(reshape(wide, (*x.shape, 1)), powers), x.dtype)

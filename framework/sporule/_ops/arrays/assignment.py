@@ -9,6 +9,7 @@ from sporule._core import check
 from sporule._core.parameter import Parameter
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.scatter import IndexAdd, _ScatterElements
+from sporule._ops.elementwise.arithmetic import _times_alpha
 from sporule._ops.inputs import Operand, Variable
 from sporule._ops.operator import Operator
 from sporule._ops.promotion import exact_dtype
@@ -153,13 +154,15 @@ for _name in _OTHERS.split():
 @method("add_")
 def _add(self: Tensor, other: Any, *, alpha: Any = 1) -> Tensor:
     """Adds `alpha * other` to this tensor, and returns it."""
-    return _keeping(self, "add_", self + (other if alpha == 1 else other * alpha))
+    term = other if alpha == 1 else _times_alpha(self, other, alpha)
+    return _keeping(self, "add_", self + term)
 
 
 @method("sub_")
 def _subtract(self: Tensor, other: Any, *, alpha: Any = 1) -> Tensor:
     """Subtracts `alpha * other` from this tensor, and returns it."""
-    return _keeping(self, "sub_", self - (other if alpha == 1 else other * alpha))
+    term = other if alpha == 1 else _times_alpha(self, other, alpha)
+    return _keeping(self, "sub_", self - term)
 
 
 @method("copy_")

@@ -191,6 +191,9 @@ def _brought_inside(indices: Value, size: Dim, mode: _Mode) -> Value:
 def _take(input: Value, indices: Indices, axis: int | None, mode: _Mode) -> Value:
     x = _flat(input) if axis is None or not input.ndim else input
     axis = check.axis("axis", axis or 0, x.ndim)
+    if mode == "clip":
+        indices = cast(indices, INT64)
+        indices = primitives.select(indices < 0, indices + constant(x.shape[axis], INT64), indices)
     return primitives.take(x, _brought_inside(indices, x.shape[axis], mode), axis)
 
 
@@ -205,8 +208,8 @@ def _take_as_given(
 ) -> Tensor:
     """The slices at some positions along an axis, or the elements of the flattened tensor.
 
-    `mode` says what becomes of a position out of range: by default "clip" along an axis, and
-    "raise" without one, under which a negative position counts from the end.
+    A negative position counts from the end. `mode` says what becomes of one that is still out of
+    range: by default "clip" along an axis, and "raise" without one.
     """
     mode = mode or ("raise" if axis is None else "clip")
     return _take(self, indices if index is None else index, axis, mode)

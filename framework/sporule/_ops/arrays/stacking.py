@@ -98,33 +98,27 @@ def tensor_split(input: Value, indices_or_sections: Axes, axis: int = 0) -> list
     return [primitives.alias(_slice_axis(input, axis, slice(*pair))) for pair in bounds]
 
 
-def _split_evenly(input: Tensor, cuts: Axes, axis: int) -> Any:
-    check.rank("input", input, axis + 1)
-    if isinstance(cuts, int) and cuts > 0 and input.shape[axis] % cuts:
-        check.refuse("indices_or_sections", f"a divisor of the size of axis {axis}", cuts)
-    return tensor_split(input, cuts, axis)
-
-
 @method()
 @check.arguments
 def vsplit(input: Tensor, indices_or_sections: Axes) -> Any:
-    """Cuts the first axis at some positions, or into so many equal parts."""
+    """`tensor_split` along the first axis."""
     check.rank("input", input, 2)
-    return _split_evenly(input, indices_or_sections, 0)
+    return tensor_split(input, indices_or_sections, 0)
 
 
 @method()
 @check.arguments
 def hsplit(input: Tensor, indices_or_sections: Axes) -> Any:
-    """Cuts the second axis, or a vector, at some positions or into so many equal parts."""
-    return _split_evenly(input, indices_or_sections, int(input.ndim > 1))
+    """`tensor_split` along the second axis, or of a vector."""
+    return tensor_split(input, indices_or_sections, int(input.ndim > 1))
 
 
 @method()
 @check.arguments
 def dsplit(input: Tensor, indices_or_sections: Axes) -> Any:
-    """Cuts the third axis at some positions, or into so many equal parts."""
-    return _split_evenly(input, indices_or_sections, 2)
+    """`tensor_split` along the third axis."""
+    check.rank("input", input, 3)
+    return tensor_split(input, indices_or_sections, 2)
 
 
 @method()

@@ -15,7 +15,7 @@ from sporule._ops.elementwise.base import _Binary, _broadcast, _operator, _Unary
 from sporule._ops.elementwise.transcendental import Log, _as_float
 from sporule._ops.inputs import Operand
 from sporule._ops.operator import Operator
-from sporule._ops.promotion import NARROW_INTEGERS, common_dtype
+from sporule._ops.promotion import NARROW_INTEGERS, common_dtype, promote
 from sporule._ops.spellings import function_of, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import ErrorTemplate
@@ -394,11 +394,18 @@ fmod = truncate_mod = function_of(Mod(), "fmod")
 method("__pos__")(lambda self: self)
 
 
+def _times_alpha(input: Any, other: Any, alpha: Any) -> Any:
+    """`alpha * other`, in the type that it is about to share with `input`, lest it overflow."""
+    if isinstance(input, Tensor) and isinstance(other, Tensor) and input.dtype is not other.dtype:
+        other = other.to(promote(input.dtype.numpy, other.dtype.numpy))
+    return other * alpha
+
+
 def _with_alpha(op: Operator, *methods: str) -> None:
     call = op.__call__
 
     def scaled(self: Tensor, other: Any, *, alpha: Any = None) -> Any:
-        return call(self, other if alpha is None else other * alpha)
+        return call(self, other if alpha is None else _times_alpha(self, other, alpha))
 
     scaled.__doc__ = f"`ops.{op.name}`, with `other` first multiplied by `alpha` if that is given."
     method(*methods)(scaled)

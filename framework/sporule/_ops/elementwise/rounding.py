@@ -244,10 +244,13 @@ def _clipped(x: Value, low: Value | Real | None, high: Value | Real | None) -> V
 
 @entry(NUMBERS, "clamp clip", keeps_numbers=NARROW_INTEGERS)
 def clamp(input: Operand, min: Operand | None = None, max: Operand | None = None) -> Value:
-    """Keeps each element within the bounds, of which one may be None."""
+    """Keeps each element within the bounds, of which one may be None. A NaN bound gives NaN."""
     if min is None and max is None:
         check.refuse("min", "given where 'max' is not", None)
-    return _clipped(input, min, max)
+    result = _clipped(input, min, max)
+    for bound in (min, max) if input.dtype in FLOATS else ():
+        result = result if bound is None else select(not_equal(bound, bound), bound, result)
+    return result
 
 
 clip = clamp

@@ -7,15 +7,20 @@ import math
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.algebra.einsum import einsum
-from sporule._ops.arrays.indexing import Gather
 from sporule._ops.inputs import Indices, Variable
 from sporule._ops.spellings import entry
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.primitives import cast, constant, place_index, select, stop_gradient
-from sporule_runtime.dtypes import FLOATS, INT64
+from sporule_runtime.dtypes import ANY, FLOATS, INT64
 
-_gather = Gather()
+
+@entry(ANY)
+def _embedding(weight: Value, input: Indices) -> Value:
+    """Unlike `Gather`, it refuses a negative id, which is likelier to be a mask than a position."""
+    ids = primitives.check_index(input, weight.shape[0], wraps=False)
+    at = place_index(ids, (*ids.shape, weight.shape[1]), 0)
+    return primitives.Gather((None, ids.ndim))(weight, at)
 
 
 @entry(FLOATS)
@@ -25,7 +30,7 @@ def _limit_rows(
     """Scales down, in place, each row that is named and whose norm is above `max_norm`."""
     table = stop_gradient(weight.value)
     check.dtype("weight", table.dtype, FLOATS)
-    ids = primitives.check_index(primitives.reshape(ids, (ids.size,)), table.shape[0])
+    ids = primitives.check_index(primitives.reshape(ids, (ids.size,)), table.shape[0], False)
     rows = primitives.widen(primitives.take(table, ids, 0))
     sizes = primitives.absolute(rows)
     if order == math.inf:
@@ -86,7 +91,7 @@ def embedding(
         _require_row(padding_idx, weight.shape[0])
     if max_norm is not None:
         _limit_rows(weight, input, max_norm, norm_type)
-    rows = _gather(weight, input, 0)
+    rows = _embedding(weight, input)
     if padding_idx is None and not scale_grad_by_freq:
         return rows
     return _weigh_gradients(rows, input, weight.shape[0], padding_idx, scale_grad_by_freq)

@@ -17,7 +17,7 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import equal, move_axis, reshape, select
-from sporule_runtime.dtypes import ANY, BOOL, FLOATS
+from sporule_runtime.dtypes import ANY, BOOL, FLOATS, INT32
 
 
 def _axis_last(x: Value, axis: int) -> Value:
@@ -56,9 +56,17 @@ class Cummax(Operator):
 
 
 class Cummin(Cummax):
-    """The smallest element so far along an axis, and where it last occurred. NaN propagates."""
+    """The smallest element so far along an axis, and where it last occurred. NaN propagates.
+
+    As in MindSpore, the positions are int32, though those of `Cummax` are int64.
+    """
 
     _largest = False
+
+    def compute(self, input: Value) -> tuple[Value, Value]:
+        values, positions = super().compute(input)
+        length = input.shape[self.axis] if input.ndim else 1
+        return values, primitives.as_positions(positions, length, INT32)
 
 
 @method()

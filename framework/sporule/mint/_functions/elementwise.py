@@ -26,18 +26,19 @@ spelling("mint.clip")(ops.clamp)
 spelling("mint.fix")(ops.trunc)
 
 
-def _scaled(other: Any, alpha: Any) -> Any:
-    return other if type(alpha) is int and alpha == 1 else other * alpha
+def _scaled(input: Any, other: Any, alpha: Any) -> Any:
+    is_plain = type(alpha) is int and alpha == 1
+    return other if is_plain else arithmetic._times_alpha(input, other, alpha)
 
 
 def add(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input + alpha * other`."""
-    return arithmetic.add(input, _scaled(other, alpha))
+    return arithmetic.add(input, _scaled(input, other, alpha))
 
 
 def sub(input: Any, other: Any, *, alpha: Any = 1) -> Tensor:
     """`input - alpha * other`."""
-    return arithmetic.sub(input, _scaled(other, alpha))
+    return arithmetic.sub(input, _scaled(input, other, alpha))
 
 
 @check.arguments

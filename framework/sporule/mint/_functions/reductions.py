@@ -197,7 +197,8 @@ def cummax(input: Tensor, dim: int) -> Any:
 
 def cummin(input: Tensor, dim: int) -> Any:
     """The smallest element so far along an axis, and where it last occurred."""
-    return running.cummin(input, dim)
+    values, positions = running.cummin(input, dim)
+    return values, positions.long()
 
 
 def diff(

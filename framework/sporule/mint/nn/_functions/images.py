@@ -17,6 +17,10 @@ spelling("mint.nn.functional.pixel_shuffle")(rearranging.pixel_shuffle)
 
 def pad(input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> Tensor:
     """Pads the last axes, with a pair of amounts for each, from the last. A negative one crops."""
+    if mode == "circular" and any(amount < 0 for amount in pad):
+        # What is cropped does not come round again.
+        input = padding.pad(input, [min(amount, 0) for amount in pad])
+        pad = [max(amount, 0) for amount in pad]
     return padding.pad(input, pad, mode, value)
 
 

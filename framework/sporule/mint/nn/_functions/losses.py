@@ -6,6 +6,8 @@ from typing import Any
 
 from sporule._core import check
 from sporule._core.tensor import Tensor
+from sporule._ops.arrays.shapes import zeros_like
+from sporule._ops.arrays.stacking import _promoted
 from sporule._ops.neural import losses, margin_losses
 from sporule._ops.neural.losses import _BatchReduction, _reduced, _Reduction
 from sporule._ops.spellings import entry, spelling
@@ -13,7 +15,7 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_runtime.dtypes import FLOATS
 
-for _name in ["cross_entropy", "l1_loss", "mse_loss", "soft_margin_loss"]:
+for _name in ["cross_entropy", "soft_margin_loss"]:
     spelling(f"mint.nn.functional.{_name}")(getattr(losses, _name))
 spelling("mint.nn.functional.cosine_embedding_loss")(margin_losses.cosine_embedding_loss)
 
@@ -68,8 +70,20 @@ def nll_loss(
     return losses.nll_loss(input, target, weight, ignore_index, reduction)
 
 
+def l1_loss(input: Tensor, target: Tensor, reduction: Any = "mean") -> Tensor:
+    """The size of the difference, in the common dtype of the two."""
+    return losses.l1_loss(*_promoted([input, target]), reduction)
+
+
+def mse_loss(input: Tensor, target: Tensor, reduction: Any = "mean") -> Tensor:
+    """The square of the difference, in the common dtype of the two."""
+    return losses.mse_loss(*_promoted([input, target]), reduction)
+
+
+@check.arguments
 def smooth_l1_loss(
-    input: Tensor, target: Tensor, reduction: Any = "mean", beta: float = 1.0
+    input: Tensor, target: Tensor, reduction: Any = "mean", beta: check.Real = 1.0
 ) -> Tensor:
     """The size of the difference, rounded off to a parabola within `beta`."""
-    return losses.smooth_l1_loss(input, target, beta, reduction)
+    gap = input - target
+    return losses.smooth_l1_loss(gap, zeros_like(gap), beta, reduction)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, ClassVar, Literal
 
+from sporule import nn
 from sporule._core import check, dtypes
 from sporule._core.check import Count, Counts, Paddings
 from sporule._core.parameter import Parameter
@@ -91,17 +92,19 @@ class _Forward(_Convolution):
 class Conv1d(_Forward):
     """Convolution over one axis. `weight` is (out_channels, in_channels / groups, kernel_size)."""
 
-    _rank = 1
+    _rank, _twin = 1, nn.Conv1d
 
 
 class Conv2d(_Forward):
     """Convolution over two axes. `weight` is (out_channels, in_channels / groups, *kernel_size)."""
 
+    _twin = nn.Conv2d
+
 
 class Conv3d(_Forward):
     """`Conv2d` over three axes."""
 
-    _rank = 3
+    _rank, _twin = 3, nn.Conv3d
 
 
 class ConvTranspose2d(_Convolution):
@@ -109,6 +112,8 @@ class ConvTranspose2d(_Convolution):
 
     A call's `output_size` takes the place of `output_padding`.
     """
+
+    _twin = nn.Conv2dTranspose
 
     @check.arguments
     def __init__(

@@ -23,14 +23,14 @@ class L1Loss(_Reduced):
     """The size of the difference."""
 
     def construct(self, input: Tensor, target: Tensor) -> Tensor:
-        return losses.l1_loss(input, target, self.reduction)
+        return functions.l1_loss(input, target, self.reduction)
 
 
 class MSELoss(_Reduced):
     """The square of the difference."""
 
     def construct(self, input: Tensor, target: Tensor) -> Tensor:
-        return losses.mse_loss(input, target, self.reduction)
+        return functions.mse_loss(input, target, self.reduction)
 
 
 class SoftMarginLoss(_Reduced):
@@ -162,4 +162,4 @@ def kl_div_ext(
 
 def mse_loss_ext(input: Tensor, target: Tensor, reduction: Any = "mean") -> Tensor:
     """`MSELoss` as a function."""
-    return losses.mse_loss(input, target, reduction)
+    return functions.mse_loss(input, target, reduction)

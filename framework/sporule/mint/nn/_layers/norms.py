@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from sporule import nn
 from sporule._core import check, dtypes
 from sporule._core.check import MOST_AXES, Count
 from sporule._core.groups import _WORLD, GlobalComm, _group
@@ -21,6 +22,8 @@ from sporule.nn._norms import _vector
 
 class LayerNorm(Cell):
     """Normalises over the last axes, which have this shape, and applies `weight` and `bias`."""
+
+    _twin = nn.LayerNorm
 
     @check.arguments
     def __init__(
@@ -50,6 +53,8 @@ class LayerNorm(Cell):
 
 class GroupNorm(Cell):
     """Normalises each group of channels of each sample. `affine` trains `weight` and `bias`."""
+
+    _twin = nn.GroupNorm
 
     @check.arguments
     def __init__(
@@ -146,7 +151,7 @@ class _BatchNorm(Cell):
 class BatchNorm1d(_BatchNorm):
     """`BatchNorm2d` for inputs of shape (batch, channels) or (batch, channels, length)."""
 
-    _ranks = 2, 3
+    _ranks, _twin = (2, 3), nn.BatchNorm1d
 
 
 class BatchNorm2d(_BatchNorm):
@@ -157,19 +162,19 @@ class BatchNorm2d(_BatchNorm):
     running statistics, if they are tracked.
     """
 
-    _ranks = 4, 4
+    _ranks, _twin = (4, 4), nn.BatchNorm2d
 
 
 class BatchNorm3d(_BatchNorm):
     """`BatchNorm2d` for volumes."""
 
-    _ranks = 5, 5
+    _ranks, _twin = (5, 5), nn.BatchNorm3d
 
 
 class SyncBatchNorm(_BatchNorm):
     """Batch norm that trains on the statistics of a whole group of ranks, by default all."""
 
-    _ranks = 2, MOST_AXES
+    _ranks, _twin = (2, MOST_AXES), nn.SyncBatchNorm
 
     @check.arguments
     def __init__(
