@@ -67,6 +67,7 @@ def test_an_output_size_chooses_the_output_padding():
         (mint.nn.MaxPool2d(3, ceil_mode=True), lambda x: ops.max_pool2d(x, 3, ceil_mode=True)),
         (nn.AdaptiveMaxPool3d(1), lambda x: x.amax((1, 2, 3), True)),
         (nn.LPPool2d(2, (4, 6)), lambda x: (x * x).sum((2, 3), keepdims=True).sqrt()),
+        (lambda x: mint.nn.ZeroPad2d(1)(input=x), lambda x: F.pad(x, (1,) * 4)),
         (mint.nn.ZeroPad1d(1), lambda x: F.pad(x, (1, 1))),
         (mint.nn.ConstantPad3d(1, 2.0), lambda x: F.pad(x, (1,) * 6, value=2.0)),
         (mint.nn.ReplicationPad1d((2, 0)), lambda x: x[..., [0, 0, 0, 1, 2, 3, 4, 5]]),

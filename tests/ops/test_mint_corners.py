@@ -50,6 +50,10 @@ def test_a_running_extreme_shares_a_graph_between_lengths(traced):
     assert traced() == 3
 
 
+def test_take_counts_a_negative_position_from_the_end():
+    assert numpy.take([1, 2, 3], [-1, -9, 9]).tolist() == [3, 1, 3]
+
+
 def test_numpys_elementwise_functions_take_keywords():
     assert numpy.gcd(x1=[4, 9], x2=6).tolist() == [2, 3]
     assert numpy.exp2([1.0], ms.float16).dtype is ms.float16

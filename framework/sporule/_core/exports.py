@@ -12,7 +12,7 @@ _NO_QUEUES = "There are no device queues. Iterate over the dataset, and pass eac
 _NO_SLICES = "No model is divided between ranks, so use 'load_checkpoint' on a whole checkpoint."
 # The names that are left out on purpose, each with what its error adds.
 _LEFT_OUT = {
-    "ApplyRotaryPosEmb": "It runs only on Ascend. Use 'ops.rotary_position_embedding'.",
+    "ApplyRotaryPosEmb": "Use 'ops.rotary_position_embedding'.",
     "FusedAdaFactorWithGlobalNorm": "There is no AdaFactor. Use another optimizer, such as AdamW.",
     "GetNext": _NO_QUEUES,
     "GetNextSingleOp": _NO_QUEUES,

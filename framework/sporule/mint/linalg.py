@@ -10,8 +10,10 @@ from sporule._core.tensor import Tensor
 from sporule._ops import table as _table
 from sporule._ops.algebra import decompositions as _decompositions
 from sporule._ops.algebra import factorizations as _factorizations
+from sporule._ops.spellings import spelling as _spelling
 
 
+@_spelling("mint.inverse")
 def inv(input: Tensor) -> Tensor:
     """The inverse of each matrix. A singular one raises."""
     return _decompositions.inverse(input)

@@ -11,7 +11,6 @@ from sporule._core import dtypes as _dtypes
 from sporule._core.tensor import Tensor
 from sporule.numpy._arrays import _ops, _promoted, asarray
 from sporule.numpy._creation import arange, full
-from sporule.numpy._shapes import broadcast_arrays
 
 
 def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
@@ -59,20 +58,17 @@ def _within(places: Tensor, size: Any, mode: str) -> Tensor:
 
 @check.arguments
 def take(a: Any, indices: Any, axis: int | None = None, mode: _Mode = "clip") -> Tensor:
-    """The elements or slices at these positions. `mode` says what a position outside means."""
-    a = asarray(a).ravel() if axis is None else asarray(a)
-    axis = check.axis("axis", axis or 0, a.ndim)
-    return a[(*[slice(None)] * axis, _within(asarray(indices).long(), a.shape[axis], mode))]
+    """The elements or slices at these positions. `mode` says what a position outside means.
+
+    As in MindSpore and unlike in NumPy, a negative position counts from the end even with "clip".
+    """
+    return asarray(a).take(asarray(indices).long(), axis, mode)
 
 
 @check.arguments
 def choose(a: Any, choices: Any, mode: _Mode = "clip") -> Tensor:
     """For each element of `a`, the element of the choice that it numbers."""
-    numbers, *options = broadcast_arrays(a, *_promoted(*choices))
-    numbers = _within(numbers.long(), len(options), mode)
-    # A negative number must be refused, and not counted from the end.
-    numbers = _ops.select(numbers < 0, len(options), numbers)
-    return _ops.stack(options).gather_elements(0, numbers[None])[0]
+    return asarray(a).long().choose(list(map(asarray, choices)), mode)
 
 
 @check.arguments

@@ -9,7 +9,6 @@ from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.algebra import (
     complex_numbers,
-    decompositions,
     factorizations,
     products,
     vector_products,
@@ -67,11 +66,6 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 def addr_(input: Tensor, vec1: Tensor, vec2: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
     """Overwrites the input with `beta * input + alpha * outer(vec1, vec2)`, and returns it."""
     return input.copy_(vector_products.addr(input, vec1, vec2, beta, alpha))
-
-
-def inverse(input: Tensor) -> Tensor:
-    """The inverse of each matrix. A singular one raises."""
-    return decompositions.inverse(input)
 
 
 def _term(labels: Any) -> str:

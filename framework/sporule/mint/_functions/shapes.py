@@ -43,14 +43,6 @@ def clone(input: Tensor) -> Tensor:
     return shapes.identity(input)
 
 
-def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
-    """Merges the axes from `start_dim` to `end_dim`, by default all."""
-    return shapes.flatten(input, start_dim=start_dim, end_dim=end_dim)
-
-
-flatten_ext = flatten
-
-
 def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
     """A view with the axes in this order."""
     return shapes.transpose(input, dims)

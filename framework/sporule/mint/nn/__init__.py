@@ -6,3 +6,9 @@ from sporule.mint.nn import functional
 from sporule.nn._cell import Cell
 
 _exports.gather(globals(), "", *_table.modules_in("sporule.mint.nn._layers"))
+# MindSpore has these here too.
+cross_entropy, kl_div_ext, mse_loss_ext = (
+    functional.cross_entropy,
+    functional.kl_div,
+    functional.mse_loss,
+)

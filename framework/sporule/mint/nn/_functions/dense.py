@@ -29,6 +29,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return result if bias is None else result + bias
 
 
+@spelling("mint.flatten", "mint.flatten_ext")
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     """Merges the axes from `start_dim` to `end_dim`, by default all."""
     return shapes.flatten(input, start_dim=start_dim, end_dim=end_dim)

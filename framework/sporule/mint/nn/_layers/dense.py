@@ -16,14 +16,18 @@ from sporule.nn import _layers, _wrappers
 from sporule.nn._cell import Cell
 
 
-class Identity(_wrappers.Identity):
-    """Gives its input."""
+class _TakesInput(Cell):
+    """Goes before a layer of `nn` among the bases, to give its argument PyTorch's name."""
 
     def construct(self, input: Any) -> Any:
-        return input
+        return super().construct(input)
 
 
-class Flatten(_wrappers.Flatten):
+class Identity(_TakesInput, _wrappers.Identity):
+    """Gives its input."""
+
+
+class Flatten(_TakesInput, _wrappers.Flatten):
     """Merges the axes from `start_dim` to `end_dim`."""
 
 

@@ -6,57 +6,58 @@ from typing import Any
 
 from sporule._core.tensor import Tensor
 from sporule.mint.nn._functions.images import interpolate
+from sporule.mint.nn._layers.dense import _TakesInput
 from sporule.nn import _wrappers
 from sporule.nn._cell import Cell
 
 
-class ConstantPad1d(_wrappers.ConstantPad1d):
+class ConstantPad1d(_TakesInput, _wrappers.ConstantPad1d):
     """Pads the last axis with a value."""
 
 
-class ConstantPad2d(_wrappers.ConstantPad2d):
+class ConstantPad2d(_TakesInput, _wrappers.ConstantPad2d):
     """Pads the last two axes with a value."""
 
 
-class ConstantPad3d(_wrappers.ConstantPad3d):
+class ConstantPad3d(_TakesInput, _wrappers.ConstantPad3d):
     """Pads the last three axes with a value."""
 
 
-class ReflectionPad1d(_wrappers.ReflectionPad1d):
+class ReflectionPad1d(_TakesInput, _wrappers.ReflectionPad1d):
     """Pads the last axis with a mirror image."""
 
 
-class ReflectionPad2d(_wrappers.ReflectionPad2d):
+class ReflectionPad2d(_TakesInput, _wrappers.ReflectionPad2d):
     """Pads the last two axes with a mirror image."""
 
 
-class ReflectionPad3d(_wrappers.ReflectionPad3d):
+class ReflectionPad3d(_TakesInput, _wrappers.ReflectionPad3d):
     """Pads the last three axes with a mirror image."""
 
 
-class ReplicationPad1d(_wrappers.ReplicationPad1d):
+class ReplicationPad1d(_TakesInput, _wrappers.ReplicationPad1d):
     """Pads the last axis with the edge's elements."""
 
 
-class ReplicationPad2d(_wrappers.ReplicationPad2d):
+class ReplicationPad2d(_TakesInput, _wrappers.ReplicationPad2d):
     """Pads the last two axes with the edge's elements."""
 
 
-class ReplicationPad3d(_wrappers.ReplicationPad3d):
+class ReplicationPad3d(_TakesInput, _wrappers.ReplicationPad3d):
     """Pads the last three axes with the edge's elements."""
 
 
-class ZeroPad1d(_wrappers._LastAxesPad):
+class ZeroPad1d(_TakesInput, _wrappers._LastAxesPad):
     """Pads the last axis with zeros."""
 
     _rank = 1
 
 
-class ZeroPad2d(_wrappers.ZeroPad2d):
+class ZeroPad2d(_TakesInput, _wrappers.ZeroPad2d):
     """Pads the last two axes with zeros."""
 
 
-class ZeroPad3d(_wrappers._LastAxesPad):
+class ZeroPad3d(_TakesInput, _wrappers._LastAxesPad):
     """Pads the last three axes with zeros."""
 
     _rank = 3

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.neural import losses, margin_losses
@@ -139,27 +137,3 @@ class CosineEmbeddingLoss(Cell):
     def construct(self, input1: Tensor, input2: Tensor, target: Tensor) -> Tensor:
         options = self.margin, self.reduction
         return margin_losses.cosine_embedding_loss(input1, input2, target, *options)
-
-
-def cross_entropy(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    ignore_index: int = -100,
-    reduction: Any = "mean",
-    label_smoothing: float = 0.0,
-) -> Tensor:
-    """`CrossEntropyLoss` as a function."""
-    return losses.cross_entropy(input, target, weight, ignore_index, reduction, label_smoothing)
-
-
-def kl_div_ext(
-    input: Tensor, target: Tensor, reduction: Any = "mean", log_target: bool = False
-) -> Tensor:
-    """`KLDivLoss` as a function."""
-    return functions.kl_div(input, target, reduction, log_target)
-
-
-def mse_loss_ext(input: Tensor, target: Tensor, reduction: Any = "mean") -> Tensor:
-    """`MSELoss` as a function."""
-    return functions.mse_loss(input, target, reduction)
