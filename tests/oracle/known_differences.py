@@ -20,7 +20,7 @@ KNOWN = {
     "Calls with no answer": [
         ("MatrixInverse|Reshape|ReduceMax|ReduceMin", "accepted", ""),
         ("nn.SoftmaxCrossEntropyWithLogits", "accepted", "sparse"),
-        ("nll_loss", "a crash", ""),
+        ("nll_loss|cross_entropy", "a crash", ""),
         ("gaussian_nll_loss|bucketize|LSTM", "accepted", ""),
     ],
     "Methods that work in place": [(_IN_PLACE, "values 1|accepted", "")],

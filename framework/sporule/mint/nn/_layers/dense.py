@@ -23,8 +23,11 @@ class _TakesInput(Cell):
         return super().construct(input)
 
 
-class Identity(_TakesInput, _wrappers.Identity):
+class Identity(_wrappers.Identity):
     """Gives its input."""
+
+    def construct(self, input: Any) -> Any:
+        return input
 
 
 class Flatten(_TakesInput, _wrappers.Flatten):
