@@ -10,14 +10,14 @@ from typing import Any, ClassVar
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.arrays.sorting import _is_nan, _picked
-from sporule._ops.operator import Operator, fixed
+from sporule._ops.operator import Operator, bit_length
 from sporule._ops.promotion import promote
 from sporule._ops.spellings import entry, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import equal, move_axis, reshape, select
-from sporule_runtime.dtypes import ANY, BOOL, FLOATS
+from sporule_runtime.dtypes import ANY, BOOL, FLOATS, INT32
 
 
 def _axis_last(x: Value, axis: int) -> Value:
@@ -32,7 +32,7 @@ def _axis_back(rows: Value, axis: int, like: Value) -> Value:
 def _doubling_steps(rows: Value) -> Iterator[tuple[Value, Value]]:
     """For 1, 2, 4 and so on: the position that far before each, and whether there is one."""
     places = primitives.iota(rows.shape, (rows.ndim - 1,))
-    for bit in range(max(fixed(rows.shape[-1]) - 1, 0).bit_length()):
+    for bit in range(bit_length(rows.shape[-1] - 1)):
         yield primitives.maximum(places - (1 << bit), 0), places >= 1 << bit
 
 
@@ -56,9 +56,17 @@ class Cummax(Operator):
 
 
 class Cummin(Cummax):
-    """The smallest element so far along an axis, and where it last occurred. NaN propagates."""
+    """The smallest element so far along an axis, and where it last occurred. NaN propagates.
+
+    As in MindSpore, the positions are int32, though those of `Cummax` are int64.
+    """
 
     _largest = False
+
+    def compute(self, input: Value) -> tuple[Value, Value]:
+        values, positions = super().compute(input)
+        length = input.shape[self.axis] if input.ndim else 1
+        return values, primitives.as_positions(positions, length, INT32)
 
 
 @method()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sporule import ops
 from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.algebra import products
@@ -16,6 +17,8 @@ from sporule_compiler.transforms.effects import size_from
 from sporule_runtime.dtypes import INT64
 
 spelling("mint.nn.functional.embedding")(embeddings.embedding)
+spelling("mint.nn.functional.broadcast_to")(shapes.broadcast_to)
+spelling("mint.nn.functional.clamp")(ops.clamp)
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -26,6 +29,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return result if bias is None else result + bias
 
 
+@spelling("mint.flatten", "mint.flatten_ext")
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     """Merges the axes from `start_dim` to `end_dim`, by default all."""
     return shapes.flatten(input, start_dim=start_dim, end_dim=end_dim)

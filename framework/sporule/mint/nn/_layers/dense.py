@@ -16,6 +16,13 @@ from sporule.nn import _layers, _wrappers
 from sporule.nn._cell import Cell
 
 
+class _TakesInput(Cell):
+    """Goes before a layer of `nn` among the bases, to give its argument PyTorch's name."""
+
+    def construct(self, input: Any) -> Any:
+        return super().construct(input)
+
+
 class Identity(_wrappers.Identity):
     """Gives its input."""
 
@@ -23,7 +30,7 @@ class Identity(_wrappers.Identity):
         return input
 
 
-class Flatten(_wrappers.Flatten):
+class Flatten(_TakesInput, _wrappers.Flatten):
     """Merges the axes from `start_dim` to `end_dim`."""
 
 
