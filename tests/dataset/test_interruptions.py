@@ -126,7 +126,7 @@ def test_a_child_is_told_of_an_iterator_that_was_in_use():
     next(rows := passing(data))
     entered.wait()
 
-    dataset._prefetch._PATIENCE_SECONDS = 0.1
+    dataset._prefetch.PATIENCE_SECONDS = 0.1
 
     def is_refused():
         global rows
@@ -149,4 +149,79 @@ def test_a_fork_and_the_exit_may_find_opencv_at_work():
     for _ in range(5):
         next(rows)
         in_child(lambda: resize(image).shape == (1500, 1500, 3))
+    """)
+
+
+WITH_WORKERS = """
+class Stalling:
+    def __len__(self):
+        return 8
+
+    def __getitem__(self, position):
+        while position > 1:
+            time.sleep(100)
+        return os.getpid()
+
+rows = passing(dataset.GeneratorDataset(Stalling(), "x", num_parallel_workers=2, shuffle=False))
+print(int(next(rows)[0]), int(next(rows)[0]), flush=True)
+"""
+INTERRUPTED = """
+try:
+    threading.Timer(0.2, os.killpg, [0, signal.SIGINT]).start()
+    next(rows)
+except KeyboardInterrupt:
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join()
+    try:
+        os.wait()
+    except ChildProcessError:
+        print("none is left")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has worker processes.")
+@pytest.mark.parametrize(
+    ("ending", "status", "output"),
+    [("", 0, ""), ("os.kill(os.getpid(), 9)", -9, ""), (INTERRUPTED, 0, "none is left")],
+    ids=["exit", "killed", "ctrl-c"],
+)
+def test_stalled_workers_end_with_their_parent_or_its_pass(ending, status, output):
+    # A worker that lived on would keep the pipes open, and so this call from returning.
+    done = subprocess.run(
+        [sys.executable, "-c", HEADER + WITH_WORKERS + ending],
+        capture_output=True,
+        text=True,
+        timeout=60,
+        start_new_session=True,
+    )
+    workers, _, rest = done.stdout.partition("\n")
+    assert (done.returncode, done.stderr, rest.strip()) == (status, "", output)
+    assert len(set(workers.split())) == 2
+
+
+def test_a_child_goes_on_with_a_pass_that_has_workers():
+    run("""
+    rows = passing(dataset.GeneratorDataset(range(99), "x", num_parallel_workers=2, shuffle=False))
+    next(rows)
+    in_child(lambda: values(rows) == list(range(1, 99)))
+    assert values(rows) == list(range(1, 99))
+    """)
+
+
+def test_ctrl_c_at_any_moment_leaves_no_worker():
+    run("""
+    data = dataset.GeneratorDataset(range(6), "x", num_parallel_workers=2, shuffle=False)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for delay in np.linspace(1e-5, 5e-2, 30):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            while not lost:
+                next(passing(data)), values(passing(data))
+        except KeyboardInterrupt:
+            pass
+    assert values(passing(data)) == list(range(6))
+    try:
+        sys.exit(f"{os.waitpid(-1, os.WNOHANG)} is left")
+    except ChildProcessError:
+        pass
     """)

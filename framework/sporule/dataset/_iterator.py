@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, Self
 
 from sporule._core.tensor import Tensor
-from sporule.dataset._streams import Epoch, Row
+from sporule.dataset._stages import Stage
+from sporule.dataset._streams import Epoch, Row, copied
 
 
 class _Dataset(Protocol):
     """What the iterator uses of a Dataset, whose module imports this one."""
 
-    _passes: int
-
-    def _rows(self, epoch: Epoch) -> Iterator[Row]: ...
+    def _begin_pass(self) -> tuple[int, int]: ...
+    def _stage(self, epoch: Epoch, start: int) -> Stage: ...
     def _prefetched(self, start: Callable[[], Iterable[Any]]) -> Iterator[Any]: ...
 
 
 def _as_tensor(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _as_tensor(x) for key, x in value.items()}
-    return value if value.dtype.kind in "OSU" else Tensor(value)
+    return copied(value) if value.dtype.kind in "OSU" else Tensor(value)
+
+
+def _with_tensors(row: Row) -> Row:
+    return Row(row.origin, list(map(_as_tensor, row.values)))
 
 
 class EpochIterator:
@@ -46,8 +49,8 @@ class EpochIterator:
         epoch = Epoch((self._number,), (self._number,))
 
         def rows() -> Iterator[Sequence[Any]]:
-            for _, values in itertools.islice(dataset._rows(epoch), given, None):
-                yield values if as_numpy else list(map(_as_tensor, values))
+            for row in dataset._stage(epoch, given).rows(None if as_numpy else _with_tensors):
+                yield row.values
 
         return dataset._prefetched(rows)
 
@@ -55,9 +58,9 @@ class EpochIterator:
         if self._rows is None:
             if self._left == 0:
                 raise RuntimeError("The iterator has given all its epochs. Raise 'num_epochs'.")
-            self._number, self._given, self._left = self._owner._passes, 0, self._left - 1
-            self._owner._passes += 1
-        # A forked child lacks the parent's thread, so it reads the pass again up to this row.
+            self._number, self._given = self._owner._begin_pass()
+            self._left -= 1
+        # A forked child lacks the parent's thread, so it resumes the pass at this row.
         if self._rows is None or self._process != os.getpid():
             self._rows, self._process = self._rest(), os.getpid()
         try:

@@ -13,17 +13,21 @@ import numpy as np
 
 from sporule._core import check
 from sporule._core.check import Count, Index
-from sporule.dataset import config
+from sporule.dataset import _batches, config
 from sporule.dataset._iterator import EpochIterator
-from sporule.dataset._prefetch import prefetched
+from sporule.dataset._prefetch import bytes_of, prefetched
 from sporule.dataset._samplers import DistributedSampler, RandomSampler, Sampler
-from sporule.dataset._streams import Epoch, Row, as_column, copied, draws, failure, mapped
+from sporule.dataset._seeding import Seeding
+from sporule.dataset._stages import PINNED, Stage, Workers
+from sporule.dataset._streams import Epoch, Row, as_column, copied, draws, working_on
 from sporule.dataset.transforms import Compose
 from sporule_compiler.ir.scope import Origin, originating
 
 _Names = str | Sequence[str]
-_Rows = Callable[[Epoch], Iterator[Row]]
+_Staging = Callable[[Epoch, int], Stage]
 _NO_LIMIT = check.Limit("-1, or positive", lambda count: count == -1 or count > 0)
+# One worker makes a whole batch only up to this size, or the others might find none to make.
+_MOST_ROWS_FOR_A_WORKER = 512
 
 
 def _as_tuple(names: _Names) -> tuple[str, ...]:
@@ -34,19 +38,16 @@ def _same_size(size: int) -> int:
     return size
 
 
-def _stacked(column: Sequence[Any]) -> Any:
-    if isinstance(column[0], dict):
-        return {key: _stacked([x[key] for x in column]) for key in column[0]}
-    return as_column(column)
-
-
-def _bytes_of(values: Iterable[Any]) -> int:
-    return sum(_bytes_of(x.values()) if isinstance(x, dict) else x.nbytes for x in values)
-
-
 def _picked(values: Sequence[Any], places: list[int]) -> list[Any]:
     """A function's arguments. A column that is named again is copied."""
     return [copied(values[x]) if x in places[:n] else values[x] for n, x in enumerate(places)]
+
+
+def _is_one_array(results: Sequence[Any]) -> bool:
+    """Such a result of our own transforms is shared with nothing, so it needs no copy."""
+    if len(results) != 1 or type(array := results[0]) is not np.ndarray:
+        return False
+    return array.flags.writeable and not array.dtype.hasobject
 
 
 class BatchInfo(NamedTuple):
@@ -62,8 +63,22 @@ class BatchInfo(NamedTuple):
         return self.batch
 
 
+class _InitStep(NamedTuple):
+    """One call of `set_init_step`, which is told from another by its identity."""
+
+    step: int
+
+
 class Dataset:
     """Rows of named columns. Each method gives a new Dataset, and nothing is read until a pass."""
+
+    # Whether every pass has `get_dataset_size` rows, which it tells without reading them.
+    _is_sized = False
+    _is_endless = False
+    _init_step: _InitStep | None = None
+    _resumed_from: _InitStep | None = None
+    # The rows that the next pass leaves out.
+    _skipped = 0
 
     def __init__(
         self,
@@ -85,6 +100,10 @@ class Dataset:
     def _rows(self, epoch: Epoch) -> Iterator[Row]:
         raise NotImplementedError("A Dataset needs a source, such as GeneratorDataset.")
 
+    def _stage(self, epoch: Epoch, start: int) -> Stage:
+        """The rows from number `start` on. Most datasets find them without making the others."""
+        return Stage(self._rows(epoch)).sliced(start)
+
     def _count(self) -> int:
         return sum(self._prefetched(lambda: (1 for _ in self._rows(Epoch())), lambda _: 0))
 
@@ -92,7 +111,7 @@ class Dataset:
         return {x for child in self.children for x in child._sources()} or {id(self)}
 
     def _prefetched(
-        self, start: Callable[[], Iterable[Any]], nbytes: Callable[[Any], int] = _bytes_of
+        self, start: Callable[[], Iterable[Any]], nbytes: Callable[[Any], int] = bytes_of
     ) -> Iterator[Any]:
         """Every reading of the rows goes through here, and so happens on another thread."""
         return prefetched(start, self._sources(), nbytes)
@@ -102,13 +121,20 @@ class Dataset:
         seed = config.get_seed()
         return [len(numbers), self._depth, self._unseeded if seed is None else seed, *numbers]
 
-    def _step(self, rows: _Rows, count: Callable[[int], int] | None, names: Any = None) -> Dataset:
+    def _entropies(self, epoch: Epoch, start: int) -> Iterator[tuple[int, ...]]:
+        """What decides this step's random numbers for each row."""
+        entropy = self._entropy(epoch.draws)
+        return ((*entropy, number) for number in itertools.count(start))
+
+    def _step(
+        self, stage: _Staging, count: Callable[[int], int] | None, names: Any = None
+    ) -> Dataset:
         """A dataset with these rows. `count` gives its size from this one's size.
 
         If `count` is None, the size is found by a pass over the rows.
         """
         size = None if count is None else lambda: count(self.get_dataset_size())
-        step = _Step(self, rows, size)
+        step = _Step(self, stage, size)
         step.column_names = step.column_names if names is None else list(names)
         if len(set(step.column_names)) != len(step.column_names):
             check.refuse("output_columns", "names that no other column has", step.column_names)
@@ -152,7 +178,8 @@ class Dataset:
     ) -> Dataset:
         """Apply functions in turn to some columns of each row, by default the first.
 
-        Threads share the work only where all the functions are ours and one of them decodes.
+        With `python_multiprocessing`, `num_parallel_workers` processes share the work. Otherwise
+        threads share it, but only where all the functions are ours and one of them decodes.
         """
         # Its private members are not in the stub.
         chain: Any = Compose(
@@ -160,25 +187,29 @@ class Dataset:
         )
         inputs = self._places("input_columns", input_columns or self.column_names[0])
         names, replace = self._replacing(inputs, output_columns)
-        workers = num_parallel_workers if chain._is_builtin and chain._is_slow else 1
+        threads = Workers.threads(num_parallel_workers if chain._is_slow else 1)
+        workers = Workers.processes(num_parallel_workers if python_multiprocessing else 1) or (
+            threads if chain._is_builtin else PINNED
+        )
+        seeding = Seeding(chain)
 
-        def rows(epoch: Epoch) -> Iterator[Row]:
-            entropy = step._entropy(epoch.draws)
+        def apply(row: Row, entropy: Sequence[int]) -> Row:
+            draws.entropy, draws.generator = entropy, None
+            try:
+                with working_on(row.origin):
+                    values = _picked(row.values, inputs)
+                    if not chain._is_builtin:
+                        results = seeding.call(entropy, chain._apply, values)
+                    elif _is_one_array(results := chain._apply(values)):
+                        return Row(row.origin, replace(row.values, results))
+                    return Row(row.origin, replace(row.values, [as_column(x) for x in results]))
+            finally:
+                draws.entropy = None
 
-            def apply(numbered: tuple[int, Row]) -> Row:
-                number, (origin, values) = numbered
-                draws.entropy, draws.generator = (*entropy, number), None
-                try:
-                    results = chain._apply(_picked(values, inputs))
-                    return Row(origin, replace(values, list(builtins.map(as_column, results))))
-                except Exception as error:
-                    raise failure(origin, error) from error
-                finally:
-                    draws.entropy = None
+        def stage(epoch: Epoch, start: int) -> Stage:
+            return self._stage(epoch, start).then(apply, step._entropies(epoch, start), workers)
 
-            return mapped(apply, enumerate(self._rows(epoch)), workers)
-
-        step = self._step(rows, _same_size, names)
+        step = self._step(stage, _same_size, names)
         return step if column_order is None else step.project(column_order)
 
     @check.arguments
@@ -197,53 +228,186 @@ class Dataset:
         """Stack the rows into batches of `batch_size`.
 
         `per_batch_map(*columns, info)` is given a list of values for each column before they are
-        stacked, and returns new lists.
+        stacked, and returns new lists. With `python_multiprocessing`, `num_parallel_workers`
+        processes call it.
         """
         inputs = self._places("input_columns", input_columns or tuple(self.column_names))
         names, replace = self._replacing(inputs, output_columns)
+        seeding = Seeding(per_batch_map)
 
-        def rows(epoch: Epoch) -> Iterator[Row]:
-            source = self._rows(epoch)
+        def stack(rows: Iterable[Row], count: int, *_: Any) -> Row:
+            return _batches.batch_of(rows, count, self.column_names)
+
+        def map_and_stack(rows: Iterable[Row], _: int, info: BatchInfo, entropy: Any) -> Row:
+            assert per_batch_map is not None
+            group = list(rows)
+            with working_on(origin := _batches.origin_of_batch(group[0])):
+                columns = list(builtins.zip(*(row.values for row in group)))
+                lists = builtins.map(list, _picked(columns, inputs))
+                made = seeding.call(entropy, per_batch_map, *lists, info)
+                columns = replace(columns, made if isinstance(made, tuple) else [made])
+                return Row(origin, list(builtins.map(_batches.stacked, columns)))
+
+        if per_batch_map is None:
+            return self._batched(batch_size, drop_remainder, stack, Workers(), names)
+        workers = Workers.processes(num_parallel_workers if python_multiprocessing else 1)
+        return self._batched(batch_size, drop_remainder, map_and_stack, workers or PINNED, names)
+
+    def _batched(
+        self,
+        size: int | Callable[..., Any],
+        drop_remainder: bool,
+        combine: Callable[[Iterable[Row], int, BatchInfo, Sequence[int]], Row],
+        workers: Workers,
+        names: Sequence[str] | None = None,
+    ) -> Dataset:
+        """`combine` makes a batch from its rows, their count, its info and its entropy."""
+
+        def sizes(epoch: Epoch) -> Iterator[tuple[BatchInfo, int]]:
             for info in (BatchInfo(epoch.draws[0], number) for number in itertools.count()):
-                size = batch_size(info) if callable(batch_size) else batch_size
-                group = list(itertools.islice(source, size))
-                if not group or (drop_remainder and len(group) < size):
-                    return
-                origin = f"{group[0].origin} and the rest of its batch"
-                columns: Sequence[Any] = list(builtins.zip(*(row.values for row in group)))
-                try:
-                    if per_batch_map is not None:
-                        made = per_batch_map(*builtins.map(list, _picked(columns, inputs)), info)
-                        columns = replace(columns, made if isinstance(made, tuple) else [made])
-                    else:
-                        _require_one_shape(group, self.column_names)
-                    row = Row(origin, list(builtins.map(_stacked, columns)))
-                except Exception as error:
-                    raise failure(origin, error) from error
-                yield row
+                yield info, size(info) if callable(size) else size
+
+        def stage(epoch: Epoch, start: int) -> Stage:
+            planned = sizes(epoch)
+            skipped = sum(count for _, count in itertools.islice(planned, start))
+            source = self._stage(epoch, skipped).settled()
+            # Processes make whole batches, so that a row makes one trip. Threads share each batch.
+            joined = source.workers.joined(workers)
+            is_small = callable(size) or size <= _MOST_ROWS_FOR_A_WORKER
+            if joined is None or (source.workers.count > 1 and not (joined.forks and is_small)):
+                source, joined = Stage(source.rows()), workers
+            tasks, make = source.tasks, source.make
+
+            def groups() -> Iterator[Any]:
+                for (info, count), entropy in builtins.zip(planned, step._entropies(epoch, start)):
+                    group = list(itertools.islice(tasks, count))
+                    if not group or (drop_remainder and len(group) < count):
+                        return
+                    yield group, info, entropy
+
+            def batch(task: Any) -> Row:
+                group, info, entropy = task
+                return combine(builtins.map(make, group), len(group), info, entropy)
+
+            return Stage(groups(), batch, joined)
 
         def count(total: int) -> int:
-            assert isinstance(batch_size, int)
-            return total // batch_size if drop_remainder else -(-total // batch_size)
+            assert isinstance(size, int)
+            return total // size if drop_remainder else -(-total // size)
 
-        step = self._step(rows, None if callable(batch_size) else count, names)
-        step._batch_size = -1 if callable(batch_size) else batch_size
+        step = self._step(stage, None if callable(size) else count, names)
+        step._batch_size = -1 if callable(size) else size
         return step
+
+    @check.arguments
+    def padded_batch(
+        self,
+        batch_size: Count | Callable[..., Any],
+        drop_remainder: bool = False,
+        num_parallel_workers: Count | None = None,
+        pad_info: dict[str, Any] | None = None,
+    ) -> Dataset:
+        """Batch the rows, after padding or cutting the ends of some columns to one shape.
+
+        `pad_info` maps a column's name to its shape and the value to pad with. A size or a shape
+        of None is the largest in the batch. `{}` pads every column so, with zeros.
+        """
+        names = self.column_names
+        paddings = {} if pad_info is None else _batches.paddings_of(pad_info, names)
+
+        def pad(rows: Iterable[Row], *_: Any) -> Row:
+            return _batches.padded_batch_of(list(rows), names, paddings)
+
+        return self._batched(batch_size, drop_remainder, pad, Workers())
+
+    @check.arguments
+    def bucket_batch_by_length(
+        self,
+        column_names: _Names,
+        bucket_boundaries: Sequence[Count],
+        bucket_batch_sizes: Sequence[Count],
+        element_length_function: Callable[..., Any] | None = None,
+        pad_info: dict[str, Any] | None = None,
+        pad_to_bucket_boundary: bool = False,
+        drop_remainder: bool = False,
+    ) -> Dataset:
+        """Batch rows of similar lengths together, and pad them as `padded_batch` does.
+
+        A row goes to the first bucket whose boundary is above its length, or else to one more
+        bucket. The length is what `element_length_function` gives for `column_names`, or else that
+        of the one column. With no `pad_info`, all columns are padded. `pad_to_bucket_boundary`
+        makes each None in a shape the longest length that the bucket takes.
+        """
+        inputs, names = self._places("column_names", column_names), self.column_names
+        boundaries, sizes = list(bucket_boundaries), list(bucket_batch_sizes)
+        if element_length_function is None and len(inputs) != 1:
+            need = "one name where there is no 'element_length_function'"
+            check.refuse("column_names", need, column_names)
+        if not boundaries or boundaries != sorted(set(boundaries)):
+            check.refuse("bucket_boundaries", "one or more, in increasing order", boundaries)
+        if len(sizes) != len(boundaries) + 1:
+            check.refuse("bucket_batch_sizes", "one more than 'bucket_boundaries'", sizes)
+        paddings = _batches.paddings_of(pad_info or {}, names)
+        is_bounded = pad_to_bucket_boundary and any(
+            None in (padding.shape or ()) for padding in paddings.values()
+        )
+        measure = element_length_function or (lambda x: len(x) if x.ndim else 0)
+
+        def length_of(row: Row) -> int:
+            with working_on(row.origin):
+                length = int(measure(*(copied(row.values[place]) for place in inputs)))
+                if length < 0:
+                    raise ValueError(f"its length is {length}.")
+                if is_bounded and length >= boundaries[-1]:
+                    raise ValueError(
+                        f"its length of {length} is beyond the last of 'bucket_boundaries', which "
+                        "'pad_to_bucket_boundary' does not allow."
+                    )
+                return length
+
+        def batch(task: tuple[int, list[Row]]) -> Row:
+            number, rows = task
+            own = _batches.padded_to(paddings, boundaries[number] - 1) if is_bounded else paddings
+            return _batches.padded_batch_of(rows, names, own)
+
+        def stage(epoch: Epoch, start: int) -> Stage:
+            rows = self._rows(epoch)
+            buckets = _batches.buckets_of(rows, length_of, boundaries, sizes, drop_remainder)
+            return Stage(buckets, batch).sliced(start)
+
+        return self._step(stage, None)
+
+    @check.arguments
+    def flat_map(self, func: Callable[..., Any]) -> Dataset:
+        """Join the datasets that `func` makes from the columns of each row. It reads a pass now."""
+        parts = [func(*row) for row in self.create_tuple_iterator(num_epochs=1, output_numpy=True)]
+        if not parts:
+            raise ValueError("For 'flat_map', the dataset has no rows.")
+        for part in parts:
+            if not isinstance(part, Dataset):
+                need = "a function that gives a Dataset"
+                check.refuse("func", need, f"one that gives {check.describe(part)}", TypeError)
+        return parts[0].concat(parts[1:])
 
     @check.arguments
     def shuffle(self, buffer_size: Count) -> Dataset:
         """Draw each row at random from the next `buffer_size`, anew in each epoch."""
 
-        def rows(epoch: Epoch) -> Iterator[Row]:
-            source, generator = self._rows(epoch), np.random.default_rng(step._entropy(epoch.order))
-            waiting = list(itertools.islice(source, buffer_size))
-            for row in source:
+        def shuffled(tasks: Iterator[Any], epoch: Epoch) -> Iterator[Any]:
+            generator = np.random.default_rng(step._entropy(epoch.order))
+            waiting = list(itertools.islice(tasks, buffer_size))
+            for task in tasks:
                 place = generator.integers(len(waiting))
                 yield waiting[place]
-                waiting[place] = row
+                waiting[place] = task
             yield from (waiting[place] for place in generator.permutation(len(waiting)))
 
-        step = self._step(rows, _same_size)
+        def stage(epoch: Epoch, start: int) -> Stage:
+            # When resuming, a user's function gets only the rows that are left, in their new order.
+            source = self._stage(epoch, 0) if start else self._stage(epoch, 0).settled()
+            return source.with_tasks(shuffled(source.tasks, epoch)).sliced(start).settled()
+
+        step = self._step(stage, _same_size)
         return step
 
     @check.arguments
@@ -251,15 +415,26 @@ class Dataset:
         """Go through the rows `count` times in each epoch, or without end."""
         times = count or -1
 
-        def rows(epoch: Epoch) -> Iterator[Row]:
-            for number in itertools.count() if times < 0 else range(times):
-                source = self._rows(epoch.inside(number))
-                if (first := next(source, None)) is None:
-                    return
-                yield from itertools.chain([first], source)
+        def stage(epoch: Epoch, start: int) -> Stage:
+            done, skipped = 0, 0
+            if start and self._is_sized:
+                (done, skipped), start = divmod(start, self.get_dataset_size() or 1), 0
+            # Only the tasks differ between the rounds, so the same workers serve them all.
+            first = self._stage(epoch.inside(done), skipped)
 
-        step = self._step(rows, lambda total: total * abs(times))
+            def tasks() -> Iterator[Any]:
+                for number in itertools.count(done) if times < 0 else range(done, times):
+                    own = first if number == done else self._stage(epoch.inside(number), 0)
+                    if (task := next(own.tasks, None)) is None:
+                        return
+                    yield from itertools.chain([task], own.tasks)
+
+            return first.with_tasks(tasks()).sliced(start)
+
+        step = self._step(stage, lambda total: total * abs(times))
         step._repeats = times
+        if times < 0:
+            step._is_sized, step._is_endless = False, True
         return step
 
     @check.arguments
@@ -268,15 +443,22 @@ class Dataset:
         if count < 0:
             return self
         size = functools.partial(min, count) if self._repeats > 0 else lambda _: count
-        return self._step(lambda epoch: itertools.islice(self._rows(epoch), count), size)
+        step = self._step(
+            lambda epoch, start: self._stage(epoch, start).sliced(0, max(count - start, 0)), size
+        )
+        step._is_endless = False
+        return step
 
     @check.arguments
     def skip(self, count: Index) -> Dataset:
         """A dataset of all but the first `count` rows."""
-        return self._step(
-            lambda epoch: itertools.islice(self._rows(epoch), count, None),
-            lambda total: max(total - count, 0),
-        )
+
+        def stage(epoch: Epoch, start: int) -> Stage:
+            if start:
+                return self._stage(epoch, count + start).settled()
+            return self._stage(epoch, 0).settled().sliced(count)
+
+        return self._step(stage, lambda total: max(total - count, 0))
 
     @check.arguments
     def filter(
@@ -287,26 +469,31 @@ class Dataset:
     ) -> Dataset:
         """The rows for whose columns a function is true."""
         inputs = self._places("input_columns", input_columns or tuple(self.column_names))
+        seeding = Seeding(predicate)
 
-        def holds(row: Row) -> bool:
-            try:
-                return bool(predicate(*(copied(row.values[place]) for place in inputs)))
-            except Exception as error:
-                raise failure(row.origin, error) from error
+        def rows(epoch: Epoch) -> Iterator[Row]:
+            for row, entropy in builtins.zip(self._rows(epoch), step._entropies(epoch, 0)):
+                with working_on(row.origin):
+                    values = (copied(row.values[place]) for place in inputs)
+                    holds = bool(seeding.call(entropy, predicate, *values))
+                if holds:
+                    yield row
 
-        return self._step(lambda epoch: builtins.filter(holds, self._rows(epoch)), None)
+        step = self._step(lambda epoch, start: Stage(rows(epoch)).sliced(start), None)
+        return step
 
     @check.arguments
     def project(self, columns: _Names) -> Dataset:
         """Only these columns, in this order."""
         places = self._places("columns", columns)
 
-        def rows(epoch: Epoch) -> Iterator[Row]:
-            return (
-                Row(origin, [values[n] for n in places]) for origin, values in self._rows(epoch)
-            )
+        def keep(row: Row, _: None) -> Row:
+            return Row(row.origin, [row.values[n] for n in places])
 
-        return self._step(rows, _same_size, _as_tuple(columns))
+        def stage(epoch: Epoch, start: int) -> Stage:
+            return self._stage(epoch, start).then(keep, itertools.repeat(None), Workers())
+
+        return self._step(stage, _same_size, _as_tuple(columns))
 
     @check.arguments
     def rename(self, input_columns: _Names, output_columns: _Names) -> Dataset:
@@ -314,7 +501,7 @@ class Dataset:
         places = self._places("input_columns", input_columns)
         if len(places) != len(_as_tuple(output_columns)):
             check.refuse("output_columns", "as many as 'input_columns'", output_columns)
-        return self._step(self._rows, _same_size, self._replacing(places, output_columns)[0])
+        return self._step(self._stage, _same_size, self._replacing(places, output_columns)[0])
 
     def concat(self, datasets: Any) -> _Concatenation:
         """These rows, and then those of other datasets with the same columns."""
@@ -330,14 +517,20 @@ class Dataset:
         """The columns of this and of other datasets side by side, as far as the shortest goes."""
         parts = [self, *([datasets] if isinstance(datasets, Dataset) else datasets)]
 
-        def rows(epoch: Epoch) -> Iterator[Row]:
-            for group in builtins.zip(*(part._rows(epoch) for part in parts)):
+        def rows(epoch: Epoch, start: int) -> Iterator[Row]:
+            for group in builtins.zip(*(part._stage(epoch, start).rows() for part in parts)):
                 yield Row(group[0].origin, [value for row in group for value in row.values])
 
         names = [name for part in parts for name in part.column_names]
         with originating(Origin("zip")):
-            step = self._step(rows, lambda _: min(x.get_dataset_size() for x in parts), names)
+            step = self._step(
+                lambda epoch, start: Stage(rows(epoch, start)),
+                lambda _: min(x.get_dataset_size() for x in parts),
+                names,
+            )
         step.children = parts
+        step._is_sized = all(part._is_sized for part in parts)
+        step._is_endless = all(part._is_endless for part in parts)
         return step
 
     @check.arguments
@@ -357,11 +550,12 @@ class Dataset:
     def _subset(self, positions: Any) -> Dataset:
         wanted = set(positions.tolist())
 
-        def rows(epoch: Epoch) -> Iterator[Row]:
-            numbered = enumerate(self._rows(epoch._replace(order=Epoch().order)))
-            return (row for number, row in numbered if number in wanted)
+        def stage(epoch: Epoch, start: int) -> Stage:
+            source = self._stage(epoch._replace(order=Epoch().order), 0).settled()
+            tasks = (task for number, task in enumerate(source.tasks) if number in wanted)
+            return source.with_tasks(tasks).sliced(start)
 
-        return self._step(rows, lambda _: len(wanted))
+        return self._step(stage, lambda _: len(wanted))
 
     def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
         """Call `apply_func` on this dataset, and give the dataset that it returns."""
@@ -387,10 +581,48 @@ class Dataset:
     def get_col_names(self) -> list[str]:
         return list(self.column_names)
 
+    @check.arguments
+    def set_init_step(self, init_step: Index) -> None:
+        """Make the next pass go on after so many rows, counted over all the epochs so far.
+
+        With the same seed, it gives the rows that an unbroken run would have given.
+        """
+        self._init_step = _InitStep(init_step)
+
+    def get_init_step(self) -> int:
+        """What `set_init_step` was given, here or on a dataset that this is made from alone."""
+        return found.step if (found := self._find_init_step()) else 0
+
+    def _find_init_step(self) -> _InitStep | None:
+        if self._init_step is None and len(self.children) == 1:
+            return self.children[0]._find_init_step()
+        return self._init_step
+
+    def _seek(self, step: int) -> None:
+        """Make the next pass go on after so many rows."""
+        is_first_epoch = self._is_endless or not step
+        self._passes, self._skipped = (
+            (0, step) if is_first_epoch else divmod(step, self.get_dataset_size() or 1)
+        )
+
+    def _take_init_step(self) -> int | None:
+        """The step to resume from, once for each call of `set_init_step`."""
+        found, earlier = self._find_init_step(), self._resumed_from
+        self._resumed_from = found
+        return None if found is None or found is earlier else found.step
+
+    def _begin_pass(self) -> tuple[int, int]:
+        """The number of the next epoch, and that of its first row."""
+        if (step := self._take_init_step()) is not None:
+            self._seek(step)
+        place = self._passes, self._skipped
+        self._passes, self._skipped = self._passes + 1, 0
+        return place
+
     def _first(self, count: int) -> list[Sequence[Any]]:
         return list(
             self._prefetched(
-                lambda: (x.values for x in itertools.islice(self._rows(Epoch()), count))
+                lambda: (x.values for x in self._stage(Epoch(), 0).sliced(0, count).rows())
             )
         )
 
@@ -437,23 +669,18 @@ class Dataset:
         return self.create_tuple_iterator(num_epochs=1)
 
 
-def _require_one_shape(group: Sequence[Row], names: Sequence[str]) -> None:
-    for place, first in enumerate(group[0].values):
-        if isinstance(first, dict):
-            continue
-        for origin, values in group:
-            if values[place].shape != first.shape:
-                shapes = f"{values[place].shape}, and the first of its batch has {first.shape}"
-                raise failure(origin, ValueError(f"its {names[place]!r} has the shape {shapes}."))
-
-
 class _Step(Dataset):
-    def __init__(self, source: Dataset, rows: _Rows, count: Callable[[], int] | None) -> None:
+    def __init__(self, source: Dataset, stage: _Staging, count: Callable[[], int] | None) -> None:
         super().__init__(source)
+        self._is_sized = source._is_sized and count is not None
+        self._is_endless = source._is_endless
         # These take the place of the methods of the same names.
-        vars(self)["_rows"] = rows
+        vars(self)["_stage"] = stage
         if count is not None:
             vars(self)["_count"] = count
+
+    def _rows(self, epoch: Epoch) -> Iterator[Row]:
+        return self._stage(epoch, 0).rows()
 
     def num_classes(self) -> int | None:
         """The source's number of classes, or None if it has none."""
@@ -468,18 +695,30 @@ class _Concatenation(_Step):
     def __init__(self, parts: list[Dataset]) -> None:
         Dataset.__init__(self, parts)
         self._share, self._mixes = slice(None), False
+        self._is_sized = all(part._is_sized for part in parts)
+        self._is_endless = any(part._is_endless for part in parts)
 
-    def _rows(self, epoch: Epoch) -> Iterator[Row]:
-        def rows_of(number: int) -> Iterator[Row]:
-            yield from self.children[number]._rows(epoch.inside(number))
+    def _stage(self, epoch: Epoch, start: int) -> Stage:
+        def rows_of(number: int, skipped: int = 0) -> Iterator[Row]:
+            yield from self.children[number]._stage(epoch.inside(number), skipped).rows()
 
-        streams = list(builtins.map(rows_of, range(len(self.children))))
-        if not self._mixes:
-            share = self._share
-            return itertools.islice(itertools.chain(*streams), share.start, None, share.step)
-        turns = np.repeat(range(len(streams)), [x.get_dataset_size() for x in self.children])
-        np.random.default_rng(self._entropy(epoch.order)).shuffle(turns)
-        return (row for turn in turns for row in itertools.islice(streams[turn], 1))
+        numbers = range(len(self.children))
+        if self._mixes:
+            turns = np.repeat(numbers, [x.get_dataset_size() for x in self.children])
+            np.random.default_rng(self._entropy(epoch.order)).shuffle(turns)
+            taken = np.bincount(turns[:start], minlength=len(numbers)).tolist()
+            streams = list(builtins.map(rows_of, numbers, taken))
+            return Stage(row for n in turns[start:] for row in itertools.islice(streams[n], 1))
+        stride = self._share.step or 1
+        first, streams = (self._share.start or 0) + start * stride, []
+        for number, part in enumerate(self.children):
+            if start and not streams and part._is_sized:
+                if first < part.get_dataset_size():
+                    streams.append(rows_of(number, first))
+                first = max(first - part.get_dataset_size(), 0)
+            else:
+                streams.append(rows_of(number))
+        return Stage(itertools.islice(itertools.chain(*streams), first, None, stride))
 
     def _count(self) -> int:
         return len(range(sum(x.get_dataset_size() for x in self.children))[self._share])

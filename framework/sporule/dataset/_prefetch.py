@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import _thread
 import atexit
+import contextlib
 import math
 import os
 import threading
@@ -16,6 +17,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from sporule._core.state import state
 from sporule.dataset import config
 from sporule_runtime import system
 
@@ -24,7 +26,7 @@ Item = TypeVar("Item")
 THREAD_NAME = "sporule-dataset"
 _MOST_PREFETCHED_BYTES = 256 << 20
 # How long a fork or the exit waits for a row, before it takes the source for stalled.
-_PATIENCE_SECONDS = 5.0
+PATIENCE_SECONDS = 5.0
 
 _readers: set[_Reader] = set()
 # No row is begun while a fork holds this.
@@ -36,6 +38,10 @@ def _is_in_pipeline() -> bool:
     return threading.current_thread().name.startswith(THREAD_NAME)
 
 
+def bytes_of(values: Iterable[Any]) -> int:
+    return sum(bytes_of(x.values()) if isinstance(x, dict) else x.nbytes for x in values)
+
+
 class _Reader:
     """Answers each request with a row, or ends the pass with None or an exception."""
 
@@ -44,6 +50,10 @@ class _Reader:
         self.requests: SimpleQueue[None] = SimpleQueue()
         self.answers: SimpleQueue[Any] = SimpleQueue()
         self._running, self.busy_since = threading.Lock(), -math.inf
+        self.is_nested = _is_in_pipeline()
+        # A fork waits for a lock that the caller holds while it traces a graph.
+        self.may_fork = state.trace is None
+        self.resources: set[contextlib.ExitStack] = set()
 
     def launch(self, start: Callable[[], Iterable[Any]]) -> None:
         """Runs on a bare thread, since starting or dropping a Thread can lose an interrupt."""
@@ -55,8 +65,13 @@ class _Reader:
     def _run(self, start: Callable[[], Iterable[Any]]) -> None:
         with self._running:
             _readers.add(self)
+            _current.reader = self
             try:
-                self._serve(start)
+                try:
+                    self._serve(start)
+                finally:
+                    while self.resources:
+                        self.resources.pop().close()
                 self.answers.put(None)
             except BaseException as error:
                 self.answers.put(error)
@@ -86,6 +101,44 @@ class _Reader:
                 pass
         elif self._running.acquire(timeout=seconds):
             self._running.release()
+
+
+class _Current(threading.local):
+    reader: _Reader
+
+
+_current = _Current()
+
+
+def is_stopped() -> bool:
+    """Whether the caller has given up the pass that this thread makes."""
+    return _current.reader.is_stopped
+
+
+def is_nested() -> bool:
+    """Whether a function of another pipeline began this pass."""
+    return _current.reader.is_nested
+
+
+def may_fork() -> bool:
+    return _current.reader.may_fork
+
+
+@contextlib.contextmanager
+def resources() -> Iterator[contextlib.ExitStack]:
+    """What a generator must release. The end of the pass does so, if the generator lives on.
+
+    An error's traceback keeps the generators of the earlier steps alive.
+    """
+    reader, stack = _current.reader, contextlib.ExitStack()
+    reader.resources.add(stack)
+    try:
+        yield stack
+    finally:
+        # A forked child must not release its parent's.
+        if reader.process == os.getpid():
+            reader.resources.discard(stack)
+            stack.close()
 
 
 class _DeferredInterrupt:
@@ -145,7 +198,7 @@ def _pause_all() -> None:
         if _is_in_pipeline():
             return
         for reader in _readers.copy():
-            while reader in _readers and time.monotonic() < reader.busy_since + _PATIENCE_SECONDS:
+            while reader in _readers and time.monotonic() < reader.busy_since + PATIENCE_SECONDS:
                 time.sleep(0.001)
     except KeyboardInterrupt:
         _held = _DeferredInterrupt()
@@ -161,4 +214,4 @@ def _stop_all() -> None:
     for reader in (readers := _readers.copy()):
         reader.stop()
     for reader in readers:
-        reader.wait(_PATIENCE_SECONDS)
+        reader.wait(PATIENCE_SECONDS)

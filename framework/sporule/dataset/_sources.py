@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
+import functools
 import inspect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +24,9 @@ from sporule.dataset._samplers import (
     Shuffle,
     SubsetSampler,
 )
-from sporule.dataset._streams import Epoch, Replay, Row, as_column, failure, mapped
+from sporule.dataset._seeding import Seeding
+from sporule.dataset._stages import PINNED, Stage, Workers
+from sporule.dataset._streams import Epoch, Replay, Row, as_column, failure, working_on
 
 
 class _Listed(Sampler):
@@ -63,7 +67,10 @@ def _sampler(
 class _Source(Dataset):
     """Samples that are read by position. By default they are shuffled in each epoch."""
 
+    _is_sized = True
     _workers: int | None = 1
+    # Whether the threads or processes of a later step may call `_read`, in any order.
+    _is_stateless = False
     # The positions that a split left it, among which any sampler chooses.
     _part: Any = None
 
@@ -84,10 +91,8 @@ class _Source(Dataset):
         return position
 
     def _row(self, position: int) -> Row:
-        try:
-            return Row(self._origin(position), self._read(position))
-        except Exception as error:
-            raise failure(self._origin(position), error) from error
+        with working_on(origin := self._origin(position)):
+            return Row(origin, self._read(position))
 
     def _positions(self, epoch: Epoch) -> list[int]:
         entropy = self._entropy(epoch.order)
@@ -97,7 +102,19 @@ class _Source(Dataset):
         return among[self.sampler._positions(len(among), np.random.default_rng(entropy))].tolist()
 
     def _rows(self, epoch: Epoch) -> Iterator[Row]:
-        return mapped(self._row, self._positions(epoch), self._workers)
+        return self._sampled(epoch, 0).rows()
+
+    def _stage(self, epoch: Epoch, start: int) -> Stage:
+        if type(self)._rows is not _Source._rows:
+            return super()._stage(epoch, start)
+        return self._sampled(epoch, start)
+
+    def _sampled(self, epoch: Epoch, start: int) -> Stage:
+        return Stage(iter(self._positions(epoch)[start:]), self._row, self._readers)
+
+    @functools.cached_property
+    def _readers(self) -> Workers:
+        return dataclasses.replace(Workers.threads(self._workers), is_pinned=not self._is_stateless)
 
     def _count(self) -> int:
         return len(self._positions(Epoch()))
@@ -129,7 +146,8 @@ def _is_one_shot(source: Any) -> bool:
 
 class GeneratorDataset(_Source):
     """Rows from an object with `__getitem__` and `__len__`, an iterable, or a function that gives
-    one. Only the first kind is shuffled, and can take a sampler. One thread reads the source.
+    one. Only the first kind is shuffled, can take a sampler, and is read by
+    `num_parallel_workers` processes, unless that is 1 or `python_multiprocessing` is False.
     The rows of an iterator, such as a `zip`, are kept for later passes if they fit in 256 MiB.
     """
 
@@ -173,6 +191,16 @@ class GeneratorDataset(_Source):
         self._replay = Replay(source, self._values) if _is_one_shot(source) else None
         self._batches, self._collate = batch_sampler, collate_fn
         self._share = slice(shard_id or 0, None, num_shards or 1), num_samples or None
+        processes = Workers.processes(num_parallel_workers if python_multiprocessing else 1)
+        self._readers = processes or PINNED
+
+    @functools.cached_property
+    def _is_sized(self) -> bool:  # type: ignore[override]
+        return self._is_indexed and self._batches is None
+
+    @functools.cached_property
+    def _seeding(self) -> Seeding:
+        return Seeding(self.source.__getitem__, self._collate)
 
     def _values(self, item: Any) -> list[Any]:
         count = len(self.column_names)
@@ -186,7 +214,7 @@ class GeneratorDataset(_Source):
         return values
 
     def use_sampler(self, new_sampler: Sampler) -> None:
-        if not self._is_indexed or self._batches is not None:
+        if not self._is_sized:
             raise ValueError(
                 "For 'use_sampler', the source must be indexable, with a length and no "
                 f"'batch_sampler', but got {check.describe(self.source)}."
@@ -204,11 +232,6 @@ class GeneratorDataset(_Source):
 
     def _items(self) -> Iterator[Any]:
         source: Any = self._replay or self.source
-        if self._batches is not None:
-            for rows in ([self._row(n).values for n in batch] for batch in self._batches):
-                columns = tuple(map(list, zip(*rows)))
-                yield columns if self._collate is None else self._collate(*columns)
-            return
         share, most = self._share
         items = source if hasattr(source, "__iter__") else source()
         yield from itertools.islice(itertools.islice(items, share.start, None, share.step), most)
@@ -222,25 +245,50 @@ class GeneratorDataset(_Source):
         except Exception as error:
             raise failure(number, error) from error
 
-    def _rows(self, epoch: Epoch) -> Iterator[Row]:
-        return (
-            super()._rows(epoch) if self._is_indexed and self._batches is None else self._streamed()
+    def _index_batches(self) -> Iterator[tuple[int, list[Any]]]:
+        number = 0
+        try:
+            for positions in self._batches:
+                yield number, list(positions)
+                number += 1
+        except Exception as error:
+            raise failure(number, error) from error
+
+    def _collated(self, task: tuple[int, list[Any]]) -> Row:
+        number, positions = task
+        columns = tuple(map(list, zip(*(self._row(n).values for n in positions))))
+        with working_on(number):
+            batch = columns if self._collate is None else self._collate(*columns)
+            return Row(number, self._values(batch))
+
+    def _sampled(self, epoch: Epoch, start: int) -> Stage:
+        if not self._is_indexed:
+            return Stage(self._streamed()).sliced(start)
+        read: Callable[[Any], Row] = self._row if self._batches is None else self._collated
+        tasks = self._positions(epoch) if self._batches is None else self._index_batches()
+        # Shards number their rows alike, but must not draw alike.
+        shard = getattr(self.sampler, "shard_id", 0)
+        return Stage(
+            zip(itertools.islice(tasks, start, None), self._entropies(epoch, start)),
+            lambda task: self._seeding.call((*task[1], shard), read, task[0]),
+            self._readers,
         )
 
     def _count(self) -> int:
-        if self._is_indexed and self._batches is None:
+        if self._is_sized:
             return super()._count()
         if self._batches is None and hasattr(self.source, "__len__"):
             return len(range(len(self.source))[self._share[0]][: self._share[1]])
         return Dataset._count(self)
 
     def _subset(self, positions: Any) -> Dataset:
-        is_sampled = self._is_indexed and self._batches is None
-        return super()._subset(positions) if is_sampled else Dataset._subset(self, positions)
+        return super()._subset(positions) if self._is_sized else Dataset._subset(self, positions)
 
 
 class NumpySlicesDataset(_Source):
     """The rows of an array, or of each array of a tuple or a dict. By default they are shuffled."""
+
+    _is_stateless = True
 
     @check.arguments
     def __init__(

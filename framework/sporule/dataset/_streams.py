@@ -51,10 +51,33 @@ class SampleError(RuntimeError):
     pass
 
 
-def failure(origin: object, error: Exception) -> Exception:
+def failure(origin: object, error: Exception) -> SampleError:
     if isinstance(error, SampleError):
         return error
     return SampleError(f"The dataset failed at sample {origin}: {type(error).__name__}: {error}")
+
+
+class _Progress(threading.local):
+    # In a worker process, this tells the pipeline which sample the worker has in hand.
+    note: Callable[[object], None] | None = None
+
+
+progress = _Progress()
+
+
+class working_on:
+    """A block whose failure names this sample, even if the failure ends a worker process."""
+
+    def __init__(self, origin: object) -> None:
+        self._origin = origin
+
+    def __enter__(self) -> None:
+        if progress.note is not None:
+            progress.note(self._origin)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, SampleError):
+            raise failure(self._origin, error) from error
 
 
 class _Draws(threading.local):

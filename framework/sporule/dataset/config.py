@@ -39,18 +39,18 @@ def get_prefetch_size() -> int:
 
 @check.arguments
 def set_num_parallel_workers(num: check.Count) -> None:
-    """Set how many threads decode images where a step does not say. No more than the cores run."""
+    """Set how many workers a later step has if it does not say. No more than the cores run."""
     _settings["workers"] = num
 
 
 def get_num_parallel_workers() -> int:
-    """How many threads decode images where a step does not say."""
+    """How many workers a step has if it does not say."""
     return _settings["workers"]
 
 
 @check.arguments
 def set_enable_shared_mem(enable: bool) -> None:
-    """Only recorded: workers are threads."""
+    """Only recorded. Workers always share memory, which takes no room in `/dev/shm`."""
     _settings["shared"] = enable
 
 

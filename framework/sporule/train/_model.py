@@ -40,6 +40,8 @@ class DatasetHelper:
             sink_size if dataset_sink_mode and sink_size > 0 else None,
         )
         self._stream: Iterator[Any] | None = None
+        # The steps of the next epoch that were taken before the run was resumed.
+        self._done = 0
 
     def _pass(self) -> Iterator[Any]:
         create = getattr(self._dataset, "create_tuple_iterator", None)
@@ -51,17 +53,16 @@ class DatasetHelper:
 
     def _resume(self, steps: int) -> None:
         """Go on with the rows that would have followed so many steps."""
-        self._dataset._passes, rest = divmod(steps, self._dataset.get_dataset_size())
-        self._stream = itertools.islice(self._endless(), rest, None)
+        self._dataset._seek(steps)
+        self._done = steps % self.sink_size()
 
     def __iter__(self) -> Iterator[Any]:
-        if self._size is None:
-            return self._pass()
-        return self._epoch()
+        done, self._done = self._done, 0
+        return self._pass() if self._size is None else self._epoch(self._size - done)
 
-    def _epoch(self) -> Iterator[Any]:
+    def _epoch(self, steps: int) -> Iterator[Any]:
         stream = self._stream or self._endless()
-        for _ in range(self._size or 0):
+        for _ in range(steps):
             # An error or Ctrl-C ends a generator, so the stream is kept only once it has given.
             self._stream = None
             if (row := next(stream, None)) is None:
@@ -108,7 +109,8 @@ class _Run:
             from tqdm import tqdm
 
             title = f"epoch {state.cur_epoch_num}" if state.mode == "train" else "evaluation"
-            bar = tqdm(total=state.batch_num, desc=title, leave=False, unit="step")
+            done = self.helper._done
+            bar = tqdm(total=state.batch_num, initial=done, desc=title, leave=False, unit="step")
             quietly = tqdm.external_write_mode if self.callbacks else quietly
         with bar or contextlib.nullcontext():
             state.data_seconds, asked, start = 0, time.perf_counter(), state.cur_step_num
@@ -243,6 +245,7 @@ class Model:
             dataset_sink_mode: Whether `sink_size` applies.
             sink_size: The number of steps in an epoch, or -1 for a pass over the dataset.
             initial_epoch: The number of epochs that were done before, when training is resumed.
+                To resume in the middle of an epoch, also call the dataset's `set_init_step`.
         """
         self.fit(
             epoch,
@@ -303,16 +306,21 @@ class Model:
             )
             if valid_dataset is not None:
                 state.valid_dataset = valid_dataset
+            if isinstance(train_dataset, Dataset) and (
+                steps := train_dataset._take_init_step() or state.cur_step_num
+            ):
+                helper._resume(steps)
+                state.cur_step_num += helper._done
             self._steps_taken = state.cur_step_num or self._steps_taken
-            if initial_epoch and isinstance(train_dataset, Dataset):
-                helper._resume(state.cur_step_num)
             run.notify("begin")
             if not isinstance(network, TrainOneStepCell):
                 _align_if_reduced(network)
             for state.cur_epoch_num in range(initial_epoch + 1, epoch + 1):
                 if run.context.get_stop_requested():
                     break
-                if isinstance(counted := getattr(optimizer, "global_step", None), Tensor):
+                counted = getattr(optimizer, "global_step", None)
+                # In the middle of an epoch, the draws go on from what `set_rng_state` was given.
+                if isinstance(counted, Tensor) and not helper._done:
                     # A user's optimizer may never advance its count.
                     seeds.restart_at(max(int(counted), self._steps_taken))
                 run.notify("epoch_begin")

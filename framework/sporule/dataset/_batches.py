@@ -1,0 +1,139 @@
+"""Stacking rows into a batch, and padding them to one shape first."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sporule._core import check
+from sporule.dataset import _shared_memory
+from sporule.dataset._streams import Row, as_column, failure, working_on
+
+# A value of this size is put into its batch as soon as it is made, while it is in the cache.
+_LARGE_BYTES = 4096
+
+
+class Padding(NamedTuple):
+    """A size of None is the largest in the batch, and so are all if the shape is None."""
+
+    shape: Sequence[int | None] | None = None
+    value: Any = None
+
+
+def origin_of_batch(first: Row) -> str:
+    return f"{first.origin} and the rest of its batch"
+
+
+def stacked(column: Sequence[Any]) -> Any:
+    if isinstance(column[0], dict):
+        return {key: stacked([x[key] for x in column]) for key in column[0]}
+    return as_column(column)
+
+
+def _is_large(value: Any) -> bool:
+    is_numeric = not isinstance(value, dict) and value.dtype.kind in "biufc"
+    return is_numeric and value.nbytes >= _LARGE_BYTES
+
+
+def batch_of(rows: Iterable[Row], count: int, names: Sequence[str]) -> Row:
+    """The batch of `count` rows, whose values must have one shape in each column."""
+    columns: list[list[Any]] = [[] for _ in names]
+    for number, row in enumerate(rows):
+        if number == 0:
+            with working_on(origin := origin_of_batch(row)):
+                blocks = [
+                    _shared_memory.empty((count, *x.shape), x.dtype) if _is_large(x) else None
+                    for x in row.values
+                ]
+            shapes = [getattr(x, "shape", None) for x in row.values]
+        for place, value in enumerate(row.values):
+            if (shape := getattr(value, "shape", None)) != shapes[place]:
+                found = f"{shape}, and the first of its batch has {shapes[place]}"
+                problem = ValueError(f"its {names[place]!r} has the shape {found}.")
+                raise failure(row.origin, problem)
+            if (block := blocks[place]) is not None and value.dtype == block.dtype:
+                block[number] = value
+                value = block[number]
+            else:
+                # NumPy finds the type that holds them all.
+                blocks[place] = None
+            columns[place].append(value)
+    with working_on(origin):
+        return Row(origin, [stacked(x) if y is None else y for x, y in zip(columns, blocks)])
+
+
+def paddings_of(pad_info: dict[str, Any], names: Sequence[str]) -> dict[str, Padding]:
+    """How to pad each column that is to be padded. With no entries, all are."""
+    paddings = {}
+    for name, given in pad_info.items():
+        if name not in names:
+            check.refuse("pad_info", f"about the columns {list(names)}", repr(name))
+        if given is not None and not (isinstance(given, tuple | list) and len(given) == 2):
+            check.refuse("pad_info", "a pair of a shape and a value for each column", given)
+        shape, value = given or (None, None)
+        shape = check.convert("pad_info", shape, Sequence[check.Count | None] | None)
+        paddings[name] = Padding(shape or None, value)
+    return paddings or dict.fromkeys(names, Padding())
+
+
+def _padded(column: Sequence[Any], name: str, padding: Padding) -> Any:
+    wanted = padding.shape or [None] * column[0].ndim
+    if ranks := {x.ndim for x in column} - {len(wanted)}:
+        raise ValueError(f"its {name!r} has {min(ranks)} axes, but is padded along {len(wanted)}.")
+    shape = [size or max(x.shape[axis] for x in column) for axis, size in enumerate(wanted)]
+    dtypes = {x.dtype for x in column}
+    fill = np.zeros((), column[0].dtype) if padding.value is None else np.asarray(padding.value)
+    if (is_text := column[0].dtype.kind in "SU") != (fill.dtype.kind in "SU"):
+        raise TypeError(f"its {name!r} of {column[0].dtype} cannot be padded with {fill.item()!r}.")
+    dtype = np.result_type(*dtypes, *([fill.dtype] if is_text else []))
+    result = np.full((len(column), *shape), fill, dtype)
+    for number, value in enumerate(column):
+        kept = value[(*map(slice, shape), ...)]
+        result[(number, *map(slice, kept.shape))] = kept
+    return result
+
+
+def padded_batch_of(rows: Sequence[Row], names: Sequence[str], paddings: dict[str, Padding]) -> Row:
+    others = [place for place, name in enumerate(names) if name not in paddings]
+    plain = (Row(origin, [values[place] for place in others]) for origin, values in rows)
+    origin, values = batch_of(plain, len(rows), [names[place] for place in others])
+    columns = dict(zip(others, values))
+    with working_on(origin):
+        for place, name in enumerate(names):
+            if name in paddings:
+                column = [row.values[place] for row in rows]
+                is_dict = isinstance(column[0], dict)
+                columns[place] = (
+                    stacked(column) if is_dict else _padded(column, name, paddings[name])
+                )
+    return Row(origin, [columns[place] for place in range(len(names))])
+
+
+def buckets_of(
+    rows: Iterable[Row],
+    length_of: Callable[[Row], int],
+    boundaries: Sequence[int],
+    sizes: Sequence[int],
+    drop_remainder: bool,
+) -> Iterator[tuple[int, list[Row]]]:
+    """The number and the rows of each bucket as it fills, and at last of those that did not."""
+    buckets: list[list[Row]] = [[] for _ in sizes]
+    for row in rows:
+        number = bisect.bisect_right(boundaries, length_of(row))
+        buckets[number].append(row)
+        if len(buckets[number]) == sizes[number]:
+            yield number, buckets[number]
+            buckets[number] = []
+    if not drop_remainder:
+        yield from ((number, bucket) for number, bucket in enumerate(buckets) if bucket)
+
+
+def padded_to(paddings: dict[str, Padding], length: int) -> dict[str, Padding]:
+    """With this length for each size that a shape leaves open."""
+    return {
+        name: Padding(shape and [length if size is None else size for size in shape], value)
+        for name, (shape, value) in paddings.items()
+    }

@@ -1,0 +1,129 @@
+"""Starts and ends a child process, and parts it from what it should not share with its parent."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import gc
+import os
+import signal
+import stat
+import sys
+import traceback
+from collections.abc import Callable
+
+from sporule.dataset import _pictures
+from sporule_runtime import pool
+
+_PR_SET_PDEATHSIG = 1
+
+
+def can_fork() -> bool:
+    """macOS has `fork` too, but its own libraries may crash in the child."""
+    return sys.platform == "linux" and hasattr(os, "fork")
+
+
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            stream.flush()
+
+
+class Child:
+    """A forked process that calls `run`. The system kills it if the thread that made it ends."""
+
+    def __init__(self, run: Callable[[], None]) -> None:
+        parent = os.getpid()
+        self._ending: str | None = None
+        if "cv2" in sys.modules:
+            # Turns off its threads, for which the child would wait in vain.
+            _pictures.opencv()
+        # Or the child would print its copy of what is waiting.
+        flush_output()
+        # The parent's handlers must not run in the child.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            self._process = os.fork()
+            if not self._process:
+                _live(parent, run)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+    def ending(self, waits: bool = False) -> str | None:
+        """How the process ended, or None if it runs."""
+        if self._ending is None:
+            try:
+                process, status = os.waitpid(self._process, 0 if waits else os.WNOHANG)
+            except ChildProcessError:  # The program collects its children itself.
+                self._ending = "ended"
+            else:
+                self._ending = _described(os.waitstatus_to_exitcode(status)) if process else None
+        return self._ending
+
+    def kill(self) -> None:
+        if self.ending() is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._process, signal.SIGKILL)
+
+
+def _described(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    hint = ". Memory may have run out" if -code == signal.SIGKILL else ""
+    return f"was ended by signal {-code} ({signal.strsignal(-code)}){hint}"
+
+
+def _live(parent: int, run: Callable[[], None]) -> None:
+    """The whole life of the child, which must never return to its parent's code."""
+    status = 1
+    try:
+        # The parent's garbage is the parent's to finalize, and walking it would copy its pages.
+        gc.freeze()
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        if os.getppid() == parent:
+            _reset_signals()
+            _reopen_files()
+            _make_way_for_kernels()
+            run()
+        status = 0
+    except SystemExit as error:
+        status = error.code if isinstance(error.code, int) else int(error.code is not None)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        flush_output()
+        os._exit(status)
+
+
+def _reset_signals() -> None:
+    signal.set_wakeup_fd(-1)
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    # A terminal sends Ctrl-C to every process, and the parent decides what follows.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
+def _reopen_files() -> None:
+    """Get a position of its own in each file that is open for reading.
+
+    A fork shares the positions, so one worker's `seek` would move another's `read`.
+    """
+    import fcntl
+
+    for number in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):
+            mode = fcntl.fcntl(number, fcntl.F_GETFL) & os.O_ACCMODE
+            if mode == os.O_RDONLY and stat.S_ISREG(os.fstat(number).st_mode):
+                with open(f"/proc/self/fd/{number}", "rb", buffering=0) as own:
+                    own.seek(os.lseek(number, 0, os.SEEK_CUR))
+                    os.dup2(own.fileno(), number, os.get_inheritable(number))
+
+
+def _make_way_for_kernels() -> None:
+    pool.set_thread_count(1)
+    # Such a process has its fair share of time, but takes no core from a thread by waking up.
+    # A lower priority would starve it, since ranks spin while they wait for each other.
+    with contextlib.suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
