@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sporule._core import check
-from sporule.dataset import _shared_memory
-from sporule.dataset._streams import Row, as_column, failure, working_on
+from sporule._core import check, dtypes
+from sporule._core.tensor import Tensor, wrap
+from sporule.dataset._shared_memory import replying
+from sporule.dataset._streams import Row, as_column, copied, failure, working_on
+from sporule_runtime.memory import Array, ArrayLayout
 
 # A value of this size is put into its batch as soon as it is made, while it is in the cache.
 _LARGE_BYTES = 4096
@@ -21,6 +23,30 @@ class Padding(NamedTuple):
 
     shape: Sequence[int | None] | None = None
     value: Any = None
+
+
+class _TensorMemory:
+    """The base of a batch that can become a tensor with no copy."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self.array = Array.empty(ArrayLayout.of(shape, dtype))
+        self.__array_interface__ = self.array.numpy().__array_interface__
+
+
+def _empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    """A new batch, in the memory from which it is likely to be read."""
+    if replying.mailbox is not None:
+        return replying.mailbox.empty(shape, dtype)
+    return np.asarray(_TensorMemory(shape, dtype))
+
+
+def as_tensor(value: Any) -> Any:
+    """A row's value as the loop gets it. Strings and objects stay arrays."""
+    if isinstance(value, dict):
+        return {key: as_tensor(x) for key, x in value.items()}
+    if isinstance(value.base, _TensorMemory):
+        return wrap(value.base.array)
+    return copied(value) if value.dtype.kind in "OSU" else Tensor(value)
 
 
 def origin_of_batch(first: Row) -> str:
@@ -34,8 +60,9 @@ def stacked(column: Sequence[Any]) -> Any:
 
 
 def _is_large(value: Any) -> bool:
-    is_numeric = not isinstance(value, dict) and value.dtype.kind in "biufc"
-    return is_numeric and value.nbytes >= _LARGE_BYTES
+    if isinstance(value, dict) or value.nbytes < _LARGE_BYTES or value.dtype.kind not in "biuf":
+        return False
+    return value.dtype.isnative and dtypes.recognize(value.dtype) is not None
 
 
 def batch_of(rows: Iterable[Row], count: int, names: Sequence[str]) -> Row:
@@ -45,8 +72,7 @@ def batch_of(rows: Iterable[Row], count: int, names: Sequence[str]) -> Row:
         if number == 0:
             with working_on(origin := origin_of_batch(row)):
                 blocks = [
-                    _shared_memory.empty((count, *x.shape), x.dtype) if _is_large(x) else None
-                    for x in row.values
+                    _empty((count, *x.shape), x.dtype) if _is_large(x) else None for x in row.values
                 ]
             shapes = [getattr(x, "shape", None) for x in row.values]
         for place, value in enumerate(row.values):

@@ -6,9 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, Self
 
-from sporule._core.tensor import Tensor
+from sporule.dataset._batches import as_tensor
 from sporule.dataset._stages import Stage
-from sporule.dataset._streams import Epoch, Row, copied
+from sporule.dataset._streams import Epoch, Row
 
 
 class _Dataset(Protocol):
@@ -19,14 +19,8 @@ class _Dataset(Protocol):
     def _prefetched(self, start: Callable[[], Iterable[Any]]) -> Iterator[Any]: ...
 
 
-def _as_tensor(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_tensor(x) for key, x in value.items()}
-    return copied(value) if value.dtype.kind in "OSU" else Tensor(value)
-
-
 def _with_tensors(row: Row) -> Row:
-    return Row(row.origin, list(map(_as_tensor, row.values)))
+    return Row(row.origin, list(map(as_tensor, row.values)))
 
 
 class EpochIterator:

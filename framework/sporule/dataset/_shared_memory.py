@@ -94,8 +94,3 @@ class _Replying(threading.local):
 
 
 replying = _Replying()
-
-
-def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """A new array. A worker process makes it where its reply will be read."""
-    return (replying.mailbox or np).empty(shape, dtype)
