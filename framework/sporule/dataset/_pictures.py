@@ -164,7 +164,11 @@ def cropped(image: Any, top: int, left: int, height: int, width: int) -> Any:
 def flipped(image: Any, axis: int) -> Any:
     if is_pil_image(image):
         return image.transpose(pillow().Transpose["FLIP_LEFT_RIGHT" if axis else "FLIP_TOP_BOTTOM"])
-    return np.flip(as_array(image), axis).copy()
+    array = as_array(image)
+    if array.dtype in _OPENCV_TYPES and array.shape[2:] == (3,) and array.size:
+        # NumPy would copy one pixel at a time, which takes fifty times as long.
+        return opencv().flip(array, axis)
+    return np.flip(array, axis).copy()
 
 
 def padded(image: Any, sides: tuple[int, ...], fill: Fill, mode: str) -> Any:

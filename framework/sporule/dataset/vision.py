@@ -87,6 +87,7 @@ class Decode(_Transform):
     def __init__(self, to_pil: bool = False) -> None:
         self.to_pil = to_pil
         _decoding.formats()
+        _pictures.load_libraries()
 
     def __call__(self, data: Any) -> Any:
         return _decoding.decoded(data, self.to_pil)
@@ -155,14 +156,21 @@ class Normalize(_Transform):
         self.mean, self.std = (np.array(x, np.float32).reshape(shape) for x in (mean, std))
 
     def __call__(self, image: Any) -> Any:
-        array = as_array(image, math.inf).astype(np.float32, copy=False)
+        array = as_array(image, math.inf)
         channels = 1 if array.ndim < 3 else array.shape[-1 if self.is_hwc else -3]
         if len(self.mean) not in (1, channels):
             raise ValueError(
                 f"For 'Normalize', {len(self.mean)} means do not fit an image of shape "
                 f"{array.shape} with is_hwc={self.is_hwc}."
             )
-        return ((array - self.mean) / self.std).reshape(array.shape)
+        if self.is_hwc and array.ndim > 2 and array.flags.c_contiguous and array.size:
+            # NumPy is several times quicker along a line of pixels than along a pixel's channels.
+            lines = array.reshape(-1, array.shape[-2] * channels).astype(np.float32)
+            count = lines.shape[1] // len(self.mean)
+            lines -= self.mean[None].repeat(count, 0).ravel()
+            lines /= self.std[None].repeat(count, 0).ravel()
+            return lines.reshape(array.shape)
+        return ((array.astype(np.float32, copy=False) - self.mean) / self.std).reshape(array.shape)
 
 
 class Resize(_Transform):
@@ -295,7 +303,7 @@ class RandomCropDecodeResize(RandomResizedCrop):
     _is_slow = True
 
     def __call__(self, image: Any) -> Any:
-        return super().__call__(_decoding.decoded(image, to_pil=False))
+        return self.resize(_decoding.decoded_part(image, self._box))
 
 
 class RandomHorizontalFlip(_Transform):
@@ -306,6 +314,7 @@ class RandomHorizontalFlip(_Transform):
     @check.arguments
     def __init__(self, prob: Chance = 0.5) -> None:
         self.prob = prob
+        _pictures.load_libraries()
 
     @_same_for_all_images
     def __call__(self, image: Any) -> Any:
