@@ -322,3 +322,12 @@ def test_a_host_without_fork_gives_the_same_rows(step, monkeypatch):
     expected = epoch(step(always, 2))
     monkeypatch.delattr(os, "fork")
     assert not _stages.can_fork() and epoch(step(always, 2)) == expected
+
+
+def test_a_later_part_forks_only_while_the_loop_waits():
+    lock = threading.Lock()
+    rows = iter(source(count=2) + source(lambda _: lock.locked(), 2, count=2))
+    next(rows)
+    with lock:
+        threading.Event().wait(0.2)
+    assert [x.item() for (x,) in rows] == [1, False, False]

@@ -57,6 +57,9 @@ _PROGRAM = """
     path = os.path.join(os.environ["SPORULE_CACHE_DIR"], "saved.ckpt")
     ms.save_checkpoint({"x": ms.Tensor([1, 2])}, path)
     assert ms.load_checkpoint(path)["x"].tolist() == [1, 2]
+    data = ms.dataset.GeneratorDataset(range(4), "x", num_parallel_workers=2, shuffle=False)
+    data = data.map(lambda x: x + 1, num_parallel_workers=2, python_multiprocessing=True)
+    assert [x.tolist() for (x,) in data.batch(2)] == [[1, 2], [3, 4]]
     print(ms.stats()["kernels_compiled"])
 """
 

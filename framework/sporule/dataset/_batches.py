@@ -109,12 +109,12 @@ def _padded(column: Sequence[Any], name: str, padding: Padding) -> Any:
     wanted = padding.shape or [None] * column[0].ndim
     if ranks := {x.ndim for x in column} - {len(wanted)}:
         raise ValueError(f"its {name!r} has {min(ranks)} axes, but is padded along {len(wanted)}.")
-    shape = [size or max(x.shape[axis] for x in column) for axis, size in enumerate(wanted)]
-    dtypes = {x.dtype for x in column}
+    longest = np.max([x.shape for x in column], axis=0).tolist()
+    shape = [most if size is None else size for size, most in zip(wanted, longest)]
     fill = np.zeros((), column[0].dtype) if padding.value is None else np.asarray(padding.value)
     if (is_text := column[0].dtype.kind in "SU") != (fill.dtype.kind in "SU"):
         raise TypeError(f"its {name!r} of {column[0].dtype} cannot be padded with {fill.item()!r}.")
-    dtype = np.result_type(*dtypes, *([fill.dtype] if is_text else []))
+    dtype = np.result_type(*{x.dtype for x in column}, *([fill.dtype] if is_text else []))
     result = np.full((len(column), *shape), fill, dtype)
     for number, value in enumerate(column):
         kept = value[(*map(slice, shape), ...)]
@@ -122,7 +122,7 @@ def _padded(column: Sequence[Any], name: str, padding: Padding) -> Any:
     return result
 
 
-def padded_batch_of(rows: Sequence[Row], names: Sequence[str], paddings: dict[str, Padding]) -> Row:
+def padded_batch_of(names: Sequence[str], rows: Sequence[Row], paddings: dict[str, Padding]) -> Row:
     others = [place for place, name in enumerate(names) if name not in paddings]
     plain = (Row(origin, [values[place] for place in others]) for origin, values in rows)
     origin, values = batch_of(plain, len(rows), [names[place] for place in others])
@@ -138,26 +138,53 @@ def padded_batch_of(rows: Sequence[Row], names: Sequence[str], paddings: dict[st
     return Row(origin, [columns[place] for place in range(len(names))])
 
 
-def buckets_of(
-    rows: Iterable[Row],
-    length_of: Callable[[Row], int],
-    boundaries: Sequence[int],
-    sizes: Sequence[int],
-    drop_remainder: bool,
-) -> Iterator[tuple[int, list[Row]]]:
-    """The number and the rows of each bucket as it fills, and at last of those that did not."""
-    buckets: list[list[Row]] = [[] for _ in sizes]
-    for row in rows:
-        number = bisect.bisect_right(boundaries, length_of(row))
-        buckets[number].append(row)
-        if len(buckets[number]) == sizes[number]:
-            yield number, buckets[number]
-            buckets[number] = []
-    if not drop_remainder:
-        yield from ((number, bucket) for number, bucket in enumerate(buckets) if bucket)
+class Buckets:
+    """Sorts rows by their lengths. There is a bucket below each boundary, and one beyond them."""
+
+    def __init__(
+        self,
+        boundaries: Sequence[int],
+        sizes: Sequence[int],
+        paddings: dict[str, Padding],
+        pads_to_boundary: bool,
+    ) -> None:
+        if not boundaries or list(boundaries) != sorted(set(boundaries)):
+            check.refuse("bucket_boundaries", "one or more, in increasing order", boundaries)
+        if len(sizes) != len(boundaries) + 1:
+            check.refuse("bucket_batch_sizes", "one more than 'bucket_boundaries'", sizes)
+        self._boundaries, self._sizes = boundaries, sizes
+        # For each bucket that may be used.
+        self._paddings = [paddings] * len(sizes)
+        if pads_to_boundary and any(None in (x.shape or ()) for x in paddings.values()):
+            self._paddings = [_padded_to(paddings, boundary - 1) for boundary in boundaries]
+
+    def _number_for(self, length: int) -> int:
+        if length < 0:
+            raise ValueError(f"its length is {length}.")
+        if (number := bisect.bisect_right(self._boundaries, length)) == len(self._paddings):
+            raise ValueError(
+                f"its length of {length} is beyond the last of 'bucket_boundaries', which "
+                "'pad_to_bucket_boundary' does not allow."
+            )
+        return number
+
+    def groups(
+        self, rows: Iterable[Row], length_of: Callable[[Row], int], drop_remainder: bool
+    ) -> Iterator[tuple[list[Row], dict[str, Padding]]]:
+        """The rows and paddings of each bucket as it fills, and at last of those that did not."""
+        buckets: list[list[Row]] = [[] for _ in self._sizes]
+        for row in rows:
+            with working_on(row.origin):
+                number = self._number_for(length_of(row))
+            buckets[number].append(row)
+            if len(buckets[number]) == self._sizes[number]:
+                yield buckets[number], self._paddings[number]
+                buckets[number] = []
+        if not drop_remainder:
+            yield from (pair for pair in zip(buckets, self._paddings) if pair[0])
 
 
-def padded_to(paddings: dict[str, Padding], length: int) -> dict[str, Padding]:
+def _padded_to(paddings: dict[str, Padding], length: int) -> dict[str, Padding]:
     """With this length for each size that a shape leaves open."""
     return {
         name: Padding(shape and [length if size is None else size for size in shape], value)

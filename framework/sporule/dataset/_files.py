@@ -214,7 +214,6 @@ class ImageFolderDataset(_Source):
             )
         self._decode, self._decrypt = Decode() if decode else None, decrypt
         self._workers = num_parallel_workers if decode and decrypt is None else 1
-        self._is_stateless = decrypt is None
 
     def _length(self) -> int:
         return len(self._files)

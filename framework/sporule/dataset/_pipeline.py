@@ -316,7 +316,7 @@ class Dataset:
         paddings = {} if pad_info is None else _batches.paddings_of(pad_info, names)
 
         def pad(rows: Iterable[Row], *_: Any) -> Row:
-            return _batches.padded_batch_of(list(rows), names, paddings)
+            return _batches.padded_batch_of(names, list(rows), paddings)
 
         return self._batched(batch_size, drop_remainder, pad, Workers())
 
@@ -338,42 +338,24 @@ class Dataset:
         of the one column. With no `pad_info`, all columns are padded. `pad_to_bucket_boundary`
         makes each None in a shape the longest length that the bucket takes.
         """
-        inputs, names = self._places("column_names", column_names), self.column_names
-        boundaries, sizes = list(bucket_boundaries), list(bucket_batch_sizes)
+        inputs = self._places("column_names", column_names)
         if element_length_function is None and len(inputs) != 1:
             need = "one name where there is no 'element_length_function'"
             check.refuse("column_names", need, column_names)
-        if not boundaries or boundaries != sorted(set(boundaries)):
-            check.refuse("bucket_boundaries", "one or more, in increasing order", boundaries)
-        if len(sizes) != len(boundaries) + 1:
-            check.refuse("bucket_batch_sizes", "one more than 'bucket_boundaries'", sizes)
-        paddings = _batches.paddings_of(pad_info or {}, names)
-        is_bounded = pad_to_bucket_boundary and any(
-            None in (padding.shape or ()) for padding in paddings.values()
-        )
         measure = element_length_function or (lambda x: len(x) if x.ndim else 0)
+        paddings = _batches.paddings_of(pad_info or {}, self.column_names)
+        buckets = _batches.Buckets(
+            bucket_boundaries, bucket_batch_sizes, paddings, pad_to_bucket_boundary
+        )
 
         def length_of(row: Row) -> int:
-            with working_on(row.origin):
-                length = int(measure(*(copied(row.values[place]) for place in inputs)))
-                if length < 0:
-                    raise ValueError(f"its length is {length}.")
-                if is_bounded and length >= boundaries[-1]:
-                    raise ValueError(
-                        f"its length of {length} is beyond the last of 'bucket_boundaries', which "
-                        "'pad_to_bucket_boundary' does not allow."
-                    )
-                return length
-
-        def batch(task: tuple[int, list[Row]]) -> Row:
-            number, rows = task
-            own = _batches.padded_to(paddings, boundaries[number] - 1) if is_bounded else paddings
-            return _batches.padded_batch_of(rows, names, own)
+            return int(measure(*(copied(row.values[place]) for place in inputs)))
 
         def stage(epoch: Epoch, start: int) -> Stage:
-            rows = self._rows(epoch)
-            buckets = _batches.buckets_of(rows, length_of, boundaries, sizes, drop_remainder)
-            return Stage(buckets, batch).sliced(start)
+            groups = buckets.groups(self._rows(epoch), length_of, drop_remainder)
+            return Stage(groups, lambda x: _batches.padded_batch_of(self.column_names, *x)).sliced(
+                start
+            )
 
         return self._step(stage, None)
 

@@ -51,8 +51,9 @@ class _Reader:
         self.answers: SimpleQueue[Any] = SimpleQueue()
         self._running, self.busy_since = threading.Lock(), -math.inf
         self.is_nested = _is_in_pipeline()
-        # A fork waits for a lock that the caller holds while it traces a graph.
-        self.may_fork = state.trace is None
+        # The caller waits while it wants more rows than it has been given.
+        self.wanted = self.given = 0
+        self.is_caller_tracing = False
         self.resources: set[contextlib.ExitStack] = set()
 
     def launch(self, start: Callable[[], Iterable[Any]]) -> None:
@@ -80,13 +81,20 @@ class _Reader:
     def _serve(self, start: Callable[[], Iterable[Any]]) -> None:
         rows: Iterator[Any] | None = None
         while self.requests.get() is None and not self.is_stopped:
-            with _fork_lock:
-                self.busy_since = time.monotonic()
+            self.begin_work()
             rows = iter(start()) if rows is None else rows
             if (row := next(rows, None)) is None:
                 return
-            self.busy_since = -math.inf
+            self.busy_since, self.given = -math.inf, self.given + 1
             self.answers.put(row)
+
+    def begin_work(self) -> None:
+        with _fork_lock:
+            self.busy_since = time.monotonic()
+
+    def next_answer(self) -> Any:
+        self.is_caller_tracing, self.wanted = state.trace is not None, self.wanted + 1
+        return self.answers.get()
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -110,9 +118,13 @@ class _Current(threading.local):
 _current = _Current()
 
 
-def is_stopped() -> bool:
-    """Whether the caller has given up the pass that this thread makes."""
-    return _current.reader.is_stopped
+class _Stopped(BaseException):
+    """Ends a pass that nobody reads any more."""
+
+
+def end_if_stopped() -> None:
+    if _current.reader.is_stopped:
+        raise _Stopped
 
 
 def is_nested() -> bool:
@@ -120,8 +132,23 @@ def is_nested() -> bool:
     return _current.reader.is_nested
 
 
+def wait_for_caller() -> None:
+    """Until the caller has used up the rows that are ready, and so runs none of its own code."""
+    reader = _current.reader
+    reader.busy_since = -math.inf
+    while reader.wanted <= reader.given:
+        end_if_stopped()
+        time.sleep(0.005)
+    reader.begin_work()
+
+
 def may_fork() -> bool:
-    return _current.reader.may_fork
+    """Waits for the caller, which might hold a lock that the child would need.
+
+    One that is tracing a graph holds a lock that the fork itself would wait for.
+    """
+    wait_for_caller()
+    return not _current.reader.is_caller_tracing
 
 
 @contextlib.contextmanager
@@ -161,7 +188,7 @@ def prefetched(
     try:
         _thread.start_new_thread(reader.launch, (start,))
         reader.requests.put(None)
-        while not isinstance(row := reader.answers.get(), BaseException | None):
+        while not isinstance(row := reader.next_answer(), BaseException | None):
             asked, room = asked - 1, _MOST_PREFETCHED_BYTES // max(nbytes(row), 1)
             while asked < max(min(config.get_prefetch_size(), room), 1):
                 reader.requests.put(None)

@@ -98,6 +98,8 @@ class Seeding:
             return function(*values)
         if self._draws is False or config.get_seed() is None:
             return function(*values)
+        if self._draws is None:
+            _prefetch.wait_for_caller()
         with _turns.borrowing():
             _seed(entropy)
             if self._draws:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 import functools
 import inspect
 import itertools
@@ -69,8 +68,8 @@ class _Source(Dataset):
 
     _is_sized = True
     _workers: int | None = 1
-    # Whether the threads or processes of a later step may call `_read`, in any order.
-    _is_stateless = False
+    # Any thread or process may call `_read`, in any order, unless it calls this user's function.
+    _decrypt: Any = None
     # The positions that a split left it, among which any sampler chooses.
     _part: Any = None
 
@@ -114,7 +113,7 @@ class _Source(Dataset):
 
     @functools.cached_property
     def _readers(self) -> Workers:
-        return dataclasses.replace(Workers.threads(self._workers), is_pinned=not self._is_stateless)
+        return Workers.threads(self._workers) if self._decrypt is None else PINNED
 
     def _count(self) -> int:
         return len(self._positions(Epoch()))
@@ -150,6 +149,8 @@ class GeneratorDataset(_Source):
     `num_parallel_workers` processes, unless that is 1 or `python_multiprocessing` is False.
     The rows of an iterator, such as a `zip`, are kept for later passes if they fit in 256 MiB.
     """
+
+    _readers = PINNED
 
     @check.arguments
     def __init__(
@@ -287,8 +288,6 @@ class GeneratorDataset(_Source):
 
 class NumpySlicesDataset(_Source):
     """The rows of an array, or of each array of a tuple or a dict. By default they are shuffled."""
-
-    _is_stateless = True
 
     @check.arguments
     def __init__(

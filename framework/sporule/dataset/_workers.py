@@ -108,7 +108,8 @@ class _Worker:
             self._socket.sendall(_PLACE.pack(*place), socket.MSG_NOSIGNAL)
 
     def receive(self, borrows: bool) -> _Reply:
-        while not _prefetch.is_stopped():
+        while True:
+            _prefetch.end_if_stopped()
             try:
                 if place := self._socket.recv(_PLACE.size):
                     return next(self._to_read).read(*_PLACE.unpack(place), borrows=borrows)
@@ -120,7 +121,6 @@ class _Worker:
             where = f"at sample {origin}" if (origin := self._noted()) else "before any sample"
             ending = self._child.ending(waits=True)
             raise SampleError(f"The dataset failed {where}: its worker process {ending}.")
-        raise SampleError("The pass was stopped.")
 
 
 def _write(mailbox: Mailbox, reply: _Reply) -> tuple[int, int]:
