@@ -54,7 +54,7 @@ def hashed_trigrams(text):
 
 class Texts:
     def __init__(self, options, transform=None):
-        shape = options.samples, options.letters
+        shape = options.texts, options.letters
         self.texts = np.random.default_rng(0).integers(97, 123, shape, np.uint8)
         self.transform = transform
 
@@ -156,6 +156,10 @@ def processor_seconds(process):
     return 0
 
 
+def count_for(task, options):
+    return options.texts if task == "python" else options.pictures
+
+
 def serve(options):
     """Answers each line that names a task with the seconds of an epoch, for each way."""
     answers = os.fdopen(os.dup(1), "w", buffering=1)
@@ -167,7 +171,7 @@ def serve(options):
         for (task, way), batches in ways.items():
             if task == line.strip():
                 used, start = processor_seconds("self"), time.perf_counter()
-                assert sum(inputs.shape[0] for inputs, _ in batches) == options.samples
+                assert sum(inputs.shape[0] for inputs, _ in batches) == count_for(task, options)
                 seconds[way] = time.perf_counter() - start, processor_seconds("self") - used
         print(json.dumps(seconds), file=answers)
 
@@ -192,12 +196,12 @@ def race(options, interpreters):
                 print(task, file=child.stdin, flush=True)
                 rounds[name].append(json.loads(child.stdout.readline()))
         print(TASKS[task])
-        best = dict.fromkeys(children, 0)
+        best, count = dict.fromkeys(children, 0), count_for(task, options)
         for name, (warm_up, *timed) in rounds.items():
             for way in warm_up:
                 taken, used = map(statistics.median, zip(*(each[way] for each in timed)))
-                best[name] = max(best[name], rate := options.samples / taken)
-                cost = f"{1000 * used / options.samples:.2f} ms of processor time for each"
+                best[name] = max(best[name], rate := count / taken)
+                cost = f"{1000 * used / count:.2f} ms of processor time for each"
                 print(f"  {name}, {way}: {rate:.0f} samples a second; {cost}")
         ours = best.pop("Sporule")
         if best:
@@ -222,7 +226,7 @@ def beside_training(options):
         return time.perf_counter() - start
 
     step(matrix)
-    cases = (data, 0), (range(len(data)), 2), (data, 2)
+    cases = (data, 0), (range(len(data)), 1), (data, 1)
     rounds = [[seconds(*case) for case in cases] for _ in range(options.rounds)]
     loading, training, both = map(statistics.median, zip(*rounds))
     print(f"Loading takes {loading:.2f} s, kernels {training:.2f} s, and both at once {both:.2f} s")
@@ -234,7 +238,7 @@ def main():
     parser.add_argument("--torch", metavar="PYTHON", help="one with PyTorch, Pillow and OpenCV")
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)))
-    numbers = {"samples": 1024, "batch": 32, "rounds": 3, "letters": 4000}
+    numbers = {"pictures": 1024, "texts": 4096, "batch": 32, "rounds": 3, "letters": 4000}
     for name, default in (numbers | {"width": 500, "height": 375, "crop": 224}).items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--serve", type=json.loads, help=argparse.SUPPRESS)
@@ -248,7 +252,7 @@ def main():
         "PyTorch": options.torch,
     }
     with tempfile.TemporaryDirectory() as options.folder:
-        write_pictures(options.folder, options.samples, options.width, options.height)
+        write_pictures(options.folder, options.pictures, options.width, options.height)
         race(options, {name: python for name, python in interpreters.items() if python})
         if "python" in options.tasks:
             beside_training(options)
