@@ -43,6 +43,22 @@ def test_a_stray_marker_in_a_jpeg_is_refused(transform):
         transform(data)
 
 
+def test_a_mutated_jpeg_gives_pillows_pixels_or_an_error(request):
+    generator, originals = np.random.default_rng(0), [jpeg(), jpeg(restart_marker_blocks=1)]
+    for number in range(10_000 if request.config.getoption("--exhaustive") else 300):
+        data = originals[number % 2].copy()
+        # The header takes about the first 600 bytes.
+        place = generator.integers(len(data) if number % 3 else 640)
+        data[place] = generator.choice([0, 255, generator.integers(256)])
+        try:
+            expected = np.array(_decoding.decoded(data, to_pil=True))
+        except (OSError, ValueError):
+            with pytest.raises((OSError, ValueError)):
+                _decoding.decoded(data, to_pil=False)
+        else:
+            assert_array_equal(_decoding.decoded(data, to_pil=False), expected)
+
+
 @pytest.mark.parametrize("image", [NOISE, NOISE[::2, ::-1], NOISE[None], NOISE / 7, NOISE[:, :0]])
 @pytest.mark.parametrize("mean", [[0.3], [0.3, 7, 100.1]])
 def test_normalize(image, mean):

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import functools
 import io
-import struct
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from sporule.dataset._pictures import opencv, pillow
+from sporule.dataset._pictures import pillow
+from sporule.dataset._plain_jpeg import plain_jpeg
 
 _FORMATS = "AVIF", "BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP"
 _BITS_PER_SAMPLE = 258
-_JPEG_END, _JPEG_RESTARTS = b"\xff\xd9", b"\xff\xdd"
-# The colours of a JPEG's row depend on the rows below it, but not on more than these.
-_JPEG_REACH = 16
+_JPEG_END = b"\xff\xd9"
 # Arbitrary bits, with each restart marker among them.
 _JPEG_FILLER = b"".join(b"\xa5\x5a" * 16 + bytes([0xFF, 0xD0 + n]) for n in range(8))
 
@@ -54,56 +52,23 @@ def _as_bytes(image: Any) -> Any:
     return pillow().fromarray((np.asarray(image) >> bits - 8).astype(np.uint8))
 
 
-def _plain_header(image: Any, data: Any) -> bytes | None:
-    """What precedes the pixels, if this is the usual kind of JPEG: one scan, which is whole.
-
-    For those, OpenCV gives Pillow's pixels without its copies. It would fill in a damaged file.
-    """
-    if image.format != "JPEG" or image.mode not in ("RGB", "L"):
-        return None
-    # Pillow has read up to the first scan.
-    data, start = np.frombuffer(data, np.uint8), image.fp.tell()
-    header, scan = data[:start], data[start:]
-    markers = scan[np.flatnonzero(scan[:-2] == 0xFF) + 1]
-    are_restarts = (markers[markers != 0] & 0xF8 == 0xD0).all()
-    return header.tobytes() if are_restarts and scan[-2:].tobytes() == _JPEG_END else None
-
-
-def _by_opencv(data: Any) -> Any:
-    """None if it fails."""
-    flags = opencv().IMREAD_COLOR_RGB | opencv().IMREAD_IGNORE_ORIENTATION
-    return opencv().imdecode(np.frombuffer(data, np.uint8), flags)
-
-
-def _shortened(data: Any, header: bytes, image: Any, rows: int) -> Any:
-    """A plain JPEG whose header claims only so many rows, so that the decoder stops there."""
-    place = header.rfind(struct.pack(">BHH", 8, image.height, image.width))
-    if place < 0 or rows >= image.height or _JPEG_RESTARTS in header:
-        return data
-    # If the decoder found the end marker, it would warn of the bytes that it had passed over.
-    shorter = bytearray(np.frombuffer(data, np.uint8))
-    shorter[-2:] = bytes(16)
-    struct.pack_into(">H", shorter, place + 1, rows)
-    return shorter
-
-
 def decoded_part(data: Any, box_in: Callable[[int, int], tuple[int, int, int, int]]) -> Any:
     """The pixels at the top, left, height and width that `box_in` gives for the picture's size."""
-    image, box, pixels = _opened(data), None, None
-    if header := _plain_header(image, data):
-        top, _, height, _ = box = box_in(image.height, image.width)
-        pixels = _by_opencv(_shortened(data, header, image, top + height + _JPEG_REACH))
+    box = pixels = None
+    if jpeg := plain_jpeg(data):
+        top, _, height, _ = box = box_in(jpeg.height, jpeg.width)
+        pixels = jpeg.top_rows(top + height)
     pixels = decoded(data, to_pil=False) if pixels is None else pixels
     top, left, height, width = box or box_in(*pixels.shape[:2])
     return pixels[top : top + height, left : left + width]
 
 
 def decoded(data: Any, to_pil: bool) -> Any:
-    image = _opened(data)
-    if not to_pil and _plain_header(image, data) and (pixels := _by_opencv(data)) is not None:
+    jpeg = None if to_pil else plain_jpeg(data)
+    if jpeg and (pixels := jpeg.top_rows(jpeg.height)) is not None:
         return pixels
     # Decoding alone reads none of a PNG's checksums over its pixels.
-    image.verify()
+    _opened(data).verify()
     image = _opened(data)
     try:
         try:
