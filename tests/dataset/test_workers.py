@@ -14,6 +14,7 @@ import pytest
 import sporule as ms
 from sporule import dataset
 from sporule.dataset import _stages, transforms, vision
+from sporule_runtime import pool
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has the processes.")
 
@@ -307,6 +308,12 @@ def test_kernels_run_in_a_worker_after_they_ran_in_its_parent():
 
     assert float(total(1)) == 1 << 20
     assert epoch(source(total, 2, count=4)) == [n << 20 for n in range(4)]
+
+
+def test_a_workers_ops_use_one_thread_of_the_cpu(monkeypatch):
+    monkeypatch.setitem(ms.context.settings, "device_target", "GPU")
+    data = source(lambda _: f"{ms.get_context('device_target')} {pool.thread_count()}", 2, count=1)
+    assert epoch(data) == ["CPU 1"]
 
 
 def test_a_graph_may_read_a_dataset_while_it_is_traced():

@@ -115,7 +115,7 @@ def _padded(column: Sequence[Any], name: str, padding: Padding) -> Any:
     if (is_text := column[0].dtype.kind in "SU") != (fill.dtype.kind in "SU"):
         raise TypeError(f"its {name!r} of {column[0].dtype} cannot be padded with {fill.item()!r}.")
     dtype = np.result_type(*{x.dtype for x in column}, *([fill.dtype] if is_text else []))
-    result = np.full((len(column), *shape), fill, dtype)
+    result: Any = np.full((len(column), *shape), fill, dtype)
     for number, value in enumerate(column):
         kept = value[(*map(slice, shape), ...)]
         result[(number, *map(slice, kept.shape))] = kept

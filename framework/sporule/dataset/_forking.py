@@ -12,8 +12,8 @@ import sys
 import traceback
 from collections.abc import Callable
 
+from sporule import context
 from sporule.dataset import _pictures
-from sporule_runtime import pool
 
 _PR_SET_PDEATHSIG = 1
 
@@ -122,7 +122,8 @@ def _reopen_files() -> None:
 
 
 def _make_way_for_kernels() -> None:
-    pool.set_thread_count(1)
+    # CUDA does not work in a forked child.
+    context.set_context(device_target="CPU", runtime_num_threads=1)
     # Such a process has its fair share of time, but takes no core from a thread by waking up.
     # A lower priority would starve it, since ranks spin while they wait for each other.
     with contextlib.suppress(AttributeError, OSError):

@@ -136,7 +136,7 @@ def _unwrapped(values: Iterable[Any]) -> Iterator[Any]:
     """The users' callables among these values, and in their lists, partials and compositions."""
     for value in values:
         if isinstance(value, Compose):
-            yield from _unwrapped(value.transforms)
+            yield from _unwrapped(vars(value).get("transforms", ()))
         elif isinstance(value, functools.partial):
             yield from _unwrapped([value.func])
         elif type(value) in (list, tuple):
@@ -159,13 +159,13 @@ def _scope_of(function: types.FunctionType, owner: Any) -> dict[str, Any]:
 
 def _named_by(code: types.CodeType, scope: dict[str, Any]) -> Iterator[Any]:
     """The values of the names, plain or dotted, that this code reads. It runs no property."""
-    value = None
+    value: Any = None
     for instruction in dis.get_instructions(code):
         kind, name = instruction.opname, instruction.argval
         if kind in ("LOAD_ATTR", "LOAD_METHOD"):
             owner, value = value, inspect.getattr_static(value, name, None)
             if inspect.isfunction(value) and value is getattr(type(owner), name, None):
-                value = types.MethodType(value, owner)
+                value = types.MethodType(getattr(type(owner), name), owner)
         elif isinstance(name, types.CodeType):
             yield from _named_by(name, scope)
         elif kind != "EXTENDED_ARG":

@@ -8,6 +8,7 @@ import os
 import pickle
 import tempfile
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -82,10 +83,10 @@ class Mailbox:
         place, self._used = self._store(pickle.dumps((body, places))), 0
         return place
 
-    def read(self, start: int, size: int, borrows: bool = False) -> Any:
+    def read(self, place: Sequence[int], borrows: bool = False) -> Any:
         """The message. If it `borrows`, its arrays last only until the next `write`."""
-        body, places = pickle.loads(self._span(start, size).data)
-        spans = (self._span(*place) for place in places)
+        body, places = pickle.loads(self._span(*place).data)
+        spans = (self._span(*x) for x in places)
         return pickle.loads(body, buffers=[span if borrows else span.copy() for span in spans])
 
 

@@ -54,16 +54,17 @@ def _portable(error: BaseException) -> BaseException:
     return copy
 
 
-def _reply(make: Callable[[Any], Row], tasks: Sequence[Any]) -> _Reply:
+def _reply(make: Callable[[Any], Row], tasks: Sequence[Any], task_bytes: int) -> _Reply:
     rows, start = [], time.perf_counter()
     try:
         for task in tasks:
             rows.append(make(task))
     except SampleError as error:
         return _Reply(rows, error, _portable(error.__cause__) if error.__cause__ else None)
-    seconds, nbytes = time.perf_counter() - start, _prefetch.bytes_of(rows[-1].values)
-    limits = len(rows) * _TRIP_SECONDS / (seconds + 1e-9), _TRIP_BYTES / (nbytes + 1)
-    return _Reply(rows, next_count=max(int(min(*limits, 2 * len(rows), _TRIP_TASKS)), 1))
+    seconds = time.perf_counter() - start
+    nbytes = max(task_bytes, len(rows) * _prefetch.bytes_of(rows[-1].values))
+    growth = 1 / max(seconds / _TRIP_SECONDS, nbytes / _TRIP_BYTES, 0.5)
+    return _Reply(rows, next_count=max(min(int(growth * len(rows)), _TRIP_TASKS), 1))
 
 
 class _Worker:
@@ -94,7 +95,8 @@ class _Worker:
         progress.note = self._note
         while place := link.recv(_PLACE.size):
             mailbox = replying.mailbox = next(self._to_read)
-            reply = _reply(make, mailbox.read(*_PLACE.unpack(place)))
+            start, size = _PLACE.unpack(place)
+            reply = _reply(make, mailbox.read((start, size)), start + size)
             flush_output()
             link.sendall(_PLACE.pack(*_write(mailbox, reply)))
 
@@ -112,7 +114,7 @@ class _Worker:
             _prefetch.end_if_stopped()
             try:
                 if place := self._socket.recv(_PLACE.size):
-                    return next(self._to_read).read(*_PLACE.unpack(place), borrows=borrows)
+                    return next(self._to_read).read(_PLACE.unpack(place), borrows)
             except TimeoutError:
                 if self._child.ending() is None:
                     continue
