@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import io
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from sporule.dataset._pictures import pillow
+from sporule.dataset._plain_jpeg import plain_jpeg
 
 _FORMATS = "AVIF", "BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP"
 _BITS_PER_SAMPLE = 258
@@ -50,7 +52,21 @@ def _as_bytes(image: Any) -> Any:
     return pillow().fromarray((np.asarray(image) >> bits - 8).astype(np.uint8))
 
 
+def decoded_part(data: Any, box_in: Callable[[int, int], tuple[int, int, int, int]]) -> Any:
+    """The pixels at the top, left, height and width that `box_in` gives for the picture's size."""
+    box = pixels = None
+    if jpeg := plain_jpeg(data):
+        top, _, height, _ = box = box_in(jpeg.height, jpeg.width)
+        pixels = jpeg.top_rows(top + height)
+    pixels = decoded(data, to_pil=False) if pixels is None else pixels
+    top, left, height, width = box or box_in(*pixels.shape[:2])
+    return pixels[top : top + height, left : left + width]
+
+
 def decoded(data: Any, to_pil: bool) -> Any:
+    jpeg = None if to_pil else plain_jpeg(data)
+    if jpeg and (pixels := jpeg.top_rows(jpeg.height)) is not None:
+        return pixels
     # Decoding alone reads none of a PNG's checksums over its pixels.
     _opened(data).verify()
     image = _opened(data)

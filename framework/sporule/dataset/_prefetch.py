@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import _thread
 import atexit
+import contextlib
 import math
 import os
 import threading
@@ -16,6 +17,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from sporule._core.state import state
 from sporule.dataset import config
 from sporule_runtime import system
 
@@ -24,7 +26,7 @@ Item = TypeVar("Item")
 THREAD_NAME = "sporule-dataset"
 _MOST_PREFETCHED_BYTES = 256 << 20
 # How long a fork or the exit waits for a row, before it takes the source for stalled.
-_PATIENCE_SECONDS = 5.0
+PATIENCE_SECONDS = 5.0
 
 _readers: set[_Reader] = set()
 # No row is begun while a fork holds this.
@@ -36,6 +38,10 @@ def _is_in_pipeline() -> bool:
     return threading.current_thread().name.startswith(THREAD_NAME)
 
 
+def bytes_of(values: Iterable[Any]) -> int:
+    return sum(bytes_of(x.values()) if isinstance(x, dict) else x.nbytes for x in values)
+
+
 class _Reader:
     """Answers each request with a row, or ends the pass with None or an exception."""
 
@@ -44,6 +50,11 @@ class _Reader:
         self.requests: SimpleQueue[None] = SimpleQueue()
         self.answers: SimpleQueue[Any] = SimpleQueue()
         self._running, self.busy_since = threading.Lock(), -math.inf
+        self.is_nested = _is_in_pipeline()
+        # The caller waits while it wants more rows than it has been given.
+        self.wanted = self.given = 0
+        self.is_caller_tracing = False
+        self.resources: set[contextlib.ExitStack] = set()
 
     def launch(self, start: Callable[[], Iterable[Any]]) -> None:
         """Runs on a bare thread, since starting or dropping a Thread can lose an interrupt."""
@@ -55,8 +66,13 @@ class _Reader:
     def _run(self, start: Callable[[], Iterable[Any]]) -> None:
         with self._running:
             _readers.add(self)
+            _current.reader = self
             try:
-                self._serve(start)
+                try:
+                    self._serve(start)
+                finally:
+                    while self.resources:
+                        self.resources.pop().close()
                 self.answers.put(None)
             except BaseException as error:
                 self.answers.put(error)
@@ -65,13 +81,20 @@ class _Reader:
     def _serve(self, start: Callable[[], Iterable[Any]]) -> None:
         rows: Iterator[Any] | None = None
         while self.requests.get() is None and not self.is_stopped:
-            with _fork_lock:
-                self.busy_since = time.monotonic()
+            self.begin_work()
             rows = iter(start()) if rows is None else rows
             if (row := next(rows, None)) is None:
                 return
-            self.busy_since = -math.inf
+            self.busy_since, self.given = -math.inf, self.given + 1
             self.answers.put(row)
+
+    def begin_work(self) -> None:
+        with _fork_lock:
+            self.busy_since = time.monotonic()
+
+    def next_answer(self) -> Any:
+        self.is_caller_tracing, self.wanted = state.trace is not None, self.wanted + 1
+        return self.answers.get()
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -86,6 +109,63 @@ class _Reader:
                 pass
         elif self._running.acquire(timeout=seconds):
             self._running.release()
+
+
+class _Current(threading.local):
+    reader: _Reader
+
+
+_current = _Current()
+
+
+class _Stopped(BaseException):
+    """Ends a pass that nobody reads any more."""
+
+
+def end_if_stopped() -> None:
+    if _current.reader.is_stopped:
+        raise _Stopped
+
+
+def is_nested() -> bool:
+    """Whether a function of another pipeline began this pass."""
+    return _current.reader.is_nested
+
+
+def wait_for_caller() -> None:
+    """Until the caller has used up the rows that are ready, and so runs none of its own code."""
+    reader = _current.reader
+    reader.busy_since = -math.inf
+    while reader.wanted <= reader.given:
+        end_if_stopped()
+        time.sleep(0.005)
+    reader.begin_work()
+
+
+def may_fork() -> bool:
+    """Waits for the caller, which might hold a lock that the child would need.
+
+    One that is tracing a graph holds a lock that the fork itself would wait for.
+    """
+    wait_for_caller()
+    return not _current.reader.is_caller_tracing
+
+
+@contextlib.contextmanager
+def resources() -> Iterator[contextlib.ExitStack]:
+    """What a generator must release. The end of the pass does so, if the generator lives on.
+
+    An error's traceback keeps the generators of the earlier steps alive.
+    """
+    reader, stack = _current.reader, contextlib.ExitStack()
+    reader.resources.add(stack)
+    try:
+        yield stack
+    finally:
+        # A forked child must not release its parent's.
+        if reader.process == os.getpid():
+            reader.resources.discard(stack)
+            stack.close()
 
 
 class _DeferredInterrupt:
@@ -108,7 +188,7 @@ def prefetched(
     try:
         _thread.start_new_thread(reader.launch, (start,))
         reader.requests.put(None)
-        while not isinstance(row := reader.answers.get(), BaseException | None):
+        while not isinstance(row := reader.next_answer(), BaseException | None):
             asked, room = asked - 1, _MOST_PREFETCHED_BYTES // max(nbytes(row), 1)
             while asked < max(min(config.get_prefetch_size(), room), 1):
                 reader.requests.put(None)
@@ -145,7 +225,7 @@ def _pause_all() -> None:
         if _is_in_pipeline():
             return
         for reader in _readers.copy():
-            while reader in _readers and time.monotonic() < reader.busy_since + _PATIENCE_SECONDS:
+            while reader in _readers and time.monotonic() < reader.busy_since + PATIENCE_SECONDS:
                 time.sleep(0.001)
     except KeyboardInterrupt:
         _held = _DeferredInterrupt()
@@ -161,4 +241,4 @@ def _stop_all() -> None:
     for reader in (readers := _readers.copy()):
         reader.stop()
     for reader in readers:
-        reader.wait(_PATIENCE_SECONDS)
+        reader.wait(PATIENCE_SECONDS)
