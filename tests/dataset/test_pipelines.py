@@ -117,11 +117,6 @@ def test_loading_runs_ahead_on_another_thread_and_only_so_far():
     assert len(readers) == ahead + 1 and threading.current_thread() not in readers
 
 
-def test_mindrecord_names_what_to_use():
-    with pytest.raises(NotImplementedError, match="GeneratorDataset"):
-        dataset.MindDataset("a.mindrecord")
-
-
 def test_a_sampler_keeps_to_its_part_of_a_split():
     first, second = numbers(10, shuffle=False).split([0.6, 0.4], randomize=False)
     for shard, expected in enumerate([[6, 8], [7, 9]]):

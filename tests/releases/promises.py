@@ -15,6 +15,8 @@ from tests.releases.surface import module_at, object_from, quoted_words
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/surface.txt"))
 _ABSENT = object()
+# While these took any arguments, they raised NotImplementedError, so no such call can break.
+_ONCE_REFUSED = {"dataset.MindDataset", "mindrecord.FileReader", "mindrecord.FileWriter"}
 
 
 class Record:
@@ -76,6 +78,8 @@ class Record:
             elif kind == "call" and not callable(member):
                 yield f"{whole} can no longer be called"
             elif kind == "call":
+                if detail == "(*args, **kwargs)" and f"{home or path}.{name}" in _ONCE_REFUSED:
+                    continue
                 recorded = f"{self._home_of(home or path, name)}.{name}".lstrip(".")
                 if (now := signature_of(recorded, owner)) != detail:
                     for cause in differences(detail, now):

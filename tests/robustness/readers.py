@@ -41,6 +41,7 @@ class Subject(NamedTuple):
     has_checksum: bool = False
     error: type = ValueError
     beside: tuple = ()
+    claims_in_four: int = 1
 
 
 def read_checkpoint(folder):
@@ -147,16 +148,20 @@ def cap_memory():
     resource.setrlimit(resource.RLIMIT_AS, (used + SPARE_BYTES, used + SPARE_BYTES))
 
 
-def main(root, count):
+def arrays_and_pictures(root):
+    return [*checkpoints(root), *idx_files(), *cifar_files(), *pictures()]
+
+
+def main(root, count, subjects_in):
     """Print the outcomes of at least `count` files. After a crash, the last is still in `root`."""
     faulthandler.enable()
     warnings.simplefilter("ignore")
-    subjects = [*checkpoints(root), *idx_files(), *cifar_files(), *pictures()]
+    subjects = list(subjects_in(root))
     folders = [root / str(number) for number in range(len(subjects))]
     originals = []
     for subject, folder in zip(subjects, folders):
-        (folder / subject.name).parent.mkdir(parents=True)
         for name, content in [*subject.beside, (subject.name, subject.content)]:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
         originals.append(subject.read(folder))
     # Only now, so that the libraries are loaded.
@@ -166,7 +171,8 @@ def main(root, count):
         for number in range(-(-count // len(subjects))):
             faulthandler.dump_traceback_later(SECONDS_PER_FILE, exit=True)
             draws = random.Random(f"{subject.name} {number}")
-            mutation = subject.claims if subject.claims and number % 4 == 0 else mutations.damaged
+            is_aimed = subject.claims and number % 4 < subject.claims_in_four
+            mutation = subject.claims if is_aimed else mutations.damaged
             while (content := mutation(subject.content, draws)) == subject.content:
                 pass
             is_guarded = subject.has_checksum and mutation is mutations.damaged

@@ -47,6 +47,7 @@ def test_importing_sporule_imports_no_plumbing():
     code = "import sys, sporule; from sporule import amp, dataset, nn, train; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     plumbing = {"google.protobuf", "safetensors", "PIL", "tqdm", "tensorboardX", "onnx", "mpi4py"}
+    plumbing |= {"msgpack", "sqlite3"}
     assert "sporule.train" in loaded and not loaded & plumbing
 
 

@@ -3,4 +3,4 @@
 from sporule._core import exports as _exports
 from sporule.dataset import config, transforms, vision
 
-_exports.gather(globals(), "files pipeline samplers sources")
+_exports.gather(globals(), "annotated files mindrecord pipeline samplers sources tables")

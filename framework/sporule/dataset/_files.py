@@ -173,7 +173,25 @@ class Cifar100Dataset(Cifar10Dataset):
         return f"{part}.bin"
 
 
-class ImageFolderDataset(_Source):
+class _Pictures(_Source):
+    """A source that reads each picture from a file of its own."""
+
+    def _start_pictures(self, names: Sequence[str], given: dict[str, Any]) -> None:
+        self._start(names, given)
+        self._decode, self._decrypt = Decode() if given["decode"] else None, given["decrypt"]
+        is_slow = self._decode is not None and self._decrypt is None
+        self._workers = given["num_parallel_workers"] if is_slow else 1
+
+    def _picture(self, path: str) -> Any:
+        data = (
+            np.fromfile(path, np.uint8)
+            if self._decrypt is None
+            else np.frombuffer(self._decrypt(path), np.uint8).copy()
+        )
+        return self._decode(data) if self._decode else data
+
+
+class ImageFolderDataset(_Pictures):
     """A folder for each class: an "image", as its file's bytes or decoded, and an int32 "label".
 
     By default it takes the usual kinds of image, by extension in either case, and numbers the
@@ -196,7 +214,7 @@ class ImageFolderDataset(_Source):
         cache: Any = None,
         decrypt: Any = None,
     ) -> None:
-        self._start(("image", "label"), locals())
+        self._start_pictures(("image", "label"), locals())
         folder = _folder(dataset_dir)
         wanted = {f".{x.lower().lstrip('.')}" for x in extensions or _EXTENSIONS.split()}
         names = sorted(x.name for x in folder.iterdir() if x.is_dir() and _is_visible(x))
@@ -212,8 +230,6 @@ class ImageFolderDataset(_Source):
             check.refuse(
                 "dataset_dir", "a folder with a folder of images for each class", repr(str(folder))
             )
-        self._decode, self._decrypt = Decode() if decode else None, decrypt
-        self._workers = num_parallel_workers if decode and decrypt is None else 1
 
     def _length(self) -> int:
         return len(self._files)
@@ -223,12 +239,12 @@ class ImageFolderDataset(_Source):
 
     def _read(self, position: int) -> Sequence[Any]:
         path, label = self._files[position]
-        data = (
-            np.fromfile(path, np.uint8)
-            if self._decrypt is None
-            else np.frombuffer(self._decrypt(path), np.uint8).copy()
+        return self._picture(path), np.array(label, np.int32)
+
+    def _labels(self, column: str) -> Any:
+        return (
+            np.array([x for _, x in self._files]) if column == "label" else super()._labels(column)
         )
-        return self._decode(data) if self._decode else data, np.array(label, np.int32)
 
     def num_classes(self) -> int:
         return len(self._classes)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import builtins
 import functools
 import itertools
+import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -387,6 +388,27 @@ class Dataset:
     def get_col_names(self) -> list[str]:
         return list(self.column_names)
 
+    def num_classes(self) -> int | None:
+        """The source's number of classes, or None if it has none."""
+        return self.children[0].num_classes() if self.children else None
+
+    def get_class_indexing(self) -> dict[str, Any]:
+        """The source's number for each class name."""
+        return self.children[0].get_class_indexing() if self.children else {}
+
+    @check.arguments
+    def save(
+        self,
+        file_name: str | os.PathLike[str],
+        num_files: Annotated[int, check.Limit("in [1, 1000]", range(1, 1001).__contains__)] = 1,
+        file_type: Literal["mindrecord"] = "mindrecord",
+    ) -> None:
+        """Write one epoch's rows to new MindRecord files, which `MindDataset` reads."""
+        from sporule.dataset._records import columns
+
+        rows = self.create_tuple_iterator(num_epochs=1, output_numpy=True)
+        columns.save(file_name, num_files, self.column_names, rows)
+
     def _first(self, count: int) -> list[Sequence[Any]]:
         return list(
             self._prefetched(
@@ -454,14 +476,6 @@ class _Step(Dataset):
         vars(self)["_rows"] = rows
         if count is not None:
             vars(self)["_count"] = count
-
-    def num_classes(self) -> int | None:
-        """The source's number of classes, or None if it has none."""
-        return getattr(self.children[0], "num_classes", lambda: None)()
-
-    def get_class_indexing(self) -> dict[str, int]:
-        """The source's number for each class name."""
-        return getattr(self.children[0], "get_class_indexing", dict)()
 
 
 class _Concatenation(_Step):

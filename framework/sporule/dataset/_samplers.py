@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,10 +14,15 @@ from sporule._core import check
 from sporule._core.check import Count, Index
 
 _Positions = NDArray[np.int64]
+# Gives each position's value in a column.
+_Labels = Callable[[str], NDArray[Any]]
 
 
 class Shuffle(enum.StrEnum):
-    """Every kind of shuffle is a global one here."""
+    """FILES shuffles the files of MindRecord, CSV or text, and INFILE the rows in each file.
+
+    The other kinds shuffle all the rows, and so do these two for other sources.
+    """
 
     FALSE = "false"
     ADAPTIVE = "adaptive"
@@ -54,9 +59,12 @@ class Sampler:
         self.reset()
         return positions
 
-    def _positions(self, count: int, generator: np.random.Generator) -> _Positions:
+    def _among(self, count: int, generator: np.random.Generator, labels: _Labels) -> _Positions:
         child = self.child_sampler
-        among = np.arange(count) if child is None else child._positions(count, generator)
+        return np.arange(count) if child is None else child._positions(count, generator, labels)
+
+    def _positions(self, count: int, generator: np.random.Generator, labels: _Labels) -> _Positions:
+        among = self._among(count, generator, labels)
         chosen = self._choose(len(among), generator)[: self.num_samples or None]
         if (bad := chosen[(chosen < 0) | (chosen >= len(among))]).size:
             raise IndexError(f"The sampler chose position {bad[0]} of {len(among)} samples.")
@@ -127,6 +135,34 @@ class WeightedRandomSampler(Sampler):
     def _choose(self, count: int, generator: np.random.Generator) -> _Positions:
         size, chances = min(self.num_samples or count, count), self.weights / self.weights.sum()
         return generator.choice(len(chances), size, self.replacement, chances)
+
+
+class PKSampler(Sampler):
+    """`num_val` random samples of each class. One is repeated only if its class has too few.
+
+    The classes are the values of `class_column`, in ascending order unless `shuffle` is set.
+    """
+
+    @check.arguments
+    def __init__(
+        self,
+        num_val: Count,
+        num_class: None = None,
+        shuffle: bool = False,
+        class_column: str = "label",
+        num_samples: Index | None = None,
+    ) -> None:
+        self.num_val, self.shuffle = num_val, shuffle
+        self.class_column, self.num_samples = class_column, num_samples
+
+    def _positions(self, count: int, generator: np.random.Generator, labels: _Labels) -> _Positions:
+        among = generator.permutation(self._among(count, generator, labels))
+        classes = labels(self.class_column)[among]
+        order = np.argsort(classes, kind="stable")
+        _, starts, sizes = np.unique(classes[order], return_index=True, return_counts=True)
+        places = starts[:, None] + np.arange(self.num_val) % sizes[:, None]
+        places = generator.permutation(places) if self.shuffle else places
+        return among[order[places.reshape(-1)]][: self.num_samples or None]
 
 
 class DistributedSampler(Sampler):

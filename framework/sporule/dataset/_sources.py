@@ -94,7 +94,16 @@ class _Source(Dataset):
         if self.sampler._is_shared() and config.get_seed() is None:
             entropy = [len(epoch.order), *epoch.order]
         among = np.arange(self._length()) if self._part is None else self._part
-        return among[self.sampler._positions(len(among), np.random.default_rng(entropy))].tolist()
+        generator = np.random.default_rng(entropy)
+        chosen = self.sampler._positions(len(among), generator, lambda x: self._labels(x)[among])
+        return among[chosen].tolist()
+
+    def _labels(self, column: str) -> Any:
+        """An array of each sample's value in a column, for PKSampler."""
+        names = self.column_names
+        if column not in names:
+            raise ValueError(f"For 'PKSampler', 'class_column' must be among {names}.")
+        return np.array([self._read(n)[names.index(column)].item() for n in range(self._length())])
 
     def _rows(self, epoch: Epoch) -> Iterator[Row]:
         return mapped(self._row, self._positions(epoch), self._workers)
@@ -274,14 +283,13 @@ class NumpySlicesDataset(_Source):
         return [as_column(column[position]) for column in self._columns]
 
 
-class MindDataset(Dataset):
-    """MindRecord files cannot be read yet."""
+class PaddedDataset(NumpySlicesDataset):
+    """Filler rows, each a dict, in order. Add it to a dataset to make its shards equal."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        raise NotImplementedError(_NO_MINDRECORD)
-
-
-_NO_MINDRECORD = (
-    "Sporule does not read or write MindRecord. Use ImageFolderDataset, NumpySlicesDataset or "
-    "GeneratorDataset on the original data."
-)
+    @check.arguments
+    def __init__(self, padded_samples: tuple[dict[str, Any], ...]) -> None:
+        keys = [list(sample) for sample in padded_samples]
+        if not (keys and keys[0]) or any(set(names) != set(keys[0]) for names in keys):
+            check.refuse("padded_samples", "one or more dicts with the same keys", keys)
+        columns = {name: [sample[name] for sample in padded_samples] for name in keys[0]}
+        super().__init__(columns, shuffle=False)
