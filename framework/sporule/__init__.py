@@ -56,7 +56,7 @@ from sporule.train._summaries import SummaryCollector, SummaryRecord
 from sporule_runtime.counters import stats
 
 __version__ = "0.1.0"
-__getattr__ = _exports.on_demand(__name__, "experimental", "mint")
+__getattr__ = _exports.on_demand(__name__, "experimental", "mindrecord", "mint")
 
 _paths.install()
 _private_names.install()

@@ -25,7 +25,13 @@ SUCCESS, FAILED = _Status.SUCCESS, _Status.FAILED
 
 
 def _within(allowed: range) -> check.Limit:
-    return check.Limit(f"in [{allowed[0]}, {allowed[-1]}]", allowed.__contains__)
+    return check.Limit(f"in [{allowed[0]}, {allowed[-1]}]", lambda number: number in allowed)
+
+
+# MindSpore cannot append to a file with other sizes.
+_ALIGNED = check.Limit("a multiple of 4", lambda size: size % 4 == 0)
+_HeaderSize = Annotated[int, _within(header.HEADER_SIZES), _ALIGNED]
+_PageSize = Annotated[int, _within(header.PAGE_SIZES), _ALIGNED]
 
 
 class FileWriter:
@@ -92,13 +98,13 @@ class FileWriter:
         self._indexed = list(dict.fromkeys([*self._indexed, *index_fields]))
 
     @check.arguments
-    def set_header_size(self, header_size: Annotated[int, _within(header.HEADER_SIZES)]) -> None:
+    def set_header_size(self, header_size: _HeaderSize) -> None:
         """Set the bytes that are kept for the schema and the list of pages, by default 16 MiB."""
         self._require_unstarted("set_header_size")
         self._header_size = header_size
 
     @check.arguments
-    def set_page_size(self, page_size: Annotated[int, _within(header.PAGE_SIZES)]) -> None:
+    def set_page_size(self, page_size: _PageSize) -> None:
         """Set the bytes in a page, by default 32 MiB. No sample can be larger than a page."""
         self._require_unstarted("set_page_size")
         self._page_size = page_size

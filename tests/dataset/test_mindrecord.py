@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sporule import dataset, mindrecord
+from sporule import dataset
 from sporule.dataset._records import integers
 from sporule.mindrecord import FileReader, FileWriter
 from tests.fresh_process import run_code
@@ -346,5 +346,7 @@ def test_ten_times_the_samples_take_no_more_memory_than_their_index(tmp_path):
     assert peak(2000) - peak(200) < 1800 * 200 + 500_000
 
 
-def test_the_statuses():
-    assert (mindrecord.SUCCESS, mindrecord.FAILED) == (0, 1)
+def test_the_module_loads_when_it_is_named():
+    run_code(
+        "import mindspore as ms; assert (ms.mindrecord.SUCCESS, ms.mindrecord.FAILED) == (0, 1)"
+    )

@@ -18,8 +18,9 @@ class File:
     def read(self, start: int, end: int) -> bytes:
         if not 0 <= start <= end <= self.size:
             raise ValueError(f"it is cut short: it has {self.size} bytes, and needs {end}")
+        # Windows has no `os.pread`.
         with open(self.path, "rb", buffering=1024) as stream:
-            if stream.seek(0, os.SEEK_END) != self.size:
+            if os.fstat(stream.fileno()).st_size != self.size:
                 raise ValueError("it has changed since it was opened")
             stream.seek(start)
             return stream.read(end - start)

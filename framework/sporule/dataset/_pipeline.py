@@ -400,7 +400,7 @@ class Dataset:
     def save(
         self,
         file_name: str | os.PathLike[str],
-        num_files: Annotated[int, check.Limit("in [1, 1000]", range(1, 1001).__contains__)] = 1,
+        num_files: Annotated[int, check.Limit("in [1, 1000]", lambda x: 1 <= x <= 1000)] = 1,
         file_type: Literal["mindrecord"] = "mindrecord",
     ) -> None:
         """Write one epoch's rows to new MindRecord files, which `MindDataset` reads."""

@@ -185,7 +185,7 @@ class CSVDataset(_TextRows):
             need = f"no more than the columns of {files[0].path}, which are {names}"
             check.refuse("column_defaults", need, list(defaults))
         kinds = [_KINDS.get(type(x), _KINDS[str]) for x in defaults]
-        self._kinds = dict(itertools.zip_longest(names, kinds, fillvalue=_KINDS[str]))
+        self._kinds = dict.fromkeys(names, _KINDS[str]) | dict(zip(names, kinds))
         self._start_rows(names, files, map(self._checked_rows, files, self._layouts), locals())
 
     def _values(self, cells: Sequence[str], layout: Layout) -> list[Any]:

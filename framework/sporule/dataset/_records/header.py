@@ -129,7 +129,8 @@ def _json_in(file: File) -> Any:
 
 
 def _add_pages(header: Header, pages: list[Any]) -> None:
-    within_page, counts, raw_places, row = range(header.page_size + 1), {}, {}, 0
+    counts: dict[int, int] = {}
+    within_page, raw_places, row = range(header.page_size + 1), {}, 0
     for number, page in enumerate(pages):
         _member(page, "page_id", range(number, number + 1))
         header.used.append(used := _member(page, "page_size", within_page))

@@ -96,7 +96,8 @@ class Reader:
 
     def read(self, position: int, names: Sequence[str]) -> dict[str, Any]:
         shard, row = self._find(position)
-        file, schema, values = self._files[shard], self.schema, {}
+        file, schema = self._files[shard], self.schema
+        values: dict[str, Any] = {}
         raw, blob = self._places[shard][row].tolist()
         try:
             if any(field.name in names for field in schema.scalars):
