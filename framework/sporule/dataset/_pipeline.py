@@ -5,9 +5,10 @@ from __future__ import annotations
 import builtins
 import functools
 import itertools
+import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -601,6 +602,27 @@ class Dataset:
         self._passes, self._skipped = self._passes + 1, 0
         return place
 
+    def num_classes(self) -> int | None:
+        """The source's number of classes, or None if it has none."""
+        return self.children[0].num_classes() if self.children else None
+
+    def get_class_indexing(self) -> dict[str, Any]:
+        """The source's number for each class name."""
+        return self.children[0].get_class_indexing() if self.children else {}
+
+    @check.arguments
+    def save(
+        self,
+        file_name: str | os.PathLike[str],
+        num_files: Annotated[int, check.Limit("in [1, 1000]", lambda x: 1 <= x <= 1000)] = 1,
+        file_type: Literal["mindrecord"] = "mindrecord",
+    ) -> None:
+        """Write one epoch's rows to new MindRecord files, which `MindDataset` reads."""
+        from sporule.dataset._records import columns
+
+        rows = self.create_tuple_iterator(num_epochs=1, output_numpy=True)
+        columns.save(file_name, num_files, self.column_names, rows)
+
     def _first(self, count: int) -> list[Sequence[Any]]:
         return list(
             self._prefetched(
@@ -663,14 +685,6 @@ class _Step(Dataset):
 
     def _rows(self, epoch: Epoch) -> Iterator[Row]:
         return self._stage(epoch, 0).rows()
-
-    def num_classes(self) -> int | None:
-        """The source's number of classes, or None if it has none."""
-        return getattr(self.children[0], "num_classes", lambda: None)()
-
-    def get_class_indexing(self) -> dict[str, int]:
-        """The source's number for each class name."""
-        return getattr(self.children[0], "get_class_indexing", dict)()
 
 
 class _Concatenation(_Step):
