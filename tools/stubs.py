@@ -33,6 +33,8 @@ MODULES = {
     "sporule.common.dtype": "",
     "sporule.common.initializer": "",
     "sporule.dataset": "",
+    "sporule.dataset.audio": "",
+    "sporule.dataset.text": "",
     "sporule.dataset.transforms": "",
     "sporule.dataset.vision": "",
     "sporule.nn": "",
@@ -113,9 +115,13 @@ def _is_widened(member: Any) -> bool:
 def _widened() -> dict[int, tuple[str, str]]:
     """The package and the name under which each such member is declared anew, by its id."""
     found: dict[int, tuple[str, str]] = {}
-    for package in (nn, train, dataset):
-        for name in sorted(package.__all__, key=lambda x: vars(package)[x].__name__ != x):
-            if _is_widened(member := vars(package)[name]):
+    transforms = dataset.audio, dataset.text, dataset.transforms, dataset.vision
+    for package in (nn, train, dataset, *transforms):
+        for name in sorted(package.__all__, key=lambda x: getattr(package, x).__name__ != x):
+            member = getattr(package, name)
+            # A class that the module itself defines is repeated whole.
+            is_own = isinstance(member, type) and member.__module__ == package.__name__
+            if _is_widened(member) and not is_own:
                 found.setdefault(id(member), (package.__name__, name))
     return found
 
@@ -185,7 +191,7 @@ def _tensor_methods() -> str:
 
 def _public_members(module: ModuleType) -> dict[str, Any]:
     if not hasattr(module, "__path__") and module.__package__ != "sporule.common":
-        return {name: vars(module)[name] for name in module.__all__}
+        return {name: getattr(module, name) for name in module.__all__}
     members = {}
     for name, member in vars(module).items():
         if isinstance(member, ModuleType):

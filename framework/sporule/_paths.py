@@ -46,6 +46,8 @@ _PATHS = {
         dataset.transforms.vision dataset.vision.c_transforms dataset.vision.transforms
         dataset.vision.utils
     """,
+    "dataset.audio": "dataset.audio.transforms dataset.audio.utils",
+    "dataset.text": "dataset.text.transforms dataset.text.utils",
     "dataset._py_transforms": "dataset.vision.py_transforms",
     "profiler": "profiler.profiling",
     "utils": "utils.dlpack",

@@ -31,6 +31,20 @@ def gather(package: dict[str, Any], families: str, *others: ModuleType) -> None:
     package.update(exported, __all__=sorted(exported), __getattr__=absent(package["__name__"]))
 
 
+def gather_on_demand(module: dict[str, Any], package: str, **families: str) -> None:
+    """Export these names from modules of `package`, each imported when one of its names is used."""
+    homes = {name: family for family, names in families.items() for name in names.split()}
+
+    def load(name: str) -> Any:
+        if name not in homes:
+            absent(module["__name__"])(name)
+        module[name] = getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
+        return module[name]
+
+    module["__all__"] = sorted([*module.get("__all__", ()), *homes])
+    module.update(__getattr__=load, __dir__=lambda: sorted({*module, *homes}))
+
+
 def on_demand(module: str, *children: str) -> Callable[[str], ModuleType]:
     """A module's `__getattr__`, which imports each of these children when it is first named."""
 
@@ -48,7 +62,7 @@ def absent(module: str) -> Callable[[str], NoReturn]:
     def refuse(name: str) -> NoReturn:
         path = f"{module.replace('sporule', 'mindspore', 1)}.{name}"
         # Imports and `inspect` probe for many private names.
-        nearest = "" if name.startswith("_") else suggestion(name, vars(sys.modules[module]))
+        nearest = "" if name.startswith("_") else suggestion(name, dir(sys.modules[module]))
         raise AttributeError(
             f"Sporule, which stands in for MindSpore here, has no '{path}'.{nearest}"
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -205,40 +205,52 @@ def rotated(
 ) -> Any:
     if interpolation == "ANTIALIAS":
         if angle % 90 or center:
-            raise ValueError("For 'RandomRotation', ANTIALIAS takes right angles and no 'center'.")
+            raise ValueError("In a rotation, ANTIALIAS takes right angles and no 'center'.")
         interpolation = "NEAREST"
     if is_pil_image(image):
-        return _rotated_picture(image, angle, interpolation, expand, center, fill)
+        options = {"angle": angle, "expand": expand, "center": center}
+        return warped_picture(image, "rotate", interpolation, fill, **options)
     array, cv2 = as_array(image), opencv()
-    size, values = np.array(array.shape[1::-1]), _channel_fill(fill, array)
+    size = np.array(array.shape[1::-1])
     matrix = cv2.getRotationMatrix2D(center or ((size - 1) / 2).tolist(), angle % 360, 1)
     if expand:
         corners = cv2.boxPoints(((0, 0), size.tolist(), angle % 360))
         box = np.ptp(corners, axis=0)
         matrix[:, 2] += (box - size) / 2
         size = np.rint(box).astype(int)
-    flag = _flag(interpolation)
-
-    def turned(planes: NDArray[Any], group: slice) -> Any:
-        border = values[group].tolist()
-        return cv2.warpAffine(planes, matrix, size.tolist(), flags=flag, borderValue=border)
-
-    return _in_opencv(turned, array)
+    return warped_array(array, cv2.warpAffine, matrix, size.tolist(), interpolation, fill)
 
 
-def _rotated_picture(
-    image: Any, angle: float, interpolation: str, expand: bool, center: Any, fill: Fill
+def warped_array(
+    array: NDArray[Any],
+    warp: Callable[..., Any],
+    matrix: NDArray[Any],
+    size: Sequence[int],
+    interpolation: str,
+    fill: Fill,
 ) -> Any:
-    def turned(picture: Any) -> Any:
+    """Applies one of OpenCV's warps. `size` is the result's width and height."""
+    flag, values = _flag(interpolation), _channel_fill(fill, array)
+
+    def warped(planes: NDArray[Any], group: slice) -> Any:
+        return warp(planes, matrix, size, flags=flag, borderValue=values[group].tolist())
+
+    return _in_opencv(warped, array)
+
+
+def warped_picture(image: Any, warp: str, interpolation: str, fill: Fill, **options: Any) -> Any:
+    """Calls the image's `rotate` or `transform`."""
+
+    def warped(picture: Any) -> Any:
         resample = _filter("BILINEAR" if interpolation == "AREA" else interpolation, picture)
         colour = _fill_colour(fill, picture)
         if picture.mode == "P" and isinstance(colour, tuple):
             colour = _index_of(colour, picture := picture.copy())
-        return picture.rotate(angle, resample, expand, center, fillcolor=colour)
+        return getattr(picture, warp)(resample=resample, fillcolor=colour, **options)
 
     # Pillow would interpolate the two bytes of a sample as if they were pixels.
     is_wide = image.mode.startswith("I;16")
-    return _like(image, _in_pillow(turned, as_array(image))) if is_wide else turned(image)
+    return _like(image, _in_pillow(warped, as_array(image))) if is_wide else warped(image)
 
 
 def recoloured(image: Any, changes: list[tuple[str, float]]) -> Any:
@@ -285,17 +297,38 @@ def _recoloured_picture(image: Any, changes: list[tuple[str, float]]) -> Any:
         )
     if not changes:
         return image
-    plain = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    source = image.convert(f"{plain}A" if image.has_transparency_data else plain)
-    result = source.convert(plain)
-    for name, amount in changes:
-        if name != "Hue":
-            result = getattr(pillow("ImageEnhance"), name)(result).enhance(amount)
-        elif plain == "RGB":
-            hue, *others = result.convert("HSV").split()
-            hue = hue.point([(level + _hue_steps(amount)) % 256 for level in range(256)])
-            result = pillow().merge("HSV", [hue, *others]).convert("RGB")
-    if source.mode != plain:
+
+    def changed(picture: Any) -> Any:
+        for name, amount in changes:
+            picture = enhanced(picture, name, amount)
+        return picture
+
+    return in_plain_mode(changed, image)
+
+
+def enhanced(picture: Any, name: str, amount: float) -> Any:
+    """Shifts the hue of a grey or RGB picture, or applies a class of Pillow's `ImageEnhance`."""
+    if name != "Hue":
+        return getattr(pillow("ImageEnhance"), name)(picture).enhance(amount)
+    if picture.mode == "L":
+        return picture
+    hue, *others = picture.convert("HSV").split()
+    hue = hue.point([(level + _hue_steps(amount)) % 256 for level in range(256)])
+    return pillow().merge("HSV", [hue, *others]).convert("RGB")
+
+
+def plain(image: Any) -> Any:
+    """The picture in grey or RGB, with alpha if it has any."""
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    return image.convert(f"{mode}A" if image.has_transparency_data else mode)
+
+
+def in_plain_mode(function: Callable[[Any], Any], image: Any) -> Any:
+    """Calls `function` on the picture in grey or RGB, and gives back its alpha and its mode."""
+    source = plain(image)
+    mode = source.mode.removesuffix("A")
+    result = function(source.convert(mode))
+    if source.mode != mode:
         result.putalpha(source.getchannel("A"))
     # A palette has no room for the new colours.
-    return result if image.mode in (*_INDEXED, plain) else result.convert(image.mode)
+    return result if image.mode in (*_INDEXED, mode) else result.convert(image.mode)

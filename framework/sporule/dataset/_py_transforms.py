@@ -1,9 +1,20 @@
 """MindSpore 1's `py_transforms`, where they differ from the others."""
 
 import functools
+from typing import Any
 
 from sporule.dataset import vision
-from sporule.dataset.vision import *  # noqa: F403
 
-Normalize = functools.partial(vision.Normalize, is_hwc=False)  # type: ignore[assignment, misc]
-Decode = functools.partial(vision.Decode, to_pil=True)  # type: ignore[assignment, misc]
+__all__ = vision.__all__
+
+Normalize = functools.partial(vision.Normalize, is_hwc=False)
+Decode = functools.partial(vision.Decode, to_pil=True)
+
+
+def __getattr__(name: str) -> Any:
+    member = getattr(vision, name)
+    return functools.partial(member, is_hwc=False) if name == "NormalizePad" else member
+
+
+def __dir__() -> list[str]:
+    return __all__

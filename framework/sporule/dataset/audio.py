@@ -1,6 +1,13 @@
-"""Sporule has no audio transforms. Libraries import this module before they know they need one."""
+"""Transforms of sound: waveforms of (..., time), and spectrograms of (..., frequency, time)."""
 
 from sporule._core import exports
 
-__all__: list[str] = []
-__getattr__ = exports.absent(__name__)
+exports.gather_on_demand(
+    globals(),
+    "sporule.dataset._transforms",
+    resampling="Resample ResampleMethod",
+    spectrograms="""
+        AmplitudeToDB BorderType FrequencyMasking MFCC MelScale MelSpectrogram MelType NormMode
+        NormType ScaleType Spectrogram TimeMasking WindowType
+    """,
+)

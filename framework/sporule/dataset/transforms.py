@@ -9,6 +9,7 @@ import numpy as np
 
 from sporule._core import check, dtypes, exports
 from sporule.dataset._streams import copied, generator
+from sporule.dataset._transform_base import _Transform
 
 __all__ = [
     "Compose",
@@ -20,15 +21,12 @@ __all__ = [
     "Slice",
     "TypeCast",
 ]
-__getattr__ = exports.absent(__name__)
-
-
-class _Transform:
-    # Whether threads may share it, and whether that pays.
-    _is_builtin, _is_slow = True, False
-
-    def __init_subclass__(cls) -> None:
-        cls._is_builtin = cls.__module__.startswith("sporule.")
+exports.gather_on_demand(
+    globals(),
+    "sporule.dataset._transforms",
+    choices="RandomOrder",
+    columns="Concatenate Fill Mask Relational Unique",
+)
 
 
 class Compose(_Transform):

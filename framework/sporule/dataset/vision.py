@@ -7,9 +7,7 @@ columns alike.
 from __future__ import annotations
 
 import enum
-import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,13 +17,16 @@ from sporule._core.check import Chance, Count, Counts, NotNegative, Paddings, Po
 from sporule.dataset import _decoding, _pictures
 from sporule.dataset._pictures import Fill as _Fill
 from sporule.dataset._pictures import as_array, cropped, is_pil_image, size_of
-from sporule.dataset._streams import generator, map_with_same_seed
-from sporule.dataset.transforms import _Transform
-
-__getattr__ = exports.absent(__name__)
-
-_Reals = tuple[Real, ...]
-_Range = NotNegative | _Reals
+from sporule.dataset._streams import generator
+from sporule.dataset._transform_base import (
+    _ordered,
+    _pair,
+    _Range,
+    _Reals,
+    _same_for_all_images,
+    _spread,
+    _Transform,
+)
 
 
 class Inter(enum.IntEnum):
@@ -46,36 +47,6 @@ class Border(enum.StrEnum):
     EDGE = "edge"
     REFLECT = "reflect"
     SYMMETRIC = "symmetric"
-
-
-def _pair(name: str, given: Any) -> tuple[Any, Any]:
-    pair = given if isinstance(given, tuple) else (given, given)
-    return pair if len(pair) == 2 else check.refuse(name, "a number or a pair", given)
-
-
-def _ordered(name: str, given: Any, least: float = -math.inf) -> Any:
-    low, high = _pair(name, given)
-    if not least <= low <= high:
-        check.refuse(name, f"a range from low to high, within [{least}, inf)", given)
-    return low, high
-
-
-def _spread(given: _Range, middle: float, least: float = -math.inf) -> _Reals:
-    return given if isinstance(given, tuple) else (max(middle - given, least), middle + given)
-
-
-def _same_for_all_images(call: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    """Lets a random transform take several columns, such as an image and its mask."""
-
-    @functools.wraps(call)
-    def each(self: Any, image: Any, *others: Any) -> Any:
-        if not others:
-            return call(self, image)
-        if len(set(sizes := [size_of(x) for x in (image, *others)])) > 1:
-            raise ValueError(f"For '{type(self).__name__}', the sizes {sizes} must be the same.")
-        return map_with_same_seed(functools.partial(call, self), (image, *others))
-
-    return each
 
 
 class Decode(_Transform):
@@ -391,3 +362,31 @@ __all__ = [
     for name, kind in globals().items()
     if isinstance(kind, type) and kind.__module__ == __name__
 ]
+exports.gather_on_demand(
+    globals(),
+    "sporule.dataset._transforms",
+    boxes="""
+        BoundingBoxAugment RandomCropWithBBox RandomHorizontalFlipWithBBox RandomResizeWithBBox
+        RandomResizedCropWithBBox RandomVerticalFlipWithBBox ResizeWithBBox
+    """,
+    choices="RandomSelectSubpolicy UniformAugment",
+    colours="""
+        AdjustBrightness AdjustContrast AdjustGamma AdjustHue AdjustSaturation AutoContrast Equalize
+        Invert Posterize RandomAutoContrast RandomColor RandomEqualize RandomInvert RandomLighting
+        RandomPosterize RandomSolarize Solarize
+    """,
+    conversions="""
+        ConvertColor ConvertMode Grayscale HsvToRgb LinearTransformation NormalizePad
+        RandomGrayscale RgbToHsv ToNumpy ToType
+    """,
+    crops="Crop FiveCrop PadToSize RandomResize ResizedCrop SliceMode SlicePatches TenCrop",
+    erasing="Erase RandomErasing",
+    filters="AdjustSharpness GaussianBlur RandomAdjustSharpness RandomSharpness",
+    image_files="""
+        ImageReadMode encode_jpeg encode_png get_image_num_channels get_image_size read_file
+        read_image write_file write_jpeg write_png
+    """,
+    mixing="CutMixBatch ImageBatchFormat MixUp MixUpBatch",
+    policies="AutoAugment AutoAugmentPolicy RandAugment TrivialAugmentWide",
+    warps="Affine HorizontalFlip Perspective RandomAffine RandomPerspective Rotate VerticalFlip",
+)

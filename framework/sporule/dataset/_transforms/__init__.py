@@ -1,0 +1,1 @@
+"""The transforms that `audio`, `text`, `transforms` and `vision` import when first named."""
