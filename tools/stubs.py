@@ -216,7 +216,8 @@ def _reexport(module: ModuleType, name: str, member: Any, writer: Writer) -> str
         original = inspect.unwrap(member) if inspect.isfunction(member) else member
         package = getattr(original, "__module__", "")
         defined = vars(sys.modules[package]) if package else {}
-        names = [x for x in (name, *defined) if package and defined.get(x) in (member, original)]
+        wanted = id(member), id(original)
+        names = [x for x in (name, *defined) if package and id(defined.get(x)) in wanted]
         if not names:
             kind = tuple[Any, ...] if isinstance(member, tuple) else type(member)
             return f"{name}: {writer.result(kind)}"

@@ -4,6 +4,7 @@ import collections
 import pickle
 import random
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -123,6 +124,14 @@ def test_wide_samples_change_as_bytes_do():
     assert_allclose(vision.AdjustHue(1 / 3)(np.float32([[[1, 0, 0]]])), [[[0, 1, 0]]], atol=1e-6)
 
 
+def test_a_hue_does_not_depend_on_intels_routines():
+    wide, results = np.tile(RGB, (1, 5, 1)), []
+    for is_used in (False, True):
+        cv2.ipp.setUseIPP(is_used)
+        results.append(vision.AdjustHue(0.1)(wide))
+    assert_array_equal(*results)
+
+
 def test_normalize_pad_adds_a_channel():
     result = vision.NormalizePad([1, 2, 3], [2, 2, 2], "float16")(RGB)
     assert result.dtype == np.float16
@@ -240,11 +249,11 @@ def test_text_from_lines_to_ids():
 
 
 @pytest.mark.parametrize("start", ["", "\ufeff"])
-@pytest.mark.parametrize("end", ["", "\n", "\n\n\n"])
+@pytest.mark.parametrize("end", ["", "\n", "\n\n  \n"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_vocabulary_as_people_save_it(start, end, newline, tmp_path):
     path = tmp_path / "vocab.txt"
-    path.write_text(f"{start}the\n\u2028\n \n狗{end}", "utf-8", newline=newline)
+    path.write_text(f"{start}the \n\u2028\n \n狗{end}", "utf-8", newline=newline)
     assert text.Vocab.from_file(path).vocab() == {"the": 0, "\u2028": 1, " ": 2, "狗": 3}
 
 
@@ -314,6 +323,7 @@ REFUSALS = {
     "text.Lookup(text.Vocab.from_dict({'a': 300}), None, ms.int8)": "every id up to 300",
     "text.Vocab.from_list(['a'], ['a'])": "'a' is twice",
     r"text.Vocab.from_file(saved('a\nb\na'))": "'a' on line 1, and again on line 3",
+    "text.Vocab.from_file(saved(''))": "has no tokens",
     "text.Vocab.from_file(saved(RGB, 'PNG'))": "save it as UTF-8",
     "text.Vocab.from_dataset(table(x=[1]))": "must be text",
 }

@@ -82,6 +82,10 @@ def _of_any_image():
 
 
 def _of_other_images():
+    # Some differences in rounding show only on a large image.
+    large = "np.tile(rgb, (10, 11, 1))"
+    yield f"Affine(25, (0.1, -0.2), 1.3, (10, -20), Inter.LINEAR)({large})"
+    yield f"Rotate(128.2, Inter.LINEAR)({large})"
     yield "RandomAffine(0, (0.1, 0.1, -0.2, -0.2))(rgb)"
     yield "RandomAffine(0, (0.15, 0.15), None, (5, 5))(rgb)"
     yield "NormalizePad([0.1, 0.2, 0.3], [4, 5, 0.7], is_hwc=False)(chw)"
@@ -150,7 +154,7 @@ def _of_sound():
     slaney = "norm=NormType.SLANEY, mel_scale=MelType.SLANEY"
     mels = ["", "8000, 128, 100, 30, 50.0, 3000.0, 4, 12", f"22050, 256, n_mels=20, {slaney}"]
     mels += ["n_mels=8, window=WindowType.HAMMING, power=1.0, normalized=True, center=False"]
-    mels += ["n_mels=8, pad_mode=BorderType.EDGE"]
+    mels += ["n_mels=8, pad_mode=BorderType.EDGE", "11025, 511, n_mels=9"]
     calls += [f"MelSpectrogram({x})" for x in mels]
     options = (
         "melkwargs=dict(n_fft=128, win_length=100, hop_length=50, f_min=20.0, f_max=4000.0, pad=0, "

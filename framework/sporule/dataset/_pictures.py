@@ -283,7 +283,7 @@ def _recoloured_array(colours: NDArray[Any], name: str, amount: float) -> Any:
     if name == "Hue":
         turned = cv2.cvtColor(colours, cv2.COLOR_RGB2HSV_FULL)
         turned[..., 0] += np.uint8(_hue_steps(amount))
-        return cv2.cvtColor(turned, cv2.COLOR_HSV2RGB_FULL)
+        return _in_opencv(lambda planes, _: cv2.cvtColor(planes, cv2.COLOR_HSV2RGB_FULL), turned)
     grey = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
     if name == "Contrast":
         grey[:] = round(grey.mean())

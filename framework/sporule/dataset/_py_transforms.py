@@ -5,7 +5,7 @@ from typing import Any
 
 from sporule.dataset import vision
 
-__all__ = vision.__all__
+__all__ = vars(vision)["__all__"]
 
 Normalize = functools.partial(vision.Normalize, is_hwc=False)
 Decode = functools.partial(vision.Decode, to_pil=True)
@@ -17,4 +17,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(__all__)

@@ -55,7 +55,7 @@ def _resized(resize: Callable[[Any], Any], image: NDArray[Any], boxes: NDArray[A
 def _cropped(image: NDArray[Any], boxes: NDArray[Any], *part: int) -> _Pair:
     """Cuts the boxes too, and drops those that are outside the part."""
     top, left, height, width = part
-    starts, size = boxes[:, :2] - np.float32([left, top]), np.float32([width, height])
+    starts, size = boxes[:, :2] - np.array([left, top], "f"), np.array([width, height], "f")
     ends = starts + boxes[:, 2:4]
     touches = ((starts <= size) & (ends >= 0)).all(1)
     boxes[:, :2] = starts.clip(0, size)
@@ -93,6 +93,7 @@ class RandomHorizontalFlipWithBBox(_WithBoxes):
     @check.arguments
     def __init__(self, prob: Chance = 0.5) -> None:
         self.prob = prob
+        _pictures.load_libraries()
 
     def _changed(self, image: NDArray[Any], boxes: NDArray[Any]) -> _Pair:
         if generator().random() >= self.prob:

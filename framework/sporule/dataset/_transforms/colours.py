@@ -272,7 +272,7 @@ class Solarize(_Recolouring):
         self.threshold = _ordered("threshold", threshold)
 
     def _of_array(self, colours: NDArray[Any]) -> Any:
-        low, high = np.float32(self.threshold)
+        low, high = np.array(self.threshold, np.float32)
         inside = colours >= low if low == high else (colours >= low) & (colours <= high)
         return np.where(inside, _inverted(colours), colours)
 
@@ -289,8 +289,8 @@ class RandomSolarize(_Transform):
         _pictures.load_libraries()
 
     def __call__(self, image: Any) -> Any:
-        low, high = sorted(generator().integers(*self.threshold, size=2, endpoint=True).tolist())
-        return Solarize((low, high))(image)
+        low, high = self.threshold
+        return Solarize(tuple(sorted(generator().integers(low, high + 1, 2).tolist())))(image)
 
 
 class Posterize(_Transform):
@@ -313,7 +313,8 @@ class RandomPosterize(_Transform):
         self.bits = _ordered("bits", bits)
 
     def __call__(self, image: Any) -> Any:
-        return Posterize(generator().integers(*self.bits, endpoint=True))(image)
+        low, high = self.bits
+        return Posterize(int(generator().integers(low, high + 1)))(image)
 
 
 class RandomLighting(_Recolouring):

@@ -18,6 +18,8 @@ from sporule.dataset._transforms.bases import colour_array, require_bytes
 from sporule.dataset.transforms import TypeCast
 from sporule.dataset.vision import Normalize, ToPIL
 
+_HUE_IN_DEGREES = np.array([360, 1, 1], np.float32)
+
 
 class ConvertMode(enum.IntEnum):
     """Conversions between colour spaces, with OpenCV's names and numbers."""
@@ -97,7 +99,7 @@ class RgbToHsv(_Transform):
         _pictures.load_libraries()
 
     def _converted(self, pixels: NDArray[Any]) -> NDArray[Any]:
-        return opencv().cvtColor(pixels, opencv().COLOR_RGB2HSV) / np.float32([360, 1, 1])
+        return opencv().cvtColor(pixels, opencv().COLOR_RGB2HSV) / _HUE_IN_DEGREES
 
     def __call__(self, image: Any) -> Any:
         array, axis = np.asarray(image), -1 if self.is_hwc else -3
@@ -115,7 +117,7 @@ class HsvToRgb(RgbToHsv):
     """Undoes `RgbToHsv`."""
 
     def _converted(self, pixels: NDArray[Any]) -> NDArray[Any]:
-        return opencv().cvtColor(pixels * np.float32([360, 1, 1]), opencv().COLOR_HSV2RGB)
+        return opencv().cvtColor(pixels * _HUE_IN_DEGREES, opencv().COLOR_HSV2RGB)
 
 
 class LinearTransformation(_Transform):

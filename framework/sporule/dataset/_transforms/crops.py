@@ -75,6 +75,7 @@ class TenCrop(FiveCrop):
     def __init__(self, size: Counts, use_vertical_flip: bool = False) -> None:
         super().__init__(size)
         self.axis = 0 if use_vertical_flip else 1
+        _pictures.load_libraries()
 
     def __call__(self, image: Any) -> Any:
         return super().__call__(image) + super().__call__(_pictures.flipped(image, self.axis))

@@ -161,7 +161,7 @@ class MelScale(_Transform):
         if f_min >= f_max:
             check.refuse("f_min", f"less than 'f_max', which is {f_max}", f_min)
         edges = _mel_edges(f_min, f_max, n_mels + 2, mel_type)
-        frequencies = np.linspace(0, sample_rate // 2, n_stft)
+        frequencies = np.linspace(0, sample_rate / 2, n_stft)
         self.filters = np.array(
             [np.interp(frequencies, band, [0, 1, 0]) for band in sliding_window_view(edges, 3)]
         )

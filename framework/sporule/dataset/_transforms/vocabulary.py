@@ -6,7 +6,7 @@ import collections
 import itertools
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,19 +17,28 @@ from sporule._core.check import Count, Index
 from sporule.dataset._transform_base import _ordered, _pair, _Transform
 from sporule.dataset._transforms.tokens import as_strings
 
-_Tokens = tuple[str, ...]
+_Tokens = Sequence[str]
 
 
-def _lines(path: str | os.PathLike[str]) -> list[str]:
-    """A file's lines, without the empty ones at its end."""
+def _tokens_in(path: str | os.PathLike[str], delimiters: str) -> list[str]:
+    """The token on each line, without the empty lines at the end."""
     try:
         text = Path(path).read_text("utf-8-sig")
     except UnicodeDecodeError as error:
         raise ValueError(
             f"Cannot read the vocabulary '{path}': save it as UTF-8. {error}"
         ) from None
+    tokens = []
     # `splitlines` would also split at characters that large vocabularies hold as tokens.
-    return text.rstrip("\n").split("\n") if text.strip("\n") else []
+    for line in text.split("\n"):
+        token = "".join(itertools.takewhile(lambda character: character not in delimiters, line))
+        # A vocabulary of characters has a line for the space.
+        tokens.append(token if len(token) == 1 else token.rstrip(" \t"))
+    while tokens and not tokens[-1]:
+        tokens.pop()
+    if not tokens:
+        raise ValueError(f"The vocabulary '{path}' has no tokens.")
+    return tokens
 
 
 class Vocab:
@@ -90,8 +99,7 @@ class Vocab:
         A token ends before the first of any of the characters in `delimiter`.
         """
         lines: dict[str, int] = {}
-        for number, line in enumerate(itertools.islice(_lines(file_path), vocab_size), 1):
-            token = "".join(itertools.takewhile(lambda character: character not in delimiter, line))
+        for number, token in enumerate(_tokens_in(file_path, delimiter)[:vocab_size], 1):
             if lines.setdefault(token, number) != number:
                 raise ValueError(
                     f"The vocabulary '{file_path}' has {token!r} on line {lines[token]}, and again "

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sporule._core import check
 from sporule._core.check import Chance, NotNegative, Positive, Real
@@ -35,9 +35,14 @@ class HorizontalFlip(_Transform):
 
     _axis = 1
 
+    def __init__(self) -> None:
+        _pictures.load_libraries()
+
     def __call__(self, image: Any) -> Any:
         array = as_array(image, math.inf)
-        return np.flip(array, max(array.ndim - 3, 0) + self._axis).copy()
+        if array.ndim > 3:
+            return np.flip(array, self._axis - 3).copy()
+        return _pictures.flipped(array, self._axis)
 
 
 class VerticalFlip(HorizontalFlip):
@@ -59,11 +64,15 @@ class Rotate(_Transform):
         fill_value: Fill = 0,
     ) -> None:
         center = _pair("center", center) if center else None
-        self.options = degrees, resample.name, expand, center, fill_value
+        self.options = float(np.float32(degrees % 360)), resample.name, expand, center, fill_value
         _pictures.load_libraries()
 
     def __call__(self, image: Any) -> Any:
         return _pictures.rotated(as_array(image), *self.options)
+
+
+def _direction(angle: float) -> NDArray[np.float32]:
+    return np.array([math.cos(angle), math.sin(angle)], np.float32)
 
 
 def affine_array(
@@ -71,18 +80,22 @@ def affine_array(
     way: Inter,
     fill: Fill,
     degrees: float = 0,
-    shift: Sequence[float] = (0, 0),
+    shift: ArrayLike = (0, 0),
     scale: float = 1,
     shear: Sequence[float] = (0, 0),
 ) -> Any:
     """Shears, turns and scales about the middle, and then shifts by pixels."""
-    angle, (across, down) = math.radians(degrees), np.tan(np.radians(shear))
-    turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
-    linear = scale * turn @ [[1, 0], [-down, 1]] @ [[1, -across], [0, 1]]
+    # Each step rounds to float32 as in MindSpore, because that decides ties between two pixels.
+    angle, across, down = np.radians(np.array([degrees, *shear], "f"), dtype=float).astype(
+        np.float32
+    )
+    x_axis, slant = _direction(angle - down), _direction(down)[0]
+    y_axis = _direction(angle)[::-1] * np.array([-1, 1], "f") - x_axis * math.tan(across) / slant
+    linear = np.column_stack([float(scale) * x_axis / slant, float(scale) * y_axis])
     size = array.shape[1::-1]
-    middle = (np.array(size) - 1) / 2
-    # MindSpore keeps the matrix in float32, which decides ties between two pixels.
-    matrix = np.column_stack([linear, middle - linear @ middle + shift]).astype(np.float32)
+    middle = (np.array(size, np.float32) - 1) / 2
+    offset = ((np.eye(2, dtype=np.float32) - linear) * middle).sum(1) + np.array(shift, np.float32)
+    matrix = np.column_stack([linear, offset])
     return _pictures.warped_array(array, opencv().warpAffine, matrix, size, way.name, fill)
 
 
@@ -131,7 +144,7 @@ class Affine(_Transform):
 
     def __call__(self, image: Any) -> Any:
         array = as_array(image)
-        shift = np.multiply(self.translate, array.shape[1::-1])
+        shift = np.multiply(self.translate, array.shape[1::-1], dtype=np.float32)
         changes = self.degrees, shift, self.scale, self.shear
         return affine_array(array, self.resample, self.fill_value, *changes)
 
@@ -177,7 +190,7 @@ class RandomAffine(_Transform):
         draws, is_picture = generator(), is_pil_image(image)
         shares = self.picture_translate if is_picture else self.translate
         ranges = self.degrees, self.scale, *shares, *self.shear
-        degrees, scale, x, y, *shear = (draws.uniform(*sorted(pair)) for pair in ranges)
+        degrees, scale, x, y, *shear = (draws.uniform(min(pair), max(pair)) for pair in ranges)
         height, width = size_of(image)
         changes = self.resample, self.fill_value, degrees, (x * width, y * height), scale, shear
         if is_picture:
