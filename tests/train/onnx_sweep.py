@@ -1,6 +1,7 @@
 """Holds exported files to the op records."""
 
 import ctypes
+import re
 
 import numpy as np
 import onnx
@@ -48,8 +49,33 @@ def exported(function, arrays, folder, dynamic_axes=None):
     return run
 
 
+def _as_pairs(array):
+    return np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array
+
+
+def _exported_dynamically(case, folder):
+    """With every axis dynamic but those that export says cannot be, which it gives too."""
+    axes, fixed = [set(range(x.ndim)) for x in case.arrays], []
+    while True:
+        try:
+            return exported(case.function(), case.arrays, folder, axes), fixed
+        except ValueError as error:
+            named = re.findall(r"axis (\d+) of 'input_(\d+)'", str(error))
+            if "depend on a dynamic size" not in str(error) or not named:
+                raise
+        for axis, position in named:
+            axes[int(position)].remove(int(axis))
+        fixed += named
+
+
 def check_case(case, folder, is_dynamic=False):
-    axes = [range(x.ndim) for x in case.arrays] if is_dynamic else None
-    run = exported(case.function(), case.arrays, folder, axes)
+    """Gives the axes that had to stay fixed."""
+    if is_dynamic:
+        run, fixed = _exported_dynamically(case, folder)
+    else:
+        run, fixed = exported(case.function(), case.arrays, folder), []
+    # The new contents of an input that is written to are one more output.
+    expected = list(map(_as_pairs, case.expected * (1 + case.record.writes)))
     # A runtime's own exp, tanh and erf are exact only against the largest result.
-    assert_close(run(*case.arrays), case.expected, case, cancels=True)
+    assert_close(run(*map(_as_pairs, case.arrays)), expected, case, cancels=True)
+    return fixed

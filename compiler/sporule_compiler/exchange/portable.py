@@ -1,6 +1,7 @@
 """Restates a graph in the primitives and types that ONNX allows and its runtimes can compute."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from sporule_compiler.primitives.markers import Materialize
 from sporule_compiler.primitives.rows import RunningSum
 from sporule_compiler.primitives.updates import UpdateSlice
 from sporule_compiler.transforms.passes import simplify
-from sporule_compiler.transforms.passes.rewrite import rewrite
+from sporule_compiler.transforms.passes.rewrite import Rule, rewrite
 from sporule_compiler.transforms.passes.staging import drop_custom_gradients
 from sporule_runtime import dtypes
 from sporule_runtime.dtypes import BOOL, FLOAT32, FLOAT64, FLOATS, INT32, INT64, INTEGERS, UINT64
@@ -209,13 +210,25 @@ def _cast_inside(x: Value, dtype: dtypes.DType) -> Value:
     return cast(x, dtype)
 
 
-def make_portable(graph: Graph) -> Graph:
+def with_order_kept(x: Value) -> Value:
+    """Integers or bools in a type that runtimes can compare, and in the same order."""
+    wide = cast(x, _COMPUTE_DTYPES.get(x.dtype, x.dtype))
+    return primitives.bitwise_xor(wide, _SIGN_BIT) if x.dtype == UINT64 else wide
+
+
+def with_order_restored(x: Value, dtype: dtypes.DType) -> Value:
+    return cast(primitives.bitwise_xor(x, _SIGN_BIT) if dtype == UINT64 else x, dtype)
+
+
+def make_portable(graph: Graph, first: Sequence[Rule] = ()) -> Graph:
+    """`first` are a format's own rules, which go before the others."""
     tidying = [
         *(simplify.fold_constants, simplify.drop_neutral_operations, simplify.drop_empty),
         *(simplify.drop_identity_views, simplify.merge_views),
     ]
     graph = rewrite(
-        graph, [drop_custom_gradients, _expand, *tidying, _restate_structure, _restate_maths]
+        graph,
+        [*first, drop_custom_gradients, _expand, *tidying, _restate_structure, _restate_maths],
     )
     # On its own, since the rules above would undo it.
     return rewrite(graph, [_use_compute_dtypes])

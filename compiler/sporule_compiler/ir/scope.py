@@ -36,6 +36,8 @@ class _Scope(threading.local):
     # The constraints and the host calls of the graph that is being built.
     constraints: dict[Any, None] | None = None
     calls: list[Any] | None = None
+    # Whether the graph is for an exporter, which wants to know a softmax from its primitives.
+    marks_composites = False
 
     def __init__(self) -> None:
         # The kinds of error that the trace under way has left for its graph to find.

@@ -11,7 +11,7 @@ import numpy as np
 from sporule_compiler.ir.constraints import ErrorTemplate
 from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, product
 from sporule_compiler.ir.graph import Data, Gradients, Primitive, TensorType, Value
-from sporule_compiler.primitives import markers, reductions, views
+from sporule_compiler.primitives import composites, markers, reductions, views
 from sporule_compiler.primitives.elementwise import FusedMultiply, cast
 from sporule_compiler.primitives.sources import concrete
 from sporule_compiler.primitives.views import replaced, reshape, swap_last_axes, transpose
@@ -101,9 +101,11 @@ def matmul(a: Value, b: Value) -> Value:
     a = fitting(a, b)
     if b.ndim == 2:
         rows = reshape(a, (product(a.shape[:-1]), a.shape[-1]))
-        return reshape(MatMul()(rows, b), a.shape[:-1] + b.shape[-1:])
-    batch = views.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    return MatMul()(*(views.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b)))
+        result = reshape(MatMul()(rows, b), a.shape[:-1] + b.shape[-1:])
+    else:
+        batch = views.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+        result = MatMul()(*(views.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b)))
+    return composites.MatrixProduct().mark(result, a, b)
 
 
 class Geometry(NamedTuple):

@@ -13,7 +13,7 @@ from sporule_compiler.ir import dimensions
 from sporule_compiler.ir.constraints import ErrorTemplate, decide, require
 from sporule_compiler.ir.dimensions import Dim, Shape, product
 from sporule_compiler.ir.graph import Data, Gradients, Number, Primitive, TensorType, Value
-from sporule_compiler.primitives import elementwise, views
+from sporule_compiler.primitives import composites, elementwise, views
 from sporule_compiler.primitives.elementwise import (
     Elementwise,
     cast,
@@ -198,8 +198,9 @@ def reduce_min(x: Value, axes: Sequence[int]) -> Value:
 
 
 def reduce_mean(x: Value, axes: Sequence[int]) -> Value:
-    total = reduce_sum(widen(x), axes)
-    return cast(total / constant(reduced_count(x, axes), total.dtype), x.dtype)
+    wide = widen(x)
+    mean = reduce_sum(wide, axes) / constant(reduced_count(x, axes), wide.dtype)
+    return cast(composites.Mean(tuple(axes)).mark(mean, wide), x.dtype)
 
 
 def arg_extreme(x: Value, axes: Sequence[int], largest: bool, dtype: DType) -> Value:

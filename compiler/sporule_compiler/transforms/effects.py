@@ -38,7 +38,7 @@ def size_from(value: Value, is_count: bool = False) -> Dim:
     return positive if is_count else positive - negative
 
 
-class _Nonzero(ReadSize):
+class Nonzero(ReadSize):
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
         return [runner.write(np.flatnonzero(runner.read(tensors[0])))]
 
@@ -48,7 +48,7 @@ def true_positions(mask: Value) -> Value:
 
     Their number stops the graph anyway, and the host finds them in no more memory than they take.
     """
-    return HostCall((TensorType((new_symbol(),), INT64),), _Nonzero()).apply(mask)[0]
+    return HostCall((TensorType((new_symbol(),), INT64),), Nonzero()).apply(mask)[0]
 
 
 class PrintCall(Driver):

@@ -7,6 +7,7 @@ is a slot that follows another, and a write through it becomes a new value for t
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from sporule._core import trees
 from sporule._core.float_guards import FloatGuards
-from sporule._core.frames import Site, users_site
+from sporule._core.frames import Site, users_line, users_site
 from sporule._core.graph_breaks import (
     GraphBreak,
     GraphTooLarge,
@@ -35,7 +36,7 @@ from sporule_compiler.ir.dimensions import Dim, Expression, Shape, hint_of
 from sporule_compiler.ir.graph import Graph, Input, TensorType, Value, ancestors, symbols_of
 from sporule_compiler.ir.interpreter import interpret
 from sporule_compiler.ir.regions import HostCall
-from sporule_compiler.ir.scope import scope
+from sporule_compiler.ir.scope import Origin, scope
 from sporule_compiler.primitives import strides
 from sporule_compiler.primitives.updates import regroups, write_through
 from sporule_compiler.transforms import effects
@@ -301,7 +302,8 @@ class Trace:
 
     def guard(self, constraint: Constraint) -> None:
         if constraints.decide(constraint.dim, constraint.relation) is None:
-            self.constraints.setdefault(constraint)
+            origin = Origin(scope.origin.operator, *users_line())
+            self.constraints.setdefault(dataclasses.replace(constraint, origin=origin))
 
     def expects(self, *dims: Dim) -> bool:
         """Whether these sizes may be taken not to be negative, which guards then see to.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,51 +16,29 @@ from sporule._jit.cache import GraphCache
 from sporule._jit.calls import _prepare
 from sporule.nn._cell import Cell
 from sporule.train._formats import replacing
+from sporule_compiler.ir.graph import Data, Graph
+from sporule_compiler.primitives import composites
 
 # The size that a dynamic axis is traced with, where no example gives one.
 _EXAMPLE_SIZE = 2
 
 
-def _name_axes(described: list[Any], dynamic_axes: dict[str, Any]) -> None:
-    """A dynamic size with no name of its own takes that of an axis which it equals."""
-    sizes = {x.name: x.type.tensor_type.shape.dim for x in described}
-    named = [
-        (sizes[name][check.axis("dynamic_axes", axis, len(sizes[name]))], str(label))
-        for name, axes in dynamic_axes.items()
-        if isinstance(axes, dict)
-        for axis, label in axes.items()
-    ]
-    labels = {size.dim_param: label for size, label in named}
-    others = [(x, labels.get(x.dim_param, x.dim_param)) for shape in sizes.values() for x in shape]
-    for size, label in others + named:
-        if size.dim_param:
-            size.dim_param = label
+class _Traced(NamedTuple):
+    """The graph's first inputs are the network's, and have these `names`. Then come the weights."""
+
+    graph: Graph
+    names: list[str]
+    weights: list[tuple[str, Data]]
 
 
-@check.arguments
-def export(
+def _trace(
     net: Cell,
-    *inputs: Any,
-    file_name: str | os.PathLike[str],
-    file_format: str,
-    input_names: tuple[str, ...] | None = None,
-    output_names: tuple[str, ...] | None = None,
-    dynamic_axes: dict[str, Any] | None = None,
-) -> None:
-    """Write a network and its Parameters as ONNX. The inputs are examples.
-
-    An axis is dynamic where an input has None in its shape, or where `dynamic_axes` lists it under
-    the input's name. If that lists no input, `net.set_inputs` counts. A dict of axes names them.
-    The file computes what the network does out of training.
-    """
-    if file_format.upper() != "ONNX":
-        check.refuse(
-            "file_format", "'ONNX', the one format that Sporule exports", repr(file_format)
-        )
-    if importlib.util.find_spec("onnx") is None:
-        raise ImportError("Export needs the 'onnx' extra: pip install 'sporule[onnx]'.")
-    from sporule_compiler.exchange.onnx import to_onnx
-
+    inputs: tuple[Any, ...],
+    input_names: tuple[str, ...] | None,
+    output_names: tuple[str, ...] | None,
+    dynamic_axes: dict[str, Any] | None,
+) -> _Traced:
+    """Trace a network out of training, for any format. The arguments are those of `export`."""
     tensors = trees.tensors_in(inputs)
     names = list(input_names or (f"input_{number}" for number in range(len(tensors))))
     if len(set(names)) != len(tensors) or not set(dynamic_axes or ()) <= {
@@ -98,8 +76,68 @@ def export(
         for cell, flag in flags:
             cell.training = flag
     weights = [(getattr(x, "name", "") or "constant", x.asnumpy()) for x in entry.plan.captured]
-    model = to_onnx(entry.plan.graph, names, output_names or (), weights)
-    _name_axes([*model.graph.input, *model.graph.output], dynamic_axes or {})
-    path = Path(file_name)
-    with replacing(path if path.suffix == ".onnx" else Path(f"{path}.onnx")) as file:
-        file.write(model.SerializeToString())
+    return _Traced(entry.plan.graph, names, weights)
+
+
+def _name_axes(described: list[Any], dynamic_axes: dict[str, Any]) -> None:
+    """A dynamic size with no name of its own takes that of an axis which it equals."""
+    sizes = {x.name: x.type.tensor_type.shape.dim for x in described}
+    named = [
+        (sizes[name][check.axis("dynamic_axes", axis, len(sizes[name]))], str(label))
+        for name, axes in dynamic_axes.items()
+        if isinstance(axes, dict)
+        for axis, label in axes.items()
+    ]
+    labels = {size.dim_param: label for size, label in named}
+    others = [(x, labels.get(x.dim_param, x.dim_param)) for shape in sizes.values() for x in shape]
+    for size, label in others + named:
+        if size.dim_param:
+            size.dim_param = label
+
+
+def _export_onnx(
+    net: Cell,
+    inputs: tuple[Any, ...],
+    path: Path,
+    input_names: tuple[str, ...] | None,
+    output_names: tuple[str, ...] | None,
+    dynamic_axes: dict[str, Any] | None,
+) -> None:
+    if importlib.util.find_spec("onnx") is None:
+        raise ImportError("Export needs the 'onnx' extra: pip install 'sporule[onnx]'.")
+    from sporule_compiler.exchange.onnx.model import to_onnx
+
+    with composites.marking():
+        graph, names, weights = _trace(net, inputs, input_names, output_names, dynamic_axes)
+    model = to_onnx(graph, names, output_names or (), weights)
+    _name_axes([*model.proto.graph.input, *model.proto.graph.output], dynamic_axes or {})
+    path = path if path.suffix == ".onnx" else Path(f"{path}.onnx")
+    with replacing(path) as file:
+        if model.fits_one_file():
+            model.write(file)
+        else:
+            with replacing(data_path := Path(f"{path}.data")) as data_file:
+                model.write(file, data_file, data_path.name)
+
+
+@check.arguments
+def export(
+    net: Cell,
+    *inputs: Any,
+    file_name: str | os.PathLike[str],
+    file_format: str,
+    input_names: tuple[str, ...] | None = None,
+    output_names: tuple[str, ...] | None = None,
+    dynamic_axes: dict[str, Any] | None = None,
+) -> None:
+    """Write a network and its Parameters as ONNX. The inputs are examples.
+
+    An axis is dynamic where an input has None in its shape, or where `dynamic_axes` lists it under
+    the input's name. If that lists no input, `net.set_inputs` counts. A dict of axes names them.
+    The file computes what the network does out of training.
+    """
+    if file_format.upper() != "ONNX":
+        check.refuse(
+            "file_format", "'ONNX', the one format that Sporule exports", repr(file_format)
+        )
+    _export_onnx(net, inputs, Path(file_name), input_names, output_names, dynamic_axes)

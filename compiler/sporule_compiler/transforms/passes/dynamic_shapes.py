@@ -34,7 +34,8 @@ def _solve(difference: Dim, solved: dict[Atom, Dim]) -> None:
                 return
 
 
-def _equalities(graph: Graph, assumed: Mapping[Atom, Dim]) -> dict[Atom, Dim]:
+def equalities(graph: Graph, assumed: Mapping[Atom, Dim]) -> dict[Atom, Dim]:
+    """The size that takes the place of each symbol which the constraints settle."""
     solved = dict(assumed)
     for constraint in graph.constraints:
         if constraint.relation == "==":
@@ -67,7 +68,7 @@ def resolve_dynamic_shapes(graph: Graph, assumed: Mapping[Atom, Dim] | None = No
     What follows a conversion is compiled for any extents, except as far as its own ops fix them.
     Shapes with one name can share a kernel. The inputs keep theirs, to be bound and checked.
     """
-    solved = _equalities(graph, assumed or {})
+    solved = equalities(graph, assumed or {})
     if not solved and not graph.uses(ToDynamic):
         return graph
 

@@ -15,7 +15,15 @@ from sporule._ops.operator import Operator, fixed
 from sporule._ops.spellings import entry, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.primitives import cast, constant, move_axis, reshape, select, slice_axis
+from sporule_compiler.primitives import (
+    cast,
+    composites,
+    constant,
+    move_axis,
+    reshape,
+    select,
+    slice_axis,
+)
 from sporule_compiler.transforms.effects import true_positions
 from sporule_runtime.dtypes import BOOL, INT32, INT64, NUMBERS
 
@@ -44,6 +52,7 @@ def _sorted(x: Value, axis: int, descending: bool, k: Size | None = None) -> tup
         check.at_least("'k'", k, 0)
         check.at_least("for this 'k', the size of the axis", rows.shape[-1], k)
         order = slice_axis(order, rows.ndim - 1, 0, k)
+    order = composites.TopK(descending).mark(order, rows)
     values, positions = _picked(rows, order), primitives.as_positions(order, rows.shape[-1], INT32)
     if not x.ndim:
         return reshape(values, ()), reshape(positions, ())

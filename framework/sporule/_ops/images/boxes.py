@@ -18,7 +18,7 @@ from sporule._ops.operator import Operator
 from sporule._ops.spellings import function_of
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Data, TensorType, Value
-from sporule_compiler.primitives import maximum, minimum, reshape
+from sporule_compiler.primitives import composites, maximum, minimum, reshape
 from sporule_compiler.transforms.effects import on_host
 from sporule_runtime.dtypes import BOOL, FLOATS, INT32
 
@@ -132,6 +132,7 @@ class NMSWithMask(_Boxes):
         first, second = ((x[2] - x[0]) * (x[3] - x[1]) for x in (a, b))
         clashes = shared / (first + second - shared) > self.iou_threshold
         (kept,) = on_host(_unbeaten, [TensorType(scores.shape, BOOL)], clashes)
+        kept = composites.Unbeaten().mark(kept, clashes)
         return boxes, primitives.iota(scores.shape, (0,), INT32), kept
 
 

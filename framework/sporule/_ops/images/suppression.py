@@ -15,7 +15,7 @@ from sporule._ops.operator import Operator
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import smaller
 from sporule_compiler.ir.graph import Data, TensorType, Value
-from sporule_compiler.primitives import cast, constant
+from sporule_compiler.primitives import cast, composites, constant
 from sporule_compiler.transforms.effects import on_host, true_positions
 from sporule_runtime.dtypes import FLOATS, INT32, INT64
 
@@ -55,9 +55,11 @@ def _padded_choice(rule: Any, boxes: Data, scores: Data, most: Data, *limits: Da
 def _select(rule: Any, boxes: Value, scores: Value, most: Size, **limits: Value) -> Value:
     scores = check.shaped("scores", scores, boxes.shape[:1])
     numbers = (cast(check.scalar(name, x), scores.dtype) for name, x in limits.items())
-    operands = map(primitives.stop_gradient, (boxes, scores, constant(most, INT64), *numbers))
+    operands = [*map(primitives.stop_gradient, (boxes, scores, constant(most, INT64), *numbers))]
     choose = functools.partial(_padded_choice, rule)
     (padded,) = on_host(choose, [TensorType(scores.shape, INT32)], *operands)
+    suppression = composites.Suppression("boxes" if rule is _by_area else "overlaps")
+    padded = suppression.mark(padded, *operands)
     return primitives.take(padded, true_positions(padded >= 0), 0)
 
 
@@ -136,15 +138,20 @@ class CombinedNonMaxSuppression(Operator, dtypes=FLOATS, wide=True):
         total = smaller(total, most * scores.shape[2]) if self.pad_per_class else total
         shape = scores.shape[0], total
         results = [TensorType(x, boxes.dtype) for x in ((*shape, 4), shape, shape)]
-        limits = (
+        limits = [
             cast(check.scalar("threshold", x), scores.dtype)
             for x in (iou_threshold, score_threshold)
-        )
+        ]
         operands = boxes, scores, constant(most, INT64), constant(total, INT64), *limits
-        found, *others = on_host(
+        detections = on_host(
             _detections,
             [*results, TensorType(shape[:1], INT32)],
             *map(primitives.stop_gradient, operands),
+        )
+        inputs = [*map(primitives.stop_gradient, (*operands[:3], *limits))]
+        found, *others = (
+            composites.CombinedSuppression(total, position).mark(result, *inputs)
+            for position, result in enumerate(detections)
         )
         return primitives.minimum(
             primitives.maximum(found, 0), 1

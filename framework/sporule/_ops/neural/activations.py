@@ -15,7 +15,7 @@ from sporule._ops.operator import Operator
 from sporule._ops.spellings import entry, function_of, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
-from sporule_compiler.primitives import cast, reduce_sum, select, widen, with_gradient
+from sporule_compiler.primitives import cast, composites, reduce_sum, select, widen, with_gradient
 from sporule_runtime.dtypes import FLOATS, NUMBERS
 
 # Beyond this, every gate is exactly 0 or 1, even in float64.
@@ -58,6 +58,10 @@ def _gated(
     return with_gradient(rule, select(x < -_SATURATED, -_SATURATED, x) * gate(x), x)
 
 
+def _known_as(name: str, result: Value, x: Value, **attributes: float | str) -> Value:
+    return composites.Activation(name, tuple(attributes.items())).mark(result, x)
+
+
 class GeLU(Operator, dtypes=FLOATS):
     """`x` times the normal distribution function, in its approximation by tanh."""
 
@@ -66,21 +70,21 @@ class GeLU(Operator, dtypes=FLOATS):
         linear = 2 * math.sqrt(2 / math.pi)
         cubic = linear * 0.044715
         result = _gated(
-            widen(x),
+            wide := widen(x),
             lambda x: primitives.sigmoid(x * (x * x * cubic + linear)),
             lambda x, gate: gate * (1 - gate) * (x * x * (3 * cubic) + linear),
         )
-        return cast(result, x.dtype)
+        return cast(_known_as("Gelu", result, wide, approximate="tanh"), x.dtype)
 
 
 class _ExactGelu(Operator, dtypes=FLOATS):
     def compute(self, input: Value) -> Value:
         result = _gated(
-            widen(input),
+            wide := widen(input),
             lambda x: (primitives.erf(x * math.sqrt(0.5)) + 1) * 0.5,
             lambda x, _: primitives.exp(x * x * -0.5) * (1 / math.sqrt(2 * math.pi)),
         )
-        return cast(result, input.dtype)
+        return cast(_known_as("Gelu", result, wide), input.dtype)
 
 
 class _Activation(Operator, dtypes=FLOATS, wide=True):
@@ -89,12 +93,13 @@ class _Activation(Operator, dtypes=FLOATS, wide=True):
 
 def _softplus(x: Value) -> Value:
     size = primitives.maximum(x, 0) + _log1p(primitives.exp(-primitives.absolute(x)))
-    return with_gradient(lambda grad, _, x: [grad * primitives.sigmoid(x)], size, x)
+    result = with_gradient(lambda grad, _, x: [grad * primitives.sigmoid(x)], size, x)
+    return _known_as("Softplus", result, x)
 
 
 def _ramp(x: Value, low: float, high: float) -> Value:
     """`x` within bounds. At a bound its gradient is zero."""
-    return select(x <= low, low, select(x >= high, high, x))
+    return composites.Clip(low, high).mark(select(x <= low, low, select(x >= high, high, x)), x)
 
 
 def _exponential_unit(x: Value, alpha: float, scale: float = 1) -> Value:
@@ -112,18 +117,19 @@ class HSigmoid(_Activation):
     """`relu6(x + 3) / 6`."""
 
     def compute(self, input: Value) -> Value:
-        return (_ramp(input, -3, 3) + 3) / 6
+        return _known_as("HardSigmoid", (_ramp(input, -3, 3) + 3) / 6, input, alpha=1 / 6)
 
 
 class HSwish(_Activation):
     """`x * relu6(x + 3) / 6`."""
 
     def compute(self, input: Value) -> Value:
-        return _gated(
+        result = _gated(
             input,
             HSigmoid().compute,
             lambda x, _: cast(primitives.absolute(x) < 3, x.dtype) * (1 / 6),
         )
+        return _known_as("HardSwish", result, input)
 
 
 class Elu(_Activation):
@@ -132,7 +138,7 @@ class Elu(_Activation):
     alpha: Real = 1.0
 
     def compute(self, x: Value) -> Value:
-        return _exponential_unit(x, self.alpha)
+        return _known_as("Elu", _exponential_unit(x, self.alpha), x, alpha=float(self.alpha))
 
 
 class CeLU(_Activation):
@@ -148,7 +154,8 @@ class SeLU(_Activation):
     """The scaled exponential unit of Klambauer et al., 2017."""
 
     def compute(self, input_x: Value) -> Value:
-        return _exponential_unit(input_x, 1.6732632423543772) * 1.0507009873554805
+        result = _exponential_unit(input_x, 1.6732632423543772) * 1.0507009873554805
+        return _known_as("Selu", result, input_x)
 
 
 class Softplus(_Activation):
@@ -185,7 +192,8 @@ class SiLU(_Activation):
     """`x * sigmoid(x)`."""
 
     def compute(self, input: Value) -> Value:
-        return _gated(input, primitives.sigmoid, lambda _, gate: gate * (1 - gate))
+        result = _gated(input, primitives.sigmoid, lambda _, gate: gate * (1 - gate))
+        return composites.SiLU().mark(result, input)
 
 
 class FastGeLU(_Activation):
@@ -253,7 +261,10 @@ class PReLU(_Activation):
 @entry(FLOATS, wide=True)
 def leaky_relu(input: Value, alpha: Real = 0.2) -> Value:
     """Scales what is negative by `alpha`."""
-    return select(input > 0, input, input * alpha) if alpha else ReLU().compute(input)
+    if not alpha:
+        return ReLU().compute(input)
+    result = select(input > 0, input, input * alpha)
+    return _known_as("LeakyRelu", result, input, alpha=float(alpha))
 
 
 @entry(FLOATS, wide=True)
@@ -322,7 +333,8 @@ def _softmax(x: Value, axes: tuple[int, ...]) -> Value:
         return [out * (grad - reduce_sum(grad * out, axes))]
 
     weights = primitives.exp(_shifted(x, axes))
-    return with_gradient(rule, weights * (1 / reduce_sum(weights, axes)), x)
+    result = with_gradient(rule, weights * (1 / reduce_sum(weights, axes)), x)
+    return composites.Softmax(axes).mark(result, x)
 
 
 def _log_softmax(x: Value, axes: tuple[int, ...]) -> Value:
@@ -331,7 +343,8 @@ def _log_softmax(x: Value, axes: tuple[int, ...]) -> Value:
 
     shifted = _shifted(x, axes)
     total = reduce_sum(primitives.exp(shifted), axes)
-    return with_gradient(rule, shifted - primitives.log(total), x)
+    result = with_gradient(rule, shifted - primitives.log(total), x)
+    return composites.Softmax(axes, is_logarithm=True).mark(result, x)
 
 
 class Softmax(Operator, dtypes=FLOATS):

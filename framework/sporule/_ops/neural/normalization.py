@@ -15,7 +15,7 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import ErrorTemplate
 from sporule_compiler.ir.dimensions import Shape, always_ordered, larger
 from sporule_compiler.ir.graph import Gradients, Value
-from sporule_compiler.primitives import cast, reduce_mean, widen
+from sporule_compiler.primitives import cast, composites, reduce_mean, widen
 from sporule_compiler.primitives.windows import windows
 from sporule_runtime.dtypes import FLOATS, INT64
 
@@ -36,7 +36,8 @@ def _standardized(x: Value, axes: Sequence[int], epsilon: float) -> Value:
             (grad - reduce_mean(grad, axes) - out * reduce_mean(grad * out, axes)) * scale_of(x)
         ]
 
-    return primitives.with_gradient(rule, (x - reduce_mean(x, axes)) * scale_of(x), x)
+    result = primitives.with_gradient(rule, (x - reduce_mean(x, axes)) * scale_of(x), x)
+    return composites.Standardization(tuple(axes), epsilon).mark(result, x)
 
 
 class LayerNorm(Operator, dtypes=FLOATS):
@@ -59,9 +60,9 @@ class LayerNorm(Operator, dtypes=FLOATS):
             message = ErrorTemplate(template, shape, x.shape, weight.shape)
             return cast(primitives.require_shape(weight, shape, message), x.dtype)
 
-        result = _standardized(x, axes, self.epsilon) * fitted("gamma", gamma) + fitted(
-            "beta", beta
-        )
+        gamma, beta = fitted("gamma", gamma), fitted("beta", beta)
+        result = _standardized(x, axes, self.epsilon) * gamma + beta
+        result = composites.Standardization(tuple(axes), self.epsilon).mark(result, x, gamma, beta)
         return cast(result, input_x.dtype), *_moments(x, axes)
 
 
@@ -109,6 +110,9 @@ class BatchNorm(Operator, dtypes=FLOATS):
             result = _standardized(x, axes, self.epsilon) * scale + bias
         else:
             result = (x - used[0]) * (scale / primitives.sqrt(used[1] + self.epsilon)) + bias
+            result = composites.BatchNorm(channels, self.epsilon).mark(
+                result, x, scale, bias, *used
+            )
         vectors = [primitives.drop_axes(statistic, axes) for statistic in used]
         return cast(result, input_x.dtype), *vectors, *vectors
 
@@ -149,7 +153,11 @@ def layer_norm(
     shape = normalized_shape if isinstance(normalized_shape, tuple) else (normalized_shape,)
     first = max(input.ndim - len(shape), 0)
     x = check.shaped("input", input, input.shape[:first] + shape)
-    return _affine(_standardized(x, range(first, x.ndim), eps), weight, bias, shape, 0)
+    axes = tuple(range(first, x.ndim))
+    result = _affine(_standardized(x, axes, eps), weight, bias, shape, 0)
+    if weight is None:
+        return result
+    return composites.Standardization(axes, eps).mark(result, x, *filter(None, (weight, bias)))
 
 
 @entry(FLOATS, wide=True)
@@ -194,10 +202,11 @@ class LRN(Operator, dtypes=FLOATS, wide=True):
         check.rank("x", x, 4, 4)
         margin = (0, 0, 0, self.depth_radius)
         squares = primitives.pad(primitives.move_axis(x * x, 1, 3), margin, margin)
-        near = windows(squares, [primitives.WindowAxis(2 * self.depth_radius + 1)])
+        near = windows(squares, [primitives.WindowAxis(size := 2 * self.depth_radius + 1)])
         total = primitives.drop_axes(primitives.reduce_sum(near, [4]), [4])
         scale = primitives.move_axis(total, 3, 1) * self.alpha + self.bias
-        return x * primitives.power(scale, -self.beta)
+        norm = composites.LocalResponseNorm(size, self.bias, self.alpha, self.beta)
+        return norm.mark(x * primitives.power(scale, -self.beta), x)
 
 
 def lrn(

@@ -21,9 +21,24 @@ from sporule._ops.neural.convolution import (
 from sporule._ops.operator import Operator
 from sporule._ops.spellings import entry
 from sporule_compiler import primitives
-from sporule_compiler.ir.dimensions import Shape, ceiling_quotient, exact_quotient, product, smaller
+from sporule_compiler.ir.dimensions import (
+    Dim,
+    Shape,
+    ceiling_quotient,
+    exact_quotient,
+    product,
+    smaller,
+)
 from sporule_compiler.ir.graph import Number, Value
-from sporule_compiler.primitives import cast, constant, drop_axes, iota, reduce_sum, select
+from sporule_compiler.primitives import (
+    cast,
+    composites,
+    constant,
+    drop_axes,
+    iota,
+    reduce_sum,
+    select,
+)
 from sporule_compiler.primitives.windows import windows
 from sporule_runtime.dtypes import BOOL, FLOATS, INT32, INT64, NUMBERS, extremes
 
@@ -41,6 +56,14 @@ def _margins(x: Value, window: _Window, ceil_mode: bool) -> tuple[Shape, Shape]:
     return (0,) * first + lows, (0,) * first + highs
 
 
+def _geometry(
+    x: Value, window: _Window, ceil_mode: bool
+) -> tuple[tuple[primitives.WindowAxis, ...], Shape, Shape]:
+    """The windows, and the margins of the axes that they slide along."""
+    (lows, highs), rank = _margins(x, window, ceil_mode), len(window.slidings)
+    return tuple(window.slidings), lows[-rank:], highs[-rank:]
+
+
 def _taps(x: Value, window: _Window, ceil_mode: bool, fill: Number) -> Value:
     return windows(primitives.pad(x, *_margins(x, window, ceil_mode), fill), window.slidings)
 
@@ -55,7 +78,8 @@ def _first_winner(values: Value, places: Value, axes: Sequence[int]) -> Value:
 
 def _max_pool(x: Value, window: _Window, ceil_mode: bool = False) -> Value:
     padded = primitives.pad(x, *_margins(x, window, ceil_mode), extremes(x.dtype)[0])
-    return primitives.max_pool(padded, window.slidings)
+    pool = composites.MaxPool(*_geometry(x, window, ceil_mode))
+    return pool.mark(primitives.max_pool(padded, window.slidings), x)
 
 
 def _where_largest(x: Value, window: _Window, ceil_mode: bool, counted: int) -> Value:
@@ -73,6 +97,9 @@ def _average_pool(
         axes = range(taps.ndim - len(window.slidings), taps.ndim)
         return drop_axes(reduce_sum(taps, axes), axes)
 
+    def marked(result: Value, divisor: Dim | None) -> Value:
+        return composites.AveragePool(*_geometry(x, window, ceil_mode), divisor).mark(result, x)
+
     sums, rank = total(_taps(x, window, ceil_mode, 0)), len(window.slidings)
     if window.pad_mode == "same":
         # As in MindSpore, this padding can count only over three axes.
@@ -80,13 +107,19 @@ def _average_pool(
     else:
         counts_pad = counts_pad or not any(window.sides)
     if divisor or (counts_pad and not ceil_mode):
-        return sums / constant(divisor or product(item.taps for item in window.slidings), x.dtype)
+        count = divisor or product(item.taps for item in window.slidings)
+        return marked(sums / constant(count, x.dtype), count)
     ones = primitives.full(x.shape[-rank:], 1, x.dtype)
     lows, highs = _margins(ones, window, ceil_mode)
     inner = window.padding(ones.shape)
     ones = primitives.pad(ones, *inner, int(counts_pad))
     ones = primitives.pad(ones, (0,) * len(lows), tuple(a - b for a, b in zip(highs, inner[1])))
-    return sums / total(windows(ones, window.slidings))
+    means = marked(sums, 1) / total(windows(ones, window.slidings))
+    return (
+        means
+        if counts_pad and any(side != 0 for side in inner[0] + inner[1])
+        else marked(means, None)
+    )
 
 
 class _Pool(Operator, dtypes=NUMBERS):
@@ -320,7 +353,9 @@ def _adaptive_average(rank: int) -> Callable[..., Any]:
         """The mean of each of so many bins along each axis. None keeps a size."""
         x, inside, axes = _bins(input, output_size, rank)
         if not inside.ndim:
-            return _means(x, inside, axes)
+            slidings = tuple((x.shape[axis], x.shape[axis], 1) for axis in axes)
+            pool = composites.AveragePool(slidings, (0,) * rank, (0,) * rank, None)
+            return pool.mark(_means(x, inside, axes), input)
         # Uneven bins are gathered. Axis by axis, the largest gather moves whole rows.
         for binned in axes:
             counts = tuple(x.shape[axis - 1] if axis == binned else None for axis in axes)

@@ -16,7 +16,7 @@ from sporule._ops.operator import Operator, fixed
 from sporule._ops.spellings import entry
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.primitives import select, sigmoid, tanh
+from sporule_compiler.primitives import composites, select, sigmoid, tanh
 from sporule_compiler.transforms.scanning import Values, scan
 from sporule_runtime.dtypes import FLOATS, INT64
 
@@ -97,6 +97,11 @@ def _recurrent(
     sequences = [given, *_live_steps("seq_length", x, lengths)]
     ends, (output,), history = scan(
         functools.partial(_masked_step, kind), start, sequences, own, backwards, saves
+    )
+    inputs = x, *states, *weights, *filter(None, [lengths])
+    output, *ends = (
+        composites.Recurrence(kind, backwards, lengths is not None, position).mark(result, *inputs)
+        for position, result in enumerate([output, *ends])
     )
     return (
         primitives.cast(output, x.dtype),
