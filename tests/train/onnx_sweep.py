@@ -74,8 +74,12 @@ def check_case(case, folder, is_dynamic=False):
         run, fixed = _exported_dynamically(case, folder)
     else:
         run, fixed = exported(case.function(), case.arrays, folder), []
-    # The new contents of an input that is written to are one more output.
-    expected = list(map(_as_pairs, case.expected * (1 + case.record.writes)))
+    found, expected = run(*map(_as_pairs, case.arrays)), list(map(_as_pairs, case.expected))
+    # The new contents of the inputs that are written to follow the results.
+    results, written = found[: len(expected)], found[len(expected) :]
+    if case.record.writes:
+        # A write that can change nothing, such as rounding integers, has no output.
+        results, expected = results + (written or case.arrays[:1]), expected * 2
     # A runtime's own exp, tanh and erf are exact only against the largest result.
-    assert_close(run(*map(_as_pairs, case.arrays)), expected, case, cancels=True)
+    assert_close(results, expected, case, cancels=True)
     return fixed

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import onnx
 import onnxruntime
@@ -8,9 +6,8 @@ import pytest
 import sporule as ms
 from examples import character_transformer, lenet, resnet18
 from sporule import Tensor, nn, ops
-from tests.ops.harness import Case, Network
-from tests.ops.records import RECORDS, bfloat16
-from tests.train.onnx_sweep import check_case, exported
+from tests.ops.harness import Network
+from tests.train.onnx_sweep import exported
 
 
 def assert_agrees(tmp_path, network, *batches):
@@ -60,12 +57,11 @@ def test_other_ops(tmp_path, network):
     [
         (nn.ReLU(), {"file_format": "MINDIR"}, ValueError, "'ONNX'.*MINDIR"),
         (Network(lambda x: ops.dropout(x, 0.5)), {}, ValueError, "change state"),
-        (Network(ops.sort), {}, NotImplementedError, "Sort.*ONNX"),
         (
             Network(lambda x: x if x.shape[0] > 1 else -x),
             {"dynamic_axes": {"input_0": [0]}},
             ValueError,
-            "dynamic",
+            r"dynamic size: axis 0 of 'input_0'.*test_export.py:\d+",
         ),
     ],
 )
@@ -119,35 +115,10 @@ def test_dlpack_shares_memory_both_ways():
     assert array[0, 1] == tensor[0, 1] == np.asarray(tensor)[0, 1] == 9
 
 
-# Ops that between them reach each kind of node. `--exhaustive` takes every record.
-TELLING = {"Mul", "FloorDiv", "Pow", "Less", "Select", "Erf", "ReduceSum", "Argmax", "MaxPool"}
-TELLING |= {"Conv2DTranspose", "Range"}
-REFUSAL = re.compile("cannot be exported|must not change state|must return a Tensor")
-
-
-def pytest_generate_tests(metafunc):
-    if "record" in metafunc.fixturenames:
-        takes_all = metafunc.config.getoption("exhaustive")
-        chosen = [x for x in RECORDS if x.name in TELLING or (takes_all and not x.writes)]
-        metafunc.parametrize("record", chosen, ids=[x.name for x in chosen])
-
-
-def test_an_op_keeps_its_values_in_each_dtype(tmp_path, record, request):
-    others = record.dtypes[1:]
-    if not request.config.getoption("exhaustive"):
-        others = [x for x in others if x in (np.bool_, np.int16, np.uint64, bfloat16, np.float64)]
-    for dtype in (record.dtypes[0], *others):
-        has_edges = record.name in TELLING and dtype in record.edges
-        case = Case(record, record.samples[0], dtype, edge_share=0.3 * has_edges)
-        try:
-            check_case(case, tmp_path)
-        except (NotImplementedError, ValueError) as error:
-            assert record.name not in TELLING and REFUSAL.search(str(error))
-
-
 def test_a_product_of_integers_keeps_every_bit(tmp_path):
     x = np.int64([2**31 + 1, 2**28 + 1, 3])
-    assert exported(ops.prod, [x], tmp_path)(x) == [x.prod()]
+    for axes in (None, [[0]]):
+        assert exported(ops.prod, [x], tmp_path, axes)(x) == [x.prod()]
 
 
 def test_empty_tensors(tmp_path):

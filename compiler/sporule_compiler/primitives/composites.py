@@ -84,6 +84,13 @@ class Standardization(Composite):
 
 
 @dataclass(frozen=True)
+class RMSNorm(Composite):
+    """Over the last axes, which a scale spans."""
+
+    epsilon: float
+
+
+@dataclass(frozen=True)
 class BatchNorm(Composite):
     """Of images, with a scale, a shift, a mean and a variance for each position along `axis`."""
 
@@ -119,6 +126,14 @@ class AveragePool(Pool):
     """Each window's sum over `divisor`, or with None over its count of the input's elements."""
 
     divisor: Dim | None
+
+
+@dataclass(frozen=True)
+class Resize(Composite):
+    """Of images to the result's size. `method` and `grid` are those of the op's body."""
+
+    method: str
+    grid: str
 
 
 @dataclass(frozen=True)

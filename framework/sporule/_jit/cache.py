@@ -95,7 +95,9 @@ class Variants:
 class GraphCache(Unguarded):
     """The traces that a Cell or a function owns. A copy of the owner starts with none."""
 
-    def __init__(self) -> None:
+    def __init__(self, compiles: bool = True) -> None:
+        """Without `compiles`, a new trace gets no kernels, and its sizes are not checked."""
+        self.compiles = compiles
         self.families: dict[tuple[Any, ...], Variants] = {}
         self.by_layouts: dict[object, CacheEntry] = {}
         # The commonest calls again: their arguments are only Cells and dense tensors.

@@ -117,8 +117,9 @@ class Call:
         if settings["save_graphs"]:
             save_graphs(entry.plan.executable)
         family.entries = [entry, *family.entries[: _MOST_TRACES - 1]]
-        # Any complaint about these sizes comes now, before the entry is remembered for them.
-        entry.plan.executable.bound_for([*self.arrays, *entry.arrays])
+        if traces.compiles:
+            # Any complaint about these sizes comes now, before the entry is remembered for them.
+            entry.plan.executable.bound_for([*self.arrays, *entry.arrays])
         return entry
 
     def _identity(self) -> tuple[object, str]:

@@ -66,7 +66,8 @@ def _trace(
     flags = [(cell, cell.training) for _, cell in net.cells_and_names()]
     try:
         net.set_train(False)
-        entry, _ = _prepare(GraphCache(), Cell.__call__, arguments, {}, declared, 1, {})
+        traces = GraphCache(compiles=False)
+        entry, _ = _prepare(traces, Cell.__call__, arguments, {}, declared, 1, {})
     except GraphBreak as graph_break:
         place = ":".join(map(str, graph_break.place))
         raise ValueError(
@@ -75,6 +76,11 @@ def _trace(
     finally:
         for cell, flag in flags:
             cell.training = flag
+    if settings := [names[position] for position in entry.pinned if position < len(names)]:
+        raise ValueError(
+            f"For 'export', '{settings[0]}' gives an op a setting, such as an axis, which a file "
+            "cannot take as an input. Pass a Python value."
+        )
     weights = [(getattr(x, "name", "") or "constant", x.asnumpy()) for x in entry.plan.captured]
     return _Traced(entry.plan.graph, names, weights)
 

@@ -1,6 +1,6 @@
 """Translates a graph to ONNX.
 
 `preparation` first restates the graph, by the rules in `operators`, `recurrent`, `sorting`,
-`suppression` and `maths`. `writer` then makes nodes of its primitives, and `control` of its host
-calls. `model` is the way in.
+`suppression`, `updates` and `maths`. `writer` then makes nodes of its primitives, and `control` of
+its host calls. `model` is the way in.
 """

@@ -1,4 +1,4 @@
-"""Restates the functions that ONNX has no op for."""
+"""Restates the functions that ONNX has no op for, or whose op is not exact enough."""
 
 import math
 
@@ -6,14 +6,17 @@ import numpy as np
 
 from sporule_compiler import primitives
 from sporule_compiler.exchange.onnx.nodes import node
+from sporule_compiler.ir.dimensions import always_ordered
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, elementwise, equal, reductions, select
 from sporule_compiler.primitives.rows import RunningProduct, RunningSum
 from sporule_compiler.transforms.scanning import Values, scan
-from sporule_runtime.dtypes import FLOAT32, FLOAT64, FLOATS, INTEGERS
+from sporule_runtime.dtypes import BOOL, FLOAT32, FLOAT64, FLOATS, INT32, INTEGERS
 
 # The levels that erfc's continued fraction needs from 1 on, and where erfc is 0 in float64.
 _ERFC_LEVELS, _ERFC_END = {FLOAT32: 24, FLOAT64: 100}, 28
+# Longer sums are taken in float64, so that their error does not grow with their length.
+_LONGEST_NARROW_SUM = 4096
 
 
 def _is_negative(x: Value) -> Value:
@@ -93,8 +96,13 @@ def restate_maths(value: Value) -> Value | None:
         case Value(elementwise.NextAfter(), [x, direction]):
             return _next_after(x, direction)
         case Value(RunningSum() as running_sum, [x]) if x.dtype == FLOAT32:
-            # As in the kernel, so that the error does not grow with the length.
             return cast(running_sum(cast(x, FLOAT64)), x.dtype)
+        case Value(reductions.ReduceSum(axes) as total, [x]) if x.dtype == FLOAT32:
+            if not always_ordered(primitives.reduced_count(x, axes), _LONGEST_NARROW_SUM):
+                return cast(total(cast(x, FLOAT64)), x.dtype)
+        case Value(reductions.ReduceMax() as largest, [x]) if x.dtype == BOOL:
+            # The largest of no integers is not 0.
+            return largest(cast(x, INT32)) > 0
         case Value(RunningProduct(), [x]):
             wide = cast(x, FLOAT64) if x.dtype in FLOATS else x
             _, running = _products(primitives.move_axis(wide, -1, 0))

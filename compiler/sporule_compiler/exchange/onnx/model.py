@@ -101,7 +101,7 @@ def _as_pairs(data: Data) -> Data:
 
 
 def _transpose_weights(writer: GraphWriter, weights: dict[str, Data]) -> None:
-    """Store a weight transposed if it is only used so, since quantisers look for constant factors."""
+    """Store a weight transposed if it is only used so. Quantisers look for constant factors."""
     graph = writer.graph
     uses = Counter([*graph.outputs, *(x for value in graph.values for x in value.operands)])
     for value in graph.values:

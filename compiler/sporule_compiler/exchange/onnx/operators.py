@@ -3,15 +3,16 @@
 A rule gives None where the op cannot say what is asked, and the layer's primitives then stand.
 """
 
+import math
 from collections.abc import Sequence
 from typing import TypeGuard
 
 from sporule_compiler import primitives
 from sporule_compiler.exchange.onnx.nodes import node, vector
-from sporule_compiler.ir.dimensions import Dim, product
+from sporule_compiler.ir.dimensions import Dim, exact_quotient, product
 from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.primitives import cast, composites, constant, reshape
-from sporule_runtime.dtypes import BFLOAT16, FLOAT32, FLOATS, HALVES
+from sporule_runtime.dtypes import BFLOAT16, FLOAT32, FLOATS, HALVES, INT64
 
 
 def _are_fixed(dims: Sequence[Dim]) -> TypeGuard[Sequence[int]]:
@@ -26,10 +27,11 @@ def _softmax(softmax: composites.Softmax, x: Value) -> Value | None:
 
 
 def _mean(axes: tuple[int, ...], x: Value, type: TensorType) -> Value | None:
-    # ONNX does not say that the mean of nothing is NaN, and a dynamic axis may be empty.
-    if not axes or not _are_fixed([x.shape[axis] for axis in axes]):
+    if not axes:
         return None
-    return node("ReduceMean", type, x, vector(*axes))
+    # ONNX does not say that the mean of nothing is NaN, and a dynamic axis may be empty.
+    has_terms = constant(primitives.reduced_count(x, axes), INT64) > 0
+    return primitives.select(has_terms, node("ReduceMean", type, x, vector(*axes)), math.nan)
 
 
 def _standardization(norm: composites.Standardization, x: Value, *affine: Value) -> Value | None:
@@ -47,6 +49,14 @@ def _standardization(norm: composites.Standardization, x: Value, *affine: Value)
         return None
     affine = affine or (primitives.full(shape, 1, x.dtype),)
     return node("LayerNormalization", x.type, x, *affine, axis=-len(shape), epsilon=epsilon)
+
+
+def _rms_norm(epsilon: float, x: Value, scale: Value) -> Value:
+    """Our opset has no such op, but these are the steps that runtimes know as one."""
+    squares = primitives.power(x, 2)
+    kept = x.shape[: -scale.ndim] + (1,) * scale.ndim
+    mean = node("ReduceMean", TensorType(kept, x.dtype), squares, vector(*range(-scale.ndim, 0)))
+    return x / primitives.sqrt(mean + epsilon) * scale
 
 
 def _batch_norm(norm: composites.BatchNorm, x: Value, *statistics: Value) -> Value:
@@ -82,7 +92,7 @@ def _pool(pool: composites.Pool, x: Value, type: TensorType) -> Value | None:
     elif is_average and divisor is None:
         return None
     else:
-        fill = 0 if is_average else -float("inf")
+        fill = 0 if is_average else -math.inf
         x = primitives.pad(x, (0, 0, *pool.lows), (0, 0, *pool.highs), fill)
     if not is_average:
         return reshape(node("MaxPool", pooled, x, dilations=dilations, **settings), type.shape)
@@ -92,12 +102,30 @@ def _pool(pool: composites.Pool, x: Value, type: TensorType) -> Value | None:
     return reshape(means, type.shape)
 
 
+def _resize(resize: composites.Resize, x: Value, type: TensorType) -> Value | None:
+    """Runtimes work out positions in float32, which is exact only for a power of two."""
+    factors = list(map(exact_quotient, type.shape, x.shape))
+    is_exact = all(isinstance(factor, int) and factor.bit_count() == 1 for factor in factors)
+    if not is_exact or x.ndim != 4 or resize.grid == "corners" or "cubic" in resize.method:
+        return None
+    is_centred = (resize.method, resize.grid) == ("linear", "edges")
+    scales = cast(vector(*filter(None, factors)), FLOAT32)
+    return node(
+        "Resize",
+        type,
+        *(x, primitives.full((0,), 0, FLOAT32), scales),
+        mode=resize.method,
+        coordinate_transformation_mode="half_pixel" if is_centred else "asymmetric",
+        nearest_mode="floor",
+    )
+
+
 def _in_float32(composite: composites.Composite, type: TensorType, *inputs: Value) -> Value | None:
     """The ops that runtimes may lack in float64, or whose attributes have only 32 bits."""
     x = inputs[0]
     match composite:
         case composites.Activation(name, attributes):
-            return node(name, type, x, **dict(attributes))
+            return node(name, type, *inputs, **dict(attributes))
         case composites.Clip(low, high) if low <= high:
             return node("Clip", type, x, constant(low, x.dtype), constant(high, x.dtype))
         case composites.SiLU():
@@ -108,6 +136,10 @@ def _in_float32(composite: composites.Composite, type: TensorType, *inputs: Valu
             return _softmax(composite, x)
         case composites.Standardization():
             return _standardization(composite, *inputs)
+        case composites.RMSNorm(epsilon):
+            return _rms_norm(epsilon, *inputs)
+        case composites.Resize():
+            return _resize(composite, x, type)
         case composites.BatchNorm():
             return _batch_norm(composite, *inputs)
         case composites.LocalResponseNorm():

@@ -3,16 +3,21 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sporule_compiler import primitives
-from sporule_compiler.exchange.onnx import maths, operators, recurrent, sorting, suppression
+from sporule_compiler.exchange.onnx import (
+    maths,
+    operators,
+    recurrent,
+    sorting,
+    suppression,
+    updates,
+)
 from sporule_compiler.exchange.onnx.nodes import unsupported
-from sporule_compiler.exchange.portable import make_portable, with_order_kept, with_order_restored
+from sporule_compiler.exchange.portable import make_portable
 from sporule_compiler.ir.constraints import collecting
 from sporule_compiler.ir.dimensions import Atom, Dim, substitute, symbols_in
 from sporule_compiler.ir.graph import Graph, Value, symbols_of
 from sporule_compiler.ir.regions import HostCall
-from sporule_compiler.primitives import cast, composites, contractions
-from sporule_compiler.primitives.updates import UpdateSlice
+from sporule_compiler.primitives import composites, contractions
 from sporule_compiler.transforms.passes import simplify
 from sporule_compiler.transforms.passes.complex_numbers import split_complex_numbers
 from sporule_compiler.transforms.passes.dynamic_shapes import equalities, resolve_dynamic_shapes
@@ -20,7 +25,7 @@ from sporule_compiler.transforms.passes.long_scatters import widen_scatters
 from sporule_compiler.transforms.passes.quantized import keep_quantized
 from sporule_compiler.transforms.passes.rewrite import rewrite
 from sporule_compiler.transforms.passes.staging import drop_custom_gradients
-from sporule_runtime.dtypes import COMPLEX, FLOATS, INT64, UINT64
+from sporule_runtime.dtypes import COMPLEX
 
 _FOR_COMPOSITES = (
     operators.use_own_ops,
@@ -49,35 +54,21 @@ def _restate_composite(value: Value) -> Value | None:
     return next(filter(None, (rule(value) for rule in _FOR_COMPOSITES)), value.operands[0])
 
 
-def _spliced(base: Value, part: Value, starts: tuple[Dim, ...], axis: int = 0) -> Value:
-    """`base` with `part` at `starts`. They may differ only from `axis` on."""
-    if axis == base.ndim:
-        return part
-    start, count, size = starts[axis], part.shape[axis], base.shape[axis]
-    before, middle, after = primitives.split(base, axis, (start, count, size - start - count))
-    pieces = before, _spliced(middle, part, starts, axis + 1), after
-    return primitives.concatenate([x for x in pieces if x.shape[axis] != 0], axis)
-
-
-def _restate_writes(value: Value) -> Value | None:
-    match value:
-        case Value(UpdateSlice(starts, steps), [base, part]) if set(steps) == {1}:
-            return base if 0 in part.shape else _spliced(base, part, starts)
-        case Value(primitives.Scatter(_, combine) as scatter, [base, updates, *at]) if combine:
-            if base.dtype == UINT64 and combine in (primitives.add, primitives.multiply):
-                return cast(scatter(cast(base, INT64), cast(updates, INT64), *at), UINT64)
-            if base.dtype not in FLOATS and (wide := with_order_kept(base)) is not base:
-                result = scatter(wide, with_order_kept(updates), *at)
-                return with_order_restored(result, base.dtype)
-    return None
-
-
 def _expand_convolution(value: Value) -> Value | None:
     match value.primitive:
         case contractions.Convolution(geometry) | contractions.ConvolutionInputGradient(geometry):
             # The count of groups is an attribute, which cannot be dynamic.
             return None if isinstance(geometry.groups, int) else simplify.expand(value)
     return None
+
+
+_FOR_PRIMITIVES = (
+    simplify.drop_empty,
+    _expand_convolution,
+    updates.restate_updates,
+    sorting.restate_sorting,
+    maths.restate_maths,
+)
 
 
 def prepare(graph: Graph) -> Prepared:
@@ -97,7 +88,6 @@ def prepare(graph: Graph) -> Prepared:
     with collecting():
         graph = rewrite(resolve_dynamic_shapes(graph), [drop_custom_gradients, _restate_composite])
         graph = keep_quantized(split_complex_numbers(graph), multiplies_integers=False)
-        rules = _restate_writes, _expand_convolution, sorting.restate_sorting, maths.restate_maths
-        graph = make_portable(widen_scatters(graph), [simplify.drop_empty, *rules])
+        graph = make_portable(widen_scatters(graph), _FOR_PRIMITIVES)
     graph = replace(graph, outputs=graph.outputs[:count], calls=graph.outputs[count:])
     return Prepared(graph, solved, {substitute(item.dim, solved) for item in equal})

@@ -50,9 +50,8 @@ def _beat(carried: Values, rows: Values, constants: Values) -> tuple[Values, Val
 def _unbeaten(clashes: Value, is_open: Value) -> Value:
     """A loop in which each box that is still open closes the later ones that it clashes with."""
     is_later = iota(clashes.shape, (0,)) < iota(clashes.shape, (1,))
-    return scan(_beat, [is_open], [clashes & is_later, iota(is_open.shape, (0,))], saves=False)[0][
-        0
-    ]
+    rows = clashes & is_later, iota(is_open.shape, (0,))
+    return scan(_beat, [is_open], rows, saves=False)[0][0]
 
 
 def _kept_by_table(overlaps: Value, scores: Value, most: Value, *thresholds: Value) -> Value:
@@ -65,7 +64,7 @@ def _kept_by_table(overlaps: Value, scores: Value, most: Value, *thresholds: Val
 
 
 def _best(scores: Value, kept: Value, count: Dim) -> tuple[Value, Value]:
-    """The positions of the best scores in each row, with the kept ones first, and which are kept."""
+    """The positions of each row's best scores, the kept ones first, and which are kept."""
     order = first_positions(select(kept, scores, -math.inf), count, descending=True)
     return order, picked(kept, order)
 

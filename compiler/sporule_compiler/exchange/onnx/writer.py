@@ -11,6 +11,7 @@ from sporule_compiler.exchange.onnx.builder import Builder, Names
 from sporule_compiler.exchange.onnx.nodes import Node, Vector, unsupported
 from sporule_compiler.exchange.onnx.preparation import prepare
 from sporule_compiler.exchange.onnx.suppression import KeptBoxes
+from sporule_compiler.exchange.onnx.updates import REDUCTIONS
 from sporule_compiler.ir.dimensions import Dim, Shape, broadcast_of, product, substitute
 from sporule_compiler.ir.graph import Graph, Value, ancestors
 from sporule_compiler.ir.regions import Compound, Extract
@@ -25,7 +26,7 @@ from sporule_compiler.primitives import (
     windows,
 )
 from sporule_compiler.transforms.passes import simplify
-from sporule_runtime.dtypes import BOOL, FLOAT32, FLOATS
+from sporule_runtime.dtypes import BFLOAT16, BOOL, FLOAT32, FLOATS
 
 _PAIRS = """
     Add:Add Subtract:Sub Multiply:Mul Divide:Div Power:Pow Maximum:Max Minimum:Min Negate:Neg
@@ -36,7 +37,6 @@ _PAIRS = """
     IntegerDivide:Div
 """
 _NAMES = dict(pair.partition(":")[::2] for pair in _PAIRS.split())
-_COMBINING = {"Add": "add", "Multiply": "mul", "Maximum": "max", "Minimum": "min"}
 
 
 def _unbroadcast(value: Value) -> Value:
@@ -153,7 +153,8 @@ class Writer(Builder):
 
     def _elementwise(self, value: Value) -> str:
         """ONNX broadcasts by itself, and runtimes fuse a bias only if it comes as a vector."""
-        whole = list(map(_unbroadcast, value.operands))
+        # ONNX Runtime cannot expand a result in bfloat16.
+        whole = [x if value.dtype == BFLOAT16 else _unbroadcast(x) for x in value.operands]
         short = list(map(_without_leading_ones, whole))
         operands = short if any(x.ndim == value.ndim for x in short) else whole
         result = self._arithmetic(value, [self.written[x] for x in operands])
@@ -256,14 +257,15 @@ class Writer(Builder):
 
     def _scatter(self, value: Value, scatter: indexing.Scatter) -> str:
         base, updates, *at = value.operands
-        reduction = _COMBINING[type(scatter.combine).__name__] if scatter.combine else "none"
-        positions = self._flat_positions(base.shape, scatter.sources, at)
+        reduction = REDUCTIONS[scatter.combine]
+        positions = self.reshape(
+            self._flat_positions(base.shape, scatter.sources, at), [updates.size]
+        )
 
         def scattered(into: str, new: str, reduction: str) -> str:
-            flat = map(self.reshape, (into, positions, new), ([base.size], *[[updates.size]] * 2))
-            return self.reshape(
-                self.node("ScatterElements", *flat, reduction=reduction), base.shape
-            )
+            flat = self.reshape(into, [base.size]), positions, self.reshape(new, [updates.size])
+            result = self.node("ScatterElements", *flat, reduction=reduction)
+            return self.reshape(result, base.shape)
 
         given = self.written[base], self.written[updates]
         result = scattered(*given, reduction)

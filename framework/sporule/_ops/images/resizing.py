@@ -21,7 +21,15 @@ from sporule._ops.spellings import entry
 from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import Dim, exact_quotient, larger, smaller
 from sporule_compiler.ir.graph import Value
-from sporule_compiler.primitives import absolute, cast, constant, equal, floor_divide, select
+from sporule_compiler.primitives import (
+    absolute,
+    cast,
+    composites,
+    constant,
+    equal,
+    floor_divide,
+    select,
+)
 from sporule_compiler.transforms.effects import size_from
 from sporule_runtime.dtypes import FLOAT64, FLOATS, INT64
 
@@ -107,10 +115,12 @@ def _resize(
     check.rank("x", x, len(size) + 2, len(size) + 2)
     if method != "nearest":
         check.dtype("x", x.dtype, FLOATS)
-    result = primitives.widen(x)
+    result = wide = primitives.widen(x)
     for axis, count in enumerate(size, 2):
         scale = scales[axis - 2] if scales and not scales[axis - 2].is_integer() else None
         result = _resized_axis(result, axis, count, method, grid, scale)
+    if all(scale.is_integer() for scale in scales or ()):
+        result = composites.Resize(method, grid).mark(result, wide)
     return cast(result, x.dtype)
 
 

@@ -255,7 +255,8 @@ class PReLU(_Activation):
         check.rank("weight", weight, 0, 1)
         per_channel = (weight.size, *[1] * (x.ndim - 2)) if x.ndim else ()
         weight = primitives.reshape(weight, per_channel)
-        return select(x > 0, x, select(x > 0, 0, x) * primitives.broadcast_to(weight, x.shape))
+        result = select(x > 0, x, select(x > 0, 0, x) * primitives.broadcast_to(weight, x.shape))
+        return composites.Activation("PRelu").mark(result, x, weight)
 
 
 @entry(FLOATS, wide=True)

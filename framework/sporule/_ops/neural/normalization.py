@@ -186,7 +186,8 @@ def rms_norm(x: Value, gamma: Value, epsilon: check.Chance = 1e-6) -> tuple[Valu
     first, wide = x.ndim - gamma.ndim, widen(x)
     gamma = cast(check.shaped("gamma", gamma, x.shape[first:]), wide.dtype)
     scale = 1 / primitives.sqrt(reduce_mean(wide * wide, range(first, x.ndim)) + epsilon)
-    return cast(wide * scale * gamma, x.dtype), scale
+    result = composites.RMSNorm(epsilon).mark(wide * scale * gamma, wide, gamma)
+    return cast(result, x.dtype), scale
 
 
 class LRN(Operator, dtypes=FLOATS, wide=True):

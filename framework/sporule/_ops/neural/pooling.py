@@ -115,11 +115,7 @@ def _average_pool(
     ones = primitives.pad(ones, *inner, int(counts_pad))
     ones = primitives.pad(ones, (0,) * len(lows), tuple(a - b for a, b in zip(highs, inner[1])))
     means = marked(sums, 1) / total(windows(ones, window.slidings))
-    return (
-        means
-        if counts_pad and any(side != 0 for side in inner[0] + inner[1])
-        else marked(means, None)
-    )
+    return means if counts_pad and set(inner[0] + inner[1]) != {0} else marked(means, None)
 
 
 class _Pool(Operator, dtypes=NUMBERS):
