@@ -58,7 +58,7 @@ def test_other_ops(tmp_path, network):
         (nn.ReLU(), {"file_format": "MINDIR"}, ValueError, "'ONNX'.*MINDIR"),
         (Network(lambda x: ops.dropout(x, 0.5)), {}, ValueError, "change state"),
         (
-            Network(lambda x: x if x.shape[0] > 1 else -x),
+            Network(lambda x: x if x.shape[0] > 1 else x[0]),
             {"dynamic_axes": {"input_0": [0]}},
             ValueError,
             r"dynamic size: axis 0 of 'input_0'.*test_export.py:\d+",

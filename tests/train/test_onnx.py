@@ -51,7 +51,7 @@ SCALE = Tensor(normal(6))
         (lambda x: ops.layer_norm(x, 6, SCALE), "LayerNormalization"),
         (lambda x: ops.rms_norm(x, SCALE)[0], "Pow ReduceMean Add Sqrt Div Mul"),
         (nn.BatchNorm2d(4), "BatchNormalization"),
-        (nn.GroupNorm(2, 4), "InstanceNormalization Mul Add"),
+        (nn.GroupNorm(2, 4), "Expand Expand InstanceNormalization Mul Add"),
         (nn.LRN(1), "LRN"),
         (nn.GELU(), "Gelu"),
         (ops.gelu, "Gelu"),
@@ -160,6 +160,17 @@ def test_control_flow_follows_the_data(tmp_path, function, kind):
     inputs = abs(normal(2, 3)), -abs(normal(4, 3)) - 9, -abs(normal(3, 3)) / 20
     assert_agrees(function, tmp_path, *([x] for x in inputs))
     assert kind in kinds_in(tmp_path)
+
+
+def test_a_test_on_a_dynamic_size_is_a_branch_or_a_loop(tmp_path):
+    def generate(x):
+        x = x - x.mean(0) if x.shape[0] > 1 else x
+        while x.shape[0] < 5:
+            x = ops.concat([x, DENSE(x[-1:])])
+        return x
+
+    assert_agrees(generate, tmp_path, *([normal(rows, 3)] for rows in (2, 1, 7)))
+    assert {"If", "Loop"} <= set(kinds_in(tmp_path))
 
 
 def test_control_flow_under_transforms(tmp_path):

@@ -84,6 +84,8 @@ class Trace:
         self.copied: list[Any] = []
         # Whether the user's functions are called in their rewritten form.
         self.rewrites = False
+        # Whether the symbols of the arguments' shapes know their sizes in this call.
+        self.has_hints = True
         # The sentence that names the Cell being traced, and those of the other Cells by their ids.
         self.layer = ""
         self.layers: dict[int, str] = {}

@@ -83,7 +83,8 @@ class CacheEntry:
 class Variants:
     """The traces of one function for arguments of one structure, newest first."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_hints: bool = True) -> None:
+        self.has_hints = has_hints
         self.entries: list[CacheEntry] = []
         self.latest: list[Pattern] | None = None
         self.failures: list[GraphBreak] = []
@@ -95,9 +96,11 @@ class Variants:
 class GraphCache(Unguarded):
     """The traces that a Cell or a function owns. A copy of the owner starts with none."""
 
-    def __init__(self, compiles: bool = True) -> None:
-        """Without `compiles`, a new trace gets no kernels, and its sizes are not checked."""
-        self.compiles = compiles
+    def __init__(self, compiles: bool = True, has_hints: bool = True) -> None:
+        """Without `compiles`, a new trace gets no kernels, and its sizes are not checked. Without
+        `has_hints` it is not told the call's dynamic sizes, so a test on one is a branch or a loop.
+        """
+        self.compiles, self.has_hints = compiles, has_hints
         self.families: dict[tuple[Any, ...], Variants] = {}
         self.by_layouts: dict[object, CacheEntry] = {}
         # The commonest calls again: their arguments are only Cells and dense tensors.

@@ -69,7 +69,7 @@ class Call:
     def entry_in(self, traces: GraphCache, declared: list[Pattern] | None) -> CacheEntry:
         kinds = tuple((len(array.layout.shape), array.layout.dtype) for array in self.arrays)
         key = (self.function, self.structure, self.has_keywords, state.precision, kinds)
-        family = traces.families[key] = traces.families.pop(key, Variants())
+        family = traces.families[key] = traces.families.pop(key, Variants(traces.has_hints))
         if len(traces.families) > MOST_FAMILIES:
             del traces.families[next(iter(traces.families))]
             traces.forget_calls()
@@ -202,6 +202,7 @@ class Call:
             trace = Trace()
             trace.rewrites, trace.merge_failures = family.rewrites, family.merge_failures
             trace.expected, trace.snapshot = self.expected, snapshot
+            trace.has_hints = family.has_hints
             trace.integers.allow_guesses = len(family.entries) < _MOST_GUESSES
             try:
                 if entry := self._attempt(trace, snapshot, patterns):
@@ -280,7 +281,8 @@ class Call:
     def _placeholder(self, trace: Trace, position: int, pattern: Pattern) -> Any:
         layout = self.arrays[position].layout
         shape = tuple(
-            new_symbol(n) if size is None else n for size, n in zip(pattern, layout.shape)
+            new_symbol(n if trace.has_hints else None) if size is None else n
+            for size, n in zip(pattern, layout.shape)
         )
         tensor = trace.add_input(TensorType(shape, layout.dtype), self.arrays[position])
         leaf = self.leaves[position]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 import os
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 from sporule._core import check, trees
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.tensor import Tensor
-from sporule._jit.cache import GraphCache
+from sporule._jit.cache import CacheEntry, GraphCache
 from sporule._jit.calls import _prepare
 from sporule.nn._cell import Cell
 from sporule.train._formats import replacing
@@ -29,6 +30,22 @@ class _Traced(NamedTuple):
     graph: Graph
     names: list[str]
     weights: list[tuple[str, Data]]
+
+
+def _most_general_entry(arguments: tuple[Any, ...], declared: dict[int | str, Any]) -> CacheEntry:
+    """If Python tests a dynamic size, a graph serves one outcome, unless it can hold both paths."""
+
+    def traced(has_hints: bool) -> CacheEntry:
+        traces = GraphCache(compiles=False, has_hints=has_hints)
+        return _prepare(traces, Cell.__call__, arguments, {}, declared, 1, {})[0]
+
+    entry = traced(has_hints=True)
+    if any(constraint.complaint is None for constraint in entry.plan.graph.constraints):
+        # Code that needs a size as a number fails here, and the first graph's guard says where.
+        with contextlib.suppress(Exception, GraphBreak):
+            if not (general := traced(has_hints=False)).assumptions:
+                return general
+    return entry
 
 
 def _trace(
@@ -66,8 +83,7 @@ def _trace(
     flags = [(cell, cell.training) for _, cell in net.cells_and_names()]
     try:
         net.set_train(False)
-        traces = GraphCache(compiles=False)
-        entry, _ = _prepare(traces, Cell.__call__, arguments, {}, declared, 1, {})
+        entry = _most_general_entry(arguments, declared)
     except GraphBreak as graph_break:
         place = ":".join(map(str, graph_break.place))
         raise ValueError(
