@@ -300,9 +300,10 @@ def test_a_refusal_names_the_op_and_the_line(tmp_path, function, line, error, ca
     assert not list(tmp_path.iterdir())
 
 
-def test_an_axis_cannot_be_an_input(tmp_path):
+@pytest.mark.parametrize(
+    ("axis", "cause"), [(Tensor(1), "'input_1' gives an op a setting"), (ms.mutable(1), "mutable")]
+)
+def test_an_axis_cannot_be_an_input(tmp_path, axis, cause):
     network = Network(lambda x, axis: ops.ReduceSum()(x, axis))
-    with pytest.raises(ValueError, match="'input_1' gives an op a setting"):
-        ms.export(
-            network, ops.ones((2, 3)), Tensor(1), file_name=tmp_path / "a", file_format="ONNX"
-        )
+    with pytest.raises(ValueError, match=cause):
+        ms.export(network, ops.ones((2, 3)), axis, file_name=tmp_path / "a", file_format="ONNX")

@@ -18,10 +18,17 @@ REFUSAL = re.compile(
 )
 # These become ops whose results at NaN and infinity are the runtime's own, as the manual says.
 RUNTIMES_EDGES = {"GeLU", "gelu", "MaxPool", "nn.MaxPool2d", "max_pool2d"}
+# The records of private ops go by a layer that uses them.
+LAYERS = {
+    "_ops.neural.convolution._convolve_transposed": "nn.Conv1dTranspose",
+    "_ops.neural.recurrent._recurrent": "nn.LSTM",
+    "_ops.neural.recurrent._recurrent_step": "nn.LSTMCell",
+}
 
 
 def title_of(record):
-    return re.sub(r"^\.", "Tensor.", record.name.removeprefix("ops.operations._grad_ops."))
+    name = LAYERS.get(record.name, record.name)
+    return re.sub(r"^\.", "Tensor.", name.removeprefix("ops.operations._grad_ops."))
 
 
 def listed_under(heading):

@@ -92,6 +92,8 @@ def _trace(
     finally:
         for cell, flag in flags:
             cell.training = flag
+    if len(entry.patterns) != len(names):
+        raise ValueError("For 'export', a `mutable` number cannot be an input. Pass a Tensor.")
     if settings := [names[position] for position in entry.pinned if position < len(names)]:
         raise ValueError(
             f"For 'export', '{settings[0]}' gives an op a setting, such as an axis, which a file "
@@ -156,7 +158,8 @@ def export(
 
     An axis is dynamic where an input has None in its shape, or where `dynamic_axes` lists it under
     the input's name. If that lists no input, `net.set_inputs` counts. A dict of axes names them.
-    The file computes what the network does out of training.
+    The file computes what the network does out of training. Past 2 GiB, the Parameters go in a
+    second file, whose name ends in `.onnx.data`.
     """
     if file_format.upper() != "ONNX":
         check.refuse(

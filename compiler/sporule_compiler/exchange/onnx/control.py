@@ -11,7 +11,7 @@ import onnx
 from onnx import helper
 
 from sporule_compiler.exchange.onnx.builder import Builder, Names, type_code
-from sporule_compiler.exchange.onnx.nodes import unsupported
+from sporule_compiler.exchange.onnx.nodes import ON_HOST, unsupported
 from sporule_compiler.exchange.onnx.writer import Writer
 from sporule_compiler.ir.dimensions import Atom, as_atom
 from sporule_compiler.ir.graph import Graph, TensorType, Value
@@ -139,7 +139,7 @@ def _write_call(builder: Builder, driver: Driver, call: _Call) -> list[str]:
         case LoopGradient():
             raise unsupported(call.source, "going back through a loop on tensors")
         case Callback():
-            raise unsupported(call.source, "what runs in Python, NumPy or SciPy")
+            raise unsupported(call.source, ON_HOST)
     raise unsupported(call.source, "an exchange between processes")
 
 

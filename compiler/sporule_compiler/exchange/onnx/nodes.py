@@ -10,6 +10,8 @@ from sporule_compiler.ir.regions import Compound
 from sporule_compiler.primitives.sources import Source
 from sporule_runtime.dtypes import INT64
 
+ON_HOST = "what runs in Python, NumPy or SciPy"
+
 
 @dataclass(frozen=True)
 class Node(Compound):

@@ -11,7 +11,7 @@ from sporule_compiler.exchange.onnx import (
     suppression,
     updates,
 )
-from sporule_compiler.exchange.onnx.nodes import unsupported
+from sporule_compiler.exchange.onnx.nodes import ON_HOST, unsupported
 from sporule_compiler.exchange.portable import make_portable
 from sporule_compiler.ir.constraints import collecting
 from sporule_compiler.ir.dimensions import Atom, Dim, substitute, symbols_in
@@ -75,7 +75,8 @@ def prepare(graph: Graph) -> Prepared:
     for call in graph.calls:
         assert isinstance(call.primitive, HostCall)
         if any(x.dtype in COMPLEX for x in (*call.operands, *call.primitive.results)):
-            raise unsupported(call, "a complex number in control flow, NumPy or SciPy")
+            has_regions = bool(call.primitive.driver.regions)
+            raise unsupported(call, "a complex number in control flow" if has_regions else ON_HOST)
     equal = [item for item in graph.constraints if item.relation == "=="]
     # A size that comes from data must not stand for one that is needed sooner.
     known = symbols_of(graph.inputs)
