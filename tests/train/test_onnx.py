@@ -109,6 +109,8 @@ def test_a_recurrent_layer_takes_any_length(tmp_path, layer, kind):
     first, second = normal(2, 5, 3, dtype=dtype), normal(3, 7, 3, dtype=dtype)
     assert_agrees(layer, tmp_path, [first], [second], axes=[[0, 1]])
     assert kind in kinds_in(tmp_path)
+    run = exported(layer, [first], tmp_path, [[0, 1]])
+    assert [run(x)[0].shape[:2] for x in (first[:0], first[:, :0])] == [(0, 5), (2, 0)]
 
     def with_lengths(x, lengths):
         return layer(x, layer(x)[1], lengths)
@@ -238,6 +240,22 @@ def test_nextafter_is_exact_for_every_exponent(tmp_path, dtype):
         with np.errstate(all="ignore"):
             expected = np.nextafter(x, direction := np.full_like(x, end))
         np.testing.assert_array_equal(*run(x, direction), expected)
+
+
+def test_suppression_takes_any_number_of_boxes(tmp_path):
+    def detect(rows):
+        rows = rows[rows[:, 4] > 0.3]
+        boxes, scores = rows[:, :4], rows[:, 4]
+        combined = ops.CombinedNonMaxSuppression()
+        return (
+            ops.NonMaxSuppressionV3()(boxes, scores, 20, 0.3, 0.4),
+            ops.NMSWithMask(0.3)(rows),
+            combined(boxes[None, :, None], rows[None, :, 3:], 9, 12, 0.3, 0.4),
+        )
+
+    rows = np.random.default_rng(0).random((60, 5), np.float32)
+    rows[:, 2:4] += rows[:, :2]
+    assert_agrees(detect, tmp_path, [rows], [rows[:7]], [rows * 0])
 
 
 def test_a_quantised_weight_stays_small_inside_a_branch(tmp_path):

@@ -85,7 +85,7 @@ def _pool(pool: composites.Pool, x: Value, type: TensorType) -> Value | None:
         return reshape(node("GlobalAveragePool", pooled, x), type.shape)
     if not _are_fixed(taps + strides):
         return None
-    settings = {"kernel_shape": taps, "strides": strides}
+    settings: dict[str, Sequence[int]] = {"kernel_shape": taps, "strides": strides}
     # ONNX Runtime takes only padding that is shorter than a window's taps.
     if _are_fixed(pads) and all(pad < count for pad, count in zip(pads, taps * 2)):
         settings["pads"] = pads

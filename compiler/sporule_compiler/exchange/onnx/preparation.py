@@ -74,7 +74,8 @@ _FOR_PRIMITIVES = (
 def prepare(graph: Graph) -> Prepared:
     for call in graph.calls:
         assert isinstance(call.primitive, HostCall)
-        if any(x.dtype in COMPLEX for x in (*call.operands, *call.primitive.results)):
+        types = (*(x.type for x in call.operands), *call.primitive.results)
+        if any(type.dtype in COMPLEX for type in types):
             has_regions = bool(call.primitive.driver.regions)
             raise unsupported(call, "a complex number in control flow" if has_regions else ON_HOST)
     equal = [item for item in graph.constraints if item.relation == "=="]

@@ -4,6 +4,7 @@ from typing import Any
 
 from sporule_compiler import primitives
 from sporule_compiler.exchange.onnx.nodes import nodes
+from sporule_compiler.ir.dimensions import Dim, larger
 from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.primitives import cast, composites, constant, reshape, with_shape
 from sporule_runtime.dtypes import FLOAT32, INT32
@@ -15,6 +16,11 @@ _KINDS: dict[str, tuple[str, tuple[int, ...], dict[str, Any]]] = {
     "tanh": ("RNN", (0,), {"activations": ("Tanh",)}),
     "relu": ("RNN", (0,), {"activations": ("Relu",)}),
 }
+
+
+def _resized(x: Value, axis: int, size: Dim) -> Value:
+    """Cut off, or filled up with zeros."""
+    return primitives.pad_to(x, (0,) * x.ndim, primitives.replaced(x.shape, axis, size))
 
 
 def _results(layer: composites.Recurrence, x: Value, others: list[Value]) -> list[Value]:
@@ -36,23 +42,23 @@ def _results(layer: composites.Recurrence, x: Value, others: list[Value]) -> lis
     bias = primitives.concatenate(biases, 0) if biases else none
     # ONNX has a leading axis for the directions.
     weights = [reshape(each, (1, *each.shape)) for each in (for_input, for_state, bias)]
-    starts = [reshape(state, (1, batch, width)) for state in states]
+    # ONNX Runtime crashes on an empty batch, so that gets one sample of no steps.
+    samples = larger(batch, 1)
+    starts = [_resized(reshape(state, (1, batch, width)), 1, samples) for state in states]
     output, *ends = nodes(
         kind,
-        [TensorType((time, 1, batch, width), FLOAT32), *(start.type for start in starts)],
-        *(x, *weights, lengths, *starts),
+        [TensorType((time, 1, samples, width), FLOAT32), *(start.type for start in starts)],
+        *(_resized(x, 1, samples), *weights, _resized(lengths, 0, samples), *starts),
         hidden_size=width,
         direction="reverse" if layer.backwards else "forward",
         **attributes,
     )
     # A sample with no steps keeps its first state, where ONNX Runtime gives zeros.
     has_steps = reshape(lengths, (batch, 1)) > 0
+    ends = [_resized(primitives.drop_axes(end, [0]), 0, batch) for end in ends]
     return [
-        primitives.drop_axes(output, [1]),
-        *(
-            primitives.select(has_steps, primitives.drop_axes(end, [0]), state)
-            for end, state in zip(ends, states)
-        ),
+        _resized(primitives.drop_axes(output, [1]), 1, batch),
+        *(primitives.select(has_steps, end, state) for end, state in zip(ends, states)),
     ]
 
 

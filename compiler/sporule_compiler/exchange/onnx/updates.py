@@ -11,7 +11,7 @@ from sporule_compiler.transforms.scanning import Values, scan
 from sporule_runtime.dtypes import FLOAT64, FLOATS, INT64, UINT64
 
 # ONNX's name for each way to combine that it has.
-REDUCTIONS = {
+REDUCTIONS: dict[Elementwise | None, str] = {
     None: "none",
     primitives.add: "add",
     primitives.multiply: "mul",

@@ -271,7 +271,8 @@ class Writer(Builder):
         result = scattered(*given, reduction)
         if reduction not in ("max", "min") or value.dtype not in FLOATS:
             return result
-        return self._with_nans(value, result, scattered(*map(self._nan_flags, given), "max"))
+        old, new = map(self._nan_flags, given)
+        return self._with_nans(value, result, scattered(old, new, "max"))
 
     def _convolution(self, value: Value, geometry: contractions.Geometry) -> str:
         (x, weight), (_, strides, dilations) = (
