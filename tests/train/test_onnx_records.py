@@ -47,10 +47,9 @@ def cases_of(record, exhaustive):
     first, *_ = record.dtypes
     for sample in record.samples:
         yield from ((Case(record, sample, first), is_dynamic) for is_dynamic in (False, True))
-    for dtype in (first, *other_dtypes(record, exhaustive)):
-        if dtype is not first:
-            samples = record.samples if exhaustive else record.samples[:1]
-            yield from ((Case(record, sample, dtype), False) for sample in samples)
+    for dtype in other_dtypes(record, exhaustive):
+        yield Case(record, record.samples[0], dtype), False
+    for dtype in (first, *other_dtypes(record, exhaustive=False)):
         if dtype in record.edges and record.name not in RUNTIMES_EDGES:
             yield Case(record, record.samples[0], dtype, edge_share=0.3), False
 

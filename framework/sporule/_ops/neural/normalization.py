@@ -110,9 +110,8 @@ class BatchNorm(Operator, dtypes=FLOATS):
             result = _standardized(x, axes, self.epsilon) * scale + bias
         else:
             result = (x - used[0]) * (scale / primitives.sqrt(used[1] + self.epsilon)) + bias
-            result = composites.BatchNorm(channels, self.epsilon).mark(
-                result, x, scale, bias, *used
-            )
+            norm = composites.BatchNorm(channels, self.epsilon)
+            result = norm.mark(result, x, scale, bias, *used)
         vectors = [primitives.drop_axes(statistic, axes) for statistic in used]
         return cast(result, input_x.dtype), *vectors, *vectors
 
