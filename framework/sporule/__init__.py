@@ -48,6 +48,7 @@ from sporule.train._checkpoint_tools import (
 )
 from sporule.train._checkpoints import load_checkpoint, load_param_into_net, save_checkpoint
 from sporule.train._export import export
+from sporule.train._graph_files import load
 from sporule.train._loss_scales import DynamicLossScaleManager, FixedLossScaleManager
 from sporule.train._model import DatasetHelper, Model, connect_network_with_dataset
 from sporule.train._saving import CheckpointConfig, ModelCheckpoint

@@ -104,6 +104,8 @@ def _fit(name: str, value: Any, annotation: Any) -> Any:
     if origin in (tuple, Sequence):
         if isinstance(value, Tensor) and value.ndim == 1 and parts[0] is not Tensor:
             value = TracedNumber.items_of(value)
+        elif isinstance(value, Tensor) and value.ndim > 1 and typing.get_origin(parts[0]) is tuple:
+            value = list(value)
         if not isinstance(value, tuple | list | range):
             return _MISFIT
         items = tuple(_fit(name, item, parts[0]) for item in value)

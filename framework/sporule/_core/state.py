@@ -47,6 +47,8 @@ class _State(threading.local):
     precision: Any = None
     # Whether an initializer waits until its tensor is first read.
     defers_initializers = False
+    # Sees each op that is traced, with its arguments and its result, and gives the result to use.
+    watcher: Callable[[Any, list[Any], Any], Any] | None = None
     # The hooks of the tape whose backward pass is running.
     hooks: Sequence[Callable[[Any], Any]] = ()
 

@@ -248,7 +248,8 @@ class Operator(Versioned, Attributed):
             if (trace := state.trace) is None:
                 return self._dispatch(*args)
             trace.note_op(place := users_line())
-            return self._apply(trace, args, Origin(self.name, *place, layer=trace.layer))
+            result = self._apply(trace, args, Origin(self.name, *place, layer=trace.layer))
+            return state.watcher(self, args, result) if state.watcher else result
         finally:
             state.precision = precision
 

@@ -10,7 +10,7 @@ _exports.gather(
     fields images
     activations cell containers convolutions derivatives layers losses metrics norms optimizer
     optimizers parallel pooling recurrent schedules sparse training transformer wrappers
-    margin_losses
+    margin_losses graph_cell
     image_metrics metric_names score_metrics
     """,
 )

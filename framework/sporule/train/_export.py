@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import importlib.util
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sporule._capture.statements import capturing
 from sporule._core import check, trees
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.tensor import Tensor
@@ -16,9 +18,21 @@ from sporule._jit.cache import GraphCache
 from sporule._jit.calls import _prepare
 from sporule.nn._cell import Cell
 from sporule.train._formats import replacing
+from sporule.train._graph_files import _save_mindir
 
 # The size that a dynamic axis is traced with, where no example gives one.
 _EXAMPLE_SIZE = 2
+
+
+class _Calling(Cell):
+    _always_read = (*Cell._always_read, "function")
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__()
+        self.function = function
+
+    def construct(self, *inputs: Any) -> Any:
+        return capturing(self.function)(*inputs)
 
 
 def _name_axes(described: list[Any], dynamic_axes: dict[str, Any]) -> None:
@@ -39,7 +53,7 @@ def _name_axes(described: list[Any], dynamic_axes: dict[str, Any]) -> None:
 
 @check.arguments
 def export(
-    net: Cell,
+    net: Cell | Callable[..., Any],
     *inputs: Any,
     file_name: str | os.PathLike[str],
     file_format: str,
@@ -47,19 +61,20 @@ def export(
     output_names: tuple[str, ...] | None = None,
     dynamic_axes: dict[str, Any] | None = None,
 ) -> None:
-    """Write a network and its Parameters as ONNX. The inputs are examples.
+    """Write a network and its Parameters as MindIR or ONNX. The inputs are examples.
 
     An axis is dynamic where an input has None in its shape, or where `dynamic_axes` lists it under
     the input's name. If that lists no input, `net.set_inputs` counts. A dict of axes names them.
-    The file computes what the network does out of training.
+    A MindIR file keeps the network's mode. An ONNX file computes what it does out of training.
     """
-    if file_format.upper() != "ONNX":
-        check.refuse(
-            "file_format", "'ONNX', the one format that Sporule exports", repr(file_format)
-        )
-    if importlib.util.find_spec("onnx") is None:
+    is_mindir = file_format.upper() == "MINDIR"
+    if not is_mindir and file_format.upper() != "ONNX":
+        check.refuse("file_format", "'MINDIR' or 'ONNX'", repr(file_format))
+    if not is_mindir and importlib.util.find_spec("onnx") is None:
         raise ImportError("Export needs the 'onnx' extra: pip install 'sporule[onnx]'.")
-    from sporule_compiler.exchange.onnx import to_onnx
+    if is_mindir and output_names is not None:
+        check.refuse("output_names", "None for MindIR, whose outputs have no names", output_names)
+    net = net if isinstance(net, Cell) else _Calling(net)
 
     tensors = trees.tensors_in(inputs)
     names = list(input_names or (f"input_{number}" for number in range(len(tensors))))
@@ -85,6 +100,10 @@ def export(
     if set(dynamic_axes or ()).isdisjoint(names):
         declared |= net._declared_inputs or {}
     arguments = (net, *trees.map_tensors(example, inputs))
+    if is_mindir:
+        return _save_mindir(net, arguments[1:], declared, names, Path(file_name))
+    from sporule_compiler.exchange.onnx import to_onnx
+
     flags = [(cell, cell.training) for _, cell in net.cells_and_names()]
     try:
         net.set_train(False)

@@ -1,0 +1,1 @@
+"""MindIR, MindSpore's file format for a graph and its weights. See docs/mindir.md."""
