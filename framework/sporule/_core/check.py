@@ -83,6 +83,11 @@ def _need(annotation: Any) -> str:
     return "None" if name == "NoneType" else f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
 
 
+def _is_tuple(annotation: Any) -> bool:
+    origin = typing.get_origin(annotation)
+    return _is_tuple(typing.get_args(annotation)[0]) if origin is Annotated else origin is tuple
+
+
 def _fit(name: str, value: Any, annotation: Any) -> Any:
     origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
     if annotation is Any:
@@ -104,7 +109,7 @@ def _fit(name: str, value: Any, annotation: Any) -> Any:
     if origin in (tuple, Sequence):
         if isinstance(value, Tensor) and value.ndim == 1 and parts[0] is not Tensor:
             value = TracedNumber.items_of(value)
-        elif isinstance(value, Tensor) and value.ndim > 1 and typing.get_origin(parts[0]) is tuple:
+        elif isinstance(value, Tensor) and value.ndim == 2 and _is_tuple(parts[0]):
             value = list(value)
         if not isinstance(value, tuple | list | range):
             return _MISFIT

@@ -83,6 +83,8 @@ class ModelBuilder:
         return schema.Model(
             ir_version="1.1",
             producer_name="Sporule",
+            # The release of MindSpore whose ops the nodes name.
+            model_version="2.10.0",
             little_endian=True,
             mind_ir_version=schema.MINDIR_VERSION,
             user_info=[{"key": schema.VERSION_KEY, "value": str(schema.VERSION)}],

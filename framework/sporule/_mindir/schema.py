@@ -108,8 +108,8 @@ _DTYPES: list[tuple[Any, int, int]] = [
     (np.float32, 1, 43),
     (np.float64, 11, 44),
     (BFLOAT16, 16, 45),
-    (np.complex64, 14, 48),
-    (np.complex128, 15, 49),
+    (np.complex64, 14, 51),
+    (np.complex128, 15, 52),
 ]
 DATA_TYPES: dict[DType, int] = {np.dtype(dtype): number for dtype, number, _ in _DTYPES}
 TYPE_IDS: dict[DType, int] = {np.dtype(dtype): number for dtype, _, number in _DTYPES}
