@@ -105,9 +105,9 @@ class Sundry(nn.Cell):
         z += 1
         return (
             ops.interpolate(y, size=(5, 7), mode="bilinear"),
-            ops.cat([y[:, ::-1, 1::2], ops.softmax(y, 1)], 2).cumsum(3),
+            ops.cat([y[:, :, 1::2], ops.softmax(y, 1)], 2).cumsum(3),
             z.masked_fill(z > 1, 0.5).clamp(0, 1).sum(1),
-            ops.topk(z, 2)[0],
+            ops.topk(ops.logsigmoid(z), 2)[0],
             mint.max(z, 1)[1],
             ops.arange(x.shape[0]) % 2,
         )

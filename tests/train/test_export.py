@@ -58,7 +58,7 @@ def test_other_ops(tmp_path, network):
 @pytest.mark.parametrize(
     ("network", "options", "error", "cause"),
     [
-        (nn.ReLU(), {"file_format": "MINDIR"}, ValueError, "'ONNX'.*MINDIR"),
+        (nn.ReLU(), {"file_format": "AIR"}, ValueError, "'ONNX'.*AIR"),
         (Network(lambda x: ops.dropout(x, 0.5)), {}, ValueError, "change state"),
         (Network(ops.sort), {}, NotImplementedError, "Sort.*ONNX"),
         (

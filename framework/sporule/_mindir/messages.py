@@ -58,6 +58,8 @@ class ModelBuilder:
         self.numbers = itertools.count(1)
         self._functions: dict[str, dict[str, Any]] = {}
         self._primitives: dict[object, dict[str, Any]] = {}
+        # The function that each primitive names as its gradient rule.
+        self._rules: dict[str, str] = {}
 
     def primitive(self, op: str, kind: int, attributes: dict[str, Any]) -> str:
         if (key := (op, repr(attributes))) not in self._primitives:
@@ -67,6 +69,8 @@ class ModelBuilder:
                 "prim_type": kind,
                 "attribute": [{"name": name} | _attribute(x) for name, x in attributes.items()],
             }
+        if schema.RULE in attributes:
+            self._rules[self._primitives[key]["name"]] = attributes[schema.RULE]
         return self._primitives[key]["name"]
 
     def add_function(self, graph: dict[str, Any]) -> None:
@@ -77,7 +81,8 @@ class ModelBuilder:
         used, pending = {main}, [main]
         while pending:
             for node in self._functions[pending.pop()]["node"]:
-                names = {node["op_type"].removeprefix(schema.REFERENCE), *node["input"]} - used
+                callee = node["op_type"].removeprefix(schema.REFERENCE)
+                names = {callee, self._rules.get(callee, callee), *node["input"]} - used
                 used |= names
                 pending += names & self._functions.keys()
         return schema.Model(

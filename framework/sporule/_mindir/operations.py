@@ -51,8 +51,8 @@ def is_known(name: str) -> bool:
 
 def attribute_names(name: str) -> Collection[str]:
     """The attributes that bear on an op's result. A file also has hints for MindSpore's passes."""
-    if name == "Identity":
-        return ["stop_gradient"]
+    if name in ("Depend", "Identity"):
+        return schema.RULE, schema.STOP
     settings = _attributes_of(_classes()[name])[1] if name in _classes() else ()
     return {*settings, *(_STORED_AS.get(x, x) for x in settings)}
 
@@ -126,6 +126,6 @@ def apply(operation: Operation, inputs: Sequence[Any]) -> Any:
         return PYTHON_OPS[name](*inputs)
     if name in VARIANTS:
         return _call(VARIANTS[name], _parameters(VARIANTS[name]), inputs)
-    if operation.attributes.get("stop_gradient"):
+    if operation.attributes.get(schema.STOP):
         return table.spellings["ops.stop_gradient"].member(*inputs)
     return _apply_class(_classes()[name], operation, inputs)

@@ -91,7 +91,13 @@ def _dict(keys: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
     return dict(zip(_sequence(keys), _sequence(values), strict=True))
 
 
-def _raise(kind: str, message: str = "") -> None:
+def _joined(*parts: Any) -> str:
+    """An error's message. The `repr` of a traced value needs no data."""
+    require_few(len(text := "".join(x if type(x) is str else repr(x) for x in parts)))
+    return text
+
+
+def _raise(kind: str, message: str = "", *others: Any) -> None:
     raise _ERRORS.get(kind, RuntimeError)(message)
 
 
@@ -145,6 +151,7 @@ _OTHERS: dict[str, Callable[..., Any]] = {
     "tuple_equal list_equal": lambda first, second: _sequence(first) == _sequence(second),
     "is_": lambda a, b: a == b if kind_of(a) is kind_of(b) is bool else a is b,
     "TensorToScalar": Tensor.item,
+    "JoinedStr": _joined,
     "raise": _raise,
 }
 PYTHON_OPS = {name: _on_numbers(function) for name, function in _ARITHMETIC.items()} | {

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from sporule._mindir import schema
 from sporule._mindir.messages import FunctionBuilder, Name
-from sporule._mindir.restating import restate, without_stop
+from sporule._mindir.restating import WithRule, restate, without_stop
 from sporule._mindir.translating import Translator, refusal
+from sporule_compiler.ir.dimensions import symbols_in
 from sporule_compiler.ir.graph import Graph, TensorType, Value
 from sporule_compiler.ir.regions import Driver, Extract, HostCall, Rerun
 from sporule_compiler.transforms.control import LoopGradient, Mapped, Switch, While
@@ -23,15 +25,26 @@ _REFUSED: dict[type, str] = {
 _FLAG, _COUNTER = TensorType((), BOOL), TensorType((), INT64)
 
 
+def _require_no_guards(graph: Graph, inputs: Sequence[Name | None]) -> None:
+    for guard in (item for item in graph.constraints if item.complaint is None):
+        axes = (
+            f"axis {axis} of '{str(name).rpartition(':')[2]}'"
+            for value, name in zip(graph.inputs, inputs)
+            for axis, size in enumerate(value.shape)
+            if not symbols_in(size).isdisjoint(symbols_in(guard.dim))
+        )
+        raise ValueError(
+            f"For 'export', Python or an op needs the size of {next(axes, 'an axis')} as a number, "
+            "so that axis cannot be dynamic."
+        )
+
+
 def write_graph(
-    function: FunctionBuilder, graph: Graph, inputs: Sequence[Name | None]
+    function: FunctionBuilder, graph: Graph, inputs: Sequence[Name | None], keeps_rules: bool = True
 ) -> list[Name]:
     """Gives the names of the outputs. An input that is None must not be needed."""
-    if guards := [item for item in graph.constraints if item.complaint is None]:
-        raise ValueError(
-            f"For 'export', Python's decisions depend on a dynamic size: {guards[0].dim}."
-        )
-    graph = restate(graph)
+    _require_no_guards(graph, inputs)
+    graph = restate(graph, keeps_rules)
     translator = Translator(function, graph.constraints)
     for value, name in zip(graph.inputs, inputs, strict=True):
         if name is not None:
@@ -45,6 +58,8 @@ def write_graph(
                 for name, type in zip(results[value], types):
                     translator.measure(name, type.shape)
                 effects += [whole] * driver.has_effects
+            case WithRule():
+                translator.define(value, _with_rule(translator, value))
             case Extract(position):
                 translator.define(value, results[value.operands[0]][position])
             case _ if value not in translator.names:
@@ -54,6 +69,18 @@ def write_graph(
         outputs[0] = function.primitive("Depend", outputs[0], tuple(effects))
     # A region with no outputs is there for its effects.
     return outputs or [function.primitive("Depend", translator.integer(0), tuple(effects))]
+
+
+def _with_rule(translator: Translator, value: Value) -> Name:
+    """To MindSpore this is only the first operand, and the rule is a function that nothing calls."""
+    assert isinstance(value.primitive, WithRule)
+    rule, (result, *others) = value.primitive.rule, (translator.names[x] for x in value.operands)
+    function = FunctionBuilder(translator.function.model, "gradient")
+    inputs = [function.input(x.type) for x in rule.inputs]
+    # The ops in a rule may have rules that use those ops, without end.
+    grads = dict(zip(value.primitive.positions, write_graph(function, rule, inputs, False)))
+    function.finish(tuple(map(grads.get, range(len(others)))))
+    return translator.primitive("Depend", result, tuple(others), **{schema.RULE: function.name})
 
 
 def _host_call(translator: Translator, call: Value, driver: Driver) -> tuple[Name, list[Name]]:

@@ -11,23 +11,37 @@ from sporule._core.tensor import Tensor
 from sporule._ops.operator import Operator, _attributes_of
 from sporule_compiler import primitives
 from sporule_compiler.exchange.portable import _restate_structure, _use_compute_dtypes
+from sporule_compiler.ir.constraints import collecting
+from sporule_compiler.ir.timestamps import Timestamp
+from sporule_compiler.transforms.control import OpenRegion, close
 from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, larger, product
-from sporule_compiler.ir.graph import Gradients, Graph, Primitive, TensorType, Value
-from sporule_compiler.ir.regions import Extract
+from sporule_compiler.ir.graph import Gradients, Graph, Input, Primitive, TensorType, Value
+from sporule_compiler.ir.regions import Extract, driver_of
 from sporule_compiler.primitives import contractions, elementwise, markers, reductions, views
 from sporule_compiler.primitives.updates import UpdateSlice
 from sporule_compiler.primitives.windows import WindowAxis, Windows
+from sporule_compiler.transforms.effects import Callback
 from sporule_compiler.transforms.passes import simplify
 from sporule_compiler.transforms.passes.rewrite import rewrite
-from sporule_runtime.dtypes import FLOAT16, FLOAT32
+from sporule_runtime.dtypes import COMPLEX, FLOAT16, FLOAT32, FLOATS
 
 # The ops that are written under their own names, and so keep their own gradients. Each gives a
 # tensor like its first input. MindSpore has the second group's settings as attributes.
 _WITH_INPUTS = """
-    ACos Acosh Asin Asinh Atan Atanh BatchNorm Cosh Elu Erfinv Expm1 FastGeLU GeLU HSigmoid HSwish
-    LayerNorm Log1p LogSoftmax ReLU ReLU6 Rsqrt SiLU Sinh Softmax
-""".split()  # noqa: SIM905
-_WITH_ATTRIBUTES = ["Mish", "SeLU", "Softplus", "Softsign"]
+    ACos Acosh Asin Asinh Atan Atanh BatchNorm Cholesky Cosh Elu Erfinv Expm1 FastGeLU GeLU HSigmoid
+    HSwish LayerNorm Log1p LogSoftmax ReLU ReLU6 Rsqrt SiLU Sinh Softmax
+"""
+_WITH_ATTRIBUTES = """
+    BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e
+    BesselY0 BesselY1 Digamma Lgamma MatrixInverse Mish SeLU Softplus Softsign
+"""
+_HAS_SETTINGS_AS_INPUTS = dict.fromkeys(_WITH_INPUTS.split(), True)
+_HAS_SETTINGS_AS_INPUTS |= dict.fromkeys(_WITH_ATTRIBUTES.split(), False)
+# A user's rule may run any Python, and the other families' rules concern state or other processes.
+_FAMILIES_WITH_RULES = (
+    "sporule.mint",
+    *(f"sporule._ops.{x}" for x in ("arrays", "elementwise", "neural", "random", "reductions")),
+)
 # MindSpore's CPU convolves these.
 _CONVOLVED = FLOAT16, FLOAT32
 
@@ -37,12 +51,12 @@ class WholeOp(Primitive):
     """The first result of the op with this name."""
 
     name: str
-    settings: tuple[Any, ...]
+    settings: tuple[tuple[str, Any], ...]
     has_several_results: bool
 
     @property
     def has_settings_as_inputs(self) -> bool:
-        return self.name in _WITH_INPUTS
+        return _HAS_SETTINGS_AS_INPUTS[self.name]
 
     def infer(self, x: TensorType, *others: TensorType) -> TensorType:
         return x
@@ -65,7 +79,7 @@ def mark_whole_op(operator: Operator, args: list[Any], result: Any) -> Any:
     """Watches a trace, and marks the results of the ops that a file can name."""
     name, first = operator.name, result[0] if isinstance(result, tuple) and result else result
     is_ours = type(operator).__module__.startswith("sporule._ops.")
-    if not is_ours or name not in (*_WITH_INPUTS, *_WITH_ATTRIBUTES):
+    if not is_ours or name not in _HAS_SETTINGS_AS_INPUTS:
         return result
     if not all(isinstance(x, Tensor) and x.dtype.numpy == FLOAT32 and x.ndim for x in args):
         return result
@@ -75,9 +89,11 @@ def mark_whole_op(operator: Operator, args: list[Any], result: Any) -> Any:
             settings["data_format"] = 0
         case "Softmax", {"axis": int(axis) | (int(axis),)}:
             settings["axis"] = (axis,)
-        case ("BatchNorm" | "Softmax", _) | ("Elu", {"alpha": _}) if settings != {"alpha": 1}:
+        case "BatchNorm" | "Softmax", _:
             return result
-    trace, op = state.trace, WholeOp(name, tuple(settings.values()), first is not result)
+        case "Elu", {"alpha": alpha} if alpha != 1:
+            return result
+    trace, op = state.trace, WholeOp(name, tuple(settings.items()), first is not result)
     marked = trace.tensor(_ResultOf(op)(*map(trace.read, (first, *args))))
     return marked if first is result else (marked, *result[1:])
 
@@ -98,11 +114,42 @@ def without_stop(x: Value) -> Value:
     return x.operands[0] if isinstance(x.primitive, markers.StopGradient) else x
 
 
+@dataclass(frozen=True)
+class WithRule(Primitive):
+    """Gives its first operand, with a rule for the gradients of the others at `positions`.
+
+    The rule takes the result's gradient, and then all the operands.
+    """
+
+    rule: Graph
+    positions: tuple[int, ...]
+
+    def infer(self, result: TensorType, *others: TensorType) -> TensorType:
+        return result
+
+
+def _keep_rule(value: Value) -> Value | None:
+    """An op has a rule where its body's gradient would be wrong, or NaN for large inputs."""
+    if not isinstance(value.primitive, markers.CustomGradient) or value.dtype not in FLOATS:
+        return None
+    rule, (result, *inputs) = value.primitive.rule, value.operands
+    if not str(getattr(rule, "__module__", "")).startswith(_FAMILIES_WITH_RULES):
+        return None
+    start = Timestamp.now()
+    given = [Input(x.type)() for x in (value, value, *inputs)]
+    with collecting() as (_, calls):
+        grads = {position: x for position, x in enumerate(rule(*given)) if x is not None}
+    if calls:
+        return None
+    (region,), size_carriers = close([OpenRegion(list(grads.values()))], start, given)
+    return WithRule(region, tuple(grads))(without_stop(result), *inputs, *size_carriers)
+
+
 def _drop_markers(value: Value) -> Value | None:
-    """A file cannot hold a gradient rule, so whoever loads it differentiates the body."""
+    """Where a gradient rule is dropped, whoever loads the file differentiates the body."""
     match value:
         case Value(_ResultOf(op), [_, *inputs]):
-            return op(*inputs)
+            return primitives.with_shape(op(*inputs), value.shape)
         case Value(markers.CustomGradient(), [result, *_]):
             return without_stop(result)
         case Value(Extract(position), [Value(markers.CustomGradients(), results)]):
@@ -146,16 +193,19 @@ def _convolution(value: Value) -> Value | None:
     geometry, (first, second) = primitive.geometry, value.operands
     is_forward = isinstance(primitive, contractions.Convolution)
     numbers = geometry.groups, *(item.taps for item in geometry.slidings), value.shape[1]
-    is_known = geometry.rank < 3 or (is_forward and geometry.groups == 1)
+    is_transposed = isinstance(primitive, contractions.ConvolutionInputGradient)
+    is_known = geometry.rank < 3 or ((is_forward or is_transposed) and geometry.groups == 1)
     if value.dtype not in _CONVOLVED or not is_known or any(type(x) is not int for x in numbers):
         return simplify.expand(value)
-    is_transposed = isinstance(primitive, contractions.ConvolutionInputGradient)
-    if not _has_plain_padding(geometry):
-        zeros, lows = (0,) * geometry.rank, (0, 0, *geometry.lows)
-        bare = geometry._replace(lows=zeros, highs=zeros)
-        if is_transposed:
-            whole = type(primitive)(bare, geometry.padded(value.shape))(first, second)
-            return primitives.pad_to(whole, tuple(-low for low in lows), value.shape)
+    zeros, lows = (0,) * geometry.rank, (0, 0, *geometry.lows)
+    bare = geometry._replace(lows=zeros, highs=zeros)
+    # `Conv3DTranspose` is not told the shape of its result.
+    if is_transposed and (geometry.rank == 3 or not _has_plain_padding(geometry)):
+        pairs = zip(first.shape[2:], geometry.slidings)
+        reached = (*value.shape[:2], *((n - 1) * item.stride + item.reach for n, item in pairs))
+        if (whole := type(primitive)(bare, reached)) != primitive:
+            return primitives.pad_to(whole(first, second), tuple(-x for x in lows), value.shape)
+    elif not _has_plain_padding(geometry):
         return type(primitive)(bare)(
             primitives.pad_to(first, lows, geometry.padded(first.shape)), second
         )
@@ -223,10 +273,22 @@ def _widen(value: Value) -> Value | None:
     return None if is_random else _use_compute_dtypes(value)
 
 
-def restate(graph: Graph) -> Graph:
+def _fold(value: Value) -> Value | None:
+    """A complex constant is made of two real ones, and must stay so."""
+    if value.dtype in COMPLEX:
+        return None
+    return simplify.fold_constants(value) or simplify.drop_empty(value)
+
+
+def restate(graph: Graph, keeps_rules: bool) -> Graph:
+    # A NumPy function whose op is written whole is no longer needed.
+    drivers = {call: driver_of(call) for call in graph.calls}
+    calls = (call for call, x in drivers.items() if x.has_effects or not isinstance(x, Callback))
+    graph = dataclasses.replace(graph, calls=tuple(calls))
     tidying = [simplify.drop_identity_views, simplify.merge_views, simplify.drop_neutral_operations]
-    graph = rewrite(graph, [_drop_markers, _expand, simplify.fold_constants, *tidying, _pool])
+    rules = [_drop_markers, _expand, _fold, *tidying, _pool]
+    graph = rewrite(graph, [_keep_rule, *rules] if keeps_rules else rules)
     # The windows that are left belong to no pool.
-    graph = rewrite(graph, [simplify.drop_empty, *tidying, _expand_views])
+    graph = rewrite(graph, [_fold, *tidying, _expand_views])
     # On its own, since the rules above would undo it.
     return rewrite(graph, [_widen])

@@ -6,6 +6,7 @@ function that ends by calling itself.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -19,8 +20,10 @@ from sporule._core.graph_breaks import DeferredError, GraphBreak, GraphTooLarge
 from sporule._core.parameter import Parameter
 from sporule._core.state import Unguarded, state
 from sporule._core.tensor import Declaration, Tensor
-from sporule._core.trace import MOST_OPS
-from sporule._mindir import operations
+from sporule._core.trace import MOST_OPS, Trace
+from sporule._mindir import operations, schema
+from sporule_compiler import primitives
+from sporule_compiler.ir.graph import Gradients, Value
 from sporule._mindir.functions import Contents, Function, Node, Operation, State
 from sporule._mindir.python_values import PYTHON_OPS
 from sporule_compiler.ir.scope import Origin, originating
@@ -146,6 +149,8 @@ class _Run(Unguarded):
                 if isinstance(then, _Partial | _Choice):
                     return choice
                 return branch(test, lambda: then, lambda: otherwise, choice.site)
+            case "Depend", [Tensor() as result, tuple(others)] if operation.attributes:
+                return self._with_rule(operation.attributes.get(schema.RULE), result, others)
             case "Load", [Tensor() as weight, _]:
                 return _unshared(weight)
             case name, _ if name in operations.CONTROL:
@@ -162,6 +167,14 @@ class _Run(Unguarded):
                 raise ValueError(f"For 'GraphCell', {place} fails: {error!r}.") from error
             error.add_note(f"In {place}.")
             raise
+
+    def _with_rule(self, title: Any, result: Tensor, inputs: tuple[Any, ...]) -> Tensor:
+        if title not in self.contents.functions or not all(isinstance(x, Tensor) for x in inputs):
+            raise TypeError(f"The gradient rule {title!r} is missing, or has the wrong inputs.")
+        if (trace := state.trace) is None:
+            return result
+        rule = functools.partial(_apply_rule, self.contents._replace(main=title))
+        return trace.tensor(primitives.with_gradient(rule, *map(trace.read, (result, *inputs))))
 
     def call(self, callee: Any, arguments: tuple[Any, ...], turning: str | None = None) -> Any:
         """Make a call, and each call that it ends with. One of `turning` is left to its loop."""
@@ -241,6 +254,21 @@ class _Run(Unguarded):
             return ways()[2]
         finally:
             self.open_loops.pop()
+
+
+def _apply_rule(contents: Contents, *values: Value) -> Gradients:
+    """A gradient may be taken after the trace has ended, so the rule has a trace of its own."""
+    with (trace := Trace()).active():
+        grads = _Run(contents, ()).call(_Partial(contents.main), tuple(map(trace.tensor, values)))
+        found = [
+            None
+            if grad is None
+            else primitives.cast(check.shaped("gradient", trace.read(grad), x.shape), x.dtype)
+            for grad, x in zip(grads, values[2:], strict=True)
+        ]
+    if trace.inputs or trace.calls:
+        raise ValueError(f"The gradient rule {contents.main!r} uses more than its inputs.")
+    return found
 
 
 def _check_input(position: int, x: Any, declaration: Declaration) -> None:

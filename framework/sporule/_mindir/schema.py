@@ -67,6 +67,11 @@ MINDIR_VERSION = 3
 VERSION_KEY, VERSION = "sporule_format", 1
 # The `doc_string` of a Parameter that is not trained. The format has no field for that.
 FROZEN = "requires_grad=False"
+# An attribute of `Identity` that stops the gradient, since MindSpore runs no `StopGradient`.
+STOP = "stop_gradient"
+# An attribute of `Depend(result, inputs)`. It names a function of the result's gradient, the result
+# and the inputs, which gives a gradient or None for each input.
+RULE = "gradient"
 # What starts the `op_type` of a node that calls a primitive, a function or another node's result.
 REFERENCE = "REF::"
 # A `prim_type`. The first has its settings as attributes, and the second as its last inputs.

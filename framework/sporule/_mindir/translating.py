@@ -74,6 +74,8 @@ _BITWISE: dict[type, tuple[str, str]] = {
 _SCATTERS: dict[type, str] = {
     type(None): "TensorScatterUpdate",
     elementwise.Add: "TensorScatterAdd",
+    elementwise.Divide: "TensorScatterDiv",
+    elementwise.FloorDivide: "TensorScatterDiv",
     elementwise.Maximum: "TensorScatterMax",
     elementwise.Minimum: "TensorScatterMin",
     elementwise.Multiply: "TensorScatterMul",
@@ -189,10 +191,12 @@ class Translator:
             case markers.ToDynamic():
                 return given[0]
             case markers.StopGradient():
-                return self.op("Identity", *given, stop_gradient=True)
+                return self.op("Identity", *given, **{schema.STOP: True})
             case WholeOp(name, settings, has_several_results):
-                apply = self.op if primitive.has_settings_as_inputs else self.primitive
-                result = apply(name, *given, *settings)
+                if primitive.has_settings_as_inputs:
+                    result = self.op(name, *given, *dict(settings).values())
+                else:
+                    result = self.primitive(name, *given, **dict(settings))
                 return self.function.item(result, 0) if has_several_results else result
             case elementwise.Elementwise():
                 return self._elementwise(value)
@@ -343,8 +347,6 @@ class Translator:
 
     def _scatter(self, value: Value, scatter: indexing.Scatter) -> Name:
         base, updates, *indices = value.operands
-        if type(scatter.combine) not in _SCATTERS:
-            raise refusal(value, f"a scatter with {type(scatter.combine).__name__}")
         positions = self._positions(base.shape, scatter.sources, indices)
         result = self.primitive(
             _SCATTERS[type(scatter.combine)],
@@ -392,7 +394,11 @@ class Translator:
         }
         if geometry.rank == 3:
             settings |= {f"{name}s": setting for name, setting in steps.items()}
-            return self.primitive("Conv3D", first, second, **settings)
+            if isinstance(value.primitive, contractions.Convolution):
+                return self.primitive("Conv3D", first, second, **settings)
+            settings |= {"in_channel": settings["out_channel"], "out_channel": value.shape[1]}
+            settings["output_padding"] = (0,) * 5
+            return self.primitive("Conv3DTranspose", first, second, **settings)
         if isinstance(value.primitive, contractions.Convolution):
             return self.primitive("Conv2D", first, second, **settings)
         shape = self.shape(value.shape)

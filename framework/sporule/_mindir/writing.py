@@ -30,7 +30,7 @@ from sporule_runtime.dtypes import UINT64
 _LARGEST_CONSTANT = 1 << 24
 
 
-def _trace(net: Cell, inputs: Sequence[Any], declared: Mapping[int | str, Any]) -> Plan:
+def trace(net: Cell, inputs: Sequence[Any], declared: Mapping[int | str, Any]) -> Plan:
     """The graph is only traced. It need not be able to run at the examples' sizes."""
     leaves: list[Any] = []
     structure = trees.flatten((net, *inputs), leaves, opens=Tensor)
@@ -99,7 +99,7 @@ def to_mindir(
     net: Cell, inputs: Sequence[Any], declared: Mapping[int | str, Any], names: Sequence[str]
 ) -> tuple[Any, list[NDArray[Any]]]:
     """The message, and the contents of its weights, which are not in it yet."""
-    plan = _trace(net, inputs, declared)
+    plan = trace(net, inputs, declared)
     if len(plan.graph.inputs) != len(names) + len(plan.captured):
         raise TypeError("For 'export', the inputs must be dense Tensors, or constants.")
     if not plan.graph.results:
