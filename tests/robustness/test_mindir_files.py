@@ -46,7 +46,8 @@ def changed(folder, change):
 
 
 @pytest.mark.parametrize(
-    "name", "Unheard Custom PyFunc PyExecute Print ScalarSummary AllReduce relu __class__".split()  # noqa: SIM905
+    "name",
+    "Unheard Custom PyFunc PyExecute Print ScalarSummary AllReduce relu __class__".split(),  # noqa: SIM905
 )
 def test_only_ops_that_compute_can_be_named(tmp_path, name):
     with pytest.raises(NotImplementedError, match=f"'{name}'"):

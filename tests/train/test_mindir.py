@@ -112,6 +112,14 @@ def test_a_loaded_graph_is_fused(tmp_path):
     assert len(plan.executable.kernels) == 1
 
 
+def test_a_loaded_graph_can_compute_in_16_bits():
+    network, arrays = stored("sporule_1/lenet"), SUBJECTS["lenet"].inputs(2)
+    (wide,), (narrow,) = (
+        interpreted(network.to_float(x), arrays) for x in (ms.float32, ms.float16)
+    )
+    np.testing.assert_allclose(narrow, wide.astype(np.float16), atol=0.02, strict=True)
+
+
 def test_each_cell_has_its_own_parameters():
     graph, (x, count) = ms.load(FILES / "mindspore/looping.mindir"), SUBJECTS["looping"].inputs(2)
     first = nn.GraphCell(graph, {"turns": Tensor(100, ms.int32), "unknown": Tensor(0)})
@@ -119,7 +127,7 @@ def test_each_cell_has_its_own_parameters():
     assert [cell(Tensor(x), Tensor(count))[1] - int(count) for cell in cells] == [100, 100, 0]
 
 
-def test_results_keep_their_nesting(tmp_path):
+def test_results_keep_their_nesting(tmp_path, mode):
     def function(pair, scale):
         return {"sum": pair[0] + pair[1] * scale, "others": [None, 3, pair[0].shape[0]]}
 
@@ -181,6 +189,11 @@ def test_gradients_stop_where_they_did_and_keep_their_rules(tmp_path):
     loaded = reloaded(lambda x: ops.softplus(x, threshold=99) + ops.stop_gradient(x), [x], tmp_path)
     assert_same(ms.grad(loaded)(x), np.float32([0, 0.5, 1]))
     assert_same(ms.vmap(ms.grad(loaded))(ops.stack([x, x]))[1], np.float32([0, 0.5, 1]))
+
+
+def test_an_op_takes_pairs_from_a_constant_tensor():
+    padded = ms.jit(lambda x: ops.MirrorPad()(x, Tensor([[1, 0]])))(Tensor([1, 2]))
+    assert padded.tolist() == [2, 1, 2]
 
 
 def test_dropout_in_training_still_draws(tmp_path):

@@ -127,7 +127,8 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "bit_or": operator.or_,
 }
 _multiply = _on_numbers(operator.mul)
-_OTHERS: dict[str, Callable[..., Any]] = {
+# Several names in one key are spellings of one op.
+_OTHERS: dict[str, Any] = {
     "Depend": lambda value, *earlier: value,
     "UpdateState": lambda *earlier: State(),
     "MakeTuple": lambda *items: _bounded(items),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import graphlib
 import math
+import os
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -57,7 +58,7 @@ class _Reader:
         # files into one other folder, so a link may lead to where the graph's own file really is.
         place, folders = PureWindowsPath(location), (self.path.parent, self.path.resolve().parent)
         if not place.anchor and ".." not in place.parts:
-            found = self.path.parent.joinpath(*place.parts).resolve()
+            found = Path(os.path.realpath(self.path.parent.joinpath(*place.parts)))
             if any(found.is_relative_to(folder.resolve()) for folder in folders):
                 if not found.is_file():
                     raise ValueError(f"its weights are in {location!r}, which is missing")

@@ -72,7 +72,7 @@ def write_graph(
 
 
 def _with_rule(translator: Translator, value: Value) -> Name:
-    """To MindSpore this is only the first operand, and the rule is a function that nothing calls."""
+    """To MindSpore this is just the result, and the rule is a function that nothing calls."""
     assert isinstance(value.primitive, WithRule)
     rule, (result, *others) = value.primitive.rule, (translator.names[x] for x in value.operands)
     function = FunctionBuilder(translator.function.model, "gradient")

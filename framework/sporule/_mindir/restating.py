@@ -12,14 +12,14 @@ from sporule._ops.operator import Operator, _attributes_of
 from sporule_compiler import primitives
 from sporule_compiler.exchange.portable import _restate_structure, _use_compute_dtypes
 from sporule_compiler.ir.constraints import collecting
-from sporule_compiler.ir.timestamps import Timestamp
-from sporule_compiler.transforms.control import OpenRegion, close
 from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, larger, product
 from sporule_compiler.ir.graph import Gradients, Graph, Input, Primitive, TensorType, Value
 from sporule_compiler.ir.regions import Extract, driver_of
+from sporule_compiler.ir.timestamps import Timestamp
 from sporule_compiler.primitives import contractions, elementwise, markers, reductions, views
 from sporule_compiler.primitives.updates import UpdateSlice
 from sporule_compiler.primitives.windows import WindowAxis, Windows
+from sporule_compiler.transforms.control import OpenRegion, close
 from sporule_compiler.transforms.effects import Callback
 from sporule_compiler.transforms.passes import simplify
 from sporule_compiler.transforms.passes.rewrite import rewrite
@@ -89,9 +89,9 @@ def mark_whole_op(operator: Operator, args: list[Any], result: Any) -> Any:
             settings["data_format"] = 0
         case "Softmax", {"axis": int(axis) | (int(axis),)}:
             settings["axis"] = (axis,)
-        case "BatchNorm" | "Softmax", _:
-            return result
-        case "Elu", {"alpha": alpha} if alpha != 1:
+        case "Elu", {"alpha": 1}:
+            settings["alpha"] = 1.0
+        case "BatchNorm" | "Elu" | "Softmax", _:
             return result
     trace, op = state.trace, WholeOp(name, tuple(settings.items()), first is not result)
     marked = trace.tensor(_ResultOf(op)(*map(trace.read, (first, *args))))
@@ -162,7 +162,9 @@ def _pool(value: Value) -> Value | None:
         case Value(
             reductions.ReduceMax(axes) | reductions.ReduceSum(axes), [Value(Windows(slidings), [x])]
         ) if axes == tuple(range(x.ndim, value.ndim)) and x.dtype == FLOAT32:
-            if len(slidings) > 3 or any(y.dilation > 1 or type(y.taps) is not int for y in slidings):
+            if len(slidings) > 3 or any(
+                y.dilation > 1 or type(y.taps) is not int for y in slidings
+            ):
                 return None
             first, is_max = x.ndim - len(slidings), type(value.primitive) is reductions.ReduceMax
             planes = x.shape[:2] if first == 2 else (product(x.shape[:first]), 1)

@@ -22,12 +22,12 @@ from sporule._core.state import Unguarded, state
 from sporule._core.tensor import Declaration, Tensor
 from sporule._core.trace import MOST_OPS, Trace
 from sporule._mindir import operations, schema
-from sporule_compiler import primitives
-from sporule_compiler.ir.graph import Gradients, Value
 from sporule._mindir.functions import Contents, Function, Node, Operation, State
 from sporule._mindir.python_values import PYTHON_OPS
-from sporule_compiler.ir.scope import Origin, originating
 from sporule.nn._graph_cell import _Graph
+from sporule_compiler import primitives
+from sporule_compiler.ir.graph import Gradients, Value
+from sporule_compiler.ir.scope import Origin, originating
 
 # A file has several nodes for each op: they load its weights, and build its tuples.
 _MOST_STEPS = 10 * MOST_OPS
@@ -111,6 +111,10 @@ class _Run(Unguarded):
         self.shared: dict[str, Any] = {name: _Partial(name) for name in contents.functions}
         self.shared.update(zip(contents.weights, weights))
         self.open_loops: list[str] = []
+        nodes = (node for function in contents.functions.values() for node in function.nodes)
+        exposed = {name for node in nodes if _op_name(node) != "Load" for name in node.inputs}
+        # The weights that nothing can write to. Ops get the Parameters, which `to_float` converts.
+        self.read_only = set(contents.weights) - exposed
 
     def _count_step(self) -> None:
         self.steps += 1
@@ -152,7 +156,7 @@ class _Run(Unguarded):
             case "Depend", [Tensor() as result, tuple(others)] if operation.attributes:
                 return self._with_rule(operation.attributes.get(schema.RULE), result, others)
             case "Load", [Tensor() as weight, _]:
-                return _unshared(weight)
+                return weight if node.inputs[0] in self.read_only else _unshared(weight)
             case name, _ if name in operations.CONTROL:
                 raise TypeError(f"The node {node.name!r} ({name}) has the wrong inputs.")
             case "raise", _:

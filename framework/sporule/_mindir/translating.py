@@ -220,8 +220,8 @@ class Translator:
                 op = "Argmax" if largest else "Argmin"
                 return self.reshape(self.op(op, *given, axis, schema.TYPE_IDS[dtype]), value.shape)
             case rows.SortingOrder():
-                order = self.primitive("Sort", *given, axis=-1, descending=False)
-                return self.cast(self.function.item(order, 1), INT64)
+                pair = self.primitive("Sort", *given, axis=-1, descending=False)
+                return self.cast(self.function.item(pair, 1), INT64)
             case rows.RowWise():
                 return self.op(_OPS[type(primitive)], *given, value.ndim - 1, False, False)
             case indexing.CheckIndex(size):
@@ -247,7 +247,11 @@ class Translator:
     def _elementwise(self, value: Value) -> Name:
         primitive, operands = value.primitive, list(value.operands)
         for position in reversed(range(len(operands))):
-            fewer = [*operands[:position], _unbroadcast(operands[position]), *operands[position + 1 :]]
+            fewer = [
+                *operands[:position],
+                _unbroadcast(operands[position]),
+                *operands[position + 1 :],
+            ]
             if _broadcast_shape(fewer) == value.shape:
                 operands = fewer
         given = [self.names[x] for x in operands]

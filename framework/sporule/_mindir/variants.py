@@ -32,10 +32,9 @@ _SPELLINGS = {
         histc:HistcExt index_add:IndexAddExt index_select:IndexSelect inverse:MatrixInverseExt
         isneginf:IsNegInf kthvalue:Kthvalue lerp:LerpScalar less:LessScalar linspace:LinSpaceExt
         log10:Log10 log2:Log2 logaddexp2:LogAddExp2 logaddexp:LogAddExp logsumexp:LogSumExp
-        matmul:MatMulExt max:Max,MaxDim mean:MeanExt median:MedianDim,MedianExt min:Min,MinDim
-        mm:Mm mul:Muls
-        mv:Mv nansum:Nansum narrow:Narrow,NarrowView norm:Norm ones_like:OnesLikeExt outer:Outer
-        permute:TransposeView pow:PowScalarTensor,PowTensorScalar prod:ProdExt
+        matmul:MatMulExt max:Max,MaxDim mean:MeanExt median:MedianDim,MedianExt min:Min,MinDim mm:Mm
+        mul:Muls mv:Mv nansum:Nansum narrow:Narrow,NarrowView norm:Norm ones_like:OnesLikeExt
+        outer:Outer permute:TransposeView pow:PowScalarTensor,PowTensorScalar prod:ProdExt
         remainder:RemainderScalarTensor,RemainderTensorScalar,RemainderTensorTensor
         repeat_interleave:RepeatInterleaveInt,RepeatInterleaveTensor reshape:View
         scatter_add:ScatterAddExt select:SelectExtView sort:SortExt

@@ -26,7 +26,7 @@ from sporule.nn._cell import Cell
 from sporule_compiler.ir.graph import Graph
 from sporule_runtime.dtypes import UINT64
 
-# A larger tensor is stored as a weight even if it is no Parameter, so that it can go beside the file.
+# A tensor of more bytes is a weight even if it is no Parameter, so that it can go beside the file.
 _LARGEST_CONSTANT = 1 << 24
 
 
@@ -55,8 +55,8 @@ def _is_random_state(x: Tensor) -> bool:
 
 
 def _without_updates(graph: Graph, dropped: set[int]) -> Graph:
-    kept = {n: x for n, x in zip(graph.updates, graph.outputs[len(graph.results) :])}
-    kept = {position: x for position, x in kept.items() if position not in dropped}
+    updates = zip(graph.updates, graph.outputs[len(graph.results) :])
+    kept = {position: x for position, x in updates if position not in dropped}
     return dataclasses.replace(graph, outputs=(*graph.results, *kept.values()), updates=(*kept,))
 
 

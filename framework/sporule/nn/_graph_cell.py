@@ -47,8 +47,6 @@ class GraphCell(Cell):
         obf_random_seed: It must be None, because MindSpore no longer obfuscates graphs.
     """
 
-    _always_read = (*Cell._always_read, "graph", "weights")
-
     def __init__(
         self,
         graph: Any,
@@ -78,10 +76,14 @@ class GraphCell(Cell):
         self.graph._weights = self.weights
         self._declared_inputs = _dynamic_inputs(graph) or None
 
-    def construct(self, *inputs: Any) -> Any:
-        if None not in (declarations := self.graph._declarations):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if None not in self.graph._declarations:
             # A file holds no nested inputs, and has any other argument as a constant.
-            inputs = tuple(trees.tensors_in(inputs))
+            args = tuple(trees.tensors_in(args))
+        return super().__call__(*args, **kwargs)
+
+    def construct(self, *inputs: Any) -> Any:
+        declarations = self.graph._declarations
         if len(inputs) != len(declarations):
             raise TypeError(
                 f"For 'GraphCell', the graph takes {len(declarations)} Tensor(s), "

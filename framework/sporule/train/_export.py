@@ -25,7 +25,7 @@ _EXAMPLE_SIZE = 2
 
 
 class _Calling(Cell):
-    _always_read = (*Cell._always_read, "function")
+    _always_read = ("function",)  # type: ignore[assignment]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__()
