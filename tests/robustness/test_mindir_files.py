@@ -142,6 +142,18 @@ def test_a_loop_with_two_ways_out_runs_eagerly(tmp_path, lenient):
         assert nn.GraphCell(ms.load(built(tmp_path, body)))(Tensor([1.0, 0.0])).tolist() == [16, 0]
 
 
+def test_a_long_chain_of_decided_branches_is_no_recursion(tmp_path):
+    def body(main, x):
+        last = FunctionBuilder(main.model, "last")
+        following = last.finish(last.op("Neg", last.input(VECTOR)))
+        for _ in range(1500):
+            link = FunctionBuilder(main.model, "link")
+            following = link.finish(link.choose(True, following, last.name, [link.input(VECTOR)]))
+        return main.call(following, x)
+
+    assert nn.GraphCell(ms.load(built(tmp_path, body)))(ops.ones(2)).tolist() == [-1, -1]
+
+
 def test_arguments_are_checked(tmp_path):
     with pytest.raises(ValueError, match="existing file"):
         ms.load(tmp_path / "a.mindir")

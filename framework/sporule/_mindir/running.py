@@ -6,17 +6,20 @@ function that ends by calling itself.
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import graphlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sporule._capture.control import branch, loop
+from sporule._capture.control import branch, loop, truth
 from sporule._core import check, trees
 from sporule._core.frames import Site, users_line
 from sporule._core.graph_breaks import DeferredError, GraphBreak, GraphTooLarge
+from sporule._core.numbers import TracedNumber
 from sporule._core.parameter import Parameter
 from sporule._core.state import Unguarded, state
 from sporule._core.tensor import Declaration, Tensor
@@ -79,6 +82,21 @@ def _last_call(function: Function) -> Node | None:
     return None
 
 
+def _leading_to_loops(functions: dict[str, Function]) -> set[str]:
+    """The functions that may call themselves, or may call one that does."""
+    sorter = graphlib.TopologicalSorter[str]()
+    for title, function in functions.items():
+        names = (name for node in function.nodes for name in (node.callee, *node.inputs))
+        sorter.add(title, *(x for x in names if isinstance(x, str) and x in functions))
+    with contextlib.suppress(graphlib.CycleError):
+        sorter.prepare()
+    remaining = set(functions)
+    while ready := sorter.get_ready():
+        sorter.done(*ready)
+        remaining.difference_update(ready)
+    return remaining
+
+
 def _unshared(x: Tensor) -> Tensor:
     """The same elements, which a later write to `x` does not reach. It costs a graph nothing."""
     return x.copy() if state.trace is None else state.trace.tensor(state.trace.read(x))
@@ -111,6 +129,8 @@ class _Run(Unguarded):
         self.shared: dict[str, Any] = {name: _Partial(name) for name in contents.functions}
         self.shared.update(zip(contents.weights, weights))
         self.open_loops: list[str] = []
+        # An eager run needs no loops, since it makes each call as it comes.
+        self.looping = set() if state.trace is None else _leading_to_loops(contents.functions)
         nodes = (node for function in contents.functions.values() for node in function.nodes)
         exposed = {name for node in nodes if _op_name(node) != "Load" for name in node.inputs}
         # The weights that nothing can write to. Ops get the Parameters, which `to_float` converts.
@@ -184,17 +204,17 @@ class _Run(Unguarded):
         """Make a call, and each call that it ends with. One of `turning` is left to its loop."""
         while True:
             self._count_step()
-            if isinstance(callee, _Choice) and state.trace is not None:
-                return self._branch(callee, arguments, turning)
             if isinstance(callee, _Choice):
-                callee = callee.then if callee.test else callee.otherwise
+                if type(test := truth(callee.test)) is TracedNumber and test.decided() is None:
+                    return self._branch(callee, arguments, turning)
+                callee = callee.then if test else callee.otherwise
                 continue
             if not isinstance(callee, _Partial):
                 raise TypeError(f"A node calls {check.describe(callee)}, which is no function.")
             function, arguments = callee.function, (*callee.arguments, *arguments)
             if function == turning:
                 return _NextTurn(function, arguments)
-            if state.trace is not None and self._leads_to(function, function):
+            if function in self.looping and self._leads_to(function, function):
                 result = self._loop(function, arguments)
             else:
                 result = self._evaluate(function, arguments)
