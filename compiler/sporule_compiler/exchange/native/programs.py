@@ -47,7 +47,8 @@ class _RelocatingAssembler(Assembler):
             words[position] = 0
 
 
-def refuse_host_calls(executable: Executable) -> None:
+def refusal_of(executable: Executable) -> str | None:
+    """Why no native object can hold the graph, if none can."""
     for stage, driver in host_calls(executable.stages):
         assert stage.call is not None
         if isinstance(driver, Assume):
@@ -62,9 +63,8 @@ def refuse_host_calls(executable: Executable) -> None:
             continue
         origin = stage.call.origin
         subject = f"'{origin.title}'" if origin.title else "the code"
-        raise ValueError(
-            f"For 'export', {subject} at {origin.place} {cause}, so no native object can hold it."
-        )
+        return f"{subject} at {origin.place} {cause}"
+    return None
 
 
 def programs_of(
