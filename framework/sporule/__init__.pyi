@@ -80,13 +80,14 @@ from sporule._core.dtypes import int8 as int8
 from sporule._core.dtypes import int_ as int_
 from sporule._core.dtypes import intc as intc
 from sporule._core.dtypes import intp as intp
-from sporule.common._utilities import is_tensor as is_tensor
+from sporule._ops.arrays.scalars import is_tensor as is_tensor
 from sporule._transforms.derivatives import jacfwd as jacfwd
 from sporule._transforms.derivatives import jacrev as jacrev
 from sporule._jit.api import jit as jit
 from sporule._jit.api import jit_class as jit_class
 from sporule._transforms.derivatives import jvp as jvp
 from sporule.common._utilities import lazy_inline as lazy_inline
+from sporule.train._graph_files import load as load
 from sporule.train import load_checkpoint as load_checkpoint
 from sporule.train import load_checkpoint_async as load_checkpoint_async
 from sporule.train._checkpoints import load_param_into_net as load_param_into_net
@@ -132,8 +133,10 @@ from . import communication as communication
 from . import context as context
 from . import dataset as dataset
 from sporule.common import dtype as dtype
+from . import experimental as experimental
 from sporule.common import initializer as initializer
 from . import log as log
+from . import mint as mint
 from sporule._jit.api import ms_class as ms_class
 from sporule._jit.api import ms_function as ms_function
 from . import nn as nn

@@ -131,8 +131,7 @@ def test_a_name_that_is_left_out_says_why(path, advice):
 
 def test_the_names_that_todays_models_use_resolve():
     names = {row["name"] for row in surveyed("api_next") if row["group"] == "models"}
-    # This one reads MindIR, and is tested with that format.
-    for name in names - LEFT_OUT.keys() - {"train.load"}:
+    for name in names - LEFT_OUT.keys():
         operator.attrgetter(name.removeprefix("mindspore."))(mindspore)
 
 

@@ -22,6 +22,8 @@ class TensorMethods:
     data: Tensor
     device: str
     strides: tuple[int, ...]
+    @staticmethod
+    def remove_hook(id: builtins.int) -> None: ...
     def copy(self) -> Tensor:
         """Copies a tensor."""
     def clone(self) -> Tensor:
@@ -154,9 +156,9 @@ class TensorMethods:
     def nan_to_num(self, nan: SupportsFloat | None = None, posinf: SupportsFloat | None = None, neginf: SupportsFloat | None = None) -> Tensor:
         """Replaces NaN with 0 and the infinities with the largest numbers, or with those given."""
     def clamp(self, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
-        """Keeps each element within the bounds, of which one may be None."""
+        """Keeps each element within the bounds, of which one may be None. A NaN bound gives NaN."""
     def clip(self, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
-        """Keeps each element within the bounds, of which one may be None."""
+        """Keeps each element within the bounds, of which one may be None. A NaN bound gives NaN."""
     def lerp(self, end: Tensor | _Number, weight: Tensor | _Number) -> Tensor:
         """`start + weight * (end - start)`."""
     def addcmul(self, tensor1: Tensor | _Number, tensor2: Tensor | _Number, value: Tensor | _Number = 1) -> Tensor:
@@ -351,8 +353,10 @@ class TensorMethods:
         """How many elements a tensor has."""
     def ndimension(self) -> builtins.int:
         """How many axes a tensor has."""
-    def register_hook(self, hook_fn: Callable[..., Any]) -> sporule._transforms.gradient_hooks.HookHandle:
-        """`hook_fn(gradient)` is given this tensor's gradient, and may return another in its place."""
+    def is_complex(self) -> builtins.bool:
+        """Whether the elements are complex numbers."""
+    def register_hook(self, hook: Any = None, *, hook_fn: Any = None) -> sporule._transforms.gradient_hooks.HookHandle:
+        """`hook(gradient)` is given this tensor's gradient, and may return another in its place."""
     def new_zeros(self, size: Any, dtype: Any = None) -> Tensor:
         """Zeros of this shape, by default in this tensor's type."""
     def new_ones(self, size: Any, dtype: Any = None) -> Tensor:
@@ -385,6 +389,12 @@ class TensorMethods:
         """This tensor as int16."""
     def bfloat16(self) -> Tensor:
         """This tensor as bfloat16."""
+    def bernoulli(self, p: Any = 0.5, seed: SupportsIndex | None = None) -> Tensor:
+        """Ones with the chance `p`, and else zeros, in the shape and the type of the input."""
+    def multinomial(self, num_samples: Any, replacement: builtins.bool = True, seed: Any = None) -> Any:
+        """Draws classes in proportion to each row's weights."""
+    def random_categorical(self, num_sample: Any, seed: Any = 0, dtype: Any = _dtypes.int64) -> Tensor:
+        """Draws classes, with replacement, from each row's logits. A seed of 0 is no seed."""
     def dot(self, other: Tensor) -> Tensor:
         """`numpy.dot`: sums over the last axis of `input` and the last but one of `other`."""
     def addmm(self, mat1: Tensor, mat2: Tensor, beta: SupportsFloat = 1, alpha: SupportsFloat = 1) -> Tensor:
@@ -467,12 +477,6 @@ class TensorMethods:
         """`ops.gather`. With `(dim, index)`, `ops.gather_elements`."""
     def __getitem__(self, index: Any) -> Tensor: ...
     def __setitem__(self, index: Any, value: Any) -> None: ...
-    def bernoulli(self, p: Any = 0.5, seed: SupportsIndex | None = None) -> Tensor:
-        """Ones with the chance `p`, and else zeros, in the shape and the type of the input."""
-    def multinomial(self, num_samples: Any, replacement: builtins.bool = True, seed: Any = None) -> Any:
-        """Draws classes in proportion to each row's weights."""
-    def random_categorical(self, num_sample: Any, seed: Any = 0, dtype: Any = _dtypes.int64) -> Tensor:
-        """Draws classes, with replacement, from each row's logits. A seed of 0 is no seed."""
     def tile(self, *dims: Any) -> Tensor:
         """Repeats the whole tensor so many times along each of its last axes."""
     def repeat_interleave(self, repeats: Any, axis: Any = None, *, dim: Any = None, output_size: Any = None) -> Tensor:
@@ -515,6 +519,36 @@ class TensorMethods:
         """Turns the plane of two axes by `k` quarters, from the first towards the second."""
     def unfold(self, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1) -> Tensor:
         """Each window as a column: (batch, channels x places in the window, windows)."""
+    def real(self) -> Tensor:
+        """The real parts."""
+    def imag(self) -> Tensor:
+        """The imaginary parts."""
+    def conj(self) -> Tensor:
+        """The complex conjugates."""
+    def angle(self) -> Tensor:
+        """The angle of each complex number."""
+    def adjoint(self) -> Tensor:
+        """The conjugates, with the last two axes swapped."""
+    def cholesky(self, upper: builtins.bool = False) -> Tensor:
+        """The lower `L` for which `L @ L.mH` is the input, or with `upper` its adjoint."""
+    def cholesky_solve(self, input2: Tensor, upper: builtins.bool = False) -> Tensor:
+        """The solution of `A @ x = input`, where `input2` is the Cholesky factor of `A`."""
+    def cholesky_inverse(self, upper: builtins.bool = False) -> Tensor:
+        """The inverse of the matrix that has this Cholesky factor."""
+    def triangular_solve(self, A: Tensor, upper: builtins.bool = True, transpose: builtins.bool = False, unitriangular: builtins.bool = False) -> tuple[Tensor, Tensor]:
+        """The solution of `A @ x = b` for one triangle of `A`, and a copy of `A`."""
+    def qr(self, some: builtins.bool = True) -> Any:
+        """The factors `q` and `r`. Without `some`, `q` is square."""
+    def geqrf(self) -> tuple[Tensor, ...]:
+        """`r` with the Householder vectors of `q` below its diagonal, and their scales."""
+    def orgqr(self, input2: Tensor) -> Tensor:
+        """The first columns of `q`, from the results of `geqrf`."""
+    def ormqr(self, input2: Tensor, input3: Tensor, left: builtins.bool = True, transpose: builtins.bool = False) -> Tensor:
+        """`ops.ormqr`, with `input2` for `tau` and `input3` for `other`."""
+    def lu_solve(self, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
+        """The solution of `A @ x = b`, from the packed LU factors of `A` and their pivots."""
+    def eigvals(self) -> Tensor:
+        """The complex eigenvalues of each matrix."""
     def fold(self, output_size: Sequence[SupportsIndex] | Tensor | SupportsIndex, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, dilation: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor = 0, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor = 1) -> Tensor:
         """The transpose of `unfold`: adds each column into its window of an image of `output_size`."""
     def col2im(self, output_size: Any, kernel_size: Any, dilation: Any, padding_value: Any, stride: Any) -> Tensor:
@@ -577,36 +611,6 @@ class TensorMethods:
         """Flips every bit."""
     def __array_ufunc__(self, ufunc: numpy.ufunc, manner: str, *inputs: Any, **options: Any) -> Any: ...
     def __array_function__(self, function: Callable[..., Any], kinds: Any, args: Any, options: dict[Any, Any]) -> Any: ...
-    def real(self) -> Tensor:
-        """The real parts."""
-    def imag(self) -> Tensor:
-        """The imaginary parts."""
-    def conj(self) -> Tensor:
-        """The complex conjugates."""
-    def angle(self) -> Tensor:
-        """The angle of each complex number."""
-    def adjoint(self) -> Tensor:
-        """The conjugates, with the last two axes swapped."""
-    def cholesky(self, upper: builtins.bool = False) -> Tensor:
-        """The lower `L` for which `L @ L.mH` is the input, or with `upper` its adjoint."""
-    def cholesky_solve(self, input2: Tensor, upper: builtins.bool = False) -> Tensor:
-        """The solution of `A @ x = input`, where `input2` is the Cholesky factor of `A`."""
-    def cholesky_inverse(self, upper: builtins.bool = False) -> Tensor:
-        """The inverse of the matrix that has this Cholesky factor."""
-    def triangular_solve(self, A: Tensor, upper: builtins.bool = True, transpose: builtins.bool = False, unitriangular: builtins.bool = False) -> tuple[Tensor, Tensor]:
-        """The solution of `A @ x = b` for one triangle of `A`, and a copy of `A`."""
-    def qr(self, some: builtins.bool = True) -> Any:
-        """The factors `q` and `r`. Without `some`, `q` is square."""
-    def geqrf(self) -> tuple[Tensor, ...]:
-        """`r` with the Householder vectors of `q` below its diagonal, and their scales."""
-    def orgqr(self, input2: Tensor) -> Tensor:
-        """The first columns of `q`, from the results of `geqrf`."""
-    def ormqr(self, input2: Tensor, input3: Tensor, left: builtins.bool = True, transpose: builtins.bool = False) -> Tensor:
-        """`ops.ormqr`, with `input2` for `tau` and `input3` for `other`."""
-    def lu_solve(self, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
-        """The solution of `A @ x = b`, from the packed LU factors of `A` and their pivots."""
-    def eigvals(self) -> Tensor:
-        """The complex eigenvalues of each matrix."""
     def erfinv_(self, *args: Any, **kwargs: Any) -> Tensor:
         """`erfinv`, with the result written over the input, which is returned."""
     def lstsq(self, A: Tensor) -> Tensor:
@@ -630,11 +634,11 @@ class TensorMethods:
     def tensor_split(self, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor, axis: SupportsIndex = 0, *, dim: SupportsIndex = ...) -> tuple[Tensor, ...]:
         """Cuts at some positions, or into so many parts, of which the first may be longer by one."""
     def vsplit(self, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
-        """Cuts the first axis at some positions, or into so many equal parts."""
+        """`tensor_split` along the first axis."""
     def hsplit(self, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
-        """Cuts the second axis, or a vector, at some positions or into so many equal parts."""
+        """`tensor_split` along the second axis, or of a vector."""
     def dsplit(self, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
-        """Cuts the third axis at some positions, or into so many equal parts."""
+        """`tensor_split` along the third axis."""
     def flipud(self) -> Tensor:
         """Reverses the first axis."""
     def fliplr(self) -> Tensor:

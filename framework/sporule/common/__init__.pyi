@@ -45,7 +45,7 @@ from sporule._core.dtypes import int8 as int8
 from sporule._core.dtypes import int_ as int_
 from sporule._core.dtypes import intc as intc
 from sporule._core.dtypes import intp as intp
-from sporule.common._utilities import is_tensor as is_tensor
+from sporule._ops.arrays.scalars import is_tensor as is_tensor
 from sporule._jit.api import jit as jit
 from sporule._jit.api import jit_class as jit_class
 from sporule.common._utilities import lazy_inline as lazy_inline

@@ -22,6 +22,7 @@ import sporule.nn._images
 import sporule.nn._layers
 import sporule.nn._losses
 import sporule.nn._margin_losses
+import sporule.nn._maths
 import sporule.nn._metrics
 import sporule.nn._norms
 import sporule.nn._optimizer
@@ -293,6 +294,7 @@ class Dense(sporule.nn._layers.Dense):
 class DenseBnAct(sporule.nn._convolutions.DenseBnAct):
     """`Dense`, and optionally batch norm and an activation."""
     def __init__(self, in_channels: SupportsIndex, out_channels: SupportsIndex, weight_init: Any = 'normal', bias_init: Any = 'zeros', has_bias: bool = True, has_bn: bool = False, momentum: SupportsFloat = 0.9, eps: SupportsFloat = 1e-05, activation: Any = None, alpha: SupportsFloat = 0.2, after_fake: bool = True) -> None: ...
+from sporule.nn._maths import DiGamma as DiGamma
 class Dice(sporule.nn._image_metrics.Dice):
     """The sum of the batches' Dice coefficients, over the number of samples."""
     def __init__(self, smooth: SupportsFloat = 1e-05) -> None: ...
@@ -404,6 +406,7 @@ class GaussianNLLLoss(sporule.nn._losses.GaussianNLLLoss, sporule.nn.LossBase):
 class GradAccumulationCell(sporule.nn._training.GradAccumulationCell):
     """The sum of the network's results for `micro_size` equal parts of the batch."""
     def __init__(self, network: sporule.nn._cell.Cell, micro_size: SupportsIndex) -> None: ...
+from sporule.nn._graph_cell import GraphCell as GraphCell
 class GroupNorm(sporule.nn._norms.GroupNorm):
     """Normalises each group of channels of each sample."""
     def __init__(self, num_groups: SupportsIndex, num_channels: SupportsIndex, eps: SupportsFloat = 1e-05, affine: bool = True, gamma_init: Any = 'ones', beta_init: Any = 'zeros', dtype: _DTypeLike = _dtypes.float32) -> None: ...
@@ -424,6 +427,7 @@ class HingeEmbeddingLoss(sporule.nn._margin_losses.HingeEmbeddingLoss, sporule.n
 class HuberLoss(sporule.nn._losses.HuberLoss, sporule.nn.LossBase):
     """Half the square of the difference, continued as a straight line beyond `delta`."""
     def __init__(self, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', delta: SupportsFloat = 1.0) -> None: ...
+from sporule.nn._maths import IGamma as IGamma
 from sporule.nn._wrappers import Identity as Identity
 class InstanceNorm1d(sporule.nn._norms.InstanceNorm1d):
     """`InstanceNorm2d` for inputs of shape (batch, channels, length)."""
@@ -451,6 +455,8 @@ class L1Loss(sporule.nn._losses.L1Loss, sporule.nn.LossBase):
 class L1Regularizer(sporule.nn._wrappers.L1Regularizer):
     """`scale * sum(abs(weights))`."""
     def __init__(self, scale: SupportsFloat) -> None: ...
+from sporule.nn._maths import LBeta as LBeta
+from sporule.nn._maths import LGamma as LGamma
 class LPPool1d(sporule.nn._pooling.LPPool1d, sporule.nn.LPPool2d):
     """`LPPool2d` over one axis."""
     def __init__(self, norm_type: SupportsFloat, kernel_size: SupportsIndex | Sequence[SupportsIndex] | Tensor, stride: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ceil_mode: bool = False) -> None: ...
@@ -524,6 +530,8 @@ class MSSSIM(sporule.nn._images.MSSSIM, sporule.nn.SSIM):
 class MarginRankingLoss(sporule.nn._margin_losses.MarginRankingLoss, sporule.nn.LossBase):
     """`max(0, margin - target * (input1 - input2))`, for targets of 1 or -1."""
     def __init__(self, margin: SupportsFloat = 0.0, reduction: Literal['mean', 'sum', 'none'] | str = 'mean') -> None: ...
+from sporule.nn._maths import MatDet as MatDet
+from sporule.nn._maths import MatInverse as MatInverse
 from sporule.nn._wrappers import MatMul as MatMul
 class MaxPool1d(sporule.nn._pooling.MaxPool1d, sporule.nn.MaxPool2d):
     """`MaxPool2d` over one axis."""
@@ -661,11 +669,17 @@ class ROC(sporule.nn._score_metrics.ROC):
 class RReLU(sporule.nn._activations.RReLU):
     """Scales each negative element by a random slope, whether or not the Cell is training."""
     def __init__(self, lower: SupportsFloat = 0.125, upper: SupportsFloat = 0.3333333333333333) -> None: ...
+class Range(sporule.nn._maths.Range):
+    """The numbers from `start` to before `limit`, as int32 or float32. A lone bound is `limit`."""
+    def __init__(self, start: SupportsFloat, limit: SupportsFloat | None = None, delta: SupportsFloat = 1) -> None: ...
 from sporule.nn._activations import ReLU as ReLU
 from sporule.nn._activations import ReLU6 as ReLU6
 class Recall(sporule.nn._metrics.Recall, sporule.nn.Precision, sporule.nn.Fbeta):
     """For each class, the share of its samples that are found."""
     def __init__(self, eval_type: Literal['classification'] | str = 'classification') -> None: ...
+class ReduceLogSumExp(sporule.nn._maths.ReduceLogSumExp):
+    """`log(sum(exp(x)))` along some axes, without overflow. An empty tuple means all of them."""
+    def __init__(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor, keep_dims: bool = False) -> None: ...
 class ReflectionPad1d(sporule.nn._wrappers.ReflectionPad1d, sporule.nn.ReflectionPad2d):
     """Pads the last axis with a mirror image."""
     def __init__(self, padding: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> None: ...

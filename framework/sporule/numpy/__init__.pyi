@@ -63,6 +63,8 @@ from sporule._core.dtypes import cdouble as cdouble
 from sporule._core.dtypes import cfloat as cfloat
 def choose(a: Any, choices: Any, mode: Literal['raise', 'wrap', 'clip'] | str = 'clip') -> Tensor:
     """For each element of `a`, the element of the choice that it numbers."""
+def clip(x: Any, xmin: Any = None, xmax: Any = None, dtype: Any = None) -> Tensor:
+    """The elements, kept within the bounds."""
 def column_stack(tup: Any) -> Tensor:
     """Joins matrices side by side. A vector is a column."""
 from sporule._core.dtypes import complex128 as complex128
@@ -257,6 +259,8 @@ def reshape(x: Tensor, new_shape: Any) -> Tensor:
     """The same elements in another shape."""
 def result_type(*arrays_and_dtypes: Any) -> Any:
     """The dtype that ops would combine these tensors, numbers and dtypes in."""
+def rint(x: Any, decimals: SupportsIndex = 0, *, dtype: Any = None) -> Tensor:
+    """`round`, with the result converted to `dtype`."""
 def roll(a: Tensor, shift: Any, axis: Any = None) -> Tensor:
     """Shifts elements, which wrap around."""
 def rollaxis(x: Tensor, axis: SupportsIndex, start: SupportsIndex = 0) -> Tensor:
@@ -290,7 +294,10 @@ def sum(a: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> 
 def swapaxes(input: Tensor, axis0: SupportsIndex, axis1: SupportsIndex) -> Tensor:
     """A view with two axes exchanged."""
 def take(a: Any, indices: Any, axis: SupportsIndex | None = None, mode: Literal['raise', 'wrap', 'clip'] | str = 'clip') -> Tensor:
-    """The elements or slices at these positions. `mode` says what a position outside means."""
+    """The elements or slices at these positions. `mode` says what a position outside means.
+
+    As in MindSpore and unlike in NumPy, a negative position counts from the end even with "clip".
+    """
 def take_along_axis(arr: Tensor, indices: Tensor, axis: SupportsIndex | None) -> Tensor:
     """An element for each index, which gives its position along `axis`."""
 def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:
@@ -343,149 +350,147 @@ def vstack(tup: Any) -> Tensor:
     """Joins matrices one above another. A vector is a row."""
 def where(condition: Any, x: Any = None, y: Any = None) -> Any:
     """`x` where the condition holds and `y` elsewhere, or with neither, where it holds."""
-def abs(*inputs: Any, dtype: Any = None) -> Tensor:
+def abs(x: Any, dtype: Any = None) -> Tensor:
     """Takes the absolute value of each element. This is `ops.abs`, with the result converted to `dtype`."""
-def absolute(*inputs: Any, dtype: Any = None) -> Tensor:
+def absolute(x: Any, dtype: Any = None) -> Tensor:
     """Takes the absolute value of each element. This is `ops.absolute`, with the result converted to `dtype`."""
-def add(*inputs: Any, dtype: Any = None) -> Tensor:
+def add(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Adds element by element, as `input + other` does. This is `ops.add`, with the result converted to `dtype`."""
 def amax(a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
 def amin(a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
-def arccos(*inputs: Any, dtype: Any = None) -> Tensor:
+def arccos(x: Any, dtype: Any = None) -> Tensor:
     """The inverse cosine. This is `ops.arccos`, with the result converted to `dtype`."""
-def arccosh(*inputs: Any, dtype: Any = None) -> Tensor:
+def arccosh(x: Any, dtype: Any = None) -> Tensor:
     """The inverse hyperbolic cosine. This is `ops.arccosh`, with the result converted to `dtype`."""
-def arcsin(*inputs: Any, dtype: Any = None) -> Tensor:
+def arcsin(x: Any, dtype: Any = None) -> Tensor:
     """The inverse sine. This is `ops.arcsin`, with the result converted to `dtype`."""
-def arcsinh(*inputs: Any, dtype: Any = None) -> Tensor:
+def arcsinh(x: Any, dtype: Any = None) -> Tensor:
     """The inverse hyperbolic sine. This is `ops.arcsinh`, with the result converted to `dtype`."""
-def arctan(*inputs: Any, dtype: Any = None) -> Tensor:
+def arctan(x: Any, dtype: Any = None) -> Tensor:
     """The inverse tangent. This is `ops.arctan`, with the result converted to `dtype`."""
-def arctan2(*inputs: Any, dtype: Any = None) -> Tensor:
+def arctan2(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The angle of the point (`other`, `input`). This is `ops.arctan2`, with the result converted to `dtype`."""
-def arctanh(*inputs: Any, dtype: Any = None) -> Tensor:
+def arctanh(x: Any, dtype: Any = None) -> Tensor:
     """The inverse hyperbolic tangent. This is `ops.arctanh`, with the result converted to `dtype`."""
 def around(a: Any, decimals: SupportsIndex = 0) -> Tensor:
     """Rounds to `decimals` places. A tie goes to the even neighbour."""
 def bartlett(M: SupportsIndex) -> Tensor:
     """`ops.bartlett_window`, symmetric and of `M` points."""
-def bitwise_and(*inputs: Any, dtype: Any = None) -> Tensor:
+def bitwise_and(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """`input & other`. This is `ops.bitwise_and`, with the result converted to `dtype`."""
-def bitwise_not(*inputs: Any, dtype: Any = None) -> Tensor:
+def bitwise_not(x: Any, dtype: Any = None) -> Tensor:
     """Flips every bit. This is `ops.invert`, with the result converted to `dtype`."""
-def bitwise_or(*inputs: Any, dtype: Any = None) -> Tensor:
+def bitwise_or(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """`input | other`. This is `ops.bitwise_or`, with the result converted to `dtype`."""
-def bitwise_xor(*inputs: Any, dtype: Any = None) -> Tensor:
+def bitwise_xor(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """`input ^ other`. This is `ops.bitwise_xor`, with the result converted to `dtype`."""
 def blackman(M: SupportsIndex) -> Tensor:
     """`ops.blackman_window`, symmetric and of `M` points."""
-def ceil(*inputs: Any, dtype: Any = None) -> Tensor:
+def ceil(x: Any, dtype: Any = None) -> Tensor:
     """Rounds up. This is `ops.ceil`, with the result converted to `dtype`."""
-def clip(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Keeps each element within the bounds, of which one may be None. This is `ops.clip`, with the result converted to `dtype`."""
-def copysign(*inputs: Any, dtype: Any = None) -> Tensor:
+def copysign(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The size of `x` with the sign of `other`. This is `ops.copysign`, with the result converted to `dtype`."""
-def cos(*inputs: Any, dtype: Any = None) -> Tensor:
+def cos(x: Any, dtype: Any = None) -> Tensor:
     """The cosine. This is `ops.cos`, with the result converted to `dtype`."""
-def cosh(*inputs: Any, dtype: Any = None) -> Tensor:
+def cosh(x: Any, dtype: Any = None) -> Tensor:
     """The hyperbolic cosine. This is `ops.cosh`, with the result converted to `dtype`."""
-def deg2rad(*inputs: Any, dtype: Any = None) -> Tensor:
+def deg2rad(x: Any, dtype: Any = None) -> Tensor:
     """Converts angles from degrees to radians. This is `ops.deg2rad`, with the result converted to `dtype`."""
-def divide(*inputs: Any, dtype: Any = None) -> Tensor:
+def divide(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The quotient: exact, or rounded towards zero ("trunc") or down ("floor"). This is `ops.divide`, with the result converted to `dtype`."""
-def dot(*inputs: Any, dtype: Any = None) -> Tensor:
+def dot(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """`numpy.dot`: sums over the last axis of `input` and the last but one of `other`. This is `ops.dot`, with the result converted to `dtype`."""
-def equal(*inputs: Any, dtype: Any = None) -> Tensor:
+def equal(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Tests `input == other` element by element. This is `ops.equal`, with the result converted to `dtype`."""
-def exp(*inputs: Any, dtype: Any = None) -> Tensor:
+def exp(x: Any, dtype: Any = None) -> Tensor:
     """Raises `e` to the power of each element. This is `ops.exp`, with the result converted to `dtype`."""
-def exp2(*inputs: Any, dtype: Any = None) -> Tensor:
+def exp2(x: Any, dtype: Any = None) -> Tensor:
     """2 to the power of each element. This is `ops.exp2`, with the result converted to `dtype`."""
-def expm1(*inputs: Any, dtype: Any = None) -> Tensor:
+def expm1(x: Any, dtype: Any = None) -> Tensor:
     """`exp(x) - 1`, exact near zero. This is `ops.expm1`, with the result converted to `dtype`."""
-def fix(*inputs: Any, dtype: Any = None) -> Tensor:
+def fix(x: Any, dtype: Any = None) -> Tensor:
     """Rounds towards zero. This is `ops.trunc`, with the result converted to `dtype`."""
-def floor(*inputs: Any, dtype: Any = None) -> Tensor:
+def floor(x: Any, dtype: Any = None) -> Tensor:
     """Rounds each element down to a whole number. This is `ops.floor`, with the result converted to `dtype`."""
-def floor_divide(*inputs: Any, dtype: Any = None) -> Tensor:
+def floor_divide(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Division that rounds down. This is `ops.floor_divide`, with the result converted to `dtype`."""
-def fmod(*inputs: Any, dtype: Any = None) -> Tensor:
+def fmod(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The remainder that has the dividend's sign. This is `ops.fmod`, with the result converted to `dtype`."""
-def gcd(*inputs: Any, dtype: Any = None) -> Tensor:
+def gcd(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The greatest common divisor. This is `ops.gcd`, with the result converted to `dtype`."""
-def greater(*inputs: Any, dtype: Any = None) -> Tensor:
+def greater(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Tests `input > other` element by element. This is `ops.greater`, with the result converted to `dtype`."""
-def greater_equal(*inputs: Any, dtype: Any = None) -> Tensor:
+def greater_equal(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Tests `input >= other` element by element. This is `ops.greater_equal`, with the result converted to `dtype`."""
 def hamming(M: SupportsIndex) -> Tensor:
     """`ops.hamming_window`, symmetric and of `M` points."""
 def hanning(M: SupportsIndex) -> Tensor:
     """`ops.hann_window`, symmetric and of `M` points."""
-def heaviside(*inputs: Any, dtype: Any = None) -> Tensor:
+def heaviside(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """1 where the input is positive, `values` where it is zero, and 0 elsewhere. This is `ops.heaviside`, with the result converted to `dtype`."""
-def hypot(*inputs: Any, dtype: Any = None) -> Tensor:
+def hypot(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """`sqrt(input ** 2 + other ** 2)`, without overflow. This is `ops.hypot`, with the result converted to `dtype`."""
-def invert(*inputs: Any, dtype: Any = None) -> Tensor:
+def invert(x: Any, dtype: Any = None) -> Tensor:
     """Flips every bit. This is `ops.invert`, with the result converted to `dtype`."""
-def isfinite(*inputs: Any, dtype: Any = None) -> Tensor:
+def isfinite(x: Any, dtype: Any = None) -> Tensor:
     """Whether each element is neither infinite nor NaN. This is `ops.isfinite`, with the result converted to `dtype`."""
-def isinf(*inputs: Any, dtype: Any = None) -> Tensor:
+def isinf(x: Any, dtype: Any = None) -> Tensor:
     """Whether each element is infinite. This is `ops.isinf`, with the result converted to `dtype`."""
-def isnan(*inputs: Any, dtype: Any = None) -> Tensor:
+def isnan(x: Any, dtype: Any = None) -> Tensor:
     """Whether each element is NaN. This is `ops.isnan`, with the result converted to `dtype`."""
-def isneginf(*inputs: Any, dtype: Any = None) -> Tensor:
+def isneginf(x: Any, dtype: Any = None) -> Tensor:
     """Whether each element is minus infinity. This is `ops.isneginf`, with the result converted to `dtype`."""
-def isposinf(*inputs: Any, dtype: Any = None) -> Tensor:
+def isposinf(x: Any, dtype: Any = None) -> Tensor:
     """Whether each element is plus infinity. This is `ops.isposinf`, with the result converted to `dtype`."""
-def lcm(*inputs: Any, dtype: Any = None) -> Tensor:
+def lcm(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The least common multiple. This is `ops.lcm`, with the result converted to `dtype`."""
-def less(*inputs: Any, dtype: Any = None) -> Tensor:
+def less(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Tests `input < other` element by element. This is `ops.less`, with the result converted to `dtype`."""
-def less_equal(*inputs: Any, dtype: Any = None) -> Tensor:
+def less_equal(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Tests `input <= other` element by element. This is `ops.less_equal`, with the result converted to `dtype`."""
 def linspace(start: Tensor | _Number, end: Tensor | _Number, steps: SupportsIndex) -> Tensor:
     """`steps` numbers, evenly from `start` to `end`."""
-def log(*inputs: Any, dtype: Any = None) -> Tensor:
+def log(x: Any, dtype: Any = None) -> Tensor:
     """Takes the natural logarithm of each element. A negative real number gives NaN. This is `ops.log`, with the result converted to `dtype`."""
-def log10(*inputs: Any, dtype: Any = None) -> Tensor:
+def log10(x: Any, dtype: Any = None) -> Tensor:
     """The logarithm to base 10. This is `ops.log10`, with the result converted to `dtype`."""
-def log1p(*inputs: Any, dtype: Any = None) -> Tensor:
+def log1p(x: Any, dtype: Any = None) -> Tensor:
     """`log(1 + x)`, exact near zero. This is `ops.log1p`, with the result converted to `dtype`."""
-def log2(*inputs: Any, dtype: Any = None) -> Tensor:
+def log2(x: Any, dtype: Any = None) -> Tensor:
     """The logarithm to base 2, exact at powers of 2. This is `ops.log2`, with the result converted to `dtype`."""
-def logaddexp(*inputs: Any, dtype: Any = None) -> Tensor:
+def logaddexp(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """`log(exp(input) + exp(other))`, without overflow. This is `ops.logaddexp`, with the result converted to `dtype`."""
-def logaddexp2(*inputs: Any, dtype: Any = None) -> Tensor:
+def logaddexp2(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """`log2(2 ** input + 2 ** other)`, without overflow. This is `ops.logaddexp2`, with the result converted to `dtype`."""
-def logical_and(*inputs: Any, dtype: Any = None) -> Tensor:
+def logical_and(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Whether both elements are other than zero. This is `ops.logical_and`, with the result converted to `dtype`."""
-def logical_not(*inputs: Any, dtype: Any = None) -> Tensor:
+def logical_not(x: Any, dtype: Any = None) -> Tensor:
     """Whether each element is zero. This is `ops.logical_not`, with the result converted to `dtype`."""
-def logical_or(*inputs: Any, dtype: Any = None) -> Tensor:
+def logical_or(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Whether either element is other than zero. This is `ops.logical_or`, with the result converted to `dtype`."""
-def logical_xor(*inputs: Any, dtype: Any = None) -> Tensor:
+def logical_xor(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Whether exactly one of the two elements is other than zero. This is `ops.logical_xor`, with the result converted to `dtype`."""
-def matmul(*inputs: Any, dtype: Any = None) -> Tensor:
+def matmul(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Multiplies matrices, stacks of matrices or vectors, as `input @ other` does. This is `ops.matmul`, with the result converted to `dtype`."""
 def max(a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
-def maximum(*inputs: Any, dtype: Any = None) -> Tensor:
+def maximum(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Takes the larger of each pair of elements. This is `ops.maximum`, with the result converted to `dtype`."""
 def min(a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> Tensor:
     """The extreme along some axes, among `initial` and the elements that `where` picks."""
-def minimum(*inputs: Any, dtype: Any = None) -> Tensor:
+def minimum(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Takes the smaller of each pair of elements. This is `ops.minimum`, with the result converted to `dtype`."""
-def mod(*inputs: Any, dtype: Any = None) -> Tensor:
+def mod(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The remainder that has the divisor's sign. This is `ops.remainder`, with the result converted to `dtype`."""
 def moveaxis(x: Tensor, source: SupportsIndex | Sequence[SupportsIndex] | Tensor, destination: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Tensor:
     """Moves axes to new places, and keeps the others in order."""
-def multiply(*inputs: Any, dtype: Any = None) -> Tensor:
+def multiply(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Multiplies element by element, as `input * other` does. This is `ops.multiply`, with the result converted to `dtype`."""
-def negative(*inputs: Any, dtype: Any = None) -> Tensor:
+def negative(x: Any, dtype: Any = None) -> Tensor:
     """`-input`. This is `ops.negative`, with the result converted to `dtype`."""
-def not_equal(*inputs: Any, dtype: Any = None) -> Tensor:
+def not_equal(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Tests `input != other` element by element. This is `ops.not_equal`, with the result converted to `dtype`."""
 def ones(shape: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
     """Makes a tensor of ones.
@@ -515,43 +520,41 @@ def ones_like(input: Tensor, dtype: _DTypeLike | None = None) -> Tensor:
         >>> ops.ones_like(Tensor([3.0, 4.0])).tolist()
         [1.0, 1.0]
     """
-def outer(*inputs: Any, dtype: Any = None) -> Tensor:
+def outer(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The outer product of two vectors. This is `ops.outer`, with the result converted to `dtype`."""
-def power(*inputs: Any, dtype: Any = None) -> Tensor:
+def power(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Raises each element to a power, as `input ** exponent` does. This is `ops.pow`, with the result converted to `dtype`."""
-def rad2deg(*inputs: Any, dtype: Any = None) -> Tensor:
+def rad2deg(x: Any, dtype: Any = None) -> Tensor:
     """Converts angles from radians to degrees. This is `ops.rad2deg`, with the result converted to `dtype`."""
-def radians(*inputs: Any, dtype: Any = None) -> Tensor:
+def radians(x: Any, dtype: Any = None) -> Tensor:
     """Converts angles from degrees to radians. This is `ops.deg2rad`, with the result converted to `dtype`."""
-def ravel(*inputs: Any, dtype: Any = None) -> Tensor:
+def ravel(x: Any, dtype: Any = None) -> Tensor:
     """All the elements, as a vector. This is `ops.ravel`, with the result converted to `dtype`."""
-def reciprocal(*inputs: Any, dtype: Any = None) -> Tensor:
+def reciprocal(x: Any, dtype: Any = None) -> Tensor:
     """Computes `1 / input` for each element. This is `ops.reciprocal`, with the result converted to `dtype`."""
-def remainder(*inputs: Any, dtype: Any = None) -> Tensor:
+def remainder(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """The remainder that has the divisor's sign. This is `ops.remainder`, with the result converted to `dtype`."""
-def rint(*inputs: Any, dtype: Any = None) -> Tensor:
-    """Rounds to `decimals` places. A tie goes to the even neighbour. This is `ops.round`, with the result converted to `dtype`."""
-def sign(*inputs: Any, dtype: Any = None) -> Tensor:
+def sign(x: Any, dtype: Any = None) -> Tensor:
     """-1, 0 or 1. NaN stays. A complex number is divided by its size. This is `ops.sign`, with the result converted to `dtype`."""
-def signbit(*inputs: Any, dtype: Any = None) -> Tensor:
+def signbit(x: Any, dtype: Any = None) -> Tensor:
     """Whether each element is negative, as -0.0 is here. This is `ops.signbit`, with the result converted to `dtype`."""
-def sin(*inputs: Any, dtype: Any = None) -> Tensor:
+def sin(x: Any, dtype: Any = None) -> Tensor:
     """The sine. This is `ops.sin`, with the result converted to `dtype`."""
-def sinh(*inputs: Any, dtype: Any = None) -> Tensor:
+def sinh(x: Any, dtype: Any = None) -> Tensor:
     """The hyperbolic sine. This is `ops.sinh`, with the result converted to `dtype`."""
-def sqrt(*inputs: Any, dtype: Any = None) -> Tensor:
+def sqrt(x: Any, dtype: Any = None) -> Tensor:
     """Takes the square root of each element. A negative real number gives NaN. This is `ops.sqrt`, with the result converted to `dtype`."""
-def square(*inputs: Any, dtype: Any = None) -> Tensor:
+def square(x: Any, dtype: Any = None) -> Tensor:
     """Multiplies each element by itself. This is `ops.square`, with the result converted to `dtype`."""
-def subtract(*inputs: Any, dtype: Any = None) -> Tensor:
+def subtract(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Subtracts element by element, as `input - other` does. This is `ops.subtract`, with the result converted to `dtype`."""
-def tan(*inputs: Any, dtype: Any = None) -> Tensor:
+def tan(x: Any, dtype: Any = None) -> Tensor:
     """The tangent. This is `ops.tan`, with the result converted to `dtype`."""
-def tanh(*inputs: Any, dtype: Any = None) -> Tensor:
+def tanh(x: Any, dtype: Any = None) -> Tensor:
     """Takes the hyperbolic tangent of each element. This is `ops.tanh`, with the result converted to `dtype`."""
-def true_divide(*inputs: Any, dtype: Any = None) -> Tensor:
+def true_divide(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
     """Divides element by element, as `input / other` does. This is `ops.true_divide`, with the result converted to `dtype`."""
-def trunc(*inputs: Any, dtype: Any = None) -> Tensor:
+def trunc(x: Any, dtype: Any = None) -> Tensor:
     """Rounds towards zero. This is `ops.trunc`, with the result converted to `dtype`."""
 def zeros(size: Sequence[SupportsIndex] | Tensor | SupportsIndex, dtype: _DTypeLike | None = None) -> Tensor:
     """Makes a tensor of zeros.

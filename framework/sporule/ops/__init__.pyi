@@ -558,6 +558,11 @@ class Cast(sporule._ops.operator.Operator):
     """
     def __init__(self) -> None: ...
     def __call__(self, x: Any, dst_type: Any) -> Any: ...
+class Cauchy(sporule._ops.operator.Operator):
+    """Draws of float32 from the Cauchy distribution, whose quartiles are `median ± sigma`."""
+    size: Any; median: Any; sigma: Any
+    def __init__(self, size: Sequence[SupportsIndex] | Tensor, median: SupportsFloat = 0.0, sigma: SupportsFloat = 1.0) -> None: ...
+    def __call__(self) -> Tensor: ...
 class Cdist(sporule._ops.operator.Operator):
     """The `p`-norm of the difference of each row of `x1` and each of `x2`."""
     p: Any
@@ -704,6 +709,11 @@ class Cosh(sporule._ops.operator.Operator):
     """The hyperbolic cosine."""
     def __init__(self) -> None: ...
     def __call__(self, input: Tensor) -> Tensor: ...
+class CountNonZero(sporule._ops.operator.Operator):
+    """How many elements along some axes, by default all, are not zero, as int64."""
+    dims: Any
+    def __init__(self, dims: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None) -> None: ...
+    def __call__(self, x: Tensor) -> Tensor: ...
 class CropAndResize(sporule._ops.operator.Operator):
     """Resizes boxes (y1, x1, y2, x2), in shares of channels-last images, to one size."""
     method: Any; extrapolation_value: Any
@@ -730,7 +740,10 @@ class Cummax(sporule._ops.operator.Operator):
     def __init__(self, axis: SupportsIndex) -> None: ...
     def __call__(self, input: Tensor) -> tuple[Tensor, Tensor]: ...
 class Cummin(sporule._ops.operator.Operator):
-    """The smallest element so far along an axis, and where it last occurred. NaN propagates."""
+    """The smallest element so far along an axis, and where it last occurred. NaN propagates.
+
+    As in MindSpore, the positions are int32, though those of `Cummax` are int64.
+    """
     axis: Any
     def __init__(self, axis: SupportsIndex) -> None: ...
     def __call__(self, input: Tensor) -> tuple[Tensor, Tensor]: ...
@@ -1492,6 +1505,11 @@ class LogMatrixDeterminant(sporule._ops.operator.Operator):
     """The sign of each determinant, and the logarithm of its size."""
     def __init__(self) -> None: ...
     def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]: ...
+class LogNormalReverse(sporule._ops.operator.Operator):
+    """Floats like the input, whose logarithms are normal with this mean and deviation."""
+    mean: Any; std: Any
+    def __init__(self, mean: SupportsFloat = 1.0, std: SupportsFloat = 2.0) -> None: ...
+    def __call__(self, input: Tensor) -> Tensor: ...
 class LogSoftmax(sporule._ops.operator.Operator):
     """Computes the logarithm of the softmax, without overflow.
 
@@ -1765,6 +1783,14 @@ class Multinomial(sporule._ops.operator.Operator):
     seed: Any; seed2: Any; dtype: Any
     def __init__(self, seed: SupportsIndex = 0, seed2: SupportsIndex = 0, dtype: _DTypeLike = _dtypes.int32) -> None: ...
     def __call__(self, x: Tensor, num_samples: SupportsIndex) -> Tensor: ...
+class MultinomialWithReplacement(sporule._ops.operator.Operator):
+    """Draws classes in proportion to each row's weights.
+
+    `seed` and `offset` fix the result, unless both are 0.
+    """
+    numsamples: Any; replacement: Any
+    def __init__(self, numsamples: SupportsIndex, replacement: bool = False) -> None: ...
+    def __call__(self, x: Tensor, seed: Any, offset: Any) -> Tensor: ...
 from sporule._transforms.composites import MultitypeFuncGraph as MultitypeFuncGraph
 class Mvlgamma(sporule._ops.operator.Operator):
     """The logarithm of the multivariate gamma function in `p` dimensions."""
@@ -3156,7 +3182,7 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor
 def chunk(input: Tensor, chunks: SupportsIndex, axis: SupportsIndex = 0, dim: SupportsIndex | None = None) -> Any:
     """At most `chunks` parts of one size, of which the last may be shorter."""
 def clamp(input: Tensor | _Number, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
-    """Keeps each element within the bounds, of which one may be None."""
+    """Keeps each element within the bounds, of which one may be None. A NaN bound gives NaN."""
 def clamp_(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """`clamp`, with the result written over the input, which is returned."""
 def clip_by_global_norm(x: Any, clip_norm: Any = 1.0, use_norm: Any = None) -> Any:
@@ -3295,7 +3321,7 @@ def dropout2d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> T
 def dropout3d(input: Tensor, p: SupportsFloat = 0.5, training: bool = True) -> Tensor:
     """`p` is the chance that a channel is dropped."""
 def dsplit(input: Tensor, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
-    """Cuts the third axis at some positions, or into so many equal parts."""
+    """`tensor_split` along the third axis."""
 def dstack(tensors: Sequence[Tensor]) -> Tensor:
     """Joins tensors along their third axis, after `atleast_3d`."""
 def dtype(input_x: Tensor) -> sporule._core.dtypes.Type:
@@ -3454,7 +3480,7 @@ def hinge_embedding_loss(inputs: Tensor, targets: Tensor, margin: SupportsFloat 
 def histc(input: Tensor, bins: SupportsIndex = 100, min: SupportsFloat = 0.0, max: SupportsFloat = 0.0) -> Tensor:
     """Counts the elements in each of `bins` equal parts of [min, max], or of their own range."""
 def hsplit(input: Tensor, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
-    """Cuts the second axis, or a vector, at some positions or into so many equal parts."""
+    """`tensor_split` along the second axis, or of a vector."""
 def hstack(tensors: Sequence[Tensor]) -> Tensor:
     """Joins tensors along their second axis, or vectors end to end."""
 def huber_loss(input: Tensor, target: Tensor, reduction: Literal['mean', 'sum', 'none'] | str = 'mean', delta: SupportsFloat = 1.0) -> Tensor:
@@ -3497,6 +3523,8 @@ def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | 
     """The real signal with this half spectrum, over two axes. The signal is cut or padded to the size given."""
 def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, norm: Literal['backward', 'forward', 'ortho'] | str | None = None) -> Tensor:
     """The real signal with this half spectrum, over some axes. The signal is cut or padded to the size given."""
+def is_complex(input: Tensor) -> bool:
+    """Whether the elements are complex numbers."""
 def is_floating_point(input: Tensor) -> bool:
     """Whether the elements are real floats, of any width."""
 def is_nonzero(input: Tensor) -> bool:
@@ -3626,7 +3654,7 @@ def multilabel_soft_margin_loss(input: Tensor, target: Tensor, weight: Any = Non
 def multinomial(input: Tensor, num_samples: Any, replacement: bool = True, seed: Any = None) -> Any:
     """Draws classes in proportion to each row's weights."""
 def multinomial_with_replacement(x: Tensor, seed: Any, offset: Any, numsamples: SupportsIndex, replacement: bool = False) -> Tensor:
-    """Draws classes in proportion to each row's weights. `seed` and `offset` fix the result."""
+    """Draws classes in proportion to each row's weights. See `MultinomialWithReplacement`."""
 def mv(mat: Tensor, vec: Tensor) -> Tensor:
     """The product of a matrix and a vector."""
 def mvlgamma(input: Tensor, p: SupportsIndex) -> Tensor:
@@ -3930,13 +3958,19 @@ def unstack(input_x: Tensor, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
 def value_and_grad(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False) -> Callable[..., Any]:
     """As `grad`, but the function gives the outputs of `fn` and then the gradients."""
 def vander(x: Tensor, N: SupportsIndex | None = None) -> Tensor:
-    """A row of falling powers for each element, from `N - 1`, by default `len(x) - 1`, to 0."""
+    """A row of falling powers for each element, from `N - 1`, by default `len(x) - 1`, to 0.
+
+    Integers give int64.
+    """
 def var(input: Tensor, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, ddof: SupportsIndex | bool = 0, keepdims: bool = False, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ..., keepdim: bool = ..., correction: SupportsIndex | bool = ...) -> Tensor:
     """The variance. The sum of the squares is divided by the count less `ddof`."""
 def var_mean(input: Tensor, axis: Any = None, ddof: SupportsIndex = 0, keepdims: bool = False) -> Any:
     """`var` and `mean`."""
 def vecdot(x: Tensor | _Number, y: Tensor | _Number, axis: SupportsIndex = -1) -> Tensor:
-    """The dot products along an axis of two tensors that broadcast. `x` is conjugated."""
+    """The dot products along an axis of two tensors that broadcast. Integers give int64.
+
+    `x` is conjugated.
+    """
 def vector_norm(x: Tensor, ord: SupportsFloat = 2, axis: Any = None, keepdims: bool = False, *, dtype: Any = None) -> Tensor:
     """The norm of the elements along some axes, taken as one vector."""
 def view_as(input: Tensor, other: Tensor) -> Tensor:
@@ -3952,7 +3986,7 @@ def vmap(fn: Any, in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
     goes to its own Cell.
     """
 def vsplit(input: Tensor, indices_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor) -> Any:
-    """Cuts the first axis at some positions, or into so many equal parts."""
+    """`tensor_split` along the first axis."""
 def vstack(inputs: Sequence[Tensor]) -> Tensor:
     """Joins tensors along their first axis. A vector is a row."""
 def zero_(input: Tensor) -> Tensor:
@@ -4176,7 +4210,7 @@ def ceil(input: Tensor) -> Tensor:
 def check_valid(bboxes: Tensor, img_metas: Tensor) -> Tensor:
     """Whether each box lies inside an image of (height, width, scale)."""
 def clip(input: Tensor | _Number, min: Tensor | _Number | None = None, max: Tensor | _Number | None = None) -> Tensor:
-    """Keeps each element within the bounds, of which one may be None."""
+    """Keeps each element within the bounds, of which one may be None. A NaN bound gives NaN."""
 from sporule import ops as _composite_
 composite = _composite_
 def conj(input: Tensor) -> Tensor:

@@ -131,14 +131,16 @@ def data_sink(fn: Callable[..., Any], dataset: Any, sink_size: SupportsIndex = 1
 
     The dataset starts again when it ends. With a `jit_config` or a signature, `fn` is compiled.
     """
-def export(net: sporule.nn._cell.Cell, *inputs: Any, file_name: str | os.PathLike[Any], file_format: str, input_names: Sequence[str] | None = None, output_names: Sequence[str] | None = None, dynamic_axes: dict[Any, Any] | None = None) -> None:
-    """Write a network and its Parameters as ONNX. The inputs are examples.
+def export(net: sporule.nn._cell.Cell | Callable[..., Any], *inputs: Any, file_name: str | os.PathLike[Any], file_format: str, input_names: Sequence[str] | None = None, output_names: Sequence[str] | None = None, dynamic_axes: dict[Any, Any] | None = None, processor: str | None = None) -> None:
+    """Write a network and its Parameters as "MINDIR", "ONNX" or "NATIVE". The inputs are examples.
 
     An axis is dynamic where an input has None in its shape, or where `dynamic_axes` lists it under
     the input's name. If that lists no input, `net.set_inputs` counts. A dict of axes names them.
-    The file computes what the network does out of training.
+    A MindIR file keeps the network's mode, and the others compute what it does out of training.
+    "NATIVE" is an object file for C programs, for this machine's processor or the one named.
     """
 from sporule.nn._metric_names import get_metric_fn as get_metric_fn
+from sporule.train._graph_files import load as load
 def load_checkpoint(ckpt_file_name: str | os.PathLike[Any], net: sporule.nn._cell.Cell | None = None, strict_load: bool = False, filter_prefix: str | Sequence[str] | None = None, dec_key: Any = None, dec_mode: str = 'AES-GCM', specify_prefix: str | Sequence[str] | None = None, choice_func: Callable[..., Any] | None = None, crc_check: bool = False, remove_redundancy: bool = False, format: Literal['ckpt', 'safetensors'] | str = 'ckpt') -> dict[str, Any]:
     """A file's Parameters and texts by name, which are also loaded into `net` if it is given.
 

@@ -93,15 +93,15 @@ class ExampleCall(NamedTuple):
                 cell.training = flag
         if settings := [self.names[n] for n in entry.pinned if n < len(self.names)]:
             raise ValueError(
-                f"For 'export', '{settings[0]}' gives an op a setting, such as an axis, which a file "
-                "cannot take as an input. Pass a Python value."
+                f"For 'export', '{settings[0]}' gives an op a setting, such as an axis, which a "
+                "file cannot take as an input. Pass a Python value."
             )
         if not set(entry.pinned).isdisjoint(entry.plan.graph.updates):
             raise ValueError("For 'export', a tensor that gives an op a setting must not change.")
         return entry
 
     def _most_general(self, can_hold: Callable[[CacheEntry], bool]) -> CacheEntry:
-        """If Python tests a dynamic size, a graph serves one outcome, unless it holds both paths."""
+        """If Python tests a dynamic size, a graph serves one outcome, unless it holds both."""
 
         def traced(has_hints: bool) -> CacheEntry:
             traces, arguments = (
