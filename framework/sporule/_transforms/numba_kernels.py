@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from sporule._core import check
@@ -68,7 +67,7 @@ class _CallNumba(Operator):
             if dtype in HALVES or dtype.kind == "c":
                 wanted = "of bools, integers, float32 or float64"
                 check.refuse("tensors", wanted, dtype, TypeError)
-        sizes: Sequence[Any] = grid or (
+        sizes: tuple[Any, ...] = grid or (
             ceiling_quotient(product(shapes[0]), THREADS),
             1,
             1,

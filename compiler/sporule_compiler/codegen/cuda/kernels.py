@@ -24,7 +24,7 @@ class _Deferred(Register):
         self.code, self.dtype, self.width, self._read = code, INT64, 1, read
 
     @property
-    def llvm(self) -> Any:  # type: ignore[override]
+    def llvm(self) -> Any:
         return self._read().llvm
 
 

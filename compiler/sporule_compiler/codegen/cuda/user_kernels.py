@@ -69,7 +69,9 @@ def _array(context: Any, code: ptx.PtxCode, kind: Any, itemsize: int, words: Wor
     strides: list[Register] = [math.prod(shape[n + 1 :], start=one) for n in range(kind.ndim)]
     data = code.builder.inttoptr(address.llvm, array.data.type)
     sizes, steps = ([x.llvm for x in registers] for registers in (shape, strides))
-    context.populate_array(array, data, sizes, steps, itemsize=one.llvm, meminfo=None)
+    context.populate_array(
+        array, data=data, shape=sizes, strides=steps, itemsize=one.llvm, meminfo=None
+    )
     return array._getvalue()
 
 
@@ -156,7 +158,7 @@ def simulate(
     arrays, rest = [], words[GRID_WORDS:]
     for rank, dtype in kernel.forms:
         (slot, offset, *shape), rest = rest[: 2 + rank], rest[2 + rank :]
-        memory = ctypes.c_char * (math.prod(shape) * dtype.itemsize)
+        memory: Any = ctypes.c_char * (math.prod(shape) * dtype.itemsize)
         arrays.append(
             np.ndarray(shape, dtype, memory.from_address(_words_at(frame)[slot] + offset))
         )

@@ -25,8 +25,11 @@ class Handle(IntEnum):
     # Which block the next outputs go to. They alternate, so an output can be the next input.
     TURN = auto()
     ARENA = auto()
-    OUTPUTS = ARENA + 2
-    END = OUTPUTS + 4
+    ARENA_BYTES = auto()
+    OUTPUTS = auto()
+    OUTPUTS_BYTES = auto()
+    OTHER_OUTPUTS = auto()
+    OTHER_OUTPUTS_BYTES = auto()
 
 
 class Copy(IntEnum):
@@ -55,7 +58,7 @@ class HandleLayout:
         self.copy_count = len(self._copies)
         self.slots = max(int(program.image[Table.SLOTS]) for program in programs)
         words = [
-            Handle.END,
+            len(Handle),
             MESSAGE_BYTES // 8,
             self.slots,
             len(Copy) * self.copy_count,

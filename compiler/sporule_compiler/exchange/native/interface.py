@@ -72,7 +72,7 @@ class Interface:
         with code.loop(0, self.layout.copy_count) as copy:
             words = handle + self.layout.copies
             call(code, "free", code.load(words, copy * len(Copy) + Copy.ADDRESS))
-        for word in (Handle.ZEROS, Handle.POOL, *range(Handle.ARENA, Handle.END, 2)):
+        for word in (Handle.ZEROS, Handle.POOL, Handle.ARENA, Handle.OUTPUTS, Handle.OTHER_OUTPUTS):
             call(code, "free", code.load(handle, word))
         call(code, "free", handle)
 

@@ -176,9 +176,13 @@ class Run:
         ):
             code.store(copy, Copy.IS_FILLED, 1)
         for position, shape in enumerate(shapes):
-            words = [code.load(frame, first + position), *shape, *[0] * (MOST_AXES - len(shape))]
-            for index, word in enumerate(words, position * _TENSOR_WORDS):
-                code.store(outputs, index, word)
+            words: list[Register | int] = [
+                code.load(frame, first + position),
+                *shape,
+                *[0] * (MOST_AXES - len(shape)),
+            ]
+            for index, value in enumerate(words, position * _TENSOR_WORDS):
+                code.store(outputs, index, value)
 
     def _place_outputs(
         self, program: Program, registers: Register, first: int

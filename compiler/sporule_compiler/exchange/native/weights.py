@@ -46,7 +46,8 @@ def _bytes_of(array: Array) -> NDArray[np.uint8]:
     if mirror := array.storage.mirror:
         mirror.share_with_host(array.storage)
     start, end = array.span()
-    return np.frombuffer((ctypes.c_char * (end - start)).from_address(start), np.uint8)
+    memory: Any = (ctypes.c_char * (end - start)).from_address(start)
+    return np.frombuffer(memory, np.uint8)
 
 
 def _aligned(nbytes: int) -> int:
