@@ -142,6 +142,22 @@ def test_a_loop_with_two_ways_out_runs_eagerly(tmp_path, lenient):
         assert nn.GraphCell(ms.load(built(tmp_path, body)))(Tensor([1.0, 0.0])).tolist() == [16, 0]
 
 
+def test_a_long_loop_on_a_number_is_not_unrolled(tmp_path):
+    def body(main, x):
+        test, turn, end = (FunctionBuilder(main.model, name) for name in ("test", "turn", "end"))
+        (y, count), (z, number), (last, _) = (
+            (function.input(VECTOR), function.input(VECTOR)) for function in (test, turn, end)
+        )
+        goes_on = test.op("ScalarLt", count, 200_000)
+        test.finish(test.choose(goes_on, turn.name, end.name, [y, count]))
+        following = turn.op("AddScalar", z, 1, 1), turn.op("ScalarAdd", number, 1)
+        turn.finish(turn.call(test.name, *following))
+        end.finish(last)
+        return main.call(test.name, x, 0)
+
+    assert nn.GraphCell(ms.load(built(tmp_path, body)))(ops.zeros(2)).tolist() == [200_000] * 2
+
+
 def test_a_long_chain_of_decided_branches_is_no_recursion(tmp_path):
     def body(main, x):
         last = FunctionBuilder(main.model, "last")

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sporule._capture.control import branch, loop, truth
+from sporule._capture.control import UNROLLED, branch, loop, truth
 from sporule._core import check, trees
 from sporule._core.frames import Site, users_line
 from sporule._core.graph_breaks import DeferredError, GraphBreak, GraphTooLarge
-from sporule._core.numbers import TracedNumber
+from sporule._core.numbers import TracedNumber, value_of
 from sporule._core.parameter import Parameter
 from sporule._core.state import Unguarded, state
 from sporule._core.tensor import Declaration, Tensor
@@ -31,9 +31,11 @@ from sporule.nn._graph_cell import _Graph
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Gradients, Value
 from sporule_compiler.ir.scope import Origin, originating
+from sporule_runtime.dtypes import BOOL
 
 # A file has several nodes for each op: they load its weights, and build its tuples.
 _MOST_STEPS = 10 * MOST_OPS
+_MOST_UNROLLED = 64
 _ORDERING = ("Depend", "UpdateState")
 _WRITING = ("Assign", "Inplace")
 
@@ -125,7 +127,7 @@ class _Run(Unguarded):
     """One call of a graph."""
 
     def __init__(self, contents: Contents, weights: Sequence[Parameter]) -> None:
-        self.contents, self.steps = contents, 0
+        self.contents, self.steps, self.turns = contents, 0, 0
         self.shared: dict[str, Any] = {name: _Partial(name) for name in contents.functions}
         self.shared.update(zip(contents.weights, weights))
         self.open_loops: list[str] = []
@@ -256,7 +258,7 @@ class _Run(Unguarded):
         if any(not _op_name(x) or _op_name(x).startswith(_WRITING) for x in nodes if x is not last):
             raise GraphBreak(f"the test of the loop {title!r} may have a side effect")
         # In a list, where a region sees it change.
-        carried = [arguments]
+        carried, site = [arguments], Site(users_line(), (id(nodes), 0), "loop")
 
         def ways() -> tuple[Any, _LastCall, _LastCall]:
             """Whether there is another turn, the call that makes it, and the call if not."""
@@ -269,12 +271,22 @@ class _Run(Unguarded):
                         return test == 0, _LastCall(otherwise, given), _LastCall(then, given)
             raise GraphBreak(f"the loop {title!r} does not start with its test")
 
+        def goes_on() -> Any:
+            """A test on Python's numbers unrolls the loop, but only for the first turns."""
+            verdict = truth(ways()[0])
+            self.turns += 1
+            if verdict is False or self.turns <= _MOST_UNROLLED:
+                return verdict
+            if state.trace.merge_failures[site] >= UNROLLED:
+                raise GraphBreak(f"the loop {title!r} is too long to unroll")
+            return TracedNumber(value_of(verdict, BOOL))
+
         def turn() -> None:
             carried[0] = self.call(*ways()[1], title).arguments
 
         self.open_loops.append(title)
         try:
-            loop(lambda: ways()[0], turn, Site(users_line(), (id(nodes), 0), "loop"))
+            loop(goes_on, turn, site)
             return ways()[2]
         finally:
             self.open_loops.pop()
