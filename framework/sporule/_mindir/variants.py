@@ -90,8 +90,8 @@ def _batch_norm(x: Tensor, weight: Any, bias: Any, mean: Any, variance: Any, *se
 
 
 def _max_pool(x: Tensor, *settings: Any) -> Any:
-    *window, _index_type = settings
-    return functional.max_pool2d(x, *window, return_indices=True)
+    kernel, stride, padding, dilation, ceil_mode, _index_type = settings
+    return functional.max_pool2d(x, kernel, stride, padding, dilation, ceil_mode, True)
 
 
 def _scatter_elements(x: Tensor, indices: Tensor, updates: Tensor, axis: int, reduce: str) -> Any:
