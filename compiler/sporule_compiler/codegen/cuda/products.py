@@ -54,9 +54,12 @@ class Operand(NamedTuple):
 
     @staticmethod
     def of(factor: Factor, binding: Binding) -> Operand:
+        def sized(size: Word, step: Word) -> tuple[Word, Word]:
+            # Even a copy that reads nothing, beyond the axis, must have an aligned address.
+            return size, select(equal(size, 1), 0, step)
+
         batch, free, depth = (
-            [(binding.size(n), binding.size(step)) for n, step in axes] or [(1, 1)]
-            for axes in factor[2:]
+            [sized(*map(binding.size, axis)) for axis in axes] or [(1, 0)] for axes in factor[2:]
         )
         is_adjacent = [bool(axes) and axes[-1][1] == 1 for axes in (factor.free, factor.depth)]
         for axes in (batch, free, depth):
@@ -86,8 +89,8 @@ class Operand(NamedTuple):
         inner, outer = (self.depth, self.free) if self.along_depth else (self.free, self.depth)
         run, (size, step) = CHUNK // self.dtype.itemsize, inner[-1]
         fits = (equal(step, 1) | equal(size, 1)) & (len(inner) == 1 or equal(size % run, 0))
-        for size, step in (*inner[:-1], *outer):
-            fits &= equal(step % run, 0) | equal(size, 1)
+        for _, step in (*inner[:-1], *outer):
+            fits &= equal(step % run, 0)
         return fits
 
     @property
@@ -147,7 +150,7 @@ class Product:
             return operand
         # Batches that share their factor share its copy.
         is_shared = all(step == 0 for _, step in operand.batch)
-        source = operand._replace(batch=[(1, 1)]) if is_shared else operand
+        source = operand._replace(batch=[(1, 0)]) if is_shared else operand
         batch, free, depth = source.sizes
         outer, inner = (free, depth) if operand.along_depth else (depth, free)
         across = ceiling(inner * operand.dtype.itemsize, CHUNK)
