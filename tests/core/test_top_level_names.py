@@ -105,3 +105,7 @@ def test_scaled_variance(mode, distribution, fan):
 def test_refusals(act):
     with pytest.raises(ValueError, match="For '"):
         act()
+
+
+def test_mint_shows_the_names_that_its_modules_import_in_mindspore():
+    assert ms.mint.nn.Cell is nn.Cell and ms.mint.functional is ms.mint.nn.functional
