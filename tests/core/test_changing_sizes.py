@@ -14,6 +14,12 @@ def normal(*shape):
     return Tensor(np.random.default_rng(sum(shape)).standard_normal(shape, np.float32))
 
 
+def count_traces(monkeypatch):
+    made, make = [], Plan.__init__
+    monkeypatch.setattr(Plan, "__init__", lambda *x, **y: made.append(1) or make(*x, **y))
+    return made
+
+
 class Convolutional(nn.Cell):
     def __init__(self):
         super().__init__()
@@ -42,7 +48,7 @@ class Attending(nn.Cell):
     ids=["convolution", "attention"],
 )
 def test_a_new_batch_size_needs_no_trace(kind, shape, monkeypatch):
-    network, made = kind(), []
+    network = kind()
     step = ms.value_and_grad(lambda x: network(x).square().mean(), 0, network.trainable_params())
 
     def results(size):
@@ -51,8 +57,7 @@ def test_a_new_batch_size_needs_no_trace(kind, shape, monkeypatch):
 
     for size in range(11, 18):
         results(size)
-    make = Plan.__init__
-    monkeypatch.setattr(Plan, "__init__", lambda *x, **y: made.append(1) or make(*x, **y))
+    made = count_traces(monkeypatch)
     general = {size: results(size) for size in (19, 70, 7)}
     assert not made
     general |= {size: results(size) for size in (1, 2, 6)}
@@ -86,3 +91,95 @@ def test_a_size_that_is_left_out_keeps_its_place():
     for size in range(2, 8):
         assert ops.adaptive_avg_pool2d(ops.ones((size, 1, 8, 8)), (None, 4)).shape[2:] == (8, 4)
     assert ops.adaptive_avg_pool2d(ops.ones((9, 1, 8, 8)), (4, None)).shape[2:] == (4, 8)
+
+
+def written(n):
+    cache = ops.zeros((2, 64, 3))
+    cache[:, n] = 1
+    cache[:, :n] += normal(2, n, 3)
+    return cache
+
+
+# What generating a text does with its length.
+GROWING = {
+    "join": lambda n: ops.cat([normal(2, n - 1, 4), normal(2, 1, 4)], 1),
+    "two lengths": lambda n: normal(n, 1) * normal(2 * n + 1),
+    "what is left": lambda n: ops.cat([normal(n), normal(64 - n)]),
+    "padding": lambda n: ops.pad(normal(n), (0, 64 - n)),
+    "filling": lambda n: ops.full((1, n), 2.5) + ops.ones((n,)),
+    "range": lambda n: ops.arange(n) + ops.arange(n, n + 1),
+    "slice of a table": lambda n: normal(64, 64)[n - 1 : n, :n] * 2,
+    "slice from the end": lambda n: normal(3, 64)[1, -n:],
+    "slice past the end": lambda n: normal(20)[3:n],
+    "position": lambda n: normal(64, 3)[n] + normal(64, 3)[-n],
+    "slice beside a tensor": lambda n: normal(3, 64)[Tensor([2, 0]), :n],
+    "write": written,
+    "shape as an attribute": lambda n: normal(2, 1, n).broadcast_to((2, 3, n)),
+    "diagonal as an attribute": lambda n: normal(3, n).triu(n - 3),
+}
+
+
+@pytest.mark.parametrize("function", GROWING.values(), ids=GROWING)
+def test_a_new_length_needs_no_trace_and_gives_the_same_bits(function, monkeypatch):
+    # Other tests may have left plans for these sizes, and then no line would be seen.
+    plans.clear()
+    for length in range(8, 12):
+        function(length)
+    made = count_traces(monkeypatch)
+    general = {length: function(length).tolist() for length in (12, 41, 5)}
+    assert not made
+    general |= {length: function(length).tolist() for length in (1, 2, 63)}
+    monkeypatch.setattr(operator, "general_plan", lambda *_: None)
+    plans.clear()
+    assert general == {length: function(length).tolist() for length in general}
+
+
+def test_a_position_that_keeps_changing_is_still_checked():
+    x = ops.arange(9)
+    assert [x[n].item() for n in range(-9, 9)] == [*range(9)] * 2
+    for position in (9, -10):
+        with pytest.raises(IndexError, match=f"index {position} is out of range"):
+            x[position]
+    with pytest.raises(TypeError, match="slice"):
+        x[:2.0]
+    assert x[True].shape == (1, 9)
+
+
+def test_gradients_pass_through_the_slices_of_a_loop():
+    def weighted(x):
+        return sum((x[:, n] * x[:, :n].sum(1)).sum() for n in range(x.shape[1]))
+
+    for length in (6, 7, 8, 9, 5):
+        x = normal(2, length)
+        expected = x.asnumpy().sum(1, keepdims=True) - x.asnumpy()
+        np.testing.assert_allclose(ms.grad(weighted)(x).asnumpy(), expected, atol=1e-5)
+
+
+def test_gradients_need_no_trace_for_a_length_that_is_also_an_argument(monkeypatch):
+    table = normal(64, 3)
+
+    def loss(x, table):
+        length = x.shape[0]
+        return (x * table[:length] * ops.arange(length)[:, None])[1:].sum()
+
+    gradient = ms.grad(loss, 1)
+    plans.clear()
+    for length in range(8, 13):
+        gradient(normal(length, 3), table)
+    made = count_traces(monkeypatch)
+    for length in (13, 40, 6):
+        x, expected = normal(length, 3), np.zeros((64, 3))
+        expected[:length] = x.asnumpy() * np.arange(length)[:, None]
+        np.testing.assert_allclose(gradient(x, table).asnumpy(), expected, rtol=1e-6)
+    assert not made
+
+
+def test_gradients_follow_images_of_changing_height(monkeypatch):
+    first, second = nn.Conv2d(2, 3, 3), nn.Conv2d(3, 2, 3)
+    gradient = ms.grad(lambda x: second(first(x).tanh()).square().sum())
+    general = {n: gradient(normal(2, 2, n, 5)).asnumpy() for n in (4, 5, 6, 7, 8, 12)}
+    monkeypatch.setattr(operator, "general_plan", lambda *_: None)
+    plans.clear()
+    for n in (8, 12):
+        expected = gradient(normal(2, 2, n, 5)).asnumpy()
+        np.testing.assert_allclose(general[n], expected, rtol=1e-5, atol=1e-7)

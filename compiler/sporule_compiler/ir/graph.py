@@ -131,7 +131,7 @@ class Input(Primitive):
     """An argument of a graph. Where `strides` is None its elements are in row-major order."""
 
     type: TensorType
-    strides: tuple[int, ...] | None = None
+    strides: Shape | None = None
     # A hint that the same contents will come again and again, as a Parameter's do.
     is_persistent: bool = False
 
@@ -225,7 +225,7 @@ def dims_of(values: Iterable[Value], *others: Any) -> set[Expression]:
         found.add(dim)
         return dim
 
-    # Inputs are all different, and have no sizes but those of their types.
+    # Inputs are all different, and a symbol in their strides is also in the type of one.
     kinds = {x.type if type(x.primitive) is Input else (x.primitive, x.type) for x in values}
     with_sizes((*others, *kinds), note)
     return found

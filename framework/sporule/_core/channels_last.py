@@ -10,6 +10,7 @@ import dataclasses
 import functools
 
 from sporule._core.state import live_tapes, process
+from sporule_compiler.ir.dimensions import hint_of
 from sporule_compiler.ir.graph import Graph, Input, TensorType, Value
 from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import move_axis
@@ -20,7 +21,7 @@ from sporule_runtime.memory import Array, ArrayLayout
 
 def _is_channels_last(x: Value) -> bool:
     strides = x.primitive.strides if isinstance(x.primitive, Input) else None
-    return strides is not None and x.ndim > 3 and strides[1] == 1 < strides[-1]
+    return strides is not None and x.ndim > 3 and strides[1] == 1 < (hint_of(strides[-1]) or 0)
 
 
 def with_images_turned(graph: Graph) -> tuple[Graph, list[int]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -27,6 +26,7 @@ from sporule_compiler.ir.dimensions import (
 from sporule_compiler.ir.graph import Graph, Value, symbols_of
 from sporule_compiler.pipeline.executable import Executable
 from sporule_compiler.primitives import strides, with_shape
+from sporule_runtime.dtypes import BOOL
 from sporule_runtime.memory import Array, ArrayLayout
 from sporule_runtime.running import BoundProgram
 
@@ -43,6 +43,21 @@ class _Views(NamedTuple):
         return [Array(base.storage, base.address + at, layout) for at, layout in self.places]
 
 
+class _Carrying(NamedTuple):
+    """A program whose last input is always this carrier."""
+
+    program: Runnable
+    carrier: Array
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        return self.program.run([*inputs, self.carrier])
+
+
+def carrier_of(size: int) -> Array:
+    """An empty input, which gives a graph a size that none of its other inputs has."""
+    return Array.empty(ArrayLayout.of((size, 0), BOOL))
+
+
 class Plan:
     def __init__(self, trace: Trace, result: Any, views: bool = False, is_op: bool = False) -> None:
         """With `views`, results share the first input's memory where strides can say so."""
@@ -55,6 +70,8 @@ class Plan:
         self.views = _views_of(self.graph, {}) if views and not self.is_symbolic else None
         # Whether it is run only at one set of sizes, though its graph has symbols.
         self._is_fixed = False
+        # The graph's last input, if the plan supplies that itself.
+        self.carrier: Array | None = None
         self.updates = self.graph.updates
         # The graph that runs, and the results that it leaves channels-last.
         turns = is_op and not views and not any(self._is_number)
@@ -72,17 +89,21 @@ class Plan:
         """Whether some of its sizes come from data."""
         return bool(self.graph.calls) and not self.graph.symbols <= symbols_of(self.graph.inputs)
 
-    def for_arrays(self, arrays: list[Array]) -> Plan | None:
+    def for_arrays(self, arrays: list[Array], carrier: Array | None = None) -> Plan | None:
         """A plan with this graph, for inputs of just these sizes, unless they break a guard."""
-        plan, graph = copy.copy(self), self.graph
-        plan._is_fixed = True
+        plan, graph = _new(Plan), self.graph
+        vars(plan).update(vars(self), _is_fixed=True, carrier=carrier)
         if self._has_views:
             sizes: dict[Atom, int] = {}
-            regions.bind((x.type for x in graph.inputs), (x.layout.shape for x in arrays), sizes)
+            shapes = (x.layout.shape for x in plan._inputs(arrays))
+            regions.bind((x.type for x in graph.inputs), shapes, sizes)
             if not all(constraint.holds(sizes) for constraint in graph.constraints):
                 return None
             plan.views = _views_of(graph, sizes)
         return plan if plan._bind(arrays)[0] else None
+
+    def _inputs(self, arrays: list[Array]) -> list[Array]:
+        return [*arrays, self.carrier] if self.carrier else arrays
 
     def __call__(self, tensors: Sequence[Tensor]) -> Any:
         """Run on the inputs: the arguments, followed by what the trace captured."""
@@ -104,7 +125,7 @@ class Plan:
         for position in self._images:
             outputs[position] = turned_back(outputs[position])
         for tape in state.tapes:
-            tape.record(self, arrays, outputs)
+            tape.record(self, self._inputs(arrays), outputs)
         if self._images:
             return self._result(list(map(_hiding_layout, outputs)))
         if self.structure is Tensor:
@@ -124,7 +145,9 @@ class Plan:
 
     def _bind(self, arrays: list[Array]) -> tuple[Any, bool]:
         context, executable = process.context, None if self.views else self.executable
-        program = executable.bound_for(arrays) if executable else self.views
+        program = executable.bound_for(self._inputs(arrays)) if executable else self.views
+        if executable and program and self.carrier:
+            program = _Carrying(program, self.carrier)
         is_simple = isinstance(program, BoundProgram) and program.is_simple and not self.updates
         is_simple &= self.structure is Tensor and not self._images
         if executable is None or executable.is_static or self._is_fixed:

@@ -156,9 +156,11 @@ class Trace:
         type: TensorType | ArrayLayout,
         memory: Array | None = None,
         shape: Shape | None = None,
+        strides: Shape | None = None,
     ) -> Tensor:
-        """A `shape` takes the place of the type's own."""
-        strides = type.strides if isinstance(type, ArrayLayout) and not type.is_dense else None
+        """A `shape` and `strides` take the place of the type's own."""
+        if strides is None and isinstance(type, ArrayLayout) and not type.is_dense:
+            strides = type.strides
         is_persistent = memory is not None and memory.storage.packed is not None
         value = Input(TensorType(shape or type.shape, type.dtype), strides, is_persistent)()
         if memory and memory.layout.nbytes <= _MOST_PINNED_BYTES:

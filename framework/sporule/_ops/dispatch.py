@@ -61,7 +61,8 @@ MOST_PLANS = 20_000
 plans = PlanCache[Plan](1000, MOST_PLANS)
 
 _ABSENT = inspect.Parameter.empty
-_ONLY_INT, _NUMBERS = frozenset({int}), frozenset({int, float})
+ONLY_INT, _NUMBERS = frozenset({int}), frozenset({int, float})
+_INT_OR_NONE = frozenset({int, type(None)})
 
 
 def write_dispatch(
@@ -106,8 +107,16 @@ def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
     if kind in _NUMBERS and role is Role.OPERAND:
         arrays.append(memory_of(trees.number_input(argument, kind)))
         return kind
-    if kind is tuple and _ONLY_INT.issuperset(map(type, argument)):
-        return argument
+    if kind is tuple or kind is list:
+        if ONLY_INT.issuperset(map(type, argument)):
+            return argument if kind is tuple else (list, *argument)
+        if role is Role.TREE and kind is tuple and (key := key_of_slices(argument)):
+            return key
+        if role is Role.TENSORS:
+            found = [x._array for x in argument if type(x) is Tensor and x._array]
+            if len(found) == len(argument):
+                arrays += found
+                return tuple([array.layout for array in found])
     if isinstance(argument, Tensor) and role is not Role.STATIC:
         if isinstance(argument, Encoded):
             _, encoding, parts = argument._parts()
@@ -123,6 +132,24 @@ def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
         structure = trees.flatten(lifted(described, argument), leaves := [], opens=Encoded)
     arrays += (found := [memory_of(trees.as_input(leaf)) for leaf in leaves])
     return structure, *[array.layout for array in found]
+
+
+def key_of_slices(index: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    """The key of an index that has only ints, slices of ints, None and an ellipsis."""
+    key: list[Any] = []
+    for item in index:
+        if type(item) is slice:
+            item = start, stop, step = item.start, item.stop, item.step
+            if not (
+                type(start) in _INT_OR_NONE
+                and type(stop) in _INT_OR_NONE
+                and type(step) in _INT_OR_NONE
+            ):
+                return None
+        elif type(item) not in _INT_OR_NONE and item is not ...:
+            return None
+        key.append(item)
+    return tuple(key)
 
 
 def _writes_reach_reads(arrays: list[Array], updates: Sequence[int]) -> bool:

@@ -1,8 +1,10 @@
-"""Plans with a symbolic size, for an op that keeps meeting new sizes, as a changing batch brings.
+"""Plans with a symbolic size, for an op that keeps meeting new sizes, as a changing batch or a
+growing text brings.
 
-The sizes of a call are those of its tensors and of its arguments that are shapes. Once three calls
-differ only in sizes that keep their proportions, the op is traced with a symbol for that scale. A
-later call on the same line then costs no trace. Other sizes stay fixed, so kernels stay as good.
+The sizes of a call are the shapes and strides of its tensors, and its arguments that are shapes or
+positions. Once three calls differ only in sizes that lie on a straight line, the op is traced with
+a symbol for the place on that line. A later call on the same line then costs no trace. Other sizes
+stay fixed, so kernels stay as good.
 """
 
 from __future__ import annotations
@@ -17,50 +19,58 @@ from typing import Any, NamedTuple
 from sporule._core import trees
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.numbers import as_number
-from sporule._core.plan import Plan, placeholder
+from sporule._core.plan import Plan, carrier_of, placeholder
 from sporule._core.tensor import Encoded, Tensor, memory_of
 from sporule._core.trace import Trace
 from sporule._ops.inputs import InputSpec, Role
 from sporule_compiler.ir.dimensions import Dim, Expression, new_symbol
+from sporule_compiler.ir.graph import TensorType
+from sporule_runtime.dtypes import BOOL
 
 _REMEMBERED_CALLS = 32
 _MOST_LINES = 64
 _MOST_FAMILIES = 4096
 
+# The shapes of a call's tensors, then their strides, then its arguments. None has its sign.
 _Sizes = tuple[int, ...]
 
 
 class _Line(NamedTuple):
-    """Each size is a fixed one or else, where it has a factor, that multiple of the scale."""
+    """Each size is its offset, plus its factor times the place on the line."""
 
-    fixed: _Sizes
+    offsets: _Sizes
     factors: _Sizes
-    # The position of a tensor's size that varies, which becomes the symbol.
+    # The position of a size that varies, which becomes the symbol. It is a tensor's if one varies.
     pivot: int
 
     @staticmethod
     def through(a: _Sizes, b: _Sizes, shown: int) -> _Line | None:
-        """The first `shown` sizes are those of tensors."""
-        varying = [n for n, (x, y) in enumerate(zip(a, b)) if x != y]
-        if not varying or varying[0] >= shown or min(a[n] for n in varying) < 2:
+        """The first `shown` sizes are the shapes of tensors."""
+        steps = [x - y for x, y in zip(a, b)]
+        varying = [n for n, step in enumerate(steps) if step]
+        if not varying or any(a[n] < 2 or b[n] < 2 for n in varying):
             return None
-        scale, pivot = (
-            math.gcd(*(a[n] for n in varying)),
-            min(varying, key=lambda n: (n >= shown, a[n])),
-        )
-        factors = tuple(size // scale if n in varying else 0 for n, size in enumerate(a))
-        line = _Line(tuple(0 if n in varying else size for n, size in enumerate(a)), factors, pivot)
-        return line if line.holds(b) else None
+        pivot = min(varying, key=lambda n: (n >= shown, abs(steps[n]), a[n]))
+        unit = math.gcd(*steps) * (1 if steps[pivot] > 0 else -1)
+        factors = tuple(step // unit for step in steps)
+        place = a[pivot] // factors[pivot]
+        return _Line(tuple(x - place * factor for x, factor in zip(a, factors)), factors, pivot)
 
     def at(self, pivot: Dim) -> list[Dim]:
-        scale = pivot // self.factors[self.pivot]
-        dims = [scale * factor + size for size, factor in zip(self.fixed, self.factors)]
-        return [pivot if f == self.factors[self.pivot] else x for x, f in zip(dims, self.factors)]
+        offset, factor = self.offsets[self.pivot], self.factors[self.pivot]
+        place = (pivot - offset) // factor
+        return [
+            pivot + (x - offset) if f == factor else place * f + x
+            for x, f in zip(self.offsets, self.factors)
+        ]
 
     def holds(self, sizes: _Sizes) -> bool:
-        # A size of 1 broadcasts, and ops treat it apart.
-        pivot = sizes[self.pivot]
-        return pivot > 1 and pivot % self.factors[self.pivot] == 0 and self.at(pivot) == [*sizes]
+        place = sizes[self.pivot] // self.factors[self.pivot]
+        for size, offset, factor in zip(sizes, self.offsets, self.factors):
+            # A size of 1 broadcasts, and ops treat it apart.
+            if size != place * factor + offset or (factor and size < 2):
+                return False
+        return True
 
 
 class _Family:
@@ -71,12 +81,16 @@ class _Family:
         self.plans: dict[_Line, Plan | None] = {}
 
     def line_for(self, sizes: _Sizes, shown: int) -> _Line | None:
-        if known := next((line for line in self.plans if line.holds(sizes)), None):
-            return known
+        # Copies, since another thread may add to these.
+        for known in reversed(list(self.plans)):
+            if known.holds(sizes):
+                return known
         lines = set[_Line]()
-        for earlier in self.recent if len(self.plans) < _MOST_LINES else ():
+        for earlier in list(self.recent):
             if line := _Line.through(sizes, earlier, shown):
                 if line in lines:
+                    for oldest in list(self.plans)[: 1 - _MOST_LINES]:
+                        self.plans.pop(oldest, None)
                     return line
                 lines.add(line)
         if sizes not in self.recent:
@@ -88,8 +102,8 @@ _families: dict[Hashable, _Family] = {}
 
 
 @functools.cache
-def _takes_sizes(annotation: Any) -> bool:
-    return annotation is Expression or any(map(_takes_sizes, typing.get_args(annotation)))
+def takes_sizes(annotation: Any) -> bool:
+    return annotation is Expression or any(map(takes_sizes, typing.get_args(annotation)))
 
 
 def _with_sizes(
@@ -98,12 +112,15 @@ def _with_sizes(
     """The arguments, with `change` applied to each int that is a size."""
 
     def changed(argument: Any) -> Any:
-        if type(argument) in (tuple, list):
-            return type(argument)(map(changed, argument))
-        return change(argument) if type(argument) is int else argument
+        kind = type(argument)
+        if kind is slice:
+            return slice(changed(argument.start), changed(argument.stop), argument.step)
+        if kind is tuple or kind is list:
+            return kind(map(changed, argument))
+        return change(argument) if kind is int else argument
 
     return [
-        changed(x) if spec.role is Role.STATIC and _takes_sizes(spec.annotation) else x
+        changed(x) if spec.role in (Role.STATIC, Role.TREE) and takes_sizes(spec.annotation) else x
         for spec, x in zip(inputs, args)
     ]
 
@@ -117,52 +134,62 @@ def general_plan(
     """A plan for this call that shares its graph with those of other sizes, if there is one."""
     given, leaves = list[int](), list[Any]()
 
-    def blank(size: int) -> int:
-        given.append(size)
-        return 0
+    def sign(size: int) -> bool:
+        given.append(abs(size))
+        return size < 0
 
-    skeleton = trees.flatten(_with_sizes(inputs, args, blank), leaves, opens=Encoded)
+    skeleton = trees.flatten(_with_sizes(inputs, args, sign), leaves, opens=Encoded)
     arrays = [memory_of(trees.as_input(leaf)) for leaf in leaves]
-    layouts = [array.layout for array in arrays]
-    forms: list[Hashable] = [(len(x.shape), x.dtype, x.is_dense or x.strides) for x in layouts]
-    # A Parameter keeps its packed copies only for a plan that knows its sizes.
-    forms += [array.layout for array in arrays if array.storage.packed is not None]
+    forms, shown, strides = list[Hashable](), list[int](), list[int]()
+    for array in arrays:
+        layout = array.layout
+        shown += layout.shape
+        # A Parameter keeps its packed copies only for a plan that knows its sizes.
+        forms.append((len(layout.shape), layout.dtype) if array.storage.packed is None else layout)
+        if not layout.is_dense:
+            strides += map(abs, layout.strides)
+            forms.append(tuple(stride < 0 for stride in layout.strides))
     if len(_families) >= _MOST_FAMILIES:
         _families.clear()
     key = op_key, skeleton, *forms
     family = _families.get(key) or _families.setdefault(key, _Family())
-    shown = [size for layout in layouts for size in layout.shape]
-    sizes = (*shown, *given)
+    sizes = (*shown, *strides, *given)
     if (line := family.line_for(sizes, len(shown))) is None:
         return None
+    size, is_shown = sizes[line.pivot], line.pivot < len(shown)
     try:
         if line not in family.plans:
             family.plans[line] = None
-            family.plans[line] = _traced(
-                line.at(new_symbol(sizes[line.pivot])), inputs, args, apply
-            )
+            symbol = new_symbol(size)
+            trace = Trace()
+            with trace.active():
+                placeholders = _placeholders(trace, line.at(symbol), len(shown), inputs, args)
+                if not is_shown:
+                    trace.add_input(TensorType((symbol, 0), BOOL))
+                family.plans[line] = apply(trace, placeholders)
         plan = family.plans[line]
-        return plan and plan.for_arrays(arrays)
+        return plan and plan.for_arrays(arrays, None if is_shown else carrier_of(size))
     except (Exception, GraphBreak):
         # A trace with the call's own sizes says what is wrong, if anything is.
         return None
 
 
-def _traced(
-    sizes: list[Dim],
-    inputs: Sequence[InputSpec],
-    args: Sequence[Any],
-    apply: Callable[[Trace, list[Any]], Plan],
-) -> Plan:
-    dims, leaves = iter(sizes), list[Any]()
+def _placeholders(
+    trace: Trace, sizes: list[Dim], shown: int, inputs: Sequence[InputSpec], args: Sequence[Any]
+) -> list[Any]:
+    """The arguments as inputs of `trace`, with these sizes in the place of their own."""
+    shapes, others, leaves = iter(sizes), iter(sizes[shown:]), list[Any]()
     structure = trees.flatten(args, leaves, opens=Encoded)
+
+    def signed(like: int) -> Dim:
+        return -next(others) if like < 0 else next(others)
 
     def symbolic(leaf: Any) -> Any:
         if not isinstance(leaf, Tensor):
             return placeholder(trace, leaf)
-        memory = memory_of(leaf)
-        return trace.add_input(memory.layout, memory, tuple(next(dims) for _ in leaf.shape))
+        layout = (memory := memory_of(leaf)).layout
+        strides = None if layout.is_dense else tuple(map(signed, layout.strides))
+        return trace.add_input(layout, memory, tuple(next(shapes) for _ in layout.shape), strides)
 
-    with (trace := Trace()).active():
-        placeholders = trees.unflatten(structure, iter(list(map(symbolic, leaves))))
-        return apply(trace, _with_sizes(inputs, placeholders, lambda _: as_number(next(dims))))
+    placeholders = trees.unflatten(structure, iter(list(map(symbolic, leaves))))
+    return _with_sizes(inputs, placeholders, lambda size: as_number(signed(size)))

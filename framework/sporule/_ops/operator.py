@@ -19,8 +19,8 @@ from sporule._core.plan import Plan, placeholder
 from sporule._core.state import Versioned, note_mutation, process, state
 from sporule._core.tensor import Encoded, Function, Tensor
 from sporule._core.trace import Trace
-from sporule._ops.dispatch import MOST_PLANS, plans, write_dispatch
-from sporule._ops.generalization import general_plan
+from sporule._ops.dispatch import MOST_PLANS, ONLY_INT, plans, write_dispatch
+from sporule._ops.generalization import general_plan, takes_sizes
 from sporule._ops.inputs import (
     InputSpec,
     Role,
@@ -163,7 +163,9 @@ class Operator(Versioned, Attributed):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # Programs make their ops anew on each call, so checked attributes are remembered.
         request: object = type(self)
-        if args or kwargs:
+        if len(args) == 1 and not kwargs and _is_simple(args[0]):
+            request = request, type(args[0]), args[0]
+        elif args or kwargs:
             leaves: list[Any] = []
             request = request, *kwargs, trees.flatten((*args, *kwargs.values()), leaves)
             if leaves:
@@ -269,16 +271,33 @@ class Operator(Versioned, Attributed):
         stops_at_nan = process.options.stop_at_nan
         origin = Origin(self.name, *(users_line() if stops_at_nan else ("", 0)))
 
-        def apply(trace: Trace, placeholders: list[Any]) -> Plan:
-            return Plan(trace, self._apply(trace, placeholders, origin), views, is_op=True)
+        attributes = _sized_attributes(type(self))
 
-        plan = None if stops_at_nan else general_plan(self._key, inputs, args, apply)
+        def apply(trace: Trace, placeholders: list[Any]) -> Plan:
+            op = self._resized(placeholders[len(inputs) :])
+            return Plan(trace, op._apply(trace, placeholders, origin), views, is_op=True)
+
+        plan = None
+        if not stops_at_nan:
+            given = [*args, *(getattr(self, x.name) for x in attributes)]
+            family = type(self) if attributes else self._key
+            plan = general_plan(family, [*inputs, *attributes], given, apply)
         if plan is None:
             with (trace := Trace()).active():
                 placeholders = [placeholder(trace, leaf) for leaf in leaves]
                 plan = apply(trace, trees.unflatten(structure, iter(placeholders)))
         forms = ((x.shape, x.dtype) for x in leaves if isinstance(x, Tensor))
-        return plans.keep(key, plan, (self._key, structure, *forms))
+        return plans.keep(key, plan, (self._key, structure, *forms), plan.is_symbolic)
+
+    def _resized(self, attributes: Sequence[Any]) -> Operator:
+        """This op, with symbols for some of the sizes among its attributes."""
+        if not attributes:
+            return self
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        for (name, _, annotation, _), value in zip(_sized_attributes(type(self)), attributes):
+            vars(twin)[name] = check.convert(name, value, annotation)
+        return twin
 
     def _apply(self, trace: Trace, args: Sequence[Any], origin: Origin) -> Any:
         inputs = _inputs_of(type(self))
@@ -344,6 +363,12 @@ class Operator(Versioned, Attributed):
         return check.convert(name, argument, annotation)
 
 
+def _is_simple(attribute: Any) -> bool:
+    """Whether its type and value tell it from any other, as those of an axis or a shape do."""
+    kind = type(attribute)
+    return kind in trees.PLAIN or (kind is tuple and ONLY_INT.issuperset(map(type, attribute)))
+
+
 def explain_error(
     operator: Operator, error: Exception, args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> None:
@@ -390,6 +415,15 @@ def _attributes_of(kind: type) -> tuple[inspect.Signature, dict[str, Any]]:
     manner, missing = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
     fields = [inspect.Parameter(x, manner, default=getattr(kind, x, missing)) for x in annotations]
     return inspect.Signature(fields), annotations
+
+
+@_once_per_class
+def _sized_attributes(kind: type) -> list[InputSpec]:
+    """All the attributes, as if they were inputs, of an op that has a size among them."""
+    annotations = _attributes_of(kind)[1]
+    if not any(map(takes_sizes, annotations.values())):
+        return []
+    return [InputSpec(name, Role.STATIC, x, None) for name, x in annotations.items()]
 
 
 @_once_per_class

@@ -13,7 +13,7 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sporule._core.graph_breaks import GraphBreak
-from sporule._core.plan import Plan
+from sporule._core.plan import Plan, carrier_of
 from sporule._core.plan_cache import PlanCache
 from sporule._core.row_tensor import as_gradient
 from sporule._core.state import live_tapes, state
@@ -26,7 +26,7 @@ from sporule_compiler.ir.graph import Data, TensorType, Value, ancestors, rebuil
 from sporule_compiler.transforms.autodiff import gradients
 from sporule_compiler.transforms.passes.staging import drop_custom_gradients
 from sporule_runtime.dtypes import BOOL
-from sporule_runtime.memory import Array, ArrayLayout, Storage, overlap
+from sporule_runtime.memory import Array, Storage, overlap
 
 # More work on the gradients, to be compiled with them. Equal ones must do the same.
 Postprocess = Callable[[list[Value]], list[Value]]
@@ -154,7 +154,7 @@ class Tape:
     def _varying(self) -> dict[tuple[int, int], int]:
         """The leaves' sizes that some plan has a symbol for, by the leaf's number and the axis."""
         leaves = set(self._leaves)
-        return {
+        found = {
             (number, axis): self._contents[number].layout.shape[axis]
             for plan, numbers, _ in self._entries
             if plan.is_symbolic
@@ -163,6 +163,10 @@ class Tape:
             for axis, dim in enumerate(value.shape)
             if not isinstance(dim, int)
         }
+        # A carrier's size stays fixed unless a tensor has it too. Each of a loop's slices has one.
+        carriers = {numbers[-1] for plan, numbers, _ in self._entries if plan.carrier}
+        shown = {size for (number, _), size in found.items() if number not in carriers}
+        return {place: size for place, size in found.items() if size in shown}
 
     def _general(
         self,
@@ -185,9 +189,15 @@ class Tape:
                 -1 - sizes.index(n) if (number, axis) in varying else n
                 for axis, n in enumerate(layout.shape)
             )
-            forms.append((layout.dtype, layout.is_dense or layout.strides, *shape))
+            forms.append((layout.dtype, *shape))
+        # The plan reads saved arrays with the strides that they have now.
+        strides = [
+            (number, array.layout.strides)
+            for number, array in enumerate(self._contents)
+            if self._roots[number] == number and not array.layout.is_dense
+        ]
         entries = [(plan.graph, plan.views is None, *rest) for plan, *rest in self._entries]
-        key = *entries, *forms, request
+        key = *entries, *forms, *strides, request
         if key not in _general_backwards:
             symbols, general = {size: new_symbol(size) for size in sizes}, None
             with contextlib.suppress(Exception, GraphBreak):
@@ -196,7 +206,7 @@ class Tape:
         if (general := _general_backwards.get(key)) is None:
             return None
         plan, saved = general
-        carriers = [Array.empty(ArrayLayout.of((size, 0), BOOL)) for size in sizes]
+        carriers = list(map(carrier_of, sizes))
         arrays = [*map(memory_of, seeds), *(self._contents[number] for number in saved), *carriers]
         fixed = plan.for_arrays(arrays)
         return None if fixed is None else (fixed, saved, list(map(wrap, carriers)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -13,16 +13,20 @@ from sporule._core.tensor import Tensor
 from sporule._ops.arrays.assignment import _Overwrite, _stored
 from sporule._ops.arrays.scatter import gather_elements
 from sporule._ops.arrays.selection import _fitted_mask, _MaskAsIndices
-from sporule._ops.inputs import Indices, Operand, Tree, Variable
+from sporule._ops.dispatch import key_of_slices
+from sporule._ops.inputs import Indices, Operand, Role, Tree, Variable
 from sporule._ops.operator import Operator
 from sporule._ops.promotion import exact_dtype
-from sporule._ops.spellings import method
+from sporule._ops.spellings import function_of, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.constraints import ErrorTemplate, require
 from sporule_compiler.ir.dimensions import Dim, Expression, Shape, ceiling_quotient, larger, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives.indexing import Sources
 from sporule_runtime.dtypes import ANY, BOOL, INT64, INTEGERS, DType
+
+# An index. Its ints and the bounds of its slices are sizes, which a plan may have a symbol for.
+_Items = Annotated[tuple[check.Size | slice | Any, ...], Role.TREE]
 
 
 class Gather(Operator, dtypes=ANY, aliases="dim=axis"):
@@ -150,8 +154,11 @@ def _basic(x: Value, items: list[Any]) -> Value:
 
 
 class _Index(Operator, views=True):
-    def compute(self, x: Value, index: Tree) -> Value:
+    def compute(self, x: Value, index: _Items) -> Value:
         return primitives.alias(_basic(x, _spelled_out(index, x.ndim)))
+
+
+_index = function_of(_Index())
 
 
 def _addressed(x: Value, items: list[Any]) -> tuple[Sources, Shape, list[Value]]:
@@ -178,7 +185,7 @@ def _addressed(x: Value, items: list[Any]) -> tuple[Sources, Shape, list[Value]]
 
 
 class _IndexByTensors(Operator, dtypes=ANY):
-    def compute(self, x: Value, index: Tree) -> Value:
+    def compute(self, x: Value, index: _Items) -> Value:
         items = _spelled_out(index, x.ndim)
         x = _basic(x, items)
         sources, _, positions = _addressed(x, items)
@@ -259,6 +266,8 @@ def _without_masks(x: Tensor, items: tuple[Any, ...]) -> tuple[Tensor, tuple[Any
 
 @method("__getitem__")
 def _get_item(self: Tensor, index: Any) -> Tensor:
+    if key_of_slices(items := index if type(index) is tuple else (index,)):
+        return _index(self, items)
     self, items = _without_masks(self, _items_of(index))
     has_tensors = any(isinstance(item, Tensor) for item in items)
     return (_IndexByTensors if has_tensors else _Index)()(self, items)
@@ -273,7 +282,7 @@ def _set_item(self: Tensor, index: Any, value: Any) -> None:
         return _FillMasked()(self, items[0], value)
     self, items = _without_masks(self, items)
     whole = slice(None)
-    view = _Index()(self, tuple(whole if isinstance(item, Tensor) else item for item in items))
+    view = _index(self, tuple(whole if isinstance(item, Tensor) else item for item in items))
     if not any(isinstance(item, Tensor) for item in items):
         _Overwrite()(view, value)
         return
