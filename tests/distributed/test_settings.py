@@ -52,3 +52,7 @@ def test_a_parallel_step_needs_init():
     network = nn.Dense(2, 2)
     with pytest.raises(RuntimeError, match=r"communication\.init"):
         nn.TrainOneStepCell(network, nn.SGD(network.trainable_params()))
+
+
+def test_a_process_outside_a_job_is_the_only_rank():
+    assert (ms.mint.distributed.get_rank(), ms.mint.distributed.get_world_size()) == (0, 1)

@@ -17,6 +17,14 @@ CALLS = {
         lambda x, at: (mint.cat([x, at[:, None]], dim=1), mint.stack([at, x[:, 0]], -1)),
         (np.float32(np.c_[X, AT]), np.float32(np.c_[AT, X[:, 0]])),
     ),
+    "sizes_by_keyword": (
+        lambda x, at: (x.reshape(shape=(3, 2)), x.view(shape=[6]), x.permute(dims=(1, 0))),
+        (X.reshape(3, 2), X.ravel(), X.T),
+    ),
+    "repeats": (
+        lambda x, at: (x.broadcast_to(2, -1, 3), x.broadcast_to(shape=X.shape), x.tile(dims=(2,))),
+        (np.stack([X, X]), X, np.tile(X, 2)),
+    ),
     "cat_empty": (lambda x, at: mint.concat([mint.zeros(0), x], 1), X),
     "flatten": (
         lambda x, at: (x[None].flatten(1), x[None].flatten(0, 1), mint.flatten(x), x.flatten("F")),
@@ -170,6 +178,7 @@ def test_ops_on_python_values():
         (lambda x: x.to("Ascend"), ValueError, "'to'.*'CPU' or 'GPU'"),
         (lambda x: mint.empty(2, device="disk"), ValueError, "'empty'.*'disk'"),
         (lambda x: x.flatten(0, 1, 2), TypeError, "'flatten'"),
+        (lambda x: x.reshape(6, shape=(6,)), TypeError, "by position.*by keyword"),
         (lambda x: x.stride(2), ValueError, "'dim'"),
         (lambda x: mint.cat([x, None]), TypeError, "'tensors'"),
         (lambda x: mint.repeat_interleave(x, 2, output_size=3), ValueError, "'output_size'"),

@@ -97,8 +97,8 @@ def destroy_process_group(group: str | None = None) -> None:
 
 @check.arguments
 def get_world_size(group: str | None = None) -> int:
-    """How many ranks a group has, by default the world."""
-    return len(get_process_group_ranks(group))
+    """How many ranks a group has, by default the world. It is 1 outside a job."""
+    return len(get_process_group_ranks(group)) if group or is_initialized() else 1
 
 
 @check.arguments

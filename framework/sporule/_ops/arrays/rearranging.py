@@ -76,9 +76,9 @@ tile = function_of(Tile())
 
 
 @method("tile")
-def _tile(self: Tensor, *dims: Any) -> Tensor:
+def _tile(self: Tensor, *counts: Any, dims: Any = None) -> Tensor:
     """Repeats the whole tensor so many times along each of its last axes."""
-    return tile(self, _unpacked(dims))
+    return tile(self, _unpacked(counts, dims))
 
 
 @entry(ANY, aliases="dim=axis")

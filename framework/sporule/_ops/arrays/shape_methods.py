@@ -9,7 +9,15 @@ from sporule._core import check
 from sporule._core import dtypes as public
 from sporule._core.state import state
 from sporule._core.tensor import Tensor, memory_of
-from sporule._ops.arrays.shapes import _unpacked, cast, identity, reshape, swapaxes, transpose
+from sporule._ops.arrays.shapes import (
+    _unpacked,
+    broadcast_to,
+    cast,
+    identity,
+    reshape,
+    swapaxes,
+    transpose,
+)
 from sporule._ops.spellings import entry, method
 from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.transforms.effects import on_host
@@ -82,9 +90,15 @@ def _contiguous(self: Tensor) -> Tensor:
 
 
 @method("reshape")
-def _reshape(self: Tensor, *shape: Any) -> Tensor:
+def _reshape(self: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
     """Arranges the elements in another shape, given size by size or whole. See `ops.Reshape`."""
-    return reshape(self, _unpacked(shape))
+    return reshape(self, _unpacked(sizes, shape))
+
+
+@method("broadcast_to")
+def _broadcast_to(self: Tensor, shape: Any, *sizes: Any) -> Tensor:
+    """`ops.broadcast_to`, with the shape given size by size or whole."""
+    return broadcast_to(self, _unpacked((shape, *sizes)))
 
 
 @entry(NUMBERS)
@@ -100,11 +114,12 @@ def _view(input: Value, dtype: DType) -> Value:
 
 
 @method("view")
-def _view_as_given(self: Tensor, *shape: Any) -> Tensor:
+def _view_as_given(self: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
     """Reshapes this tensor, as `ops.Reshape` does, or reads its bytes as another dtype.
 
     Args:
-        shape: The new sizes, one by one or as a tuple, of which one may be -1. Or else a dtype.
+        sizes: The new sizes, one by one or as a tuple, of which one may be -1. Or else a dtype.
+        shape: The new sizes, if they are given by keyword.
 
     Returns:
         The reshaped tensor. Given a dtype, it is a copy of the same bytes, read as that dtype.
@@ -113,15 +128,15 @@ def _view_as_given(self: Tensor, *shape: Any) -> Tensor:
         >>> ops.zeros((2, 6)).view(3, -1).shape
         (3, 4)
     """
-    if len(shape) == 1 and isinstance(shape[0], (public.Type, type)):
-        return _view(self, shape[0])
-    return reshape(self, _unpacked(shape))
+    if len(sizes) == 1 and isinstance(sizes[0], (public.Type, type)) and shape is None:
+        return _view(self, sizes[0])
+    return reshape(self, _unpacked(sizes, shape))
 
 
 @method("permute")
-def _permute(self: Tensor, *axis: Any) -> Tensor:
+def _permute(self: Tensor, *axis: Any, dims: Any = None) -> Tensor:
     """A view with the axes in this order."""
-    return transpose(self, _unpacked(axis))
+    return transpose(self, _unpacked(axis, dims))
 
 
 @method("transpose")

@@ -465,8 +465,12 @@ ones_like = function_of(OnesLike())
 _alias = function_of(_Alias())
 
 
-def _unpacked(given: tuple[Any, ...]) -> Any:
-    """`f(2, 3)` and `f((2, 3))` mean the same."""
+def _unpacked(given: tuple[Any, ...], by_keyword: Any = None) -> Any:
+    """`f(2, 3)`, `f((2, 3))` and `f(shape=(2, 3))` mean the same."""
+    if by_keyword is not None:
+        if given:
+            raise TypeError(f"{given} is given by position, and {by_keyword} by keyword too.")
+        given = (by_keyword,)
     if len(given) != 1 or kind_of(given[0]) or getattr(given[0], "ndim", None) == 0:
         return given
     return given[0]
@@ -494,7 +498,6 @@ def squeeze(input: Value, axis: Axes | None = None) -> Value:
     return Squeeze(() if axis is None else axis).compute(input)
 
 
-@method()
 def broadcast_to(input: Tensor, shape: Sequence[Any]) -> Tensor:
     """Repeats axes of size 1, and adds leading axes, to reach a shape. See `ops.BroadcastTo`."""
     return BroadcastTo(shape)(input)  # type: ignore[arg-type]

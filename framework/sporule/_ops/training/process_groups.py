@@ -47,8 +47,8 @@ def _fill(name: str, target: Tensor, value: Tensor) -> None:
 
 @check.arguments
 def get_rank(group: str | None = None) -> int:
-    """This process's place in a group, by default the world."""
-    return _group(group or _WORLD).rank
+    """This process's place in a group, by default the world. It is 0 outside a job."""
+    return _group(group or _WORLD).rank if group or GlobalComm.INITED else 0
 
 
 @check.arguments
