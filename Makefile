@@ -7,7 +7,7 @@ GENERATED := $(wildcard tests/*/test_generated_*.py tests/*/*/test_generated_*.p
 # mypy reads a stub in the place of its module, unless it is given the module by name.
 STUBS = $(shell find framework -name '*.pyi' ! -name __init__.pyi ! -name tensor_methods.pyi)
 
-.PHONY: train test quick checked aarch64 lint stubs reference wheel gpu-check record-release
+.PHONY: train test quick checked mindone aarch64 lint stubs reference wheel gpu-check record-release
 .DEFAULT_GOAL := train
 
 train: .venv/installed-examples
@@ -21,6 +21,16 @@ quick:
 
 checked:
 	SPORULE_CHECKED=1 $(MAKE) test ARGS="tests/ops/test_records.py $(GENERATED) $(ARGS)"
+
+# mindone needs older packages than .venv has, so it has a folder and a process of its own.
+# The newer huggingface_hub registers a plugin of pytest, which the older one lacks.
+mindone: .venv/installed-test build/mindone/installed
+	PYTHONPATH=build/mindone $(BIN)/python -m pytest --disable-plugin-autoload tests/mindone $(ARGS)
+
+build/mindone/installed: tests/mindone/requirements.txt $(BIN)/pip
+	rm -rf build/mindone
+	$(BIN)/python -m pip install --disable-pip-version-check --no-deps --target build/mindone -r $<
+	@touch $@
 
 # Fetches what it needs into build/aarch64.
 aarch64: $(BIN)/pip

@@ -22,6 +22,11 @@ def pytest_configure(config):
     sporule.set_context(device_target=config.getoption("device"))
 
 
+def pytest_terminal_summary(terminalreporter, config):
+    if config.args_source is config.ArgsSource.TESTPATHS:
+        terminalreporter.line("The tests in tests/mindone are not among these: run `make mindone`.")
+
+
 @pytest.fixture(params=[sporule.GRAPH_MODE, sporule.PYNATIVE_MODE], ids=["graph", "pynative"])
 def mode(request):
     with within_context(mode=request.param):
