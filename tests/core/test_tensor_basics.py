@@ -188,3 +188,21 @@ def test_printing():
 def test_bad_arguments(misuse, error, words):
     with pytest.raises(error, match=words):
         misuse()
+
+
+def test_in_looks_at_every_element():
+    x = Tensor([[1.0, 2.0], [3.0, 4.0]])
+    assert 4 in x and np.float32(1) in x and Tensor([3.0, 0.0]) in x
+    assert 5 not in x and Tensor([2.0, 1.0]) not in x and "1" not in x and None not in x
+    assert 1 in Tensor(1) and 1 not in x[:0]
+
+
+def test_round_gives_a_tensor():
+    assert round(Tensor([0.5, 1.5, -2.75])).tolist() == [0, 2, -3]
+    assert round(Tensor([0.25, 17.0]), -1).tolist() == [0, 20]
+
+
+def test_lerp_reaches_its_ends_exactly():
+    start, end = Tensor([1e8, -np.inf]), Tensor([0.25, 1.0])
+    assert start[0].lerp(end[0], 1.0).item() == 0.25
+    assert start[1].lerp(end[1], 0.5).item() == -np.inf

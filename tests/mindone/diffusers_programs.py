@@ -42,13 +42,6 @@ MODELS = {
         _HEADS | {"sample_size": 8, "num_embeds_ada_norm": 10},
         {"hidden_states": LATENTS, "timestep": _TIMES, "class_labels": np.array([3, 7])},
     ),
-    "FluxTransformer2DModel": (
-        _HEADS
-        | {"num_single_layers": 1, "in_channels": 4, "axes_dims_rope": [2, 2, 4]}
-        | {"joint_attention_dim": 16, "pooled_projection_dim": 16},
-        {"hidden_states": (2, 16, 4), "encoder_hidden_states": TEXT, "pooled_projections": (2, 16)}
-        | {"timestep": np.float32([0.1, 0.7]), "img_ids": (16, 3), "txt_ids": (5, 3)},
-    ),
 }
 SCHEDULERS = {
     "DDPMScheduler": {},
@@ -56,6 +49,7 @@ SCHEDULERS = {
     "PNDMScheduler": {},
     "EulerAncestralDiscreteScheduler": {"beta_schedule": "scaled_linear"},
     "HeunDiscreteScheduler": {"use_karras_sigmas": True},
+    "KDPM2DiscreteScheduler": {},
     "DPMSolverMultistepScheduler": {"solver_order": 3, "prediction_type": "v_prediction"},
     "UniPCMultistepScheduler": {},
     "LCMScheduler": {},

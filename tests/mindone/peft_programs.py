@@ -86,6 +86,7 @@ def two_adapters(side):
     results = {"other": _logits(side, side.with_drawn_weights(model))}
     model.base_model.set_adapter(["default", "other"])
     results["both"] = _logits(side, model)
+    model.set_adapter("default")
     model.base_model.delete_adapter("other")
     return results | {"first": _logits(side, model)}
 

@@ -132,7 +132,7 @@ record("DivNoNan", lambda x, y: np.where(y == 0, 0, x / y), TWO, FLOATS)
 record("SquaredDifference", lambda x, y: (x - y) ** 2, TWO, NUMBERS)
 record(
     "Lerp",
-    lambda a, b, w: a + w * (b - a),
+    lambda a, b, w: np.where(abs(w) < 0.5, a + w * (b - a), b - (1 - w) * (b - a)),
     [Sample([3, 5], [5], [3, 1]), Sample([4], [4], 0.25)],
     FLOATS,
     "lerp .lerp",

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from sporule._core.numbers import kind_of
+from sporule._core.tensor import Tensor
 from sporule._ops.elementwise.base import _Binary, _Comparison, _operator, _Unary
 from sporule._ops.inputs import Operand
 from sporule._ops.operator import Operator
-from sporule._ops.spellings import function_of
+from sporule._ops.spellings import function_of, method
 from sporule_compiler import primitives
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import cast
@@ -190,3 +192,10 @@ logical_or = function_of(LogicalOr(), "logical_or")
 logical_xor = function_of(LogicalXor(), "logical_xor")
 logical_not = function_of(LogicalNot(), "logical_not")
 invert = function_of(Invert(), "invert", "bitwise_not", "__invert__")
+
+
+@method("__contains__")
+def _contains(self: Tensor, element: object) -> bool:
+    """Whether any element equals this number, or this tensor where the two broadcast."""
+    is_comparable = isinstance(element, Tensor | complex) or kind_of(element)
+    return bool(is_comparable and (self == element).any())

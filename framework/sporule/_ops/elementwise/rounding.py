@@ -93,6 +93,11 @@ def round(input: Tensor, decimals: int = 0) -> Tensor:
     return Round(decimals)(input)
 
 
+@method("__round__")
+def _round(self: Tensor, ndigits: int = 0) -> Tensor:
+    return round(self, ndigits)
+
+
 def _sign(x: Value) -> Value:
     x = primitives.stop_gradient(x)
     return x if x.dtype == BOOL else select(x > 0, 1, select(x < 0, -1, x))
@@ -292,7 +297,9 @@ class Lerp(Operator, dtypes=FLOATS, wide=True):
     """`start + weight * (end - start)`."""
 
     def compute(self, start: Operand, end: Operand, weight: Operand) -> Value:
-        return start + weight * (end - start)
+        # Going from the nearer end reaches both exactly, and lets the other be infinite.
+        is_early = absolute(weight) < 0.5
+        return select(is_early, start, end) + select(is_early, weight, weight - 1) * (end - start)
 
 
 class Addcmul(Operator, dtypes=FLOATS, wide=True):
