@@ -8,7 +8,7 @@ import torch
 from tests.mindone.comparison import generator, normal
 from tests.mindone.configurations import IMAGE, VOCABULARY
 
-BATCH, LENGTH = 2, 8
+BATCH, LENGTH, MOST_IMAGE_TOKENS = 2, 8, 64
 
 
 def tokens(name, *shape, below=VOCABULARY // 2):
@@ -36,19 +36,20 @@ def _patches(config):
     return {"pixel_values": normal("patches", (BATCH * 16, 3 * area)), "image_grid_thw": grid}
 
 
-def _with_places_for_pictures(model, text, pictures):
-    """The text, with as many image tokens in it as the model makes features."""
-    with torch.no_grad():
-        given = {name: torch.tensor(x) for name, x in pictures.items()}
-        features = model.get_image_features(**given)
-    while isinstance(features, tuple | list) and isinstance(features[0], tuple | list):
-        features = features[0]
-    features = torch.cat(list(features)) if isinstance(features, tuple | list) else features
-    count = features.numel() // features.shape[-1] // BATCH
-    ids = np.insert(text["input_ids"], [2] * count, model.config.image_token_id, axis=1)
-    if "image_grid_thw" in pictures:
-        ids[:, 1] = getattr(model.config, "vision_start_token_id", 4)
-    return pictures | {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+def _with_image_tokens(model, inputs, token):
+    """The text gets the most image tokens that the model accepts, which is one for each feature."""
+    for count in range(MOST_IMAGE_TOKENS, 0, -1):
+        ids = np.insert(inputs["input_ids"], [2] * count, token, axis=1)
+        if "image_grid_thw" in inputs:
+            ids[:, 1] = getattr(model.config, "vision_start_token_id", 4)
+        found = inputs | {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+        try:
+            with torch.no_grad():
+                model(**{name: torch.tensor(x) for name, x in found.items()})
+        except (IndexError, RuntimeError, ValueError):
+            continue
+        break
+    return found
 
 
 def inputs_for(model, extra):
@@ -63,17 +64,18 @@ def inputs_for(model, extra):
             found["attention_mask"][1, -2:] = 0
     if "decoder_input_ids" in names and config.is_encoder_decoder:
         found["decoder_input_ids"] = tokens("answer")
+    if "bbox" in names:
+        found["bbox"] = np.sort(tokens("boxes", BATCH, LENGTH, 4, below=1000))
     if "pixel_values" in names:
         is_patched = "image_grid_thw" in names
-        pictures = _patches(config) if is_patched else {"pixel_values": _pictures(config)}
-        pictures |= {name: x for name, x in extra.items() if name == "image_sizes"}
-        if hasattr(config, "image_token_id") and hasattr(model, "get_image_features"):
-            pictures = _with_places_for_pictures(model, found, pictures)
-        found |= pictures
+        found |= _patches(config) if is_patched else {"pixel_values": _pictures(config)}
     elif "input_values" in names and "input_ids" not in names:
         found["input_values"] = normal("sound", (BATCH, 2000))
     elif "input_features" in names and "input_ids" not in names:
         bins = _setting(config, "num_mel_bins", 80)
         frames = 2 * _setting(config, "max_source_positions", 8)
         found["input_features"] = normal("spectrum", (BATCH, bins, frames))
-    return {name: x for name, x in (found | extra).items() if x is not None}
+    found = {name: x for name, x in (found | extra).items() if x is not None}
+    token = getattr(getattr(config, "vlm_config", config), "image_token_id", None)
+    is_mixed = token and {"input_ids", "pixel_values"} <= found.keys() and "input_ids" not in extra
+    return _with_image_tokens(model, found, token) if is_mixed else found

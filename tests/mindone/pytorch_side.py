@@ -25,7 +25,7 @@ CHECKED = {
     "mixtral": ("MixtralForCausalLM", {}, _TEXT),
     "gpt2": ("GPT2LMHeadModel", {}, _TEXT),
     "bert": ("BertForMaskedLM", {}, _TEXT),
-    "t5": ("T5ForConditionalGeneration", {"decoder_start_token_id": 0}, _TEXT),
+    "t5": ("T5ForConditionalGeneration", {}, _TEXT),
     "bart": ("BartForConditionalGeneration", {}, _TEXT),
     "whisper": ("WhisperForConditionalGeneration", {"max_source_positions": 8}, _TEXT),
     # Given labels, mindone's ViT calls the loss of a language model.
@@ -42,15 +42,12 @@ CHECKED = {
 
 
 def _build(kind, settings):
-    def make():
-        config = kind.config_class.from_dict(copy.deepcopy(settings), attn_implementation="eager")
-        return kind(config).eval()
-
-    with torch.device("meta"):
-        if (count := make().num_parameters()) > MOST_WEIGHTS:
-            raise ValueError(f"The configuration is not tiny: it has {count} weights.")
+    config = kind.config_class.from_dict(copy.deepcopy(settings), attn_implementation="eager")
     torch.manual_seed(0)
-    return make()
+    model = kind(config).float().eval()
+    if (count := model.num_parameters()) > MOST_WEIGHTS:
+        raise ValueError(f"The configuration is not tiny: it has {count} weights.")
+    return model
 
 
 def _seed_weights(model):
@@ -74,9 +71,10 @@ def _generate(model, inputs):
     return prompt, {"tokens": model.generate(**given, **GREEDY).numpy()}
 
 
-def record(path, kind, changes, extra, generates=True, defaults=None):
+def record(path, kind, changes, extra, generates=True, parts=None):
     """Save all that `sporule_side.Replay` needs to run the same model, and what it should give."""
-    settings = changed(shrink((defaults or kind.config_class()).to_dict()), changes)
+    given = {name: transformers.AutoConfig.for_model(x).to_dict() for name, x in (parts or {}).items()}
+    settings = changed(shrink(kind.config_class(**given).to_dict()), changes)
     model = _build(kind, settings)
     drawn, kept = _seed_weights(model)
     inputs = inputs_for(model, extra)

@@ -19,9 +19,10 @@ def _tensors(arrays):
 class Replay:
     """The model of a file that `pytorch_side.record` wrote, loaded as a checkpoint is."""
 
-    def __init__(self, path):
+    def __init__(self, path, module=None):
         self.record = record = comparison.load(path)
-        kind = getattr(importlib.import_module(f"mindone.{record['module']}"), record["class"])
+        home = importlib.import_module(f"mindone.{module or record['module']}")
+        kind = getattr(home, record["class"])
         config = getattr(transformers, record["config"]).from_dict(record["settings"])
         state = {name: comparison.weight(*x) for name, x in record["drawn"].items()}
         # mindone renames some parameters, so each is known by its values.

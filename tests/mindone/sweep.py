@@ -57,9 +57,11 @@ def run_pytorch(name, file, module, path):
     from tests.mindone.special_cases import SPECIAL, Case
 
     def run(**options):
-        case, home = SPECIAL.get(name, Case()), importlib.import_module(module)
+        # One of mindone's files has a misspelt name.
+        home = importlib.import_module(module.replace("modeling_bama", "modeling_bamba"))
+        case = SPECIAL.get(name, Case())
         kind = getattr(home, case.kind or _chosen_class(file, home))
-        record(path, kind, case.changes, case.inputs, defaults=case.defaults, **options)
+        record(path, kind, case.changes, case.inputs, parts=case.parts, **options)
 
     if (failure := _attempt(run)) and not _attempt(run, generates=False):
         return {"tokens": failure}
@@ -70,7 +72,7 @@ def run_sporule(name, file, module, path):
     from tests.mindone.sporule_side import Replay
 
     try:
-        replay = Replay(path)
+        replay = Replay(path, module)
     except Exception as error:
         return {"loading": _failure(error)}
     if failure := _attempt(replay.check_outputs):
