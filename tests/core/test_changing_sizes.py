@@ -145,6 +145,35 @@ def test_a_position_that_keeps_changing_is_still_checked():
     assert x[True].shape == (1, 9)
 
 
+def test_a_loop_over_the_positions_of_a_growing_tensor_makes_no_plan_for_each():
+    def doubled(length):
+        x, result = normal(2, length), ops.zeros((2, 1, length))
+        for row in range(2):
+            for column in range(length):
+                result[row, :, column] = x[Tensor(row), column] + x[..., column - length][row]
+        assert result[:, 0].tolist() == (x * 2).tolist()
+
+    plans.clear()
+    doubled(5)
+    before = len(plans)
+    doubled(200)
+    assert len(plans) - before < 20
+
+
+@pytest.mark.parametrize(
+    "index",
+    [(2, ..., -3), (None, 1, None, slice(1, 3), 2), (..., 2, None), (1, slice(None), [3, 0], 2)]
+    + [(np.array([True, False, True]), 3), (slice(None, None, -1), -2, [[1], [4]], np.int64(3))],
+    ids=str,
+)
+def test_positions_read_and_write_as_in_numpy(index):
+    values = np.arange(360).reshape(6, 5, 4, 3)
+    x, expected = Tensor(values).T[:, ::-1], values.T[:, ::-1]
+    assert x[index].tolist() == expected[index].tolist()
+    x[index] = expected[index] = -1
+    assert x.tolist() == expected.tolist()
+
+
 def test_gradients_pass_through_the_slices_of_a_loop():
     def weighted(x):
         return sum((x[:, n] * x[:, :n].sum(1)).sum() for n in range(x.shape[1]))

@@ -9,7 +9,7 @@ import numpy as np
 from sporule._core import check
 from sporule._core.numbers import TracedNumber, kind_of
 from sporule._core.state import state
-from sporule._core.tensor import Tensor
+from sporule._core.tensor import Tensor, wrap
 from sporule._ops.arrays.assignment import _Overwrite, _stored
 from sporule._ops.arrays.scatter import gather_elements
 from sporule._ops.arrays.selection import _fitted_mask, _MaskAsIndices
@@ -24,6 +24,7 @@ from sporule_compiler.ir.dimensions import Dim, Expression, Shape, ceiling_quoti
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives.indexing import Sources
 from sporule_runtime.dtypes import ANY, BOOL, INT64, INTEGERS, DType
+from sporule_runtime.memory import Array, ArrayLayout
 
 # An index. Its ints and the bounds of its slices are sizes, which a plan may have a symbol for.
 _Items = Annotated[tuple[check.Size | slice | Any, ...], Role.TREE]
@@ -264,23 +265,54 @@ def _without_masks(x: Tensor, items: tuple[Any, ...]) -> tuple[Tensor, tuple[Any
     return x, tuple(plain)
 
 
+def _at_positions(x: Tensor, items: tuple[Any, ...]) -> tuple[Tensor, tuple[Any, ...]]:
+    """The part of `x` that the ints pick, with their axes kept, and the index with 0 for them.
+
+    A loop over positions then needs one plan. A trace or a tape has to see the positions.
+    """
+    if int not in map(type, items) or (array := x._array) is None:
+        return x, items
+    if state.trace is not None or state.tapes or state.precision:
+        return x, items
+    layout, axis, offset = array.layout, 0, 0
+    shape, zeroed = list(layout.shape), list(items)
+    for place, item in enumerate(items):
+        if item is ...:
+            axis = len(shape) - sum(later is not None for later in items[place + 1 :])
+        elif item is not None:
+            # The op refuses an index that does not fit. The ends are common, and have their plans.
+            is_inner = type(item) is int and item not in (0, -1) and 0 <= axis < len(shape)
+            if is_inner and -shape[axis] <= item < shape[axis]:
+                offset += item % shape[axis] * layout.strides[axis] * layout.dtype.itemsize
+                shape[axis], zeroed[place] = 1, 0
+            axis += 1
+    part = tuple(shape)
+    if part == layout.shape:
+        return x, items
+    layout = ArrayLayout.of(part, layout.dtype, layout.strides)
+    return wrap(Array(array.storage, array.address + offset, layout)), tuple(zeroed)
+
+
 @method("__getitem__")
 def _get_item(self: Tensor, index: Any) -> Tensor:
     if key_of_slices(items := index if type(index) is tuple else (index,)):
-        return _index(self, items)
-    self, items = _without_masks(self, _items_of(index))
+        return _index(*_at_positions(self, items))
+    self, items = _at_positions(*_without_masks(self, _items_of(index)))
     has_tensors = any(isinstance(item, Tensor) for item in items)
     return (_IndexByTensors if has_tensors else _Index)()(self, items)
 
 
 @method("__setitem__")
 def _set_item(self: Tensor, index: Any, value: Any) -> None:
-    items = _items_of(index)
     if isinstance(value, list | tuple | np.ndarray):
         value = Tensor(value, self.dtype)
+    if key_of_slices(items := index if type(index) is tuple else (index,)):
+        _Overwrite()(_index(*_at_positions(self, items)), value)
+        return
+    items = _items_of(index)
     if len(items) == 1 and _is_mask(items[0]) and not getattr(value, "ndim", 0):
         return _FillMasked()(self, items[0], value)
-    self, items = _without_masks(self, items)
+    self, items = _at_positions(*_without_masks(self, items))
     whole = slice(None)
     view = _index(self, tuple(whole if isinstance(item, Tensor) else item for item in items))
     if not any(isinstance(item, Tensor) for item in items):

@@ -23,6 +23,18 @@ from sporule_compiler.ir.graph import Value
 from sporule_runtime.dtypes import ANY
 
 
+def _are_alike(tensors: Any) -> bool:
+    """A quick test for the usual case: eager tensors that all have one dtype and one rank."""
+    if type(tensors) not in (tuple, list):
+        return False
+    forms = set()
+    for tensor in tensors:
+        if type(tensor) is not Tensor or (array := tensor._array) is None:
+            return False
+        forms.add((array.layout.dtype, len(array.layout.shape)))
+    return len(forms) == 1
+
+
 def _promoted(tensors: Any) -> Any:
     """The tensors in their common dtype. What is no list of tensors is left for an op to refuse."""
     if not isinstance(tensors, tuple | list) or not all(isinstance(x, Tensor) for x in tensors):

@@ -24,6 +24,8 @@ spelling("mint.select")(rearranging._select)
 
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Joins tensors along an axis, in their common dtype. An empty vector fits any shape."""
+    if stacking._are_alike(tensors):
+        return shapes.Concat(dim)(tensors)
     parts = stacking._promoted(tensors)
     if isinstance(parts, tuple | list) and len({getattr(x, "ndim", 0) for x in parts}) > 1:
         parts = [x for x in parts if getattr(x, "shape", None) != (0,)]
