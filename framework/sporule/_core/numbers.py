@@ -53,13 +53,16 @@ MUTABLE: dict[type, type] = {bool: MutableBool, int: MutableInt, float: MutableF
 
 def kind_of(number: Any) -> type | None:
     """Which of bool, int and float something is, in the eyes of arithmetic."""
+    if (kind := type(number)) in DTYPES:
+        return kind
     if isinstance(number, TracedNumber):
         return number.kind
-    if isinstance(number, bool | np.bool_ | MutableBool):
+    # A union of types would be built anew at each call.
+    if isinstance(number, (np.bool_, MutableBool)):
         return bool
-    if isinstance(number, int | np.integer):
+    if isinstance(number, (int, np.integer)):
         return int
-    return float if isinstance(number, float | np.floating) else None
+    return float if isinstance(number, (float, np.floating)) else None
 
 
 def value_of(number: Any, dtype: DType) -> Value:

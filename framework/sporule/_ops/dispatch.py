@@ -9,6 +9,7 @@ function written out for its own parameters. Python then binds keywords itself, 
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -49,11 +50,15 @@ _KEY_OF_TENSOR = """
         {name} = _wrap(_array)
         _arrays.append(_array)
         _key{position} = _array.layout
+    elif {is_operand} and (_key{position} := _type({name})) in _numbers and {name}:
+        _arrays.append(_memory_of_number({name}))
     else:
         _key{position} = _key_of(_inputs[{position}], {name}, _arrays)
 """
 _KEY_OF_STATIC = """
-    _is_plain = {name} is None or _type({name}) is _int
+    _is_plain = {name} is None or (_kind := _type({name})) is _int or (
+        _kind is _tuple and _are_ints(_map(_type, {name}))
+    )
     _key{position} = {name} if _is_plain else _key_of(_inputs[{position}], {name}, _arrays)
 """
 
@@ -80,7 +85,10 @@ def write_dispatch(
         ),
         keys="".join(
             (_KEY_OF_STATIC if role is Role.STATIC else _KEY_OF_TENSOR).format(
-                name=name, position=position, only_reads=not views and role is not Role.VARIABLE
+                name=name,
+                position=position,
+                only_reads=not views and role is not Role.VARIABLE,
+                is_operand=role is Role.OPERAND,
             )
             for position, (name, role, *_) in enumerate(inputs)
         ),
@@ -99,6 +107,12 @@ def write_dispatch(
 
 def _is_optional(described: InputSpec, aliases: Mapping[str, str]) -> bool:
     return described.default is not _ABSENT or described.name in aliases.values()
+
+
+# Zero must not come here, since 0.0 and -0.0 would be one key.
+@functools.lru_cache(1024, typed=True)
+def _memory_of_number(number: float) -> Array:
+    return memory_of(trees.number_input(number, type(number)))
 
 
 def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
@@ -159,13 +173,18 @@ def _writes_reach_reads(arrays: list[Array], updates: Sequence[int]) -> bool:
 
 _SCOPE: dict[str, Any] = {
     "absent": _ABSENT,
+    "are_ints": ONLY_INT.issuperset,
     "find_plan": plans.get,
     "int": int,
     "isinstance": isinstance,
     "key_of": _key_of,
+    "map": map,
+    "memory_of_number": _memory_of_number,
+    "numbers": _NUMBERS,
     "process": process,
     "state": state,
     "Tensor": Tensor,
+    "tuple": tuple,
     "type": type,
     "users_line": users_line,
     "wrap": wrap,

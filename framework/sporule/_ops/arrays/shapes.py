@@ -471,6 +471,8 @@ def _unpacked(given: tuple[Any, ...], by_keyword: Any = None) -> Any:
         if given:
             raise TypeError(f"{given} is given by position, and {by_keyword} by keyword too.")
         given = (by_keyword,)
+    if len(given) == 1 and type(given[0]) is tuple:
+        return given[0]
     if len(given) != 1 or kind_of(given[0]) or getattr(given[0], "ndim", None) == 0:
         return given
     return given[0]
