@@ -17,7 +17,8 @@ def samples_of(name):
     return re.findall(r"```python\n(.*?)```", PAGES[name].read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if samples_of(name)])
+# `make mindone` runs the page that needs mindone.
+@pytest.mark.parametrize("name", [x for x in PAGES if samples_of(x) and x != "mindone.md"])
 def test_the_samples_of_a_page_run_in_order(name, tmp_path):
     (data := tmp_path / "fashion-mnist").mkdir()
     write_data_set(data)

@@ -2,5 +2,5 @@
 
 import os
 
-# No test may reach for the network.
+# Only a test that asks for the network may reach for it.
 os.environ["HF_HUB_OFFLINE"] = "1"

@@ -13,6 +13,7 @@ from tests.mindone.comparison import generator
 
 _LLAMA = {"vocab_size": 128, "hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
 _LLAMA |= {"num_attention_heads": 4, "num_key_value_heads": 2, "pad_token_id": 0}
+_TARGETS = ["q_proj", "v_proj", "down_proj"]
 _TOKENS = generator("text").randint(4, 64, (2, 8), np.int64)
 
 
@@ -27,7 +28,7 @@ def _adapted(side, model, targets, **options):
 
 
 def _adapted_llama(side):
-    return _adapted(side, _llama(side), ["q_proj", "v_proj", "down_proj"], task_type="CAUSAL_LM")
+    return _adapted(side, _llama(side), _TARGETS, task_type="CAUSAL_LM")
 
 
 def _logits(side, model):
@@ -81,11 +82,15 @@ def loading_and_merging(side):
 
 def two_adapters(side):
     model = _adapted_llama(side)
-    model.add_adapter("other", side.peft.LoraConfig(r=4, target_modules=["q_proj", "o_proj"]))
+    model.add_adapter("other", side.peft.LoraConfig(r=4, target_modules=_TARGETS))
     model.set_adapter("other")
     results = {"other": _logits(side, side.with_drawn_weights(model))}
     model.base_model.set_adapter(["default", "other"])
     results["both"] = _logits(side, model)
+    for way in ("cat", "linear"):
+        model.add_weighted_adapter(["default", "other"], [0.7, 0.2], way, combination_type=way)
+        model.set_adapter(way)
+        results[way] = _logits(side, model)
     model.set_adapter("default")
     model.base_model.delete_adapter("other")
     return results | {"first": _logits(side, model)}
