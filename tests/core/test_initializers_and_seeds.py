@@ -83,6 +83,7 @@ def test_truncation_is_at_values(sigma, mean, low, high):
 
 def test_truncation_with_no_spread():
     assert initializer(TruncatedNormal(0, 1), 2).tolist() == [1, 1]
+    assert initializer(TruncatedNormal(0.02, 0, -2, -2), 2).tolist() == [-2, -2]
 
 
 def test_shapes_and_types():
@@ -128,7 +129,7 @@ def test_a_seed_repeats_weights_dropout_and_numpy(mode):
         (lambda: initializer(XavierUniform(), 2), ValueError, "rank 2"),
         (lambda: initializer(Initializer(), 2), NotImplementedError, "_initialize"),
         (lambda: Normal(-1), ValueError, "sigma"),
-        (lambda: TruncatedNormal(a=1, b=1), ValueError, "'b'"),
+        (lambda: TruncatedNormal(a=1, b=0), ValueError, "'b'"),
         (lambda: HeNormal(mode="fan"), ValueError, "mode"),
         (lambda: HeNormal(nonlinearity="swish"), ValueError, "nonlinearity"),
         (lambda: sporule.set_seed(-1), ValueError, "seed"),

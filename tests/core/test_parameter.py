@@ -22,6 +22,13 @@ def test_types(data, dtype):
     assert Parameter(data).dtype is dtype
 
 
+def test_a_description_of_known_sizes_gives_zeros():
+    parameter = Parameter(Tensor(shape=(1, 2), dtype=sporule.float16))
+    assert (parameter.tolist(), parameter.dtype) == ([[0, 0]], sporule.float16)
+    with pytest.raises(ValueError, match="holds no data"):
+        Parameter(Tensor(shape=(None, 2), dtype=sporule.float16))
+
+
 def test_a_parameter_is_a_named_tensor_with_memory_of_its_own():
     source = Tensor([1.0, 2.0])
     weight = Parameter(source, "weight")

@@ -55,6 +55,12 @@ def test_an_output_size_chooses_the_output_padding():
         layer(Tensor(x), (6, 4))
 
 
+def test_a_subclass_can_ask_for_the_output_padding():
+    layer = mint.nn.ConvTranspose2d(4, 1, 2, stride=2, output_padding=(0, 1))
+    settings = layer.stride, layer.padding, layer.kernel_size, 2, layer.dilation
+    assert layer._output_padding(Tensor(X), None, *settings) == (0, 1)
+
+
 @pytest.mark.parametrize(
     ("layer", "expected"),
     [

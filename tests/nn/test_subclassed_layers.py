@@ -78,3 +78,12 @@ def test_a_replaced_op_takes_effect(mode):
     assert layer(x).shape == (1, 1, 4, 4)
     layer.conv2d = ops.Conv2D(1, 3, pad_mode="valid")
     assert layer(x).shape == (1, 1, 2, 2)
+
+
+def test_a_subclass_of_group_norm_can_normalise(mode):
+    class Rectified(nn.GroupNorm):
+        def construct(self, x):
+            return ops.relu(self._cal_output(x))
+
+    found = Rectified(1, 2, eps=0.0)(Tensor([[[1.0], [5.0]]]))
+    np.testing.assert_allclose(found.asnumpy(), [[[0], [1]]], atol=1e-6)

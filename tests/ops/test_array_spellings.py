@@ -25,6 +25,10 @@ CALLS = {
         lambda x, at: (x.broadcast_to(2, -1, 3), x.broadcast_to(shape=X.shape), x.tile(dims=(2,))),
         (np.stack([X, X]), X, np.tile(X, 2)),
     ),
+    "list_as_index": (
+        lambda x, at: (x[[slice(None), slice(1)]], x[[None, 0]], x[[..., at]], x[[1, 0]]),
+        (X[:, :1], X[None, 0], X[..., AT], X[[1, 0]]),
+    ),
     "cat_empty": (lambda x, at: mint.concat([mint.zeros(0), x], 1), X),
     "flatten": (
         lambda x, at: (x[None].flatten(1), x[None].flatten(0, 1), mint.flatten(x), x.flatten("F")),

@@ -82,6 +82,7 @@ def test_mint_compares_whole_tensors():
         (lambda x: mint.einsum(x, [0, 1], x, [2, 1], [2, 0]), X @ X.T),
         (lambda x: mint.einsum(x, [..., 30], x[0], [30]), X @ X[0]),
         (lambda x: mint.einsum("ij->ji", [x]), X.T),
+        (lambda x: mint.einsum("..., f -> ... f", mint.arange(2), x[0]), np.outer([0, 1], X[0])),
         (lambda x: mint.mm(x, mat2=x), X @ X),
         (lambda x: mint.bmm(x[None], mat2=x[None]), (X @ X)[None]),
         (lambda x: mint.outer(Tensor([1, 2]), x[0]), np.outer([1, 2], X[0])),

@@ -147,8 +147,8 @@ class TruncatedNormal(Initializer):
     def __init__(
         self, sigma: _Spread = 0.01, mean: Real = 0.0, a: Real = -2.0, b: Real = 2.0
     ) -> None:
-        if not a < b:
-            check.refuse("b", f"greater than 'a' ({a})", b)
+        if not a <= b:
+            check.refuse("b", f"at least 'a' ({a})", b)
         self.sigma, self.mean, self.a, self.b = sigma, mean, a, b
 
     def _initialize(self, arr: NDArray[Any]) -> None:

@@ -43,6 +43,8 @@ class Parameter(Tensor, Versioned):
         is_tensor = isinstance(default_input, Tensor)
         if is_tensor and default_input._deferred:
             self._deferred = default_input._deferred
+        elif is_tensor and default_input._declaration and min(default_input.shape, default=0) >= 0:
+            self._hold_copy(np.zeros(default_input.shape, default_input.dtype.numpy))
         else:
             source = default_input if is_tensor else Tensor(default_input, dtype)
             self._hold_copy(source.asnumpy())

@@ -188,8 +188,12 @@ class GroupNorm(Cell):
         self.gamma = _vector("gamma", gamma_init, num_channels, dtype, affine)
         self.beta = _vector("beta", beta_init, num_channels, dtype, affine)
 
-    def construct(self, x: Tensor) -> Tensor:
+    def _cal_output(self, x: Tensor) -> Tensor:
+        """Subclasses that were written for MindSpore call this."""
         return normalization.group_norm(x, self.num_groups, self.gamma, self.beta, self.eps)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return self._cal_output(x)
 
 
 @entry(FLOATS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from types import EllipsisType, NoneType
 from typing import Any
 
 import numpy as np
@@ -217,6 +218,9 @@ def _bound(number: Any) -> Any:
 
 def _items_of(index: Any) -> tuple[Any, ...]:
     """The index as ints, slices, None, an ellipsis, and tensors of integers or bools."""
+    # Such a list cannot be positions, so it stands for a tuple.
+    if isinstance(index, list) and {slice, NoneType, EllipsisType} & set(map(type, index)):
+        index = tuple(index)
     items: list[Any] = []
     for item in index if isinstance(index, tuple) else (index,):
         if isinstance(item, list | tuple | np.ndarray | range) or kind_of(item) is bool:

@@ -15,6 +15,7 @@ from sporule._ops.algebra import (
     vector_products,
 )
 from sporule._ops.algebra.einsum import einsum as _einsum
+from sporule._ops.arrays.stacking import _promoted
 from sporule._ops.spellings import spelling
 
 spelling("mint.matmul")(products.matmul)
@@ -88,9 +89,10 @@ def einsum(equation: Any, *operands: Any) -> Tensor:
     """Sums products as an equation such as "bij,bjk->bik" says.
 
     Or each tensor is followed by a list of ints that label its axes, and the result's list is last.
+    Tensors of several dtypes are converted to their common one.
     """
     if not isinstance(equation, Tensor):
-        return _einsum(equation, *operands)
+        return _einsum(equation, _promoted(operands[0] if len(operands) == 1 else operands))
     items = [equation, *operands]
     result = "->" + _term(items.pop()) if len(items) % 2 else ""
-    return _einsum(",".join(map(_term, items[1::2])) + result, *items[::2])
+    return _einsum(",".join(map(_term, items[1::2])) + result, _promoted(items[::2]))

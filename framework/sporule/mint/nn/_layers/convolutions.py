@@ -127,7 +127,10 @@ class ConvTranspose2d(_Convolution):
     ) -> None:
         self._build(locals())
 
-    def _padding_for(self, input: Tensor, output_size: Any) -> tuple[int, ...]:
+    def _output_padding(self, input: Tensor, output_size: Any, *unused: Any) -> tuple[int, ...]:
+        """Subclasses that were written for MindSpore call this, and add the layer's settings."""
+        if not output_size:
+            return self.output_padding
         settings = self.stride, self.padding, self.dilation, self.kernel_size
         least = [
             (count - 1) * stride - 2 * side + step * (size - 1) + 1
@@ -143,6 +146,6 @@ class ConvTranspose2d(_Convolution):
         return extras
 
     def construct(self, input: Tensor, output_size: Any = None) -> Tensor:
-        extras = self._padding_for(input, output_size) if output_size else self.output_padding
+        extras = self._output_padding(input, output_size)
         settings = self.stride, self.padding, extras, self.groups, self.dilation
         return conv_transpose2d(input, self.weight, self.bias, *settings)
