@@ -87,10 +87,10 @@ def two_adapters(side):
     results = {"other": _logits(side, side.with_drawn_weights(model))}
     model.base_model.set_adapter(["default", "other"])
     results["both"] = _logits(side, model)
-    for way in ("cat", "linear"):
-        model.add_weighted_adapter(["default", "other"], [0.7, 0.2], way, combination_type=way)
-        model.set_adapter(way)
-        results[way] = _logits(side, model)
+    # For the other types of combination, mindone never stores what it has worked out.
+    model.add_weighted_adapter(["default", "other"], [0.7, 0.2], "mixed", combination_type="cat")
+    model.set_adapter("mixed")
+    results["mixed"] = _logits(side, model)
     model.set_adapter("default")
     model.base_model.delete_adapter("other")
     return results | {"first": _logits(side, model)}

@@ -41,9 +41,7 @@ def test_the_page_gives_pytorchs_text_and_trains_an_adapter(tmp_path):
 
 def fine_tune(*arguments):
     command = [sys.executable, ROOT / "examples/fine_tune.py", *map(str, arguments)]
-    return subprocess.run(
-        command, capture_output=True, encoding="utf-8", check=False, timeout=600
-    )
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, timeout=600)
 
 
 def write_tiny_model(folder):
