@@ -123,7 +123,7 @@ GROWING = {
 def test_a_new_length_needs_no_trace_and_gives_the_same_bits(function, monkeypatch):
     # Other tests may have left plans for these sizes, and then no line would be seen.
     plans.clear()
-    for length in range(8, 12):
+    for length in range(13, 21):
         function(length)
     made = count_traces(monkeypatch)
     general = {length: function(length).tolist() for length in (12, 41, 5)}
@@ -143,6 +143,14 @@ def test_a_position_that_keeps_changing_is_still_checked():
     with pytest.raises(TypeError, match="slice"):
         x[:2.0]
     assert x[True].shape == (1, 9)
+
+
+def test_an_argument_that_keeps_changing_is_still_checked():
+    x = ops.ones(40)
+    for amount in range(2, 12):
+        assert ops.mirror_pad(x, ((1, amount),), "REFLECT").shape == (41 + amount,)
+        with pytest.raises(ValueError, match="paddings"):
+            ops.mirror_pad(x, ((1, -amount),), "REFLECT")
 
 
 def test_a_loop_over_the_positions_of_a_growing_tensor_makes_no_plan_for_each():
@@ -178,7 +186,7 @@ def test_gradients_pass_through_the_slices_of_a_loop():
     def weighted(x):
         return sum((x[:, n] * x[:, :n].sum(1)).sum() for n in range(x.shape[1]))
 
-    for length in (6, 7, 8, 9, 5):
+    for length in (12, 13, 14, 15, 5):
         x = normal(2, length)
         expected = x.asnumpy().sum(1, keepdims=True) - x.asnumpy()
         np.testing.assert_allclose(ms.grad(weighted)(x).asnumpy(), expected, atol=1e-5)
@@ -193,7 +201,7 @@ def test_gradients_need_no_trace_for_a_length_that_is_also_an_argument(monkeypat
 
     gradient = ms.grad(loss, 1)
     plans.clear()
-    for length in range(8, 13):
+    for length in range(14, 23):
         gradient(normal(length, 3), table)
     made = count_traces(monkeypatch)
     for length in (13, 40, 6):

@@ -2,7 +2,7 @@
 growing text brings.
 
 The sizes of a call are the shapes and strides of its tensors, and its arguments that are shapes or
-positions. Once three calls differ only in sizes that lie on a straight line, the op is traced with
+positions. Once a few calls differ only in sizes that lie on a straight line, the op is traced with
 a symbol for the place on that line. A later call on the same line then costs no trace. Other sizes
 stay fixed, so kernels stay as good.
 """
@@ -12,7 +12,7 @@ from __future__ import annotations
 import functools
 import math
 import typing
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -28,6 +28,9 @@ from sporule_compiler.ir.graph import TensorType
 from sporule_runtime.dtypes import BOOL
 
 _REMEMBERED_CALLS = 32
+# The calls that make a line. A program may well have a few constants for an argument, such as the
+# `k` of `topk`, and knowing them can give a quicker kernel.
+_CALLS_FOR_SHAPES, _CALLS_FOR_OTHERS = 3, 7
 _MOST_LINES = 64
 _MOST_FAMILIES = 4096
 
@@ -85,14 +88,16 @@ class _Family:
         for known in reversed(list(self.plans)):
             if known.holds(sizes):
                 return known
-        lines = set[_Line]()
+        lines = Counter[_Line]()
         for earlier in list(self.recent):
             if line := _Line.through(sizes, earlier, shown):
-                if line in lines:
+                lines[line] += 1
+                if lines[line] + 1 >= (
+                    _CALLS_FOR_SHAPES if line.pivot < shown else _CALLS_FOR_OTHERS
+                ):
                     for oldest in list(self.plans)[: 1 - _MOST_LINES]:
                         self.plans.pop(oldest, None)
                     return line
-                lines.add(line)
         if sizes not in self.recent:
             self.recent.append(sizes)
         return None

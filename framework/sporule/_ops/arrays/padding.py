@@ -86,6 +86,9 @@ class MirrorPad(Operator, dtypes=ANY):
     mode: Literal["REFLECT", "SYMMETRIC"] = "REFLECT"
 
     def compute(self, input_x: Value, paddings: _Pairs) -> Value:
+        # The annotation cannot judge a symbol.
+        for pair in paddings:
+            check.sizes("paddings", pair)
         return _padded(input_x, paddings, self.mode.lower())
 
 
