@@ -280,7 +280,7 @@ class Operator(Versioned, Attributed):
         plan = None
         if not stops_at_nan:
             given = [*args, *(getattr(self, x.name) for x in attributes)]
-            family = type(self) if attributes else self._key
+            family: Any = type(self) if attributes else self._key
             plan = general_plan(family, [*inputs, *attributes], given, apply)
         if plan is None:
             with (trace := Trace()).active():
