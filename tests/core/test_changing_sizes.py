@@ -170,8 +170,14 @@ def test_a_loop_over_the_positions_of_a_growing_tensor_makes_no_plan_for_each():
 
 @pytest.mark.parametrize(
     "index",
-    [(2, ..., -3), (None, 1, None, slice(1, 3), 2), (..., 2, None), (1, slice(None), [3, 0], 2)]
-    + [(np.array([True, False, True]), 3), (slice(None, None, -1), -2, [[1], [4]], np.int64(3))],
+    [
+        (2, ..., -3),
+        (None, 1, None, slice(1, 3), 2),
+        (..., 2, None),
+        (1, slice(None), [3, 0], 2),
+        (np.array([True, False, True]), 3),
+        (slice(None, None, -1), -2, [[1], [4]], np.int64(3)),
+    ],
     ids=str,
 )
 def test_positions_read_and_write_as_in_numpy(index):
