@@ -114,6 +114,11 @@ GROWING = {
     "position": lambda n: normal(64, 3)[n] + normal(64, 3)[-n],
     "slice beside a tensor": lambda n: normal(3, 64)[Tensor([2, 0]), :n],
     "write": written,
+    "transposed keys": lambda n: normal(2, 3, 1, 8) @ normal(2, 3, n, 8).swapaxes(2, 3),
+    "half of each head": lambda n: -normal(2, n, 3, 8).swapaxes(1, 2)[..., 4:],
+    "last token": lambda n: normal(2, n, 4)[:, -1] * 2,
+    "reversed": lambda n: normal(3, n, 5)[::-1, ::-1].cumsum(1),
+    "sum of a view": lambda n: normal(3, n, 40).permute(2, 0, 1).sum((0, 2)),
     "shape as an attribute": lambda n: normal(2, 1, n).broadcast_to((2, 3, n)),
     "diagonal as an attribute": lambda n: normal(3, n).triu(n - 3),
 }

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Container
 from typing import NamedTuple
 
-from sporule_compiler.ir.dimensions import Dim, Shape, exact_quotient
+from sporule_compiler.ir.dimensions import Dim, Shape, exact_quotient, hint_of
 from sporule_compiler.ir.graph import Graph, Input, Value
 from sporule_compiler.primitives.elementwise import Elementwise
 from sporule_compiler.primitives.reductions import Reduce
@@ -110,7 +110,8 @@ def choose_layouts(graph: Graph, results: Container[Value]) -> dict[Value, Layou
             case Input(strides=None):
                 layout = row_major(value.ndim)
             case Input(strides=tuple(strides)):
-                layout = Layout(tuple(sorted(layout.order, key=lambda axis: -abs(strides[axis]))))
+                steps = [-abs(hint_of(stride) or 0) for stride in strides]
+                layout = Layout(tuple(sorted(layout.order, key=steps.__getitem__)))
             case _ if value in results:
                 layout = row_major(value.ndim)
             case Reshape(shape):
