@@ -83,8 +83,8 @@ class Pool:
         self._source, self._usage = source, Usage()
         self._blocks: set[Block] = set()
         self._idle = collections.defaultdict[int, list[Block]](list)
-        # For a size that had no idle block, the larger one that last served it.
-        self._stand_ins: dict[int, int] = {}
+        # For a size and a kind of use that had no idle block, the larger size that last served.
+        self._stand_ins: dict[tuple[int, bool], int] = {}
         self._ended = collections.deque[_Lease]()
         self._end = self._ended.append
         self._period_end = 0.0
@@ -101,10 +101,8 @@ class Pool:
         step = 1 << nbytes.bit_length() - 4
         size = nbytes + step - 1 & -step
         try:
-            idle = self._idle[size]
-            block = (
-                self._idle[self._stand_ins.get(size, size)] if is_temporary and not idle else idle
-            ).pop()
+            idle = self._idle[size] or self._idle[self._stand_ins.get((size, is_temporary), size)]
+            block = idle.pop()
         except IndexError:
             block = self._find(size, is_temporary)
         block.lease = lease = _Lease(owner, self._end)
@@ -160,7 +158,7 @@ class Pool:
         """A larger block, or else a new one in the place of those that have waited longest."""
         for larger in sorted(x for x, blocks in self._idle.copy().items() if blocks and x > size):
             if is_temporary or 4 * larger <= 5 * size:
-                self._stand_ins[size] = larger
+                self._stand_ins[size, is_temporary] = larger
                 with contextlib.suppress(IndexError):
                     return self._idle[larger].pop()
         usage = self._usage
