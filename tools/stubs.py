@@ -33,6 +33,8 @@ MODULES = {
     "sporule.common.dtype": "",
     "sporule.common.initializer": "",
     "sporule.dataset": "",
+    "sporule.dataset.audio": "",
+    "sporule.dataset.text": "",
     "sporule.dataset.transforms": "",
     "sporule.dataset.vision": "",
     "sporule.experimental": "",
@@ -120,9 +122,13 @@ def _is_widened(member: Any) -> bool:
 def _widened() -> dict[int, tuple[str, str]]:
     """The package and the name under which each such member is declared anew, by its id."""
     found: dict[int, tuple[str, str]] = {}
-    for package in (nn, train, dataset, mint.nn, experimental.optim):
-        for name in sorted(package.__all__, key=lambda x: vars(package)[x].__name__ != x):
-            if _is_widened(member := vars(package)[name]):
+    transforms = dataset.audio, dataset.text, dataset.transforms, dataset.vision
+    for package in (nn, train, dataset, mint.nn, experimental.optim, *transforms):
+        for name in sorted(package.__all__, key=lambda x: getattr(package, x).__name__ != x):
+            member = getattr(package, name)
+            # A class that the module itself defines is repeated whole.
+            is_own = isinstance(member, type) and member.__module__ == package.__name__
+            if _is_widened(member) and not is_own:
                 found.setdefault(id(member), (package.__name__, name))
     return found
 
@@ -193,7 +199,7 @@ def _tensor_methods() -> str:
 
 def _public_members(module: ModuleType) -> dict[str, Any]:
     if not hasattr(module, "__path__") and module.__package__ != "sporule.common":
-        return {name: vars(module)[name] for name in module.__all__}
+        return {name: getattr(module, name) for name in module.__all__}
     members = {}
     for name, member in vars(module).items():
         if isinstance(member, ModuleType):
@@ -218,7 +224,8 @@ def _reexport(module: ModuleType, name: str, member: Any, writer: Writer) -> str
         original = inspect.unwrap(member) if inspect.isfunction(member) else member
         package = getattr(original, "__module__", "")
         defined = vars(sys.modules[package]) if package else {}
-        names = [x for x in (name, *defined) if package and defined.get(x) in (member, original)]
+        wanted = id(member), id(original)
+        names = [x for x in (name, *defined) if package and id(defined.get(x)) in wanted]
         if not names:
             kind = tuple[Any, ...] if isinstance(member, tuple) else type(member)
             return f"{name}: {writer.result(kind)}"

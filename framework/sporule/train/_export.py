@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from sporule._core import check, trees
-from sporule._core.graph_breaks import GraphBreak
-from sporule._core.tensor import Tensor
-from sporule._jit.cache import GraphCache
-from sporule._jit.calls import _prepare
+from sporule._core import check
 from sporule.nn._cell import Cell
+from sporule.train._export_tracing import ExampleCall
 from sporule.train._formats import replacing
-
-# The size that a dynamic axis is traced with, where no example gives one.
-_EXAMPLE_SIZE = 2
+from sporule.train._graph_files import _save_mindir
+from sporule_compiler.primitives import composites
 
 
 def _name_axes(described: list[Any], dynamic_axes: dict[str, Any]) -> None:
@@ -36,9 +32,30 @@ def _name_axes(described: list[Any], dynamic_axes: dict[str, Any]) -> None:
             size.dim_param = label
 
 
+def _export_onnx(
+    call: ExampleCall, path: Path, output_names: tuple[str, ...], dynamic_axes: dict[str, Any]
+) -> None:
+    if importlib.util.find_spec("onnx") is None:
+        raise ImportError("Export needs the 'onnx' extra: pip install 'sporule[onnx]'.")
+    from sporule_compiler.exchange.onnx.model import to_onnx
+
+    with composites.marking():
+        plan = call.trace().plan
+    weights = [(getattr(x, "name", "") or "constant", x.asnumpy()) for x in plan.captured]
+    model = to_onnx(plan.graph, call.names, output_names, weights)
+    _name_axes([*model.proto.graph.input, *model.proto.graph.output], dynamic_axes)
+    path = path if path.suffix == ".onnx" else Path(f"{path}.onnx")
+    with replacing(path) as file:
+        if model.fits_one_file():
+            model.write(file)
+        else:
+            with replacing(data_path := Path(f"{path}.data")) as data_file:
+                model.write(file, data_file, data_path.name)
+
+
 @check.arguments
 def export(
-    net: Cell,
+    net: Cell | Callable[..., Any],
     *inputs: Any,
     file_name: str | os.PathLike[str],
     file_format: str,
@@ -47,62 +64,28 @@ def export(
     dynamic_axes: dict[str, Any] | None = None,
     processor: str | None = None,
 ) -> None:
-    """Write a network and its Parameters as ONNX. The inputs are examples.
+    """Write a network and its Parameters as "MINDIR", "ONNX" or "NATIVE". The inputs are examples.
 
     An axis is dynamic where an input has None in its shape, or where `dynamic_axes` lists it under
     the input's name. If that lists no input, `net.set_inputs` counts. A dict of axes names them.
-    The file computes what the network does out of training.
+    A MindIR file keeps the network's mode, and the others compute what it does out of training.
+    "NATIVE" is an object file for C programs, for this machine's processor or the one named.
     """
-    from sporule.train._native import NativeExport
+    form = file_format.upper()
+    if form not in ("MINDIR", "ONNX", "NATIVE"):
+        check.refuse("file_format", "'MINDIR', 'ONNX' or 'NATIVE'", repr(file_format))
+    if form == "MINDIR" and output_names is not None:
+        check.refuse("output_names", "None for MindIR, whose outputs have no names", output_names)
+    if form != "NATIVE" and processor is not None:
+        check.refuse("processor", "None unless the format is 'NATIVE'", repr(processor))
+    call = ExampleCall.of(net, inputs, input_names, output_names, dynamic_axes or {})
+    if form == "NATIVE":
+        from sporule.train._native import export_native
 
-    native = NativeExport(file_name, processor) if file_format.upper() == "NATIVE" else None
-    from sporule_compiler.exchange.onnx import to_onnx
-
-    tensors = trees.tensors_in(inputs)
-    names = list(input_names or (f"input_{number}" for number in range(len(tensors))))
-    if len(set(names)) != len(tensors) or not set(dynamic_axes or ()) <= {
-        *names,
-        *(output_names or ()),
-    }:
-        check.refuse("input_names", f"{len(tensors)} names, with those of 'dynamic_axes'", names)
-    chosen = iter((dynamic_axes or {}).get(name, ()) for name in names)
-
-    def described(x: Tensor) -> Tensor:
-        axes = [check.axis("dynamic_axes", axis, x.ndim) for axis in next(chosen)]
-        return Tensor(
-            shape=[None if n in axes else size for n, size in enumerate(x.shape)], dtype=x.dtype
-        )
-
-    def example(x: Tensor) -> Tensor:
-        return Tensor(
-            np.zeros([_EXAMPLE_SIZE if size < 0 else size for size in x.shape], x.dtype.numpy)
-        )
-
-    declared: dict[int | str, Any] = dict(enumerate(trees.map_tensors(described, inputs)))
-    if set(dynamic_axes or ()).isdisjoint(names):
-        declared |= net._declared_inputs or {}
-    arguments = (net, *trees.map_tensors(example, inputs))
-    flags = [(cell, cell.training) for _, cell in net.cells_and_names()]
-    try:
-        net.set_train(False)
-        entry, _ = _prepare(GraphCache(), Cell.__call__, arguments, {}, declared, 1, {})
-    except GraphBreak as graph_break:
-        place = ":".join(map(str, graph_break.place))
-        raise ValueError(
-            f"For 'export', the code at {place} is no graph: {graph_break.reason}."
-        ) from None
-    finally:
-        for cell, flag in flags:
-            cell.training = flag
-    if native:
-        return native.write(
-            entry,
-            [*names, *(f"input_{n}" for n in range(len(names), len(entry.patterns)))],
-            output_names or (),
-        )
-    weights = [(getattr(x, "name", "") or "constant", x.asnumpy()) for x in entry.plan.captured]
-    model = to_onnx(entry.plan.graph, names, output_names or (), weights)
-    _name_axes([*model.graph.input, *model.graph.output], dynamic_axes or {})
-    path = Path(file_name)
-    with replacing(path if path.suffix == ".onnx" else Path(f"{path}.onnx")) as file:
-        file.write(model.SerializeToString())
+        export_native(call, os.fspath(file_name), output_names or (), processor)
+    elif call.has_numbers:
+        raise ValueError("For 'export', a `mutable` number cannot be an input. Pass a Tensor.")
+    elif form == "ONNX":
+        _export_onnx(call, Path(file_name), output_names or (), dynamic_axes or {})
+    else:
+        _save_mindir(*call, Path(file_name))
