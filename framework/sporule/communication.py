@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
 from sporule import context
 from sporule._core import check, exports
@@ -19,6 +19,7 @@ from sporule._core.groups import (
 )
 from sporule._core.state import process
 from sporule_runtime import ranks
+from sporule_runtime.cuda import choice
 
 __all__ = [
     "HCCL_WORLD_COMM_GROUP",
@@ -51,9 +52,8 @@ def init(backend_name: Literal["hccl", "mccl", "nccl"] | None = None) -> None:
     backend = backend_name or ("nccl" if context.get_context("device_target") == "GPU" else "mccl")
     GlobalComm.INITED, GlobalComm.BACKEND = True, backend
     GlobalComm.WORLD_COMM_GROUP = f"{backend}_world_group"
-    card: dict[str, Any] = {}
-    if process.options.device is not None and not context.get_context("device_id"):
-        card["device_id"] = get_local_rank() % process.options.device.cards
+    choice.local_rank = get_local_rank()
+    card = {"device_id": context.get_context("device_id")} if process.options.device else {}
     context.set_context(**card)
 
 

@@ -110,6 +110,7 @@ def set_context(**kwargs: Any) -> None:
     gpu = process.options.device
     if changes.keys() & {"device_target", "device_id"}:
         gpu = choose_gpu(chosen["device_id"]) if chosen["device_target"] == "GPU" else None
+        changes["device_id"] = chosen["device_id"] or (gpu.ordinal if gpu else 0)
     if "runtime_num_threads" in changes:
         pool.set_thread_count(changes.pop("runtime_num_threads"))
     if gpu:

@@ -15,8 +15,8 @@ def from_dlpack(dlpack: Any) -> Tensor:
 
 @check.arguments
 def to_dlpack(tensor: Tensor) -> Any:
-    """A capsule that shares the tensor's memory. It can be used once."""
-    return tensor.__dlpack__()
+    """A capsule that shares the tensor's memory, on the GPU if one is in use. It serves once."""
+    return tensor.__dlpack__(stream=None)
 
 
 __getattr__ = exports.absent(__name__)

@@ -1,9 +1,10 @@
 """A stand-in for `cuda.bindings.driver` that is as strict as a driver, and runs on the simulator.
 
-Work waits in the stream until it is synchronised. Each call's arguments first go through NVIDIA's
-own binding, and the count of its results is held against that binding's documentation.
+Work waits in its stream until something waits for it. Each call's arguments first go through
+NVIDIA's own binding, and the count of its results is held against that binding's documentation.
 """
 
+import collections
 import ctypes
 import functools
 import itertools
@@ -16,6 +17,8 @@ from sporule_compiler.codegen.cuda.loading import function_on
 from sporule_runtime.abi import THREADS
 from sporule_runtime.cuda.device import Call
 from sporule_runtime.cuda.simulator import Simulator
+
+LEGACY = 1
 
 
 @functools.cache
@@ -43,6 +46,30 @@ def documented_results(name):
     return len(re.findall(rf"^{section[1]}\S", section[2], re.MULTILINE))
 
 
+class Streams:
+    """Does only the work that is waited for. A point in time is a count of each stream's tasks."""
+
+    def __init__(self):
+        self.now, self.blocking = collections.defaultdict(collections.Counter), set()
+        self._tasks = []
+
+    def queue(self, stream, task):
+        # The legacy default stream and the blocking streams wait for each other.
+        for other in self.blocking if stream == LEGACY else [LEGACY] * (stream in self.blocking):
+            self.now[stream] |= self.now[other]
+        self.now[stream][stream] += 1
+        self._tasks.append((stream, self.now[stream][stream], task))
+
+    def has_reached(self, time):
+        return all(number > time[stream] for stream, number, _ in self._tasks)
+
+    def reach(self, time):
+        tasks, self._tasks = self._tasks, [x for x in self._tasks if x[1] > time[x[0]]]
+        for stream, number, task in tasks:
+            if number <= time[stream]:
+                task()
+
+
 class FakeDriver:
     def __init__(self, kernels):
         """`kernels` maps each symbol that was compiled to its entry."""
@@ -51,10 +78,12 @@ class FakeDriver:
         # The name of a call, and the errors that its next uses give. None is a success.
         self.failures = {}
         self.calls, self.memory, self.objects = [], {}, {}
-        self._stream, self._capture, self._pinned, self._most_shared = [], None, [], {}
-        # How many of the stream's tasks have been done, and where each event is among them.
-        self._done, self._events = 0, {}
-        self._numbers, self._threads, self._checked = itertools.count(1), set(), set()
+        # The cards that have a context, and the card of each allocation.
+        self.opened, self._homes = [], {}
+        self.streams, self._events, self._reserved = Streams(), {}, 0
+        self._capture, self._pinned, self._most_shared = None, [], {}
+        # Small numbers are the default streams. Each thread has a current card.
+        self._numbers, self._threads, self._checked = itertools.count(16), {}, set()
 
     def __getattr__(self, name):
         if not re.match(r"cu[A-Z]", name):
@@ -76,7 +105,7 @@ class FakeDriver:
         return call
 
     def _run(self, name, arguments):
-        if re.match("cu(Mem[^P]|Stream|Module|Launch|Graph|Event|Func)", name):
+        if re.match("cu(Mem[^P]|Stream|Module|Launch|Graph|Event|Func|CtxSync)", name):
             assert threading.get_ident() in self._threads, f"{name} has no context"
         if self._capture is not None:
             assert name in ("cuLaunchKernel", "cuStreamEndCapture"), f"{name} during a capture"
@@ -91,9 +120,16 @@ class FakeDriver:
         assert self.objects[int(handle)][0] is type(handle) is kind
         return self.objects[int(handle)][1]
 
+    @property
+    def _card(self):
+        return self._threads[threading.get_ident()]
+
+    def _number_of(self, stream):
+        assert int(stream) == LEGACY or self._content(stream, real.CUstream) == self._card
+        return int(stream)
+
     def _queue(self, stream, function, *arguments):
-        self._content(stream, real.CUstream)
-        self._stream.append(functools.partial(function, *arguments))
+        self.streams.queue(self._number_of(stream), functools.partial(function, *arguments))
 
     def _require_allocated(self, pointer, nbytes):
         assert any(0 <= pointer - x <= size - nbytes < size for x, size in self.memory.items())
@@ -115,14 +151,20 @@ class FakeDriver:
         return {"MAJOR": major, "MINOR": minor, "COUNT": 132}[attribute.name.split("_")[-1]]
 
     def _cuDevicePrimaryCtxRetain(self, device):
-        return self._new(real.CUcontext)
+        self.opened.append(int(device))
+        return self._new(real.CUcontext, int(device))
 
     def _cuCtxSetCurrent(self, context):
-        self._content(context, real.CUcontext)
-        self._threads.add(threading.get_ident())
+        self._threads[threading.get_ident()] = self._content(context, real.CUcontext)
+
+    def _cuCtxSynchronize(self):
+        self.streams.reach(sum(self.streams.now.values(), collections.Counter()))
 
     def _cuStreamCreate(self, flags):
-        return self._new(real.CUstream)
+        stream = self._new(real.CUstream, self._card)
+        if flags != real.CUstream_flags.CU_STREAM_NON_BLOCKING.value:
+            self.streams.blocking.add(int(stream))
+        return stream
 
     def _cuDeviceGetDefaultMemPool(self, device):
         return self._new(real.CUmemoryPool)
@@ -132,13 +174,15 @@ class FakeDriver:
 
     def _cuMemPoolTrimTo(self, pool, kept):
         self._content(pool, real.CUmemoryPool)
+        self._reserved = sum(self.memory.values())
 
     def _cuMemAllocAsync(self, nbytes, stream):
         assert nbytes > 0
         if sum(self.memory.values()) + nbytes > self.room:
             return "OUT_OF_MEMORY"
         pointer = self.simulator.allocate(nbytes)
-        self.memory[pointer] = nbytes
+        self.memory[pointer], self._homes[pointer] = nbytes, self._card
+        self._reserved = max(self._reserved, sum(self.memory.values()))
         return real.CUdeviceptr(pointer)
 
     def _cuMemFreeAsync(self, pointer, stream):
@@ -147,7 +191,12 @@ class FakeDriver:
 
     def _cuMemPoolGetAttribute(self, pool, attribute):
         assert attribute.name == "CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT"
-        return real.cuuint64_t(-(-sum(self.memory.values()) >> 20) << 20)
+        return real.cuuint64_t(-(-self._reserved >> 20) << 20)
+
+    def _cuPointerGetAttribute(self, attribute, pointer):
+        assert attribute.name == "CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL"
+        homes = (self._homes[x] for x, size in self.memory.items() if 0 <= pointer - x < size)
+        return next(homes, "INVALID_VALUE")
 
     def _cuMemHostAlloc(self, nbytes, flags):
         self._pinned.append(memory := ctypes.create_string_buffer(nbytes))
@@ -164,24 +213,27 @@ class FakeDriver:
 
     def _cuEventRecord(self, event, stream):
         self._content(event, real.CUevent)
-        self._events[int(event)] = self._done + len(self._stream)
+        self._queue(stream, lambda: None)
+        self._events[int(event)] = self.streams.now[int(stream)].copy()
+
+    def _cuEventDestroy(self, event):
+        del self.objects[int(event)], self._events[int(event)]
+
+    def _cuStreamWaitEvent(self, stream, event, flags):
+        self.streams.now[self._number_of(stream)] |= self._events[int(event)]
 
     def _cuEventQuery(self, event):
-        return None if self._done >= self._events[int(event)] else "NOT_READY"
+        return None if self.streams.has_reached(self._events[int(event)]) else "NOT_READY"
 
     def _cuEventSynchronize(self, event):
-        while self._done < self._events[int(event)]:
-            self._done += 1
-            self._stream.pop(0)()
+        self.streams.reach(self._events[int(event)])
 
     def _cuMemcpyDtoHAsync(self, address, pointer, nbytes, stream):
         self._require_allocated(pointer, nbytes)
         self._queue(stream, self.simulator.download, address, pointer, nbytes)
 
     def _cuStreamSynchronize(self, stream):
-        while self._stream:
-            self._done += 1
-            self._stream.pop(0)()
+        self.streams.reach(self.streams.now[self._number_of(stream)])
 
     def _cuModuleLoadData(self, image):
         assert image.startswith(b"\x7fELF")
@@ -209,10 +261,13 @@ class FakeDriver:
         if self._capture is None:
             self._queue(stream, self.simulator.replay, frozen)
         else:
+            assert int(stream) == self._capturing
             self._capture += frozen
 
     def _cuStreamBeginCapture(self, stream, mode):
-        self._capture = []
+        # Work that another thread gave the legacy stream would break a blocking one's capture.
+        assert int(stream) not in self.streams.blocking
+        self._capture, self._capturing = [], self._number_of(stream)
 
     def _cuStreamEndCapture(self, stream):
         captured, self._capture = self._capture, None

@@ -1,10 +1,10 @@
 """The code that talks to NVIDIA's driver, against a fake one."""
 
 import ctypes
-import functools
 import gc
 import inspect
 import re
+import signal
 import threading
 
 import numpy as np
@@ -13,37 +13,16 @@ import pytest
 import sporule
 from sporule import Parameter, Tensor, nn, ops
 from sporule_compiler.codegen.cuda import ptx
-from sporule_runtime import blocks
+from sporule_runtime import blocks, memory
 from sporule_runtime.cuda import choice, driver
 from sporule_runtime.cuda.simulator import Simulator
 from tests.contexts import within_context
+from tests.distributed import cards
+from tests.distributed.launching import succeed
 
 from .fake_driver import FakeDriver, real
 
 X = np.arange(12, dtype=np.float32).reshape(3, 4)
-
-
-@pytest.fixture
-def fake(monkeypatch):
-    kernels, cubin_of = {}, ptx.cubin_of
-
-    def noting(entry, capability):
-        symbol, cubin = cubin_of(entry, capability)
-        kernels[symbol] = entry
-        return symbol, cubin
-
-    fake = FakeDriver(kernels)
-    monkeypatch.setattr(ptx, "cubin_of", noting)
-    monkeypatch.setattr(driver, "_bindings", lambda: fake)
-    monkeypatch.setattr(choice, "_card", functools.cache(driver.Card))
-    monkeypatch.setenv("SPORULE_GPU", "require")
-    return fake
-
-
-@pytest.fixture
-def card(fake):
-    with within_context(device_target="GPU"):
-        yield fake
 
 
 class Step(nn.Cell):
@@ -252,6 +231,69 @@ def test_a_read_leaves_a_tensor_on_the_card(card):
     assert card.calls.count("cuMemcpyHtoDAsync") == uploads
 
 
+def test_a_large_tensor_stays_on_the_card_when_it_is_read(card, monkeypatch):
+    monkeypatch.setattr("sporule_runtime.cuda.device._MOST_REMEMBERED", 0)
+    x = Tensor(X) + 1
+    pointer = x._array.storage.mirror.pointer
+    x.asnumpy()[0, 0] = 9
+    assert (x + 1).tolist()[0][:2] == [10, 3] and x._array.storage.mirror.pointer == pointer
+    uploads = card.calls.count("cuMemcpyHtoDAsync")
+    assert (x + 1).tolist()[0][0] == 10 and card.calls.count("cuMemcpyHtoDAsync") == uploads
+
+
+def test_the_counters_follow_tensors_and_empty_cache_gives_the_rest_back(device):
+    runtime, x = sporule.runtime, Tensor(np.ones((512, 512), np.float32)) + 1
+    gc.collect()
+    runtime.empty_cache()
+    runtime.reset_peak_memory_stats()
+    allocated, reserved = runtime.memory_allocated(), runtime.memory_reserved()
+    results = [x + 1 for _ in range(3)]
+    assert runtime.memory_reserved() >= runtime.memory_allocated() == allocated + (3 << 20)
+    del results
+    runtime.empty_cache()
+    assert (runtime.memory_allocated(), runtime.memory_reserved()) == (allocated, reserved)
+    assert runtime.max_memory_allocated() == allocated + (3 << 20)
+
+
+def test_the_peak_of_the_pool_is_noted_before_it_shrinks(card):
+    runtime = sporule.runtime
+    Tensor(np.ones((512, 512), np.float32)) + 1
+    runtime.empty_cache()
+    assert (runtime.memory_reserved(), runtime.max_memory_reserved()) == (1 << 20, 3 << 20)
+
+
+def test_synchronize_waits_for_all_that_is_queued(card):
+    _, stream = Tensor(X) + 1, choice.choose_gpu(0).stream
+    assert not card.streams.has_reached(card.streams.now[stream])
+    sporule.runtime.synchronize()
+    assert card.streams.has_reached(card.streams.now[stream])
+
+
+def test_ctrl_c_does_not_leave_a_capture_open(card, monkeypatch):
+    def interrupted(*arguments):
+        begin(*arguments)
+        signal.raise_signal(signal.SIGINT)
+
+    step, begin = Step(), card._cuStreamBeginCapture
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(card, "_cuStreamBeginCapture", interrupted)
+        step(Tensor([1]))
+    assert step(Tensor([0])).tolist() == [[14]]
+
+
+def test_ctrl_c_does_not_lose_a_failure(card, monkeypatch):
+    def interrupted(status):
+        clear(status)
+        raise KeyboardInterrupt
+
+    result, clear = Step()(Tensor([3])), choice.choose_gpu(0)._clear
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(choice.choose_gpu(0), "_clear", interrupted)
+        result.asnumpy()
+    with pytest.raises(IndexError, match="index 3"):
+        result.asnumpy()
+
+
 def test_a_result_on_the_card_takes_no_memory_on_the_host(card):
     x = ops.ones((1000, 100))
     before = blocks.unread.usage().allocated
@@ -272,15 +314,27 @@ def test_a_result_on_the_card_takes_no_memory_on_the_host(card):
 )
 def test_what_is_missing_is_said_in_one_line(fake, trouble, words):
     vars(fake).update(trouble)
-    before = sporule.get_context("device_target")
+    before, devices = sporule.get_context("device_target"), len(memory.devices)
     with pytest.raises(RuntimeError, match=rf"^No usable GPU: [^\n]*{words}[^\n]*\.$"):
         sporule.set_context(device_target="GPU")
     assert sporule.get_context("device_target") == before
+    assert len(memory.devices) == devices
 
 
 def test_a_card_that_is_not_there(fake):
     with pytest.raises(RuntimeError, match="device_id is 1, and the driver finds 1 card"):
         sporule.set_context(device_target="GPU", device_id=1)
+
+
+def test_a_tensor_follows_the_context_to_another_card(card):
+    x, card.cards = Tensor(X) + 1, 2
+    with within_context(device_id=1):
+        y = x + 1
+    assert (y + 1).tolist() == (X + 3).tolist() and card.opened == [0, 1]
+
+
+def test_each_rank_opens_only_the_card_of_its_local_rank():
+    succeed(3, cards.check_all)
 
 
 def test_the_simulator_notices_a_copy_or_a_write_past_an_allocation():

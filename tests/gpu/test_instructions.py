@@ -6,12 +6,13 @@ other is the shape and strides that CUTLASS 4.2 has in `cute/atom/mma_traits_sm8
 """
 
 import inspect
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
-from sporule_compiler.codegen.cuda import loading
+from sporule_compiler.codegen.cuda import loading, ptx
 from sporule_compiler.codegen.cuda.kernels import DeviceKernel, Entry
 from sporule_runtime.abi import THREADS
 from sporule_runtime.cuda.device import Allocation, Call
@@ -148,7 +149,9 @@ def test_mma(device, dtype):
         # CUTLASS leaves the low bits of a TF32 undefined, so the instruction must ignore them.
         factors |= random_words(6) & ~TF32_BITS
     found = run(device, multiply, np.hstack([factors, dealt(sums, SUMS, wide)]), 4, dtype)
-    np.testing.assert_array_equal(found.view(wide), dealt(left @ right + sums, SUMS, wide).view(wide))
+    np.testing.assert_array_equal(
+        found.view(wide), dealt(left @ right + sums, SUMS, wide).view(wide)
+    )
 
 
 def load_rows(code, words, _, transposed):
@@ -283,3 +286,39 @@ def test_float16_rounds_to_the_nearest_with_ties_to_even(device, width):
     found = run(device, narrow, x, width).astype(np.uint16).view(np.float16)
     with np.errstate(over="ignore"):
         assert_same_floats(found, x.astype(np.float16))
+
+
+def qualified(instruction):
+    """Its name and its qualifiers. Those of `ldmatrix` may come in any order."""
+    return sorted(parts) if "ldmatrix" in (parts := instruction.split(".")) else parts
+
+
+@pytest.mark.parametrize(
+    ("body", "count", "settings", "expected"),
+    [
+        (multiply, 10, [FLOAT16], "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"),
+        (multiply, 10, [BFLOAT16], "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"),
+        (multiply, 10, [FLOAT32], "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"),
+        (multiply, 10, [INT8], "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"),
+        (load_rows, 5, [False], "ldmatrix.sync.aligned.x4.m8n8.shared.b16"),
+        (load_rows, 5, [True], "ldmatrix.sync.aligned.x4.trans.m8n8.shared.b16"),
+        (round_to_tf32, 1, [], "cvt.rna.tf32.f32"),
+        (copy_some_bytes, 8, [], "cp.async.cg.shared.global"),
+        (shuffle, 1, [], "shfl.sync.bfly.b32"),
+        (widen, 1, [], "cvt.f32.f16"),
+        (narrow, 1, [], "cvt.rn.f16.f32"),
+    ],
+)
+def test_a_card_is_given_the_instruction_that_was_simulated(body, count, settings, expected):
+    text = ptx.ptx_of(Entry(Probe(body, count, tuple(settings)), 2), (8, 0))
+    instructions = re.findall(r"^\s*([a-z][\w.]+)\s+([^;\n]*);", text, re.MULTILINE)
+    operands = next(x for name, x in instructions if qualified(name) == qualified(expected))
+    # These instructions take an offset in shared memory, and not a generic address.
+    assert "cvta.shared" not in text
+    if body is shuffle:
+        assert operands.endswith(", 31, 0xffffffff")
+    if body is multiply:
+        # The sums come last, and each operand is the word that the kernel read for it.
+        loads = re.findall(r"ld\.global\S+\s+(%\w+), \[%rd\d+\+?(\d*)\]", text)
+        words = {register: int(offset or 0) // 4 for register, offset in loads}
+        assert [words[x] for x in re.findall(r"%\w+", operands)[4:]] == list(range(10))

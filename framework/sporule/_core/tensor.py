@@ -16,15 +16,17 @@ from sporule._core import channels_last, dlpack, dtypes
 from sporule._core import state as tracing
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.slots import Slot
-from sporule._core.state import state
+from sporule._core.state import process, state
 from sporule._core.tensor_methods import TensorMethods
 from sporule_compiler.ir.dimensions import product
 from sporule_compiler.ir.graph import Value
+from sporule_runtime.cuda import sharing
+from sporule_runtime.cuda.device import Device
 from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.memory import Array
 
 _new = object.__new__
-_NOT_SAVED = "_gradient_hooks", "_channels_last", "_deferred"
+_NOT_SAVED = "_gradient_hooks", "_channels_last", "_deferred", "_loans"
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -67,6 +69,10 @@ def _as_numpy(data: Any) -> tuple[NDArray[Any], DType]:
         raise _refuse("input_data", need, f"elements of type {values.dtype}")
     from_python = not isinstance(data, np.ndarray | np.generic)
     return values, FLOAT32 if from_python and found is dtypes.float64 else found.numpy
+
+
+def _gpu_to_share() -> Device | None:
+    return process.options.device if state.trace is None else None
 
 
 def _holds_tensors(data: Any) -> bool:
@@ -249,10 +255,24 @@ class Tensor(TensorMethods):
         return np.array(self.asnumpy(), dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
-        return dlpack.export_array(self.asnumpy(), **options)
+        gpu = _gpu_to_share()
+        if gpu is None or not dlpack.wants_device(options):
+            return dlpack.export_array(self.asnumpy(), **options)
+        array = memory_of(self.copy() if options.get("copy") else self)
+        return dlpack.export_from_device(gpu, array, isinstance(self, Encoded), **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return self.asnumpy().__dlpack_device__()
+        return dlpack.place_of(_gpu_to_share())
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        gpu = _gpu_to_share()
+        if gpu is None or self._declaration or isinstance(self, Encoded):
+            raise AttributeError("Only a tensor with memory on a GPU has a CUDA Array Interface.")
+        loan = sharing.lend(gpu, array := memory_of(self), None)
+        # The reader keeps only the tensor, which may be given other memory later.
+        vars(self).setdefault("_loans", {})[array] = loan
+        return loan.interface() | {"stream": gpu.stream}
 
     def value(self) -> Tensor:
         """The present contents, as a Tensor that later writes leave alone."""
@@ -353,8 +373,16 @@ from_numpy = Tensor.from_numpy
 
 
 def from_dlpack(source: Any) -> Tensor:
-    """A tensor that shares the memory of another library's or of a capsule, on the host."""
-    return Tensor.from_numpy(dlpack.import_array(source))
+    """A tensor that shares the memory of another library's or of a capsule, on the host or a GPU.
+
+    The source may have `__cuda_array_interface__` instead. Memory that is read-only is copied.
+    """
+    found = dlpack.import_array(source, process.options.device)
+    if isinstance(found, np.ndarray):
+        return Tensor.from_numpy(found)
+    if state.trace is not None:
+        return Tensor(found.array.numpy())
+    return wrap(found.array) if found.is_writable else wrap(found.array).copy()
 
 
 def wrap(array: Array) -> Tensor:

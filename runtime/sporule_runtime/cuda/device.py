@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -46,9 +47,10 @@ class Call(NamedTuple):
 class Device(ABC):
     """A GPU with one stream, on which work runs asynchronously and in order."""
 
-    # How many cards the machine has.
-    cards = 1
+    ordinal = 0
     multiprocessors: int
+    # The driver's number for the stream, if there is a driver.
+    stream: int | None = None
 
     def __init__(self) -> None:
         devices.append(self)
@@ -60,9 +62,15 @@ class Device(ABC):
         self._usage = Usage()
         # An owner may be freed on any thread, and during a capture, so these wait for `enter`.
         self._leases, self._graphs = ReleaseQueue(self._release), ReleaseQueue(self.discard)
+        # The memory that is shared with other libraries: theirs, ours, and the storages of both.
+        self._borrowed = ReleaseQueue[object](self.keep_for_queued_work)
+        self._lent = ReleaseQueue[object](lambda _: self.synchronize_all_streams())
+        self._shared: list[weakref.ref[Storage]] = []
 
     def enter(self) -> None:
         """Get ready for calls from this thread."""
+        self._lent.collect()
+        self._borrowed.collect()
         self._leases.collect()
         self._graphs.collect()
 
@@ -86,16 +94,20 @@ class Device(ABC):
         head = np.empty(len(Frame), np.int64)
         self.download(head.ctypes.data, self.status, head.nbytes)
         if head[Frame.ERROR]:
-            self._clear(self.status)
+            # In this order, a Ctrl-C between any two lines does not lose the failure.
             period.fail(*head[[SERIAL, Frame.ERROR, Frame.BAD_INDEX]].tolist())
-        period.close()
+            self._clear(self.status)
         self.period = Period()
+        period.close()
         if period.error:
             raise period.error()
 
     def wait(self) -> None:
         with lock:
             self.enter()
+            for storage, mirror in self.shared():
+                if mirror.is_shared:
+                    mirror.follow_host(storage)
             self.synchronize()
             self.check()
 
@@ -119,12 +131,32 @@ class Device(ABC):
         self._graphs.watch(owner, graph)
         return graph
 
+    def note_shared(self, storage: Storage) -> None:
+        others = [x for x in self._shared if (known := x()) is not None and known is not storage]
+        self._shared = [*others, weakref.ref(storage)]
+
+    def shared(self) -> list[tuple[Storage, Allocation]]:
+        """The storages here that another library has been given, or gave, with their mirrors."""
+        pairs = ((x, x.mirror) for x in (known() for known in self._shared) if x is not None)
+        return [(x, y) for x, y in pairs if isinstance(y, Allocation) and y.device is self]
+
+    def keep_for_our_stream(self, user: object, memory: object) -> None:
+        """Keep `memory` while `user` lives, and until the work that is queued by then is done."""
+        self._borrowed.watch(user, memory)
+
+    def keep_for_other_streams(self, user: object, memory: object) -> None:
+        """The same, for work on a stream that may have been destroyed by then."""
+        self._lent.watch(user, memory)
+
     def usage(self) -> Usage:
         with lock:
             self.enter()
-            self._usage.reserved = max(self.reserved_bytes(), self._usage.allocated)
-            self._usage.note_peaks()
+            self._count_reserved()
         return self._usage
+
+    def _count_reserved(self) -> None:
+        self._usage.reserved = max(self.reserved_bytes(), self._usage.allocated)
+        self._usage.note_peaks()
 
     def reserved_bytes(self) -> int:
         """What the device has set aside for this process, if it keeps freed memory for reuse."""
@@ -141,6 +173,10 @@ class Device(ABC):
         if not (isinstance(mirror, Allocation) and mirror.device is self):
             if mirror is not None:
                 mirror.move_to_host(storage)
+                if storage.mirror is not None:
+                    raise RuntimeError(
+                        "A tensor cannot move to another GPU while another library shares it."
+                    )
                 self.enter()
             mirror = storage.mirror = Allocation(self, storage.nbytes)
             mirror.is_shared = True
@@ -166,6 +202,20 @@ class Device(ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
+
+    @abstractmethod
+    def synchronize_all_streams(self) -> None: ...
+
+    @abstractmethod
+    def order(self, first: int | None, second: int | None) -> None:
+        """Make later work on the second stream wait for all that the first has queued."""
+
+    @abstractmethod
+    def keep_for_queued_work(self, memory: object) -> None: ...
+
+    @abstractmethod
+    def holds(self, pointer: int) -> bool:
+        """Whether some library has allocated that address on this device."""
 
     @abstractmethod
     def launch(self, call: Call) -> None: ...
@@ -213,8 +263,11 @@ class Allocation:
                 if storage.nbytes:
                     self.device.download(storage.address, self.pointer, storage.nbytes)
             if self.is_dirty or not self.is_shared:
-                self.remembered = _contents(storage)
-            self.is_dirty, self.is_shared = False, True
+                self.note_read(storage)
+
+    def note_read(self, storage: Storage) -> None:
+        """Note that the host's copy is the same as this one, and may change from now on."""
+        self.remembered, self.is_dirty, self.is_shared = _contents(storage), False, True
 
     def move_to_host(self, storage: Storage) -> None:
         with lock:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import collections
 import ctypes
+import functools
 import importlib.util
 import os
 from collections.abc import Sequence
 from typing import Any
 
+from sporule_runtime import system
 from sporule_runtime.blocks import ALIGNMENT
 from sporule_runtime.cuda.device import Call, Device, lock
 
@@ -37,11 +39,38 @@ def _bindings() -> Any:
     return driver
 
 
+def _call(api: Any, name: str, *arguments: Any) -> Any:
+    status, *results = getattr(api, name)(*arguments)
+    if status.value:
+        raise RuntimeError(f"The GPU failed in {name}, with {status.name}.")
+    return results[0] if results else None
+
+
+def count_cards() -> int:
+    """Start the driver. That takes no memory on any card."""
+    api = _bindings()
+    try:
+        (status,) = api.cuInit(0)
+    except RuntimeError:
+        raise GpuUnavailableError("NVIDIA's driver is not installed") from None
+    if status.name == "CUDA_ERROR_NO_DEVICE":
+        raise GpuUnavailableError("the driver finds no card")
+    if status.value:
+        raise GpuUnavailableError(f"the driver does not start ({status.name})")
+    if _call(api, "cuDriverGetVersion") < _OLDEST_DRIVER:
+        raise GpuUnavailableError("the driver is too old for CUDA 13, which needs version 580")
+    return _call(api, "cuDeviceGetCount")
+
+
 class Card(Device):
     def __init__(self, ordinal: int) -> None:
-        super().__init__()
-        self._api, self._process = _bindings(), os.getpid()
-        self._device = self._find(ordinal)
+        if ordinal >= (count := count_cards()):
+            raise GpuUnavailableError(
+                f"device_id is {ordinal}, and the driver finds {count} card(s)"
+            )
+        self._api, self._process, self.ordinal = _bindings(), os.getpid(), ordinal
+        self._call = functools.partial(_call, self._api)
+        self._device = self._call("cuDeviceGet", ordinal)
         self.capability: tuple[int, int] = (
             self._attribute("COMPUTE_CAPABILITY_MAJOR"),
             self._attribute("COMPUTE_CAPABILITY_MINOR"),
@@ -53,49 +82,35 @@ class Card(Device):
             )
         self.multiprocessors = self._attribute("MULTIPROCESSOR_COUNT")
         # Each block's address, and an event that follows its last copy. The newest is being filled.
-        self._pinned = collections.deque[tuple[int, Any]]()
-        api, self._filled = self._api, _PINNED_BYTES
+        self._pinned, self._filled = collections.deque[tuple[int, Any]](), _PINNED_BYTES
+        # Other libraries' memory that no tensor has any more, with an event after its last use.
+        self._parting = collections.deque[tuple[object, Any]]()
         try:
-            self._context = self._call("cuDevicePrimaryCtxRetain", self._device)
-            self.enter()
-            flags = api.CUstream_flags.CU_STREAM_NON_BLOCKING
-            self._stream = self._call("cuStreamCreate", flags.value)
-            # Otherwise the pool gives its memory back at every synchronisation.
-            self._pool = pool = self._call("cuDeviceGetDefaultMemPool", self._device)
-            threshold = api.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
-            self._call("cuMemPoolSetAttribute", pool, threshold, api.cuuint64_t(2**64 - 1))
+            self._open()
         except RuntimeError as error:
             raise GpuUnavailableError(
                 f"the card cannot be used ({str(error).rstrip('.')})"
             ) from None
+        # This comes last, because the CPU's small ops are slower once there is a device.
+        super().__init__()
 
-    def _find(self, ordinal: int) -> Any:
-        try:
-            (status,) = self._api.cuInit(0)
-        except RuntimeError:
-            raise GpuUnavailableError("NVIDIA's driver is not installed") from None
-        if status.name == "CUDA_ERROR_NO_DEVICE":
-            raise GpuUnavailableError("the driver finds no card")
-        if status.value:
-            raise GpuUnavailableError(f"the driver does not start ({status.name})")
-        if self._call("cuDriverGetVersion") < _OLDEST_DRIVER:
-            raise GpuUnavailableError("the driver is too old for CUDA 13, which needs version 580")
-        self.cards = count = self._call("cuDeviceGetCount")
-        if ordinal >= count:
-            raise GpuUnavailableError(
-                f"device_id is {ordinal}, and the driver finds {count} card(s)"
-            )
-        return self._call("cuDeviceGet", ordinal)
+    def _open(self) -> None:
+        api, flags = self._api, self._api.CUstream_flags
+        self._context = self._call("cuDevicePrimaryCtxRetain", self._device)
+        self._call("cuCtxSetCurrent", self._context)
+        # This kind stays in order with the legacy default stream, which other libraries use.
+        self._stream = self._call("cuStreamCreate", flags.CU_STREAM_DEFAULT.value)
+        self.stream = int(self._stream)
+        # On that kind, their work in another thread would break a capture.
+        self._capturing = self._call("cuStreamCreate", flags.CU_STREAM_NON_BLOCKING.value)
+        # Otherwise the pool gives its memory back at every synchronisation.
+        self._pool = self._call("cuDeviceGetDefaultMemPool", self._device)
+        threshold = api.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
+        self._call("cuMemPoolSetAttribute", self._pool, threshold, api.cuuint64_t(2**64 - 1))
 
     def _attribute(self, name: str) -> int:
         attribute = getattr(self._api.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
         return self._call("cuDeviceGetAttribute", attribute, self._device)
-
-    def _call(self, name: str, *arguments: Any) -> Any:
-        status, *results = getattr(self._api, name)(*arguments)
-        if status.value:
-            raise RuntimeError(f"The GPU failed in {name}, with {status.name}.")
-        return results[0] if results else None
 
     def enter(self) -> None:
         if os.getpid() != self._process:
@@ -104,6 +119,34 @@ class Card(Device):
             )
         self._call("cuCtxSetCurrent", self._context)
         super().enter()
+        self._return_borrowed()
+
+    def _return_borrowed(self) -> None:
+        while self._parting and self._has_passed(self._parting[0][1]):
+            self._call("cuEventDestroy", self._parting.popleft()[1])
+
+    def _new_event(self) -> Any:
+        return self._call("cuEventCreate", self._api.CUevent_flags.CU_EVENT_DISABLE_TIMING.value)
+
+    def _has_passed(self, event: Any) -> bool:
+        return not self._api.cuEventQuery(event)[0].value
+
+    def keep_for_queued_work(self, memory: object) -> None:
+        self._call("cuEventRecord", event := self._new_event(), self._stream)
+        self._parting.append((memory, event))
+
+    def order(self, first: int | None, second: int | None) -> None:
+        event = self._new_event()
+        try:
+            self._call("cuEventRecord", event, self._api.CUstream(first))
+            self._call("cuStreamWaitEvent", self._api.CUstream(second), event, 0)
+        finally:
+            self._call("cuEventDestroy", event)
+
+    def holds(self, pointer: int) -> bool:
+        attribute = self._api.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
+        status, ordinal = self._api.cuPointerGetAttribute(attribute, pointer)
+        return not status.value and ordinal == self.ordinal
 
     def allocate(self, nbytes: int) -> int:
         for is_retry in (False, True):
@@ -132,6 +175,8 @@ class Card(Device):
     def _trim(self) -> None:
         # Memory is free only once the work that was queued before its release is done.
         self.synchronize()
+        # The pool shrinks only here, so no peak is missed.
+        self._count_reserved()
         self._call("cuMemPoolTrimTo", self._pool, 0)
 
     def upload(self, pointer: int, address: int, nbytes: int) -> None:
@@ -151,12 +196,11 @@ class Card(Device):
             self._call("cuEventRecord", pinned[-1][1], self._stream)
         if len(pinned) == _MOST_PINNED:
             self._call("cuEventSynchronize", pinned[0][1])
-        if pinned and not self._api.cuEventQuery(pinned[0][1])[0].value:
+        if pinned and self._has_passed(pinned[0][1]):
             pinned.rotate(-1)
         else:
-            flags = self._api.CUevent_flags.CU_EVENT_DISABLE_TIMING.value
             address = int(self._call("cuMemHostAlloc", _PINNED_BYTES, 0))
-            pinned.append((address, self._call("cuEventCreate", flags)))
+            pinned.append((address, self._new_event()))
         self._filled = 0
 
     def download(self, address: int, pointer: int, nbytes: int) -> None:
@@ -165,6 +209,10 @@ class Card(Device):
 
     def synchronize(self) -> None:
         self._call("cuStreamSynchronize", self._stream)
+        self._return_borrowed()
+
+    def synchronize_all_streams(self) -> None:
+        self._call("cuCtxSynchronize")
 
     def load(self, symbol: bytes, cubin: bytes, shared_bytes: int = 0) -> Any:
         handle = self._call("cuModuleGetFunction", self._call("cuModuleLoadData", cubin), symbol)
@@ -174,27 +222,32 @@ class Card(Device):
         return handle
 
     def launch(self, call: Call) -> None:
+        self._launch(call, self._stream)
+
+    def _launch(self, call: Call, stream: Any) -> None:
         function, grid, arguments, block = call
         shape = *grid, *block, function.shared_bytes
-        self._call("cuLaunchKernel", function.handle, *shape, self._stream, arguments, 0)
+        self._call("cuLaunchKernel", function.handle, *shape, stream, arguments, 0)
 
     def capture(self, calls: Sequence[Call]) -> Any:
         mode = self._api.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
-        self._call("cuStreamBeginCapture", self._stream, mode)
-        try:
-            for call in calls:
-                self.launch(call)
-        except BaseException:
-            # The stream is of no use until its capture ends. The first error is the one to tell.
-            status, graph = self._api.cuStreamEndCapture(self._stream)
-            if not status.value:
-                self._api.cuGraphDestroy(graph)
-            raise
-        graph = self._call("cuStreamEndCapture", self._stream)
-        try:
-            return self._call("cuGraphInstantiate", graph, 0)
-        finally:
-            self._call("cuGraphDestroy", graph)
+        # Until a capture ends, the driver refuses most calls from this thread.
+        with system.deferring_signals():
+            self._call("cuStreamBeginCapture", self._capturing, mode)
+            try:
+                for call in calls:
+                    self._launch(call, self._capturing)
+            except BaseException:
+                # The first error is the one to tell.
+                status, graph = self._api.cuStreamEndCapture(self._capturing)
+                if not status.value:
+                    self._api.cuGraphDestroy(graph)
+                raise
+            graph = self._call("cuStreamEndCapture", self._capturing)
+            try:
+                return self._call("cuGraphInstantiate", graph, 0)
+            finally:
+                self._call("cuGraphDestroy", graph)
 
     def replay(self, graph: Any) -> None:
         self._call("cuGraphLaunch", graph, self._stream)

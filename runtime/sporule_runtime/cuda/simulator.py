@@ -75,6 +75,18 @@ class Simulator(Device):
     def synchronize(self) -> None:
         """Work is done as soon as it is asked for."""
 
+    def synchronize_all_streams(self) -> None:
+        """There is no other stream."""
+
+    def order(self, first: int | None, second: int | None) -> None:
+        """No work is ever queued."""
+
+    def keep_for_queued_work(self, memory: object) -> None:
+        """No work is ever queued."""
+
+    def holds(self, pointer: int) -> bool:
+        return any(0 <= pointer - start < size for start, (_, size) in self._memory.copy().items())
+
     def load(self, address: int, words: int) -> Any:
         """A handle is a function of the grid, the block and the words, with the count of those."""
         kind = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 6)
