@@ -3,6 +3,8 @@
 A layout is given twice. One is a formula of rows and columns, in the terms of the PTX manual. The
 other is the shape and strides that CUTLASS 4.2 has in `cute/atom/mma_traits_sm80.hpp` and
 `copy_traits_sm75.hpp`. The two must agree, and the simulator or the card with both.
+The spellings are those of CUTLASS's `cute/arch`, and of CUDA's `crt/mma.h`, `cuda_fp16.hpp` and
+`sm_30_intrinsics.hpp`.
 """
 
 import inspect

@@ -117,7 +117,7 @@ def export_from_device(
     is_bfloat16 = array.layout.dtype == BFLOAT16
     interface = loan.interface() | {"data": (loan.pointer, is_read_only and not copy)}
     described = _Described(interface | ({"typestr": UINT16.str} if is_bfloat16 else {}), loan)
-    options = {"max_version": max_version} if max_version else {}
+    options: dict[str, Any] = {"max_version": max_version} if max_version else {}
     capsule = np.asarray(described).__dlpack__(**options)
     head = _head_of(capsule)
     head.data, (head.device_type, head.device_id) = loan.pointer, place

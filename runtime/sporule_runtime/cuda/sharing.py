@@ -62,7 +62,7 @@ class _Shared(Allocation):
         device.note_shared(storage)
 
     def _on_host(self, storage: Storage) -> NDArray[np.uint8]:
-        memory = (ctypes.c_char * storage.nbytes).from_address(storage.address)
+        memory: Any = (ctypes.c_char * storage.nbytes).from_address(storage.address)
         return np.frombuffer(memory, np.uint8).reshape(-1, self._itemsize)
 
     def follow_host(self, storage: Storage) -> None:
