@@ -226,13 +226,16 @@ class Array:
     def numpy(self) -> NDArray[Any]:
         """A NumPy array that shares this memory."""
         layout, storage = self.layout, self.storage
-        if mirror := storage.mirror:
-            mirror.share_with_host(storage)
         if layout.is_dense and storage.is_buffer:
             offset = self.address - storage.address
             memory: Any = storage
-            return storage.lend(np.ndarray(layout.shape, layout.dtype, memory, offset))
-        return storage.lend(np.asarray(_Export(self))).view(layout.dtype)
+            values = storage.lend(np.ndarray(layout.shape, layout.dtype, memory, offset))
+        else:
+            values = storage.lend(np.asarray(_Export(self))).view(layout.dtype)
+        # It is lent first, so that another thread's call does not take the sharing to be over.
+        if mirror := storage.mirror:
+            mirror.share_with_host(storage)
+        return values
 
     def span(self) -> tuple[int, int]:
         """The range of addresses that holds every element."""
