@@ -84,7 +84,29 @@ def test_a_cpu_kernel_serves_both_devices_and_its_outputs_start_at_zero(either, 
             assert (out.tolist(), total.item()) == ([[2, 4]], 3)
 
 
-@cuda.jit
+@pytest.mark.parametrize("dtype", [sporule.float16, sporule.bfloat16], ids=str)
+def test_a_kernel_sees_halves_as_float32(dtype):
+    out, total = scale(scale_on_cpu)(Tensor([[2048, 1, 1]], dtype), Tensor(2, dtype))
+    assert (out.dtype, total.dtype, out.tolist()) == (dtype, dtype, [[4096, 2, 2]])
+    assert total.item() == Tensor(2050, dtype).item()
+
+
+def test_an_op_that_is_made_in_a_graph_is_captured(traced):
+    @sporule.jit
+    def function(x):
+        return ops.Custom(checked_root, [2], np.float32, "numba")(x) + 1
+
+    for _ in range(2):
+        assert function(Tensor([4.0, 9.0])).tolist() == [3, 4]
+    assert traced() == 1
+
+
+def test_vmap_calls_the_function_for_each_sample(either):
+    op = ops.Custom(checked_root, (2,), sporule.float32, "numba")
+    assert sporule.vmap(op)(Tensor([[1.0, 4.0], [9.0, 16.0]])).tolist() == [[1, 2], [3, 4]]
+
+
+@cuda.jit(launch_bounds=8)
 def sum_rows(x, out):
     kept = cuda.shared.array(8, float32)
     kept[cuda.threadIdx.x] = x[cuda.blockIdx.y, cuda.threadIdx.x]
@@ -141,8 +163,18 @@ def test_the_profiler_names_the_kernel(either):
     assert ("scale_on_cpu",) in [event.work.operators for event in events]
 
 
+def op_of(func, dtype=sporule.float32, shape=(2,), **options):
+    return ops.Custom(func, shape, dtype, "numba", **options)
+
+
 def lone(func, dtype=sporule.float32, **options):
-    return ops.Custom(func, (2,), dtype, "numba", **options)(ops.ones(2, dtype))
+    return op_of(func, dtype, **options)(ops.ones(2, dtype))
+
+
+def test_export_names_the_kernel_as_the_cause(tmp_path):
+    network, path = Scaled(scale_on_cpu), str(tmp_path / "network")
+    with pytest.raises(NotImplementedError, match="'Custom', a Numba kernel"):
+        sporule.export(network, ops.ones((2, 2)), file_name=path, file_format="ONNX")
 
 
 @pytest.mark.parametrize(
@@ -152,7 +184,12 @@ def lone(func, dtype=sporule.float32, **options):
         (lambda: lone({"GPU": checked_root}), TypeError, "an @njit function"),
         (lambda: lone(sum_rows), RuntimeError, "'sum_rows' is a CUDA kernel"),
         (lambda: lone(njit(lambda x, out: x + 1)), TypeError, "return nothing"),
-        (lambda: lone(checked_root, sporule.float16), TypeError, "float32 or float64"),
+        (lambda: lone(checked_root, sporule.complex64), TypeError, "'Custom'.*integers or floats"),
+        (lambda: lone(scale_on_cpu), TypeError, r"2 arrays.*\(x, factor, out, total\)"),
+        (lambda: lone(checked_root, shape=2), TypeError, "'Custom', 'out_shape'.*got 2"),
+        (lambda: lone(checked_root, shape=(-1,)), ValueError, "no negative size"),
+        (lambda: lone(sum_rows, grid=(-1, 8)), ValueError, "beyond CUDA's limits"),
+        (lambda: sporule.vmap(op_of(sum_rows))(ops.ones((3, 2))), NotImplementedError, "@njit"),
         (lambda: lone(checked_root, grid=(1, 1)), ValueError, "no @cuda.jit kernel"),
         (lambda: lone(sum_rows, grid=7), ValueError, r"\(blocks, threads\)"),
         (lambda: lone(sum_rows, grid=(1, (64, 64))), ValueError, "beyond CUDA's limits"),

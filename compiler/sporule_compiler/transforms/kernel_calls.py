@@ -27,13 +27,17 @@ class KernelCall(Driver):
         return self.on_cpu
 
     def run(self, runner: Runner, tensors: Sequence[Any]) -> list[Any]:
-        """This is for a GPU that has no kernel of its own, so the tensors visit the host."""
+        """This is for `vmap`, and for a GPU with no kernel of its own. Tensors visit the host."""
+        if self.on_cpu is None:
+            raise NotImplementedError(
+                f"For 'vmap', the op of the CUDA kernel '{self.name}' needs an @njit function too."
+            )
         shapes = (runner.shape(carrier)[:-1] for carrier in tensors[self.inputs :])
         results = list(map(runner.empty, shapes, self.dtypes))
         outputs = list(map(runner.read, results))
         for output in outputs:
             output.fill(0)
-        self.cpu_kernel()(*map(runner.read, tensors[: self.inputs]), *outputs)
+        self.on_cpu(*map(runner.read, tensors[: self.inputs]), *outputs)
         return results
 
     def gradient(self, count: int, seeded: tuple[int, ...], wanted: tuple[int, ...]) -> Driver:

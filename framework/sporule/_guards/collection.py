@@ -40,7 +40,12 @@ from sporule._guards.guards import (
     RandomState,
     Reading,
 )
-from sporule._guards.library_objects import SHARED_STATE, guards_behind_methods, refuse_changes
+from sporule._guards.library_objects import (
+    SHARED_STATE,
+    guards_behind_methods,
+    is_numba_function,
+    refuse_changes,
+)
 from sporule._guards.uses import ANY, Action, Demand, Route, summary_of
 from sporule._source import lookup
 
@@ -290,7 +295,7 @@ class GuardCollector:
             yield from subject
         elif isinstance(subject, Iterator):
             self._iterators.append(subject)
-        if isinstance(subject, Unguarded):
+        if isinstance(subject, Unguarded) or is_numba_function(subject):
             return
         if isinstance(getattr(subject, "__dict__", None), dict):
             observed = isinstance(subject, Versioned)

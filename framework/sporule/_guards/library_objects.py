@@ -47,6 +47,11 @@ def guards_behind_methods(subject: Any, names: set[str]) -> Iterator[Guard]:
             yield Reading(entries[name].__len__, title)
 
 
+def is_numba_function(subject: Any) -> bool:
+    """Numba freezes what one reads, and its attributes lead to the whole of Numba's compiler."""
+    return type(subject).__module__.startswith("numba.") and hasattr(subject, "py_func")
+
+
 SHARED_STATE = queue.Queue, threading.Semaphore, contextvars.ContextVar
 _CHANGING = frozenset({"put", "put_nowait", "get_nowait", "acquire", "release", "set", "reset"})
 

@@ -68,6 +68,11 @@ def _require_tensors(owner: str, inputs: Sequence[Any]) -> None:
                 check.refuse(f"inputs[{position}]", "a Tensor", check.describe(x), TypeError)
 
 
+def _is_function(rule: Any) -> bool:
+    """NumPy's scalar types can be called too."""
+    return callable(rule) and public.recognize(rule) is None
+
+
 class Custom(FullyGuarded, Attributed):
     """An op of your own.
 
@@ -113,20 +118,22 @@ class Custom(FullyGuarded, Attributed):
         if isinstance(self.func, _Python | NumbaKernels):
             _require_tensors("Custom", inputs)
             shapes, dtypes, grid = (
-                rule(*(getattr(x, name) for x in inputs)) if callable(rule) else rule
+                rule(*(getattr(x, name) for x in inputs)) if _is_function(rule) else rule
                 for rule, name in (
                     (self.out_shape, "shape"),
                     (self.out_dtype, "dtype"),
                     (self.grid, "shape"),
                 )
             )
-            is_lone = isinstance(dtypes, public.Type)
+            is_lone = public.recognize(dtypes) is not None
             described = ((shapes,), (dtypes,)) if is_lone else (shapes, dtypes)
             if isinstance(self.func, _Python):
                 result = _CallPython()(self.func, inputs, *described)
             else:
                 with originating(Origin("Custom")):
                     sizes = () if grid is None else launch_sizes(grid)
+                    if is_lone:
+                        check.convert("out_shape", shapes, check.Sizes)
                 result = _CallNumba()(self.func, inputs, *described, sizes)
             result = result[0] if is_lone else result
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from typing import Any
 
@@ -16,10 +17,12 @@ from sporule_compiler.ir.graph import TensorType, Value
 from sporule_compiler.ir.regions import HostCall
 from sporule_compiler.transforms.kernel_calls import KernelCall
 from sporule_runtime.abi import THREADS
-from sporule_runtime.dtypes import BOOL, HALVES, DType
+from sporule_runtime.dtypes import BOOL, FLOAT32, HALVES, DType
 
 # CUDA's limits on a grid's sizes and on a block's, and on the threads in a block.
 _MOST_IN_GRID, _MOST_THREADS = (2**31 - 1, 65535, 65535, 1024, 1024, 64), 1024
+# A grid with no blocks is not launched.
+_LEAST_IN_GRID = 0, 0, 0, 1, 1, 1
 
 
 def _device_of(kernel: Any) -> str | None:
@@ -50,41 +53,52 @@ def launch_sizes(grid: Any) -> tuple[Any, ...]:
     return tuple(size for part in parts for size in (*part, 1, 1)[:3])
 
 
+def _check_grid(sizes: tuple[Any, ...]) -> None:
+    message = ErrorTemplate(
+        "a grid of {} with blocks of {} is beyond CUDA's limits.", sizes[:3], sizes[3:]
+    )
+    for size, least, most in zip(sizes, _LEAST_IN_GRID, _MOST_IN_GRID):
+        require(size - least, ">=", message)
+        require(most - size, ">=", message)
+    require(_MOST_THREADS - math.prod(sizes[3:]), ">=", message)
+
+
+def _check_parameters(kernel: Any, inputs: int, outputs: int) -> None:
+    signature = inspect.signature(kernel.py_func)
+    try:
+        signature.bind(*range(inputs + outputs))
+    except TypeError:
+        wanted = f"a kernel of {inputs + outputs} arrays, for {inputs} in and {outputs} out"
+        check.refuse("func", wanted, f"{kernel.py_func.__name__}{signature}", TypeError)
+
+
 class _CallNumba(Operator):
+    name = "Custom"
+
     def compute(
         self,
         kernels: NumbaKernels,
         inputs: Tree,
-        shapes: tuple[check.Sizes, ...],
-        dtypes: tuple[DType, ...],
+        out_shape: tuple[check.Sizes, ...],
+        out_dtype: tuple[DType, ...],
         grid: check.Sizes,
     ) -> list[Value]:
-        if not shapes or len(shapes) != len(dtypes):
-            check.refuse(
-                "out_dtype", f"one dtype for each of {len(shapes)} shapes, and not none", dtypes
-            )
-        for dtype in (*(x.dtype for x in inputs), *dtypes):
-            if dtype in HALVES or dtype.kind == "c":
-                wanted = "of bools, integers, float32 or float64"
-                check.refuse("tensors", wanted, dtype, TypeError)
-        sizes: tuple[Any, ...] = grid or (
-            ceiling_quotient(product(shapes[0]), THREADS),
-            1,
-            1,
-            THREADS,
-            1,
-            1,
-        )
-        message = ErrorTemplate(
-            "a grid of {} with blocks of {} is beyond CUDA's limits.", sizes[:3], sizes[3:]
-        )
-        threads = math.prod(sizes[3:])
-        for room in (
-            threads - 1,
-            _MOST_THREADS - threads,
-            *(a - b for a, b in zip(_MOST_IN_GRID, sizes)),
-        ):
-            require(room, ">=", message)
-        carriers = [primitives.full((*shape, 0), 0, BOOL) for shape in (*shapes, sizes)]
+        if not out_shape or len(out_shape) != len(out_dtype):
+            wanted = f"one dtype for each of {len(out_shape)} shapes, and not none"
+            check.refuse("out_dtype", wanted, out_dtype)
+        for shape in out_shape:
+            check.sizes("out_shape", shape)
+        for dtype in (*(x.dtype for x in inputs), *out_dtype):
+            if dtype.kind == "c":
+                check.refuse("tensors", "of bools, integers or floats", dtype, TypeError)
+        for kernel in filter(None, (kernels.on_cpu, kernels.on_gpu)):
+            _check_parameters(kernel, len(inputs), len(out_shape))
+        blocks = ceiling_quotient(product(out_shape[0]), THREADS)
+        _check_grid(sizes := grid or launch_sizes((blocks, THREADS)))
+        carriers = [primitives.full((*shape, 0), 0, BOOL) for shape in (*out_shape, sizes)]
+        # Numba has no bfloat16, and no float16 on a CPU.
+        dtypes = [FLOAT32 if dtype in HALVES else dtype for dtype in out_dtype]
         driver = KernelCall(kernels.on_cpu, kernels.on_gpu, len(inputs), dtypes)
-        return HostCall(tuple(map(TensorType, shapes, dtypes)), driver).apply(*inputs, *carriers)
+        call = HostCall(tuple(map(TensorType, out_shape, dtypes)), driver)
+        results = call.apply(*map(primitives.widen, inputs), *carriers)
+        return list(map(primitives.cast, results, out_dtype))

@@ -102,7 +102,8 @@ def user_ptx(entry: Entry, capability: ptx.Capability) -> str:
             )
 
         unpack = intrinsic(lambda context, given: (opened(given_kind), lower))
-        fastmath = getattr(kernel.function, "targetoptions", {}).get("fastmath", False)
+        options = getattr(kernel.function, "targetoptions", {})
+        fastmath, bounds = options.get("fastmath", False), options.get("launch_bounds")
         body = cuda.jit(device=True, fastmath=fastmath)(kernel.function.py_func)
 
         def user_kernel(given: Any) -> None:
@@ -111,7 +112,11 @@ def user_ptx(entry: Entry, capability: ptx.Capability) -> str:
                 body(*arguments)
 
         return cuda.compile_ptx(
-            user_kernel, kinds.void(given_kind), cc=capability, fastmath=fastmath
+            user_kernel,
+            kinds.void(given_kind),
+            cc=capability,
+            fastmath=fastmath,
+            launch_bounds=bounds,
         )[0]
 
 

@@ -18,6 +18,7 @@ from sporule_compiler.ir.graph import Graph, TensorType, Value
 from sporule_compiler.ir.regions import Driver, Extract, HostCall, Rerun, driver_of
 from sporule_compiler.transforms.control import LoopGradient, Mapped, Switch, While
 from sporule_compiler.transforms.effects import Callback, Nonzero, Raise, ReadSize
+from sporule_compiler.transforms.kernel_calls import KernelCall
 from sporule_compiler.transforms.scanning import Scan
 from sporule_runtime.dtypes import BOOL, INT64
 
@@ -140,6 +141,8 @@ def _write_call(builder: Builder, driver: Driver, call: _Call) -> list[str]:
             raise unsupported(call.source, "going back through a loop on tensors")
         case Callback():
             raise unsupported(call.source, ON_HOST)
+        case KernelCall():
+            raise unsupported(call.source, "a Numba kernel")
     raise unsupported(call.source, "an exchange between processes")
 
 
