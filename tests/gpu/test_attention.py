@@ -101,6 +101,12 @@ def test_weights_that_are_returned_are_stored():
     assert_alike(sporule.jit(function), draw(70, 8), draw(70, 8))
 
 
+def test_a_classifier_is_not_fused(programs):
+    head, x = nn.Dense(8, 100), draw(40, 8)
+    sporule.jit(sporule.grad(lambda x: ops.cross_entropy(head(x), ops.zeros(40, sporule.int32))))(x)
+    assert [fused for _, fused in programs] == [0]
+
+
 def test_the_layer_is_fused_in_both_modes_and_a_sample_keeps_its_bits(programs, mode):
     layer, x = nn.MultiheadAttention(16, 2, batch_first=True), draw(3, 66, 16)
     one, three = (layer(y, y, y, need_weights=False)[0].asnumpy() for y in (x[:1].copy(), x))

@@ -119,6 +119,11 @@ class Binding:
             self._temporaries[buffer] = self.size.allocate(buffer.type, buffer)
         return self._temporaries[buffer]
 
+    def is_persistent(self, buffer: Buffer) -> bool:
+        return (
+            buffer.slot is not None and self._places[buffer.slot].slot in self.assembler.persistent
+        )
+
     def reserve(self, buffer: Buffer, wanted: Word) -> None:
         """Give a temporary its memory only for the sizes at which it is `wanted`."""
         self._temporaries[buffer] = self.size.allocate(buffer.type, buffer, wanted)

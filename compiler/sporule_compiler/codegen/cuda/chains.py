@@ -32,6 +32,8 @@ from sporule_runtime.dtypes import FLOAT32, HALVES
 _FEWEST_ROWS, _FEWEST_COLUMNS = 32, 64
 # More products of scores would not fit the shared memory of every card.
 _MOST_MAKERS = 2
+# Wider products cost more to repeat than their results do to store.
+_WIDEST_HEAD = 256
 _STAGES = 3
 
 
@@ -70,9 +72,16 @@ def gain_of(chain: Chain, binding: Binding) -> Word:
     if not all(_fits(chain, *member) for member in chain.members.items()):
         return 0
     batch, rows, width = map(binding.size, (chain.batch, chain.rows, chain.width))
-    # In a lone matrix, the rows may be the samples.
-    is_tall = rows >= (1 if chain.batch == 1 else _FEWEST_ROWS)
-    return is_tall & (width >= _FEWEST_COLUMNS) & (batch * rows < DIVIDEND_LIMIT)
+    gains = (rows >= _FEWEST_ROWS) & (width >= _FEWEST_COLUMNS) & (batch * rows < DIVIDEND_LIMIT)
+    for nest, link in chain.members.items():
+        if nest.factors:
+            left, right = nest.factors
+            # Against a weight, the rows are samples, whose number must not change their bits.
+            if not right.batch and binding.is_persistent(right.buffer):
+                return 0
+            head = {Link.MAKES_ROWS: left.depth, Link.SUMS_RIGHT: left.free}.get(link, right.free)
+            gains &= binding.size(product(size for size, _ in head)) <= _WIDEST_HEAD
+    return gains
 
 
 class FusedChain:

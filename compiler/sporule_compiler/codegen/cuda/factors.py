@@ -6,6 +6,7 @@ axes come from multiplications and shifts, since a card has no instruction that 
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -20,6 +21,8 @@ from sporule_runtime.dtypes import INT32, INT64, UINT32, UINT64, DType
 
 # A multiplication gives the exact quotient of any number below this.
 DIVIDEND_LIMIT = 1 << 31
+# In a slab of no more rows, most may be absent. Those are then not copied.
+FEW_ROWS = 16
 
 # The size and the step of each axis, outermost first.
 Axes = Sequence[tuple[Word, Word]]
@@ -107,7 +110,7 @@ class Factor:
 class Stream:
     """The slabs of some rows or columns of a factor, which go to `place` in each stage.
 
-    Those beyond the factor's last repeat it or are zero. Their results are never used.
+    Those beyond the factor's last may hold anything, as their results are never used.
     """
 
     def __init__(
@@ -169,7 +172,11 @@ class Stream:
         if slab.along_depth:
             at, nbytes = start + slab.place(self._row, self._position), self._bytes_before(present)
             for more, pointer in zip(self._rows, self._pointers):
-                code.start_copy(slab.moved(at, more, 0), pointer + self._offset(first, 0), nbytes)
+                exists = self._corner + (self._row + more).to(INT64) < self.factor.free.size
+                with code.when(exists) if slab.free <= FEW_ROWS else contextlib.nullcontext():
+                    code.start_copy(
+                        slab.moved(at, more, 0), pointer + self._offset(first, 0), nbytes
+                    )
             return
         at = start + slab.place(self._position, self._row)
         for more in self._rows:

@@ -12,7 +12,13 @@ from sporule_compiler.codegen.assembler import Address
 from sporule_compiler.codegen.backend import Binding
 from sporule_compiler.codegen.cuda.code import CHUNK, LANES
 from sporule_compiler.codegen.cuda.contraction import AddChunks, Contraction, Pack
-from sporule_compiler.codegen.cuda.factors import DIVIDEND_LIMIT, Access, Axes, group_words
+from sporule_compiler.codegen.cuda.factors import (
+    DIVIDEND_LIMIT,
+    FEW_ROWS,
+    Access,
+    Axes,
+    group_words,
+)
 from sporule_compiler.codegen.cuda.kernels import KernelLaunch
 from sporule_compiler.codegen.cuda.tiles import Tiling
 from sporule_compiler.codegen.prologue import (
@@ -129,9 +135,10 @@ class Product:
     def _tilings(self) -> Iterator[tuple[Tiling, Word]]:
         """Each tiling, and whether it is the one for these sizes."""
         dtype, on_tensor_cores = self._kind
-        # Long slabs of the right factor stream past a few rows.
-        rows, warps = (16, 4) if on_tensor_cores else (4, 2)
-        yield Tiling(*self._kind, rows, SMALL_TILE, 1, warps, 256, 3), (is_few := self.rows <= rows)
+        # Long slabs of the right factor stream past a few rows, in many narrow blocks.
+        rows = FEW_ROWS if on_tensor_cores else 4
+        few = Tiling(*self._kind, rows, 32, warps_down=1, depth_bytes=256, stages=5)
+        yield few, (is_few := self.rows <= rows)
         large = Tiling(*self._kind, LARGE_TILE, LARGE_TILE)
         is_large = (self.rows > SMALL_TILE) & (self.columns > SMALL_TILE) & (dtype.itemsize <= 4)
         is_large &= self._tiles(large) * self._chunks(large) >= self._multiprocessors

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import math
+import threading
 import types
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -129,13 +131,18 @@ class _SimulatedCuda:
         return getattr(_get_kernel_context(), name)
 
 
-def _as_python(function: Any) -> Any:
-    """A copy of a function that uses the simulator, as do the device functions that it names."""
+def _as_python(function: Any, names: set[str]) -> Any:
+    """A copy of a function that uses the simulator, as do the device functions that it names.
+
+    All the names that they mention are added to `names`.
+    """
     from numba import cuda
+
+    names.update(function.__code__.co_names)
 
     def converted(value: Any) -> Any:
         if hasattr(type(value), "py_func") or "py_func" in getattr(value, "__dict__", ()):
-            return value if value.py_func is function else _as_python(value.py_func)
+            return value if value.py_func is function else _as_python(value.py_func, names)
         return _SimulatedCuda() if value is cuda else value
 
     scope = function.__globals__
@@ -148,10 +155,24 @@ def _words_at(address: int) -> Any:
     return ctypes.cast(address, ctypes.POINTER(ctypes.c_int64))
 
 
+def _run_in_turn(body: Callable[[], None], grid: Sequence[int], block: Sequence[int]) -> None:
+    """The simulator finds a thread's indices on the thread of Python that runs it."""
+    from numba.cuda.simulator.kernel import _push_kernel_context
+    from numba.cuda.simulator.kernelapi import Dim3, FakeCUDAModule
+
+    thread: Any = threading.current_thread()
+    with _push_kernel_context(FakeCUDAModule(grid, block, 0)):
+        for outer in np.ndindex(*grid[::-1]):
+            thread.blockIdx = Dim3(*outer[::-1])
+            for thread.thread_id, inner in enumerate(np.ndindex(*block[::-1])):
+                thread.threadIdx = Dim3(*inner[::-1])
+                body()
+
+
 def simulate(
     entry: Entry, grid: Sequence[int], block: Sequence[int], given: NDArray[np.int64]
 ) -> None:
-    """Numba's own simulator runs it, with a thread of Python for each of the card's."""
+    """Numba's own simulator runs it. Only a kernel with barriers needs all its threads at once."""
     from numba.cuda.simulator.kernel import FakeCUDAKernel
 
     kernel, (status, frame, *words) = entry.kernel, given.tolist()
@@ -167,4 +188,8 @@ def simulate(
         arrays.append(
             np.ndarray(shape, dtype, memory.from_address(_words_at(frame)[slot] + offset))
         )
-    FakeCUDAKernel(_as_python(kernel.function.py_func), False)[tuple(grid), tuple(block)](*arrays)
+    body = _as_python(kernel.function.py_func, names := set[str]())
+    if any(name.startswith("sync") for name in names):
+        FakeCUDAKernel(body, False)[tuple(grid), tuple(block)](*arrays)
+    else:
+        _run_in_turn(functools.partial(body, *arrays), grid, block)
