@@ -1,7 +1,9 @@
 """Exports networks as object files, and runs them from C."""
 
+import os
 import platform
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ import sporule
 from sporule import Parameter, Tensor, nn, ops
 from sporule_compiler.codegen.target import host_target
 from tests.contexts import within_context
-from tests.native.programs import Exported, Lie, build, tool
+from tests.native.programs import FLAGS, Exported, Lie, build, tool
 
 IS_X86 = platform.machine() == "x86_64"
 VALGRIND = (
@@ -162,6 +164,82 @@ def test_both_outcomes_of_a_test_on_a_size(tmp_path):
     check(Exported(tmp_path, network, dynamic(None)), network, [[floats(n)] for n in (1, 4)])
 
 
+def by_length(x):
+    if x.shape[0] == 1:
+        return x[0]
+    if x.shape[0] % 2 == 0:
+        return x.reshape(-1, 2).max(1).sum()
+    return x[2] if x[0] > 0 else x[4]
+
+
+def test_a_path_that_is_not_taken_requires_nothing_of_the_sizes(tmp_path):
+    exported = Exported(tmp_path, by_length, dynamic(None))
+    calls = [[1], [1, 2], [1, 2, 3], [0, 2, 3, 4, 5], [1, 2, 3, 4], [0, 2, 3], [7]]
+    found = exported([[np.float32(x)] for x in calls], [np.float32(0)])
+    assert "do not suit the path that a branch took. (at test_objects.py:" in found.pop(5)
+    assert found == [[1], [2], [3], [5], [6], [7]]
+
+
+def test_numbers_are_outputs_and_the_header_has_keys_and_axes(tmp_path):
+    def function(x):
+        return x.shape[1], {"rows": x.shape[0], "both": [x, 0.5], "none": None}, True, np.int8(7)
+
+    axes = {"input_0": {-2: "batch"}}
+    exported = Exported(tmp_path, function, Tensor(floats(2, 3)), dynamic_axes=axes)
+    expected = list(map(np.asarray, [3, 4, x := floats(4, 3), 0.5, True, np.int8(7)]))
+    assert_same_bits(exported([[x]], expected), [expected])
+    assert "net_output_2; /* both.0: float32[batch, 3] */" in (tmp_path / "net.h").read_text()
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: x.construct, lambda x: lambda y: x(y)])
+def test_dropout_is_off_however_the_network_is_reached(tmp_path, wrap):
+    network, x = nn.SequentialCell(nn.Dropout(p=0.5)).set_train(), floats(20)
+    assert_same_bits(Exported(tmp_path, wrap(network), Tensor(x))([[x]], [x]), [[x]])
+    assert network.training
+    assert network[0].training
+
+
+def test_an_object_does_not_name_the_exporters_folders(tagger):
+    contents = (tagger[0].folder / "net.o").read_bytes()
+    assert b"(at test_objects.py:" in contents
+    assert os.fsencode(Path(__file__).parents[2]) not in contents
+
+
+class Counter(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.counts = Parameter(np.float32([5, 6, 7]))
+
+    def construct(self, places):
+        self.counts[places[0]] += 1
+        place = places[1]
+        while place < 3:
+            self.counts += self.counts[place]
+            place = place + 1
+        if places[2] < 0:
+            raise ValueError("negative")
+        return self.counts, self.counts[places[2]]
+
+
+def test_a_run_that_fails_after_a_write_leaves_the_state_as_it_was(tmp_path):
+    exported = Exported(tmp_path, Counter(), Tensor([0, 0, 0]))
+    calls = [[[0, 3, 0]], [[9, 2, 0]], [[0, -9, 0]], [[0, 1, 9]], [[0, 1, -1]], [[1, 2, 0]]]
+    first, *errors, last = exported(calls, [floats(3), np.float32(0)])
+    assert [error.split(":")[0] for error in errors] == [*["IndexError"] * 3, "ValueError"]
+    assert [first[0].tolist(), last[0].tolist()] == [[6, 6, 7], [13, 14, 14]]
+
+
+@pytest.mark.parametrize("compiler", ["cc", "c++"])
+def test_the_manuals_program_runs_as_printed(tmp_path, compiler):
+    page = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
+    (source := tmp_path / "main.c").write_text(page.split("```c\n")[1].split("```")[0])
+    network, example = nn.Embedding(16, 4), dynamic(None, None, dtype=sporule.int32)
+    sporule.export(network, example, file_name=tmp_path / "tagger", file_format="NATIVE")
+    program = build(source, tmp_path, "tagger.o", compiler=compiler, flags=FLAGS[1:])
+    printed = subprocess.check_output(program, cwd=tmp_path)
+    assert float(printed) == pytest.approx(network.embedding_table[4, 0].item(), rel=1e-5)
+
+
 def test_branches_loops_and_a_raise(tmp_path):
     def function(x):
         if x.min() < 0:
@@ -268,6 +346,30 @@ def test_two_models_link_together_and_outputs_can_be_fed_back(tmp_path):
     build(source, tmp_path, "doubler.o", "negater.o", flags=("-shared", "-fPIC"))
 
 
+FORKING = """
+#define _POSIX_C_SOURCE 200809L
+#include <sys/wait.h>
+#include <unistd.h>
+#include "net.h"
+static float values[1 << 20] = {3};
+int main(void) {
+    net *handle = net_open("net.weights", 64);
+    sporule_tensor x = {values, {1 << 20}}, y;
+    int status = 0;
+    if (net_run(handle, &x, &y)) return 1;
+    if (fork()) wait(&status);
+    if (status || net_run(handle, &y, &y) || *(float *)y.data != 12) return 2;
+    net_close(handle);
+}
+"""
+
+
+def test_a_forked_child_can_run_and_close_a_handle(tmp_path):
+    Exported(tmp_path, lambda x: x * 2, dynamic(None))
+    (source := tmp_path / "forking.c").write_text(FORKING)
+    subprocess.run(build(source, tmp_path, "net.o"), cwd=tmp_path, check=True, timeout=600)
+
+
 def printing(x):
     print(x)
     return x
@@ -295,7 +397,7 @@ def test_what_no_object_can_hold_is_refused(tmp_path, function, words):
 
 
 @pytest.mark.parametrize(
-    "options", [{"file_name": "resnet-18"}, {"file_name": "int"}, {"processor": "z80"}]
+    "options", [{"file_name": "resnet-18"}, {"file_name": "new"}, {"processor": "z80"}]
 )
 def test_bad_names_are_refused(options):
     with pytest.raises(ValueError, match=next(iter(options))):

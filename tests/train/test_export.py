@@ -94,6 +94,15 @@ def test_dynamic_axes_keep_their_names(tmp_path):
         np.testing.assert_allclose(found, network(Tensor(x)).asnumpy(), 1e-4, 1e-4, strict=True)
 
 
+def test_set_inputs_leaves_the_dynamic_axes_of_an_input_that_it_skips(tmp_path):
+    network, vector = nn.MSELoss(), Tensor(shape=[None], dtype=ms.float32)
+    network.set_inputs(None, vector)
+    ms.export(network, vector, ops.ones(3), file_name=tmp_path / "a", file_format="ONNX")
+    x = np.ones(5, np.float32)
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    assert session.run(None, {"input_0": x, "input_1": 3 * x}) == [4]
+
+
 def test_a_padding_mask_may_have_dynamic_axes(tmp_path):
     network = nn.MultiheadAttention(4, 2, batch_first=True)
     attend = Network(lambda x, mask: network(x, x, x, mask)[0])

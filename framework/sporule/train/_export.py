@@ -82,7 +82,7 @@ def export(
     if form == "NATIVE":
         from sporule.train._native import export_native
 
-        export_native(call, os.fspath(file_name), output_names or (), processor)
+        export_native(call, os.fspath(file_name), output_names or (), dynamic_axes or {}, processor)
     elif call.has_numbers:
         raise ValueError("For 'export', a `mutable` number cannot be an input. Pass a Tensor.")
     elif form == "ONNX":

@@ -12,6 +12,7 @@ from sporule._capture.statements import capturing
 from sporule._core import check, trees
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.tensor import Tensor
+from sporule._guards.snapshot import Snapshot
 from sporule._jit.cache import CacheEntry, GraphCache
 from sporule._jit.calls import _prepare
 from sporule.nn._cell import Cell
@@ -29,6 +30,15 @@ class _Calling(Cell):
 
     def construct(self, *inputs: Any) -> Any:
         return capturing(self.function)(*inputs)
+
+
+def _outermost_cells(net: Cell) -> list[Cell]:
+    """The network, or the Cells that a function in its place can reach."""
+    if not isinstance(net, _Calling):
+        return [net]
+    cells = [x for x in Snapshot([(net.function, None)]).reached.values() if isinstance(x, Cell)]
+    inner = {id(child) for cell in cells for child in cell.cells()}
+    return [cell for cell in cells if id(cell) not in inner]
 
 
 class ExampleCall(NamedTuple):
@@ -70,7 +80,8 @@ class ExampleCall(NamedTuple):
 
         declared: dict[int | str, Any] = dict(enumerate(trees.map_tensors(described, inputs)))
         if set(dynamic_axes).isdisjoint(names):
-            declared |= net._declared_inputs or {}
+            given = net._declared_inputs or {}
+            declared |= {key: x for key, x in given.items() if trees.tensors_in(x)}
         return ExampleCall(net, trees.map_tensors(example, inputs), declared, names)
 
     @property
@@ -79,9 +90,12 @@ class ExampleCall(NamedTuple):
 
     def trace(self, can_hold: Callable[[CacheEntry], bool] = lambda entry: True) -> CacheEntry:
         """Trace the network out of training. `can_hold` says whether a format takes a graph."""
-        flags = [(cell, cell.training) for _, cell in self.net.cells_and_names()]
+        flags = []
         try:
-            self.net.set_train(False)
+            outermost = _outermost_cells(self.net)
+            flags = [(cell, cell.training) for x in outermost for _, cell in x.cells_and_names()]
+            for cell in outermost:
+                cell.set_train(False)
             entry = self._most_general(can_hold)
         except GraphBreak as graph_break:
             place = ":".join(map(str, graph_break.place))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sporule_compiler.exchange.native.header import header
@@ -26,13 +26,14 @@ def to_native(
     name: str,
     inputs: Sequence[str],
     outputs: Sequence[str],
+    axis_names: Mapping[str, Mapping[int, str]],
     captured: Sequence[Array],
 ) -> NativeFiles:
     """The graph's first inputs are called `inputs`, and `captured` has the contents of the rest."""
     graph, target = executable.graph, executable.options.target
     if refusal := refusal_of(executable):
         raise ValueError(f"For 'export', {refusal}, so no native object can hold it.")
-    signature = Signature(executable, inputs, outputs, captured)
+    signature = Signature(executable, inputs, outputs, axis_names, captured)
     weights = Weights(captured, [position - len(inputs) for position in graph.updates])
     programs = programs_of(executable, signature.symbols, signature.fixed)
     module = Module(target)

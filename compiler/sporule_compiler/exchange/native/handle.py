@@ -20,6 +20,8 @@ class Handle(IntEnum):
     MAPPING = 0
     ZEROS = auto()
     POOL = auto()
+    # The process that the pool's threads belong to.
+    PROCESS = auto()
     # The program that is complete for the last sizes, plus one.
     CHOSEN = auto()
     # Which block the next outputs go to. They alternate, so an output can be the next input.

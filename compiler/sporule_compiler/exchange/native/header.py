@@ -70,7 +70,7 @@ def _declarations(
 ) -> Iterator[str]:
     yield f"#define {name.upper()}_{side.upper()}S {len(tensors)}"
     for number, (label, (shape, dtype)) in enumerate(tensors):
-        described = f"{label}: {dtype.name}[{', '.join(map(signature.described, shape))}]"
+        described = f"{label}: {dtype.name}[{signature.described_shape(label, shape)}]"
         element = _ELEMENTS.get(dtype.name, f"{dtype.name}_t")
         yield f"typedef {element} {name}_{side}_{number}; /* {_comment(described)} */"
     yield ""

@@ -65,7 +65,8 @@ class Interface:
     def _close(self, code: Code, handle: Register) -> None:
         """It also serves a handle that `open` has only partly filled."""
         pool, mapping = code.load(handle, Handle.POOL), code.load(handle, Handle.MAPPING)
-        with code.when(pool.differs(0)):
+        # A forked child has none of the threads, and joining one would crash.
+        with code.when(code.load(handle, Handle.PROCESS).equals(libc.process_id(code))):
             stop_pool(self.module, code, pool)
         with code.when(mapping.differs(0)):
             call(code, "munmap", mapping, self.weights.nbytes)
@@ -136,6 +137,7 @@ class _Open:
         pool = self._allocated(libc.allocate(code, pool_bytes(threads)))
         call(code, "memset", pool, 0, pool_bytes(threads))
         code.store(handle, Handle.POOL, pool)
+        code.store(handle, Handle.PROCESS, libc.process_id(code))
         start_pool(self.module, code, pool, threads)
         started = code.load(pool, Pool.THREADS)
         self._fail_if(started < threads, "Only %lld of %lld threads would start.", started, threads)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable, Sequence
 
 from llvmlite import ir
@@ -20,6 +22,7 @@ MAP_PRIVATE, MAP_POPULATE = 2, 0x8000
 MESSAGE_BYTES = 2048
 _MADV_HUGEPAGE, _HUGE_PAGE = 14, 2 << 20
 _CORE_MASK_WORDS = 16
+_SOURCE_FILE = re.compile(r"(?<=\(at ).+(?=:\d+\)$)", re.MULTILINE)
 # The functions that take any number of arguments, and how many of those are named.
 _VARIADIC = {"open": 2, "snprintf": 3}
 
@@ -41,6 +44,10 @@ def system_error(code: Code) -> Register:
     """The text of `errno`."""
     errno = Register(code, code.declared("__errno_location", ir.IntType(64), []), INT64)
     return call(code, "strerror", code.load(errno, 0, INT32).to(INT64))
+
+
+def process_id(code: Code) -> Register:
+    return as_int(Register(code, code.declared("getpid", ir.IntType(64), []), INT64))
 
 
 def give(code: Code, result: Operand) -> None:
@@ -74,6 +81,8 @@ def print_marked(
     module: Module, buffer: Register, message: str, number: Callable[[str], Register]
 ) -> None:
     """Write a message, with the `number` of each word that stands between two marks."""
+    # An object goes to other people, so it names a source file without the exporter's folders.
+    message = _SOURCE_FILE.sub(lambda found: os.path.basename(found[0]), message)
     parts: Sequence[str] = message.split(MARK)
     template = "%lld".join(text.replace("%", "%%") for text in parts[::2])
     print_to(module, buffer, template, *map(number, parts[1::2]))

@@ -19,12 +19,24 @@ _EAX, _EBX, _ECX = range(3)
 # For each leaf, subleaf and result of `cpuid`, the bit of each feature.
 _X86_BITS = {
     (1, 0, _ECX): {
-        "sse3": 0, "ssse3": 9, "fma": 12, "sse4.1": 19, "sse4.2": 20, "popcnt": 23,
-        "avx": 28, "f16c": 29,
+        "sse3": 0,
+        "ssse3": 9,
+        "fma": 12,
+        "sse4.1": 19,
+        "sse4.2": 20,
+        "popcnt": 23,
+        "avx": 28,
+        "f16c": 29,
     },
     (7, 0, _EBX): {
-        "bmi": 3, "avx2": 5, "bmi2": 8, "avx512f": 16, "avx512dq": 17, "avx512cd": 28,
-        "avx512bw": 30, "avx512vl": 31,
+        "bmi": 3,
+        "avx2": 5,
+        "bmi2": 8,
+        "avx512f": 16,
+        "avx512dq": 17,
+        "avx512cd": 28,
+        "avx512bw": 30,
+        "avx512vl": 31,
     },
     (7, 0, _ECX): {"avx512vbmi": 1, "avx512vnni": 11},
     (7, 1, _EAX): {"avxvnni": 4, "avx512bf16": 5},

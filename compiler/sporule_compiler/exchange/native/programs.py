@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sporule_compiler.codegen.assembler import Address, Assembler
 from sporule_compiler.codegen.routines import Routine
+from sporule_compiler.exchange.native.paths import versions_of
 from sporule_compiler.ir.dimensions import Atom
 from sporule_compiler.ir.graph import Graph
 from sporule_compiler.pipeline.executable import Executable
@@ -77,6 +78,7 @@ def programs_of(
     with system.pausing_collector():
         has_two = any(segment.likely.assumed for segment in executable.segments())
         return [
-            link(graph, sizes, executable.options, None, is_general, _RelocatingAssembler)
+            link(version, sizes, executable.options, None, is_general, _RelocatingAssembler)
+            for version in versions_of(graph, executable.stages)
             for is_general in (False, True)[: 1 + has_two]
         ]

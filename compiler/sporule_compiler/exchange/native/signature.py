@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sporule_compiler.codegen.assembler import Assembler
@@ -38,9 +38,10 @@ class Signature:
         executable: Executable,
         input_names: Sequence[str],
         output_names: Sequence[str],
+        axis_names: Mapping[str, Mapping[int, str]],
         captured: Sequence[Array],
     ) -> None:
-        graph, count = executable.graph, len(input_names)
+        graph, count, self._axis_names = executable.graph, len(input_names), axis_names
         self.inputs = list(zip(input_names, (x.type for x in graph.inputs)))
         self.outputs = list(zip(output_names, (x.type for x in graph.results)))
         for name, type in (*self.inputs, *self.outputs):
@@ -68,7 +69,10 @@ class Signature:
         bind((type for _, type in self.inputs), shapes, words)
         # What the header and the messages call each symbol.
         self.labels: dict[Atom, str] = {}
-        places = ([f"{x}.shape[{n}]" for n in range(len(type.shape))] for x, type in self.inputs)
+        places = (
+            self._named(x, [f"{x}.shape[{n}]" for n in range(len(type.shape))])
+            for x, type in self.inputs
+        )
         bind((type for _, type in self.inputs), places, self.labels)
         for position, types in executable.integers:
             if position >= count:
@@ -117,13 +121,21 @@ class Signature:
         if complaint := constraint.complaint:
             text = complaint.template.format(*map(self._subject, complaint.subjects))
             return constraint.origin.error_message(text)
-        place = f" at {constraint.origin.place}" if constraint.origin.file else ""
+        place = f" (at {constraint.origin.place})" if constraint.origin.file else ""
         return (
-            f"The network was exported for sizes with {self.described(constraint.dim)} "
-            f"{constraint.relation} 0, because of a slice or a test{place}. "
-            f"Here that is {self._subject(constraint.dim)}."
+            f"The network was exported for sizes with {self._described(constraint.dim)} "
+            f"{constraint.relation} 0, because of a slice or a test. "
+            f"Here that is {self._subject(constraint.dim)}.{place}"
         )
 
-    def described(self, dim: Dim) -> str:
+    def _named(self, tensor: str, sizes: Sequence[str]) -> list[str]:
+        """The user's names for a tensor's axes take the place of these."""
+        names = self._axis_names.get(tensor, {})
+        return [names.get(n, size) for n, size in enumerate(sizes)]
+
+    def described_shape(self, tensor: str, shape: Shape) -> str:
+        return ", ".join(self._named(tensor, list(map(self._described, shape))))
+
+    def _described(self, dim: Dim) -> str:
         """A size in terms of the inputs."""
         return re.sub(r"\bs\d+\b", lambda found: self.labels.get(Atom(found[0]), "?"), str(dim))
