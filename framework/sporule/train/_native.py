@@ -49,7 +49,7 @@ def _results(
         yield name, next(values)
         return
     kind, label, *parts = structure
-    fixed = label.subject if kind is trees.Static else label if kind in trees.PLAIN else None
+    fixed: Any = label.subject if kind is trees.Static else label
     if isinstance(fixed, np.number | np.bool_):
         yield name, primitives.constant(fixed.item(), fixed.dtype)
     elif number_kind := kind_of(fixed):
