@@ -26,8 +26,8 @@ _LIMITS = {
     r"patch_size": 8,
     r".*(state_size|d_state|chunk_size|queries)": 8,
     r".*(max_position_embeddings|_positions|n_ctx|max_seq_len|context_length)": 128,
-    r".*(hidden_size|d_model|n_embd|dim|dims|_channels|embedding_size|width|_rank|hidden|d_embed"
-    r"|feature_size|projection_size|proj_size|output_size|filters|embed_size|embeddings_size)": WIDTH,
+    r".*(d_model|n_embd|dims?|_channels|width|_rank|hidden|d_embed|filters)": WIDTH,
+    r".*(hidden|embed|embeddings?|feature|proj|projection|output)_size": WIDTH,
 }
 # The same for lists, which have an item for each stage.
 _STAGE_LIMITS = {

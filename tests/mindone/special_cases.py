@@ -1,22 +1,10 @@
 """The architectures for which the general rules give no working tiny model, or no inputs."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from tests.mindone.comparison import normal
 from tests.mindone.inputs import tokens
-from tests.mindone.pytorch_side import CHECKED
-
-
-@dataclass
-class Case:
-    """Changes to the tiny settings, more inputs, another class, and the types of its parts."""
-
-    changes: dict = field(default_factory=dict)
-    inputs: dict = field(default_factory=dict)
-    kind: str | None = None
-    parts: dict | None = None
+from tests.mindone.pytorch_side import CHECKED, Case
 
 
 def _pictures(*middle, size=32, name="pixel_values"):
@@ -51,7 +39,8 @@ _SAM2_VISION = {"backbone_config": _HIERA, "backbone_channel_list": [64, 32, 16,
 _SAM2_VISION |= {"backbone_feature_sizes": [[16, 16], [8, 8], [4, 4]]}
 _SAM2_PROMPTS = {"image_size": 64, "patch_size": 16}
 _TILES = Case(
-    {"image_grid_pinpoints": [[32, 64]]}, _pictures(3, 3) | {"image_sizes": np.array([[32, 64]] * 2)}
+    {"image_grid_pinpoints": [[32, 64]]},
+    _pictures(3, 3) | {"image_sizes": np.array([[32, 64]] * 2)},
 )
 _SEVERAL_PICTURES = Case({}, _pictures(1, 3))
 _PATCHES = _spectrum(16, 192, name="pixel_values") | {"spatial_shapes": np.array([[4, 4]] * 2)}
@@ -62,7 +51,17 @@ _QWEN_VL = {"text_config": _rope()}
 _QWEN2_VL = _QWEN_VL | _rope()
 _GEMMA3 = {"mm_tokens_per_image": 4, "text_config": _WINDOW}
 _MARKED = np.where(np.arange(8) // 4, tokens("text"), 127)
-_DINO = Case({"max_text_len": 16}, _pictures(3, size=128))
+# Normalising a map of one pixel magnifies rounding, so that PyTorch's float32 misses its float64.
+_LARGER = _pictures(3, size=128)
+_DINO = Case({"max_text_len": 16}, _LARGER)
+# Shorter texts than this fall back to full attention.
+_SPARSE = Case(
+    {"block_size": 2, "num_random_blocks": 1},
+    {"input_ids": tokens("text", 2, 16), "attention_mask": np.ones((2, 16), np.int64)},
+)
+# These tie their weights when they are loaded, but not when they are made.
+_UNTIED = {"tie_word_embeddings": False}
+_ONE_HEAD = {"num_attention_heads": 1}
 _DECODER = {"is_decoder": True, "add_cross_attention": True}
 _BYTES = {"hidden_size_global": 32}
 _OMNI = {"text_config": _rope(), "vision_start_token_id": 100, "position_id_per_seconds": 25}
@@ -71,16 +70,22 @@ _MUSIC = {"num_codebooks": 1}
 
 SPECIAL = {
     "align": Case({"vision_config": _EFFICIENT}),
-    "aria": Case({"projector_patch_to_query_dict": {16: 4}, "image_token_index": 127}),
+    "aria": Case(
+        {"projector_patch_to_query_dict": {16: 4}, "image_token_index": 127}
+        | {"vision_feature_layer": -2}
+    ),
     "audio_spectrogram_transformer": Case(
         {"max_length": 32, "num_mel_bins": 32}, _spectrum(32, 32, name="input_values")
     ),
     "bama": Case(_MAMBA | {"attn_layer_indices": [1]}),
-    "bark": Case(kind="BarkCausalModel"),
+    "bark": Case(_UNTIED, class_name="BarkSemanticModel"),
     "beit": Case({"num_hidden_layers": 4, "out_indices": [1, 2, 3, 4]}),
-    "bert_generation": Case({"is_decoder": True}, kind="BertGenerationDecoder"),
+    "bert_generation": Case({"is_decoder": True}, class_name="BertGenerationDecoder"),
+    "big_bird": _SPARSE,
+    "bigbird_pegasus": _SPARSE,
     "bit": Case({"num_groups": 4}),
     "blip_2": Case(_QUERIES),
+    "blip_text": Case(_UNTIED),
     "blt": Case(
         {"encoder_hash_byte_group_vocab": 128, "encoder_config": _BYTES, "decoder_config": _BYTES}
     ),
@@ -92,10 +97,21 @@ SPECIAL = {
     ),
     "chameleon": Case({"vocabulary_map": {"<image>": 127}}, {"pixel_values": None}),
     "clap": Case(
-        {"audio_config": {"spec_size": 64, "num_mel_bins": 16, "depths": [2, 1], "hidden_size": 64}},
+        {
+            "audio_config": {
+                "spec_size": 64,
+                "num_mel_bins": 16,
+                "depths": [2, 1],
+                "hidden_size": 64,
+            }
+        },
         _spectrum(1, 100, 16),
     ),
-    "clvp": Case({"decoder_config": {"decoder_fixing_codes": [83, 45, 45, 100]}}, _spectrum(32, 8)),
+    "clvp": Case(
+        {"decoder_config": {"decoder_fixing_codes": [83, 45, 45, 100]}}
+        | {"text_config": _ONE_HEAD, "speech_config": _ONE_HEAD},
+        _spectrum(32, 8),
+    ),
     "cohere2": Case(_WINDOW),
     "colqwen2": Case({"vlm_config": _QWEN2_VL}, {"pixel_values": None}),
     "csm": Case(
@@ -105,15 +121,31 @@ SPECIAL = {
     "dac": Case(_DAC, _SOUND),
     "dbrx": Case({"attn_config": {"clip_qkv": 2.0}}),
     "deepseek_vl_hybrid": Case(
-        {"high_res_vision_config": _SAM_VISION | {"global_attn_indexes": [0]}}, _pictures(3, name="high_res_pixel_values")
+        {"high_res_vision_config": _SAM_VISION | {"global_attn_indexes": [0]}},
+        _pictures(3, name="high_res_pixel_values"),
     ),
-    "depth_pro": Case({"patch_size": 32, "intermediate_hook_ids": [1, 0]}, _pictures(3, size=128)),
+    # Among more activations, rounding carries some across ReLU's corner, in PyTorch too.
+    "depth_pro": Case(
+        {"fusion_hidden_size": 4, "patch_size": 32, "intermediate_hook_ids": [1, 0]}, _LARGER
+    ),
     "dia": Case({}, {"decoder_input_ids": tokens("codes", 2, 8, 9)}),
-    "dpr": Case(kind="DPRQuestionEncoder"),
+    "dpr": Case(class_name="DPRQuestionEncoder"),
     "dpt": Case({"num_hidden_layers": 4, "backbone_out_indices": [0, 1, 2, 3]}),
-    "efficientloftr": Case({"out_features": [32] * 4, "partial_rotary_factor": 2.0}, _pictures(2, 3, size=64)),
+    "efficientloftr": Case(
+        {"out_features": [32] * 4, "partial_rotary_factor": 2.0, "stage_block_out_channels": ...}
+        | dict.fromkeys(
+            [
+                "stage_in_channels",
+                "stage_block_in_channels",
+                "stage_block_stride",
+                "fine_fusion_dims",
+            ],
+            ...,
+        ),
+        _pictures(2, 3, size=64),
+    ),
     "efficientnet": Case(_EFFICIENT),
-    "emu3": Case(kind="Emu3ForCausalLM"),
+    "emu3": Case(class_name="Emu3ForCausalLM"),
     "encodec": Case(_CODEC | {"target_bandwidths": [60.0]}, _SOUND),
     "encoder_decoder": Case({"decoder": _DECODER}, parts={"encoder": "bert", "decoder": "bert"}),
     "esm": Case({"pad_token_id": 1, "mask_token_id": 3}),
@@ -128,12 +160,10 @@ SPECIAL = {
     "gpt_neo": Case({"attention_types": [[["global", "local"], 1]], "window_size": 4}),
     "granitemoehybrid": Case(_MAMBA | {"layer_types": ["mamba", "attention"]}),
     "grounding_dino": _DINO,
-    "idefics": Case(
-        {}, _pictures(1, 3) | {"image_attention_mask": np.ones((2, 8, 1), np.int64)}
-    ),
+    "idefics": Case({}, _pictures(1, 3) | {"image_attention_mask": np.ones((2, 8, 1), np.int64)}),
     "idefics2": Case({"perceiver_config": {"resampler_n_latents": 4}}, _pictures(1, 3)),
     "idefics3": _SEVERAL_PICTURES,
-    "imagegpt": Case({}, {"cache_position": np.arange(8)}),
+    "imagegpt": Case({"n_head": 2}, {"position_ids": np.arange(8)[None]}),
     "instructblip": Case(_QUERIES, _QUESTION),
     "instructblipvideo": Case(
         {"num_query_tokens": 4, "video_token_index": 127},
@@ -157,6 +187,8 @@ SPECIAL = {
     "llava_next_video": _TILES,
     "llava_onevision": _TILES,
     "mamba2": Case({"head_dim": 16}),
+    "mask2former": Case({}, _LARGER),
+    "maskformer": Case({}, _LARGER),
     "mimi": Case(_MIMI, _SOUND),
     "mistral3": Case({}, {"image_sizes": np.array([[32, 32]] * 2)}),
     "mllama": Case(
@@ -167,17 +199,19 @@ SPECIAL = {
         _pictures(1, 4, 3)
         | {"aspect_ratio_ids": np.array([[6]] * 2), "input_ids": _MARKED}
         | {"aspect_ratio_mask": np.ones((2, 1, 4), np.int64)},
+        has_old_names=True,
     ),
     "mm_grounding_dino": _DINO,
+    "mobilebert": Case({"embedding_size": 16}),
     "mobilevitv2": Case({"image_size": 64}),
     "modernbert": Case({"local_attention": 4}),
     "moonshine": Case({"encoder_num_key_value_heads": 4, "decoder_num_key_value_heads": 4}),
     "moshi": Case(
-        {"audio_encoder_config": _MIMI, "num_codebooks": 4}, kind="MoshiForCausalLM"
+        {"audio_encoder_config": _MIMI, "num_codebooks": 4}, class_name="MoshiForCausalLM"
     ),
-    "musicgen": Case(_MUSIC, kind="MusicgenForCausalLM"),
-    "musicgen_melody": Case(_MUSIC, kind="MusicgenMelodyForCausalLM"),
-    "oneformer": Case({}, {"task_inputs": tokens("task", 2, 77)}),
+    "musicgen": Case(_MUSIC, class_name="MusicgenForCausalLM"),
+    "musicgen_melody": Case(_MUSIC, class_name="MusicgenMelodyForCausalLM"),
+    "oneformer": Case({}, {"task_inputs": tokens("task", 2, 77)} | _LARGER),
     "parakeet": Case({}, _spectrum(32, 80)),
     "perceiver": Case(
         {"num_latents": 8, "d_latents": 32, "num_self_attends_per_block": 2, "qk_channels": 32}
@@ -186,13 +220,11 @@ SPECIAL = {
         {"ext_pw_out_channel": 32, "depthwise_separable_out_channel": 32},
         _spectrum(32, 80, name="hidden_states") | {"mask": np.ones((2, 32), np.bool_)},
     ),
-    "pix2struct": Case(
-        {}, {"flattened_patches": np.abs(normal("patches", (2, 8, 34))) * 2}
-    ),
-    "qwen2_5_omni": Case(_OMNI, kind="Qwen2_5OmniThinkerForConditionalGeneration"),
+    "pix2struct": Case({}, {"flattened_patches": np.abs(normal("patches", (2, 8, 34))) * 2}),
+    "qwen2_5_omni": Case(_OMNI, class_name="Qwen2_5OmniThinkerForConditionalGeneration"),
     "qwen2_5_vl": Case(_QWEN2_VL),
     "qwen2_vl": Case(_QWEN2_VL),
-    "qwen3_omni_moe": Case(_OMNI, kind="Qwen3OmniMoeThinkerForConditionalGeneration"),
+    "qwen3_omni_moe": Case(_OMNI, class_name="Qwen3OmniMoeThinkerForConditionalGeneration"),
     "qwen3_vl": Case(_QWEN_VL),
     "qwen3_vl_moe": Case(_QWEN_VL),
     "rag": Case(
@@ -201,7 +233,12 @@ SPECIAL = {
         | {"context_attention_mask": np.ones((2, 8), np.int64), "doc_scores": normal("", (2, 1))},
         parts={"question_encoder": "dpr", "generator": "bart"},
     ),
-    "reformer": Case({"axial_pos_embds_dim": [16, 16], "axial_pos_shape": [8, 16]}),
+    "reformer": Case(
+        {"axial_pos_embds_dim": [16, 16], "axial_pos_shape": [2, 4], "hidden_dropout_prob": 0.0}
+        | {"local_attention_probs_dropout_prob": 0.0}
+        | {"local_attn_chunk_length": 4, "lsh_attn_chunk_length": 8},
+        is_training=True,
+    ),
     "sam": Case(_SAM, _POINTS),
     "sam2": Case(
         {"vision_config": _SAM2_VISION, "prompt_encoder_config": _SAM2_PROMPTS},
@@ -215,7 +252,8 @@ SPECIAL = {
         _pictures(3) | _pictures(3, name="prompt_pixel_values") | _pictures(3, name="prompt_masks"),
     ),
     "shieldgemma2": Case(
-        _GEMMA3 | {"yes_token_index": 5, "no_token_index": 6, "image_token_id": 125}
+        _GEMMA3 | {"yes_token_index": 5, "no_token_index": 6, "image_token_id": 125},
+        has_old_names=True,
     ),
     "siglip2": Case({}, _PATCHES),
     "smolvlm": _SEVERAL_PICTURES,
@@ -223,8 +261,8 @@ SPECIAL = {
         {"decoder": _DECODER}, parts={"encoder": "wav2vec2", "decoder": "bert"}
     ),
     "speech_to_text": Case({}, _spectrum(16, 80)),
-    "speecht5": Case({"num_feat_extract_layers": 7}, kind="SpeechT5ForSpeechToText"),
-    "swin": Case(CHECKED["swin"][1]),
+    "speecht5": Case({"num_feat_extract_layers": 7}, class_name="SpeechT5ForSpeechToText"),
+    "swin": Case(CHECKED["swin"].changes),
     "table_transformer": Case(
         {"use_timm_backbone": False, "use_pretrained_backbone": False, "backbone": None}
         | {"backbone_kwargs": None}
@@ -246,11 +284,13 @@ SPECIAL = {
         | {"resblock_dilation_sizes": [[1, 3]]},
         _spectrum(8, 100) | _spectrum(8, 32, name="noise_sequence"),
     ),
+    "upernet": Case({"auxiliary_in_channels": 32}),
     "vipllava": Case({"vision_feature_layers": [-2, -1]}),
     "vision_encoder_decoder": Case(
         {"decoder": _DECODER}, parts={"encoder": "vit", "decoder": "bert"}
     ),
     "vision_text_dual_encoder": Case(parts={"vision_config": "vit", "text_config": "bert"}),
+    "vit_mae": Case({}, _spectrum(16, name="noise")),
     "vitmatte": Case({"backbone_config": {"patch_size": 16, "num_channels": 4}}, _pictures(4)),
     "vits": Case(
         {"vocab_size": 128, "flow_size": 32, "upsample_initial_channel": 32, "noise_scale": 0.0}
@@ -258,12 +298,17 @@ SPECIAL = {
         | {"resblock_kernel_sizes": [3], "resblock_dilation_sizes": [[1, 3]]}
     ),
     "vjepa2": Case(
-        {"crop_size": 32, "frames_per_clip": 2, "num_attention_heads": 2} | {"pred_num_attention_heads": 2}, _pictures(2, 3, name="pixel_values_videos")
+        {"crop_size": 32, "frames_per_clip": 2, "num_attention_heads": 2}
+        | {"pred_num_attention_heads": 2},
+        _pictures(2, 3, name="pixel_values_videos"),
     ),
     "wav2vec2_bert": Case({}, _SEAMLESS),
     "x_clip": Case({"vision_config": {"num_frames": 2}}, _pictures(2, 3)),
     "xcodec": Case(
-        {"acoustic_model_config": {"encoder_hidden_size": 4}, "codebook_dim": 64},
+        {
+            "acoustic_model_config": {"encoder_hidden_size": 4, "upsampling_ratios": [2]},
+            "codebook_dim": 64,
+        },
         {"input_values": normal("sound", (2, 1, 1920))},
     ),
     "xlstm": Case({"chunk_size": 64}),

@@ -30,7 +30,10 @@ class Replay:
         with tempfile.TemporaryDirectory() as folder:
             file = f"{folder}/model.safetensors"
             safetensors.numpy.save_file(state | record["kept"], file, {"format": "pt"})
-            self.model = kind.from_pretrained(folder, config=config, attn_implementation="eager")
+            self.model = kind.from_pretrained(
+                folder, config=config, attn_implementation="eager", dtype=ms.float32
+            )
+        self.model.set_train(record["is_training"])
 
     def _outputs(self):
         options = comparison.options_of(self.model.construct)
@@ -66,7 +69,7 @@ class Replay:
         expected = {name: np.array(x) for name, x in self.record["digests"].items()}
         comparison.assert_small(comparison.gradient_errors(found, expected), "gradient of")
 
-    def check_tokens(self, **options):
-        prompt, expected = _tensors(self.record["prompt"]), self.record["generated"]["tokens"]
-        found = self.model.generate(**prompt, **self.record["greedy"], **options).tolist()
+    def check_tokens(self, use_cache=True):
+        prompt, expected = _tensors(self.record["prompt"]), self.record["tokens"][str(use_cache)]
+        found = self.model.generate(**prompt, **self.record["greedy"], use_cache=use_cache).tolist()
         assert found == expected.tolist(), f"the tokens are {found} and not {expected.tolist()}"

@@ -5,13 +5,18 @@ cut short can go on. Name some architectures to do those again.
 """
 
 import argparse
+import collections
 import importlib
 import json
 import re
+import sys
 import traceback
 import warnings
 from pathlib import Path
 
+from tests.mindone.known_failures import NOT_COMPARED, OURS, OWN_FAULTS
+
+_STEPS = "loading", "outputs", "gradients", "tokens", "cache"
 # The class that stands for an architecture is the first of these that both libraries have.
 _HEADS = """
     ForConditionalGeneration ForMaskedLM ForCausalLM LMHeadModel ForObjectDetection
@@ -53,16 +58,17 @@ def _attempt(function, *args, **kwargs):
 
 
 def run_pytorch(name, file, module, path):
-    from tests.mindone.pytorch_side import record
-    from tests.mindone.special_cases import SPECIAL, Case
+    from tests.mindone.pytorch_side import Case, record
+    from tests.mindone.special_cases import SPECIAL
 
     def run(**options):
         # One of mindone's files has a misspelt name.
         home = importlib.import_module(module.replace("modeling_bama", "modeling_bamba"))
         case = SPECIAL.get(name, Case())
-        kind = getattr(home, case.kind or _chosen_class(file, home))
-        record(path, kind, case.changes, case.inputs, parts=case.parts, **options)
+        record(path, getattr(home, case.class_name or _chosen_class(file, home)), case, **options)
 
+    if name in NOT_COMPARED:
+        return {}
     if (failure := _attempt(run)) and not _attempt(run, generates=False):
         return {"tokens": failure}
     return {"model": failure}
@@ -84,6 +90,32 @@ def run_sporule(name, file, module, path):
     return failures
 
 
+def _verdict(name, results):
+    if name in NOT_COMPARED:
+        return "not compared"
+    if not (outcome := results / f"{name}.sporule.json").exists():
+        return "UNEXPLAINED: not run"
+    failures = json.loads(outcome.read_text("utf-8"))
+    step = next((x for x in _STEPS if x in failures), None)
+    listed = [x for x in OWN_FAULTS + OURS if name in x.names.split()]
+    if step is None:
+        return "UNEXPLAINED: agree, though listed as failing" if listed else "agree"
+    for cause in listed:
+        if cause.step == step and re.search(cause.symptom, failures[step]):
+            return "disagree" if cause in OURS else f"mindone's own fault, in {step}"
+    return f"UNEXPLAINED: {step}: {failures[step]}"
+
+
+def report(names, results):
+    """Print the architectures by verdict. Gives whether each failure is a known one."""
+    groups = collections.defaultdict(list)
+    for name in names:
+        groups[_verdict(name, results)].append(name)
+    for verdict, members in sorted(groups.items()):
+        print(f"{verdict} ({len(members)}): {' '.join(members)}\n")
+    return not any(verdict.startswith("UNEXPLAINED") for verdict in groups)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("side", choices=["pytorch", "sporule", "report"])
@@ -96,6 +128,8 @@ def main():
         parser.error(f"{arguments.mindone} does not hold mindone. `make mindone` installs it.")
     if unknown := set(arguments.names) - set(every):
         parser.error(f"mindone has no architecture named {min(unknown)}.")
+    if side == "report":
+        sys.exit(not report(arguments.names or every, results))
     results.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore")
     for name in arguments.names or every:

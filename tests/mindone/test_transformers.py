@@ -42,7 +42,7 @@ def test_greedy_tokens_with_a_cache(name):
 def test_greedy_tokens_of_whisper():
     """mindone's `generate` for Whisper calls methods that its class lacks, so this is the loop."""
     model, record = replay("whisper").model, replay("whisper").record
-    sound, expected = Tensor(record["prompt"]["input_features"]), record["generated"]["tokens"]
+    sound, expected = Tensor(record["prompt"]["input_features"]), record["tokens"]["False"]
     tokens = mint.full((len(sound), 1), model.config.decoder_start_token_id, dtype=sporule.int64)
     for _ in range(record["greedy"]["max_new_tokens"]):
         logits = model(sound, decoder_input_ids=tokens, use_cache=False, return_dict=True).logits
