@@ -29,7 +29,8 @@ mindone: .venv/installed-test build/mindone/installed
 
 build/mindone/installed: tests/mindone/requirements.txt $(BIN)/pip
 	rm -rf build/mindone
-	$(BIN)/python -m pip install --disable-pip-version-check --no-deps --target build/mindone -r $<
+	$(BIN)/python -m pip install --disable-pip-version-check --no-deps --no-compile \
+		--target build/mindone --requirement $<
 	@touch $@
 
 # Fetches what it needs into build/aarch64.
