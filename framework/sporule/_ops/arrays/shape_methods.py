@@ -119,7 +119,7 @@ def _view_as_given(self: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
 
     Args:
         sizes: The new sizes, one by one or as a tuple, of which one may be -1. Or else a dtype.
-        shape: The new sizes, if they are given by keyword.
+            The tuple may also be given as `shape`.
 
     Returns:
         The reshaped tensor. Given a dtype, it is a copy of the same bytes, read as that dtype.
