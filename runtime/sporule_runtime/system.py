@@ -15,9 +15,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 Lock = TypeVar("Lock", "threading.Lock", "threading.RLock")
+
+_PR_SET_PDEATHSIG = 1
 
 
 def around_fork(
@@ -39,6 +41,50 @@ def fork_safe(lock: Lock) -> Lock:
     """
     around_fork(lock.acquire, lock.release, lock.release)
     return lock
+
+
+def can_fork() -> bool:
+    """Whether work may go to forked children. The next four functions need that.
+
+    macOS has `fork` too, but its own libraries may crash in the child.
+    """
+    return sys.platform == "linux" and hasattr(os, "fork")
+
+
+def die_with_parent() -> None:
+    """Have the system kill this child when the thread that forked it ends."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
+def reopen_files() -> None:
+    """Get a position of its own in each file that is open for reading.
+
+    A fork shares the positions, so one worker's `seek` would move another's `read`.
+    """
+    import fcntl
+
+    for number in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):
+            mode = fcntl.fcntl(number, fcntl.F_GETFL) & os.O_ACCMODE
+            if mode == os.O_RDONLY and stat.S_ISREG(os.fstat(number).st_mode):
+                with open(f"/proc/self/fd/{number}", "rb", buffering=0) as own:
+                    own.seek(os.lseek(number, 0, os.SEEK_CUR))
+                    os.dup2(own.fileno(), number, os.get_inheritable(number))
+
+
+def run_in_background() -> None:
+    """Keep a fair share of time, but take no core from another thread by waking up."""
+    with contextlib.suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+def memory_file(label: str) -> BinaryIO:
+    """A file with no name, which the system frees with the last process that holds it."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create(label), "r+b", buffering=0)
+    import tempfile
+
+    return tempfile.TemporaryFile(buffering=0)
 
 
 def yield_processor() -> None:

@@ -129,8 +129,9 @@ def test_a_name_that_is_left_out_says_why(path, advice):
     assert f"`{path}`" in (Path(__file__).parents[2] / "docs/differences.md").read_text("utf-8")
 
 
-def test_the_names_that_todays_models_use_resolve():
-    names = {row["name"] for row in surveyed("api_next") if row["group"] == "models"}
+@pytest.mark.parametrize("group", ["models", "data"])
+def test_the_names_that_todays_programs_use_resolve(group):
+    names = {row["name"] for row in surveyed("api_next") if row["group"] == group}
     for name in names - LEFT_OUT.keys():
         operator.attrgetter(name.removeprefix("mindspore."))(mindspore)
 

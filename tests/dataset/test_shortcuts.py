@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
+from sporule import dataset
 from sporule.dataset import _decoding, vision
 
 NOISE = np.random.default_rng(0).integers(256, size=(90, 53, 3), dtype=np.uint8)
@@ -73,3 +74,15 @@ def test_normalize(image, mean):
 def test_flips(image):
     assert_array_equal(vision.RandomHorizontalFlip(1)(image), image[:, ::-1], strict=True)
     assert_array_equal(vision.RandomVerticalFlip(1)(image), image[::-1], strict=True)
+
+
+@pytest.mark.parametrize(
+    "image", [NOISE, NOISE[::2, ::-1], NOISE / 7, NOISE[..., 0], NOISE[:1, :1]]
+)
+@pytest.mark.parametrize("mean", [[0.3], [0.3, 7, 100.1]])
+def test_normalize_and_hwc2chw_in_one_map(image, mean):
+    image = image if len(mean) == 1 else np.dstack([image] * 3)[..., :3]
+    steps = [vision.Normalize(mean, [x + 1 for x in mean]), vision.HWC2CHW()]
+    data = dataset.NumpySlicesDataset([image]).map(steps)
+    (found,) = next(data.create_tuple_iterator(output_numpy=True))
+    assert_array_equal(found, steps[1](steps[0](image)), strict=True)

@@ -13,8 +13,8 @@ import pytest
 
 import sporule as ms
 from sporule import dataset
-from sporule.dataset import _stages, transforms, vision
-from sporule_runtime import pool
+from sporule.dataset import transforms, vision
+from sporule_runtime import pool, system
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has the processes.")
 
@@ -328,7 +328,7 @@ def test_a_graph_may_read_a_dataset_while_it_is_traced():
 def test_a_host_without_fork_gives_the_same_rows(step, monkeypatch):
     expected = epoch(step(always, 2))
     monkeypatch.delattr(os, "fork")
-    assert not _stages.can_fork() and epoch(step(always, 2)) == expected
+    assert not system.can_fork() and epoch(step(always, 2)) == expected
 
 
 def test_a_later_part_forks_only_while_the_loop_waits():

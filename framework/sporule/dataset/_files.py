@@ -183,12 +183,14 @@ class _Pictures(_Source):
         self._workers = given["num_parallel_workers"] if is_slow else 1
 
     def _picture(self, path: str) -> Any:
-        data = (
-            np.fromfile(path, np.uint8)
-            if self._decrypt is None
-            else np.frombuffer(self._decrypt(path), np.uint8).copy()
-        )
-        return self._decode(data) if self._decode else data
+        if self._decrypt is None:
+            # `np.fromfile` takes twice as long.
+            with open(path, "rb", buffering=0) as file:
+                content = file.readall()
+        else:
+            content = self._decrypt(path)
+        data = np.frombuffer(content, np.uint8)
+        return self._decode(data) if self._decode else data.copy()
 
 
 class ImageFolderDataset(_Pictures):

@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import gc
 import os
 import signal
-import stat
 import sys
 import traceback
 from collections.abc import Callable
 
 from sporule import context
 from sporule.dataset import _pictures
-
-_PR_SET_PDEATHSIG = 1
-
-
-def can_fork() -> bool:
-    """macOS has `fork` too, but its own libraries may crash in the child."""
-    return sys.platform == "linux" and hasattr(os, "fork")
+from sporule_runtime import system
 
 
 def flush_output() -> None:
@@ -79,11 +71,14 @@ def _live(parent: int, run: Callable[[], None]) -> None:
     try:
         # The parent's garbage is the parent's to finalize, and walking it would copy its pages.
         gc.freeze()
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        system.die_with_parent()
         if os.getppid() == parent:
             _reset_signals()
-            _reopen_files()
-            _make_way_for_kernels()
+            system.reopen_files()
+            # CUDA does not work in a forked child.
+            context.set_context(device_target="CPU", runtime_num_threads=1)
+            # A lower priority would starve it, since ranks spin while they wait for each other.
+            system.run_in_background()
             run()
         status = 0
     except SystemExit as error:
@@ -103,28 +98,3 @@ def _reset_signals() -> None:
     # A terminal sends Ctrl-C to every process, and the parent decides what follows.
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-
-
-def _reopen_files() -> None:
-    """Get a position of its own in each file that is open for reading.
-
-    A fork shares the positions, so one worker's `seek` would move another's `read`.
-    """
-    import fcntl
-
-    for number in map(int, os.listdir("/proc/self/fd")):
-        with contextlib.suppress(OSError):
-            mode = fcntl.fcntl(number, fcntl.F_GETFL) & os.O_ACCMODE
-            if mode == os.O_RDONLY and stat.S_ISREG(os.fstat(number).st_mode):
-                with open(f"/proc/self/fd/{number}", "rb", buffering=0) as own:
-                    own.seek(os.lseek(number, 0, os.SEEK_CUR))
-                    os.dup2(own.fileno(), number, os.get_inheritable(number))
-
-
-def _make_way_for_kernels() -> None:
-    # CUDA does not work in a forked child.
-    context.set_context(device_target="CPU", runtime_num_threads=1)
-    # Such a process has its fair share of time, but takes no core from a thread by waking up.
-    # A lower priority would starve it, since ranks spin while they wait for each other.
-    with contextlib.suppress(AttributeError, OSError):
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

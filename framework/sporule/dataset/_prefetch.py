@@ -14,7 +14,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from sporule._core.state import state
@@ -53,7 +53,8 @@ class _Reader:
         self.is_nested = _is_in_pipeline()
         # The caller waits while it wants more rows than it has been given.
         self.wanted = self.given = 0
-        self.is_caller_tracing = False
+        self.is_caller_tracing = self.awaits_caller = False
+        self.wakings: SimpleQueue[None] = SimpleQueue()
         self.resources: set[contextlib.ExitStack] = set()
 
     def launch(self, start: Callable[[], Iterable[Any]]) -> None:
@@ -94,11 +95,14 @@ class _Reader:
 
     def next_answer(self) -> Any:
         self.is_caller_tracing, self.wanted = state.trace is not None, self.wanted + 1
+        if self.awaits_caller:
+            self.wakings.put(None)
         return self.answers.get()
 
     def stop(self) -> None:
         self.is_stopped = True
         self.requests.put(None)
+        self.wakings.put(None)
 
     def wait(self, seconds: float = -1) -> None:
         """Until the thread has let go of the source. A forked child has no such thread."""
@@ -135,10 +139,15 @@ def is_nested() -> bool:
 def wait_for_caller() -> None:
     """Until the caller has used up the rows that are ready, and so runs none of its own code."""
     reader = _current.reader
-    reader.busy_since = -math.inf
+    if reader.wanted > reader.given:
+        return
+    reader.busy_since, reader.awaits_caller = -math.inf, True
     while reader.wanted <= reader.given:
         end_if_stopped()
-        time.sleep(0.005)
+        # Ctrl-C may come between a stop and its waking.
+        with contextlib.suppress(Empty):
+            reader.wakings.get(timeout=0.5)
+    reader.awaits_caller = False
     reader.begin_work()
 
 
@@ -200,6 +209,7 @@ def prefetched(
         try:
             reader.is_stopped = True
             reader.requests.put(None)
+            reader.wakings.put(None)
             reader.wait()
         except KeyboardInterrupt:
             _held = _DeferredInterrupt()

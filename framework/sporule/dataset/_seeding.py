@@ -1,50 +1,54 @@
-"""Gives each sample its own stream of `random` and `np.random`, for users' functions.
+"""Calls users' functions so that their results do not depend on the workers.
 
-A worker process simply seeds them. In the user's process they also belong to the training loop,
-which may draw at any moment, so they are borrowed only for a function that is known to use them.
+Each sample has its own stream of `random`, `np.random` and random ops. A worker process simply
+seeds them. In the user's process they also belong to the training loop, so a function that is known
+to use them borrows them, and only while the loop waits for a row.
 """
 
 from __future__ import annotations
 
 import contextlib
-import dis
-import functools
 import hashlib
-import inspect
-import itertools
 import random
 import threading
 import time
-import types
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
+from sporule import log
 from sporule._core import seeds
 from sporule._core.tensor import memory_of
-from sporule.dataset import _prefetch, config
+from sporule.dataset import _prefetch, _user_state, config
+from sporule.dataset._stages import PINNED, Workers
 from sporule.dataset._streams import progress
-from sporule.dataset.transforms import Compose
 from sporule_runtime import system
 
 Result = TypeVar("Result")
 
-_GENERATORS = random.random.__self__, np.random.random.__self__  # type: ignore[attr-defined]
+# After these calls a worker looks at a function's state. The first may well set something up.
+_WATCHED_CALLS = 1, 2, 32, 1024
 
 
-def _seed(entropy: Sequence[int]) -> int:
+def _key() -> Any:
+    """What random ops draw from. One that is on the GPU is out of reach."""
+    key = memory_of(seeds.global_key)
+    return key.numpy() if key.storage.mirror is None else np.zeros((), np.uint64)
+
+
+def _seed(entropy: Sequence[int]) -> None:
     seed = int.from_bytes(hashlib.blake2b(repr(entropy).encode(), digest_size=8).digest())
     random.seed(seed)
     np.random.seed(seed >> 32)
-    return seed
+    _key()[...] = seed
 
 
-def _state() -> tuple[Any, Any]:
+def _state() -> tuple[Any, Any, int]:
     state: Any = np.random.get_state(legacy=False)
     # A list can be compared, and NumPy takes it back far quicker than an array.
     inner = {name: np.asarray(x).tolist() for name, x in state["state"].items()}
-    return random.getstate(), state | {"state": inner}
+    return random.getstate(), state | {"state": inner}, _key().item()
 
 
 class _Turns:
@@ -68,12 +72,13 @@ class _Turns:
     def borrowing(self) -> Iterator[None]:
         # The function that began a nested pass may hold the lock while it waits for this row.
         lock, is_held = self._lock, not _prefetch.is_nested() and self._acquire()
-        python_state, numpy_state = _state()
+        python_state, numpy_state, key = _state()
         try:
             yield
         finally:
             random.setstate(python_state)
             np.random.set_state(numpy_state)
+            _key()[...] = key
             if is_held:
                 lock.release()
 
@@ -88,87 +93,52 @@ class Seeding:
     def __init__(self, *functions: Any) -> None:
         self._functions = functions
         self._draws: bool | None = None
+        # Only a worker's copies of these change.
+        self._calls, self._snapshot = 0, dict[str, list[Any]]()
+
+    def workers(self, count: int | None) -> Workers:
+        """So many processes, if the functions can be shared among them."""
+        processes = Workers.processes(count)
+        if processes and (reason := _user_state.sequential_state(self._functions)):
+            log.warning("A step of a dataset runs without worker processes, because %s.", reason)
+            return PINNED
+        return processes or PINNED
 
     def call(self, entropy: Sequence[int], function: Callable[..., Result], *values: Any) -> Result:
         if progress.note is not None:
-            seed, key = _seed(entropy), memory_of(seeds.global_key)
-            # Random ops draw from this key. A worker cannot reach one that is on the GPU.
-            if key.storage.mirror is None:
-                key.numpy()[...] = seed
-            return function(*values)
+            _seed(entropy)
+            result, self._calls = function(*values), self._calls + 1
+            if self._calls in _WATCHED_CALLS:
+                self._watch()
+            return result
         if self._draws is False or config.get_seed() is None:
             return function(*values)
-        if self._draws is None:
-            _prefetch.wait_for_caller()
+        _prefetch.wait_for_caller()
         with _turns.borrowing():
             _seed(entropy)
-            if self._draws:
-                return function(*values)
-            # The first call shows draws deep in a library, and the code shows occasional ones.
-            before, result = _state(), function(*values)
-            self._draws = _state() != before or _names_a_generator(self._functions)
-            return result
+            return self._observed(function, *values)
 
+    def advance(self, items: Iterator[Result]) -> Result:
+        """`next`, for an iterator whose draws go on from row to row, and so are not seeded."""
+        if self._draws is False or config.get_seed() is None:
+            return next(items)
+        _prefetch.wait_for_caller()
+        return self._observed(next, items)
 
-def _names_a_generator(functions: Sequence[Any]) -> bool:
-    """Whether these functions name a global generator's method, or lead to one that does.
+    def _observed(self, function: Callable[..., Result], *values: Any) -> Result:
+        if self._draws:
+            return function(*values)
+        # The first call shows draws deep in a library, and the code shows occasional ones.
+        before, result = _state(), function(*values)
+        self._draws = _state() != before or _user_state.names_a_global_generator(self._functions)
+        return result
 
-    Only functions of the same packages are followed.
-    """
-    waiting = list(_unwrapped(functions))
-    packages, seen = set(map(_package_of, waiting)), {}
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, types.MethodType | types.BuiltinMethodType) and any(
-            value.__self__ is x for x in _GENERATORS
-        ):
-            return True
-        method = value if inspect.isroutine(value) else value.__call__
-        function, owner = getattr(method, "__func__", method), getattr(method, "__self__", None)
-        key = id(function), id(owner)
-        if inspect.isfunction(function) and _package_of(function) in packages and key not in seen:
-            seen[key] = method
-            waiting += _unwrapped(_named_by(function.__code__, _scope_of(function, owner)))
-    return False
-
-
-def _unwrapped(values: Iterable[Any]) -> Iterator[Any]:
-    """The users' callables among these values, and in their lists, partials and compositions."""
-    for value in values:
-        if isinstance(value, Compose):
-            yield from _unwrapped(vars(value).get("transforms", ()))
-        elif isinstance(value, functools.partial):
-            yield from _unwrapped([value.func])
-        elif type(value) in (list, tuple):
-            yield from _unwrapped(itertools.takewhile(callable, value))
-        elif callable(value) and not isinstance(value, type) and _package_of(value) != "sporule":
-            yield value
-
-
-def _package_of(function: Any) -> str:
-    return str(getattr(function, "__module__", "")).partition(".")[0]
-
-
-def _scope_of(function: types.FunctionType, owner: Any) -> dict[str, Any]:
-    code, scope = function.__code__, dict(function.__globals__)
-    for name, cell in zip(code.co_freevars, function.__closure__ or ()):
-        with contextlib.suppress(ValueError):
-            scope[name] = cell.cell_contents
-    return scope if owner is None else scope | dict.fromkeys(code.co_varnames[:1], owner)
-
-
-def _named_by(code: types.CodeType, scope: dict[str, Any]) -> Iterator[Any]:
-    """The values of the names, plain or dotted, that this code reads. It runs no property."""
-    value: Any = None
-    for instruction in dis.get_instructions(code):
-        kind, name = instruction.opname, instruction.argval
-        if kind in ("LOAD_ATTR", "LOAD_METHOD"):
-            owner, value = value, inspect.getattr_static(value, name, None)
-            if inspect.isfunction(value) and value is getattr(type(owner), name, None):
-                value = types.MethodType(getattr(type(owner), name), owner)
-        elif isinstance(name, types.CodeType):
-            yield from _named_by(name, scope)
-        elif kind != "EXTENDED_ARG":
-            is_name = kind.startswith(("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST"))
-            value = scope.get(name) if is_name else None
-        yield value
+    def _watch(self) -> None:
+        old, self._snapshot = self._snapshot, _user_state.snapshot(self._functions)
+        progress.warnings += tuple(
+            f"A function of a dataset changes {name!r} in a worker process. Each worker changes "
+            "only its own copy, which is lost when the pass ends. If every row must see the "
+            "change, set 'num_parallel_workers' to 1."
+            for name, found in self._snapshot.items()
+            if len(old.get(name, ())) == len(found) and old[name] != found
+        )

@@ -6,7 +6,6 @@ import math
 import mmap
 import os
 import pickle
-import tempfile
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sporule_runtime import system
 from sporule_runtime.blocks import ALIGNMENT
 
 # A smaller array is quicker to leave inside the pickle.
@@ -28,11 +28,7 @@ class Mailbox:
     """
 
     def __init__(self) -> None:
-        self._file = (
-            os.fdopen(os.memfd_create("sporule-dataset"), "r+b", buffering=0)
-            if hasattr(os, "memfd_create")
-            else tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        )
+        self._file = system.memory_file("sporule-dataset")
         # Arrays may still use the earlier and shorter maps of the file.
         self._maps: list[NDArray[np.uint8]] = []
         self._used = 0

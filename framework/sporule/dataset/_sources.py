@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sporule._core import check, dtypes
 from sporule._core.check import Count, Index
@@ -93,14 +94,14 @@ class _Source(Dataset):
         with working_on(origin := self._origin(position)):
             return Row(origin, self._read(position))
 
-    def _positions(self, epoch: Epoch) -> list[int]:
+    def _positions(self, epoch: Epoch) -> NDArray[np.int64]:
         entropy = self._entropy(epoch.order)
         if self.sampler._is_shared() and config.get_seed() is None:
             entropy = [len(epoch.order), *epoch.order]
         among = np.arange(self._length()) if self._part is None else self._part
         generator = np.random.default_rng(entropy)
         chosen = self.sampler._positions(len(among), generator, lambda x: self._labels(x)[among])
-        return among[chosen].tolist()
+        return among[chosen]
 
     def _labels(self, column: str) -> Any:
         """An array of each sample's value in a column, for PKSampler."""
@@ -118,7 +119,7 @@ class _Source(Dataset):
         return self._sampled(epoch, start)
 
     def _sampled(self, epoch: Epoch, start: int) -> Stage:
-        return Stage(iter(self._positions(epoch)[start:]), self._row, self._readers)
+        return Stage(map(int, self._positions(epoch)[start:]), self._row, self._readers)
 
     @functools.cached_property
     def _readers(self) -> Workers:
@@ -129,7 +130,7 @@ class _Source(Dataset):
 
     def _subset(self, positions: Any) -> Dataset:
         part = copy.copy(self)
-        part._part = np.array(self._positions(Epoch()))[positions]
+        part._part = self._positions(Epoch())[positions]
         is_ordered = isinstance(self.sampler, SequentialSampler | SubsetSampler)
         part.use_sampler(SequentialSampler() if is_ordered else RandomSampler())
         return part
@@ -201,8 +202,8 @@ class GeneratorDataset(_Source):
         self._replay = Replay(source, self._values) if _is_one_shot(source) else None
         self._batches, self._collate = batch_sampler, collate_fn
         self._share = slice(shard_id or 0, None, num_shards or 1), num_samples or None
-        processes = Workers.processes(num_parallel_workers if python_multiprocessing else 1)
-        self._readers = processes or PINNED
+        if self._is_indexed and python_multiprocessing:
+            self._readers = self._seeding.workers(num_parallel_workers)
 
     @functools.cached_property
     def _is_sized(self) -> bool:  # type: ignore[override]
@@ -210,7 +211,11 @@ class GeneratorDataset(_Source):
 
     @functools.cached_property
     def _seeding(self) -> Seeding:
-        return Seeding(self.source.__getitem__, self._collate)
+        if self._is_indexed:
+            return Seeding(self.source.__getitem__, self._collate)
+        return Seeding(
+            self.source, *(getattr(self.source, x, None) for x in ("__iter__", "__next__"))
+        )
 
     def _values(self, item: Any) -> list[Any]:
         count = len(self.column_names)
@@ -249,7 +254,7 @@ class GeneratorDataset(_Source):
     def _streamed(self) -> Iterator[Row]:
         number = 0
         try:
-            for item in self._items():
+            for item in map(self._seeding.advance, itertools.repeat(self._items())):
                 yield Row(number, self._values(item))
                 number += 1
         except Exception as error:
@@ -275,7 +280,7 @@ class GeneratorDataset(_Source):
         if not self._is_indexed:
             return Stage(self._streamed()).sliced(start)
         read: Callable[[Any], Row] = self._row if self._batches is None else self._collated
-        tasks = self._positions(epoch) if self._batches is None else self._index_batches()
+        tasks = map(int, self._positions(epoch)) if self._batches is None else self._index_batches()
         # Shards number their rows alike, but must not draw alike.
         shard = getattr(self.sampler, "shard_id", 0)
         return Stage(

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from sporule.dataset import _prefetch, config
-from sporule.dataset._forking import can_fork
 from sporule.dataset._streams import Row, mapped
 from sporule.dataset._workers import in_processes
 from sporule_runtime import system
@@ -35,7 +34,7 @@ class Workers:
     def processes(count: int | None) -> Workers | None:
         """None where the work stays in this process."""
         count = count or Workers.threads(None).count
-        return Workers(count, forks=True) if count > 1 and can_fork() else None
+        return Workers(count, forks=True) if count > 1 and system.can_fork() else None
 
     def joined(self, other: Workers) -> Workers | None:
         """Those who may do both steps, if any."""

@@ -60,6 +60,8 @@ def failure(origin: object, error: Exception) -> SampleError:
 class _Progress(threading.local):
     # In a worker process, this tells the pipeline which sample the worker has in hand.
     note: Callable[[object], None] | None = None
+    # What the worker's next reply tells the user.
+    warnings: tuple[str, ...] = ()
 
 
 progress = _Progress()

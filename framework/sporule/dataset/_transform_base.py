@@ -19,9 +19,15 @@ _Range = NotNegative | _Reals
 class _Transform:
     # Whether threads may share it, and whether that pays.
     _is_builtin, _is_slow = True, False
+    # Whether a result depends on the earlier calls.
+    _remembers = False
 
     def __init_subclass__(cls) -> None:
         cls._is_builtin = cls.__module__.startswith("sporule.")
+
+    def _fused_with(self, following: Any) -> _Transform | None:
+        """A quicker transform that gives what this and then `following` would, if there is one."""
+        return None
 
     @check.arguments
     def device(self, device_target: Literal["CPU"] = "CPU") -> Self:

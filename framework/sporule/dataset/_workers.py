@@ -18,6 +18,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from sporule import log
 from sporule.dataset import _prefetch
 from sporule.dataset._forking import Child, flush_output
 from sporule.dataset._shared_memory import Mailbox, replying
@@ -41,6 +42,7 @@ class _Reply(NamedTuple):
     # Pickling an error drops its cause.
     cause: BaseException | None = None
     next_count: int = 1
+    warnings: tuple[str, ...] = ()
 
 
 def _portable(error: BaseException) -> BaseException:
@@ -64,7 +66,14 @@ def _reply(make: Callable[[Any], Row], tasks: Sequence[Any], task_bytes: int) ->
     seconds = time.perf_counter() - start
     nbytes = max(task_bytes, len(rows) * _prefetch.bytes_of(rows[-1].values))
     growth = 1 / max(seconds / _TRIP_SECONDS, nbytes / _TRIP_BYTES, 0.5)
-    return _Reply(rows, next_count=max(min(int(growth * len(rows)), _TRIP_TASKS), 1))
+    next_count = max(min(int(growth * len(rows)), _TRIP_TASKS), 1)
+    warnings, progress.warnings = progress.warnings, ()
+    return _Reply(rows, next_count=next_count, warnings=warnings)
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
 
 
 class _Worker:
@@ -77,9 +86,9 @@ class _Worker:
         self._origin = ending.enter_context(mmap.mmap(-1, _ORIGIN_BYTES))
         self._socket, other_end = map(ending.enter_context, socket.socketpair())
         self._socket.settimeout(_WATCH_SECONDS)
-        self._child = Child(functools.partial(self._serve, make, other_end))
-        ending.callback(self._child.ending, waits=True)
-        ending.callback(self._child.kill)
+        self.child = Child(functools.partial(self._serve, make, other_end))
+        ending.callback(self.child.ending, waits=True)
+        ending.callback(self.child.kill)
         other_end.close()
 
     def _note(self, origin: object) -> None:
@@ -116,12 +125,12 @@ class _Worker:
                 if place := self._socket.recv(_PLACE.size):
                     return next(self._to_read).read(_PLACE.unpack(place), borrows)
             except TimeoutError:
-                if self._child.ending() is None:
+                if self.child.ending() is None:
                     continue
             except ConnectionError:
                 pass
             where = f"at sample {origin}" if (origin := self._noted()) else "before any sample"
-            ending = self._child.ending(waits=True)
+            ending = self.child.ending(waits=True)
             raise SampleError(f"The dataset failed {where}: its worker process {ending}.")
 
 
@@ -155,6 +164,9 @@ def in_processes(
     """`map`, in order, on `count` processes. `copy` takes each row out of the shared memory."""
     with _prefetch.resources() as ending:
         workers = [_Worker(make, ending) for _ in range(count)]
+        # Freeing a process takes milliseconds, so all are killed before any is waited for.
+        for worker in workers:
+            ending.callback(worker.child.kill)
         free, busy = deque(workers * _MAILBOXES), deque[_Worker]()
         per_trip, late_error = 1, None
         while True:
@@ -172,7 +184,9 @@ def in_processes(
                 busy.append(free.popleft())
             if not busy:
                 break
-            rows, failed, cause, per_trip = busy[0].receive(borrows=copy is not None)
+            rows, failed, cause, per_trip, warnings = busy[0].receive(borrows=copy is not None)
+            for message in warnings:
+                _warn_once(message)
             free.append(busy.popleft())
             yield from map(copy, rows) if copy else rows
             # An error's traceback would keep the shared memory through them.

@@ -143,6 +143,25 @@ class Normalize(_Transform):
             return lines.reshape(array.shape)
         return ((array.astype(np.float32, copy=False) - self.mean) / self.std).reshape(array.shape)
 
+    def _fused_with(self, following: Any) -> _Transform | None:
+        return _NormalizeToCHW(self) if self.is_hwc and type(following) is HWC2CHW else None
+
+
+class _NormalizeToCHW(_Transform):
+    """Moves the channels while they are bytes, and makes only one array of floats."""
+
+    def __init__(self, normalize: Normalize) -> None:
+        self.normalize = normalize
+
+    def __call__(self, image: Any) -> Any:
+        array, mean, std = as_array(image, math.inf), self.normalize.mean, self.normalize.std
+        if array.shape[2:] != mean.shape:
+            return HWC2CHW()(self.normalize(array))
+        planes = array.transpose(2, 0, 1).copy().astype(np.float32, copy=False)
+        planes -= mean[:, None, None]
+        planes /= std[:, None, None]
+        return planes
+
 
 class Resize(_Transform):
     """Resizes to (height, width). An int is the new shorter side."""
@@ -257,7 +276,7 @@ class RandomResizedCrop(_Transform):
             ratio = math.exp(draws.uniform(math.log(self.ratio[0]), math.log(self.ratio[1])))
             down, across = round(math.sqrt(area / ratio)), round(math.sqrt(area * ratio))
             if 0 < down <= height and 0 < across <= width:
-                top, left = draws.integers([height - down + 1, width - across + 1]).tolist()
+                top, left = (int(draws.integers(x + 1)) for x in (height - down, width - across))
                 return top, left, down, across
         down = max(min(height, round(width / self.ratio[0])), 1)
         across = max(min(width, round(height * self.ratio[1])), 1)
@@ -369,7 +388,7 @@ class CutOut(_Transform):
 __all__ = [
     name
     for name, kind in globals().items()
-    if isinstance(kind, type) and kind.__module__ == __name__
+    if isinstance(kind, type) and kind.__module__ == __name__ and not name.startswith("_")
 ]
 exports.gather_on_demand(
     globals(),

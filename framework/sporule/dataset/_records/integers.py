@@ -11,7 +11,9 @@ _SHIFTS = np.array([6, 4, 2, 0], np.uint8)
 _LARGEST = np.array([2**7 - 1, 2**15 - 1, 2**31 - 1])
 # For each code of a width, which bytes of an int64 are stored.
 _STORED = np.arange(8) < np.array([[1], [2], [4], [8]])
-_SPARE_BITS = np.array([56, 48, 32, 0], np.uint8)
+_WIDTHS, _SPARE_BITS = np.array([1, 2, 4, 8]), np.array([56, 48, 32, 0])
+# The four codes in each byte.
+_CODES = np.arange(256)[:, None] >> _SHIFTS & 3
 
 
 def compressed(array: NDArray[Any]) -> bytes:
@@ -28,14 +30,13 @@ def expanded(data: memoryview, dtype: str) -> NDArray[Any]:
     start = 4 + -(-count // 4)
     if start + count > len(data):
         raise ValueError(f"{len(data)} bytes cannot hold {count} integers")
-    codes = (np.frombuffer(data[4:start], np.uint8)[:, None] >> _SHIFTS & 3).reshape(-1)[:count]
-    stored, widths = np.frombuffer(data[start:], np.uint8), 1 << codes
-    if widths.sum() != len(stored) or widths.max(initial=0) > np.dtype(dtype).itemsize:
-        raise ValueError(f"the widths of its integers do not fit {len(stored)} bytes of {dtype}")
-    if len(stored) == count:
+    codes = _CODES.take(np.frombuffer(data[4:start], np.uint8), 0).reshape(-1)[:count]
+    stored, size = np.frombuffer(data[start:], np.uint8), np.dtype(dtype).itemsize
+    if len(stored) == count and not codes.any():
         return stored.view(np.int8).astype(dtype)
-    wide = np.zeros((count, 8), np.uint8)
-    wide[_STORED[codes]] = stored
-    spare = _SPARE_BITS[codes]
-    # Shifting up and back spreads the sign.
-    return (wide.view("<i8").reshape(-1) << spare >> spare).astype(dtype)
+    ends = _WIDTHS.take(codes).cumsum()
+    if not count or ends[-1] != len(stored) or (size < 8 and codes.max() == 3):
+        raise ValueError(f"the widths of its integers do not fit {len(stored)} bytes of {dtype}")
+    # The eight bytes that end with each integer. A shift drops the others, and spreads the sign.
+    words = np.ndarray(len(stored) + 1, "<i8", bytes(8) + data[start:], strides=(1,))
+    return (words[ends] >> _SPARE_BITS.take(codes)).astype(dtype, copy=False)

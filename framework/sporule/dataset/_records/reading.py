@@ -97,20 +97,20 @@ class Reader:
     def read(self, position: int, names: Sequence[str]) -> dict[str, Any]:
         shard, row = self._find(position)
         file, schema = self._files[shard], self.schema
-        values: dict[str, Any] = {}
-        raw, blob = self._places[shard][row].tolist()
+        scalars = [x for x in schema.scalars if x.name in names]
+        has_blobs = len(scalars) < len(names)
         try:
-            if any(field.name in names for field in schema.scalars):
-                values |= schema.read_raw(_record(file, *raw), names)
-            if len(values) < len(names):
-                values |= schema.read_blob(_record(file, *blob), names)
+            spans = self._places[shard][row].tolist()[not scalars : 1 + has_blobs]
+            records = [_content(file, data) for data in file.read_each(spans)]
+            values = schema.read_raw(records[0], names) if scalars else {}
+            if has_blobs:
+                values |= schema.read_blob(records[-1], names)
         except ValueError as error:
             raise ValueError(f"{file.path}: sample {row} cannot be read: {error}") from None
         return {name: values[name] for name in names}
 
 
-def _record(file: File, start: int, end: int) -> memoryview:
-    data = memoryview(file.read(start, end))
-    if int.from_bytes(data[:LENGTH_BYTES], "little") != len(data) - LENGTH_BYTES:
+def _content(file: File, record: bytes) -> memoryview:
+    if int.from_bytes(record[:LENGTH_BYTES], "little") != len(record) - LENGTH_BYTES:
         raise ValueError(f"its length is not the one in {index_path(file.path).name}")
-    return data[LENGTH_BYTES:]
+    return memoryview(record)[LENGTH_BYTES:]

@@ -43,6 +43,7 @@ class MixUp(_Transform):
         self._last: tuple[NDArray[Any], ...] | None = None
         # Threads may not share what remembers a batch.
         self._is_builtin &= is_single
+        self._remembers = not is_single
 
     def __call__(self, image: Any, label: Any) -> Any:
         columns = _batch(self, image, label)
