@@ -58,6 +58,21 @@ def test_a_loop_and_a_generator_draw_in_turn():
     assert [x for x, _ in own] == expected[:, 1:].ravel().tolist()
 
 
+def test_a_break_closes_a_generator_that_waits_for_its_turn():
+    closed = []
+
+    def rows():
+        try:
+            yield from map(slow_draws, range(24))
+        finally:
+            closed.append(True)
+
+    for _ in dataset.GeneratorDataset(rows, "x"):
+        threading.Event().wait(0.05)
+        break
+    assert closed
+
+
 def test_random_ops_draw_alike_with_and_without_workers():
     before = ms.get_rng_state().item()
     first, second = (epoch(source(lambda _: ms.ops.rand(1), workers)) for workers in (1, 2))

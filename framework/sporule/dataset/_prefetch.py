@@ -75,6 +75,9 @@ class _Reader:
                     while self.resources:
                         self.resources.pop().close()
                 self.answers.put(None)
+            except _Stopped:
+                # Nobody would take it, and its traceback would keep a user's generator open.
+                pass
             except BaseException as error:
                 self.answers.put(error)
             _readers.discard(self)

@@ -105,6 +105,7 @@ def _functions_of(value: Any) -> Iterator[tuple[types.FunctionType, Any]]:
     if inspect.isfunction(value):
         yield value, None
         return
+    found: list[Any]
     if isinstance(value, types.MethodType):
         owner, names = value.__self__, [getattr(value, "__name__", "")]
         found = [value.__func__]
