@@ -38,8 +38,6 @@ class TensorMethods:
         """A view with two axes exchanged."""
     def squeeze(self, axis: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = None, *, dim: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = ...) -> Tensor:
         """Removes those of these axes that have size 1, by default all of them. See `ops.Squeeze`."""
-    def broadcast_to(self, shape: Sequence[Any]) -> Tensor:
-        """Repeats axes of size 1, and adds leading axes, to reach a shape. See `ops.BroadcastTo`."""
     def flatten(self, order: Any = 'C', *last: SupportsIndex, start_dim: SupportsIndex = 0, end_dim: SupportsIndex = -1) -> Tensor:
         """Merges the axes from `start_dim` to `end_dim`, by default all. Those may replace `order`."""
     def split(self, split_size_or_sections: SupportsIndex | Sequence[SupportsIndex] | Tensor = ..., axis: SupportsIndex = 0, *, dim: SupportsIndex = ..., split_size: SupportsIndex | Sequence[SupportsIndex] | Tensor = ...) -> tuple[Tensor, ...]:
@@ -139,6 +137,7 @@ class TensorMethods:
         """Rounds towards zero."""
     def round(self, decimals: SupportsIndex = 0) -> Tensor:
         """Rounds to `decimals` places. A tie goes to the even neighbour."""
+    def __round__(self, ndigits: SupportsIndex = 0) -> Tensor: ...
     def sign(self) -> Tensor:
         """-1, 0 or 1. NaN stays. A complex number is divided by its size."""
     def sgn(self) -> Tensor:
@@ -341,11 +340,13 @@ class TensorMethods:
         """This tensor if it has the type, and else a copy that does."""
     def contiguous(self) -> Tensor:
         """This tensor if its memory is in row-major order, and else a copy whose memory is."""
-    def reshape(self, *shape: Any) -> Tensor:
+    def reshape(self, *sizes: Any, shape: Any = None) -> Tensor:
         """Arranges the elements in another shape, given size by size or whole. See `ops.Reshape`."""
-    def view(self, *shape: Any) -> Tensor:
+    def broadcast_to(self, shape: Any, *sizes: Any) -> Tensor:
+        """`ops.broadcast_to`, with the shape given size by size or whole."""
+    def view(self, *sizes: Any, shape: Any = None) -> Tensor:
         """Reshapes this tensor, as `ops.Reshape` does, or reads its bytes as another dtype."""
-    def permute(self, *axis: Any) -> Tensor:
+    def permute(self, *axis: Any, dims: Any = None) -> Tensor:
         """A view with the axes in this order."""
     def transpose(self, *axes: Any, dim0: Any = None, dim1: Any = None) -> Tensor:
         """Reorders the axes of this tensor, or swaps `dim0` and `dim1`."""
@@ -477,7 +478,7 @@ class TensorMethods:
         """`ops.gather`. With `(dim, index)`, `ops.gather_elements`."""
     def __getitem__(self, index: Any) -> Tensor: ...
     def __setitem__(self, index: Any, value: Any) -> None: ...
-    def tile(self, *dims: Any) -> Tensor:
+    def tile(self, *counts: Any, dims: Any = None) -> Tensor:
         """Repeats the whole tensor so many times along each of its last axes."""
     def repeat_interleave(self, repeats: Any, axis: Any = None, *, dim: Any = None, output_size: Any = None) -> Tensor:
         """Repeats each element along an axis, or of the flattened tensor, alike or by its own count."""
@@ -609,6 +610,8 @@ class TensorMethods:
         """Flips every bit."""
     def __invert__(self) -> Tensor:
         """Flips every bit."""
+    def __contains__(self, element: object) -> builtins.bool:
+        """Whether any element equals this number, or this tensor where the two broadcast."""
     def __array_ufunc__(self, ufunc: numpy.ufunc, manner: str, *inputs: Any, **options: Any) -> Any: ...
     def __array_function__(self, function: Callable[..., Any], kinds: Any, args: Any, options: dict[Any, Any]) -> Any: ...
     def erfinv_(self, *args: Any, **kwargs: Any) -> Tensor:

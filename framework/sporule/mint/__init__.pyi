@@ -106,6 +106,7 @@ def einsum(equation: Any, *operands: Any) -> Tensor:
     """Sums products as an equation such as "bij,bjk->bik" says.
 
     Or each tensor is followed by a list of ints that label its axes, and the result's list is last.
+    Tensors of several dtypes are converted to their common one.
     """
 def empty(*sizes: Any, size: Any = None, dtype: Any = None, device: Any = None, pin_memory: bool = False) -> Tensor:
     """A tensor to be filled, of a shape given size by size or whole. It holds zeros."""

@@ -3443,7 +3443,7 @@ def get_grad(gradients: Any, identifier: SupportsIndex | sporule._core.parameter
 def get_process_group_ranks(group: str | None = None) -> list[int]:
     """A group's members, by their ranks in the world."""
 def get_rank(group: str | None = None) -> int:
-    """This process's place in a group, by default the world."""
+    """This process's place in a group, by default the world. It is 0 outside a job."""
 def glu(x: Tensor, axis: SupportsIndex = -1) -> Tensor:
     """`a * sigmoid(b)`, where `a` and `b` are the halves of the input along an axis."""
 def grad(fn: Any, grad_position: SupportsIndex | Sequence[SupportsIndex] | Tensor | None = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False) -> Callable[..., Any]:
