@@ -2,12 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-CONFORMANCE ?= ../shared/conformance
 GENERATED := $(wildcard tests/*/test_generated_*.py tests/*/*/test_generated_*.py)
 # mypy reads a stub in the place of its module, unless it is given the module by name.
 STUBS = $(shell find framework -name '*.pyi' ! -name __init__.pyi ! -name tensor_methods.pyi)
 
-.PHONY: train test quick checked aarch64 lint stubs reference wheel gpu-check record-release
+.PHONY: train test quick checked aarch64 lint stubs reference wheel gpu-check gpu-rehearsal record-release
 .DEFAULT_GOAL := train
 
 train: .venv/installed-examples
@@ -51,7 +50,13 @@ lint: .venv/installed-lint
 
 # Installs nothing, so that it works with no network. See docs/gpu.md.
 gpu-check:
-	$(PYTHON) tests/gpu/check_card.py "$(CONFORMANCE)" $(ARGS)
+	$(PYTHON) tests/gpu/check_card.py $(ARGS)
+
+# The same check on the simulator, from a copy of the tracked files with nothing beside it.
+gpu-rehearsal: .venv/installed-test
+	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && \
+		git ls-files -z | xargs -0 cp --parents -t "$$copy" && cd "$$copy" && \
+		"$(CURDIR)/$(BIN)/python" tests/gpu/check_card.py --rehearse $(or $(ARGS),all)
 
 # pip is the last thing that venv makes, so an attempt that failed is made again.
 $(BIN)/pip:

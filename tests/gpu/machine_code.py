@@ -20,7 +20,7 @@ class MachineCode:
         with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
             file.write(ptx.cubin_of(entry, capability)[1])
             file.flush()
-            command = [find_nvidia_binary_utility("nvdisasm"), file.name]
+            command = [find_nvidia_binary_utility("nvdisasm") or "nvdisasm", file.name]
             text = subprocess.check_output(command, text=True)
         counts = re.findall(r"EIATTR_REGCOUNT.*?index@.*?\.word\s+(0x\w+)", text, re.DOTALL)
         self.registers = max(int(number, 16) for number in counts)
