@@ -157,6 +157,11 @@ def test_sizes_that_broadcast_take_the_general_program(tmp_path):
     check(exported, network, [(floats(a), floats(b)) for a, b in [(5, 5), (1, 5), (2, 1), (5, 5)]])
 
 
+def test_both_outcomes_of_a_test_on_a_size(tmp_path):
+    network = Function(lambda x: x - x.mean() if x.shape[0] > 1 else -x)
+    check(Exported(tmp_path, network, dynamic(None)), network, [[floats(n)] for n in (1, 4)])
+
+
 def test_branches_loops_and_a_raise(tmp_path):
     def function(x):
         if x.min() < 0:

@@ -7,8 +7,8 @@ from sporule.nn._losses import LossBase as _Loss
 _exports.gather(
     globals(),
     """
-    activations cell containers convolutions derivatives fields image_metrics images layers losses
-    margin_losses maths metric_names metrics norms optimizer optimizers parallel pooling recurrent
-    schedules score_metrics sparse training transformer wrappers
+    activations cell containers convolutions derivatives fields graph_cell image_metrics images
+    layers losses margin_losses maths metric_names metrics norms optimizer optimizers parallel
+    pooling recurrent schedules score_metrics sparse training transformer wrappers
     """,
 )
