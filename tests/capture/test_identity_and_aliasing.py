@@ -73,7 +73,7 @@ def test_pythons_arithmetic_raises_as_it_does_eagerly(body, error):
     program = function_from(f"def program(x):\n    return x * ({body})\n", math=math)
     for way in (program, ms.jit(program, [Tensor(shape=[None], dtype=ms.float32)])):
         with pytest.raises(error):
-            way(Tensor([0.0, 1.0]))
+            way(Tensor([0.0, 1.0])).asnumpy()
 
 
 @pytest.mark.parametrize("wrap", [ms.jit, lambda function: function])

@@ -10,6 +10,7 @@ import pytest
 
 import sporule as ms
 from sporule import Parameter, ParameterTuple, Tensor, nn, ops
+from tests.contexts import within_context
 
 
 @pytest.fixture(autouse=True)
@@ -116,7 +117,9 @@ def test_try_catches_an_index_error(lenient):
         except IndexError:
             return x[0] * 0
 
-    assert ms.jit(f)(array([1, 2, 3]), array(7, np.int32)).item() == 0
+    # A GPU would otherwise report it at the next read.
+    with within_context(pynative_synchronize=True):
+        assert ms.jit(f)(array([1, 2, 3]), array(7, np.int32)).item() == 0
 
 
 def test_try_catches_a_shape_error_after_sizes_became_symbols():

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import math
 import os
 import re
 import signal
@@ -17,7 +16,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # What an interrupted part gets, in which pytest prints the failures that it has met.
 GRACE_SECONDS = 10
 # A busy machine without a card may be very slow.
-PATIENT = "--patience=1800"
+REHEARSAL_SECONDS = 3600
+PATIENT = f"--patience={REHEARSAL_SECONDS}"
 
 
 class Stage(NamedTuple):
@@ -37,12 +37,12 @@ SECONDS_FOR_A_PART = 570
 
 
 def arguments_of(part: str, conformance: Path | None, rehearses: bool) -> list[str]:
-    """Python's arguments. Of what CI runs elsewhere, a rehearsal collects all and runs a few."""
+    """Python's arguments. A rehearsal collects all of a part's tests, and runs only `few`."""
     pytest = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--tb=short", "--maxfail=20"]
 
-    def tests(paths: list[str], few: str = "", device: str = "CPU") -> list[str]:
+    def tests(paths: list[str], few: str, device: str = "CPU") -> list[str]:
         cores = min(len(os.sched_getaffinity(0)), 16)
-        workers = ["-k", few] if rehearses and few else [f"-n{cores}", "--dist=worksteal"]
+        workers = ["-k", few] if rehearses else [f"-n{cores}", "--dist=worksteal"]
         return [*pytest, *workers, f"--device={device}", *(f"tests/{path}" for path in paths)]
 
     match part:
@@ -54,9 +54,11 @@ def arguments_of(part: str, conformance: Path | None, rehearses: bool) -> list[s
         case "conformance":
             return [*pytest, str(conformance)]
         case "capture":
-            return tests(["capture"], device="GPU")
+            # The simulator takes a minute to compile each share of the generated programs.
+            few = "not test_generated or generated_programs[0] or generated_python[0]"
+            return tests(["capture"], few, "GPU")
         case "transforms":
-            return tests(["guards", "jit", "transforms"], "test_gradient_hooks", device="GPU")
+            return tests(["guards", "jit", "transforms"], "bad_index_changes", "GPU")
         case "records":
             return tests(["gpu/test_records.py"], "random_bits")
         case _:
@@ -156,7 +158,7 @@ def main() -> None:
     gpu, report = "simulate" if options.rehearse else "require", Report(options.report)
     outcomes = {}
     for stage in (STAGES.get(name, Stage(SECONDS_FOR_A_PART, [name])) for name in names):
-        end = time.monotonic() + (math.inf if options.rehearse else stage.seconds)
+        end = time.monotonic() + (REHEARSAL_SECONDS if options.rehearse else stage.seconds)
         for part in stage.parts:
             if part == "conformance" and not options.conformance:
                 continue

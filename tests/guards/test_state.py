@@ -75,6 +75,7 @@ def test_a_bad_index_changes_no_state(mode):
     for index in (Tensor([0, 1]), Tensor(-2), Tensor([True, False])):
         with pytest.raises(IndexError):
             net(index)
+            ms.runtime.synchronize()
     assert net.weight.tolist() == [1]
 
 
