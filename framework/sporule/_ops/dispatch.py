@@ -9,6 +9,7 @@ function written out for its own parameters. Python then binds keywords itself, 
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -49,11 +50,15 @@ _KEY_OF_TENSOR = """
         {name} = _wrap(_array)
         _arrays.append(_array)
         _key{position} = _array.layout
+    elif {is_operand} and (_key{position} := _type({name})) in _numbers and {name}:
+        _arrays.append(_memory_of_number({name}))
     else:
         _key{position} = _key_of(_inputs[{position}], {name}, _arrays)
 """
 _KEY_OF_STATIC = """
-    _is_plain = {name} is None or _type({name}) is _int
+    _is_plain = {name} is None or (_kind := _type({name})) is _int or (
+        _kind is _tuple and _are_ints(_map(_type, {name}))
+    )
     _key{position} = {name} if _is_plain else _key_of(_inputs[{position}], {name}, _arrays)
 """
 
@@ -61,7 +66,8 @@ MOST_PLANS = 20_000
 plans = PlanCache[Plan](1000, MOST_PLANS)
 
 _ABSENT = inspect.Parameter.empty
-_ONLY_INT, _NUMBERS = frozenset({int}), frozenset({int, float})
+ONLY_INT, _NUMBERS = frozenset({int}), frozenset({int, float})
+_INT_OR_NONE = frozenset({int, type(None)})
 
 
 def write_dispatch(
@@ -79,7 +85,10 @@ def write_dispatch(
         ),
         keys="".join(
             (_KEY_OF_STATIC if role is Role.STATIC else _KEY_OF_TENSOR).format(
-                name=name, position=position, only_reads=not views and role is not Role.VARIABLE
+                name=name,
+                position=position,
+                only_reads=not views and role is not Role.VARIABLE,
+                is_operand=role is Role.OPERAND,
             )
             for position, (name, role, *_) in enumerate(inputs)
         ),
@@ -100,14 +109,28 @@ def _is_optional(described: InputSpec, aliases: Mapping[str, str]) -> bool:
     return described.default is not _ABSENT or described.name in aliases.values()
 
 
+# Zero must not come here, since 0.0 and -0.0 would be one key.
+@functools.lru_cache(1024, typed=True)
+def _memory_of_number(number: float) -> Array:
+    return memory_of(trees.number_input(number, type(number)))
+
+
 def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
     """The key of any argument. The memory of the tensors and operands in it joins `arrays`."""
     kind, role = type(argument), described.role
     if kind in _NUMBERS and role is Role.OPERAND:
         arrays.append(memory_of(trees.number_input(argument, kind)))
         return kind
-    if kind is tuple and _ONLY_INT.issuperset(map(type, argument)):
-        return argument
+    if kind is tuple or kind is list:
+        if ONLY_INT.issuperset(map(type, argument)):
+            return argument if kind is tuple else (list, *argument)
+        if role is Role.TREE and kind is tuple and (key := key_of_slices(argument)):
+            return key
+        if role is Role.TENSORS:
+            found = [x._array for x in argument if type(x) is Tensor and x._array]
+            if len(found) == len(argument):
+                arrays += found
+                return tuple([array.layout for array in found])
     if isinstance(argument, Tensor) and role is not Role.STATIC:
         if isinstance(argument, Encoded):
             _, encoding, parts = argument._parts()
@@ -125,6 +148,24 @@ def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
     return structure, *[array.layout for array in found]
 
 
+def key_of_slices(index: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    """The key of an index that has only ints, slices of ints, None and an ellipsis."""
+    key: list[Any] = []
+    for item in index:
+        if type(item) is slice:
+            item = start, stop, step = item.start, item.stop, item.step
+            if not (
+                type(start) in _INT_OR_NONE
+                and type(stop) in _INT_OR_NONE
+                and type(step) in _INT_OR_NONE
+            ):
+                return None
+        elif type(item) not in _INT_OR_NONE and item is not ...:
+            return None
+        key.append(item)
+    return tuple(key)
+
+
 def _writes_reach_reads(arrays: list[Array], updates: Sequence[int]) -> bool:
     read = [array for position, array in enumerate(arrays) if position not in updates]
     return any(overlap(arrays[position], array) for position in updates for array in read)
@@ -132,13 +173,18 @@ def _writes_reach_reads(arrays: list[Array], updates: Sequence[int]) -> bool:
 
 _SCOPE: dict[str, Any] = {
     "absent": _ABSENT,
+    "are_ints": ONLY_INT.issuperset,
     "find_plan": plans.get,
     "int": int,
     "isinstance": isinstance,
     "key_of": _key_of,
+    "map": map,
+    "memory_of_number": _memory_of_number,
+    "numbers": _NUMBERS,
     "process": process,
     "state": state,
     "Tensor": Tensor,
+    "tuple": tuple,
     "type": type,
     "users_line": users_line,
     "wrap": wrap,
