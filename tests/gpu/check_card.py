@@ -28,7 +28,9 @@ class Stage(NamedTuple):
 
 
 STAGES = {
-    "first": Stage(280, ["ladder", "products", "attention", "convolution", "kernels"]),
+    "first": Stage(
+        280, ["ladder", "instructions", "products", "attention", "convolution", "kernels"]
+    ),
     "tests": Stage(380, ["conformance", "capture", "transforms", "records"]),
     "models": Stage(500, ["transformer", "chat", "resnet50"]),
 }
@@ -48,8 +50,10 @@ def arguments_of(part: str, conformance: Path | None, rehearses: bool) -> list[s
     match part:
         case "ladder":
             return ["-m", "tests.gpu.ladder", *[PATIENT] * rehearses]
+        case "instructions":
+            return tests(["gpu/test_instructions.py"], "test_shfl_bfly")
         case "kernels":
-            names = "kernels", "attention", "programs", "user_kernels"
+            names = "kernels", "attention", "programs", "sharing", "user_kernels"
             return tests([f"gpu/test_{name}.py" for name in names], "not_aligned or own_follows")
         case "conformance":
             return [*pytest, str(conformance)]
