@@ -43,9 +43,14 @@ def arguments_of(part: str, conformance: Path | None, rehearses: bool) -> list[s
     pytest = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--tb=short", "--maxfail=20"]
 
     def tests(paths: list[str], few: str, device: str = "CPU") -> list[str]:
-        cores = min(len(os.sched_getaffinity(0)), 16)
-        workers = ["-k", few] if rehearses else [f"-n{cores}", "--dist=worksteal"]
-        return [*pytest, *workers, f"--device={device}", *(f"tests/{path}" for path in paths)]
+        workers = 1 if rehearses else min(len(os.sched_getaffinity(0)), 16)
+        options = [
+            f"-n{workers}",
+            "--dist=worksteal",
+            f"--device={device}",
+            *["-k", few] * rehearses,
+        ]
+        return [*pytest, *options, *(f"tests/{path}" for path in paths)]
 
     match part:
         case "ladder":
