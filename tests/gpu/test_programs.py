@@ -47,6 +47,10 @@ def test_control_flow_and_sizes_from_data(device, mode):
         assert (value.item(), gradient.tolist()) == tuple(x.tolist() for x in expected)
 
 
+def test_a_thread_with_no_item_reports_no_bad_value(device):
+    assert sporule.jit(lambda x: x * int(x.max().item()))(ops.ones((2, 3))).sum().item() == 6
+
+
 def test_a_new_shape_compiles_nothing(device):
     function = sporule.jit(
         lambda x: ops.softmax(x @ x.T), Tensor(shape=[None, None], dtype=sporule.float32)

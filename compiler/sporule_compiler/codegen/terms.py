@@ -76,7 +76,7 @@ class Terms:
     """Emits a nest's instructions, each of which is known by its number."""
 
     def __init__(self, code: Code, structure: Structure, words: Words):
-        self.code, self._report = code, words.report
+        self.code, self.report = code, words.report
         self.instructions, self.lane_axis = structure.instructions, structure.lane_axis
         # Gives the contraction's result at a place. Only an epilogue has one.
         self.tile: Callable[[Place], Register] | None = None
@@ -277,5 +277,5 @@ class Terms:
             bad = bad & place.mask
         with code.when(bad.fold(lambda a, b: a | b)):
             bad_index = code.select(bad, index, 0).fold(lambda a, b: code.select(a.equals(0), b, a))
-            self._report(error, bad_index)
+            self.report(error, bad_index)
         return position

@@ -116,6 +116,12 @@ class Loops(DeviceKernel):
         items = count_of(code, _units(terms, parallel))
         # A thread with no item still meets the others, so it reads the last and writes nothing.
         has_item = team.item < items
+
+        def report(error: Register, index: Register) -> None:
+            with code.when(has_item):
+                words.report(error, index)
+
+        terms.report = report
         place = _place(terms, parallel, code.lesser(team.item, items - 1), Place())
         sweeps, per_row = terms.sweeps(range(structure.parallel, len(terms.sizes)))
         for sweep in sweeps:
