@@ -64,6 +64,8 @@ class Arguments(NamedTuple):
     packing: Any
     # How the left factor lies if it is to be packed, where COLUMNS stands for its rows, or else 0.
     packs_left: Any
+    # Whether its terms lie in runs, as a `Strip` may have them.
+    has_runs: Any
     # Where the packed strip and the results lie in scratch memory, after the packed columns.
     strip_at: Any
     results_at: Any
@@ -184,9 +186,8 @@ class MultiplyBlock(Routine):
                 prefetcher.follow_block(left + later * size, given.ahead_step)
             with code.loop(row, end, given.strip_height) as upper:
                 lower = code.lesser(upper + given.strip_height, end)
-                strip = Strip(
-                    left, given.left_rows, upper, lower, given.left_depth + done * 8, depth
-                )
+                terms = given.left_depth + done * 8, depth, given.has_runs.differs(0)
+                strip = Strip(left, given.left_rows, upper, lower, *terms)
                 strip = self._packed(code, strip, given, scratch + given.strip_at)
                 with code.block() as done_if, code.loop(0, columns, width) as column:
                     vectors = (columns - column + (lanes - 1)) // lanes
@@ -225,5 +226,5 @@ class MultiplyBlock(Routine):
                     term = code.load(source, code.load(strip.depth_table, step), UINT16)
                     code.store(memory, (step & -2) * STRIP_PITCH + 2 * row + (step & 1), term)
         zero = code.constant(0)
-        copied = memory, given.strip_rows, zero, height, given.strip_depth, strip.depth
+        copied = memory, given.strip_rows, zero, height, given.strip_depth, strip.depth, ~packs
         return Strip(*(code.select(packs, *pair) for pair in zip(copied, strip)))

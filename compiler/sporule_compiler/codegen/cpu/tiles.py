@@ -41,6 +41,8 @@ class Strip(NamedTuple):
     last: Register
     depth_table: Register
     depth: Register
+    # Whether each `UNROLL` terms are adjacent, so that one offset serves them all.
+    has_runs: Register
 
 
 def prefetch_schedule(
@@ -190,8 +192,13 @@ class Tiles:
         def read_last(row: Register, offset: Register) -> Register:
             return code.load(row, offset, UINT16).to(UINT32).bits_as(dtype)
 
-        def accumulate(step: Register, read: _Reader = read_left) -> None:
-            offset, right = code.load(strip.depth_table, step), read_right(step)
+        def accumulate(
+            step: Register, read: _Reader = read_left, at: Register | None = None
+        ) -> None:
+            offset, right = (
+                code.load(strip.depth_table, step) if at is None else at,
+                read_right(step),
+            )
             for row, totals in zip(rows, sums):
                 element = read(row, offset).splat(lanes)
                 for vector, total in zip(right, totals):
@@ -199,8 +206,16 @@ class Tiles:
 
         unrolled = strip.depth & -UNROLL if unrolls else code.constant(0)
         by_squares = unrolls and terms == 2 and code.target.is_arm
+        done = code.constant(0)
+        if unrolls and terms == 1 and len(vectors) == wide_vectors(code.target):
+            done = code.select(strip.has_runs, unrolled, 0)
+            with code.loop(0, done, UNROLL) as step:
+                self.prefetcher.advance(step)
+                offset = code.load(strip.depth_table, step)
+                for ahead in range(UNROLL):
+                    accumulate(step + ahead, at=offset + ahead)
         if unrolls:
-            with code.loop(0, unrolled, UNROLL) as step:
+            with code.loop(done, unrolled, UNROLL) as step:
                 if height != NARROW_ROWS:
                     self.prefetcher.advance(step)
                 steps = [step + ahead for ahead in range(0, UNROLL, terms)]
