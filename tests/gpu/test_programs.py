@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import sporule
+from examples.chat import Llama
 from sporule import Parameter, Tensor, nn, ops
 from tests.contexts import within_context
 from tests.fresh_process import run_code
@@ -128,3 +129,27 @@ def test_quantised_layers_agree_with_the_cpu(device, bits):
         expected = results()
     for found, wanted in zip(results(), expected):
         np.testing.assert_allclose(found, wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize("bits", [16, 4])
+def test_the_chat_model_decodes_as_on_the_cpu(device, bits):
+    config = {
+        "hidden_size": 32, "intermediate_size": 40, "vocab_size": 50, "num_hidden_layers": 1,
+        "num_attention_heads": 4, "num_key_value_heads": 2, "tie_word_embeddings": True,
+        "rms_norm_eps": 1e-5, "rope_theta": 1e4,
+        "dtype": sporule.bfloat16 if bits == 16 else sporule.float32,
+    }
+
+    def logits():
+        network, generator = Llama(config, 80), np.random.default_rng(0)
+        for parameter in network.trainable_params():
+            parameter.set_data(Tensor(generator.normal(0, 0.2, parameter.shape), parameter.dtype))
+        network = sporule.quantize(network, bits) if bits < 16 else network
+        network.set_inputs(Tensor(shape=[1, None], dtype=sporule.int64), None)
+        calls = (Tensor(generator.integers(0, 50, (1, n))) for n in (66, 1, 1))
+        return [network(x, sporule.mutable(n)).asnumpy() for x, n in zip(calls, (0, 66, 67))]
+
+    with within_context(mode=sporule.GRAPH_MODE):
+        found = logits()
+        with within_context(device_target="CPU"):
+            np.testing.assert_allclose(found, logits(), atol=0.01)
