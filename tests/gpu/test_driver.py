@@ -269,7 +269,11 @@ def test_synchronize_waits_for_all_that_is_queued(card):
     assert card.streams.has_reached(card.streams.now[stream])
 
 
-def test_ctrl_c_does_not_leave_a_capture_open(card, monkeypatch):
+def test_ctrl_c_does_not_leave_a_capture_open(card, monkeypatch, request):
+    # A job in the background starts with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+
     def interrupted(*arguments):
         begin(*arguments)
         signal.raise_signal(signal.SIGINT)

@@ -73,9 +73,9 @@ class DeviceCode(Code, ABC):
     def await_copies(self, pending: int) -> None:
         """Wait for all this thread's groups but the latest few."""
 
-    def fresh_thread(self) -> Register:
-        """`thread`, read anew. What follows from it is not computed early and kept in registers."""
-        return self.thread
+    def afresh(self, index: Register) -> Register:
+        """The same index of a thread or a block. What follows from it is not computed earlier."""
+        return index
 
     def among_first(self, threads: int) -> contextlib.AbstractContextManager[None]:
         return self.when(self.thread < threads) if threads < THREADS else contextlib.nullcontext()

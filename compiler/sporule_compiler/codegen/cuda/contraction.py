@@ -88,11 +88,15 @@ class Contraction(DeviceKernel):
         chunks, length, scratch, tiling = words.take(), words.take(), words.address(), self.tiling
         left, right = Factor(self.left, words), Factor(self.right, words)
         rows, columns, batches = left.free.size, right.free.size, left.batch.size
-        down, across = (rows - 1) // tiling.rows + 1, (columns - 1) // tiling.columns + 1
-        stack, *tile = _tile_of(code.block_index, down, across)
-        chunk = (stack.to(UINT32) % chunks.to(UINT32)).to(INT64)
-        batch = (stack.to(UINT32) // chunks.to(UINT32)).to(INT64)
-        top, start = tile[0] * tiling.rows, tile[1] * tiling.columns
+
+        def place(number: Register) -> list[Register]:
+            """The block's chunk and batch, and its first row and column."""
+            down, across = (rows - 1) // tiling.rows + 1, (columns - 1) // tiling.columns + 1
+            stack, row, column = _tile_of(number, down, across)
+            pair = stack.to(UINT32) % chunks.to(UINT32), stack.to(UINT32) // chunks.to(UINT32)
+            return [*(x.to(INT64) for x in pair), row * tiling.rows, column * tiling.columns]
+
+        chunk, batch, top, start = place(code.block_index)
         slabs = tiling.slabs(self.left.along_depth, self.right.along_depth)
         sums, first = Sums.of(code, tiling, *slabs), chunk * length
         sums.add_product(
@@ -101,6 +105,8 @@ class Contraction(DeviceKernel):
             first,
             code.lesser(first + length, left.depth.size),
         )
+        # Working these out again leaves their registers to the loop.
+        chunk, batch, top, start = place(code.afresh(code.block_index))
         terms = Terms(code, self.epilogue, words)
         with each_result(sums, rows - top, columns - start) as (row, column, result):
             row, column = batch * rows + top + row, start + column

@@ -188,7 +188,7 @@ class Stream:
     def _copy_elements(self, start: Register, first: Register, stop: Register) -> None:
         code, slab, factor = self.code, self.slab, self.factor
         count = code.constant(slab.free * slab.depth, INT32)
-        with code.rolled_loop(code.fresh_thread(), count, THREADS) as number:
+        with code.rolled_loop(code.afresh(code.thread), count, THREADS) as number:
             pair = number >> slab.run.bit_length() - 1, number & slab.run - 1
             free, term = pair if slab.along_depth else pair[::-1]
             row, step = self._corner + free.to(INT64), first + term.to(INT64)

@@ -85,7 +85,7 @@ class PtxCode(DeviceCode):
             ir.FunctionType(kind, [argument.type for argument in arguments]),
             text,
             ",".join([*letters, *["~{memory}"] * touches_memory]),
-            side_effect=collective or touches_memory or not operands,
+            side_effect=collective or touches_memory,
         )
         return self.builder.call(assembly, arguments, attrs=["convergent"] if collective else [])
 
@@ -168,8 +168,9 @@ class PtxCode(DeviceCode):
             yield position
         self._hint(self._last_jump, "llvm.loop.unroll.disable")
 
-    def fresh_thread(self) -> Register:
-        return self._assembly("mov.u32 $0, %tid.x;", INT32, 1)
+    def afresh(self, index: Register) -> Register:
+        # A warp's threads all get here, and NVVM does not move a shuffle.
+        return self.swap_word(index.to(UINT32), self.constant(0)).to(index.dtype)
 
 
 @contextlib.contextmanager

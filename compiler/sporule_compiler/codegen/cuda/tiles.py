@@ -160,7 +160,7 @@ class _MultiplyAdds(Sums):
     def _multiply(self, left: Register, right: Register) -> None:
         code, dtype, lanes = self.code, self.tiling.dtype, self._lanes
         terms = 8 // dtype.itemsize
-        with code.loop(code.constant(0, INT32), self.tiling.depth, terms) as term:
+        with code.rolled_loop(code.constant(0, INT32), self.tiling.depth, terms) as term:
             rows = self._rows.read(code, dtype, left, term, terms)
             for a, b in zip(rows, self._columns.read(code, dtype, right, term, terms)):
                 vectors = [code.vector(b[n : n + lanes]) for n in range(0, len(b), lanes)]
