@@ -9,8 +9,8 @@ from sporule_runtime import blocks, running
 
 @pytest.fixture(autouse=True)
 def room_beside_the_tensors_of_other_tests(monkeypatch):
-    room = blocks.pool.usage().allocated + running._ROOM_FOR_DUPLICATES
-    monkeypatch.setattr(running, "_ROOM_FOR_DUPLICATES", room)
+    room = blocks.pool.usage().allocated + running.ROOM_FOR_DUPLICATES
+    monkeypatch.setattr(running, "ROOM_FOR_DUPLICATES", room)
 
 
 class Product(nn.Cell):
