@@ -22,14 +22,14 @@ def snake_gradient_on_cpu(x, dout, dx):
 
 @cuda.jit
 def snake_on_gpu(x, out):
-    row, column = divmod(cuda.grid(1), x.shape[1])
+    row, column = divmod(cuda.grid(1), x.shape[1])  # pyright: ignore[reportCallIssue]
     if row < x.shape[0]:
         out[row, column] = x[row, column] + math.sin(x[row, column]) ** 2
 
 
 @cuda.jit
 def snake_gradient_on_gpu(x, dout, dx):
-    row, column = divmod(cuda.grid(1), x.shape[1])
+    row, column = divmod(cuda.grid(1), x.shape[1])  # pyright: ignore[reportCallIssue]
     if row < x.shape[0]:
         dx[row, column] = dout[row, column] * (1 + math.sin(x[row, column] + x[row, column]))
 

@@ -21,7 +21,7 @@ def token_bytes(tokenizer):
     }
     special = tokenizer.get_added_tokens_decoder()
     return [
-        b"" if number in special else bytes(map(spelling.get, tokenizer.id_to_token(number)))
+        b"" if number in special else bytes(spelling[x] for x in tokenizer.id_to_token(number))
         for number in range(tokenizer.get_vocab_size())
     ]
 

@@ -1,5 +1,7 @@
 """Teach a pretrained chat model some answers with LoRA. It needs mindone: see docs/mindone.md."""
 
+# pyright: reportMissingImports=false
+
 import argparse
 import json
 from pathlib import Path

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Self
 
 from sporule._core import check, exports
@@ -89,7 +89,7 @@ class FileWriter:
             raise ValueError(f"For 'FileWriter.add_schema', {error}.") from None
 
     @check.arguments
-    def add_index(self, index_fields: tuple[str, ...]) -> None:
+    def add_index(self, index_fields: Sequence[str]) -> None:
         """Choose the scalars and strings that the index holds copies of, by default all."""
         self._require_unstarted("add_index")
         scalars = [field.name for field in self._known_schema().scalars]
@@ -124,7 +124,7 @@ class FileWriter:
         return self._writer
 
     @check.arguments
-    def write_raw_data(self, raw_data: tuple[Any, ...], parallel_writer: bool = False) -> None:
+    def write_raw_data(self, raw_data: Sequence[Any], parallel_writer: bool = False) -> None:
         """Add a list of samples, each a dict. If one does not fit the schema, none is written.
 
         The list is divided among the shards. With `parallel_writer`, it all goes to the next
@@ -151,9 +151,9 @@ class FileReader:
     @check.arguments
     def __init__(
         self,
-        file_name: str | os.PathLike[str] | tuple[str | os.PathLike[str], ...],
+        file_name: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
         num_consumer: Count = 4,
-        columns: tuple[str, ...] | None = None,
+        columns: Sequence[str] | None = None,
         operator: Any = None,
     ) -> None:
         self._reader = reading.Reader(file_name)

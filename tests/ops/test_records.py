@@ -115,8 +115,9 @@ def test_every_entry_of_the_table_is_reached_by_a_record(monkeypatch):
         for kind in ours
         if not kind.__module__.startswith((*ELSEWHERE[1:], "sporule._transforms.custom_ops"))
     ]
-    # Bases for users' ops, and the link across a pause in gradients, are tested with those.
-    ours = [x for x in ours if not x.__module__.endswith((".primitive_classes", ".pausing"))]
+    # Users' ops and kernels, and the link across a pause in gradients, are tested with those.
+    users = ".primitive_classes", ".numba_kernels", ".pausing"
+    ours = [x for x in ours if not x.__module__.endswith(users)]
     # These serve RowTensor, the optimizers and `quantize`, and are tested with them.
     ours = [kind for kind in ours if not kind.__module__.endswith((".sparse", ".quantization"))]
     assert [x for x in ours if not (x.__name__.startswith("_") and x.__subclasses__())] == []

@@ -274,7 +274,7 @@ def _at_positions(x: Tensor, items: tuple[Any, ...]) -> tuple[Tensor, tuple[Any,
 
     A loop over positions then needs one plan. A trace or a tape has to see the positions.
     """
-    if int not in map(type, items) or (array := x._array) is None:
+    if int not in map(type, items) or (array := x._array) is None or not array.layout.nbytes:
         return x, items
     if state.trace is not None or state.tapes or state.precision:
         return x, items
