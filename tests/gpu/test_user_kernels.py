@@ -167,6 +167,12 @@ def op_of(func, dtype=sporule.float32, shape=(2,), **options):
     return ops.Custom(func, shape, dtype, "numba", **options)
 
 
+def test_guards_do_not_load_numbas_driver():
+    from numba.cuda.cudadrv.driver import driver
+
+    assert sporule.jit(lambda x: x if driver is None else -x)(Tensor(2)).item() == -2
+
+
 def lone(func, dtype=sporule.float32, **options):
     return op_of(func, dtype, **options)(ops.ones(2, dtype))
 

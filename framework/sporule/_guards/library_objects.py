@@ -49,7 +49,9 @@ def guards_behind_methods(subject: Any, names: set[str]) -> Iterator[Guard]:
 
 def is_numba_function(subject: Any) -> bool:
     """Numba freezes what one reads, and its attributes lead to the whole of Numba's compiler."""
-    return type(subject).__module__.startswith("numba.") and hasattr(subject, "py_func")
+    # Asking Numba's driver object for an attribute would load the driver.
+    is_numbas = type(subject).__module__.startswith("numba.")
+    return is_numbas and inspect.getattr_static(subject, "py_func", None) is not None
 
 
 SHARED_STATE = queue.Queue, threading.Semaphore, contextvars.ContextVar
