@@ -219,16 +219,18 @@ def test_uploads_reuse_pinned_memory_only_once_the_card_has_read_it(card, monkey
     np.testing.assert_array_equal([x.asnumpy() for x in results], np.negative(arrays))
 
 
-def test_a_read_leaves_a_tensor_on_the_card(card):
+def test_a_read_leaves_a_tensor_on_the_card(card, monkeypatch):
     x = Tensor(X) + 1
     sporule.runtime.synchronize()
-    allocated, uploads = sporule.runtime.memory_allocated(), card.calls.count("cuMemcpyHtoDAsync")
+    allocated, targets, upload = sporule.runtime.memory_allocated(), [], card._cuMemcpyHtoDAsync
+    monkeypatch.setattr(card, "_cuMemcpyHtoDAsync", lambda *x: targets.append(x[0]) or upload(*x))
+    mirror = x._array.storage.mirror
     kept = x.asnumpy()
     assert sporule.runtime.memory_reserved() >= sporule.runtime.memory_allocated() == allocated
     assert (x * x).sum().item() == (kept * kept).sum()
     del kept
     assert x.max().item() == 12
-    assert card.calls.count("cuMemcpyHtoDAsync") == uploads
+    assert x._array.storage.mirror is mirror and mirror.pointer not in targets
 
 
 def test_a_large_tensor_stays_on_the_card_when_it_is_read(card, monkeypatch):

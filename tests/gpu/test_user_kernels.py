@@ -8,6 +8,7 @@ from numba import cuda, float32, njit
 
 import sporule
 from sporule import Parameter, Tensor, nn, ops
+from sporule._guards.library_objects import is_numba_function
 from sporule_compiler.pipeline.stages import StagedProgram
 from sporule_runtime import timeline
 from tests.contexts import within_context
@@ -170,7 +171,7 @@ def op_of(func, dtype=sporule.float32, shape=(2,), **options):
 def test_guards_do_not_load_numbas_driver():
     from numba.cuda.cudadrv.driver import driver
 
-    assert sporule.jit(lambda x: x if driver is None else -x)(Tensor(2)).item() == -2
+    assert list(map(is_numba_function, [driver, sum_rows, checked_root])) == [False, True, True]
 
 
 def lone(func, dtype=sporule.float32, **options):
