@@ -169,8 +169,10 @@ class PtxCode(DeviceCode):
         self._hint(self._last_jump, "llvm.loop.unroll.disable")
 
     def afresh(self, index: Register) -> Register:
-        # A warp's threads all get here, and NVVM does not move a shuffle.
-        return self.swap_word(index.to(UINT32), self.constant(0)).to(index.dtype)
+        narrow = index.to(UINT32).llvm
+        kind = ir.FunctionType(narrow.type, [narrow.type])
+        moved = self.builder.asm(kind, "mov.b32 $0, $1;", "=r,r", [narrow], side_effect=True)
+        return Register(self, moved, UINT32).to(index.dtype)
 
 
 @contextlib.contextmanager
