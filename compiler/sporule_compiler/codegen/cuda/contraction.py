@@ -105,8 +105,9 @@ class Contraction(DeviceKernel):
             first,
             code.lesser(first + length, left.depth.size),
         )
-        # Working these out again leaves their registers to the loop.
-        chunk, batch, top, start = place(code.afresh(code.block_index))
+        if not tiling.on_tensor_cores:
+            # Multiply-adds hold more operands, so these leave their registers to the loop.
+            chunk, batch, top, start = place(code.afresh(code.block_index))
         terms = Terms(code, self.epilogue, words)
         with each_result(sums, rows - top, columns - start) as (row, column, result):
             row, column = batch * rows + top + row, start + column
