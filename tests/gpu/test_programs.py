@@ -134,9 +134,15 @@ def test_quantised_layers_agree_with_the_cpu(device, bits):
 @pytest.mark.parametrize("bits", [16, 4])
 def test_the_chat_model_decodes_as_on_the_cpu(device, bits):
     config = {
-        "hidden_size": 32, "intermediate_size": 40, "vocab_size": 50, "num_hidden_layers": 1,
-        "num_attention_heads": 4, "num_key_value_heads": 2, "tie_word_embeddings": True,
-        "rms_norm_eps": 1e-5, "rope_theta": 1e4,
+        "hidden_size": 32,
+        "intermediate_size": 40,
+        "vocab_size": 50,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+        "tie_word_embeddings": True,
+        "rms_norm_eps": 1e-5,
+        "rope_theta": 1e4,
         "dtype": sporule.bfloat16 if bits == 16 else sporule.float32,
     }
 
