@@ -33,6 +33,11 @@ from sporule_runtime.timeline import Work
 _TURN_WORK = 1000
 
 
+def word_count(arguments: Sequence[Any]) -> int:
+    """How many words `arguments` take in a program. An address takes two."""
+    return sum(2 if type(argument) is Address else 1 for argument in arguments)
+
+
 def aligned(nbytes: Word) -> Word:
     return ceiling(nbytes, ALIGNMENT) * ALIGNMENT
 

@@ -215,9 +215,11 @@ class _Linker:
             size.measure(type)
         binding, device = Binding(size, places), self.options.device
         self.has_many_steps |= len(kernels) > 1
-        backend: Any = CpuBackend(kernels, binding)
+        backend: Any
         if device:
             backend = CudaBackend(binding, device, self.options.tf32, self.reads_table)
+        else:
+            backend = CpuBackend(kernels, binding)
         for step in steps:
             for launch in backend.launches(step):
                 assembler.add(launch)

@@ -7,10 +7,9 @@ and never from the threads or the cache.
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 from typing import Any
 
-from sporule_compiler.codegen.assembler import Address, Launch, aligned
+from sporule_compiler.codegen.assembler import Address, Launch, aligned, word_count
 from sporule_compiler.codegen.backend import Binding, describer
 from sporule_compiler.codegen.cpu.blocking import NO_COPY, Product, block_size
 from sporule_compiler.codegen.cpu.chain import AddToSums, ChainKernel, FinishSums, Header, Member
@@ -48,10 +47,6 @@ _FEWEST_ROWS = 24
 # Enough work items for a large machine.
 _ITEMS = 32
 _TASKS_PER_THREAD = 16
-
-
-def _length(arguments: Sequence[Any]) -> int:
-    return sum(2 if type(argument) is Address else 1 for argument in arguments)
 
 
 class _BlockProduct(Product):
@@ -195,10 +190,10 @@ class ChainBlocks:
             pitch = self.width * buffer.type.dtype.itemsize
             words += place.slot, aligned(scratch), pitch
             scratch = aligned(scratch) + self.block_rows * pitch
-        start = _length([*words, *(word for member in members for word in member)])
+        start = word_count([*words, *(word for member in members for word in member)])
         for member, launch in zip(members, inner):
             words += member._replace(block=start)
-            start += _length(launch.arguments)
+            start += word_count(launch.arguments)
         whole = Launch(
             ChainKernel(tuple(chain.members.values()), len(self.places), bool(chain.span)),
             words + [word for launch in inner for word in launch.arguments],

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from sporule_compiler.codegen.assembler import Address, Launch
+from sporule_compiler.codegen.assembler import Launch, word_count
 from sporule_compiler.codegen.backend import Argument, Binding, describer
 from sporule_compiler.codegen.cuda import loading
 from sporule_compiler.codegen.cuda.chains import FusedChain, gain_of
@@ -62,7 +62,7 @@ class CudaBackend:
 
     def _step(self, launch: KernelLaunch, describe: Callable[[Any], Work]) -> Launch:
         kernel, blocks, arguments = launch
-        count = sum(2 if type(argument) is Address else 1 for argument in arguments)
+        count = word_count(arguments)
         referents = self._assembler.referents
         referents.append(loading.function_on(self._device, Entry(kernel, count, self._reads_table)))
         # The first two words are `Launched`.
