@@ -177,12 +177,9 @@ class Variable:
 
     def __init__(self, initial: Register) -> None:
         self._like = initial
-        builder = initial.code.builder
-        block = builder.block
         # LLVM keeps a slot in a register only if it is allocated in the entry block.
-        builder.position_at_start(builder.function.entry_basic_block)
-        self._slot = builder.alloca(initial.llvm.type)
-        builder.position_at_end(block)
+        with initial.code.at_entry():
+            self._slot = initial.code.builder.alloca(initial.llvm.type)
         self.set(initial)
 
     def get(self) -> Register:
@@ -201,9 +198,32 @@ class Code:
     def __init__(self, builder: Any, target: Target) -> None:
         self.builder = builder
         self.target = target
+        self._coefficients: dict[object, Register] = {}
+
+    @contextmanager
+    def at_entry(self) -> Iterator[None]:
+        """Emit code at the start of the function."""
+        builder, block = self.builder, self.builder.block
+        builder.position_at_start(builder.function.entry_basic_block)
+        yield
+        builder.position_at_end(block)
 
     def constant(self, number: bool | int | float, dtype: DType = INT64) -> Register:
         return Register(self, llvm_type(dtype)(convert_number(number, dtype)), dtype)
+
+    def coefficient(self, number: float, like: Register) -> Register:
+        """A constant for a loop that has more of them than there are registers.
+
+        LLVM would load a plain one again for each use, through an address that takes a register
+        too. This one is hidden from it, so it waits in a register or on the stack.
+        """
+        key = repr(number), like.dtype, like.width
+        if key not in self._coefficients:
+            integer = INT32 if like.dtype == FLOAT32 else INT64
+            with self.at_entry():
+                bits = self.opaque(self.constant(number, like.dtype).bits_as(integer))
+                self._coefficients[key] = bits.bits_as(like.dtype).splat(like.width)
+        return self._coefficients[key]
 
     def lane_numbers(self, width: int, dtype: DType = INT64) -> Register:
         if width == 1:
@@ -390,6 +410,10 @@ class Code:
         """The same word, behind a barrier that LLVM cannot optimise through."""
         kind = ir.FunctionType(word.llvm.type, [word.llvm.type])
         return word.holding(self.builder.asm(kind, "", "=r,0", [word.llvm], side_effect=False))
+
+    def keep_order(self) -> None:
+        """Keep LLVM from moving a load ahead of this point, where it would cost a register."""
+        self.builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
 
     def prefetch(self, address: Register) -> None:
         """Ask for a line in the second-level cache ahead of its use. Any address is safe."""

@@ -23,10 +23,10 @@ _ERF_NEAR = (
     *(0.128379166, -0.37612626, 0.112836003, -0.0268544443),
     *(0.00518953567, -0.000802084222, 7.88912294e-05),
 )
-# log(1 - erf(x)) in x - 1, for 1 <= x <= 4.
+# The fourth root of 1 - erf(x) in x - 1, for 1 <= x <= 4. The fit is to the error in erf.
 _ERF_FAR = (
-    *(-1.84960556, -2.6389668, -0.84311831, -0.0415006876),
-    *(0.00989089161, -0.00182616326, 0.000185574027),
+    *(0.629769504, -0.415485591, 0.00432694517, 0.0507964343, -0.00369899673),
+    *(-0.00552384416, 0.00134440465, 1.81657106e-05, -2.47590415e-05),
 )
 _SINE = [(-1) ** n / math.factorial(2 * n + 1) for n in range(1, 5)]
 _COSINE = [(-1) ** n / math.factorial(2 * n) for n in range(6)]
@@ -41,34 +41,39 @@ _ROOT_HALF_BITS = 0x3F3504F3
 
 
 def _polynomial(x: Register, coefficients: Sequence[float]) -> Register:
-    total = x.code.constant(coefficients[-1], x.dtype)
-    for coefficient in reversed(coefficients[:-1]):
+    total, *others = (x.code.coefficient(number, x) for number in reversed(coefficients))
+    for coefficient in others:
         total = x.code.fma(total, x, coefficient)
     return total
 
 
-def _exponential_parts(x: Register) -> tuple[Register, Register]:
-    """The integer n and the small p for which exp(x) = 2**n * (1 + p)."""
-    code = x.code
-    rounded = code.fma(x, 1 / math.log(2), _ROUNDER)
-    n = rounded - _ROUNDER
-    r = code.fma(n, -_LOG_TWO_LOW, code.fma(n, -_LOG_TWO_HIGH, x))
-    integer = rounded.bits_as(INT32) - code.constant(_ROUNDER, FLOAT32).bits_as(INT32)
-    return integer, code.fma(_polynomial(r, _EXP), r * r, r)
+def _exponential_parts(x: Register, bias: int = 127) -> tuple[Register, Register]:
+    """The integer n and the small p for which exp(x) = 2**n * (1 + p).
+
+    The first result has `n + bias` in its low bits, and other bits that a shift must remove.
+    """
+    code, numbers = x.code, (1 / math.log(2), _ROUNDER + bias, -_LOG_TWO_HIGH, -_LOG_TWO_LOW)
+    per_doubling, rounder, high, low = (code.coefficient(number, x) for number in numbers)
+    rounded = code.fma(x, per_doubling, rounder)
+    n = rounded - rounder
+    r = code.fma(n, low, code.fma(n, high, x))
+    return rounded.bits_as(INT32), code.fma(_polynomial(r, _EXP), r * r, r)
 
 
-def _power_of_two(n: Register) -> Register:
-    return (n + 127 << 23).bits_as(FLOAT32)
+def _power_of_two(biased: Register) -> Register:
+    return (biased << 23).bits_as(FLOAT32)
 
 
 def exp(x: Register) -> Register:
     code = x.code
-    # Masked scores are far below this. Zeroing them first avoids the slow path for underflow.
-    vanishes = x < -104.0
-    n, p = _exponential_parts(code.select(vanishes, 0.0, code.lesser(89.0, x)))
+    lowest, highest = (code.coefficient(bound, x) for bound in (-104.0, 89.0))
+    n, p = _exponential_parts(code.greater(lowest, code.lesser(highest, x)), 2 * 127)
     # Scaling in two halves reaches both the subnormal numbers and infinity.
-    half = _power_of_two(n >> 1)
-    return code.select(vanishes, 0.0, code.fma(p, half, half) * _power_of_two(n - (n >> 1)))
+    half = n >> 1 << 23
+    rest = ((n << 23) - half).bits_as(FLOAT32)
+    # Masked scores are far below the bound. A factor of zero avoids the slow path for underflow.
+    rest = code.select(x < lowest, 0.0, rest)
+    return code.fma(p, half.bits_as(FLOAT32), half.bits_as(FLOAT32)) * rest
 
 
 def log(x: Register) -> Register:
@@ -98,8 +103,9 @@ def erf(x: Register) -> Register:
     code = x.code
     size = code.lesser(4.0, code.function("fabs", x))
     near = code.fma(_polynomial(size * size, _ERF_NEAR), size, size)
-    n, p = _exponential_parts(_polynomial(size - 1.0, _ERF_FAR))
-    far = code.fma(-(p + 1.0), _power_of_two(n), 1.0)
+    fourth_root = _polynomial(size - 1.0, _ERF_FAR)
+    root = fourth_root * fourth_root
+    far = code.fma(-root, root, 1.0)
     return code.function("copysign", code.select(size >= 1.0, far, near), x)
 
 

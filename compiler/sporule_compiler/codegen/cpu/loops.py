@@ -127,7 +127,10 @@ class _Accumulator:
     def take(self, term: Register, mask: Register | None = None) -> None:
         if mask is not None:
             term = term.code.select(mask, term, self.identity)
-        self.value.set(self.combine(self.value.get(), term.to(self.dtype)))
+        starts = range(0, term.width, self.width)
+        parts = [term.shuffle(range(n, n + self.width)) for n in starts] if starts[1:] else [term]
+        for part in parts:
+            self.value.set(self.combine(self.value.get(), part.to(self.dtype)))
 
     def add_product(self, a: Register, b: Register) -> None:
         self.value.set(a.code.fma(a, b, self.value.get()))
@@ -144,7 +147,7 @@ class _Emitter:
         self.reduced_axes = range(structure.parallel, len(terms.sizes))
         # As many lanes as for float32, whatever the dtypes, so that fusion changes no sum's order.
         self.lanes = code.target.lanes(FLOAT32)
-        # A row with a costly sweep is fetched during that, and a line fetches the next itself.
+        # A row with a costly sweep is fetched during that, and a line of pixels needs no help.
         self.costly_sweep = None
         if structure.reduction == (True, None):
             costly = (n for n in terms.numbers(Elementwise) if self.is_costly(n))
@@ -152,7 +155,7 @@ class _Emitter:
             self.costly_sweep = next(levels, None)
         if not (terms.numbers(Tile) or holds_weights(structure)) and self.costly_sweep is None:
             terms.streams = self.prefetch
-        self.lines, self.top = 0, Place()
+        self.lines, self.top, self.is_costly_sweep = 0, Place(), False
         # The part of each row to visit, if that is not all of it.
         self.span: _Span | None = None
         # The loads and stores whose next row the current sweep fetches.
@@ -211,7 +214,7 @@ class _Emitter:
             body(place.in_lanes(axis, first, self.lanes, mask))
 
     def widths(self) -> list[int]:
-        """Two vectors at once hide latency, where the body is light enough to repeat."""
+        """Two vectors at once hide the latency of a running total, or of a long polynomial."""
         structure, axis = self.structure, self.structure.lane_axis
         assert axis is not None
         strided = any(
@@ -221,6 +224,9 @@ class _Emitter:
         are_bytes = all(item.dtype.itemsize == 1 for item in structure.instructions)
         if are_bytes and not (strided or structure.reduction or self.terms.numbers(Position)):
             return [4 * self.lanes, self.lanes]
+        is_costly = any(map(self.is_costly, self.terms.numbers(Elementwise)))
+        if is_costly and not (strided or structure.reduction):
+            return [2 * self.lanes]
         doubles = None in structure.reduced and not strided and cost_of(structure) < 40
         return [2 * self.lanes, self.lanes] if doubles else [self.lanes]
 
@@ -287,12 +293,7 @@ class _Emitter:
             self.held[taps] = inner.known
         (start, stop), (low, high), guards = whole, interior, self.guards()
         with code.loop(low, high) as position:
-            # LLVM would step a pointer for each tap, and run out of registers.
-            pixel = place.inside({axis: code.opaque(position)})
-            if axis:
-                *_, (_, below) = self.taps(pixel.inside({axis - 1: place.positions[axis - 1] + 1}))
-                for number in self.streams([axis - 1, axis]):
-                    code.prefetch(terms.address(below, number))
+            pixel = place.inside({axis: position})
             pixel.known |= dict.fromkeys(guards, code.constant(True, BOOL))
             self.row(pixel, scratch)
         if guards:
@@ -316,6 +317,7 @@ class _Emitter:
                 if self.is_costly(number) and self.structure.reduction == (True, None):
                     keep[number] = scratch
                     scratch = scratch + (self.row_length() * 8 + _OVERHANG)
+            self.is_costly_sweep = level == self.costly_sweep
             self.fetched = self.streams([]) if level == self.costly_sweep else []
             self.sweep(place, totals, partial(self.element, needs, dict(kept), keep))
             kept |= keep
@@ -384,7 +386,9 @@ class _Emitter:
                     if along_rows:
                         doubled = accumulators(2 * width)
                         body = lambda at: visit(partials if at.width == width else doubled, at)  # noqa: E731
-                        self.vectors(line, first, last, [2 * width], body)
+                        # More vectors at once hide more latency. They are still added in pairs.
+                        counts = (4, 2) if self.is_costly_sweep else (2,)
+                        self.vectors(line, first, last, [n * width for n in counts], body)
                         for narrow, wide in zip(partials, doubled):
                             narrow.absorb(wide)
                     else:
@@ -466,5 +470,5 @@ class Epilogue(Routine):
             place = emitter.top.inside(dict(zip(range(columns), [*outer, inner])))
             terms.hoist(place, emitter.stores)
             body = partial(terms.compute, targets=emitter.stores)
-            emitter.vectors(place, start, stop, [emitter.lanes], body)
+            emitter.vectors(place, start, stop, emitter.widths(), body)
             row.set(row.get() + pitch)

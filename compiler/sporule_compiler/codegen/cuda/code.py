@@ -32,6 +32,10 @@ class DeviceCode(Code, ABC):
         """The thread's index in 32 bits, which is all that addresses in shared memory need."""
         return self.thread_index.to(INT32)
 
+    def coefficient(self, number: float, like: Register) -> Register:
+        """A card's instructions hold their constants."""
+        return self.constant(number, like.dtype)
+
     @abstractmethod
     def pointer(self, address: Register, dtype: DType, width: int, shared: bool = False) -> Any:
         """An LLVM pointer. An address in shared memory counts from the start of the block's."""
