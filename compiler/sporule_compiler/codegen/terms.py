@@ -15,6 +15,8 @@ from sporule_compiler.schedule.nest import Argument, Check, Load, Position, Stor
 from sporule_compiler.schedule.structure import Step, Structure
 from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT32, UINT64, arithmetic_dtype
 
+_SPREAD = Step.TWO, Step.THREE, Step.FOUR
+
 
 @dataclass
 class Place:
@@ -253,7 +255,9 @@ class Terms:
         index = sum(shift, self._index(place, number))
         kind, step = self._lane_step(number)
         width, mask = (1, None) if kind == Step.ZERO else (place.width, place.mask)
-        if kind not in (Step.ZERO, Step.ONE, Step.GIVEN) and width > 1 and not shift:
+        # Without AVX-512, a masked store takes longer than storing each lane does.
+        is_spread = kind == Step.BACK or (kind in _SPREAD and "avx512f" in code.target.features)
+        if is_spread and width > 1 and not shift:
             run = _Run(kind, width)
             value = run.spread(scalar.to_storage(value, dtype).splat(width))
             code.store(address, index + run.start, value, run.mask(code, mask))
