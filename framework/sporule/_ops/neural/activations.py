@@ -99,7 +99,14 @@ def _softplus(x: Value) -> Value:
 
 def _ramp(x: Value, low: float, high: float) -> Value:
     """`x` within bounds. At a bound its gradient is zero."""
-    return composites.Clip(low, high).mark(select(x <= low, low, select(x >= high, high, x)), x)
+
+    def rule(grad: Value, out: Value, x: Value) -> Gradients:
+        return [select((x <= low) | (x >= high), 0, grad)]
+
+    # Each of these strict tests and its choice are one instruction.
+    capped = select(x > high, high, x)
+    result = with_gradient(rule, select(capped < low, low, capped), x)
+    return composites.Clip(low, high).mark(result, x)
 
 
 def _exponential_unit(x: Value, alpha: float, scale: float = 1) -> Value:
