@@ -19,6 +19,7 @@ from sporule_compiler import primitives
 from sporule_compiler.ir.dimensions import larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, drop_axes, equal, reduce_sum, select
+from sporule_compiler.primitives.markers import materialize
 from sporule_runtime.dtypes import BOOL, COMPLEX, FLOAT64, FLOATS, INT64, NUMBERS, DType
 
 
@@ -282,9 +283,11 @@ class Cdist(Operator, dtypes=FLOATS, wide=True):
         check.rank("x1", x1, 2)
         check.rank("x2", x2, 2)
         x2 = check.shaped("x2", x2, (*x2.shape[:-1], x1.shape[-1]))
-        left = primitives.reshape(x1, (*x1.shape[:-1], 1, x1.shape[-1]))
-        gaps = left - primitives.reshape(x2, (*x2.shape[:-2], 1, *x2.shape[-2:]))
-        return drop_axes(_vector_norm(gaps, self.p, [gaps.ndim - 1]), [gaps.ndim - 1])
+        # Lanes then hold several distances. A point's few coordinates would leave most idle.
+        columns = materialize(primitives.swap_last_axes(x2))
+        left = primitives.reshape(x1, (*x1.shape, 1))
+        gaps = left - primitives.reshape(columns, (*columns.shape[:-2], 1, *columns.shape[-2:]))
+        return drop_axes(_vector_norm(gaps, self.p, [gaps.ndim - 2]), [gaps.ndim - 2])
 
 
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
