@@ -46,7 +46,7 @@ class PrepackedInput(NamedTuple):
 
     position: int
     slot: int
-    key: object
+    key: str
     nbytes: int
     wanted: int
     # Whether it holds the same numbers as the input, so that a large model does without it.

@@ -63,7 +63,8 @@ class Copies:
         kept = PrepackedInput(
             slot - FIRST_TENSOR_SLOT,
             assembler.new_slot(),
-            product.layout,
+            # Each call looks it up, and a string remembers its hash.
+            repr(product.layout),
             product.packed_bytes,
             assembler.prologue.register_of(wanted),
             isinstance(product, Product),
