@@ -134,6 +134,9 @@ class Binding:
         moved._elsewhere = places
         return moved
 
+    def is_moved(self, buffer: Buffer) -> bool:
+        return buffer in self._elsewhere
+
     def start_of(self, factor: Factor) -> Address:
         skipped = self.size(factor.offset) * factor.buffer.type.dtype.itemsize
         return self.locate(factor.buffer).moved(skipped)

@@ -10,7 +10,6 @@ from sporule_compiler.codegen.assembler import Address, Launch, aligned
 from sporule_compiler.codegen.backend import Binding
 from sporule_compiler.codegen.cpu.contraction import (
     STREAMS,
-    STRIP_PITCH,
     Arguments,
     Contraction,
     MultiplyBlock,
@@ -18,7 +17,13 @@ from sporule_compiler.codegen.cpu.contraction import (
 from sporule_compiler.codegen.cpu.factors import Factors
 from sporule_compiler.codegen.cpu.few_rows import FEW_ROWS, QUAD_BYTES, FewRows
 from sporule_compiler.codegen.cpu.offsets import offsets
-from sporule_compiler.codegen.cpu.packing import DEPTH_MULTIPLE, Pack, Packing
+from sporule_compiler.codegen.cpu.packing import (
+    DEPTH_MULTIPLE,
+    STRIP_PITCH,
+    STRIP_ROWS,
+    Pack,
+    Packing,
+)
 from sporule_compiler.codegen.cpu.tiles import (
     CACHE_LINE,
     MOST_DEPTH,
@@ -56,8 +61,12 @@ _MANY_ROWS = 512
 _ROWS_TO_SHARE = 160
 # Left rows whose terms lie this many bytes apart would evict each other from the cache.
 _FAR_APART = 512
+# This many panels in a block repay reading its left rows again, or copying them.
+_MANY_PANELS = 8
 # Reading an element from memory takes as long as this many multiply-adds.
 _READING = 8
+# Unfinished results may overflow into the last cache: that costs less than packing again does.
+_HELD_ROOMS = 4
 
 NO_COPY = Address(Frame.ZERO)
 
@@ -85,6 +94,13 @@ class _Axes:
             return equal(self.step, 1)
         return run is not None and equal(self.step, 1) & equal(self.axes[-1][0] % run, 0)
 
+    def run(self) -> Word:
+        """How many terms of a block of depth are adjacent at a time, as a `Strip` has it."""
+        run: Word = 0
+        for length in (UNROLL, DEPTH_MULTIPLE):
+            run = select(self.is_contiguous(length), length, run)
+        return select(self.is_contiguous(), MOST_DEPTH, run)
+
 
 class Product:
     """Chooses a contraction's blocks, and builds its launches. It serves the nest's copies too."""
@@ -109,19 +125,14 @@ class Product:
         passes = ceiling(self.depth.size, MOST_DEPTH)
         self.block_depth = block_size(self.depth.size, passes, DEPTH_MULTIPLE)
         is_narrow = equal(self.padded_columns % self.width, lanes)
-        far_apart = abs(self.left_depth.step) * self._term_bytes >= _FAR_APART
-        self._packs_left = far_apart & self.rows.is_contiguous()
-        if factors.terms == 2:
-            self._packs_left = 1 - self.left_depth.is_contiguous(2)
-        # Copying a taller strip costs no more, since its rows share a cache line.
-        self.strip_height = select(is_narrow | self._packs_left, NARROW_ROWS, WIDE_ROWS)
+        self.strip_height = select(is_narrow, NARROW_ROWS, WIDE_ROWS)
         # What the packed copy of the right factor depends on, beside its buffer, and its size.
         axes = [group.axes for group in self._groups[3:]]
         self.layout = binding.size(right.offset), factors.left.name, *axes
         panels = self.batch.size * self.padded_columns * self.packed_depth
         self.packed_bytes = panels * self._term_bytes
-        # The packed columns and the unfinished results each get a third of the second-level cache.
-        self.room = self.target.cache_bytes // 3 // self.dtype.itemsize
+        # The packed columns get half of the second-level cache.
+        self.room = self.target.cache_bytes // 2 // self.dtype.itemsize
         self._is_large = self.packed_bytes > self.target.cache_bytes
         self._is_scattered = equal(self.packing, Packing.NEITHER)
         self.has_few_rows: Word = 0
@@ -163,8 +174,9 @@ class Product:
         fitting = maximum(ceiling(columns * self.block_depth, room), 1)
         across = select(streams, ceiling(columns, width), fitting)
         held = rows * block_size(columns, across, width)
-        down = select(self._is_one_pass(), 1, maximum(ceiling(held, room), 1))
+        down = select(self._is_one_pass(), 1, maximum(ceiling(held, _HELD_ROOMS * room), 1))
         tasks, threads = self._tasks(is_packed), self.threads
+        narrows = (threads > 1) & (1 - is_packed) & equal(self._left_packing(columns), 0)
 
         def refine(down: Word, across: Word) -> tuple[Word, tuple[Word, Word]]:
             tall, wide = block_size(rows, down, height), block_size(columns, across, width)
@@ -173,12 +185,16 @@ class Product:
             is_even = equal(items % threads, 0) & ((items >= 2 * threads) | (least < 128))
             enough = (items >= tasks) | (is_even & (least < 256) & (1 - is_packed))
             is_done = enough | equal(items, 0) | (equal(tall, height) & equal(wide, width))
+            # Narrower blocks even out the threads, and cost little where they pack nothing again.
+            is_cheap = narrows & (wide > _MANY_PANELS * width) & (down >= threads)
+            is_cheap &= items < 2 * tasks
             # More blocks of rows pack the right factor again. More of columns read the left again.
             prefers_columns = (tall < 2 * wide) & ((1 - is_packed) | (rows < columns) & by_columns)
             cuts_columns = (wide > width) & (prefers_columns | equal(tall, height))
+            is_done, cuts_columns = is_done & (1 - is_cheap), cuts_columns | is_cheap
             return is_done, (down + (1 - cuts_columns), across + cuts_columns)
 
-        facts = batch, rows, columns, height, width, tasks, threads, is_packed, by_columns
+        facts = batch, rows, columns, height, width, tasks, threads, is_packed, by_columns, narrows
         down, across = self.assembler.prologue.search(refine, (down, across), facts)
         # A few rows read memory in runs, which should be long.
         shares = minimum(tasks, threads)
@@ -210,20 +226,33 @@ class Product:
         repeats = ceiling(self.rows.size, self.blocks(0)[0])
         return self._is_scattered & (repeats > self.threads) & (self.depth.size > 64)
 
-    def _streams(self, nest: Nest) -> list[Address]:
-        """The large buffers that the epilogue reads or writes as dense matrices."""
-        shape = [self.binding.size(axis.size) for axis in nest.axes]
-        dense = [product(shape[axis + 1 :]) for axis in range(len(shape))]
-        found: dict[Address, None] = {}
-        for term in nest.terms:
-            if (
-                not (term.buffer and term.at)
-                or list(map(self.binding.size, term.at.steps)) != dense
-            ):
+    def _sharing(self, shape: Sequence[Word], steps: Sequence[Word]) -> Word | None:
+        """How many batches in a row share each matrix, if these steps walk dense matrices."""
+        repeated = [axis for axis, step in enumerate(steps) if step == 0 and shape[axis] != 1]
+        first, last = (repeated[0], repeated[-1] + 1) if repeated else (0, 0)
+        kept = [*shape[:first], *[1] * (last - first), *shape[last:]]
+        if any(kept[n] != 1 and step != product(kept[n + 1 :]) for n, step in enumerate(steps)):
+            return None
+        if repeated and product(shape[last:]) != self.rows.size * self.columns.size:
+            return None
+        return product(shape[first:last])
+
+    def _streams(self, nest: Nest) -> tuple[list[Address], Word]:
+        """The large buffers that the epilogue walks, and how many batches share a matrix of them.
+
+        A mask is shared by all the heads.
+        """
+        binding, found = self.binding, dict[Word, dict[Address, None]]()
+        shape = [binding.size(axis.size) for axis in nest.axes]
+        for *_, at, buffer, _ in nest.terms:
+            if not (buffer and at) or binding.is_moved(buffer):
                 continue
-            if term.buffer.type.dtype.itemsize == self.dtype.itemsize:
-                found[self.binding.start_of(Factor(term.buffer, term.at.offset, [], [], []))] = None
-        return list(found)[:STREAMS]
+            sharing = self._sharing(shape, list(map(binding.size, at.steps)))
+            if sharing is not None and buffer.type.dtype.itemsize == self.dtype.itemsize:
+                start = binding.start_of(Factor(buffer, at.offset, [], [], []))
+                found.setdefault(sharing, {})[start] = None
+        sharing = 1 if 1 in found else next(iter(found), 1)
+        return list(found.get(sharing, ()))[:STREAMS], maximum(sharing, 1)
 
     def _bytes_ahead(self, is_packed: Word, block_rows: Word, block_columns: Word) -> Word:
         """A tile's share of what follows in the factor that does not stay in the cache."""
@@ -234,6 +263,18 @@ class Product:
         streams = is_packed & equal(block_columns, self.width)
         return select(self._stays_cached(is_packed), of_left, select(streams, of_right, 0))
 
+    def _left_packing(self, block_columns: Word) -> Word:
+        """How the left factor lies if it is worth copying, and else 0."""
+        rows, depth = self.rows, self.left_depth
+        if self.factors.terms == 2:
+            kind = select(rows.is_contiguous(), Packing.COLUMNS, Packing.NEITHER)
+            return kind * (1 - depth.is_contiguous(2))
+        far_apart = abs(depth.step) * self._term_bytes >= _FAR_APART
+        transposes = far_apart & rows.is_contiguous() & (block_columns > self.width)
+        # The runs of a row, such as attention's heads, may evict each other too.
+        joins = equal(depth.run(), DEPTH_MULTIPLE) & (block_columns >= _MANY_PANELS * self.width)
+        return select(transposes, Packing.COLUMNS, joins * Packing.DEPTH)
+
     def launch(self, nest: Nest, epilogue: Sequence[Any], copy: Address, is_packed: Word) -> Launch:
         """Build the launch. `epilogue` is that routine and its arguments.
 
@@ -241,7 +282,7 @@ class Product:
         """
         assert nest.factors is not None
         left, right = map(self.binding.start_of, nest.factors)
-        streams, copy = self._streams(nest), copy if epilogue else copy.moved(UNFILLED)
+        (streams, sharing), copy = self._streams(nest), copy if epilogue else copy.moved(UNFILLED)
         # A Parameter's copy is not in the arena, and is missing while the Parameter keeps changing.
         if (
             key := (bool(epilogue), is_packed, len(streams), copy.temporary is None)
@@ -253,6 +294,7 @@ class Product:
             right=right,
             packed=copy,
             packed_slot=copy.slot,
+            stream_sharing=sharing,
             epilogue=epilogue[0] if epilogue else 0,
         )
         # A lone stream takes the places of the others too, each a line further on.
@@ -273,12 +315,14 @@ class Product:
             is_few = self.has_few_rows
         else:
             block_rows, block_columns, is_few = maximum(self.rows.size, 1), self.width, 0
-        group = block_size(divide(_GROUP_ELEMENTS, block_columns), 1, self.strip_height)
+        packs_left = self._left_packing(block_columns)
+        height = select(packs_left > 0, STRIP_ROWS, self.strip_height)
+        group = block_size(divide(_GROUP_ELEMENTS, block_columns), 1, height)
         group_rows = minimum(group, block_rows)
-        packs_left = self._packs_left & (self.factors.terms == 2 or block_columns > self.width)
-        packs_left *= select(self.rows.is_contiguous(), Packing.COLUMNS, Packing.NEITHER)
+        strip_rows = select(packs_left > 0, STRIP_ROWS, group_rows)
+        strip_bytes = (packs_left > 0) * (STRIP_ROWS * STRIP_PITCH * self._term_bytes)
         strip_at = aligned(select(is_few, 0, block_depth * block_columns * self._term_bytes))
-        results_at = strip_at + aligned(block_depth * STRIP_PITCH * size)
+        results_at = strip_at + aligned(strip_bytes)
         # A tile may write one row too many, and the epilogue may read a vector too far.
         held = select(self._is_one_pass(), group_rows, block_rows) + 1
         held = select(is_few, maximum(held, 2 * FEW_ROWS), held)
@@ -287,26 +331,27 @@ class Product:
         last_depth = (depth - 1) % block_depth + 1
         ahead = self._bytes_ahead(is_packed, block_rows, block_columns)
         until, ahead_step, stream_step = prefetch_schedule(ahead, tile_bytes, last_depth, lines)
-        strips = ((STRIP_PITCH, self.factors.terms),), ((MOST_DEPTH, STRIP_PITCH),)
+        strips = ((STRIP_ROWS, STRIP_PITCH),), ((MOST_DEPTH, 1),)
         tables = [offsets(self.assembler, x) for x in (*(x.axes for x in self._groups), *strips)]
         arguments = Arguments._make(
             [
                 *(0, 0, *(table for table, _ in tables)),
                 *(0, 0, self.packed_depth, self.rows.size, self.columns.size, depth),
-                *(block_rows, block_columns, block_depth, group_rows, self.strip_height),
-                *(self.packing, packs_left, self.left_depth.is_contiguous(UNROLL)),
+                *(block_rows, block_columns, block_depth, group_rows, strip_rows),
+                *(self.packing, packs_left, self.left_depth.run()),
                 *(strip_at, results_at, self._stays_cached(is_packed)),
-                *(until, ahead_step, stream_step, self.columns.size * size if streams else 0),
+                *(until, ahead_step, stream_step, self.columns.size * size if streams else 0, 1),
                 *(is_few, 0 if is_few == 0 else self._few_rows),
                 *(MultiplyBlock(self.factors), Pack(self.factors), 0),
             ]
         )
         items = self._items(block_rows, block_columns)
+        most_tasks = task_count(self._work, select(self.threads > 1, self.threads * _FINER, 1))
         return Launch(
             Contraction(),
             arguments,
             items,
-            maximum(items // self._tasks(is_packed), 1),
+            maximum(items // most_tasks, 1),
             results_at + held * block_columns * size + self.target.vector_bytes,
             tables,
             self._work,

@@ -2,8 +2,8 @@
 
 Both factors are addressed through tables of offsets, so any strided view will do, the overlapping
 windows of a convolution included. The right factor is packed a block at a time, unless a packed
-copy of it exists. The left one is read where it lies, one broadcast at a time. Each finished group
-of rows goes to a generated epilogue while it is still in the first-level cache.
+copy of it exists. The left one is mostly read where it lies, one broadcast at a time. Each finished
+group of rows goes to a generated epilogue while it is still in the first-level cache.
 
 Every result is a chain of fused multiply-adds, or of dot instructions, in order of depth. It
 restarts for each block of depth, which depends on the depth alone, and not on rows or threads.
@@ -16,16 +16,24 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sporule_compiler.codegen.code import Code, Register, Variable
-from sporule_compiler.codegen.cpu.factors import Factors, load_terms
-from sporule_compiler.codegen.cpu.packing import Packing
-from sporule_compiler.codegen.cpu.tiles import Prefetcher, Strip, Tiles, wide_vectors
+from sporule_compiler.codegen.cpu.factors import Factors
+from sporule_compiler.codegen.cpu.packing import (
+    DEPTH_MULTIPLE,
+    Packing,
+    copy_strip,
+    transpose_strip,
+)
+from sporule_compiler.codegen.cpu.tiles import (
+    MOST_DEPTH,
+    Prefetcher,
+    Strip,
+    Tiles,
+    wide_vectors,
+)
 from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_compiler.codegen.routines import Routine
-from sporule_runtime.dtypes import BOOL, UINT16
 from sporule_runtime.program import UNFILLED
 
-# The pitch of a packed strip of the left factor.
-STRIP_PITCH = 16
 STREAMS = 2
 
 
@@ -58,14 +66,14 @@ class Arguments(NamedTuple):
     block_rows: Any
     block_columns: Any
     block_depth: Any
-    # How many rows go to the epilogue at once, and how many cross all the panels at once.
+    # How many rows go to the epilogue at once, and how many left rows are packed at once.
     group_rows: Any
     strip_height: Any
     packing: Any
     # How the left factor lies if it is to be packed, where COLUMNS stands for its rows, or else 0.
     packs_left: Any
-    # Whether its terms lie in runs, as a `Strip` may have them.
-    has_runs: Any
+    # The length of the runs that its terms lie in, as in a `Strip`.
+    run: Any
     # Where the packed strip and the results lie in scratch memory, after the packed columns.
     strip_at: Any
     results_at: Any
@@ -76,6 +84,8 @@ class Arguments(NamedTuple):
     ahead_step: Any
     stream_step: Any
     stream_pitch: Any
+    # How many batches share a matrix of the streams.
+    stream_sharing: Any
     # Whether to leave a factor that has no packed copy to the routine for few rows.
     has_few_rows: Any
     few_rows: Any
@@ -178,7 +188,9 @@ class MultiplyBlock(Routine):
             # Results that are finished in one pass can all use the same few rows of scratch.
             held = code.select(is_one_pass, 0, row - top)
             results = scratch + given.results_at + held * given.block_columns * result_size
-            streamed = (batch * given.rows + row) * given.stream_pitch + start * result_size
+            streamed = (
+                batch // given.stream_sharing * given.rows + row
+            ) * given.stream_pitch + start * result_size
             pace = code.select(is_last, given.stream_step, 0)
             prefetcher.follow_rows(streamed, columns * result_size, pace)
             with code.when(given.follows_left.differs(0)):
@@ -186,45 +198,26 @@ class MultiplyBlock(Routine):
                 prefetcher.follow_block(left + later * size, given.ahead_step)
             with code.loop(row, end, given.strip_height) as upper:
                 lower = code.lesser(upper + given.strip_height, end)
-                terms = given.left_depth + done * 8, depth, given.has_runs.differs(0)
+                terms = given.left_depth + done * 8, depth, given.run
                 strip = Strip(left, given.left_rows, upper, lower, *terms)
                 strip = self._packed(code, strip, given, scratch + given.strip_at)
-                with code.block() as done_if, code.loop(0, columns, width) as column:
-                    vectors = (columns - column + (lanes - 1)) // lanes
-                    used = code.lesser(vectors, width // lanes)
-                    panel = panels + (column * panel_depth + skipped * used * lanes) * size
-                    tile = results + ((upper - row) * given.block_columns + column) * result_size
-                    with code.when(vectors.equals(width // lanes + 1)):
-                        lone = panels + ((column + width) * panel_depth + skipped * lanes) * size
-                        tiles.multiply_two(strip, panel, lone, tile)
-                        done_if(code.constant(True, BOOL))
-                    tiles.multiply(strip, panel, used, tile)
+                tile = results + (upper - row) * given.block_columns * result_size
+                tiles.multiply_all(strip, panels, columns, (panel_depth, skipped), tile)
             with code.when(is_last):
                 rows = batch * given.rows + row, batch * given.rows + end
                 span = start, stop, results, given.block_columns
                 code.call_routine(given.epilogue, epilogue_block, frame, *rows, *span)
 
     def _packed(self, code: Code, strip: Strip, given: Arguments, memory: Register) -> Strip:
-        """The strip, copied if its terms lie far apart, or the two of a word do at all."""
-        packs, height = given.packs_left.differs(0), strip.last - strip.first
-        factors, size = self.factors, self.factors.left.itemsize
+        """The strip, or a copy in which each row's terms are adjacent."""
+        packs, zero = given.packs_left.differs(0), code.constant(0)
         with code.when(given.packs_left.equals(Packing.COLUMNS)):
-            source = strip.left + code.load(strip.row_table, strip.first) * size
-
-            def read(step: Register) -> Register:
-                offset = code.load(strip.depth_table, step)
-                code.prefetch(source + (offset + 2 * STRIP_PITCH) * size)
-                return load_terms([source], offset, factors.left, STRIP_PITCH, height)[0]
-
-            with code.loop(0, strip.depth, factors.terms) as step:
-                column = factors.word(read, step, strip.depth)
-                code.store(memory, step * (STRIP_PITCH // factors.terms), column)
-        if factors.terms == 2:
-            with code.when(given.packs_left.equals(Packing.NEITHER)), code.loop(0, height) as row:
-                source = strip.left + code.load(strip.row_table, strip.first + row) * size
-                with code.loop(0, strip.depth) as step:
-                    term = code.load(source, code.load(strip.depth_table, step), UINT16)
-                    code.store(memory, (step & -2) * STRIP_PITCH + 2 * row + (step & 1), term)
-        zero = code.constant(0)
-        copied = memory, given.strip_rows, zero, height, given.strip_depth, strip.depth, ~packs
+            transpose_strip(strip, self.factors, memory)
+        kind, run = (
+            (Packing.NEITHER, 1) if self.factors.terms == 2 else (Packing.DEPTH, DEPTH_MULTIPLE)
+        )
+        with code.when(given.packs_left.equals(kind)):
+            copy_strip(strip, self.factors, memory, run)
+        rows = given.strip_rows, zero, strip.last - strip.first
+        copied = memory, *rows, given.strip_depth, strip.depth, code.constant(MOST_DEPTH)
         return Strip(*(code.select(packs, *pair) for pair in zip(copied, strip)))

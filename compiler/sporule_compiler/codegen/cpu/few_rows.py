@@ -12,7 +12,7 @@ from functools import partial
 from sporule_compiler.codegen.code import Code, Register, Variable
 from sporule_compiler.codegen.cpu.contraction import Arguments, read_arguments
 from sporule_compiler.codegen.cpu.factors import Factors, first_lanes
-from sporule_compiler.codegen.cpu.packing import Packing
+from sporule_compiler.codegen.cpu.packing import QUAD, Packing, transposed_quads
 from sporule_compiler.codegen.cpu.tiles import CACHE_LINE, wide_vectors
 from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.codegen.scalar import storage_dtype
@@ -21,33 +21,12 @@ from sporule_runtime.dtypes import FLOAT32
 FEW_ROWS = 4
 _HEIGHTS = 1, 2, FEW_ROWS
 _SIZE = FLOAT32.itemsize
-# Every instruction set shuffles within four lanes more cheaply than across them.
-_QUAD = 4
-QUAD_BYTES = _QUAD * _SIZE
+QUAD_BYTES = QUAD * _SIZE
 # Runs of memory that are read at once. More would evict each other from the first-level cache.
 _STREAMS = 8
 # Over all the runs together.
 _BYTES_AHEAD = 4096
 _SHORT, _SHORT_TERMS = 128, 32
-
-
-def _transposed_quads(vectors: list[Register]) -> list[Register]:
-    """Transpose each square of four lanes by four vectors."""
-    width = vectors[0].width
-
-    def mix(a: Register, b: Register, picks: tuple[int, ...]) -> Register:
-        starts = range(0, width, _QUAD)
-        return a.shuffle([s + n % _QUAD + n // _QUAD * width for s in starts for n in picks], b)
-
-    a, b, c, d = vectors
-    halves = [(mix(a, b, picks), mix(c, d, picks)) for picks in ((0, 4, 1, 5), (2, 6, 3, 7))]
-    return [mix(*half, picks) for half in halves for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
-
-
-def _joined(vectors: list[Register]) -> Register:
-    while len(vectors) > 1:
-        vectors = [a.shuffle(range(2 * a.width), b) for a, b in zip(vectors[::2], vectors[1::2])]
-    return vectors[0]
 
 
 class _Item:
@@ -120,8 +99,8 @@ class _Item:
                     with code.when((step * size & CACHE_LINE - 1).equals(0)):
                         for at in sources:
                             code.prefetch(at + (offset + _BYTES_AHEAD // width))
-                    quads = [code.load(at + offset, 0, FLOAT32, _QUAD) for at in sources]
-                    square = _transposed_quads([_joined(quads[n::_QUAD]) for n in range(_QUAD)])
+                    quads = [code.load(at + offset, 0, FLOAT32, QUAD) for at in sources]
+                    square = transposed_quads(quads)
                     words = [word for vector in square for word in factors.words_in(vector)]
                     for number, word in enumerate(words):
                         accumulate(step + number * factors.terms, word)

@@ -10,7 +10,7 @@ from sporule_compiler.codegen.cpu.dots import add_square_products
 from sporule_compiler.codegen.cpu.factors import Factors
 from sporule_compiler.codegen.prologue import Word, ceiling, maximum, minimum
 from sporule_compiler.codegen.target import Target
-from sporule_runtime.dtypes import UINT16, UINT32
+from sporule_runtime.dtypes import INT64, UINT16, UINT32
 
 # More rows than this would evict each other from the cache where they lie 4 KB apart. A tile of
 # one vector needs twice as many all the same, to keep the multipliers busy.
@@ -21,6 +21,8 @@ UNROLL = 4
 # Sums restart after this many terms, which also keeps a tile's rows in the first-level cache.
 MOST_DEPTH = 256
 CACHE_LINE = 64
+# A tile prefetches this much of one of the left rows that come next.
+_LEFT_BYTES = 8 * CACHE_LINE
 
 # Each panel's address, and how many vectors long its rows are.
 _Panels = Sequence[tuple[Register, int]]
@@ -41,8 +43,9 @@ class Strip(NamedTuple):
     last: Register
     depth_table: Register
     depth: Register
-    # Whether each `UNROLL` terms are adjacent, so that one offset serves them all.
-    has_runs: Register
+    # This many terms at a time are adjacent, so that one offset serves them all, or else 0.
+    # It is a multiple of `UNROLL`.
+    run: Register
 
 
 def prefetch_schedule(
@@ -139,41 +142,93 @@ class Tiles:
     def multiply(self, strip: Strip, panel: Register, used: Register, results: Register) -> None:
         """Multiply a strip by one panel, whose rows are `used` vectors long."""
         for vectors in range(1, wide_vectors(self.code.target) + 1):
-            heights = NARROW_ROWS if vectors == 1 else WIDE_ROWS, *_TAIL_ROWS
             with self.code.when(used.equals(vectors)):
-                self._cover(strip, [(panel, vectors)], heights, results)
+                self._cover(strip, [(panel, vectors)], results)
 
-    def multiply_two(self, strip: Strip, wide: Register, last: Register, results: Register) -> None:
-        """Multiply a strip by a whole panel and by a last one of a single vector, together.
+    def multiply_all(
+        self,
+        strip: Strip,
+        panels: Register,
+        columns: Register,
+        place: tuple[Register, Register],
+        results: Register,
+    ) -> None:
+        """Multiply a strip by the panels of some columns, whose depth and first term are given."""
+        code, lanes, wide = self.code, self.lanes, wide_vectors(self.code.target)
+        (panel_depth, skipped), row_bytes = place, lanes * self.factors.left.itemsize
+        vectors = (columns + (lanes - 1)) // lanes
+        pitch = panel_depth * (wide * row_bytes)
 
-        On its own, the narrow panel would wait for its loads.
-        """
-        panels = [(wide, wide_vectors(self.code.target)), (last, 1)]
-        self._cover(strip, panels, _TAIL_ROWS, results)
+        def panel(number: Register, used: int) -> tuple[Register, int]:
+            return panels + number * pitch + skipped * (used * row_bytes), used
+
+        # On its own, a last panel of one vector would wait for its loads.
+        whole = vectors // wide - ((vectors > 1) & (vectors % wide).equals(1)).to(INT64)
+        with code.when(whole > 0):
+            self._cover(strip, [panel(code.constant(0), wide)], results, (whole, pitch))
+        rest = results + whole * (wide * lanes * self.dtype.itemsize)
+        for used in [*([n] for n in range(1, wide)), [wide, 1]]:
+            with code.when((vectors - whole * wide).equals(sum(used))):
+                self._cover(strip, [panel(whole + n, x) for n, x in enumerate(used)], rest)
 
     def _cover(
-        self, strip: Strip, panels: _Panels, heights: Sequence[int], results: Register
+        self,
+        strip: Strip,
+        panels: _Panels,
+        results: Register,
+        repeats: tuple[Register, Register] | None = None,
     ) -> None:
-        row = Variable(strip.first)
+        """`repeats` is how many such panels follow each other, and their pitch."""
+        code, row, size = self.code, Variable(strip.first), self.dtype.itemsize
+        (count, pitch), vectors = repeats or (1, 0), sum(used for _, used in panels)
+        tallest = [] if len(panels) > 1 else [NARROW_ROWS if vectors == 1 else WIDE_ROWS]
         # A tile may overhang by one row, for which it repeats the last. Blocks of rows are even, so
         # that happens only after a work item's last row.
-        for height in heights:
-            with self.code.block(repeat=True) as done_if:
+        for order, height in enumerate([*tallest, *_TAIL_ROWS]):
+            with code.block(repeat=True) as done_if:
                 first = row.get()
                 done_if(first + (height - 1) > strip.last)
-                sums = self._sums(strip._replace(first=first), panels, height, height == heights[0])
-                offset = (first - strip.first) * self.pitch * self.dtype.itemsize
-                self._store(sums, results + offset)
+                rows = self._rows(strip, first, height)
+                tile = results + (first - strip.first) * self.pitch * size
+                with code.loop(0, count) as number:
+                    place = tile + number * (vectors * self.lanes * size)
+                    if order == 0:
+                        self._prefetch(strip, rows, number, place, vectors)
+                    moved = [(panel + number * pitch, used) for panel, used in panels]
+                    sums = self._sums(strip, rows, moved, order == 0)
+                    self._store(sums, place)
                 row.set(first + height)
 
+    def _prefetch(
+        self, strip: Strip, rows: list[Register], number: Register, tile: Register, vectors: int
+    ) -> None:
+        """Ask for the sums that a tile will add to, and for its share of the next rows."""
+        code, size = self.code, self.factors.left.itemsize
+        with code.when(self.adds):
+            for index in range(len(rows)):
+                for line in range(0, vectors * code.target.vector_bytes, CACHE_LINE):
+                    code.prefetch(tile + self.pitch * (index * self.dtype.itemsize) + line)
+        # Shallow tiles are too brief to repay this.
+        is_deep = strip.run.equals(MOST_DEPTH) & (strip.depth * size > _LEFT_BYTES // 2)
+        with code.when(is_deep):
+            start = number // len(rows) * _LEFT_BYTES
+            row = rows[0] + (rows[1] - rows[0]) * (len(rows) + number % len(rows))
+            with code.when(start < strip.depth * size):
+                row += code.load(strip.depth_table) * size + start
+                for line in range(0, _LEFT_BYTES, CACHE_LINE):
+                    code.prefetch(row + line)
+
+    def _rows(self, strip: Strip, first: Register, height: int) -> list[Register]:
+        picks = [first + row for row in range(height)]
+        picks[-1] = self.code.lesser(picks[-1], strip.last - 1)
+        size = self.factors.left.itemsize
+        return [strip.left + self.code.load(strip.row_table, pick) * size for pick in picks]
+
     def _sums(
-        self, strip: Strip, panels: _Panels, height: int, unrolls: bool
+        self, strip: Strip, rows: list[Register], panels: _Panels, unrolls: bool
     ) -> list[list[Register]]:
         code, dtype, lanes, factors = self.code, self.dtype, self.lanes, self.factors
         size, terms = factors.left.itemsize, factors.terms
-        picks = [strip.first + row for row in range(height)]
-        picks[-1] = code.lesser(picks[-1], strip.last - 1)
-        rows = [strip.left + code.load(strip.row_table, pick) * size for pick in picks]
         zero = code.constant(0, dtype).splat(lanes)
         vectors = [(panel, used, n) for panel, used in panels for n in range(used)]
         sums = [[Variable(zero) for _ in vectors] for _ in rows]
@@ -203,20 +258,23 @@ class Tiles:
                 element = read(row, offset).splat(lanes)
                 for vector, total in zip(right, totals):
                     total.set(factors.multiply_add(element, vector, total.get()))
+                if unrolls:
+                    code.keep_order()
 
         unrolled = strip.depth & -UNROLL if unrolls else code.constant(0)
         by_squares = unrolls and terms == 2 and code.target.is_arm
         done = code.constant(0)
-        if unrolls and terms == 1 and len(vectors) == wide_vectors(code.target):
-            done = code.select(strip.has_runs, unrolled, 0)
-            with code.loop(0, done, UNROLL) as step:
-                self.prefetcher.advance(step)
-                offset = code.load(strip.depth_table, step)
-                for ahead in range(UNROLL):
-                    accumulate(step + ahead, at=offset + ahead)
+        if unrolls and terms == 1 and len(vectors) >= wide_vectors(code.target):
+            done = code.select(strip.run > 0, unrolled, 0)
+            with code.loop(0, done, strip.run) as first:
+                shift = code.load(strip.depth_table, first) - first
+                with code.loop(first, code.lesser(first + strip.run, done), UNROLL) as step:
+                    self.prefetcher.advance(step)
+                    for ahead in range(UNROLL):
+                        accumulate(step + ahead, at=step + shift + ahead)
         if unrolls:
             with code.loop(done, unrolled, UNROLL) as step:
-                if height != NARROW_ROWS:
+                if len(rows) != NARROW_ROWS:
                     self.prefetcher.advance(step)
                 steps = [step + ahead for ahead in range(0, UNROLL, terms)]
                 if by_squares:

@@ -18,7 +18,7 @@ from sporule_compiler.codegen.cpu.tiles import MOST_DEPTH, Prefetcher, Strip, Ti
 from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.codegen.scalar import from_storage, storage_dtype
-from sporule_runtime.dtypes import BOOL, FLOAT32, DType
+from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.program import UNFILLED
 
 PLANES = 16
@@ -237,7 +237,7 @@ class Multiply(Routine):
             following = panel + count * used * (lanes * SIZE)
             following = code.select(ends_plane, panels + given.right_pitch, following)
             prefetcher.follow_block(following, given.fetch_step)
-            terms = depth_table + done * 8, count, code.constant(False, BOOL)
+            terms = depth_table + done * 8, count, zero
             strip = Strip(left + plane * given.left_pitch, row_table, zero, rows, *terms)
             products = left + given.products_at + plane * given.products_pitch + column * SIZE
             tiles = Tiles(
