@@ -130,7 +130,7 @@ def distances(a, b, p=2.0):
 record(
     "Cdist",
     distances,
-    [Sample([2, 3, 5], [2, 4, 5]), Sample([3, 5], [4, 5], p=3.0)],
+    [Sample([2, 3, 5], [2, 4, 5]), Sample([3, 5], [4, 5], p=3.0), Sample([3, 35], [2, 35])],
     FLOATS,
     "cdist",
     **ROUGH,

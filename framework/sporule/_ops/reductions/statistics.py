@@ -16,11 +16,13 @@ from sporule._ops.operator import Operator
 from sporule._ops.promotion import promote
 from sporule._ops.spellings import entry, method
 from sporule_compiler import primitives
-from sporule_compiler.ir.dimensions import larger
+from sporule_compiler.ir.dimensions import always_ordered, larger
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import absolute, cast, drop_axes, equal, reduce_sum, select
 from sporule_compiler.primitives.markers import materialize
 from sporule_runtime.dtypes import BOOL, COMPLEX, FLOAT64, FLOATS, INT64, NUMBERS, DType
+
+_FEW_COORDINATES = 32
 
 
 class CumSum(Operator, dtypes=NUMBERS | COMPLEX, aliases="dim=axis"):
@@ -274,6 +276,12 @@ def renorm(input: Tensor, p: float, axis: int, maxnorm: float) -> Tensor:
     return Renorm(p, axis, maxnorm)(input)
 
 
+def _with_axis(x: Value, axis: int) -> Value:
+    """`x` with a new axis of size 1, which is counted from the result's end."""
+    at = x.ndim + 1 + axis
+    return primitives.reshape(x, (*x.shape[:at], 1, *x.shape[at:]))
+
+
 class Cdist(Operator, dtypes=FLOATS, wide=True):
     """The `p`-norm of the difference of each row of `x1` and each of `x2`."""
 
@@ -283,11 +291,13 @@ class Cdist(Operator, dtypes=FLOATS, wide=True):
         check.rank("x1", x1, 2)
         check.rank("x2", x2, 2)
         x2 = check.shaped("x2", x2, (*x2.shape[:-1], x1.shape[-1]))
-        # Lanes then hold several distances. A point's few coordinates would leave most idle.
-        columns = materialize(primitives.swap_last_axes(x2))
-        left = primitives.reshape(x1, (*x1.shape, 1))
-        gaps = left - primitives.reshape(columns, (*columns.shape[:-2], 1, *columns.shape[-2:]))
-        return drop_axes(_vector_norm(gaps, self.p, [gaps.ndim - 2]), [gaps.ndim - 2])
+        left, right, axis = _with_axis(x1, -2), _with_axis(x2, -3), -1
+        # A point's few coordinates would leave lanes idle, so a vector holds several points.
+        if always_ordered(x1.shape[-1], _FEW_COORDINATES):
+            columns = materialize(primitives.swap_last_axes(x2))
+            left, right, axis = _with_axis(x1, -1), _with_axis(columns, -3), -2
+        gaps = left - right
+        return drop_axes(_vector_norm(gaps, self.p, [gaps.ndim + axis]), [gaps.ndim + axis])
 
 
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
