@@ -14,11 +14,13 @@ from sporule_compiler.ir.scope import originating
 from sporule_compiler.ir.timestamps import Timestamp
 from sporule_compiler.primitives.contractions import MatMul
 from sporule_compiler.primitives.elementwise import Divide, Multiply, Transcendental
-from sporule_compiler.primitives.markers import RowSparse, StopGradient, row_sparse
-from sporule_compiler.primitives.views import Pad
+from sporule_compiler.primitives.markers import RowSparse, StopGradient, materialize, row_sparse
+from sporule_compiler.primitives.views import Pad, Transpose
 from sporule_runtime.dtypes import BOOL, COMPLEX, FLOATS, INT32
 
 _ANALYTIC = Multiply, Divide, Transcendental, MatMul
+_TURN = Transpose((1, 0))
+_MANY_PRODUCTS = 4
 
 
 class _Term(NamedTuple):
@@ -154,4 +156,17 @@ def _total(terms: list[Value]) -> Value:
             for term in chain:
                 terms.remove(term)
             terms.append(joined)
+    return _sum(terms)
+
+
+def _sum(terms: list[Value]) -> Value:
+    """Of many products, as a weight gets from an unrolled loop, each adds to the total so far.
+
+    Fused into one sum at the end, they would all have to wait in memory.
+    """
+    if len(terms) >= _MANY_PRODUCTS:
+        if all(term.primitive == _TURN for term in terms):
+            return _TURN(_sum([term.operands[0] for term in terms]))
+        if all(isinstance(term.primitive, MatMul) for term in terms):
+            return reduce(lambda total, term: materialize(total) + term, terms)
     return reduce(primitives.add, terms)

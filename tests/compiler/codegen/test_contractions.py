@@ -153,3 +153,34 @@ def test_the_interpreters_gradients_are_adjoint_to_its_convolution(seed):
     x, weight, emphasis = inputs = inputs_for(graph)
     pairs = zip(interpret(graph, inputs), (emphasis, x, weight))
     assert len({np.vdot(a.astype(np.float64), b) for a, b in pairs}) == 1
+
+
+@pytest.mark.parametrize("dtype", ["FLOAT32", "FLOAT64", "BFLOAT16", "INT32"])
+def test_a_left_factor_whose_terms_lie_far_apart(dtype):
+    shapes = [(depth := new_symbol(), new_symbol()), (depth, new_symbol())]
+    dtype = getattr(dtypes, dtype)
+    graph = build(lambda a, b: matmul(swap_last_axes(a), b), *shapes, dtype=dtype)
+    executable = Executable(graph)
+    for rows, depth in itertools.product([288, 289, 295, 338], [1, 7, 33, 257]):
+        assert_agrees(executable, whole_numbers((depth, rows), (depth, 150), dtype=dtype))
+
+
+@pytest.mark.parametrize(("rows", "head"), [(1, 16), (49, 32), (101, 80), (50, 20), (50, 7)])
+def test_a_left_factor_whose_rows_are_in_runs(rows, head):
+    def product(heads, weight):
+        joined = primitives.reshape(primitives.transpose(heads, (1, 0, 2)), (rows, 9 * head))
+        return matmul(joined, weight)
+
+    assert_agrees(Executable(build(product, (9, rows, head), (9 * head, 1100))))
+
+
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_the_gradients_of_one_weight_do_not_all_wait_in_memory(is_turned):
+    def gradient(weight, *pairs):
+        results = [matmul(x, swap_last_axes(weight) if is_turned else weight) for x in pairs[::2]]
+        return gradients(results, pairs[1::2], [weight])
+
+    shapes = [(131, 123) if is_turned else (123, 131), *[(3, 123), (3, 131)] * 12]
+    executable, arrays = Executable(build(gradient, *shapes)), whole_numbers(*shapes)
+    assert_agrees(executable, arrays)
+    assert executable.bind(shapes).temporary_bytes < 3 * arrays[0].nbytes

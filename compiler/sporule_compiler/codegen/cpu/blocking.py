@@ -125,7 +125,7 @@ class Product:
         passes = ceiling(self.depth.size, MOST_DEPTH)
         self.block_depth = block_size(self.depth.size, passes, DEPTH_MULTIPLE)
         is_narrow = equal(self.padded_columns % self.width, lanes)
-        self.strip_height = select(is_narrow, NARROW_ROWS, WIDE_ROWS)
+        self.tile_height = select(is_narrow, NARROW_ROWS, WIDE_ROWS)
         # What the packed copy of the right factor depends on, beside its buffer, and its size.
         axes = [group.axes for group in self._groups[3:]]
         self.layout = binding.size(right.offset), factors.left.name, *axes
@@ -165,7 +165,7 @@ class Product:
     def blocks(self, is_packed: Word, may_lack_copy: bool = False) -> tuple[Word, Word]:
         """The rows and the columns of a work item."""
         batch, rows, columns = self.batch.size, self.rows.size, self.columns.size
-        height, width = self.strip_height, minimum(self.width, self.padded_columns)
+        height, width = self.tile_height, minimum(self.width, self.padded_columns)
         room = self.room
         # Sharing by rows leaves each thread its own activations, but without a copy each packs.
         by_columns = self._is_large | (may_lack_copy & (rows < _ROWS_TO_SHARE))
@@ -316,10 +316,10 @@ class Product:
         else:
             block_rows, block_columns, is_few = maximum(self.rows.size, 1), self.width, 0
         packs_left = self._left_packing(block_columns)
-        height = select(packs_left > 0, STRIP_ROWS, self.strip_height)
+        height = select(packs_left > 0, STRIP_ROWS, self.tile_height)
         group = block_size(divide(_GROUP_ELEMENTS, block_columns), 1, height)
         group_rows = minimum(group, block_rows)
-        strip_rows = select(packs_left > 0, STRIP_ROWS, group_rows)
+        strip_height = select(packs_left > 0, STRIP_ROWS, group_rows)
         strip_bytes = (packs_left > 0) * (STRIP_ROWS * STRIP_PITCH * self._term_bytes)
         strip_at = aligned(select(is_few, 0, block_depth * block_columns * self._term_bytes))
         results_at = strip_at + aligned(strip_bytes)
@@ -337,7 +337,7 @@ class Product:
             [
                 *(0, 0, *(table for table, _ in tables)),
                 *(0, 0, self.packed_depth, self.rows.size, self.columns.size, depth),
-                *(block_rows, block_columns, block_depth, group_rows, strip_rows),
+                *(block_rows, block_columns, block_depth, group_rows, strip_height),
                 *(self.packing, packs_left, self.left_depth.run()),
                 *(strip_at, results_at, self._stays_cached(is_packed)),
                 *(until, ahead_step, stream_step, self.columns.size * size if streams else 0, 1),

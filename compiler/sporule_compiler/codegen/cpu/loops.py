@@ -147,7 +147,7 @@ class _Emitter:
         self.reduced_axes = range(structure.parallel, len(terms.sizes))
         # As many lanes as for float32, whatever the dtypes, so that fusion changes no sum's order.
         self.lanes = code.target.lanes(FLOAT32)
-        # A row with a costly sweep is fetched during that, and a line of pixels needs no help.
+        # A row with a costly sweep is fetched during that, and prefetching slows a line of pixels.
         self.costly_sweep = None
         if structure.reduction == (True, None):
             costly = (n for n in terms.numbers(Elementwise) if self.is_costly(n))

@@ -103,7 +103,7 @@ def _ramp(x: Value, low: float, high: float) -> Value:
     def rule(grad: Value, out: Value, x: Value) -> Gradients:
         return [select((x <= low) | (x >= high), 0, grad)]
 
-    # Each of these strict tests and its choice are one instruction.
+    # A strict test and its choice are one instruction.
     capped = select(x > high, high, x)
     result = with_gradient(rule, select(capped < low, low, capped), x)
     return composites.Clip(low, high).mark(result, x)
