@@ -258,7 +258,8 @@ class Tiles:
                 element = read(row, offset).splat(lanes)
                 for vector, total in zip(right, totals):
                     total.set(factors.multiply_add(element, vector, total.get()))
-                if unrolls:
+                # A narrow tile has vector registers to spare, and too few for its rows' addresses.
+                if unrolls and len(vectors) > 1:
                     code.keep_order()
 
         unrolled = strip.depth & -UNROLL if unrolls else code.constant(0)
