@@ -12,10 +12,8 @@ from sporule_compiler.codegen.kernels import Words
 from sporule_compiler.primitives.elementwise import Elementwise, Less
 from sporule_compiler.primitives.reductions import Reduce
 from sporule_compiler.schedule.nest import Argument, Check, Load, Position, Store, Tile
-from sporule_compiler.schedule.structure import Step, Structure
+from sporule_compiler.schedule.structure import SHUFFLED, Step, Structure
 from sporule_runtime.dtypes import BOOL, FLOAT64, FLOATS, INT32, UINT64, arithmetic_dtype
-
-_SPREAD = Step.TWO, Step.THREE, Step.FOUR
 
 
 @dataclass
@@ -256,7 +254,7 @@ class Terms:
         kind, step = self._lane_step(number)
         width, mask = (1, None) if kind == Step.ZERO else (place.width, place.mask)
         # Without AVX-512, a masked store takes longer than storing each lane does.
-        is_spread = kind == Step.BACK or (kind in _SPREAD and "avx512f" in code.target.features)
+        is_spread = kind == Step.BACK or (kind in SHUFFLED and "avx512f" in code.target.features)
         if is_spread and width > 1 and not shift:
             run = _Run(kind, width)
             value = run.spread(scalar.to_storage(value, dtype).splat(width))

@@ -32,7 +32,7 @@ class Step(enum.IntEnum):
 
 
 # A CPU moves the whole run that these lanes lie in, and shuffles. That beats a gather by far.
-_SHUFFLED = (Step.BACK, Step.TWO, Step.THREE, Step.FOUR)
+SHUFFLED = (Step.BACK, Step.TWO, Step.THREE, Step.FOUR)
 
 
 class Instruction(NamedTuple):
@@ -89,7 +89,7 @@ def _with_long_lanes(nest: Nest) -> Nest:
     if len(nest.axes) < 3 or nest.reduction or nest.factors or nest.scatters:
         return nest
     *outer, (long, _), (short, _) = nest.axes
-    if short not in _SHUFFLED or not isinstance(long, int) or not 16 <= long <= 1024:
+    if short not in SHUFFLED or not isinstance(long, int) or not 16 <= long <= 1024:
         return nest
     order = [*range(len(outer)), len(outer) + 1, len(outer)]
     return nest.refined([nest.axes[axis] for axis in order], [(axis, 1) for axis in order])
@@ -98,7 +98,7 @@ def _with_long_lanes(nest: Nest) -> Nest:
 def _kind_of(step: Dim, is_lane: bool, size: Dim, shuffles: bool) -> Step:
     if is_lane and (step == 1 or size in (0, 1)):
         return Step.ONE
-    if isinstance(step, int) and (step == 0 or (is_lane and shuffles and step in _SHUFFLED)):
+    if isinstance(step, int) and (step == 0 or (is_lane and shuffles and step in SHUFFLED)):
         return Step(step)
     return Step.GIVEN
 

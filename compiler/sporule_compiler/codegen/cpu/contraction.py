@@ -188,9 +188,8 @@ class MultiplyBlock(Routine):
             # Results that are finished in one pass can all use the same few rows of scratch.
             held = code.select(is_one_pass, 0, row - top)
             results = scratch + given.results_at + held * given.block_columns * result_size
-            streamed = (
-                batch // given.stream_sharing * given.rows + row
-            ) * given.stream_pitch + start * result_size
+            matrix = batch // given.stream_sharing
+            streamed = (matrix * given.rows + row) * given.stream_pitch + start * result_size
             pace = code.select(is_last, given.stream_step, 0)
             prefetcher.follow_rows(streamed, columns * result_size, pace)
             with code.when(given.follows_left.differs(0)):

@@ -181,15 +181,14 @@ class _Emitter:
             for line in range(self.lines):
                 code.prefetch(address + ahead + line * CACHE_LINE)
 
-    def streams(self, axes: Sequence[int]) -> list[int]:
-        """The loads and stores that move along all these axes, and have adjacent lanes."""
+    def streams(self) -> list[int]:
+        """The loads and stores that have adjacent lanes."""
         return [
             number
             for number, (operation, _, _, steps) in enumerate(self.terms.instructions)
             if steps
             and operation in (Load(), Load(masked=True), Store())
             and steps[self.structure.lane_axis or 0] == Step.ONE
-            and all(steps[axis] for axis in axes)
         ]
 
     def vectors(
@@ -318,7 +317,7 @@ class _Emitter:
                     keep[number] = scratch
                     scratch = scratch + (self.row_length() * 8 + _OVERHANG)
             self.is_costly_sweep = level == self.costly_sweep
-            self.fetched = self.streams([]) if level == self.costly_sweep else []
+            self.fetched = self.streams() if self.is_costly_sweep else []
             self.sweep(place, totals, partial(self.element, needs, dict(kept), keep))
             kept |= keep
         terms.compute(place, per_row)
