@@ -5,6 +5,7 @@ import importlib
 import random
 import threading
 import types
+import weakref
 
 import numpy as np
 import pytest
@@ -64,6 +65,30 @@ def test_a_changed_closure_takes_effect(traced):
     for factor in (2, 2, 3):  # noqa: B007
         results.append(compiled(Tensor(1)).item())
     assert (results, traced()) == ([2, 2, 3], 2)
+
+
+def test_a_dead_weak_proxy_is_harmless(mode):
+    class Orphan(Net):
+        former = weakref.proxy(Options())
+
+        def construct(self, x):
+            return self.former(x, self.table) + self.options.owner if self.training else x + 1
+
+    net = Orphan()
+    net.options.owner = weakref.proxy(Options())
+    assert net(Tensor(1.0)).item() == 2
+
+
+def test_changes_behind_a_weak_proxy_take_effect():
+    class Settings:
+        scale = 2
+
+    settings = Settings()
+    for proxy in (weakref.proxy(settings), weakref.proxy(Settings)):
+        compiled, results = ms.jit(lambda x, proxy=proxy: x * proxy.scale), []
+        for Settings.scale in (2, 3):
+            results.append(compiled(Tensor(1)).item())
+        assert results == [2, 3]
 
 
 def test_a_bad_index_changes_no_state(mode):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from sporule._core.frames import is_library_file
 from sporule._core.state import Versioned
 from sporule._core.tensor import Tensor
+from sporule._guards.guards import unwrapped
 from sporule._guards.uses import Argument, Uses
 
 _STORES = frozenset(
@@ -113,7 +114,9 @@ class CodeSummary:
         if name in self.variables or name in self.stored:
             return None
         found = [
-            parameter_of(callee, place) for callee in self.holders[name] if callee is not Tensor
+            parameter_of(unwrapped(callee), place)
+            for callee in self.holders[name]
+            if callee is not Tensor
         ]
         return None if None in found else list(filter(None, found))
 

@@ -39,6 +39,7 @@ from sporule._guards.guards import (
     Namespace,
     RandomState,
     Reading,
+    unwrapped,
 )
 from sporule._guards.library_objects import (
     SHARED_STATE,
@@ -162,10 +163,11 @@ class GuardCollector:
             if name not in namespace.saved and namespace.wants(name, value):
                 namespace.saved[name] = value
                 self._pending.append((value, None if namespace.wants_all else (name,)))
-                is_method = isinstance(owner, type) and isinstance(value, types.FunctionType)
+                is_method = isinstance(owner, type) and type(value) is types.FunctionType
                 self.code.holders[name].append(value.__get__(owner) if is_method else value)
 
     def _visit(self, subject: Any, route: Route) -> None:
+        subject = unwrapped(subject)
         kind = type(subject)
         if kind is Tensor:
             self.tensors[id(subject)] = subject
@@ -307,7 +309,7 @@ class GuardCollector:
                 name
                 for base in kind.__mro__
                 for name, member in vars(base).items()
-                if isinstance(member, types.MemberDescriptorType) and not _is_library(base)
+                if type(member) is types.MemberDescriptorType and not _is_library(base)
             ]
         for name in self._slots[kind]:
             self.each_call.append(slot := Attribute(subject, name, name))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import pickle
 import types
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -15,6 +16,16 @@ from sporule._core.state import FullyGuarded, Versioned
 MISSING = object()
 PLAIN = (int, float, bool, str, bytes, complex, type(None), range)
 MAPPINGS = (dict, types.MappingProxyType)
+
+
+def unwrapped(value: Any) -> Any:
+    """What a weak proxy stands for, or None if that is gone. A dead one raises in `isinstance`."""
+    if type(value) not in weakref.ProxyTypes:
+        return value
+    try:
+        return value.__mro__[0] if isinstance(value, type) else value.__repr__.__self__
+    except ReferenceError:
+        return None
 
 
 def is_same(old: Any, new: Any) -> bool:
@@ -119,7 +130,7 @@ class Namespace(Guard):
     def wants(self, name: str, value: Any) -> bool:
         # A Cell's children and Parameters are found by walking, and not by name.
         if name in self.names or (
-            isinstance(value, Versioned) and isinstance(self.owner, Versioned)
+            issubclass(type(value), Versioned) and isinstance(self.owner, Versioned)
         ):
             return True
         return self.wants_all and not (name in ("_traces", "_dispatch") or name.startswith("__"))

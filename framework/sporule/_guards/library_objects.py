@@ -33,7 +33,7 @@ def guards_behind_methods(subject: Any, names: set[str]) -> Iterator[Guard]:
     wanted, pending = set[str](), [name for name in dir(kind) if name in names]
     while pending:
         member = inspect.getattr_static(kind, pending.pop(), None)
-        function = member.fget if isinstance(member, property) else member
+        function = member.fget if issubclass(type(member), property) else member
         # Any other member may have a `__getattr__` that does work, or raises.
         code = function.__code__ if type(function) is types.FunctionType else None
         if code and is_library_file(code.co_filename):
@@ -43,7 +43,7 @@ def guards_behind_methods(subject: Any, names: set[str]) -> Iterator[Guard]:
         title = f"the state of a {kind.__name__}"
         if type(entries[name]) in PLAIN:
             yield Reading(functools.partial(entries.get, name), title)
-        elif isinstance(entries[name], list | collections.deque):
+        elif issubclass(type(entries[name]), list | collections.deque):
             yield Reading(entries[name].__len__, title)
 
 
