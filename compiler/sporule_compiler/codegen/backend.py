@@ -171,6 +171,8 @@ class Binding:
         return self.assembler.error_code(error, self.size(check.size))
 
 
-def describer(nests: Sequence[Nest], launches: int = 1) -> Callable[[Any], Work]:
+def describer(
+    nests: Sequence[Nest], launches: int = 1, kind: str = "chain"
+) -> Callable[[Any], Work]:
     """A function that describes nests to a profiler. Their launches get equal shares."""
-    return partial(work_of, nests, launches=launches)
+    return partial(work_of, nests, launches=launches, kind=kind)

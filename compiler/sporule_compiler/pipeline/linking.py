@@ -219,7 +219,7 @@ class _Linker:
         if device:
             backend = CudaBackend(binding, device, self.options.tf32, self.reads_table)
         else:
-            backend = CpuBackend(kernels, binding)
+            backend = CpuBackend(kernels, steps, binding)
         for step in steps:
             for launch in backend.launches(step):
                 assembler.add(launch)

@@ -31,12 +31,12 @@ def packing_of(nest: Nest, sizes: Sizes, side: int = 1) -> Work:
     return dataclasses.replace(work, kind="packing", shape=shape, nbytes=nbytes, operations=0)
 
 
-def work_of(nests: Sequence[Nest], sizes: Sizes, launches: int = 1) -> Work:
-    """Several nests are a chain. The work's subject has each one's share of the operations."""
+def work_of(nests: Sequence[Nest], sizes: Sizes, launches: int = 1, kind: str = "chain") -> Work:
+    """`kind` is for several nests. The work's subject has each one's share of the operations."""
     shapes, nbytes, operations = zip(*(_amounts(nest, sizes) for nest in nests))
     origins = [origin for nest in nests for origin in nest.origins]
     place = next((origin.place for origin in origins if origin.file), "")
-    kind = kind_of(nests[0]) if len(nests) == 1 else "chain"
+    kind = kind_of(nests[0]) if len(nests) == 1 else kind
     operators = tuple(dict.fromkeys(name for nest in nests for name in operators_of(nest)))
     shares = {nest: (n + 1) / (sum(operations) + len(nests)) for nest, n in zip(nests, operations)}
     amounts = sum(nbytes) // launches, sum(operations) // launches

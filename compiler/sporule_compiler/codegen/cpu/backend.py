@@ -19,6 +19,7 @@ from sporule_compiler.codegen.cpu.loops import (
 )
 from sporule_compiler.codegen.cpu.quantized_blocking import QuantizedProduct
 from sporule_compiler.codegen.cpu.rows import Rows, scratch_for_row
+from sporule_compiler.codegen.cpu.small_kernels import as_one, small_kernels
 from sporule_compiler.codegen.cpu.winograd_blocking import WinogradProduct
 from sporule_compiler.codegen.prologue import Word, ceiling, maximum, minimum, product, select
 from sporule_compiler.schedule.chains import Chain
@@ -76,12 +77,23 @@ def _launch(nest: Nest, structure: Structure, words: list[Any], binding: Binding
 
 
 class CpuBackend:
-    def __init__(self, kernels: Sequence[Nest], binding: Binding) -> None:
+    def __init__(
+        self, kernels: Sequence[Nest], steps: Sequence[Nest | Chain], binding: Binding
+    ) -> None:
         self._binding, self._copies = binding, Copies(kernels, binding)
         self._products: dict[Nest, Product] = {}
+        self._small = dict.fromkeys(small_kernels(steps, binding))
 
     def launches(self, kernel: Nest | Chain) -> list[Launch]:
-        return self._chain(kernel) if isinstance(kernel, Chain) else self._nest(kernel, 1)
+        if isinstance(kernel, Chain):
+            return self._chain(kernel)
+        if kernel not in self._small:
+            return self._nest(kernel, 1)
+        if kernel is not next(iter(self._small)):
+            return []
+        launches = [launch for nest in self._small for launch in self._nest(nest, 1)]
+        whole = as_one(launches, self._binding.assembler.threads)
+        return [whole._replace(describe=describer(list(self._small), kind="small kernels"))]
 
     def _chain(self, chain: Chain) -> list[Launch]:
         """Where sizes are symbolic, a call launches either the chain or its members."""
