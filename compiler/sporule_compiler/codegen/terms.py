@@ -230,11 +230,8 @@ class Terms:
             mask = run.mask(code, mask)
             return code.load(address, index + run.start, dtype, run.width, mask).shuffle(run.places)
 
-        def gather() -> Register:
-            return code.load(address, index + code.lane_numbers(width) * step, dtype, width, mask)
-
         if kind == Step.ZERO or index.width > 1 or mask is not None:
-            return gather()
+            return code.load(address, index + code.lane_numbers(width) * step, dtype, width, mask)
         # A dynamic broadcast has a step of 0 or 1 that is known only now.
         result = Variable(code.constant(0, dtype).splat(width))
         with code.block() as done_if:
@@ -242,7 +239,10 @@ class Terms:
                 with code.when(step.equals(special)):
                     result.set(code.load(address, index, dtype, lanes))
                     done_if(code.constant(True, BOOL))
-            result.set(gather())
+            # LLVM would work out a vector of addresses, and take it apart again.
+            result.set(
+                code.vector([code.load(address, index + step * n, dtype) for n in range(width)])
+            )
         return result.get()
 
     def _store(self, place: Place, number: int) -> None:
@@ -259,6 +259,10 @@ class Terms:
             run = _Run(kind, width)
             value = run.spread(scalar.to_storage(value, dtype).splat(width))
             code.store(address, index + run.start, value, run.mask(code, mask))
+            return
+        if kind not in (Step.ZERO, Step.ONE) and mask is None and not (shift or operation.combine):
+            for n, lane in enumerate(scalar.to_storage(value, dtype).splat(width).lanes()):
+                code.store(address, index + step * n, lane)
             return
         if kind not in (Step.ZERO, Step.ONE):
             index = index + code.lane_numbers(width) * step

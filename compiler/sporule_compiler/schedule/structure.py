@@ -33,6 +33,7 @@ class Step(enum.IntEnum):
 
 # A CPU moves the whole run that these lanes lie in, and shuffles. That beats a gather by far.
 SHUFFLED = (Step.BACK, Step.TWO, Step.THREE, Step.FOUR)
+_ACROSS = Step.ONE, Step.GIVEN
 
 
 class Instruction(NamedTuple):
@@ -57,6 +58,13 @@ class Structure(NamedTuple):
     # The axis along which neighbouring elements are computed together, if any.
     lane_axis: int | None
     instructions: tuple[Instruction, ...]
+
+    @property
+    def transposes(self) -> bool:
+        """Whether some buffer's elements are adjacent along the axis before the lanes'."""
+        return (
+            any(x.steps and x.steps[-2:] == _ACROSS for x in self.instructions) and not self.reduced
+        )
 
 
 def _as_word(subject: Primitive) -> Dim:
@@ -135,6 +143,7 @@ def separate(
     lane_axis = _lane_axis(nest, parallel)
     arguments: list[Dim | Buffer] = [axis.size for axis in nest.axes]
     instructions = []
+    may_tile = shuffles and parallel > 1 and not (nest.reduction or nest.factors or nest.scatters)
     for operation, dtype, operands, at, buffer, subject in nest.terms:
         steps = None
         if buffer:
@@ -144,6 +153,8 @@ def separate(
                 _kind_of(step, axis == lane_axis, nest.axes[axis].size, shuffles)
                 for axis, step in enumerate(at.steps)
             )
+            if buffer and may_tile and steps[-1] == Step.GIVEN and at.steps[-2] == 1:
+                steps = (*steps[:-2], *_ACROSS)
             arguments += [at.offset, *(s for s, kind in zip(at.steps, steps) if kind == Step.GIVEN)]
         if subject is not None:
             arguments.append(

@@ -36,6 +36,8 @@ _OVERHANG = 256
 _AHEAD = 4096
 # Rows of at least this many elements are fetched along their length when their columns are summed.
 _LONG_ROW = 256
+# A transposing nest goes by tiles, so that it uses up each cache line that it fetches.
+_TILE_SIDE = 32
 
 # A row that is scattered to belongs to one of this many work items, by a hash of its place.
 OWNERS = 256
@@ -153,7 +155,8 @@ class _Emitter:
             costly = (n for n in terms.numbers(Elementwise) if self.is_costly(n))
             levels = (terms.level[n] for n in costly if structure.lane_axis in terms.axes[n])
             self.costly_sweep = next(levels, None)
-        if not (terms.numbers(Tile) or holds_weights(structure)) and self.costly_sweep is None:
+        is_tiled = terms.numbers(Tile) or holds_weights(structure) or structure.transposes
+        if not is_tiled and self.costly_sweep is None:
             terms.streams = self.prefetch
         self.lines, self.top, self.is_costly_sweep = 0, Place(), False
         # The part of each row to visit, if that is not all of it.
@@ -235,6 +238,9 @@ class _Emitter:
         if not parallel:
             self.row(self.top, scratch)
             return
+        if self.structure.transposes:
+            self.tiles(first, last, scratch)
+            return
         sizes, by_lines = self.terms.sizes, holds_weights(self.structure)
         walked = sizes[: parallel - 1] if by_lines else sizes[:parallel]
         with _runs(code, walked, (first, last)) as (outer, start, stop):
@@ -248,6 +254,29 @@ class _Emitter:
             else:
                 with code.loop(start, stop) as position:
                     self.row(place.inside({parallel - 1: position}), scratch)
+
+    def tiles(self, first: Register, last: Register, scratch: Register) -> None:
+        code, (*sizes, length) = self.code, self.terms.sizes
+        row = Variable(first // length)
+        with _runs(code, sizes, (row.get(), (last + length - 1) // length)) as (outer, start, stop):
+            before = row.get() - start
+            row.set(before + stop)
+            with (
+                code.loop(start, stop, _TILE_SIDE) as top,
+                code.loop(0, length, _TILE_SIDE) as left,
+                code.loop(top, code.lesser(top + _TILE_SIDE, stop)) as inner,
+            ):
+                place, done = (
+                    self.top.inside(dict(enumerate([*outer, inner]))),
+                    (before + inner) * length,
+                )
+                self.terms.hoist(place, self.stores)
+                begin, end = (
+                    code.greater(left, first - done),
+                    code.lesser(left + _TILE_SIDE, length),
+                )
+                end = code.greater(begin, code.lesser(end, last - done))
+                self.vectors(place, begin, end, self.widths(), partial(self.row, scratch=scratch))
 
     def owned_rows(self, first: Register, last: Register, scratch: Register) -> None:
         """Emit a scatter's work on those of its rows whose owners are `first` to `last`."""
