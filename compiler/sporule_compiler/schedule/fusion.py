@@ -7,7 +7,7 @@ import importlib
 from collections import defaultdict, deque
 from typing import Any, NamedTuple
 
-from sporule_compiler.ir.dimensions import Dim, exact_quotient
+from sporule_compiler.ir.dimensions import Dim, exact_quotient, product
 from sporule_compiler.schedule.lowering import Lowered
 from sporule_compiler.schedule.nest import Axis, Buffer, Check, Load, Nest, Role, Store
 from sporule_compiler.schedule.patterns import Instance, Recipe
@@ -15,6 +15,7 @@ from sporule_runtime import system
 
 # Past this, a kernel spills registers, streams from too many places, and is slow to compile.
 _MOST_TERMS = 160
+_RECENT = 3
 
 
 class _Alignment(NamedTuple):
@@ -132,6 +133,10 @@ def _join(host: Nest, guest: Nest, commits: bool) -> Nest | str:
     return outcome
 
 
+def _is_plain(nest: Nest) -> bool:
+    return not (nest.reduction or nest.factors or nest.overwrites)
+
+
 @functools.cache
 def _networkx() -> Any:
     """It takes half as long to import as the rest of Sporule, so it waits until it is needed."""
@@ -167,7 +172,7 @@ class _Fuser:
         )
 
     def place(self, guest: Instance, commits: bool) -> None:
-        reads, writes, reduction = guest.reads(), guest.writes(), guest.pattern.nest.reduction
+        reads, writes = guest.reads(), guest.writes()
         producers = {kernel for buffer in reads for kernel in self.writers[buffer]}
         before = set(producers)
         if commits and any(x.slot is not None and x.slot < self.inputs for x in writes):
@@ -176,12 +181,7 @@ class _Fuser:
             for buffer in writes:
                 before |= self.readers[buffer] | self.writers[buffer]
         hosts = sorted(producers, reverse=True)
-        if reduction:
-            # Reductions of the same data share one pass over it.
-            siblings = {self._last_reader[buffer] for buffer in reads if self.readers[buffer]}
-            hosts += sorted(
-                n for n in siblings - producers if self.kernels[n].pattern.nest.reduction
-            )
+        hosts += sorted(self._siblings(guest) - producers)
         reasons = []
         for host in hosts:
             merged = self._join(self.kernels[host], guest, commits)
@@ -194,7 +194,7 @@ class _Fuser:
         else:
             host = len(self.kernels)
             self.kernels.append(guest)
-            self.reasons.append(next(iter(reasons), "it reads no other's result"))
+            self.reasons.append(reasons[0] if producers else "it reads no other's result")
             self.earlier.append(set())
             self.later.append(set())
         for kernel in before - {host}:
@@ -207,6 +207,21 @@ class _Fuser:
         for buffer in reads:
             self.readers[buffer].add(host)
             self._last_reader[buffer] = max(self._last_reader.get(buffer, 0), host)
+
+    def _siblings(self, guest: Instance) -> set[int]:
+        """The kernels with which the guest might share one pass over the same data."""
+        nest = guest.pattern.nest
+        last = {x: self._last_reader[x] for x in guest.reads() if self.readers[x]}
+        if nest.reduction:
+            return {n for n in last.values() if self.kernels[n].pattern.nest.reduction}
+        # An older kernel would make the guest's result early, and so hold it for longer.
+        recent = ((x, n) for x, n in last.items() if n >= len(self.kernels) - _RECENT)
+        return {
+            n
+            for buffer, n in recent
+            if _is_plain(nest) and _is_plain(self.kernels[n].pattern.nest)
+            if product(buffer.type.shape) == nest.count(reduced=False) != 1
+        }
 
     def _precedes(self, kernel: int, others: set[int]) -> bool:
         """Searches from both ends in turn, since either may reach most of the graph."""

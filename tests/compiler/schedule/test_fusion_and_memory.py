@@ -39,6 +39,11 @@ FUSED = {
     "log softmax": (ops.log_softmax, [ROWS], 1),
     "layer norm": (lambda *inputs: ops.LayerNorm()(*inputs)[0], [ROWS, (53,), (53,)], 1),
     "two reductions of one input": (lambda x: (x.sum(1), (x * x).sum(1)), [ROWS], 1),
+    "two moments and what uses both": (
+        lambda m, v, g: (m := m * 0.9 + g, v := v * 0.9 + g * g, m / (v * v + 1)),
+        [ROWS] * 3,
+        1,
+    ),
     "product, bias and relu": (lambda x, w, b: ops.relu(x @ w + b), [ROWS, (53, 19), (19,)], 1),
     "dense and gelu": (
         lambda *inputs: ops.GeLU()(ops.dense(*inputs)),
