@@ -218,8 +218,7 @@ class _Lowering:
 
     def walk_rows(self, value: Value, buffer: Buffer) -> None:
         (operand,), count = value.operands, value.shape[-1]
-        source = _row_major_buffer(operand.type)
-        self.copy(operand, source, row_major(value.ndim))
+        source = self.dense(operand)
         axes = [Axis(product(value.shape[:-1])), Axis(count, Role.REDUCED)]
         nest, at = Nest(axes, []), Affine((count, 1))
         element = nest.add(Term(Load(), operand.dtype, (), at, source))

@@ -15,6 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from sporule._core import trees
+from sporule._core.dtypes import Type
 from sporule._core.frames import users_line
 from sporule._core.plan import Plan
 from sporule._core.plan_cache import PlanCache
@@ -121,6 +122,11 @@ def _key_of(described: InputSpec, argument: Any, arrays: list[Array]) -> object:
     if kind in _NUMBERS and role is Role.OPERAND:
         arrays.append(memory_of(trees.number_input(argument, kind)))
         return kind
+    if kind is float and role is Role.STATIC:
+        # A float's text tells 0.0 from -0.0, and makes NaN equal to itself.
+        return kind, repr(argument)
+    if (kind in trees.PLAIN or kind is Type) and role is not Role.OPERAND:
+        return kind, argument
     if kind is tuple or kind is list:
         if ONLY_INT.issuperset(map(type, argument)):
             return argument if kind is tuple else (list, *argument)

@@ -10,10 +10,10 @@ from sporule._core.tensor import Tensor
 from sporule._ops.operator import Operator
 from sporule._ops.spellings import entry, function_of, method
 from sporule_compiler import primitives
-from sporule_compiler.ir.dimensions import Dim, Shape, larger, product, smaller
+from sporule_compiler.ir.dimensions import Dim, Shape, always_ordered, larger, product, smaller
 from sporule_compiler.ir.graph import Value
 from sporule_compiler.primitives import constant, equal, iota, maximum, minimum, reshape, select
-from sporule_runtime.dtypes import ANY, FLOAT32, INT64, NUMBERS, DType
+from sporule_runtime.dtypes import ANY, FLOAT32, INT32, INT64, NUMBERS, DType
 
 _Alignment = Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"]
 
@@ -25,6 +25,12 @@ def _number(size: Dim) -> Value:
 def _offsets(shape: Shape) -> Value:
     """How far each element of a matrix is to the right of the main diagonal."""
     return iota(shape[-2:], (1,)) - iota(shape[-2:], (0,))
+
+
+def _on_diagonal(shape: Shape) -> Value:
+    """Narrower numbers are compared twice as fast."""
+    dtype = INT32 if all(always_ordered(size, 1 << 31) for size in shape) else INT64
+    return equal(iota(shape, (1,), dtype), iota(shape, (0,), dtype))
 
 
 def _from_matrices(x: Value, rows: Value, columns: Value, inside: Value, other: Value) -> Value:
@@ -55,7 +61,7 @@ class Eye(Operator):
 
     def compute(self, n: Size, m: Size | None = None, dtype: DType | None = None) -> Value:
         check.sizes("n", shape := (n, n if m is None else m))
-        return primitives.cast(equal(_offsets(shape), 0), dtype or FLOAT32)
+        return primitives.cast(_on_diagonal(shape), dtype or FLOAT32)
 
 
 class Tril(Operator, dtypes=ANY):
@@ -122,7 +128,7 @@ class Diag(Operator, dtypes=ANY):
 
     def compute(self, input: Value) -> Value:
         check.rank("input", input, 1)
-        on_diagonal = equal(_offsets((input.size, input.size)), 0)
+        on_diagonal = _on_diagonal((input.size, input.size))
         return reshape(select(on_diagonal, reshape(input, (input.size,)), 0), input.shape * 2)
 
 
