@@ -396,6 +396,10 @@ def agree(ours: np.ndarray, theirs: np.ndarray, is_random: bool) -> bool:
     return np.allclose(ours, theirs, 1e-3, 1e-5 * float(abs(theirs).max()))
 
 
+def all_agree(ours: list[np.ndarray], theirs: list[np.ndarray], is_random: bool) -> bool:
+    return len(ours) == len(theirs) and all(map(partial(agree, is_random=is_random), ours, theirs))
+
+
 def seconds_per_call(call: Callable[[], Any], count: int, clock: Callable[[], float]) -> float:
     time.sleep(SETTLING_SECONDS)
     call()
@@ -411,10 +415,7 @@ def measure(row: Row, clock: Callable[[], float]) -> tuple[float, float, bool]:
         partial(function, *converted(list(row.inputs), tensor))
         for function, tensor in ((row.ours, ms.Tensor), (row.theirs, torch.tensor))
     ]
-    ours, theirs = (arrays(call()) for call in calls)
-    agrees = len(ours) == len(theirs) and all(
-        map(partial(agree, is_random=row.is_random), ours, theirs)
-    )
+    agrees = all_agree(*(arrays(call()) for call in calls), row.is_random)
     counts = [1 + int(ROUND_SECONDS / seconds_per_call(x, 2, time.perf_counter)) for x in calls]
     rounds = [
         [seconds_per_call(call, count, clock) for call, count in zip(calls, counts)]

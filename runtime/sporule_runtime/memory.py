@@ -98,8 +98,16 @@ class Storage:
     loans: Sequence[weakref.ref[NDArray[Any]]] = ()
     # A Parameter's storage keeps the packed copies that products make of it, until it changes.
     packed: dict[object, Storage | None] | None = None
+    # What is yet to copy the contents, and must do so before they change.
+    copiers: Sequence[weakref.ref[Callable[[], object]]] = ()
 
     __hash__ = object.__hash__
+
+    def finish_copies(self) -> None:
+        for reference in self.copiers:
+            if copier := reference():
+                copier()
+        self.copiers = ()
 
     def touch(self) -> None:
         """Note that the contents have changed, or may."""
@@ -108,6 +116,8 @@ class Storage:
 
     def lend(self, values: NDArray[Any]) -> NDArray[Any]:
         """Note an array over this memory. NumPy's views of it keep it alive."""
+        if self.copiers:
+            self.finish_copies()
         loans = [weakref.ref(values)]
         self.loans = [x for x in self.loans if x() is not None] + loans if self.loans else loans
         if self.packed is not None:

@@ -9,10 +9,10 @@ from __future__ import annotations
 import dataclasses
 import functools
 
-from sporule._core.state import live_tapes, process
+from sporule._core.copies import copy_of
+from sporule._core.state import live_tapes
 from sporule_compiler.ir.dimensions import hint_of
-from sporule_compiler.ir.graph import Graph, Input, TensorType, Value
-from sporule_compiler.pipeline.executable import Executable
+from sporule_compiler.ir.graph import Graph, Input, Value
 from sporule_compiler.primitives import move_axis
 from sporule_compiler.primitives.contractions import Convolution, ConvolutionInputGradient
 from sporule_compiler.schedule.roots import strided_base
@@ -55,17 +55,9 @@ def turned_back(array: Array) -> Array:
     return Array(array.storage, array.address, _turned_back(array.layout))
 
 
-@functools.lru_cache(256)
-def _copying(layout: ArrayLayout) -> Graph:
-    x = Input(TensorType(layout.shape, layout.dtype), layout.strides)()
-    return Graph((x,), (x,))
-
-
 def row_major(array: Array) -> Array:
     """A copy, which takes the array's place on every tape."""
-    program = Executable.of(_copying(array.layout), process.options).bound_for([array])
-    assert program is not None
-    (copy,) = program.run([array])
+    copy = copy_of(array)
     for reference in live_tapes.copy():
         if tape := reference():
             tape.substitute(array, copy)

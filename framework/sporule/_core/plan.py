@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sporule._core import trees
 from sporule._core.channels_last import turned_back, with_images_turned
+from sporule._core.copies import LateCopy, without_copies
 from sporule._core.numbers import TracedNumber, as_number
 from sporule._core.state import live_tapes, process, state
 from sporule._core.tensor import Tensor, memory_of, wrap
@@ -76,6 +77,10 @@ class Plan:
         # The graph that runs, and the results that it leaves channels-last.
         turns = is_op and not views and not any(self._is_number)
         self._running, self._images = with_images_turned(self.graph) if turns else (self.graph, [])
+        # The results that it leaves to be copied from an updated input, and those inputs.
+        self._late: dict[int, int] = {}
+        if is_op and self.updates and not self._images:
+            self._running, self._late = without_copies(self.graph)
         self._is_flat = self.structure == (tuple, None, *[Tensor] * len(leaves))
         # What runs a graph of fixed shapes, the context that it was bound in, and if it is simple.
         self._bound: tuple[object, Any, bool] = None, None, False
@@ -122,6 +127,8 @@ class Plan:
         if self.views and not state.tapes:
             return self._view(self.views, arrays[0])
         outputs = self._run_updating(program, arrays) if self.updates else program.run(arrays)
+        if self._late:
+            return self._with_late_copies(arrays, outputs)
         for position in self._images:
             outputs[position] = turned_back(outputs[position])
         for tape in state.tapes:
@@ -131,6 +138,15 @@ class Plan:
         if self.structure is Tensor:
             return wrap(outputs[0])
         return tuple(map(wrap, outputs)) if self._is_flat else self._result([*map(wrap, outputs)])
+
+    def _with_late_copies(self, arrays: list[Array], outputs: list[Array]) -> Any:
+        tensors = list(map(wrap, outputs))
+        for position, source in self._late.items():
+            tensors.insert(position, tensor := _new(Tensor))
+            tensor._late = LateCopy(arrays[source])
+        for tape in state.tapes:
+            tape.record(self, self._inputs(arrays), list(map(memory_of, tensors)))
+        return self._result(tensors)
 
     def _view(self, views: _Views, base: Array) -> Any:
         # A view is all overhead, so its objects are filled in here and no constructor is called.
@@ -159,6 +175,9 @@ class Plan:
         for reference in live_tapes.copy() if live_tapes else ():
             if tape := reference():
                 tape.preserve(written)
+        for array in written:
+            if array.storage.copiers:
+                array.storage.finish_copies()
         try:
             return program.run(arrays)
         finally:

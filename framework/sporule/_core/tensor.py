@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from sporule._core import channels_last, dlpack, dtypes
 from sporule._core import state as tracing
+from sporule._core.copies import LateCopy
 from sporule._core.graph_breaks import GraphBreak
 from sporule._core.slots import Slot
 from sporule._core.state import process, state
@@ -26,7 +27,7 @@ from sporule_runtime.dtypes import FLOAT32, DType
 from sporule_runtime.memory import Array
 
 _new = object.__new__
-_NOT_SAVED = "_gradient_hooks", "_channels_last", "_deferred", "_loans"
+_NOT_SAVED = "_gradient_hooks", "_channels_last", "_late", "_deferred", "_loans"
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -94,6 +95,7 @@ class Tensor(TensorMethods):
     _slot: Slot | None = None
     _declaration: Declaration | None = None
     _deferred: _Deferred | None = None
+    _late: LateCopy | None = None
 
     _gradient_hooks: tuple[Any, ...] = ()
     # The op table and the initializers are built on this class, and attach these.
@@ -140,6 +142,8 @@ class Tensor(TensorMethods):
             copy = channels_last.row_major(image)
             # Another thread may have been quicker.
             self._array, self._channels_last = self._array or copy, None
+        if late := self._late:
+            self._array, self._late = late(), None
         if deferred := self._deferred:
             trace, state.trace = state.trace, None
             try:
@@ -192,7 +196,7 @@ class Tensor(TensorMethods):
     @property
     def shape(self) -> tuple[Any, ...]:
         """The size of each axis. A description has -1 for any size, and is (-2,) for any rank."""
-        if array := self._channels_last or self._array:
+        if array := self._channels_last or self._late or self._array:
             return array.layout.shape
         if self._slot is not None:
             return tuple(map(self._slot.trace.number, self._slot.value.shape))
@@ -205,7 +209,7 @@ class Tensor(TensorMethods):
     @property
     def dtype(self) -> dtypes.Type:
         """The type of the elements."""
-        array = self._channels_last or self._array
+        array = self._channels_last or self._late or self._array
         source = array.layout if array else self._slot.value if self._slot else None
         described = source or self._declaration or self._deferred
         assert described is not None
@@ -329,7 +333,8 @@ class Tensor(TensorMethods):
 
     def __repr__(self) -> str:
         head = f"Tensor(shape={list(self.shape)}, dtype={self.dtype}"
-        if (array := self._channels_last or self._array) is None:
+        array = memory_of(self) if self._late else self._channels_last or self._array
+        if array is None:
             return f"{head})"
         values = np.array2string(array.numpy(), separator=", ")
         return f"{head}, value={chr(10) if self.ndim > 1 else ' '}{values})"

@@ -102,6 +102,7 @@ class _Shared(Allocation):
 def lend(device: Device, array: Array, stream: int | None) -> Loan:
     """Share an array. Later work on the borrower's `stream` waits for all that is queued here."""
     storage = array.storage
+    storage.finish_copies()
     with lock:
         device.enter()
         device.check()

@@ -75,7 +75,11 @@ class Assign(_Update):
     """
 
     def __call__(self, variable: Any, value: Any) -> Any:
-        return super().__call__(variable, value).copy()
+        return Operator.__call__(self, variable, value)
+
+    def compute(self, variable: Variable, value: Operand) -> Any:
+        super().compute(variable, value)
+        return variable.value
 
 
 class AssignAdd(Assign, dtypes=NUMBERS):

@@ -23,7 +23,7 @@ def _require_eager(action: str) -> None:
 
 
 def _replace_memory(tensor: Tensor, array: Array) -> None:
-    tensor._channels_last = None
+    tensor._channels_last = tensor._late = None
     tensor._hold(array)
 
 
