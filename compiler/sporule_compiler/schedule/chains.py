@@ -2,18 +2,21 @@
 
 The kernels of a chain are linked by matrices of one shape, which each of them walks row by row.
 Attention is a chain over its scores, and so is a depthwise convolution with the pointwise one after
-it. A matrix that no other kernel reads is then only a block in a thread's scratch memory.
+it. A matrix that no other kernel reads is then only a block in a thread's scratch memory. So is
+the image under a chain's windows, if a product makes it for them alone.
 """
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from sporule_compiler.ir.dimensions import Dim, exact_quotient, product
+from sporule_compiler.ir.dimensions import Dim, always_ordered, exact_quotient, product
 from sporule_compiler.primitives import elementwise
 from sporule_compiler.primitives.markers import Masked
 from sporule_compiler.primitives.reductions import Reduce, ReduceMax
@@ -45,6 +48,18 @@ class Link(enum.IntEnum):
         return self in (Link.SUMS_LEFT, Link.SUMS_RIGHT)
 
 
+class Feeder(NamedTuple):
+    """A product whose result only the windows of a chain's first member read."""
+
+    nest: Nest
+    image: Buffer
+    # The member's samples, lines and pixels: their sizes, and their steps through the image.
+    axes: Sequence[tuple[Dim, Dim]]
+    # The first element that the first line reads, and how many there are up to its last.
+    offset: Dim
+    reach: Dim
+
+
 @dataclass(eq=False)
 class Chain:
     """Its matrices are `batch` stacks of `rows` by `width`."""
@@ -57,6 +72,7 @@ class Chain:
     internal: list[Buffer]
     # Where each row's unmasked columns begin and end, if the others may be skipped.
     span: Sequence[Buffer] = ()
+    feeder: Feeder | None = None
 
     def writes(self) -> list[Buffer]:
         return [buffer for nest in self.members for buffer in nest.writes()]
@@ -203,6 +219,28 @@ def _depends(nest: Nest, earlier: Nest) -> bool:
     return not (reads.isdisjoint(earlier.writes()) and writes.isdisjoint(earlier.reads()))
 
 
+def _feeder(nest: Nest, reader: Nest, users: Iterable[Nest]) -> Feeder | None:
+    """`users` are the kernels that touch the first result of `nest`."""
+    image, *others = nest.writes()
+    if others or image.slot is not None or {*users} != {nest, reader} or not nest.factors:
+        return None
+    reader = in_loop_order(reader)
+    loads = [term for term in reader.terms if term.buffer is image]
+    if len(loads) != 1 or loads[0].operation not in (Load(), Load(masked=True)):
+        return None
+    assert loads[0].at is not None
+    steps, offset = loads[0].at
+    axes = [(axis.size, step) for axis, step in zip(reader.axes, steps)]
+    outer = sum(not axis.is_reduced for axis in reader.axes) - 1
+    makes_rows = _link(nest, image, nest.axes[-1].size) == Link.MAKES_ROWS
+    is_forward = all(always_ordered(0, step) for step in steps)
+    if nest.factors[0].batch or not (makes_rows and is_forward and 1 <= outer <= 3):
+        return None
+    axes = [*[(1, 0)] * (outer < 3), *axes[:outer], *[(1, 0)] * (outer < 2), *axes[outer:]]
+    reach = sum(((size - 1) * step for size, step in axes[2:]), 1)
+    return Feeder(nest, image, axes[:3], offset, reach)
+
+
 class _Finder:
     def __init__(self, kernels: Sequence[Nest]) -> None:
         self.order: list[Nest | Chain] = list(kernels)
@@ -282,6 +320,29 @@ class _Finder:
         self.places.update(zip(before, range(start, last)))
         self.places.update(zip(after, range(last + 1 - len(after), last + 1)))
 
+    def fed(self, step: Nest | Chain, earlier: Sequence[Nest | Chain]) -> Chain | None:
+        """The step as a chain with a feeder, if one of the `earlier` steps can wait until it."""
+        reader = next(iter(step.members)) if isinstance(step, Chain) else step
+        if not any(axis.role == Role.TAPS for axis in reader.axes):
+            return None
+        if isinstance(step, Nest):
+            if not (found := _first_matrix(step)):
+                return None
+            *pixels, _ = (axis.size for axis in step.axes if not axis.is_reduced)
+            step = Chain({step: Link.ELEMENTS}, 1, product(pixels), found[1], [])
+        # Its blocks will follow the samples, so neither a batch nor a sum may depend on them.
+        if step.batch != 1 or any(link.sums_rows for link in step.members.values()):
+            return None
+        passed = list[Nest]()
+        for nest in reversed(earlier):
+            if isinstance(nest, Chain):
+                break
+            feeder = nest.factors and _feeder(nest, reader, self.users[nest.writes()[0]])
+            if feeder and not any(_depends(other, nest) for other in passed):
+                return dataclasses.replace(step, feeder=feeder)
+            passed.append(nest)
+        return None
+
 
 def find_chains(kernels: Sequence[Nest]) -> list[Nest | Chain]:
     """The kernels in an order that they can run in, with each chain in the place of its members."""
@@ -292,4 +353,9 @@ def find_chains(kernels: Sequence[Nest]) -> list[Nest | Chain]:
     for nest, found in seeds:
         if nest in finder.places and (chain := finder.chain(nest, *found)):
             finder.gather(chain)
-    return list(dict.fromkeys(finder.order))
+    steps = list[Nest | Chain]()
+    for step in dict.fromkeys(finder.order):
+        if (chain := finder.fed(step, steps[-_REACH:])) and chain.feeder:
+            steps.remove(chain.feeder.nest)
+        steps.append(chain or step)
+    return steps

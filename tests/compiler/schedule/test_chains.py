@@ -5,6 +5,7 @@ import pytest
 
 import sporule as ms
 from sporule import Tensor, nn, ops
+from sporule_compiler.codegen.cpu import feeding
 from sporule_compiler.pipeline import scheduling
 from sporule_compiler.schedule.chains import Chain, find_chains
 
@@ -234,3 +235,42 @@ def test_a_depthwise_convolution_feeds_a_pointwise_one(stride, chains):
     for _ in range(3):
         np.testing.assert_array_equal(compiled(x).asnumpy(), expected)
     assert [len(chain.members) for chain in chains] == [2]
+
+
+def expanded(window, projects=True):
+    layers = [nn.Conv2d(5, 44, 1), nn.BatchNorm2d(44), nn.ReLU6(), window, nn.ReLU6()]
+    return nn.SequentialCell(layers + [nn.Conv2d(44, 9, 1)] * projects)
+
+
+WINDOWS = {
+    "plain": lambda: nn.Conv2d(44, 44, 3, group=44),
+    "strided": lambda: nn.Conv2d(44, 44, 3, 2, group=44),
+    "dilated": lambda: nn.Conv2d(44, 44, 5, dilation=2, group=44),
+    "unpadded": lambda: nn.Conv2d(44, 44, (2, 3), (3, 1), "valid", group=44),
+    "mostly padding": lambda: nn.Conv2d(44, 44, 3, 1, "pad", (30, 30, 4, 0), group=44),
+    "pooling": lambda: nn.MaxPool2d(3, 2, "same"),
+}
+
+
+@pytest.mark.parametrize("projects", [True, False])
+@pytest.mark.parametrize("window", WINDOWS)
+def test_an_image_is_made_under_its_windows(window, projects, chains, monkeypatch):
+    monkeypatch.setattr(feeding, "_CACHED_BYTES", 1 << 16)
+    ms.set_context(runtime_num_threads=3)
+    network = expanded(WINDOWS[window](), projects)
+    fixed = ms.jit(lambda x: network(x) * 1)
+    any_size = ms.jit(
+        lambda x: network(x), input_signature=Tensor(shape=(None, 5, None, None), dtype=ms.float32)
+    )
+    for shape in [(2, 5, 83, 77), (1, 5, 101, 37), (7, 5, 9, 40), (1, 5, 6, 5)]:
+        (x,) = drawn(shape)
+        expected = network(x).asnumpy()
+        for compiled in [any_size] * 3 + [fixed]:
+            np.testing.assert_array_equal(compiled(x).asnumpy(), expected)
+    assert any(chain.feeder for chain in chains)
+
+
+def test_a_large_expansion_is_never_whole():
+    ms.set_context(runtime_num_threads=2)
+    network, (x,) = expanded(WINDOWS["strided"]()), drawn((8, 5, 128, 128))
+    assert most_bytes(ms.jit(lambda x: network(x)), x) < x.nbytes * 44 / 5 / 2

@@ -8,6 +8,7 @@ from sporule_compiler.codegen.backend import Binding, describer
 from sporule_compiler.codegen.cpu.blocking import Product
 from sporule_compiler.codegen.cpu.chain_blocking import ChainBlocks
 from sporule_compiler.codegen.cpu.copies import Copies
+from sporule_compiler.codegen.cpu.feeding import Feeding
 from sporule_compiler.codegen.cpu.loops import (
     OWNERS,
     Epilogue,
@@ -97,8 +98,14 @@ class CpuBackend:
 
     def _chain(self, chain: Chain) -> list[Launch]:
         """Where sizes are symbolic, a call launches either the chain or its members."""
-        blocks = ChainBlocks(chain, self._binding)
-        launches = [] if blocks.gains == 0 else blocks.launches(self._copies)
+        feeding = Feeding(chain, self._binding) if chain.feeder else None
+        launches = []
+        if feeding and feeding.gains != 1:
+            launches += self._nest(feeding.nest, 1 - feeding.gains)
+        if feeding and feeding.gains == 0:
+            feeding = None
+        blocks = ChainBlocks(chain, self._binding, feeding)
+        launches += [] if blocks.gains == 0 else blocks.launches(self._copies)
         if (runs_apart := 1 - blocks.gains) != 0:
             for buffer in chain.internal:
                 self._binding.reserve(buffer, runs_apart)

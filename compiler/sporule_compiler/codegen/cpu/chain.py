@@ -28,7 +28,8 @@ class Header(NamedTuple):
     """The start of the kernel's argument block.
 
     There follow: the two addresses of the span if it has one, three words for each internal matrix
-    (its slot, its place in scratch memory and the bytes of a row), and a `Member` for each link.
+    (its slot, its place in scratch memory and the bytes of a row), a `Member` for each link, and
+    a `Feed` if it has a feeder.
     """
 
     rows: Any
@@ -50,11 +51,36 @@ class Member(NamedTuple):
     sums: Any = Address(Frame.ZERO)
 
 
+class Feed(NamedTuple):
+    """How a block of whole lines of one sample finds the part of the image that it reads."""
+
+    # Where the feeder's argument block is, as for a member, or 0 if it has made the whole image.
+    block: Any
+    slot: Any
+    place: Any
+    # The pixels of a line. The rest are as in a `Feeder`, but in bytes, and `pitch` is a pixel's.
+    line: Any
+    sample_step: Any
+    line_step: Any
+    offset: Any
+    reach: Any
+    pitch: Any
+    nbytes: Any
+    # The address of the whole image, if there is one.
+    whole: Any
+
+
+def _read(kind: Any, words: Words) -> Any:
+    """Some words and then an address."""
+    return kind(*(words.take() for _ in kind._fields[:-1]), words.address())
+
+
 @dataclass(frozen=True)
 class ChainKernel(Kernel):
     links: tuple[Link, ...]
     matrices: int
     has_span: bool
+    has_feeder: bool
 
     def emit(self, code: Code, *arguments: Register) -> None:
         block, shared_frame, first, last, scratch = arguments
@@ -65,10 +91,10 @@ class ChainKernel(Kernel):
         header = Header(*(words.take() for _ in Header._fields))
         span = [words.address() for _ in range(2 if self.has_span else 0)]
         matrices = [[words.take() for _ in range(3)] for _ in range(self.matrices)]
-        members = [
-            Member._make([*(words.take() for _ in Member._fields[:-1]), words.address()])
-            for _ in self.links
-        ]
+        members = [_read(Member, words) for _ in self.links]
+        feed = _read(Feed, words) if self.has_feeder else None
+        if feed:
+            code.set_word(frame, feed.slot, feed.whole)
         with code.loop(first, last) as item:
             for link, member in zip(self.links, members):
                 if link.sums_rows:
@@ -81,6 +107,9 @@ class ChainKernel(Kernel):
                 for slot, place, pitch in matrices:
                     code.set_word(frame, slot, scratch + place - rows[0] * pitch)
                 work = _Block(frame, scratch, header.width, rows, span)
+                if feed:
+                    with code.when(feed.block.differs(0)):
+                        work.feed(feed, block + feed.block * 8, item // header.parts, top)
                 for link, member in zip(self.links, members):
                     work.run(link, member, block + member.block * 8)
 
@@ -106,6 +135,17 @@ class _Block:
                 stop.set(code.greater(stop.get(), code.load(span[1], row)))
             end = code.lesser(stop.get() + (_SKIPPED - 1) & -_SKIPPED, width)
             self.columns = start.get() & -_SKIPPED, end
+
+    def feed(self, feed: Feed, block: Register, sample: Register, top: Register) -> None:
+        """Make the pixels under the block's windows. Its neighbours make some of them too."""
+        code, lines = self.code, (self.rows[1] - self.rows[0]) // feed.line
+        start = sample * feed.sample_step + top // feed.line * feed.line_step + feed.offset
+        stop = code.lesser(start + (lines - 1) * feed.line_step + feed.reach, feed.nbytes)
+        pixels = code.greater(start, 0) // feed.pitch, (stop + feed.pitch - 1) // feed.pitch
+        code.set_word(self.frame, feed.slot, self.scratch + feed.place - pixels[0] * feed.pitch)
+        width = read_arguments(block, self.frame)[0].columns
+        with code.when(pixels[0] < pixels[1]):
+            _Block(self.frame, self.scratch, width, pixels, [])._multiply(Link.MAKES_ROWS, block)
 
     def run(self, link: Link, member: Member, block: Register) -> None:
         code, frame, scratch = self.code, self.frame, self.scratch

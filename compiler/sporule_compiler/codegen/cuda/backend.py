@@ -42,7 +42,7 @@ class CudaBackend:
         """Where sizes are symbolic, a call launches either a chain or its members."""
         if isinstance(step, Nest):
             return self._steps([step], self._nest(step, 1), 1)
-        launches = []
+        launches = self.launches(step.feeder.nest) if step.feeder else []
         if (gains := gain_of(step, self._binding)) != 0:
             fused = FusedChain(step, self._binding, self._tf32, gains)
             launches += self._steps(list(step.members), fused.launches(), gains)
