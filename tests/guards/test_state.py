@@ -81,7 +81,7 @@ def test_a_dead_weak_proxy_is_harmless(mode):
 
 def test_changes_behind_a_weak_proxy_take_effect():
     class Settings:
-        scale = 2
+        scale, __repr__ = 2, staticmethod(str)
 
     settings = Settings()
     for proxy in (weakref.proxy(settings), weakref.proxy(Settings)):

@@ -18,12 +18,21 @@ PLAIN = (int, float, bool, str, bytes, complex, type(None), range)
 MAPPINGS = (dict, types.MappingProxyType)
 
 
+class _RightOperand:
+    def __add__(self, other: Any) -> Any:
+        return other
+
+
+_RIGHT_OPERAND = _RightOperand()
+
+
 def unwrapped(value: Any) -> Any:
     """What a weak proxy stands for, or None if that is gone. A dead one raises in `isinstance`."""
     if type(value) not in weakref.ProxyTypes:
         return value
     try:
-        return value.__mro__[0] if isinstance(value, type) else value.__repr__.__self__
+        # Python has no function for this, but a proxy's arithmetic unwraps both operands.
+        return weakref.proxy(_RIGHT_OPERAND) + value
     except ReferenceError:
         return None
 
