@@ -81,3 +81,11 @@ def test_a_result_that_is_dropped_takes_no_memory():
         ops.scatter_update(table, Tensor([3, 5]), rows)
     assert ms.runtime.max_memory_allocated() - before < table.nbytes / 10
     assert table.sum().item() == 512
+
+
+def test_a_result_that_is_kept_holds_no_more_than_itself():
+    before, x, y = ms.runtime.memory_allocated(), ops.zeros((1000, 256)), ops.zeros((1000, 256))
+    results = ops.assign(x[0, :1], 1), ops.assign_add(y, 1)
+    y[0] = 0
+    del x, y
+    assert ms.runtime.memory_allocated() - before < 1.5 * results[1].nbytes

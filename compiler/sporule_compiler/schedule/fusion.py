@@ -214,12 +214,12 @@ class _Fuser:
         last = {x: self._last_reader[x] for x in guest.reads() if self.readers[x]}
         if nest.reduction:
             return {n for n in last.values() if self.kernels[n].pattern.nest.reduction}
-        # An older kernel would make the guest's result early, and so hold it for longer.
+        # Results would be held for longer if the host were older, or if its own had been used.
         recent = ((x, n) for x, n in last.items() if n >= len(self.kernels) - _RECENT)
         return {
             n
             for buffer, n in recent
-            if _is_plain(nest) and _is_plain(self.kernels[n].pattern.nest)
+            if _is_plain(nest) and _is_plain(self.kernels[n].pattern.nest) and not self.later[n]
             if product(buffer.type.shape) == nest.count(reduced=False) != 1
         }
 

@@ -35,17 +35,19 @@ class LateCopy:
 
     def __init__(self, original: Array) -> None:
         self.layout, storage = original.layout, original.storage
-        self._original, self._made = original, list[Array]()
-        # NumPy, or another library on a GPU, could change it unseen.
-        if devices or storage.is_lent():
+        self._original: Array | None = original
+        self._made = list[Array]()
+        # NumPy, or another library on a GPU, could change it unseen. A small view holds much else.
+        if devices or storage.is_lent() or storage.nbytes > 2 * self.layout.nbytes:
             self()
         else:
             storage.copiers = [*storage.copiers, weakref.ref(self)]
 
     def __call__(self) -> Array:
         # If two threads make it, the first to finish was done before any write began.
-        if not self._made:
-            self._made.append(copy_of(self._original))
+        if original := self._original:
+            self._made.append(copy_of(original))
+            self._original = None
         return self._made[0]
 
 

@@ -89,7 +89,7 @@ class Tensor(TensorMethods):
     """
 
     # One of these is set: the memory in either layout, the place in a trace, the description,
-    # or what will fill the memory.
+    # or what will fill the memory: an initializer or a copy.
     _array: Array | None = None
     _channels_last: Array | None = None
     _slot: Slot | None = None

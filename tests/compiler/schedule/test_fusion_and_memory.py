@@ -53,6 +53,11 @@ FUSED = {
     "silu and its gradient": (sporule.value_and_grad(lambda x: ops.silu(x)), [ROWS], 1),
     "exact gelu and its gradient": (sporule.value_and_grad(lambda x: ops.gelu(x)), [ROWS], 1),
     "two layers": (lambda x, w: ops.relu(ops.relu(x @ w) @ w), [ROWS, (53, 53)], 2),
+    "branches that are each used at once": (
+        lambda x, w: [ops.relu(x * n) @ w for n in (2, 3)],
+        [ROWS, (53, 19)],
+        4,
+    ),
     "product and softmax": (lambda x, w: ops.softmax(x @ w), [ROWS, (53, 19)], 2),
     "a sum of columns used by every row": (lambda x: x - x.sum(0) * x.sum(1)[:, None], [ROWS], 2),
 }
