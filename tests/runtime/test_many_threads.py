@@ -18,7 +18,7 @@ def restored_context():
 @pytest.mark.parametrize("name", ["odd-mobilenet", "odd-long-training", "resnet18"])
 def test_thirty_two_threads_have_work(name):
     shares = shares_of(name, 32)
-    assert max(share.cost for share in shares if share.tasks == 1) < 0.02
+    assert all(share.cost < 0.02 for share in shares if share.tasks == 1)
     # Half of the threads' time is work, even with the widest tiles.
     assert sum(share.time(32) for share in shares) < 1 / 16
 
