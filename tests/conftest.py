@@ -43,3 +43,10 @@ def traced():
 @pytest.fixture
 def lenient(monkeypatch):
     monkeypatch.setenv("SPORULE_STRICT", "0")
+
+
+@pytest.fixture
+def use_threads():
+    before = sporule.get_context("runtime_num_threads")
+    yield lambda count: sporule.set_context(runtime_num_threads=count)
+    sporule.set_context(runtime_num_threads=before)

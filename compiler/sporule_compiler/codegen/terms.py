@@ -82,6 +82,8 @@ class Terms:
         self.tile: Callable[[Place], Register] | None = None
         # This is called with the address of each whole vector that a term reads or writes.
         self.streams: Callable[[int, Register], None] = lambda number, address: None
+        # Adds a sorted scatter's term to what its place holds.
+        self.carry: Callable[[Place, Register, Register], Register] | None = None
         self.sizes = [words.take() for _ in range(structure.parallel + len(structure.reduced))]
         self._given: list[_Operands] = []
         # For each instruction, the axes that it varies along and the sweeps that must precede it.
@@ -270,7 +272,10 @@ class Terms:
             self.streams(number, address + index * dtype.itemsize)
         if operation.combine:
             old = code.load(address, index, dtype, width, mask)
-            value = scalar.apply(operation.combine, dtype, old, value)
+            if self.carry:
+                value = self.carry(place, old, value)
+            else:
+                value = scalar.apply(operation.combine, dtype, old, value)
         code.store(address, index, scalar.to_storage(value, dtype).splat(width), mask)
 
     def _check(

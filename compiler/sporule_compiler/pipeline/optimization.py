@@ -27,7 +27,7 @@ def run_passes(
     yield "quantized", (graph := keep_quantized(graph))
     if not options.device and options.use_winograd:
         yield "winograd", (graph := winograd.use_winograd(graph))
-    yield "simplify", (graph := simplify(widen_scatters(graph)))
+    yield "simplify", (graph := simplify(widen_scatters(graph, sorts=not options.device)))
     yield "attention", (graph := prepare_attention(graph, by_sample=options.device is not None))
     if options.device:
         yield "halves", keep_halves(graph, HALVES, widens_right=False)

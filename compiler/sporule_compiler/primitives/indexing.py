@@ -111,6 +111,8 @@ class Scatter(Primitive):
 
     sources: Sources
     combine: Elementwise | None = None
+    # Whether it adds float32 rows to a matrix, and the rows for one place follow each other.
+    is_sorted: bool = False
 
     def infer(self, base: TensorType, updates: TensorType, *indices: TensorType) -> TensorType:
         assert Gather(self.sources).infer(base, *indices) == updates

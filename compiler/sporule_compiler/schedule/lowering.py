@@ -241,7 +241,8 @@ class _Lowering:
         def build(inliner: Inliner) -> Nest:
             at, shift = inliner.indirect(buffer, scatter.sources, positions, inliner.index, None)
             operands = inliner.read(updates, inliner.index), shift
-            inliner.nest.add(Term(Store(scatter.combine), value.dtype, operands, at, buffer))
+            store = Store(scatter.combine, is_sorted=scatter.is_sorted)
+            inliner.nest.add(Term(store, value.dtype, operands, at, buffer))
             return inliner.nest
 
         return self.inline(updates, range(updates.ndim), build)

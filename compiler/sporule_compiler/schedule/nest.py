@@ -89,6 +89,8 @@ class Store(Primitive):
     combine: Elementwise | None = None
     # Writes the result of one block of a long reduction. The blocks' results follow each other.
     partial: bool = False
+    # As for a `Scatter`. A row's sum is then carried from one term to the next in float64.
+    is_sorted: bool = False
 
 
 class Position(Primitive):

@@ -128,7 +128,10 @@ class Plan:
             return self._view(self.views, arrays[0])
         outputs = self._run_updating(program, arrays) if self.updates else program.run(arrays)
         if self._late:
-            return self._with_late_copies(arrays, outputs)
+            tensors = self._with_late_copies(arrays, outputs)
+            if not state.tapes:
+                return self._result(tensors)
+            outputs = list(map(memory_of, tensors))
         for position in self._images:
             outputs[position] = turned_back(outputs[position])
         for tape in state.tapes:
@@ -139,14 +142,12 @@ class Plan:
             return wrap(outputs[0])
         return tuple(map(wrap, outputs)) if self._is_flat else self._result([*map(wrap, outputs)])
 
-    def _with_late_copies(self, arrays: list[Array], outputs: list[Array]) -> Any:
+    def _with_late_copies(self, arrays: list[Array], outputs: list[Array]) -> list[Tensor]:
         tensors = list(map(wrap, outputs))
         for position, source in self._late.items():
             tensors.insert(position, tensor := _new(Tensor))
             tensor._late = LateCopy(arrays[source])
-        for tape in state.tapes:
-            tape.record(self, self._inputs(arrays), list(map(memory_of, tensors)))
-        return self._result(tensors)
+        return tensors
 
     def _view(self, views: _Views, base: Array) -> Any:
         # A view is all overhead, so its objects are filled in here and no constructor is called.

@@ -12,8 +12,8 @@ from sporule import Tensor, nn, ops
 @pytest.mark.parametrize(
     "shape", [(1, 9, 7), (1, 701, 333), (5, 33, 1025), (3, 20011, 6), (2, 0, 9)]
 )
-def test_a_transpose_reaches_each_element_once(shape, dtype, threads):
-    ms.set_context(runtime_num_threads=threads)
+def test_a_transpose_reaches_each_element_once(shape, dtype, threads, use_threads):
+    use_threads(threads)
     values = np.random.default_rng(0).integers(-50, 50, shape).astype(dtype)
     x, turned = Tensor(values), values.swapaxes(1, 2)
     total = Tensor(turned.copy())

@@ -185,15 +185,12 @@ def test_one_tensor_as_queries_keys_and_values():
     assert_agrees_with_eager(attend, *heads(), Tensor(FORBIDDEN["causal"]))
 
 
-def test_gradients_have_the_same_bits_on_any_number_of_threads():
+def test_gradients_have_the_same_bits_on_any_number_of_threads(use_threads):
     step, inputs = ms.jit(with_gradients(added)), (*heads(), Tensor(FORBIDDEN["causal"]))
-    before, found = ms.get_context("runtime_num_threads"), []
-    try:
-        for threads in (1, 5):
-            ms.set_context(runtime_num_threads=threads)
-            found.append(outcome(step, *inputs))
-    finally:
-        ms.set_context(runtime_num_threads=before)
+    found = []
+    for threads in (1, 5):
+        use_threads(threads)
+        found.append(outcome(step, *inputs))
     np.testing.assert_array_equal(*found)
 
 
@@ -254,9 +251,9 @@ WINDOWS = {
 
 @pytest.mark.parametrize("projects", [True, False])
 @pytest.mark.parametrize("window", WINDOWS)
-def test_an_image_is_made_under_its_windows(window, projects, chains, monkeypatch):
+def test_an_image_is_made_under_its_windows(window, projects, chains, monkeypatch, use_threads):
     monkeypatch.setattr(feeding, "_CACHED_BYTES", 1 << 16)
-    ms.set_context(runtime_num_threads=3)
+    use_threads(3)
     network = expanded(WINDOWS[window](), projects)
     fixed = ms.jit(lambda x: network(x) * 1)
     any_size = ms.jit(
@@ -270,7 +267,7 @@ def test_an_image_is_made_under_its_windows(window, projects, chains, monkeypatc
     assert any(chain.feeder for chain in chains)
 
 
-def test_a_large_expansion_is_never_whole():
-    ms.set_context(runtime_num_threads=2)
+def test_a_large_expansion_is_never_whole(use_threads):
+    use_threads(2)
     network, (x,) = expanded(WINDOWS["strided"]()), drawn((8, 5, 128, 128))
     assert most_bytes(ms.jit(lambda x: network(x)), x) < x.nbytes * 44 / 5 / 2

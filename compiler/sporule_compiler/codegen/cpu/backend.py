@@ -16,7 +16,9 @@ from sporule_compiler.codegen.cpu.loops import (
     ScatterRows,
     cost_of,
     holds_weights,
+    is_sorted,
     scratch_bytes,
+    scratch_for_sums,
 )
 from sporule_compiler.codegen.cpu.quantized_blocking import QuantizedProduct
 from sporule_compiler.codegen.cpu.rows import Rows, scratch_for_row
@@ -49,6 +51,13 @@ def _launch(nest: Nest, structure: Structure, words: list[Any], binding: Binding
         visited = minimum(row, structure.reduction.block)
     work = items * visited * cost_of(structure)
     tasks = minimum(work // _TASK_WORK, threads * _TASKS_PER_THREAD)
+    if nest.scatters and structure.lane_axis and not _keeps_first_axis(structure):
+        # Every task reads all the indices, so each should have much to do for one of them.
+        tasks = minimum(minimum(tasks, threads), parallel[-1] // _SCATTERED_FOR_A_TASK)
+        items, grain = OWNERS * (items > 0), ceiling(OWNERS, maximum(tasks, 1))
+        scratch = scratch_for_sums(parallel[-1]) if is_sorted(structure) else 0
+        extents = binding.extents(nest)
+        return Launch(ScatterRows(structure), words, items, grain, scratch, extents, work)
     if by_lines:
         items = product(parallel[:-1]) * (items > 0)
     grain, is_shared = items, (tasks > 1) & (threads > 1)
@@ -57,13 +66,6 @@ def _launch(nest: Nest, structure: Structure, words: list[Any], binding: Binding
         grain = ceiling(items, tasks)
         if nest.scatters and _keeps_first_axis(structure):
             grain = ceiling(parallel[0], tasks) * product(parallel[1:])
-        elif nest.scatters and structure.lane_axis:
-            # Every task reads all the indices, so each should have much to do for one of them.
-            tasks = minimum(minimum(tasks, threads), parallel[-1] // _SCATTERED_FOR_A_TASK)
-            items, grain = OWNERS * (items > 0), ceiling(OWNERS, maximum(tasks, 1))
-            return Launch(
-                ScatterRows(structure), words, items, grain, 0, binding.extents(nest), work
-            )
         elif nest.scatters:
             grain = items
         elif structure.lane_axis == len(parallel) - 1 and not by_lines:
@@ -117,15 +119,14 @@ class CpuBackend:
         binding = self._binding
         structure, arguments = binding.separate(nest, shuffles=True)
         words = binding.words(arguments)
+        epilogue = [Epilogue(structure), *words]
         if not nest.factors:
             launches = [_launch(nest, structure, words, binding)]
         elif nest.scales:
-            launches = QuantizedProduct(nest, binding).launches([Epilogue(structure), *words])
+            launches = QuantizedProduct(nest, binding).launches(epilogue)
         elif nest.winograd:
-            epilogue = [Epilogue(structure), *words]
             launches = self._copies.winograd(WinogradProduct(nest, binding), epilogue)
         else:
-            epilogue = [Epilogue(structure), *words]
             if (first := nest.original[0] if nest.original else nest) not in self._products:
                 self._products[first] = Product(nest, binding)
             launches = self._copies.contraction(nest, self._products[first], epilogue, runs)

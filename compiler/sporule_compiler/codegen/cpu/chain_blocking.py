@@ -210,12 +210,13 @@ class ChainBlocks:
             words += place.slot, aligned(scratch), pitch
             scratch = aligned(scratch) + self.block_rows * pitch
         start = word_count([*words, *(word for member in members for word in member)])
-        start += word_count(feeding.words(0, 0, 0)) if feeding else 0
+        start += word_count(feeding.feed) if feeding else 0
         for member, launch in zip(members, inner):
             words += member._replace(block=start)
             start += word_count(launch.arguments)
         if feeding:
-            words += feeding.words(start, self.binding.locate(feeding.image).slot, aligned(scratch))
+            slot, block = self.binding.locate(feeding.image).slot, start * feeding.gains
+            words += feeding.feed._replace(block=block, slot=slot, place=aligned(scratch))
             scratch = aligned(scratch) + feeding.scratch_bytes
         fed = [feeding.nest] if feeding and feeding.gains == 1 else []
         links = tuple(chain.members.values())

@@ -8,7 +8,7 @@ from __future__ import annotations
 from sporule_compiler.codegen.backend import Binding
 from sporule_compiler.codegen.cpu.blocking import NO_COPY, block_size
 from sporule_compiler.codegen.cpu.chain import Feed
-from sporule_compiler.codegen.prologue import Word, ceiling, divide, maximum, product
+from sporule_compiler.codegen.prologue import ceiling, divide, maximum, product
 from sporule_compiler.schedule.chains import Chain
 
 # A thread's share of the last-level cache holds this much of a whole image at little cost.
@@ -30,7 +30,6 @@ class Feeding:
         sample_step, step, _ = (size(step) * itemsize for _, step in axes)
         pitch, nbytes = size(self.nest.axes[-1].size) * itemsize, size(self.image.nbytes)
         start, span = size(offset) * itemsize, size(reach) * itemsize
-        self._sizes = line, sample_step, step, start, span, pitch, nbytes
 
         shared = maximum(span - step, 0)
         own = step + line * size(chain.width) * sum(x.type.dtype.itemsize for x in chain.internal)
@@ -49,6 +48,5 @@ class Feeding:
             binding.reserve(self.image, 1 - self.gains)
         place = NO_COPY if self.gains == 1 else binding.locate(self.image)
         self.whole = place, nbytes * (1 - self.gains)
-
-    def words(self, block: Word, slot: Word, place: Word) -> Feed:
-        return Feed(block * self.gains, slot, place, *self._sizes, self.whole[0])
+        # The chain fills in where its block, slot and place are.
+        self.feed = Feed(0, 0, 0, line, sample_step, step, start, span, pitch, nbytes, place)

@@ -20,7 +20,7 @@ from sporule_compiler.codegen.kernels import Kernel, Words
 from sporule_compiler.codegen.prologue import Word
 from sporule_compiler.codegen.routines import Routine
 from sporule_compiler.codegen.terms import Place, Terms
-from sporule_compiler.primitives.elementwise import Elementwise, FusedMultiply
+from sporule_compiler.primitives.elementwise import Elementwise, FusedMultiply, add
 from sporule_compiler.primitives.reductions import Reduce, ReduceSum
 from sporule_compiler.schedule.nest import Load, Position, Store, Tile
 from sporule_compiler.schedule.structure import Step, Structure
@@ -60,6 +60,15 @@ def scratch_bytes(structure: Structure, row: Word) -> Word:
         isinstance(item, Elementwise) and item.cost >= _WORTH_KEEPING for item in operations
     )
     return costly * (8 * row + _OVERHANG)
+
+
+def is_sorted(structure: Structure) -> bool:
+    return any(x.operation == Store(add, is_sorted=True) for x in structure.instructions)
+
+
+def scratch_for_sums(row: Word) -> Word:
+    """The scratch memory for the row that a sorted scatter is adding to."""
+    return 8 * row + _OVERHANG
 
 
 def holds_weights(structure: Structure) -> bool:
@@ -281,12 +290,26 @@ class _Emitter:
     def owned_rows(self, first: Register, last: Register, scratch: Register) -> None:
         """Emit a scatter's work on those of its rows whose owners are `first` to `last`."""
         code, terms, (store,) = self.code, self.terms, self.stores
+        # The place of the row before. No row has this one.
+        latest = Variable(code.constant(1 << 62))
         with _runs(code, terms.sizes, None) as (outer, start, stop):
             place, shift = self.top.inside(dict(enumerate(outer))), terms.instructions[store][2][1]
             terms.hoist(place, self.stores)
             owner = place.known[shift] * _SCRAMBLER >> 40 & OWNERS - 1
+            if is_sorted(self.structure):
+                terms.carry = partial(self.carry, scratch, place.known[shift].equals(latest.get()))
+                latest.set(place.known[shift])
             with code.when((owner >= first) & (owner < last)):
                 self.vectors(place, start, stop, self.widths(), partial(self.row, scratch=scratch))
+
+    def carry(
+        self, sums: Register, continues: Register, place: Place, old: Register, term: Register
+    ) -> Register:
+        code, column = self.code, place.positions[1]
+        carried = code.load(sums, column, FLOAT64, place.width)
+        total = code.select(continues, carried, old.to(FLOAT64)) + term.to(FLOAT64)
+        code.store(sums, column, total)
+        return total.to(FLOAT32)
 
     def taps(self, place: Place) -> Iterator[tuple[tuple[int, ...], Place]]:
         for taps in itertools.product(*(range(size or 0) for size in self.structure.reduced)):

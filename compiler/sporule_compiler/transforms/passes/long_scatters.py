@@ -1,25 +1,39 @@
 """A scatter may add any number of terms to one place, so it adds float32 in float64."""
 
+from functools import partial
+
 from sporule_compiler import primitives
-from sporule_compiler.ir.dimensions import hint_of, product
+from sporule_compiler.ir.dimensions import always_ordered, hint_of, product
 from sporule_compiler.ir.graph import Graph, Value
-from sporule_compiler.primitives import Gather, Scatter, add, cast
+from sporule_compiler.primitives import Gather, Scatter, add, cast, place_index
 from sporule_compiler.primitives.views import Broadcast
 from sporule_compiler.transforms.passes.rewrite import rewrite
 from sporule_runtime.dtypes import FLOAT32, FLOAT64, INT64
 
 # A base that is this many times larger than the updates is not widened whole.
 _SPARSE_FROM = 8
+# Sorting the places pays for rows this long, unless the base is this many times smaller.
+_SORTED_ROW = 32
+_CROWDED_FROM = 4
 
 
-def _widened(value: Value) -> Value | None:
+def _widened(value: Value, sorts: bool) -> Value | None:
     match value:
-        case Value(Scatter(sources, combine) as scatter, [base, updates, *at]) if combine == add:
+        case Value(Scatter(sources, combine, False) as scatter, [base, updates, *at]) if (
+            combine == add
+        ):
             free = [axis for axis in range(updates.ndim) if axis not in sources]
             if value.dtype != FLOAT32 or product(updates.shape[axis] for axis in free) == 1:
                 return None
             sizes = hint_of(base.size), hint_of(updates.size)
             is_sparse = (sizes[0] or 0) > _SPARSE_FROM * (sizes[1] or 1)
+            is_crowded = _CROWDED_FROM * (sizes[0] or 0) < (sizes[1] or 0)
+            # To make a matrix of a sparse base could take a copy of it.
+            sorts &= not is_crowded and (base.ndim == 2 or not is_sparse)
+            sorts &= sources == (*[None] * len(at), *range(len(free), updates.ndim))
+            sorts &= always_ordered(_SORTED_ROW, product(base.shape[len(at) :]))
+            if sorts and (keys := _keys(scatter, base, at, free)):
+                return _in_sorted_order(base, updates, _flat(keys), len(at))
             if is_sparse and (keys := _keys(scatter, base, at, free)):
                 return _by_touched_places(scatter, base, updates, at, keys, free)
             return cast(scatter(cast(base, FLOAT64), cast(updates, FLOAT64), *at), FLOAT32)
@@ -40,6 +54,16 @@ def _keys(scatter: Scatter, base: Value, at: list[Value], free: list[int]) -> Va
     return primitives.broadcast_to(keys, shape)
 
 
+def _in_sorted_order(base: Value, updates: Value, keys: Value, depth: int) -> Value:
+    """The same bits with no copy in float64, since the kernel finishes one row at a time."""
+    rows, length = product(base.shape[:depth]), product(base.shape[depth:])
+    shape, order = (keys.size, length), primitives.sorting_order(keys)
+    terms = Gather((None, 1))(primitives.reshape(updates, shape), place_index(order, shape, 0))
+    places = place_index(Gather((None,))(keys, order), shape, 0)
+    matrix = primitives.reshape(base, (rows, length))
+    return primitives.reshape(Scatter((None, 1), add, True)(matrix, terms, places), base.shape)
+
+
 def _by_touched_places(
     scatter: Scatter, base: Value, updates: Value, at: list[Value], keys: Value, free: list[int]
 ) -> Value:
@@ -58,5 +82,6 @@ def _flat(x: Value) -> Value:
     return primitives.reshape(x, (x.size,))
 
 
-def widen_scatters(graph: Graph) -> Graph:
-    return rewrite(graph, [_widened]) if graph.uses(Scatter) else graph
+def widen_scatters(graph: Graph, sorts: bool = False) -> Graph:
+    """Only the CPU has a kernel for the scatters that this makes if it `sorts`."""
+    return rewrite(graph, [partial(_widened, sorts=sorts)]) if graph.uses(Scatter) else graph
