@@ -294,15 +294,15 @@ class Assign(sporule._ops.operator.Operator):
         [3.0, 4.0]
     """
     def __init__(self) -> None: ...
-    def __call__(self, variable: Any, value: Any) -> Any: ...
+    def __call__(self, variable: Tensor, value: Tensor | _Number) -> Any: ...
 class AssignAdd(sporule._ops.operator.Operator):
     """Adds `value` to `variable`, and gives a copy of the sum."""
     def __init__(self) -> None: ...
-    def __call__(self, variable: Any, value: Any) -> Any: ...
+    def __call__(self, variable: Tensor, value: Tensor | _Number) -> Any: ...
 class AssignSub(sporule._ops.operator.Operator):
     """Subtracts `value` from `variable`, and gives a copy of the difference."""
     def __init__(self) -> None: ...
-    def __call__(self, variable: Any, value: Any) -> Any: ...
+    def __call__(self, variable: Tensor, value: Tensor | _Number) -> Any: ...
 class Atan(sporule._ops.operator.Operator):
     """The inverse tangent."""
     def __init__(self) -> None: ...
@@ -4092,7 +4092,7 @@ def asin(input: Tensor) -> Tensor:
     """The inverse sine."""
 def asinh(input: Tensor) -> Tensor:
     """The inverse hyperbolic sine."""
-def assign(variable: Any, value: Any) -> Any:
+def assign(variable: Tensor, value: Tensor | _Number) -> Any:
     """Overwrites a Parameter or a tensor in place.
 
     Args:
@@ -4108,9 +4108,9 @@ def assign(variable: Any, value: Any) -> Any:
         >>> weight.tolist()
         [3.0, 4.0]
     """
-def assign_add(variable: Any, value: Any) -> Any:
+def assign_add(variable: Tensor, value: Tensor | _Number) -> Any:
     """Adds `value` to `variable`, and gives a copy of the sum."""
-def assign_sub(variable: Any, value: Any) -> Any:
+def assign_sub(variable: Tensor, value: Tensor | _Number) -> Any:
     """Subtracts `value` from `variable`, and gives a copy of the difference."""
 def atan(input: Tensor) -> Tensor:
     """The inverse tangent."""

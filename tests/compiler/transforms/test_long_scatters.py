@@ -32,7 +32,7 @@ def summed(base, places, updates):
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize(
     ("shape", "indices"),
-    [((90, 32), (200, 1)), ((700, 333), (9, 101, 1)), ((9, 8, 5, 7), (60, 2)), ((5, 64), (0, 1))],
+    [((90, 64), (200, 1)), ((700, 333), (9, 101, 1)), ((9, 8, 5, 13), (60, 2)), ((5, 64), (0, 1))],
 )
 def test_long_rows_give_the_bits_of_float64(shape, indices, threads, use_threads, mode):
     use_threads(threads)
@@ -50,16 +50,16 @@ def test_long_rows_give_the_bits_of_float64(shape, indices, threads, use_threads
 
 
 def test_an_embedding_s_gradient_has_those_bits_for_any_number_of_tokens():
-    generator, table = np.random.default_rng(0), np.zeros((50, 40), np.float32)
+    generator, table = np.random.default_rng(0), np.zeros((50, 70), np.float32)
     gradient = ms.jit(
         lambda at, terms: ms.grad(lambda x: x[at] * terms)(Tensor(table)),
         input_signature=(
             Tensor(shape=(None,), dtype=ms.int64),
-            Tensor(shape=(None, 40), dtype=ms.float32),
+            Tensor(shape=(None, 70), dtype=ms.float32),
         ),
     )
     for count in (30, 1, 0, 5000):
         places = generator.integers(-50, 50, count)
-        terms = generator.normal(size=(count, 40)).astype(np.float32)
+        terms = generator.normal(size=(count, 70)).astype(np.float32)
         found = gradient(Tensor(places), Tensor(terms))
         np.testing.assert_array_equal(found, summed(table, places[:, None], terms))

@@ -13,7 +13,7 @@ from sporule_runtime.dtypes import FLOAT32, FLOAT64, INT64
 # A base that is this many times larger than the updates is not widened whole.
 _SPARSE_FROM = 8
 # Sorting the places pays for rows this long, unless the base is this many times smaller.
-_SORTED_ROW = 32
+_SORTED_ROW = 64
 _CROWDED_FROM = 4
 
 

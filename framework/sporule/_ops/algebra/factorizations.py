@@ -10,7 +10,7 @@ from sporule._core import check
 from sporule._core.tensor import Tensor
 from sporule._ops.algebra.decompositions import _adjoint, _solve, _square
 from sporule._ops.algebra.fourier import _as_complex
-from sporule._ops.arrays.diagonals import Tril, Triu, _offsets
+from sporule._ops.arrays.diagonals import Tril, Triu, _on_diagonal
 from sporule._ops.inputs import Indices
 from sporule._ops.operator import Operator
 from sporule._ops.spellings import entry, function_of, method
@@ -29,17 +29,13 @@ class _Factoring(Operator, dtypes=_PRECISE):
     pass
 
 
-def _on_diagonal(x: Value) -> Value:
-    return equal(_offsets(x.shape[-2:]), 0)
-
-
 def _identity(size: Dim, dtype: DType) -> Value:
-    return cast(equal(_offsets((size, size)), 0), dtype)
+    return cast(_on_diagonal((size, size)), dtype)
 
 
 def _triangle(x: Value, upper: bool, unit: bool = False) -> Value:
     x = (Triu if upper else Tril)().compute(x)
-    return select(_on_diagonal(x), 1, x) if unit else x
+    return select(_on_diagonal(x.shape), 1, x) if unit else x
 
 
 def _real(x: Value) -> Value:
@@ -49,7 +45,7 @@ def _real(x: Value) -> Value:
 def _mirrored(x: Value) -> Value:
     """The Hermitian matrix that has the lower triangle of `x`."""
     below = Tril(-1).compute(x)
-    return select(_on_diagonal(x), _real(x), below + _adjoint(below))
+    return select(_on_diagonal(x.shape), _real(x), below + _adjoint(below))
 
 
 def _columns(x: Value, count: Dim) -> Value:
@@ -229,7 +225,7 @@ class Orgqr(_Factoring):
     def compute(self, input: Value, input2: Value) -> Value:
         check.rank("input", input, 2)
         check.at_least("the number of rows", *input.shape[-2:])
-        return _reflected(input, input2, cast(_on_diagonal(input), input.dtype))
+        return _reflected(input, input2, cast(_on_diagonal(input.shape), input.dtype))
 
 
 class Ormqr(_Factoring):
@@ -321,7 +317,7 @@ def _eigen_rule(*values: Value) -> Gradients:
     """As if the loss did not depend on the vectors' phases, which are arbitrary."""
     for_values, for_vectors, found, vectors, _ = values
     shape = (*found.shape[:-1], 1, found.shape[-1])
-    row, back, on_diagonal = reshape(found, shape), _adjoint(vectors), _on_diagonal(vectors)
+    row, back, on_diagonal = reshape(found, shape), _adjoint(vectors), _on_diagonal(vectors.shape)
     turns = matmul(back, for_vectors)
     stretches = primitives.reduce_sum(
         select(on_diagonal, primitives.parts(turns)[0], 0), [turns.ndim - 2]

@@ -31,21 +31,23 @@ def _stored(value: Value, shape: Shape, dtype: DType) -> Value:
     return primitives.broadcast_to(primitives.cast(value, dtype), shape)
 
 
-class _Overwrite(Operator, dtypes=ANY):
+class _Write(Operator, dtypes=ANY):
+    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
+        return exact_dtype(operands["value"])
+
+
+class _Overwrite(_Write):
     """Item assignment, whose gradient goes to `value`."""
 
     def __call__(self, variable: Any, value: Any) -> Any:
         super().__call__(variable, value)
         return variable
 
-    def _common_dtype(self, operands: dict[str, DType | type]) -> DType:
-        return exact_dtype(operands["value"])
-
     def compute(self, variable: Variable, value: Operand) -> None:
         variable.assign(_stored(value, *variable.value.type))
 
 
-class _Update(_Overwrite):
+class _Update(_Write):
     """As in MindSpore, no gradient reaches `value`, and later reads count as the variable's."""
 
     def combine(self, old: Value, value: Value) -> Value:
@@ -74,9 +76,6 @@ class Assign(_Update):
         [3.0, 4.0]
     """
 
-    def __call__(self, variable: Any, value: Any) -> Any:
-        return Operator.__call__(self, variable, value)
-
     def compute(self, variable: Variable, value: Operand) -> Any:
         super().compute(variable, value)
         return variable.value
@@ -104,7 +103,8 @@ assign_sub = function_of(AssignSub())
 @method("assign_value")
 def _assign_value(self: Tensor, value: Any) -> Tensor:
     """Overwrites this tensor, and returns it. No gradient reaches `value`."""
-    return _update(self, value)
+    _update(self, value)
+    return self
 
 
 _update = _Update()

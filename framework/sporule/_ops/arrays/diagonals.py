@@ -28,7 +28,8 @@ def _offsets(shape: Shape) -> Value:
 
 
 def _on_diagonal(shape: Shape) -> Value:
-    """Narrower numbers are compared twice as fast."""
+    # Narrower numbers are compared twice as fast.
+    shape = shape[-2:]
     dtype = INT32 if all(always_ordered(size, 1 << 31) for size in shape) else INT64
     return equal(iota(shape, (1,), dtype), iota(shape, (0,), dtype))
 
