@@ -112,6 +112,7 @@ class Scatter(Primitive):
     sources: Sources
     combine: Elementwise | None = None
     # Whether it adds float32 rows to a matrix, and the rows for one place follow each other.
+    # Only a pass sets this, after gradients and batching.
     is_sorted: bool = False
 
     def infer(self, base: TensorType, updates: TensorType, *indices: TensorType) -> TensorType:

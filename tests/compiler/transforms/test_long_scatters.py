@@ -32,7 +32,7 @@ def summed(base, places, updates):
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize(
     ("shape", "indices"),
-    [((90, 64), (200, 1)), ((700, 333), (9, 101, 1)), ((9, 8, 5, 13), (60, 2)), ((5, 64), (0, 1))],
+    [((90, 64), (150, 1)), ((700, 333), (9, 101, 1)), ((9, 8, 5, 13), (60, 2)), ((5, 64), (0, 1))],
 )
 def test_long_rows_give_the_bits_of_float64(shape, indices, threads, use_threads, mode):
     use_threads(threads)
@@ -50,7 +50,7 @@ def test_long_rows_give_the_bits_of_float64(shape, indices, threads, use_threads
 
 
 def test_an_embedding_s_gradient_has_those_bits_for_any_number_of_tokens():
-    generator, table = np.random.default_rng(0), np.zeros((50, 70), np.float32)
+    generator, table = np.random.default_rng(0), np.zeros((500, 70), np.float32)
     gradient = ms.jit(
         lambda at, terms: ms.grad(lambda x: x[at] * terms)(Tensor(table)),
         input_signature=(
@@ -63,3 +63,12 @@ def test_an_embedding_s_gradient_has_those_bits_for_any_number_of_tokens():
         terms = generator.normal(size=(count, 70)).astype(np.float32)
         found = gradient(Tensor(places), Tensor(terms))
         np.testing.assert_array_equal(found, summed(table, places[:, None], terms))
+
+
+@pytest.mark.parametrize("width", [1, 64])
+def test_updates_may_cover_a_part_of_each_row(width, mode):
+    places, terms = Tensor([[1], [1], [3]]).tile((1, width)), ops.ones((3, width))
+    expected = np.zeros((10, 70))
+    expected[1, :width], expected[3, :width] = 2, 1
+    found = ops.tensor_scatter_elements(ops.zeros((10, 70)), places, terms, 0, "add")
+    np.testing.assert_array_equal(found, expected)

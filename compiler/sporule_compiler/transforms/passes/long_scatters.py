@@ -12,32 +12,40 @@ from sporule_runtime.dtypes import FLOAT32, FLOAT64, INT64
 
 # A base that is this many times larger than the updates is not widened whole.
 _SPARSE_FROM = 8
-# Sorting the places pays for rows this long, unless the base is this many times smaller.
+# Sorting the places pays for rows this long.
 _SORTED_ROW = 64
-_CROWDED_FROM = 4
 
 
 def _widened(value: Value, sorts: bool) -> Value | None:
     match value:
-        case Value(Scatter(sources, combine, False) as scatter, [base, updates, *at]) if (
-            combine == add
-        ):
+        case Value(Scatter(sources, combine, False) as scatter, [base, updates, *at]):
             free = [axis for axis in range(updates.ndim) if axis not in sources]
-            if value.dtype != FLOAT32 or product(updates.shape[axis] for axis in free) == 1:
+            count = product(updates.shape[axis] for axis in free)
+            if combine != add or value.dtype != FLOAT32 or count == 1:
                 return None
             sizes = hint_of(base.size), hint_of(updates.size)
             is_sparse = (sizes[0] or 0) > _SPARSE_FROM * (sizes[1] or 1)
-            is_crowded = _CROWDED_FROM * (sizes[0] or 0) < (sizes[1] or 0)
+            # Sorting stores the updates whole, which must cost no more than float64 would have.
             # To make a matrix of a sparse base could take a copy of it.
-            sorts &= not is_crowded and (base.ndim == 2 or not is_sparse)
-            sorts &= sources == (*[None] * len(at), *range(len(free), updates.ndim))
-            sorts &= always_ordered(_SORTED_ROW, product(base.shape[len(at) :]))
-            if sorts and (keys := _keys(scatter, base, at, free)):
-                return _in_sorted_order(base, updates, _flat(keys), len(at))
-            if is_sparse and (keys := _keys(scatter, base, at, free)):
+            saves = base.ndim == 2 if is_sparse else always_ordered(updates.size, 2 * base.size)
+            sorts = sorts and saves and _adds_long_rows(scatter, base, updates)
+            if (sorts or is_sparse) and (keys := _keys(scatter, base, at, free)):
+                if sorts:
+                    return _in_sorted_order(base, updates, _flat(keys), len(at))
                 return _by_touched_places(scatter, base, updates, at, keys, free)
             return cast(scatter(cast(base, FLOAT64), cast(updates, FLOAT64), *at), FLOAT32)
     return None
+
+
+def _adds_long_rows(scatter: Scatter, base: Value, updates: Value) -> bool:
+    """Whether the indices choose along the first axes, and the updates span all the others."""
+    depth = scatter.sources.count(None)
+    row = base.shape[depth:]
+    first = updates.ndim - len(row)
+    is_whole = (
+        scatter.sources[depth:] == (*range(first, updates.ndim),) and updates.shape[first:] == row
+    )
+    return is_whole and always_ordered(_SORTED_ROW, product(row))
 
 
 def _keys(scatter: Scatter, base: Value, at: list[Value], free: list[int]) -> Value | None:
