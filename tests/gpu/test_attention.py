@@ -88,6 +88,12 @@ def test_any_length_has_one_program_and_memory_grows_linearly(programs):
     assert sizes[512] < 2.1 * sizes[256]
 
 
+def test_keys_that_are_also_values(programs):
+    function = with_gradients(lambda q, k: causal(q, k, k))
+    assert_alike(sporule.jit(function), draw(2, 1, 70, 9), draw(2, 1, 131, 9))
+    assert max(fused for _, fused in programs) == 9
+
+
 def test_heads_that_share_their_keys(programs):
     inputs = draw(2, 3, 40, 8), draw(2, 1, 70, 8), draw(2, 1, 70, 8)
     assert_alike(sporule.jit(lambda *x: [causal(*x)]), *inputs)

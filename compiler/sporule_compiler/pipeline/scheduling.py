@@ -12,7 +12,7 @@ from sporule_compiler.ir.printer import format_graph
 from sporule_compiler.ir.verifier import verify
 from sporule_compiler.pipeline.optimization import run_passes
 from sporule_compiler.pipeline.options import Options
-from sporule_compiler.schedule.chains import Chain, find_chains
+from sporule_compiler.schedule.chains import Chain, find_chains, free_products
 from sporule_compiler.schedule.fusion import fuse
 from sporule_compiler.schedule.lowering import Lowered, lower
 from sporule_compiler.schedule.nest import Nest
@@ -47,7 +47,7 @@ class Scheduler:
 
     def _schedule(self, assumed: dict[Atom, Dim]) -> Schedule:
         *_, (_, optimized) = run_passes(self.graph, assumed, self.options)
-        kernels = fuse(self._lower(verify(optimized)))
+        kernels = free_products(fuse(self._lower(verify(optimized))))
         self.made.append(made := Schedule(assumed, optimized, kernels, find_chains(kernels)))
         return made
 

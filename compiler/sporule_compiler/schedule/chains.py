@@ -243,7 +243,7 @@ def _feeder(nest: Nest, reader: Nest, users: Iterable[Nest]) -> Feeder | None:
 
 class _Finder:
     def __init__(self, kernels: Sequence[Nest]) -> None:
-        self.order: list[Nest | Chain] = list(kernels)
+        self.kernels, self.order = kernels, list[Nest | Chain](kernels)
         self.places = {nest: place for place, nest in enumerate(kernels)}
         self.users = defaultdict[Buffer, dict[Nest, None]](dict)
         self.written = {buffer for nest in kernels for buffer in nest.writes()}
@@ -295,6 +295,25 @@ class _Finder:
                 return Chain(members, batch, rows, width, internal)
         return None
 
+    def waiting(self, seed: Nest, first: Buffer, width: Dim) -> list[Nest]:
+        """The members whose epilogues need another's result, if only those prevent a chain."""
+        members, matrices = self.grow(seed, first, width)
+        places = [self.places[nest] for nest in (seed, *members)]
+        found, late = [], set[Buffer]()
+        for nest in self.kernels[min(places) : max(places) + 1]:
+            waits = not late.isdisjoint(nest.reads())
+            if waits and nest in members:
+                if (
+                    not nest.factors
+                    or late & {*nest.multiplied()}
+                    or {*matrices} & {*nest.writes()}
+                ):
+                    return []
+                found.append(nest)
+            if waits or nest in members:
+                late.update(x for x in nest.writes() if x not in matrices)
+        return found
+
     def gather(self, chain: Chain) -> None:
         """Put the chain in the place of its members, if the kernels between them can make way."""
         start, *_, last = (self.places[nest] for nest in chain.members)
@@ -344,10 +363,29 @@ class _Finder:
         return None
 
 
+def _seeds(kernels: Sequence[Nest]) -> list[tuple[Nest, tuple[Buffer, Dim]]]:
+    if not any(nest.factors for nest in kernels):
+        return []
+    return [(nest, found) for nest in kernels if (found := _first_matrix(nest))]
+
+
+def free_products(kernels: list[Nest]) -> list[Nest]:
+    """The kernels, with the epilogues that would keep a softmax from its chain split off.
+
+    Where keys are also values, the sum of their gradients is fused with one of two products. It
+    needs the other, which is finished only after the whole chain has run.
+    """
+    seeds = [(nest, found) for nest, found in _seeds(kernels) if any(nest.having(ReduceMax))]
+    if not seeds:
+        return kernels
+    finder = _Finder(kernels)
+    waiting = {x for nest, found in seeds for x in finder.waiting(nest, *found)}
+    return [x for nest in kernels for x in (nest.without_epilogue() if nest in waiting else [nest])]
+
+
 def find_chains(kernels: Sequence[Nest]) -> list[Nest | Chain]:
     """The kernels in an order that they can run in, with each chain in the place of its members."""
-    seeds = [(nest, found) for nest in kernels if (found := _first_matrix(nest))]
-    if not seeds or not any(nest.factors for nest in kernels):
+    if not (seeds := _seeds(kernels)):
         return list(kernels)
     finder = _Finder(kernels)
     for nest, found in seeds:

@@ -359,7 +359,9 @@ class _Lowering:
         left = self.factor(a, batch, range(a.ndim - depth, a.ndim))
         right = self.factor(b, batch, range(batch, batch + depth))
         # Products that share their right factor, as grouped heads do, are one with more rows.
-        while right.batch and right.batch[-1][1] == 0:
+        # A sum's gradient repeats along every axis. Joining its products would break their chain.
+        is_repeated = any(step == 0 for _, step in right.depth)
+        while right.batch and right.batch[-1][1] == 0 and not is_repeated:
             (shared, _), (size, step) = right.batch[-1], left.batch[-1]
             if (rest := exact_quotient(size, shared)) is None:
                 break

@@ -242,6 +242,20 @@ class Nest:
             refinement.append((number, 1))
         return self if len(axes) == len(self.axes) else self.refined(axes, refinement)
 
+    def without_epilogue(self) -> tuple[Nest, Nest]:
+        """A product that only stores its result, and a nest that does the rest."""
+        (tile,), sizes = self.having(Tile), tuple(axis.size for axis in self.axes)
+        at = Affine(tuple(product(sizes[axis + 1 :]) for axis in range(len(sizes))))
+        result = Buffer(TensorType(sizes, tile.dtype), at.steps)
+        bare = self.emptied(self.axes)
+        bare.add(Term(Store(), tile.dtype, (bare.add(tile),), at, result))
+        rest, load = (
+            Nest([*map(Axis, sizes)], self.origins),
+            Term(Load(), tile.dtype, (), at, result),
+        )
+        rest.terms = [load if term is tile else term for term in self.terms]
+        return bare.coalesced(), rest.coalesced()
+
     def keeping(self, buffers: Container[Buffer | None]) -> Nest:
         """A copy with only the stores to these buffers, and the terms that they need."""
         stores = (n for n, term in enumerate(self.terms) if isinstance(term.operation, Store))

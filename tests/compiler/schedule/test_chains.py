@@ -107,6 +107,27 @@ def test_each_way_of_writing_attention_skips_its_mask_in_both_passes(attend, cha
     assert [sum(bool(nest.factors) for nest in x.members) for x in skipping] == [2, 5]
 
 
+@pytest.mark.parametrize("roles", ["qkk", "qqv", "qkq", "qqq"])
+def test_one_tensor_may_have_several_roles(roles, chains):
+    def attend(query, key, value, forbidden):
+        given = {"q": query, "k": key, "v": value}
+        return added(*(given[role] for role in roles), forbidden)
+
+    assert_agrees_with_eager(attend, *heads(), Tensor(FORBIDDEN["causal"]))
+    skipping = [chain for chain in chains if chain.span]
+    assert [sum(bool(nest.factors) for nest in x.members) for x in skipping] == [2, 5]
+
+
+@pytest.mark.parametrize("axes", [None, 2, (2, 3)])
+def test_the_gradient_of_a_sum_holds_no_scores(axes):
+    inputs, mask, scores = heads(1500), ops.zeros(1500), 6 * 1500**2 * 4
+    gradient = ms.grad(lambda *x: added(*x, mask).sum(axes), (0, 1, 2))
+    for found, expected in zip(ms.jit(gradient)(*inputs), gradient(*inputs), strict=True):
+        np.testing.assert_allclose(found.asnumpy(), expected.asnumpy(), 0, 1e-4)
+    scratch = ms.get_context("runtime_num_threads") * (3 << 20)
+    assert most_bytes(ms.jit(gradient), *inputs) < scores / 2 + scratch
+
+
 @pytest.mark.parametrize("name", FORBIDDEN)
 def test_each_shape_of_mask(name):
     assert_agrees_with_eager(added, *heads(), Tensor(FORBIDDEN[name]))
