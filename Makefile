@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 GENERATED := $(wildcard tests/*/test_generated_*.py tests/*/*/test_generated_*.py)
+CHECKED := tests/ops/test_records.py tests/compiler/schedule/test_chains.py $(GENERATED)
 # mypy reads a stub in the place of its module, unless it is given the module by name.
 STUBS = $(shell find framework -name '*.pyi' ! -name __init__.pyi ! -name tensor_methods.pyi)
 
@@ -20,7 +21,7 @@ quick:
 	$(MAKE) test ARGS="tests/compiler tests/core tests/guards"
 
 checked:
-	SPORULE_CHECKED=1 $(MAKE) test ARGS="tests/ops/test_records.py $(GENERATED) $(ARGS)"
+	SPORULE_CHECKED=1 $(MAKE) test ARGS="$(CHECKED) $(ARGS)"
 
 # mindone needs older packages than .venv has, so it has a folder and a process of its own.
 # The newer huggingface_hub registers a plugin of pytest, which the older one lacks.

@@ -118,6 +118,11 @@ def test_one_tensor_may_have_several_roles(roles, chains):
     assert [sum(bool(nest.factors) for nest in x.members) for x in skipping] == [2, 5]
 
 
+def test_float64_heads_that_end_within_a_vector():
+    inputs = drawn(*[(2, 3, LENGTH, 17)] * 3, dtype=ms.float64)
+    assert_agrees_with_eager(added, *inputs, Tensor(FORBIDDEN["causal"]), tolerance=1e-12)
+
+
 @pytest.mark.parametrize("axes", [None, 2, (2, 3)])
 def test_the_gradient_of_a_sum_holds_no_scores(axes):
     inputs, mask, scores = heads(1500), ops.zeros(1500), 6 * 1500**2 * 4

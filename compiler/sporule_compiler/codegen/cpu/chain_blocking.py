@@ -161,7 +161,8 @@ class ChainBlocks:
                 [sums, self.parts, rows, product.columns.size, pitch, *epilogue],
                 items * self.gains,
                 self._grain(items),
-                pitch * product.dtype.itemsize,
+                # The epilogue may read a vector too far.
+                pitch * product.dtype.itemsize + self.assembler.target.vector_bytes,
                 [*self.binding.extents(nest), (sums, nbytes)],
                 describe=functools.partial(packing_of, nest),
             )
